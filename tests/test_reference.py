@@ -1,0 +1,159 @@
+"""The engine and the plain-Python reading of the rules agree, move for move."""
+
+import random
+from collections import Counter
+
+import pytest
+
+from duwang_env.duwang_v0 import Game, Rules
+from reference import BREAKS, DECK, RANK, STRIKES, Reference
+
+GAMES = 3000
+SWITCHES = ["stance_costs_card", "mulligan_needs_no_strike", "mixed_chains", "combos_count_as_hits"]
+AMOUNTS = [
+    "strike_damage",
+    "rage_damage",
+    "rage_threshold",
+    "heavy_bonus",
+    "finisher_damage",
+    "finisher_min_hits",
+    "potion_heal",
+]
+DECISIONS = [
+    *("trim", "main", "potion", "stance_cost", "mulligan", "defend", "clash", "clash_reply"),
+    *("counter", "heavy", "break", "chain", "after_combo"),
+]
+EVENTS = [
+    *("block", "stance block", "clash won", "clash lost"),
+    *("stance counter", "clash counter", "deep counter"),
+    *("same", "up", "down", "finisher", "rage", "full hand"),
+    *("1 breaks", "2 breaks", "3 breaks", "4 breaks"),
+    *("reshuffle", "knockout", "turn_limit"),
+]
+
+
+def random_rules(rng):
+    """Valid rules, each number either its default, a small value or an end of its range."""
+    fields = {switch: rng.random() < 0.5 for switch in SWITCHES}
+    for name in AMOUNTS:
+        if rng.random() < 0.4:
+            fields[name] = rng.choice([0, 0, 1, 2, 3, 4, 7, 99])
+    if rng.random() < 0.6:
+        sizes = sorted(rng.choice([1, 26, *range(1, 27)]) for _ in range(3))
+        fields.update(zip(["refill_to", "trim_to", "hand_limit"], sizes, strict=True))
+        for name in ["first_hand", "second_hand"]:
+            fields[name] = rng.choice([0, sizes[2], rng.randint(0, sizes[2])])
+    fields["start_hp"] = rng.choice([1, 3, 6, 10, 20, 20, 99])
+    fields["max_turns"] = rng.choice([1, 2, 3, 5, 8, 12])
+    if fields["start_hp"] <= 10 and 0 not in map(fields.get, AMOUNTS) and rng.random() < 0.2:
+        fields["max_turns"] = 10_000  # only where a knockout comes soon
+    return Rules(**fields)
+
+
+def random_position(rng, rules):
+    deck = rng.sample(DECK, len(DECK))
+    hands = [[deck.pop() for _ in range(rng.randint(0, rules.hand_limit))] for _ in range(2)]
+    pile = rng.choice([0, 3, rng.randint(0, len(deck))])
+    return {
+        "turn_owner": rng.randrange(2),
+        "hp": [rng.randint(1, rules.start_hp) for _ in range(2)],
+        "hands": hands,
+        "discards": deck[pile:],
+    }
+
+
+def choose(rng, game, view, eager):
+    """A legal move. Eager players peek, and lean to long chains, clashes and break wars."""
+    if not eager:
+        return rng.choice(game.legal)
+    opener = view.face_down[1 - game.player] if game.decision == "defend" else None
+
+    def weight(move):
+        if opener and RANK.get(move) == RANK[opener]:
+            return 8
+        if move in STRIKES:
+            return 1 if opener else 4
+        return 8 if move in BREAKS else 3 if move in RANK else 1
+
+    return rng.choices(game.legal, [weight(move) for move in game.legal])[0]
+
+
+def engine_state(game, view):
+    outcome = game.outcome
+    return {
+        "asked": (game.player, game.decision),
+        "legal": set(game.legal),
+        "hp": list(view.hp),
+        "hands": [set(hand) for hand in view.hands],
+        "pile": view.pile,
+        "discards": set(view.discards),
+        "face_down": list(view.face_down),
+        "stance": view.stance,
+        "rage": [rage and hp > 0 for rage, hp in zip(view.rage, view.hp, strict=True)],
+        "turn": (view.turn, view.turn_owner),
+        "outcome": outcome and (outcome.winner, outcome.reason),
+    }
+
+
+def reference_state(game):
+    return {
+        "asked": (game.player, game.decision),
+        "legal": game.legal,
+        "hp": game.hp,
+        "hands": game.hands,
+        "pile": len(game.pile),
+        "discards": game.shown | game.hidden[0] | game.hidden[1],
+        "face_down": game.face_down,
+        "stance": game.stance,
+        "rage": [game.in_rage(0), game.in_rage(1)],
+        "turn": (game.turn, game.owner),
+        "outcome": game.outcome,
+    }
+
+
+def compare(seed, rules=None):
+    """Play one game on the engine and replay it on the reference. Returns what happened in it."""
+    rng = random.Random(seed)
+    start = None
+    if rules is None:
+        rules = random_rules(rng)
+        start = random_position(rng, rules) if rng.random() < 0.3 else None
+    eager = rng.random() < 0.7
+
+    game, states, moves = Game(rules, seed=seed, position=start), [], []
+    while True:
+        view = game.view("referee")
+        states.append(engine_state(game, view))
+        if game.player is None:
+            break
+        moves.append(choose(rng, game, view, eager))
+        game.play(moves[-1])
+
+    reference = Reference(rules, start, game.record()["draws"])
+    for count, state in enumerate(states):
+        assert state == reference_state(reference), f"seed {seed}, {rules}, after {moves[:count]}"
+        if count < len(moves):
+            reference.play(moves[count])
+    assert next(reference.draws, None) is None, f"seed {seed}: the engine drew more cards"
+    return reference.events
+
+
+def test_the_engine_matches_the_reference_under_random_rules():
+    events = Counter()
+    for seed in range(GAMES):
+        events.update(compare(seed))
+    assert [name for name in DECISIONS + EVENTS if events[name] < 10] == []
+
+
+def test_the_engine_matches_the_reference_over_whole_standard_games():
+    events = Counter()
+    for seed in range(100):
+        events.update(compare(seed, Rules()))
+    assert events["knockout"] == 100
+    assert events["reshuffle"] >= 100
+
+
+@pytest.mark.parametrize("draws", [["S4", "S4"], ["S4"]], ids=["repeated", "missing"])
+def test_the_reference_refuses_a_draw_that_is_not_in_its_pile(draws):
+    with pytest.raises(AssertionError, match="not in the pile"):
+        Reference(Rules(), draws=draws)
