@@ -1,0 +1,17 @@
+"""Card games as reinforcement-learning environments. Importing registers them by name."""
+
+import gymnasium
+import pettingzoo
+
+from duwang_env import duwang_v0
+from duwang_env.errors import IllegalMoveError, InputError
+from duwang_env.version import __version__
+
+__all__ = ["IllegalMoveError", "InputError", "__version__", "duwang_v0"]
+
+gymnasium.register(
+    "Duwang-v0",
+    entry_point="duwang_env.duwang.one_seat:OneSeatEnv",
+    vector_entry_point="duwang_env.duwang.vector:OneSeatVectorEnv",
+)
+pettingzoo.register("aec", "duwang/duwang-v0", entry_point="duwang_env.duwang_v0:env")

@@ -1,0 +1,129 @@
+"""Many games stepped at once, with both seats in the caller's hands."""
+
+import functools
+import os
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+import gymnasium
+import numpy as np
+
+from duwang_env.duwang.engine import kernels
+from duwang_env.duwang.engine.cards import ACTIONS
+from duwang_env.duwang.engine.layout import OBSERVATION_SIZE, VIEW
+from duwang_env.duwang.engine.state import STATE
+from duwang_env.duwang.rules import Rules, checked_rules, packed
+from duwang_env.duwang.single import NOT_RESET
+from duwang_env.duwang.tables import Tables, forfeits_on, observe
+from duwang_env.errors import whole_number
+
+
+@dataclass(frozen=True, eq=False)
+class Step:
+    """One row a game. Every array is the caller's to keep."""
+
+    observation: np.ndarray
+    action_mask: np.ndarray
+    player: np.ndarray
+    rewards: np.ndarray
+    terminated: np.ndarray
+    truncated: np.ndarray
+    _ended: np.ndarray = field(repr=False)
+    _endings: np.ndarray = field(repr=False)
+    _rules: Rules = field(repr=False)
+
+    @functools.cached_property
+    def final_player(self) -> np.ndarray:
+        """Who made the last move of a game that just ended; -1 in the other rows."""
+        players = np.full(len(self.player), -1)
+        players[self._ended] = self._endings["mover"]
+        return players
+
+    @functools.cached_property
+    def final_observation(self) -> np.ndarray:
+        """What `final_player` saw as the game ended; zeros in the other rows."""
+        observations = np.zeros(self.observation.shape, np.float32)
+        rows = np.arange(len(self._endings))
+        observations[self._ended] = observe(self._endings, self._rules, rows)[0]
+        return observations
+
+
+@functools.cache
+def _helpers(threads: int, process: int) -> ThreadPoolExecutor:
+    """Kept outside the batch so that it pickles, and by process since threads do not fork."""
+    return ThreadPoolExecutor(threads, thread_name_prefix="duwang")
+
+
+class Batch:
+    def __init__(
+        self, size: int, seed: int | None, rules: Rules | None, threads: int, illegal: str
+    ) -> None:
+        self.size = whole_number("the batch size", size, 1)
+        self.rules = checked_rules(rules)
+        shares = min(whole_number("threads", threads, 1, 1024), self.size)
+        edges = [self.size * share // shares for share in range(shares + 1)]
+        self._shares = [slice(*edge) for edge in pairwise(edges)]
+        self._forfeits = forfeits_on(illegal)
+        self._tables = Tables(self.size, self.rules)
+        self._tables.seed(seed)
+        self._started = False
+
+    def reset(self, seed: int | None = None) -> Step:
+        """Deal every game anew. Without a seed, the random streams go on."""
+        tables = self._tables
+        if seed is not None:
+            tables.seed(seed)
+        tables.start(tables.rows)
+        self._started = True
+        observations, masks = tables.observe(tables.rows)
+        players = tables.states["mover"].astype(np.int64)
+        rewards = np.zeros((self.size, 2), np.float32)
+        terminated, truncated, ended = np.zeros((3, self.size), np.bool_)
+        outputs = (observations, masks, players, rewards, terminated, truncated)
+        return Step(*outputs, ended, np.empty(0, STATE), self.rules)
+
+    def step(self, actions: np.ndarray) -> Step:
+        """Make one move in every game, or none if any is refused. A finished game restarts."""
+        if not self._started:
+            raise gymnasium.error.ResetNeeded(NOT_RESET)
+        tables, size, rules = self._tables, self.size, packed(self.rules)
+        checked = tables.check(tables.rows, actions, forfeits=self._forfeits)
+        outputs = (
+            np.empty((size, OBSERVATION_SIZE), np.float32),
+            np.empty((size, ACTIONS), np.int8),
+            np.empty(size, np.int64),
+            np.empty((size, 2), np.float32),
+            np.empty(size, np.bool_),
+            np.empty(size, np.bool_),
+        )
+
+        def step_share(rows: slice) -> np.ndarray:
+            endings = np.empty(rows.stop - rows.start, STATE)
+            ended = kernels.step_batch(
+                tables.states[rows],
+                rules,
+                tables.logs,
+                checked[rows],
+                np.empty(1, VIEW),
+                *(output[rows] for output in outputs),
+                endings,
+            )
+            return endings[:ended].view(np.uint8)
+
+        own, *others = self._shares
+        jobs = [_helpers(len(others), os.getpid()).submit(step_share, rows) for rows in others]
+        endings = np.concatenate([step_share(own), *(job.result() for job in jobs)]).view(STATE)
+        return Step(*outputs, outputs[-2] | outputs[-1], endings, self.rules)
+
+
+def batch(
+    size: int,
+    *,
+    seed: int | None = None,
+    rules: Rules | None = None,
+    threads: int = 1,
+    illegal: str = "raise",
+) -> Batch:
+    """`size` games in one array. Game i plays the same whatever the size and the threads."""
+    return Batch(size, seed, rules, threads, illegal)

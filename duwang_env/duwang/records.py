@@ -1,0 +1,94 @@
+"""Replaying a record, and checking it on the way."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import msgspec
+
+from duwang_env.duwang.game import RECORD_FORMAT, Game
+from duwang_env.duwang.narration import narrate
+from duwang_env.duwang.notation import action_id
+from duwang_env.duwang.rules import Rules
+from duwang_env.duwang.views import Viewer
+from duwang_env.errors import InputError
+from duwang_env.files import PathLike, check_format, convert, read_mapping
+
+
+class _Checkpoint(msgspec.Struct, forbid_unknown_fields=True):
+    after_moves: int
+    hp: tuple[int, int] | None = None
+    hand_sizes: tuple[int, int] | None = None
+    pile: int | None = None
+
+
+class _Record(msgspec.Struct, forbid_unknown_fields=True):
+    format: str
+    draws: list[str]
+    moves: list[str]
+    title: str | None = None
+    rules: dict[str, Any] | None = None
+    position: dict[str, Any] | None = None
+    checkpoints: list[_Checkpoint] | None = None
+
+
+@dataclass(frozen=True)
+class Replay:
+    """A record that replayed exactly. `game` stands after its last move."""
+
+    title: str | None
+    game: Game
+    checkpoints: int
+
+    def narration(self, viewer: Viewer = "referee") -> str:
+        return narrate(self.game, viewer)
+
+
+def replay(record: PathLike | Mapping[str, Any]) -> Replay:
+    """Replay a record, given as a file or as parsed data, and check its checkpoints."""
+    if isinstance(record, Mapping):
+        return _replay(record)
+    data = read_mapping(record)
+    try:
+        return _replay(data)
+    except InputError as error:
+        raise type(error)(f"{record}: {error}") from None
+
+
+def _replay(data: Mapping[str, Any]) -> Replay:
+    check_format(data.get("format"), RECORD_FORMAT)
+    record = convert(data, _Record, "record")
+    due = defaultdict(list)
+    for checkpoint in record.checkpoints or ():
+        if not 0 <= checkpoint.after_moves <= len(record.moves):
+            raise InputError(
+                f"a checkpoint is after {checkpoint.after_moves} moves, "
+                f"but the record has {len(record.moves)}"
+            )
+        due[checkpoint.after_moves].append(checkpoint)
+
+    game = Game(Rules.from_dict(record.rules or {}), position=record.position, draws=record.draws)
+    drawn = 0
+    for made, move in enumerate([None, *record.moves]):
+        try:
+            if move is not None:
+                game.play(action_id(move))
+            drawn += game._latest_draws()
+            if drawn > len(record.draws):
+                raise InputError(f"a card is drawn, but draws lists only {len(record.draws)}")
+            for checkpoint in due[made]:
+                _verify(checkpoint, game)
+        except InputError as error:
+            raise type(error)(f"{f'move {made}' if made else 'the start'}: {error}") from None
+    if drawn < len(record.draws):
+        raise InputError(f"draws lists {len(record.draws)} cards, but the moves draw only {drawn}")
+    return Replay(record.title, game, len(record.checkpoints or ()))
+
+
+def _verify(checkpoint: _Checkpoint, game: Game) -> None:
+    view = game.view("spectator")
+    for name in ("hp", "hand_sizes", "pile"):
+        stated, found = getattr(checkpoint, name), getattr(view, name)
+        if stated is not None and stated != found:
+            raise InputError(f"the checkpoint says {name} is {stated}, but it is {found}")

@@ -1,0 +1,24 @@
+"""A view of the table as text, SVG or pixels. Nothing here can see more than the view."""
+
+import numpy as np
+
+from duwang_env.duwang.rendering.captions import text
+from duwang_env.duwang.rendering.pictures import pixels, svg
+from duwang_env.duwang.views import View
+from duwang_env.errors import one_of
+
+MODES = ["ansi", "human", "rgb_array"]
+
+__all__ = ["MODES", "check_mode", "render", "svg", "text"]
+
+
+def check_mode(mode: str | None) -> None:
+    one_of("render_mode", mode, (None, *MODES))
+
+
+def render(view: View, mode: str | None) -> str | np.ndarray | None:
+    if mode == "human":
+        print(text(view), end="\n\n")
+    if mode == "rgb_array":
+        return pixels(view)
+    return text(view) if mode == "ansi" else None

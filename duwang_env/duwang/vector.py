@@ -1,0 +1,156 @@
+"""One seat in many games at once, as a Gymnasium vector environment."""
+
+from typing import Any
+
+import gymnasium
+import numpy as np
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space
+
+from duwang_env.duwang import spaces
+from duwang_env.duwang.engine.chance import streams
+from duwang_env.duwang.engine.state import NOBODY
+from duwang_env.duwang.one_seat import SEATS
+from duwang_env.duwang.rules import Rules, checked_rules
+from duwang_env.duwang.seating import Agent, Seated
+from duwang_env.duwang.single import NOT_RESET
+from duwang_env.duwang.tables import Tables, forfeits_on
+from duwang_env.errors import InputError, one_of, whole_number
+from duwang_env.seeds import derive
+
+
+class OneSeatVectorEnv(VectorEnv):
+    """A finished game restarts in the same step, and leaves `final_obs` in the infos."""
+
+    metadata = {"render_modes": [], "autoreset_mode": AutoresetMode.SAME_STEP}  # noqa: RUF012
+
+    def __init__(
+        self,
+        num_envs: int,
+        opponent: Agent | None = None,
+        seat: int | str = "random",
+        rules: Rules | None = None,
+        render_mode: None = None,
+        illegal: str = "raise",
+    ) -> None:
+        if render_mode is not None:
+            raise InputError('the native batch does not render; use vectorization_mode="sync"')
+        one_of("seat", seat, SEATS)
+        self.num_envs = whole_number("num_envs", num_envs, 1)
+        self.rules = checked_rules(rules)
+        self._seat_choice = seat
+        self._forfeits = forfeits_on(illegal)
+        self._opponent = Seated(opponent)
+        self._tables = Tables(self.num_envs, self.rules, logged=self._opponent.wants_events)
+        self._seats = np.zeros(self.num_envs, np.int64)
+        self._game_ids = self._tables.rows.copy()
+        self._masks: np.ndarray | None = None
+        self.single_observation_space = spaces.observation_space()
+        self.single_action_space = spaces.action_space()
+        self.observation_space = batch_space(self.single_observation_space, self.num_envs)
+        self.action_space = batch_space(self.single_action_space, self.num_envs)
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[np.ndarray, dict[str, Any]]:
+        if options:
+            raise InputError('the native batch takes no options; use vectorization_mode="sync"')
+        if seed is not None or self._masks is None:
+            self._tables.seed(seed)
+            super().reset(seed=None if seed is None else int(seed))
+            self._opponent.reset(self.rules, derive(seed, "opponent"))
+            self._seat_key = derive(seed, "seats")
+            self._game_ids = self._tables.rows << 32
+        self._restart(self._tables.rows)
+        return self._look()
+
+    def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
+        if self._masks is None:
+            raise gymnasium.error.ResetNeeded(NOT_RESET)
+        tables = self._tables
+        moves = spaces.checked_actions(actions, self.num_envs)
+        before = [array.copy() for array in self._changing()]
+        try:
+            # A game can be over before the learner's first move; any action collects its result.
+            rows = np.flatnonzero(~tables.over)
+            tables.play(rows, moves[rows], forfeits=self._forfeits)
+            self._let_opponent_play(rows)
+            over, rewards = tables.over, tables.rewards(self._seats).astype(np.float32)
+            truncated = over & (tables.states["winner"] == NOBODY)
+            ended = np.flatnonzero(over)
+            finals = self._finals(ended) if len(ended) else {}
+            self._restart(ended)
+        except BaseException:
+            for array, saved in zip(self._changing(), before, strict=True):
+                array[:] = saved
+            raise
+        observations, infos = self._look()
+        return observations, rewards, over & ~truncated, truncated, infos | finals
+
+    def action_masks(self) -> np.ndarray:
+        if self._masks is None:
+            raise gymnasium.error.ResetNeeded(NOT_RESET)
+        return self._masks.copy()
+
+    def _changing(self) -> tuple[np.ndarray, ...]:
+        return self._tables.states.view(np.uint8), self._seats, self._game_ids
+
+    def _restart(self, rows: np.ndarray) -> None:
+        self._opponent.forget(self._game_ids[rows])
+        self._game_ids[rows] += 1
+        if self._seat_choice == "random":
+            self._seats[rows] = streams(self._seat_key, self._game_ids[rows]) >> 63
+        else:
+            self._seats[rows] = self._seat_choice
+        self._tables.start(rows)
+        self._let_opponent_play(rows)
+
+    def _let_opponent_play(self, rows: np.ndarray) -> None:
+        tables = self._tables
+        while True:
+            if self._opponent.wants_events:
+                events, event_rows = tables.events(rows)
+                self._opponent.hear(events, self._game_ids[event_rows])
+            rows = rows[((tables.states["mover"] != self._seats) & ~tables.over)[rows]]
+            if not len(rows):
+                return
+            try:
+                ids, seats = self._game_ids[rows], 1 - self._seats[rows]
+                tables.play(rows, self._opponent.act(*tables.observe(rows), ids, seats))
+            except InputError as error:
+                raise type(error)(f"the opponent's move failed: {error}") from error
+
+    def _observe(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        observations, masks = self._tables.observe(rows, self._seats[rows])
+        return observations, spaces.pass_if_over(masks)
+
+    def _look(self) -> tuple[np.ndarray, dict[str, Any]]:
+        observations, masks = self._observe(self._tables.rows)
+        self._masks = masks.astype(np.bool_)
+        everywhere = np.ones(self.num_envs, np.bool_)
+        return observations, self._infos(masks, self._seats.copy(), everywhere)
+
+    def _finals(self, ended: np.ndarray) -> dict[str, Any]:
+        observations, masks = self._observe(ended)
+        final_obs = np.full(self.num_envs, None, object)
+        for row, observation in zip(ended.tolist(), observations, strict=True):
+            final_obs[row] = observation
+        final_masks = np.zeros((self.num_envs, masks.shape[1]), np.int8)
+        final_masks[ended] = masks
+        over = self._tables.over
+        return {
+            "final_obs": final_obs,
+            "_final_obs": over,
+            "final_info": self._infos(final_masks, self._seats * over, over),
+            "_final_info": over.copy(),
+        }
+
+    @staticmethod
+    def _infos(masks: np.ndarray, seats: np.ndarray, present: np.ndarray) -> dict[str, Any]:
+        """Gymnasium pairs each info with a `_name` array that says which games have it."""
+        return {
+            "action_mask": masks,
+            "_action_mask": present.copy(),
+            "seat": seats,
+            "_seat": present.copy(),
+        }
