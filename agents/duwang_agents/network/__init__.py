@@ -1,0 +1,1 @@
+"""The trained player: its inputs, its layers and its checkpoint file."""

@@ -1,0 +1,31 @@
+"""A network as a player."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from duwang_agents.network.features import MOVE_OF, features, ways_to_move
+from duwang_agents.network.layers import NUMPY, forward
+from duwang_agents.sampling import SamplingAgent
+from duwang_env.duwang.spaces import checked_observations
+
+
+class NetworkAgent(SamplingAgent):
+    """It samples its policy: the opening is a guessing game, so an argmax would be exploitable."""
+
+    def __init__(self, weights: Mapping[str, np.ndarray], seed: int | None = None) -> None:
+        super().__init__(seed)
+        self._weights = dict(weights)
+
+    def _probabilities(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
+        ways = ways_to_move(masks)
+        logits = np.where(ways, forward(self._weights, features(observations), NUMPY)[0], -np.inf)
+        odds = np.exp(logits - logits.max(axis=1, keepdims=True))
+        # Cards that make the same move share its probability.
+        odds /= odds.sum(axis=1, keepdims=True) * np.maximum(ways, 1)
+        return odds.take(MOVE_OF, axis=1) * masks
+
+    def value(self, observations: np.ndarray) -> np.ndarray:
+        """The mover's expected reward, from -1 to 1, against an opponent like itself."""
+        seen = checked_observations(observations)
+        return forward(self._weights, features(seen), NUMPY)[1].clip(-1, 1)

@@ -1,0 +1,98 @@
+"""A checkpoint: one safetensors file with JSON in its header. Opening one runs no code."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors.numpy
+
+from duwang_agents.network.layers import layer_sizes
+from duwang_env import InputError, __version__
+from duwang_env.duwang.spaces import ENVIRONMENT
+from duwang_env.files import PathLike, check_format, write_atomically
+
+FORMAT = "duwang-checkpoint/1"
+FILE_NAME = "checkpoint.safetensors"
+_OPTIMIZER = "optimizer."
+
+Tensors = Mapping[str, np.ndarray]
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    weights: Tensors
+    training: dict[str, Any]
+    optimizer: Tensors = field(default_factory=dict)
+
+
+def _digest(tensors: Tensors, description: str) -> str:
+    digest = hashlib.sha256(description.encode())
+    for name in sorted(tensors):
+        digest.update(name.encode() + tensors[name].tobytes())
+    return digest.hexdigest()
+
+
+def save(checkpoint: Checkpoint, path: Path) -> None:
+    optimizer = {_OPTIMIZER + name: array for name, array in checkpoint.optimizer.items()}
+    tensors = {name: array.copy("C") for name, array in {**checkpoint.weights, **optimizer}.items()}
+    description = json.dumps(
+        {
+            "format": FORMAT,
+            "environment": ENVIRONMENT,
+            "version": __version__,
+            "training": checkpoint.training,
+        }
+    )
+    header = {"duwang": description, "sha256": _digest(tensors, description)}
+    write_atomically(path, safetensors.numpy.save(tensors, header))
+
+
+def read(location: PathLike) -> Checkpoint:
+    """Open a checkpoint file, or the one in a run's folder."""
+    path = Path(location) / FILE_NAME if Path(location).is_dir() else Path(location)
+    if not path.is_file():
+        raise InputError(f"there is no checkpoint at {path}")
+    try:
+        with safetensors.safe_open(path, "numpy") as file:
+            return _unpack(file.metadata() or {}, file)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    except (safetensors.SafetensorError, OSError, ValueError, TypeError, AttributeError) as error:
+        raise InputError(f"{path} is damaged, or is not a checkpoint: {error}") from None
+
+
+def _unpack(header: Mapping[str, str], file: Any) -> Checkpoint:
+    if "duwang" not in header:
+        raise InputError("it is a safetensors file, but not a Duwang checkpoint")
+    description = json.loads(header["duwang"])
+    check_format(description.get("format"), FORMAT)
+    tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+    if header.get("sha256") != _digest(tensors, header["duwang"]):
+        raise InputError("the checkpoint is damaged: its checksum does not match")
+    if (trained_on := description.get("environment")) != ENVIRONMENT:
+        raise InputError(f"it was trained on {trained_on}, not {ENVIRONMENT}")
+    optimizer = {
+        name.removeprefix(_OPTIMIZER): tensors.pop(name)
+        for name in list(tensors)
+        if name.startswith(_OPTIMIZER)
+    }
+    _check_weights(tensors)
+    return Checkpoint(tensors, description.get("training", {}), optimizer)
+
+
+def _check_weights(weights: Tensors) -> None:
+    width, suit_width = (np.size(weights.get(f"{name}.bias", ())) for name in ("context", "suit"))
+    depth = sum(name.startswith("block_") for name in weights) // 2
+    expected: dict[str, tuple[int, ...]] = {}
+    for name, size in layer_sizes(width, suit_width, depth).items():
+        expected |= {f"{name}.weight": size, f"{name}.bias": size[:1]}
+    for name in sorted(expected.keys() | weights.keys()):
+        found = weights[name].shape if name in weights else None
+        if found != expected.get(name):
+            raise InputError(f"{name} has shape {found}, but should have {expected.get(name)}")
+        if weights[name].dtype != np.float32 or not np.isfinite(weights[name]).all():
+            raise InputError(f"{name} must hold finite float32 numbers")

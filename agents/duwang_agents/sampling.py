@@ -1,0 +1,80 @@
+"""The base of agents that sample their moves, and the simplest of them."""
+
+import numpy as np
+
+from duwang_env.duwang.engine.chance import scramble
+from duwang_env.duwang.engine.jit import kernel
+from duwang_env.duwang.rules import Rules
+from duwang_env.duwang.spaces import checked_masks, checked_observations
+from duwang_env.errors import InputError
+from duwang_env.seeds import derive
+
+
+@kernel
+def _hash_to_uniform(key: np.uint64, ids: np.ndarray, words: np.ndarray, out: np.ndarray) -> None:
+    for row in range(len(out)):
+        mixed = scramble(key + scramble(np.uint64(ids[row])))
+        for column in range(words.shape[1]):
+            mixed = ((mixed >> np.uint64(29)) ^ mixed ^ words[row, column]) * np.uint64(2**61 - 45)
+        out[row] = (scramble(mixed) >> np.uint64(11)) / 2.0**53
+
+
+@kernel
+def _pick(weights: np.ndarray, uniforms: np.ndarray, out: np.ndarray) -> None:
+    for row in range(len(out)):
+        left, out[row] = uniforms[row], 0
+        for action in range(weights.shape[1]):
+            if weights[row, action] > 0:
+                out[row] = action
+                left -= weights[row, action]
+                if left < 0:
+                    break
+
+
+def pick(probabilities: np.ndarray, uniforms: np.ndarray) -> np.ndarray:
+    """Sample a column of each row. One with no probability is never picked, even by rounding."""
+    actions = np.empty(len(uniforms), np.int64)
+    _pick(probabilities, uniforms, actions)
+    return actions
+
+
+class SamplingAgent:
+    """Given `game_ids`, a move depends only on the seed, the id and the observation, so a
+    game goes the same way however it is batched. Without them it comes from one stream."""
+
+    def __init__(self, seed: int | None) -> None:
+        self._reseed(seed)
+
+    def _reseed(self, seed: int | None) -> None:
+        self._key = derive(seed, "agent")
+        self._random = np.random.default_rng(self._key)
+
+    def reset(self, rules: Rules, seed: int | None) -> None:
+        self._reseed(seed)
+
+    def _probabilities(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
+        raise NotImplementedError
+
+    def probabilities(self, observations: np.ndarray, action_masks: np.ndarray) -> np.ndarray:
+        seen = checked_observations(observations)
+        return self._probabilities(seen, checked_masks(action_masks, len(seen)))
+
+    def act(
+        self, observations: np.ndarray, action_masks: np.ndarray, game_ids: np.ndarray | None = None
+    ) -> np.ndarray:
+        seen = checked_observations(observations)
+        probabilities = self._probabilities(seen, checked_masks(action_masks, len(seen)))
+        if game_ids is None:
+            return pick(probabilities, self._random.random(len(seen)))
+        ids, uniforms = np.array(game_ids, np.int64), np.empty(len(seen))
+        if ids.shape != uniforms.shape:
+            raise InputError(f"game_ids must have shape {uniforms.shape}, not {ids.shape}")
+        _hash_to_uniform(np.uint64(self._key), ids, seen.view(np.uint32), uniforms)
+        return pick(probabilities, uniforms)
+
+
+class RandomAgent(SamplingAgent):
+    """Every legal action is equally likely."""
+
+    def _probabilities(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
+        return masks / masks.sum(axis=1, keepdims=True, dtype=np.float32)

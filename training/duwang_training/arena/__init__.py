@@ -1,0 +1,1 @@
+"""Games between agents, and what can be said from them."""

@@ -1,0 +1,19 @@
+"""Optional dependencies."""
+
+from importlib.util import find_spec
+
+_MODULES = {
+    "train": ("torch", "stable_baselines3", "sb3_contrib", "tensorboard", "matplotlib", "jinja2"),
+}
+
+
+class MissingExtraError(ImportError):
+    """A feature needs packages that are not installed."""
+
+
+def require(extra: str) -> None:
+    for module in _MODULES[extra]:
+        if find_spec(module) is None:
+            raise MissingExtraError(
+                f'{module} is not installed; in a clone of the project, run: pip install ".[{extra}]"'
+            )

@@ -1,0 +1,63 @@
+"""What every stored result has in common, and where results may go."""
+
+import dataclasses
+import itertools
+import json
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, ClassVar
+
+from duwang_env import InputError, __version__
+from duwang_env.duwang.rules import Rules
+from duwang_env.duwang.spaces import ENVIRONMENT
+from duwang_env.files import PathLike
+
+
+@dataclass(frozen=True, kw_only=True)
+class Result:
+    FORMAT: ClassVar[str]
+
+    rules: Rules
+    seed: int
+
+    def to_dict(self) -> dict[str, Any]:
+        """The result as JSON-ready data."""
+        return json.loads(self.to_json())
+
+    def to_json(self) -> str:
+        made_by = {"format": self.FORMAT, "version": __version__, "environment": ENVIRONMENT}
+        fields = made_by | dataclasses.asdict(self)
+        return json.dumps(fields, indent=2, allow_nan=False, default=str) + "\n"
+
+
+def new_folder(out: PathLike | None, kind: str) -> Path:
+    """Make an empty folder for a run. By default it is under `runs/`, named by the time."""
+    stem = f"runs/{kind}-{time.strftime('%Y%m%d-%H%M%S')}"
+    folder = Path(stem if out is None else out)
+    try:
+        for attempt in itertools.count(2):
+            try:
+                folder.mkdir(parents=True)
+                break
+            except FileExistsError:
+                if out is not None:
+                    break
+                folder = Path(f"{stem}-{attempt}")
+        if any(folder.iterdir()):
+            raise InputError(f"{folder} is not empty; choose another folder, or resume that run")
+    except OSError as error:
+        raise InputError(f"cannot use {folder} as a folder: {error.strerror}") from None
+    return folder
+
+
+def new_file(out: PathLike) -> Path:
+    """Check, before the work starts, that its result can go to `out` and replaces nothing."""
+    path = Path(out)
+    try:
+        if path.exists():
+            raise InputError(f"{path} already exists; choose another name, or delete it")
+        path.parent.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror}") from None
+    return path

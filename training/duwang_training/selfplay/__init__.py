@@ -1,0 +1,1 @@
+"""Self-play PPO. Only `run` and `settings` can be imported without torch."""

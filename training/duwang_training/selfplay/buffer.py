@@ -1,0 +1,47 @@
+"""A rollout buffer for trajectories that hold both seats."""
+
+from collections.abc import Generator
+from typing import Any
+
+import numpy as np
+import torch
+from sb3_contrib.common.maskable.buffers import MaskableRolloutBuffer, MaskableRolloutBufferSamples
+
+from duwang_training.selfplay.games import SelfPlayGames
+
+
+class TwoSeatBuffer(MaskableRolloutBuffer):
+    """Values are the mover's, so what follows a change of mover counts with its sign flipped."""
+
+    def __init__(self, *args: Any, games: SelfPlayGames, seed: int, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self._games = games
+        self._random = np.random.default_rng(seed)
+        self._signs = np.ones((self.buffer_size, self.n_envs), np.float32)
+
+    def add(self, *args: Any, **kwargs: Any) -> None:
+        self._signs[self.pos] = np.where(self._games.handed_over, -1, 1)
+        super().add(*args, **kwargs)
+
+    def compute_returns_and_advantage(self, last_values: torch.Tensor, dones: np.ndarray) -> None:
+        next_value, next_advantage = last_values.cpu().numpy().flatten(), np.float32(0)
+        ended = dones
+        for step in reversed(range(self.buffer_size)):
+            carry = self.gamma * self._signs[step] * np.logical_not(ended)
+            future = carry * (next_value + self.gae_lambda * next_advantage)
+            self.advantages[step] = self.rewards[step] + future - self.values[step]
+            next_value, next_advantage = self.values[step], self.advantages[step]
+            ended = self.episode_starts[step]
+        self.returns = self.advantages + self.values
+
+    def get(  # type: ignore[override]
+        self, batch_size: int | None = None
+    ) -> Generator[MaskableRolloutBufferSamples, None, None]:
+        """As SB3's, but shuffled from a private stream and with one copy of the data fewer."""
+        size = self.buffer_size * self.n_envs
+        columns = (self.observations, self.actions, self.values, self.log_probs)
+        columns += (self.advantages, self.returns, self.action_masks)  # type: ignore[assignment]
+        flat = [column.reshape(size, *column.shape[2:]) for column in columns]
+        for rows in self._random.permutation(size).reshape(-1, batch_size or size):
+            tensors = (self.to_torch(column.take(rows, axis=0), copy=False) for column in flat)
+            yield MaskableRolloutBufferSamples(*tensors)

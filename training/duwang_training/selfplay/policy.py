@@ -1,0 +1,77 @@
+"""The suit-symmetric network as a MaskablePPO policy."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from sb3_contrib.common.maskable.distributions import MaskableDistribution
+from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
+from stable_baselines3.common.type_aliases import Schedule
+from torch import nn
+
+from duwang_agents.network.layers import Backend, forward, layer_sizes
+from duwang_agents.sampling import pick
+from duwang_env.seeds import derive
+from duwang_training.selfplay.settings import Settings
+
+_TORCH = Backend(nn.functional.linear, torch.relu_, torch.cat)
+# Small output layers start the policy near uniform and the value near 0.
+_GAINS = {"strike_logits": 0.01, "other_logits": 0.01, "value": 0.1}
+_ILLEGAL = -1e8
+
+
+class SuitPolicy(MaskableActorCriticPolicy):
+    def __init__(self, *args: Any, settings: Settings, seed: int, **kwargs: Any) -> None:
+        self._settings, self._seed = settings, seed
+        self._random = np.random.default_rng(derive(seed, "moves"))
+        super().__init__(*args, **kwargs)
+
+    def _build(self, lr_schedule: Schedule) -> None:
+        settings = self._settings
+        generator = torch.Generator().manual_seed(derive(self._seed, "weights"))
+        self.layers = nn.ModuleDict()
+        sizes = layer_sizes(settings.width, settings.suit_width, settings.depth)
+        for name, (outputs, inputs) in sizes.items():
+            layer: Any = nn.utils.skip_init(nn.Linear, inputs, outputs)
+            nn.init.orthogonal_(layer.weight, _GAINS.get(name, 1), generator=generator)
+            nn.init.zeros_(layer.bias)
+            self.layers[name] = layer
+        self.optimizer = torch.optim.Adam(self.parameters(), lr_schedule(1), eps=1e-5, fused=True)
+
+    def weights(self) -> dict[str, np.ndarray]:
+        return {name: each.cpu().numpy().copy() for name, each in self.layers.state_dict().items()}
+
+    def log_probabilities(self, features: Any, masks: Any) -> tuple[torch.Tensor, torch.Tensor]:
+        """The log-probability of each move, and the value."""
+        logits, values = forward(dict(self.layers.named_parameters()), features, _TORCH)
+        if masks is not None:
+            legal = torch.as_tensor(masks, device=logits.device).to(logits.dtype)
+            logits = logits + (1 - legal) * _ILLEGAL
+        return logits.log_softmax(1), values[:, None]
+
+    def forward(
+        self, obs: torch.Tensor, deterministic: bool = False, action_masks: np.ndarray | None = None
+    ) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
+        log_probabilities, values = self.log_probabilities(obs, action_masks)
+        if deterministic:
+            moves = log_probabilities.argmax(1)
+        else:
+            probabilities = log_probabilities.detach().exp().cpu().numpy()
+            picked = pick(probabilities, self._random.random(len(obs)))
+            moves = torch.as_tensor(picked, device=obs.device)
+        return moves, values, log_probabilities.gather(1, moves[:, None])[:, 0]
+
+    def evaluate_actions(
+        self, obs: torch.Tensor, actions: torch.Tensor, action_masks: torch.Tensor | None = None
+    ) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
+        log_probabilities, values = self.log_probabilities(obs, action_masks)
+        entropy = -(log_probabilities.exp() * log_probabilities).sum(1)
+        return values, log_probabilities.gather(1, actions[:, None])[:, 0], entropy
+
+    def get_distribution(
+        self, obs: Any, action_masks: np.ndarray | None = None
+    ) -> MaskableDistribution:
+        return self.action_dist.proba_distribution(self.log_probabilities(obs, action_masks)[0])
+
+    def predict_values(self, obs: Any) -> torch.Tensor:
+        return self.log_probabilities(obs, None)[1]

@@ -1,0 +1,89 @@
+"""MaskablePPO with both seats learning. Its rollout loop and its loss are sb3-contrib's own."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import torch
+from sb3_contrib import MaskablePPO
+
+from duwang_agents.network.checkpoints import Checkpoint, Tensors
+from duwang_env import InputError
+from duwang_env.duwang.rules import Rules
+from duwang_env.seeds import derive
+from duwang_training.selfplay.buffer import TwoSeatBuffer
+from duwang_training.selfplay.games import SelfPlayGames
+from duwang_training.selfplay.policy import SuitPolicy
+from duwang_training.selfplay.settings import Settings
+
+
+class SelfPlayPPO(MaskablePPO):
+    """`progress` says how much of the budget is spent, from 0 to 1; the schedules follow it."""
+
+    policy: SuitPolicy
+
+    def __init__(
+        self,
+        rules: Rules,
+        settings: Settings,
+        seed: int,
+        device: torch.device | str,
+        progress: Callable[[], float],
+    ) -> None:
+        self._settings, self._progress = settings, progress
+        games = SelfPlayGames(settings.games, rules, derive(seed, "games"))
+        super().__init__(
+            SuitPolicy,
+            games,
+            learning_rate=lambda remaining: settings.learning_rate * remaining,
+            n_steps=settings.rollout_steps,
+            batch_size=settings.minibatch,
+            n_epochs=1,
+            gamma=1,
+            gae_lambda=settings.gae_lambda,
+            clip_range=settings.clip_range,
+            rollout_buffer_class=TwoSeatBuffer,
+            rollout_buffer_kwargs={"games": games, "seed": derive(seed, "minibatches")},
+            policy_kwargs={"settings": settings, "seed": derive(seed, "policy")},
+            device=device,  # and no seed, with which SB3 would reseed the global generators
+        )
+
+    def _update_current_progress_remaining(self, num_timesteps: int, total_timesteps: int) -> None:
+        remaining = self._current_progress_remaining = max(0.0, 1 - self._progress())
+        start, end = self._settings.entropy_start, self._settings.entropy_end
+        self.ent_coef = end + (start - end) * remaining
+
+    def _update_info_buffer(
+        self, infos: list[dict[str, Any]], dones: np.ndarray | None = None
+    ) -> None:
+        """Self-play has no episode reward worth logging, and SB3's loop over games is slow."""
+
+    def optimizer_state(self) -> Tensors:
+        return {
+            f"{name}.{slot}": value.cpu().numpy()
+            for name, parameter in self.policy.layers.named_parameters()
+            for slot, value in self.policy.optimizer.state.get(parameter, {}).items()
+        }
+
+    def restore(self, checkpoint: Checkpoint) -> None:
+        layers, optimizer = self.policy.layers, self.policy.optimizer
+        layers.load_state_dict({name: torch.tensor(w) for name, w in checkpoint.weights.items()})
+        index_of = {name: index for index, (name, _) in enumerate(layers.named_parameters())}
+        state: dict[int, dict[str, torch.Tensor]] = {}
+        for key, value in checkpoint.optimizer.items():
+            name, slot = key.rsplit(".", 1)
+            state.setdefault(index_of[name], {})[slot] = torch.tensor(value)
+        optimizer.load_state_dict(optimizer.state_dict() | {"state": state})
+
+
+def usable_device(name: str) -> torch.device:
+    """SB3 would fall back to the CPU without a word."""
+    if name == "auto":
+        name = "cuda" if torch.cuda.is_available() else "cpu"
+    try:
+        device = torch.device(name)
+        torch.zeros(1, device=device).cpu()
+    except (RuntimeError, AssertionError, TypeError, ImportError) as error:
+        cause = str(error).splitlines()[0].split(". ")[0]
+        raise InputError(f"device {name!r} cannot be used: {cause}") from None
+    return device

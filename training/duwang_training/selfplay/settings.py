@@ -1,0 +1,52 @@
+"""Everything that shapes a training run but its rules, seed and budget."""
+
+import math
+from dataclasses import dataclass, fields
+from numbers import Real
+
+from duwang_env import InputError
+from duwang_env.errors import whole_number
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """docs/training.md explains each field."""
+
+    games: int = 1024
+    rollout_steps: int = 32
+    minibatch: int = 2048
+    learning_rate: float = 2e-3
+    gae_lambda: float = 0.85
+    clip_range: float = 0.2
+    entropy_start: float = 0.05
+    entropy_end: float = 0.01
+    width: int = 128
+    suit_width: int = 48
+    depth: int = 1
+    evaluations: int = 12
+    evaluation_deals: int = 500
+    checkpoint_seconds: float = 15.0
+
+    def __post_init__(self) -> None:
+        for field in fields(self):
+            name, value = field.name, getattr(self, field.name)
+            if field.type is int:
+                least = {"depth": 0, "minibatch": 2, "evaluation_deals": 2}.get(name, 1)
+                object.__setattr__(self, name, whole_number(name, value, least))
+            else:
+                most = math.inf if name == "checkpoint_seconds" else 1
+                object.__setattr__(self, name, real_number(name, value, most))
+        if self.games * self.rollout_steps % self.minibatch:
+            raise InputError(
+                f"games × rollout_steps ({self.games * self.rollout_steps}) must be a multiple "
+                f"of minibatch ({self.minibatch})"
+            )
+
+
+def real_number(name: str, value: object, most: float = math.inf) -> float:
+    if isinstance(value, Real) and not isinstance(value, bool):
+        number = float(value)
+        if math.isfinite(number) and 0 <= number <= most:
+            return number
+    span = "of at least 0" if most == math.inf else f"from 0 to {most}"
+    raise InputError(f"{name} must be a number {span}, not {value!r}")

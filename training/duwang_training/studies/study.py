@@ -1,0 +1,1 @@
+StudyResult = study = None
