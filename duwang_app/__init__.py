@@ -1,0 +1,1 @@
+"""The `duwang` command. It has no Python interface of its own."""

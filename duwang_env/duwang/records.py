@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any
 
 import msgspec
@@ -43,6 +43,17 @@ class Replay:
 
     def narration(self, viewer: Viewer = "referee") -> str:
         return narrate(self.game, viewer)
+
+    def to_dict(self, viewer: Viewer = "referee") -> dict[str, Any]:
+        """The events and the final table as JSON-ready data."""
+        return {
+            "format": "duwang-replay/1",
+            "title": self.title,
+            "rules": asdict(self.game.rules),
+            "checkpoints": self.checkpoints,
+            "events": [event._asdict() for event in self.game.events(viewer)],
+            "table": asdict(self.game.view(viewer)),
+        }
 
 
 def replay(record: PathLike | Mapping[str, Any]) -> Replay:

@@ -15,5 +15,5 @@ def require(extra: str) -> None:
     for module in _MODULES[extra]:
         if find_spec(module) is None:
             raise MissingExtraError(
-                f'{module} is not installed; in a clone of the project, run: pip install ".[{extra}]"'
+                f'{module} is missing; in a clone of the project, run: pip install ".[{extra}]"'
             )

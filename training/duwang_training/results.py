@@ -1,9 +1,9 @@
 """What every stored result has in common, and where results may go."""
 
 import dataclasses
-import itertools
 import json
 import time
+import uuid
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar
@@ -31,19 +31,16 @@ class Result:
         return json.dumps(fields, indent=2, allow_nan=False, default=str) + "\n"
 
 
-def new_folder(out: PathLike | None, kind: str) -> Path:
-    """Make an empty folder for a run. By default it is under `runs/`, named by the time."""
-    stem = f"runs/{kind}-{time.strftime('%Y%m%d-%H%M%S')}"
-    folder = Path(stem if out is None else out)
+def unused_name(kind: str) -> Path:
+    """A folder under `runs/`, named by the time and so that simultaneous runs differ."""
+    return Path(f"runs/{kind}-{time.strftime('%Y%m%d-%H%M%S')}-{uuid.uuid4().hex[:4]}")
+
+
+def new_folder(out: PathLike) -> Path:
+    """Make the folder of a new run. One that holds anything is refused."""
+    folder = Path(out)
     try:
-        for attempt in itertools.count(2):
-            try:
-                folder.mkdir(parents=True)
-                break
-            except FileExistsError:
-                if out is not None:
-                    break
-                folder = Path(f"{stem}-{attempt}")
+        folder.mkdir(parents=True, exist_ok=True)
         if any(folder.iterdir()):
             raise InputError(f"{folder} is not empty; choose another folder, or resume that run")
     except OSError as error:

@@ -13,7 +13,8 @@ from duwang_env.duwang.views import HIDDEN, View
 
 WIDTH, HEIGHT = 640, 400
 _CARD_WIDTH, _CARD_HEIGHT, _MARGIN = 52, 72, 20
-_FELT, _PAPER, _BACK, _INK, _RED, _GOLD = "#1d5c45 #fdfcf7 #33497d #1c1c1c #c0272d #ffd45e".split()
+_FELT, _PAPER, _BACK = "#1d5c45", "#fdfcf7", "#33497d"
+_INK, _RED, _GOLD = "#1c1c1c", "#c0272d", "#ffd45e"
 
 Points = list[tuple[float, float]]
 

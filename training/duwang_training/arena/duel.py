@@ -35,7 +35,7 @@ def play_blocks(
     watcher: Watcher | None = None,
     block: int = BLOCK,
 ) -> Iterator[np.ndarray]:
-    """Yield the first agent's scores (1, ½ or 0) by deal and by its seat. Every game is finished."""
+    """Yield the first agent's scores (1, ½ or 0) by deal and by its seat. Every game is ended."""
     sides = [Seated(agent) for agent in agents]
     for index, side in enumerate(sides):
         side.reset(rules, derive(seed, "side", index))

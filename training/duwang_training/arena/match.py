@@ -58,7 +58,7 @@ class MatchResult(Score, Result):
     def __str__(self) -> str:
         first, second = self.agents
         return (
-            f"{first} against {second}: {self.games:,} games on {self.games // 2:,} mirrored deals\n"
+            f"{first} against {second}: {self.games:,} games, {self.games // 2:,} mirrored deals\n"
             f"  win rate           {self.win_rate.percent()}\n"
             f"  moving first       {self.win_rate_as_first.percent()}\n"
             f"  moving second      {self.win_rate_as_second.percent()}\n"

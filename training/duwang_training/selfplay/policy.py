@@ -56,7 +56,7 @@ class SuitPolicy(MaskableActorCriticPolicy):
         if deterministic:
             moves = log_probabilities.argmax(1)
         else:
-            probabilities = log_probabilities.detach().exp().cpu().numpy()
+            probabilities = log_probabilities.detach().softmax(1).cpu().numpy()
             picked = pick(probabilities, self._random.random(len(obs)))
             moves = torch.as_tensor(picked, device=obs.device)
         return moves, values, log_probabilities.gather(1, moves[:, None])[:, 0]
@@ -65,7 +65,8 @@ class SuitPolicy(MaskableActorCriticPolicy):
         self, obs: torch.Tensor, actions: torch.Tensor, action_masks: torch.Tensor | None = None
     ) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
         log_probabilities, values = self.log_probabilities(obs, action_masks)
-        entropy = -(log_probabilities.exp() * log_probabilities).sum(1)
+        # softmax, since exp is ten times slower where it underflows.
+        entropy = -(log_probabilities.softmax(1) * log_probabilities).sum(1)
         return values, log_probabilities.gather(1, actions[:, None])[:, 0], entropy
 
     def get_distribution(

@@ -1,5 +1,6 @@
 """Starting or resuming a training run."""
 
+import shlex
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from duwang_env.errors import whole_number
 from duwang_env.files import PathLike, convert
 from duwang_training import progress as progress_bar
 from duwang_training.extras import require
-from duwang_training.results import Result, new_folder
+from duwang_training.results import Result, new_folder, unused_name
 from duwang_training.selfplay.journal import CurvePoint, Journal
 from duwang_training.selfplay.settings import Settings, real_number
 
@@ -84,10 +85,14 @@ def train(
     from duwang_training.selfplay.ppo import usable_device
 
     torch_device = usable_device(device)
-    folder = _run_folder(out) if resume and out is not None else new_folder(out, "train")
+    folder = Path(unused_name("train") if out is None else out)
+    if not resume:
+        new_folder(folder)
+    elif not folder.is_dir():
+        raise InputError(f"resume needs the run's folder, not the file {folder}")
     if journal.progress() < 1 or not journal.steps:
         with progress_bar.bar("training", 1, shown=progress) as bar:
-            bar.say(f"Training in {folder}; if it stops, go on with --out {folder} --resume")
+            bar.say(f"If this run stops, go on with: --out {shlex.quote(str(folder))} --resume")
             learn(journal, folder, earlier, torch_device, threads, bar)
     return TrainResult(
         rules=journal.rules,
@@ -99,12 +104,6 @@ def train(
         cpu_seconds=journal.cpu_seconds,
         curve=journal.curve,
     )
-
-
-def _run_folder(out: PathLike) -> Path:
-    if not Path(out).is_dir():
-        raise InputError(f"resume needs the run's folder, not the file {out}")
-    return Path(out)
 
 
 def _resumed(checkpoint: checkpoints.Checkpoint, **given: object) -> Journal:

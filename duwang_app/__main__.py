@@ -1,0 +1,3 @@
+from duwang_app.cli import main
+
+main()

@@ -1,0 +1,166 @@
+"""The commands. Each is a thin layer over one library function."""
+
+import io
+import json
+import os
+import sys
+from pathlib import Path
+from typing import Annotated, Any, NoReturn
+
+import typer
+
+import duwang_training
+from duwang_app import options
+from duwang_app.options import printable, rules_from
+from duwang_env import InputError, __version__, duwang_v0
+from duwang_env.duwang.views import VIEWERS
+from duwang_env.errors import one_of
+from duwang_env.files import write_atomically
+from duwang_training.results import Result, new_file
+from duwang_training.studies.study import DEFAULT_GAMES
+
+app = typer.Typer(
+    help="Train agents for the card game Duwang, play them off, and study the game's balance.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+_AGENT = "random, heuristic, a checkpoint or its folder, or module:callable"
+_VIEWERS: dict[str, Any] = {str(viewer): viewer for viewer in VIEWERS}
+
+
+def _report(result: Result, as_json: bool) -> None:
+    print(result.to_json().rstrip() if as_json else printable(str(result)))
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"duwang {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _common(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None: ...
+
+
+@app.command(epilog="Example: duwang study --set potion_heal=1 --out runs/weak-potions")
+def study(
+    out: options.RunFolder = None,
+    minutes: options.Minutes = None,
+    steps: options.Steps = None,
+    games: options.Games = DEFAULT_GAMES,
+    seed: options.RunSeed = None,
+    rules: options.RulesFile = None,
+    changes: options.Changes = None,
+    device: options.Device = "cpu",
+    threads: options.Threads = None,
+    resume: options.Resume = False,
+    as_json: options.AsJson = False,
+) -> None:
+    """Train an agent and write a balance report.
+
+    Training takes 4 minutes by default, and the matches about one more.
+    """
+    result = duwang_training.study(
+        out,
+        minutes=minutes,
+        steps=steps,
+        games=games,
+        seed=seed,
+        rules=rules_from(rules, changes),
+        device=device,
+        threads=threads,
+        resume=resume,
+        progress=True,
+    )
+    _report(result, as_json)
+
+
+@app.command(epilog="Example: duwang train --minutes 3 --out runs/mine")
+def train(
+    out: options.RunFolder = None,
+    minutes: options.Minutes = None,
+    steps: options.Steps = None,
+    seed: options.RunSeed = None,
+    rules: options.RulesFile = None,
+    changes: options.Changes = None,
+    device: options.Device = "cpu",
+    threads: options.Threads = None,
+    resume: options.Resume = False,
+    as_json: options.AsJson = False,
+) -> None:
+    """Train an agent by self-play, for 3 minutes by default."""
+    result = duwang_training.train(
+        out,
+        minutes=minutes,
+        steps=steps,
+        seed=seed,
+        rules=rules_from(rules, changes),
+        device=device,
+        threads=threads,
+        resume=resume,
+        progress=True,
+    )
+    _report(result, as_json)
+
+
+@app.command(epilog="Example: duwang match runs/mine heuristic --games 10000")
+def match(
+    first: Annotated[str, typer.Argument(metavar="A", help=_AGENT)],
+    second: Annotated[str, typer.Argument(metavar="B", help=_AGENT)],
+    games: options.Games = 2000,
+    seed: options.Seed = 0,
+    rules: options.RulesFile = None,
+    changes: options.Changes = None,
+    out: options.ResultFile = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Play A against B on mirrored deals, and give A's win rate."""
+    target = out and new_file(out)
+    result = duwang_training.match(
+        first, second, games=games, seed=seed, rules=rules_from(rules, changes), progress=True
+    )
+    _report(result, as_json)
+    if target:
+        write_atomically(target, result.to_json())
+
+
+@app.command(epilog="Example: duwang replay tests/fixtures/example-turns-01-10.json --viewer 0")
+def replay(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="A game record.")],
+    viewer: Annotated[
+        str, typer.Option(help="Whose cards are shown: 0, 1, spectator (none) or referee (all).")
+    ] = "referee",
+    as_json: options.AsJson = False,
+) -> None:
+    """Narrate a record turn by turn, and check its checkpoints."""
+    one_of("--viewer", viewer, list(_VIEWERS))
+    replayed = duwang_v0.replay(file)
+    if as_json:
+        print(json.dumps(replayed.to_dict(_VIEWERS[viewer]), indent=2))
+        return
+    title = f"{replayed.title}\n\n" if replayed.title else ""
+    print(printable(title + replayed.narration(_VIEWERS[viewer])))
+    print(f"The record replays exactly. Checkpoints that hold: {replayed.checkpoints}.")
+
+
+def _fail(message: str) -> NoReturn:
+    print(f"duwang: {printable(message)}", file=sys.stderr)
+    sys.exit(2)
+
+
+def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    # For module:callable agents. It goes last, so that no file here can shadow a library.
+    sys.path.append(os.getcwd())
+    try:
+        app(prog_name="duwang")
+    except (InputError, duwang_training.MissingExtraError) as error:
+        _fail(str(error))

@@ -1,0 +1,57 @@
+"""The options that several commands share, and what is done with them."""
+
+import unicodedata
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from duwang_env import InputError
+from duwang_env.duwang_v0 import Rules
+
+RulesFile = Annotated[
+    Path | None, Option("--rules", metavar="FILE", help="A TOML or JSON rules file.")
+]
+Changes = Annotated[
+    list[str] | None,
+    Option("--set", metavar="FIELD=VALUE", help="Change one rule, after --rules. Repeatable."),
+]
+AsJson = Annotated[bool, Option("--json", help="Print the result as JSON.")]
+Seed = Annotated[int, Option(help="The seed of the deals and of the agents' choices.")]
+Games = Annotated[int, Option(help="Games in a match. Each deal is played from both seats.")]
+ResultFile = Annotated[
+    Path | None, Option("--out", metavar="FILE", help="Also write the JSON to this new file.")
+]
+
+RunFolder = Annotated[
+    Path | None,
+    Option("--out", metavar="FOLDER", help="A new or empty folder. By default, one under runs/."),
+]
+RunSeed = Annotated[int | None, Option(help="The seed of the whole run; 0 by default.")]
+Minutes = Annotated[float | None, Option(help="Train for this long.")]
+Steps = Annotated[
+    int | None, Option(help="Train for this many decisions instead; a seed then repeats the run.")
+]
+Device = Annotated[str, Option(help="The torch device: cpu, cuda, cuda:1, auto, ...")]
+Threads = Annotated[int | None, Option(help="Threads for torch. By default, one a core.")]
+Resume = Annotated[bool, Option("--resume", help="Go on from the checkpoint in --out.")]
+
+
+def rules_from(file: Path | None, changes: list[str] | None) -> Rules | None:
+    if file is None and not changes:
+        return None
+    fields: dict[str, object] = {} if file is None else dict(Rules.load(file).changes())
+    for change in changes or ():
+        name, equals, value = change.partition("=")
+        if not equals:
+            raise InputError(f"--set takes FIELD=VALUE, such as potion_heal=3, not {change!r}")
+        fields[name.strip()] = value.strip()
+    return Rules.from_dict(fields)
+
+
+def printable(text: str) -> str:
+    """Users' text stays text: a control character in a name cannot drive the terminal."""
+    return "".join(
+        ascii(char)[1:-1] if char != "\n" and unicodedata.category(char) in ("Cc", "Cs") else char
+        for char in text
+    )
