@@ -100,15 +100,8 @@ class Batch:
 
         def step_share(rows: slice) -> np.ndarray:
             endings = np.empty(rows.stop - rows.start, STATE)
-            ended = kernels.step_batch(
-                tables.states[rows],
-                rules,
-                tables.logs,
-                checked[rows],
-                np.empty(1, VIEW),
-                *(output[rows] for output in outputs),
-                endings,
-            )
+            inputs = [tables.states[rows], rules, tables.logs, checked[rows], np.empty(1, VIEW)]
+            ended = kernels.step_batch(*[*inputs, *(each[rows] for each in outputs), endings])
             return endings[:ended].view(np.uint8)
 
         own, *others = self._shares

@@ -17,7 +17,7 @@ from duwang_env.seeds import derive
 SEATS = (0, 1, "random")
 
 
-class OneSeatEnv(SingleGame, gymnasium.Env):  # type: ignore[misc]
+class OneSeatEnv(SingleGame, gymnasium.Env):
     """A game that ends before the learner is asked anything is still an episode: its only
     legal action is `pass`, which collects the result."""
 

@@ -13,9 +13,9 @@ from duwang_env.errors import InputError
 
 
 class Agent(Protocol):
-    """`act` is all that an agent needs. docs/agents.md lists what else it may have."""
+    """`act(observations, action_masks)` is all that an agent needs; docs/agents.md has more."""
 
-    def act(self, observations: np.ndarray, action_masks: np.ndarray) -> np.ndarray: ...
+    def act(self, *arrays: Any, **extras: Any) -> np.ndarray: ...
 
 
 class _RandomOpponent:

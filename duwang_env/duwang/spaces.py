@@ -42,7 +42,7 @@ def _matrix(name: str, values: object, width: int, dtype: type) -> np.ndarray:
     if array.ndim != 2 or array.shape[1] != width:
         hint = "; for a single game, add an axis with [None]" if array.shape == (width,) else ""
         raise InputError(f"{name} must have shape (n, {width}), not {array.shape}{hint}")
-    return np.require(array, dtype, "CAW")
+    return np.require(array, dtype, ["C", "A", "W"])
 
 
 def checked_observations(observations: object) -> np.ndarray:

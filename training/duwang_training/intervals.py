@@ -20,26 +20,28 @@ class Estimate:
         return f"{self.value:.{digits}f} ({self.low:.{digits}f} to {self.high:.{digits}f})"
 
 
-def _ratio(tops: ArrayLike, bottoms: ArrayLike) -> tuple[float, float, float, int]:
-    """The ratio of two sums, its variance over deals, the t quantile and the deals that count."""
+def _ratio(tops: ArrayLike, bottoms: ArrayLike) -> tuple[float, np.ndarray, float]:
+    """The ratio of two sums, each deal's part of its variance, and the t quantile."""
     top, bottom = np.broadcast_arrays(np.asarray(tops, float), np.asarray(bottoms, float))
-    deals = np.count_nonzero(bottom)
-    if not deals:
+    top, bottom = top[bottom != 0], bottom[bottom != 0]
+    if not len(bottom):
         raise ZeroDivisionError("no deal has anything to count")
-    value = top.sum() / bottom.sum()
-    freedom = max(deals - 1, 1)
-    variance = np.square(top - value * bottom).sum() / bottom.sum() ** 2 * deals / freedom
-    return float(value), float(variance), float(stdtrit(freedom, 0.975)), int(deals)
+    value, freedom = top.sum() / bottom.sum(), max(len(top) - 1, 1)
+    parts = np.square((top - value * bottom) / bottom.sum()) * len(top) / freedom
+    return float(value), parts, float(stdtrit(freedom, 0.975))
 
 
 def rate(successes: ArrayLike, trials: ArrayLike = 1) -> Estimate:
     """A share, from each deal's successes and trials.
 
-    It is Wilson's interval at the sample size that would give the variance seen between
-    deals. With no variance to go by, each deal counts as a single trial.
+    It is Wilson's interval at the sample size that would give the variance seen between deals.
+    Where few deals carry that variance, the size is drawn towards one trial a deal.
     """
-    share, variance, t, deals = _ratio(successes, trials)
-    size = share * (1 - share) / variance if variance > 1e-18 else deals
+    share, parts, t = _ratio(successes, trials)
+    size = float(len(parts))
+    if (variance := parts.sum()) > 1e-18:
+        telling = variance**2 / np.square(parts).sum()
+        size = (telling + 1) / (telling * variance / (share * (1 - share)) + 1 / size)
     pull = t * t / size
     centre = (share + pull / 2) / (1 + pull)
     reach = t * np.sqrt(share * (1 - share) / size + pull / (4 * size)) / (1 + pull)
@@ -49,5 +51,6 @@ def rate(successes: ArrayLike, trials: ArrayLike = 1) -> Estimate:
 
 def mean(totals: ArrayLike, counts: ArrayLike = 1) -> Estimate:
     """An average, from each deal's total and count, with Student's interval."""
-    value, variance, t, _ = _ratio(totals, counts)
-    return Estimate(value, value - t * variance**0.5, value + t * variance**0.5)
+    value, parts, t = _ratio(totals, counts)
+    reach = t * float(parts.sum()) ** 0.5
+    return Estimate(value, value - reach, value + reach)

@@ -19,7 +19,8 @@ class NetworkAgent(SamplingAgent):
 
     def _probabilities(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
         ways = ways_to_move(masks)
-        logits = np.where(ways, forward(self._weights, features(observations), NUMPY)[0], -np.inf)
+        logits = forward(self._weights, features(observations), NUMPY).logits
+        logits = np.where(ways, logits, -np.inf)
         odds = np.exp(logits - logits.max(axis=1, keepdims=True))
         # Cards that make the same move share its probability.
         odds /= odds.sum(axis=1, keepdims=True) * np.maximum(ways, 1)
@@ -28,4 +29,4 @@ class NetworkAgent(SamplingAgent):
     def value(self, observations: np.ndarray) -> np.ndarray:
         """The mover's expected reward, from -1 to 1, against an opponent like itself."""
         seen = checked_observations(observations)
-        return forward(self._weights, features(seen), NUMPY)[1].clip(-1, 1)
+        return forward(self._weights, features(seen), NUMPY).value.clip(-1, 1)

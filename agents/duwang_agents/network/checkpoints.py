@@ -17,7 +17,7 @@ from duwang_env.files import PathLike, check_format, write_atomically
 
 FORMAT = "duwang-checkpoint/1"
 FILE_NAME = "checkpoint.safetensors"
-_OPTIMIZER = "optimizer."
+_LEARNER = "learner."
 
 Tensors = Mapping[str, np.ndarray]
 
@@ -26,7 +26,7 @@ Tensors = Mapping[str, np.ndarray]
 class Checkpoint:
     weights: Tensors
     training: dict[str, Any]
-    optimizer: Tensors = field(default_factory=dict)
+    learner: Tensors = field(default_factory=dict)  # needed to resume, but not to play
 
 
 def _digest(tensors: Tensors, description: str) -> str:
@@ -37,8 +37,8 @@ def _digest(tensors: Tensors, description: str) -> str:
 
 
 def save(checkpoint: Checkpoint, path: Path) -> None:
-    optimizer = {_OPTIMIZER + name: array for name, array in checkpoint.optimizer.items()}
-    tensors = {name: array.copy("C") for name, array in {**checkpoint.weights, **optimizer}.items()}
+    learner = {_LEARNER + name: array for name, array in checkpoint.learner.items()}
+    tensors = {name: array.copy("C") for name, array in {**checkpoint.weights, **learner}.items()}
     description = json.dumps(
         {
             "format": FORMAT,
@@ -75,13 +75,13 @@ def _unpack(header: Mapping[str, str], file: Any) -> Checkpoint:
         raise InputError("the checkpoint is damaged: its checksum does not match")
     if (trained_on := description.get("environment")) != ENVIRONMENT:
         raise InputError(f"it was trained on {trained_on}, not {ENVIRONMENT}")
-    optimizer = {
-        name.removeprefix(_OPTIMIZER): tensors.pop(name)
+    learner = {
+        name.removeprefix(_LEARNER): tensors.pop(name)
         for name in list(tensors)
-        if name.startswith(_OPTIMIZER)
+        if name.startswith(_LEARNER)
     }
     _check_weights(tensors)
-    return Checkpoint(tensors, description.get("training", {}), optimizer)
+    return Checkpoint(tensors, description.get("training", {}), learner)
 
 
 def _check_weights(weights: Tensors) -> None:

@@ -39,8 +39,14 @@ def layer_sizes(width: int, suit_width: int, depth: int) -> dict[str, tuple[int,
     }
 
 
-def forward(weights: Mapping[str, Any], features: Any, backend: Backend) -> tuple[Any, Any]:
-    """A logit for each move, and the expected reward of the player who is looking."""
+class Outputs(NamedTuple):
+    logits: Any  # one for each move
+    value: Any  # the expected reward of the player who is looking
+    suits: Any  # this and the next are hidden layers, on which training builds its critic
+    trunk: Any
+
+
+def forward(weights: Mapping[str, Any], features: Any, backend: Backend) -> Outputs:
     games, relu = len(features), backend.relu
 
     def layer(name: str, inputs: Any) -> Any:
@@ -61,4 +67,4 @@ def forward(weights: Mapping[str, Any], features: Any, backend: Backend) -> tupl
     strikes = per_suit("strike", suits, layer("trunk_to_strike", trunk))
     strike_logits = layer("strike_logits", strikes.reshape(games * SUITS, strikes.shape[-1]))
     logits = [strike_logits.reshape(games, SUITS * RANKS), layer("other_logits", trunk)]
-    return backend.join(logits, 1), layer("value", trunk)[:, 0]
+    return Outputs(backend.join(logits, 1), layer("value", trunk)[:, 0], suits, trunk)

@@ -113,6 +113,7 @@ def step_batch(
     ended = 0
     for row in range(len(games)):
         game = games[row]
+        mover = game.mover
         play_or_forfeit(game, rules[0], logs[0], actions[row])
         over = game.decision == OVER
         terminated[row] = over and game.winner != NOBODY
@@ -120,6 +121,7 @@ def step_batch(
         for player in range(2):
             rewards[row, player] = (1 if game.winner == player else -1) if terminated[row] else 0
         if over:
+            game.mover = mover  # not whoever the engine last passed for
             endings[ended] = game
             ended += 1
             start(game, rules[0], logs[0])

@@ -8,6 +8,7 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn
 
 from duwang_agents.network.features import FEATURES, MOVES, actions_for, features, ways_to_move
 from duwang_env import duwang_v0
+from duwang_training.selfplay.critic import SECRETS, secrets
 from duwang_training.vec_envs import NativeVecEnv
 
 
@@ -19,7 +20,7 @@ class SelfPlayGames(NativeVecEnv):
 
     def __init__(self, games: int, rules: duwang_v0.Rules, seed: int) -> None:
         self._batch = duwang_v0.batch(games, seed=seed, rules=rules)
-        space = spaces.Box(-np.inf, np.inf, (FEATURES,), np.float32)
+        space = spaces.Box(-np.inf, np.inf, (FEATURES + SECRETS,), np.float32)
         super().__init__(games, space, spaces.Discrete(MOVES))
         self._rows = np.arange(games)
         self._no_infos: list[dict[str, Any]] = [{} for _ in range(games)]
@@ -30,11 +31,15 @@ class SelfPlayGames(NativeVecEnv):
 
     def reset(self) -> np.ndarray:
         self._step = self._batch.reset()
-        return features(self._step.observation)
+        return self._inputs()
 
     def step_wait(self) -> VecEnvStepReturn:
         movers = self._step.player
         step = self._step = self._batch.step(actions_for(self._actions, self._step.action_mask))
         self.handed_over = step.player != movers
         rewards, dones = step.rewards[self._rows, movers], step.terminated | step.truncated
-        return features(step.observation), rewards, dones, self._no_infos
+        return self._inputs(), rewards, dones, self._no_infos
+
+    def _inputs(self) -> np.ndarray:
+        """The mover's features, then the secrets that only the critic reads."""
+        return np.hstack([features(self._step.observation), secrets(self._batch._tables.states)])

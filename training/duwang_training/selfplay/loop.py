@@ -74,7 +74,7 @@ class _Overseer(BaseCallback):
         checkpoint = checkpoints.Checkpoint(
             self.model.policy.weights(),
             dataclasses.asdict(self._journal),
-            self.model.optimizer_state(),
+            self.model.learner_state(),
         )
         checkpoints.save(checkpoint, self._folder / checkpoints.FILE_NAME)
 

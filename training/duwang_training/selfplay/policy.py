@@ -9,15 +9,28 @@ from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.type_aliases import Schedule
 from torch import nn
 
+from duwang_agents.network.features import FEATURES
 from duwang_agents.network.layers import Backend, forward, layer_sizes
 from duwang_agents.sampling import pick
 from duwang_env.seeds import derive
+from duwang_training.selfplay.critic import critic_sizes, critic_value
+from duwang_training.selfplay.optimizer import MuonAndAdam
 from duwang_training.selfplay.settings import Settings
 
 _TORCH = Backend(nn.functional.linear, torch.relu_, torch.cat)
 # Small output layers start the policy near uniform and the value near 0.
-_GAINS = {"strike_logits": 0.01, "other_logits": 0.01, "value": 0.1}
+_OUTPUT_GAINS = {"strike_logits": 0.01, "other_logits": 0.01, "value": 0.1, "correction": 0.1}
 _ILLEGAL = -1e8
+
+
+def _linear_layers(sizes: dict[str, tuple[int, int]], generator: torch.Generator) -> Any:
+    layers = nn.ModuleDict()
+    for name, (outputs, inputs) in sizes.items():
+        layer: Any = nn.utils.skip_init(nn.Linear, inputs, outputs)
+        nn.init.orthogonal_(layer.weight, _OUTPUT_GAINS.get(name, 1), generator=generator)
+        nn.init.zeros_(layer.bias)
+        layers[name] = layer
+    return layers
 
 
 class SuitPolicy(MaskableActorCriticPolicy):
@@ -29,25 +42,25 @@ class SuitPolicy(MaskableActorCriticPolicy):
     def _build(self, lr_schedule: Schedule) -> None:
         settings = self._settings
         generator = torch.Generator().manual_seed(derive(self._seed, "weights"))
-        self.layers = nn.ModuleDict()
         sizes = layer_sizes(settings.width, settings.suit_width, settings.depth)
-        for name, (outputs, inputs) in sizes.items():
-            layer: Any = nn.utils.skip_init(nn.Linear, inputs, outputs)
-            nn.init.orthogonal_(layer.weight, _GAINS.get(name, 1), generator=generator)
-            nn.init.zeros_(layer.bias)
-            self.layers[name] = layer
-        self.optimizer = torch.optim.Adam(self.parameters(), lr_schedule(1), eps=1e-5, fused=True)
+        self.layers = _linear_layers(sizes, generator)
+        self.critic = _linear_layers(critic_sizes(settings.width, settings.suit_width), generator)
+        named = [*self.layers.items(), *self.critic.items()]
+        hidden = [layer.weight for name, layer in named if name not in _OUTPUT_GAINS]
+        boost = settings.matrix_learning_rate / settings.learning_rate
+        self.optimizer = MuonAndAdam(list(self.parameters()), hidden, lr_schedule(1), boost)
 
     def weights(self) -> dict[str, np.ndarray]:
         return {name: each.cpu().numpy().copy() for name, each in self.layers.state_dict().items()}
 
-    def log_probabilities(self, features: Any, masks: Any) -> tuple[torch.Tensor, torch.Tensor]:
-        """The log-probability of each move, and the value."""
-        logits, values = forward(dict(self.layers.named_parameters()), features, _TORCH)
+    def log_probabilities(self, inputs: Any, masks: Any) -> tuple[torch.Tensor, torch.Tensor]:
+        """The log-probability of each move, and the critic's value."""
+        outputs = forward(dict(self.layers.named_parameters()), inputs[:, :FEATURES], _TORCH)
+        logits = outputs.logits
         if masks is not None:
             legal = torch.as_tensor(masks, device=logits.device).to(logits.dtype)
             logits = logits + (1 - legal) * _ILLEGAL
-        return logits.log_softmax(1), values[:, None]
+        return logits.log_softmax(1), critic_value(self.critic, outputs, inputs[:, FEATURES:])
 
     def forward(
         self, obs: torch.Tensor, deterministic: bool = False, action_masks: np.ndarray | None = None

@@ -58,22 +58,27 @@ class SelfPlayPPO(MaskablePPO):
     ) -> None:
         """Self-play has no episode reward worth logging, and SB3's loop over games is slow."""
 
-    def optimizer_state(self) -> Tensors:
-        return {
-            f"{name}.{slot}": value.cpu().numpy()
-            for name, parameter in self.policy.layers.named_parameters()
-            for slot, value in self.policy.optimizer.state.get(parameter, {}).items()
-        }
+    def learner_state(self) -> Tensors:
+        """The critic's weights and the optimiser's memory."""
+        state = {f"critic.{name}": each for name, each in self.policy.critic.state_dict().items()}
+        for name, parameter in self.policy.named_parameters():
+            memory = self.policy.optimizer.state.get(parameter, {})
+            state |= {f"{name}:{slot}": each for slot, each in memory.items()}
+        return {name: each.cpu().numpy() for name, each in state.items()}
 
     def restore(self, checkpoint: Checkpoint) -> None:
-        layers, optimizer = self.policy.layers, self.policy.optimizer
-        layers.load_state_dict({name: torch.tensor(w) for name, w in checkpoint.weights.items()})
-        index_of = {name: index for index, (name, _) in enumerate(layers.named_parameters())}
-        state: dict[int, dict[str, torch.Tensor]] = {}
-        for key, value in checkpoint.optimizer.items():
-            name, slot = key.rsplit(".", 1)
-            state.setdefault(index_of[name], {})[slot] = torch.tensor(value)
-        optimizer.load_state_dict(optimizer.state_dict() | {"state": state})
+        """A checkpoint with no learner's state gives the player's weights alone."""
+        parameters = dict(self.policy.named_parameters())
+        weights = {f"layers.{name}": array for name, array in checkpoint.weights.items()}
+        for key, array in (weights | dict(checkpoint.learner)).items():
+            name, _, slot = key.partition(":")
+            if name not in parameters or array.shape not in (parameters[name].shape, ()):
+                raise InputError(f"the checkpoint's {key} does not fit the run's settings")
+            tensor = torch.tensor(array, device=self.device)
+            if slot:
+                self.policy.optimizer.state[parameters[name]][slot] = tensor
+            else:
+                parameters[name].data.copy_(tensor)
 
 
 def usable_device(name: str) -> torch.device:

@@ -16,12 +16,13 @@ class Settings:
     rollout_steps: int = 32
     minibatch: int = 2048
     learning_rate: float = 2e-3
+    matrix_learning_rate: float = 0.02
     gae_lambda: float = 0.85
     clip_range: float = 0.2
     entropy_start: float = 0.05
     entropy_end: float = 0.01
-    width: int = 128
-    suit_width: int = 48
+    width: int = 96
+    suit_width: int = 32
     depth: int = 1
     evaluations: int = 12
     evaluation_deals: int = 500
@@ -36,6 +37,8 @@ class Settings:
             else:
                 most = math.inf if name == "checkpoint_seconds" else 1
                 object.__setattr__(self, name, real_number(name, value, most))
+        if not self.learning_rate:
+            raise InputError("learning_rate must be more than 0")
         if self.games * self.rollout_steps % self.minibatch:
             raise InputError(
                 f"games × rollout_steps ({self.games * self.rollout_steps}) must be a multiple "

@@ -1,0 +1,37 @@
+# Every target sets up what it needs in .venv. Pass options as in: make study ARGS="--minutes 1"
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
+
+.PHONY: study test test-all lint bench chromium
+
+study: .venv/has-train
+	$(BIN)/duwang study $(ARGS)
+
+test: lint
+	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
+
+test-all: .venv/has-dev chromium
+	$(BIN)/pytest -m slow $(ARGS)
+
+lint: .venv/has-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: .venv/has-bench
+	$(BIN)/python benchmarks/run.py $(ARGS)
+
+chromium: .venv/has-dev
+	@command -v "$${CHROMIUM:-chromium}" || command -v chromium-browser || command -v google-chrome \
+	|| { [ "$$(id -u)" = 0 ] && apt-get update -qq && apt-get install -y -qq chromium; } \
+	|| $(BIN)/playwright install chromium
+
+$(BIN)/pip:
+	$(PYTHON) -m venv .venv
+
+.venv/has-%: pyproject.toml constraints.txt | $(BIN)/pip
+	@echo "Installing into .venv; the first time takes a few minutes"
+	$(INSTALL) ".[train,$*]"
+	@touch $@

@@ -1,0 +1,109 @@
+"""Measure Duwang beside its peers, and print a Markdown table. Keep the machine idle meanwhile."""
+
+import argparse
+import json
+import os
+import platform
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from importlib.metadata import version
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+from duwang_env.duwang.engine.state import STATE
+
+ROUNDS = 3
+Row = tuple[str, str, str, bool]  # work, what was measured, the target, and whether it holds
+Work = tuple[str | int, ...]  # the workload's name, its cores and its arguments
+
+
+def measure(*work: str | int, **environment: str) -> Any:
+    command = [sys.executable, str(Path(__file__).with_name("workloads.py")), *map(str, work)]
+    done = subprocess.run(command, capture_output=True, text=True, env=os.environ | environment)
+    if done.returncode:
+        sys.exit(f"{work[0]} failed:\n{done.stderr}")
+    return json.loads(done.stdout.splitlines()[-1])
+
+
+def side_by_side(*works: Work) -> list[float]:
+    """Medians over rounds in which each takes its turn, so that drift falls on all alike."""
+    rounds = [[measure(*work) for work in works] for _ in range(ROUNDS)]
+    return [median(figures) for figures in zip(*rounds, strict=True)]
+
+
+def against(work: str, ours: float, peer: str, theirs: float, target: float) -> Row:
+    def per_second(rate: float) -> str:
+        return f"{rate / 1e6:.2f} M/s" if rate > 1e6 else f"{rate / 1e3:.1f} k/s"
+
+    found = f"{per_second(ours)}: {ours / theirs:.1f}× {peer} ({per_second(theirs)})"
+    return work, found, f"{target:g}×", ours / theirs >= target
+
+
+def engine() -> Iterator[Row]:
+    works = ("pgx_leduc", 1, 1024), ("batch", 1, 1024), ("playouts", 1)
+    leduc, ours, random_games = side_by_side(*works)
+    one, two = measure("batch_on_one_and_two_threads", 2, 16384)
+    yield against("batch of 1,024 with observation and mask", ours, "Pgx's Leduc", leduc, 3)
+    yield against("batch of 16,384 on 2 threads", two, "the same on 1", one, 1.7)
+    yield against("random playouts", random_games, "Pgx's Leduc", leduc, 8)
+
+
+def aec() -> Iterator[Row]:
+    leduc, ours = side_by_side(("pettingzoo_leduc", 1), ("aec", 1))
+    yield against("AEC `env()`", ours, "PettingZoo's Leduc", leduc, 6)
+
+
+def training() -> Iterator[Row]:
+    stock, ours = side_by_side(("default_ppo", 1), ("self_play", 1))
+    yield against("self-play training", ours, "default MaskablePPO", stock, 40)
+    peak = measure("training_megabytes", 2)
+    yield "peak memory in training", f"{peak:.0f} MB", "under 2 GB", peak < 2000
+
+
+def start_up() -> Iterator[Row]:
+    with tempfile.TemporaryDirectory() as cache:
+        cold = measure("first_everything", 1, NUMBA_CACHE_DIR=cache)
+        warm = median(measure("first_step", 1, NUMBA_CACHE_DIR=cache) for _ in range(ROUNDS))
+    yield "first compile, with the heuristic", f"{cold:.1f} s", "under 30 s", cold < 30
+    yield "import and first step after that", f"{warm:.2f} s", "under 1.5 s", warm < 1.5
+
+
+def scale() -> Iterator[Row]:
+    yield "state of one game", f"{STATE.itemsize} bytes", "at most 256", STATE.itemsize <= 256
+    sizes = (10_000, 100_000, 1_000_000)
+    costs = {
+        "ns a decision": [1e9 / measure("batch", 1, size) for size in sizes],
+        "bytes a game": [1e6 * measure("batch_megabytes", 1, size) / size for size in sizes],
+    }
+    for unit, each in costs.items():
+        found = f"{', '.join(f'{cost:.0f}' for cost in each)} {unit}"
+        yield "batches of 10 k, 100 k, 1 M", found, "within 2×", max(each) < 2 * min(each)
+
+
+def strength() -> Iterator[Row]:
+    rates = [measure("strength", 2, seed) for seed in range(3)]
+    found = f"{median(rates):.1%}, the median of {', '.join(f'{rate:.1%}' for rate in rates)}"
+    yield "against `heuristic` after 3 minutes on 2 cores", found, "60%", median(rates) >= 0.6
+
+
+def main() -> None:
+    parts = {part.__name__: part for part in (engine, aec, training, start_up, scale, strength)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}; all by default")
+    chosen = parser.parse_args().parts or list(parts)
+    if strays := set(chosen) - set(parts):
+        parser.error(f"unknown part {strays.pop()!r}")
+    packages = ("numba", "torch", "sb3-contrib", "pettingzoo", "pgx", "jax")
+    versions = ", ".join(f"{name} {version(name)}" for name in packages)
+    print(f"{platform.machine()}, Python {platform.python_version()}, {versions}\n")
+    print("| work | measured | target | holds |\n|---|---|---|---|")
+    for name in chosen:
+        for work, found, target, holds in parts[name]():
+            print(f"| {work} | {found} | {target} | {'yes' if holds else '**no**'} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()

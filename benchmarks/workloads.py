@@ -1,0 +1,221 @@
+"""One timed piece of work per process: `python workloads.py NAME CORES [ARGUMENT...]`.
+
+It prints its result as JSON. Imports are late so that they happen after the process is pinned.
+"""
+
+import json
+import os
+import random
+import resource
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from statistics import median
+from typing import Any
+
+SECONDS = 2.0
+
+
+def _rate(work: Callable[[], int], seconds: float = SECONDS) -> float:
+    work()
+    done, start = 0, time.perf_counter()
+    while (elapsed := time.perf_counter() - start) < seconds:
+        done += work()
+    return done / elapsed
+
+
+def _peak_megabytes() -> float:
+    unit = 1 if sys.platform == "darwin" else 1024
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e6
+
+
+def pgx_leduc(size: int) -> float:
+    """Like `batch`: steps with restarts, observations and masks, on moves chosen beforehand."""
+    import jax
+    import pgx
+    from pgx.experimental import act_randomly, auto_reset
+
+    env = pgx.make("leduc_holdem")
+    step = jax.jit(jax.vmap(auto_reset(env.step, env.init)))
+    first = state = jax.jit(jax.vmap(env.init))(jax.random.split(jax.random.PRNGKey(0), size))
+    script = []
+    for key in jax.random.split(jax.random.PRNGKey(1), 100):
+        script.append((act_randomly(key, state.legal_action_mask), jax.random.split(key, size)))
+        state = step(state, *script[-1])
+
+    def replay() -> int:
+        state = first
+        for actions, keys in script:
+            state = step(state, actions, keys)
+        jax.block_until_ready(state)
+        return size * len(script)
+
+    return _rate(replay)
+
+
+def _batch_replay(size: int, threads: int) -> Callable[[], int]:
+    """Random games, replayed from their seed so that choosing the moves is not timed."""
+    import numpy as np
+
+    from duwang_env import duwang_v0
+
+    games, generator = duwang_v0.batch(size, threads=threads), np.random.default_rng(0)
+    step, script = games.reset(0), []
+    for _ in range(min(300, 20_000_000 // size)):
+        noise = generator.integers(1, 2**15, step.action_mask.shape, np.int16)
+        script.append((noise * step.action_mask).argmax(axis=1))
+        step = games.step(script[-1])
+
+    def replay() -> int:
+        nonlocal step
+        step = games.reset(0)
+        for actions in script:
+            step = games.step(actions)
+        return size * len(script)
+
+    return replay
+
+
+def batch(size: int) -> float:
+    return _rate(_batch_replay(size, 1))
+
+
+def batch_on_one_and_two_threads(size: int) -> tuple[float, float]:
+    """In short turns, since a shared host's speed drifts by more than the effect's margin."""
+    replays = [_batch_replay(size, threads) for threads in (1, 2)]
+    one, two = zip(*([_rate(replay, 0.1) for replay in replays] for _ in range(9)), strict=True)
+    return median(one), median(two)
+
+
+def batch_megabytes(size: int) -> float:
+    """Growth of the peak over a few steps, the caller's last two results included."""
+    from duwang_env import duwang_v0
+
+    def play(games: Any) -> float:
+        step = games.reset()
+        for _ in range(3):
+            step = games.step(step.action_mask.argmax(axis=1))
+        return _peak_megabytes()
+
+    warm = play(duwang_v0.batch(1, seed=0))
+    return play(duwang_v0.batch(size, seed=0)) - warm
+
+
+def playouts() -> float:
+    from duwang_env.duwang.engine.kernels import play_out
+    from duwang_env.duwang.rules import Rules, packed
+    from duwang_env.duwang.tables import Tables
+
+    tables = Tables(1024, Rules())
+    tables.seed(0)
+
+    def play() -> int:
+        tables.start(tables.rows)
+        return play_out(tables.states, packed(tables.rules), tables.logs)
+
+    return _rate(play)
+
+
+def _aec(name: str) -> float:
+    import pettingzoo
+
+    import duwang_env  # noqa: F401  (registers the game)
+
+    env, chooser = pettingzoo.make("aec", name), random.Random(0)
+    env.reset(seed=0)
+
+    def play() -> int:
+        env.reset()
+        decisions = 0
+        for _ in env.agent_iter():
+            seen, _, terminated, truncated, _ = env.last()
+            over = terminated or truncated
+            env.step(None if over else chooser.choice(seen["action_mask"].nonzero()[0]))
+            decisions += not over
+        return decisions
+
+    return _rate(play)
+
+
+def aec() -> float:
+    return _aec("duwang/duwang-v0")
+
+
+def pettingzoo_leduc() -> float:
+    return _aec("classic/leduc_holdem-v4")
+
+
+def default_ppo() -> float:
+    import gymnasium
+    from sb3_contrib import MaskablePPO
+
+    model = MaskablePPO("MlpPolicy", gymnasium.make("duwang_env:Duwang-v0"), device="cpu", seed=0)
+
+    def learn() -> int:
+        model.learn(model.n_steps)
+        return model.n_steps
+
+    return _rate(learn, 5)
+
+
+def _train(**options: Any) -> Any:
+    from duwang_training import train
+
+    with tempfile.TemporaryDirectory() as folder:
+        return train(folder, **options)
+
+
+def self_play() -> float:
+    """The default settings, but for the evaluations, which the peer does not make either."""
+    from duwang_training import Settings
+
+    settings = Settings(evaluations=1, evaluation_deals=2)
+    _train(steps=1, settings=settings)
+    result = _train(minutes=0.1, settings=settings)
+    return result.steps / result.seconds
+
+
+def training_megabytes() -> float:
+    _train(minutes=0.2)
+    return _peak_megabytes()
+
+
+def strength(seed: int) -> float:
+    from duwang_training import match, train
+
+    with tempfile.TemporaryDirectory() as folder:
+        checkpoint = train(folder, minutes=3, seed=seed).checkpoint
+        return match(checkpoint, "heuristic", games=10_000, seed=1000 + seed).win_rate.value
+
+
+def first_step() -> float:
+    start = time.perf_counter()
+    from duwang_env import duwang_v0
+
+    env = duwang_v0.env()
+    env.reset(seed=0)
+    env.step(env.last()[0]["action_mask"].argmax())
+    return time.perf_counter() - start
+
+
+def first_everything() -> float:
+    """From import to having used every compiled function that playing needs."""
+    start = time.perf_counter()
+    first_step()
+    from duwang_env import duwang_v0
+    from duwang_training import match
+
+    games = duwang_v0.batch(2)
+    games.step(games.reset().action_mask.argmax(axis=1))
+    duwang_v0.Game(position={"hands": [[], []]}).resample(0)
+    match("heuristic", "random", games=4)
+    return time.perf_counter() - start
+
+
+if __name__ == "__main__":
+    name, cores, *arguments = sys.argv[1:]
+    if hasattr(os, "sched_setaffinity"):
+        os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[: int(cores)])
+    os.environ.update(OMP_NUM_THREADS=cores, OPENBLAS_NUM_THREADS=cores, JAX_PLATFORMS="cpu")
+    print(json.dumps(globals()[name](*map(int, arguments))))

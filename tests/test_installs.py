@@ -1,0 +1,44 @@
+"""The project as users get it: built, installed elsewhere, and run outside the checkout."""
+
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+
+from helpers import ROOT
+
+pytestmark = pytest.mark.slow
+
+
+def run(*command, cwd, expect=0):
+    environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+    done = subprocess.run(command, cwd=cwd, env=environment, capture_output=True, text=True)
+    assert done.returncode == expect, done.stdout[-2000:] + done.stderr[-2000:]
+    return done
+
+
+def wheel(folder):
+    run(sys.executable, "-m", "build", "--outdir", folder, ROOT, cwd=folder)
+    return next(folder.glob("*.whl")).as_uri()
+
+
+def repository(folder):
+    return f"git+{ROOT.as_uri()}"
+
+
+@pytest.mark.parametrize("source", [wheel, repository])
+def test_an_install_runs_a_short_study(source, tmp_path):
+    run(sys.executable, "-m", "venv", "venv", cwd=tmp_path)
+    duwang, pip = tmp_path / "venv/bin/duwang", tmp_path / "venv/bin/pip"
+    install, url = (pip, "install", "--constraint", ROOT / "constraints.txt"), source(tmp_path)
+
+    run(*install, f"duwang @ {url}", cwd=tmp_path)
+    assert "win rate" in run(duwang, "match", "heuristic", "random", cwd=tmp_path).stdout
+    assert ".[train]" in run(duwang, "study", cwd=tmp_path, expect=2).stderr
+
+    run(*install, f"duwang[train] @ {url}", cwd=tmp_path)
+    run(duwang, "study", "--steps", "60000", "--games", "100", "--out", "study", cwd=tmp_path)
+    assert json.loads((tmp_path / "study/report.json").read_text())["training"]["steps"] >= 60000
+    assert "Findings" in (tmp_path / "study/report.html").read_text()

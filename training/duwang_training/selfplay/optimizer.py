@@ -1,0 +1,45 @@
+"""Muon for the hidden matrices and Adam for the rest, as the one optimiser that SB3 expects.
+
+torch's own Muon works in bfloat16, which many processors can only emulate, and slowly.
+"""
+
+from typing import Any
+
+import torch
+
+_MOMENTUM = 0.9
+_NEWTON_SCHULZ = (3.4445, -4.775, 2.0315)  # Jordan et al.'s coefficients
+
+
+def _orthogonalised(update: torch.Tensor) -> torch.Tensor:
+    """The update with every singular value brought near 1."""
+    if update.shape[0] > update.shape[1]:
+        return _orthogonalised(update.T).T
+    a, b, c = _NEWTON_SCHULZ
+    update = update / (update.norm() + 1e-9)
+    for _ in range(4):
+        gram = update @ update.T
+        update = torch.addmm(update, torch.addmm(gram, gram, gram, beta=b, alpha=c), update, beta=a)
+    return update
+
+
+class MuonAndAdam(torch.optim.Optimizer):
+    """`matrices` are among `parameters`, and learn at `boost` times the rate of the others."""
+
+    def __init__(self, parameters: list[Any], matrices: list[Any], lr: float, boost: float) -> None:
+        super().__init__(parameters, {"lr": lr})
+        self._matrices, self._boost = matrices, boost
+        others = [each for each in parameters if not any(each is matrix for matrix in matrices)]
+        self._adam = torch.optim.Adam(others, lr, eps=1e-5, fused=True)
+        self._adam.state = self.state
+
+    @torch.no_grad()
+    def step(self, closure: None = None) -> None:  # type: ignore[override]
+        lr = self._adam.param_groups[0]["lr"] = self.param_groups[0]["lr"]
+        self._adam.step()
+        for matrix in self._matrices:
+            momentum = self.state[matrix].setdefault("momentum", torch.zeros_like(matrix))
+            momentum.lerp_(matrix.grad, 1 - _MOMENTUM)
+            update = _orthogonalised(matrix.grad.lerp(momentum, _MOMENTUM))
+            # The scale gives the step the typical size of one of Adam's.
+            matrix.add_(update, alpha=-lr * self._boost * 0.2 * max(matrix.shape) ** 0.5)
