@@ -51,9 +51,14 @@ def read_text(path: PathLike) -> str:
 def read_mapping(path: PathLike) -> dict[str, Any]:
     """Read a JSON or TOML file. The content decides which, since editors change extensions."""
     text = read_text(path)
+    if not text.strip():
+        raise InputError(f"{path} is empty")
     is_json = text.lstrip().startswith("{") or Path(path).suffix.lower() == ".json"
     try:
-        data = json.loads(text, object_pairs_hook=_unique) if is_json else tomllib.loads(text)
+        if is_json:
+            data = json.loads(text, object_pairs_hook=_unique)
+        else:  # text pasted from a page has no-break spaces
+            data = tomllib.loads(text.replace("\xa0", " "))
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path} is not valid {'JSON' if is_json else 'TOML'}: {error}") from None
     if not isinstance(data, dict):

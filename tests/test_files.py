@@ -61,7 +61,7 @@ def test_a_damaged_record_names_its_fault(damage, cause):
 @pytest.mark.parametrize(
     "text",
     [
-        "\n# 血瓶\npotion_heal = 3\n\nmixed_chains = false\n",
+        "\n# 血瓶\npotion_heal\xa0= 3\n\nmixed_chains = false\n",
         '\n{"format": "duwang-rules/1",\n"potion_heal": 3.0, "mixed_chains": "false"}\n\n',
     ],
 )
@@ -82,6 +82,7 @@ def test_the_stored_rules_format_still_opens():
         (b"potion_heal = 2.5", "potion_heal .* not 2.5"),
         (b"potion_heal = true", "potion_heal .* not True"),
         (b"trim_to = 11", r"trim_to \(11\) must not exceed hand_limit \(10\)"),
+        (b" \n", "is empty"),
         (b"potion_heal = ", "not valid TOML"),
         (b'{"potion_heal": 1, "potion_heal": 2}', "given twice"),
         (b'{"a": ' + b"[" * 100_000, "not valid JSON"),
