@@ -11,7 +11,7 @@ study: .venv/has-train
 test: lint
 	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
 
-test-all: .venv/has-dev chromium
+test-all: .venv/has-dev .venv/has-ray chromium
 	$(BIN)/pytest -m slow $(ARGS)
 
 lint: .venv/has-dev

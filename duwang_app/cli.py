@@ -12,7 +12,7 @@ import typer
 import duwang_training
 from duwang_app import options
 from duwang_app.options import printable, rules_from
-from duwang_env import InputError, __version__, duwang_v0
+from duwang_env import InputError, MissingExtraError, __version__, duwang_v0
 from duwang_env.duwang.views import VIEWERS
 from duwang_env.errors import one_of
 from duwang_env.files import write_atomically
@@ -27,7 +27,10 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 
-_AGENT = "random, heuristic, a checkpoint or its folder, or module:callable"
+_AGENT = (
+    "random, heuristic, novice, adept, champion, search, champion+search, a checkpoint or its "
+    "folder, an SB3 .zip or module:callable. Loading either of the last two runs its code."
+)
 _VIEWERS: dict[str, Any] = {str(viewer): viewer for viewer in VIEWERS}
 
 
@@ -113,8 +116,17 @@ def train(
 @app.command(epilog="Example: duwang match runs/mine heuristic --games 10000")
 def match(
     first: Annotated[str, typer.Argument(metavar="A", help=_AGENT)],
-    second: Annotated[str, typer.Argument(metavar="B", help=_AGENT)],
-    games: options.Games = 2000,
+    second: Annotated[str, typer.Argument(metavar="B", help="The same choices as A.")],
+    games: Annotated[
+        int | None, typer.Option(help="2,000 by default. With --sprt, the limit: 100,000.")
+    ] = None,
+    sprt: Annotated[
+        bool, typer.Option("--sprt", help="Stop as soon as the result is clear.")
+    ] = False,
+    margin: Annotated[
+        float, typer.Option(help="With --sprt, a win rate this close to 0.5 counts as even.")
+    ] = 0.01,
+    move_timeout: options.MoveTimeout = None,
     seed: options.Seed = 0,
     rules: options.RulesFile = None,
     changes: options.Changes = None,
@@ -124,11 +136,89 @@ def match(
     """Play A against B on mirrored deals, and give A's win rate."""
     target = out and new_file(out)
     result = duwang_training.match(
-        first, second, games=games, seed=seed, rules=rules_from(rules, changes), progress=True
+        first,
+        second,
+        games=games,
+        sprt=sprt,
+        margin=margin,
+        move_timeout=move_timeout,
+        seed=seed,
+        rules=rules_from(rules, changes),
+        progress=True,
     )
     _report(result, as_json)
     if target:
         write_atomically(target, result.to_json())
+
+
+@app.command(epilog="Example: duwang tournament runs/mine --ladder")
+def tournament(
+    agents: Annotated[list[str], typer.Argument(metavar="AGENT...", help=_AGENT)],
+    ladder: Annotated[
+        bool, typer.Option("--ladder", help="Play the fixed ladder, for a comparable rating.")
+    ] = False,
+    games: Annotated[int | None, typer.Option(help="Games a pair; 2,000 by default.")] = None,
+    records: Annotated[bool, typer.Option("--records", help="Keep every game for replay.")] = False,
+    move_timeout: options.MoveTimeout = None,
+    seed: options.RunSeed = None,
+    rules: options.RulesFile = None,
+    changes: options.Changes = None,
+    out: options.RunFolder = None,
+    resume: options.Resume = False,
+    as_json: options.AsJson = False,
+) -> None:
+    """Rate agents by a round robin, with heuristic at 1000."""
+    result = duwang_training.tournament(
+        *agents,
+        out=out,
+        games=games,
+        seed=seed,
+        rules=rules_from(rules, changes),
+        ladder=ladder,
+        records=records,
+        move_timeout=move_timeout,
+        resume=resume,
+        progress=True,
+    )
+    _report(result, as_json)
+
+
+@app.command(epilog="Example: duwang exploit runs/mine --minutes 5 --start champion")
+def exploit(
+    agent: Annotated[str, typer.Argument(metavar="AGENT", help=_AGENT)],
+    out: options.RunFolder = None,
+    minutes: options.Minutes = None,
+    steps: options.Steps = None,
+    start: Annotated[
+        str | None, typer.Option(help="A checkpoint or shipped agent to start the responder from.")
+    ] = None,
+    games: options.Games = DEFAULT_GAMES,
+    move_timeout: options.MoveTimeout = None,
+    seed: options.RunSeed = None,
+    rules: options.RulesFile = None,
+    changes: options.Changes = None,
+    device: options.Device = "cpu",
+    threads: options.Threads = None,
+    resume: options.Resume = False,
+    as_json: options.AsJson = False,
+) -> None:
+    """Train a best response to AGENT, for 20 minutes by default."""
+    result = duwang_training.exploit(
+        agent,
+        out,
+        minutes=minutes,
+        steps=steps,
+        games=games,
+        start=start,
+        seed=seed,
+        rules=rules_from(rules, changes),
+        device=device,
+        threads=threads,
+        move_timeout=move_timeout,
+        resume=resume,
+        progress=True,
+    )
+    _report(result, as_json)
 
 
 @app.command(epilog="Example: duwang replay tests/fixtures/example-turns-01-10.json --viewer 0")
@@ -162,5 +252,5 @@ def main() -> None:
     sys.path.append(os.getcwd())
     try:
         app(prog_name="duwang")
-    except (InputError, duwang_training.MissingExtraError) as error:
+    except (InputError, MissingExtraError) as error:
         _fail(str(error))

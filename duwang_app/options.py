@@ -19,6 +19,10 @@ Changes = Annotated[
 AsJson = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 Seed = Annotated[int, Option(help="The seed of the deals and of the agents' choices.")]
 Games = Annotated[int, Option(help="Games in a match. Each deal is played from both seats.")]
+MoveTimeout = Annotated[
+    float | None,
+    Option(metavar="SECONDS", help="A slower move forfeits its game. Agents then run apart."),
+]
 ResultFile = Annotated[
     Path | None, Option("--out", metavar="FILE", help="Also write the JSON to this new file.")
 ]
@@ -34,7 +38,7 @@ Steps = Annotated[
 ]
 Device = Annotated[str, Option(help="The torch device: cpu, cuda, cuda:1, auto, ...")]
 Threads = Annotated[int | None, Option(help="Threads for torch. By default, one a core.")]
-Resume = Annotated[bool, Option("--resume", help="Go on from the checkpoint in --out.")]
+Resume = Annotated[bool, Option("--resume", help="Go on with the run in --out.")]
 
 
 def rules_from(file: Path | None, changes: list[str] | None) -> Rules | None:

@@ -5,9 +5,10 @@ import pettingzoo
 
 from duwang_env import duwang_v0
 from duwang_env.errors import IllegalMoveError, InputError
+from duwang_env.extras import MissingExtraError
 from duwang_env.version import __version__
 
-__all__ = ["IllegalMoveError", "InputError", "__version__", "duwang_v0"]
+__all__ = ["IllegalMoveError", "InputError", "MissingExtraError", "__version__", "duwang_v0"]
 
 gymnasium.register(
     "Duwang-v0",

@@ -2,6 +2,7 @@
 
 from types import MappingProxyType
 
+from duwang_env.duwang.adapters import openspiel
 from duwang_env.duwang.aec import env
 from duwang_env.duwang.batch import Step, batch
 from duwang_env.duwang.engine.layout import SLICES as _SLICES
@@ -31,5 +32,6 @@ __all__ = [
     "View",
     "batch",
     "env",
+    "openspiel",
     "replay",
 ]

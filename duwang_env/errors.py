@@ -1,8 +1,9 @@
 """The errors that bad input raises, and the checks that most arguments need."""
 
 import difflib
+import math
 from collections.abc import Iterable, Sequence
-from numbers import Integral
+from numbers import Integral, Real
 
 
 class InputError(ValueError):
@@ -20,6 +21,15 @@ def whole_number(name: str, value: object, low: int, high: int | None = None) ->
             return number
     span = f"of at least {low}" if high is None else f"from {low} to {high}"
     raise InputError(f"{name} must be a whole number {span}, not {value!r}")
+
+
+def real_number(name: str, value: object, most: float = math.inf) -> float:
+    if isinstance(value, Real) and not isinstance(value, bool):
+        number = float(value)
+        if math.isfinite(number) and 0 <= number <= most:
+            return number
+    span = "of at least 0" if most == math.inf else f"from 0 to {most}"
+    raise InputError(f"{name} must be a number {span}, not {value!r}")
 
 
 def one_of(name: str, value: object, choices: Sequence[object]) -> None:

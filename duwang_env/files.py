@@ -95,14 +95,16 @@ def convert(data: object, shape: type[T], what: str) -> T:
         raise InputError(f"bad {what}: {str(error).replace('`$.', '`')}") from None
 
 
-def write_atomically(path: Path, content: bytes | str) -> None:
+def write_atomically(path: Path, content: bytes | str, *, durable: bool = True) -> None:
+    """`durable` also waits for the disk, which is too slow for thousands of small files."""
     scratch = path.with_name(f".{path.name}.{uuid.uuid4().hex}.tmp")
     try:
         with open(scratch, "xb") as file:
             # A file name that is not valid text may be quoted in the content.
             file.write(content.encode(errors="replace") if isinstance(content, str) else content)
-            file.flush()
-            os.fsync(file.fileno())
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
         scratch.replace(path)
     except OSError as error:
         raise InputError(f"cannot write {path}: {error.strerror}") from None

@@ -10,7 +10,7 @@ from duwang_agents import load
 from duwang_env import InputError
 from duwang_env.duwang_v0 import ACTION_NAMES, Game, Rules
 from duwang_training import match
-from duwang_training.arena.duel import play_blocks, scores
+from duwang_training.arena.duel import blocks, play_block, scores
 from hands import position
 from helpers import FirstLegal, as_batch, field, rule_sets, seeds
 
@@ -93,7 +93,9 @@ def test_random_is_uniform_over_the_legal_actions():
 def test_a_match_does_not_depend_on_how_it_is_batched():
     def played(block):
         agents = [load("random"), load("random")]
-        return np.concatenate(list(play_blocks(agents, Rules(), 3, 40, block=block)))
+        return np.concatenate(
+            [play_block(agents, Rules(), 3, deals) for deals in blocks(40, block)]
+        )
 
     np.testing.assert_array_equal(played(7), played(40))
     assert 0.2 < played(40).mean() < 0.8

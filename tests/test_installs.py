@@ -32,7 +32,9 @@ def repository(folder):
 def test_an_install_runs_a_short_study(source, tmp_path):
     run(sys.executable, "-m", "venv", "venv", cwd=tmp_path)
     duwang, pip = tmp_path / "venv/bin/duwang", tmp_path / "venv/bin/pip"
-    install, url = (pip, "install", "--constraint", ROOT / "constraints.txt"), source(tmp_path)
+    pins = (ROOT / "constraints.txt").read_text().splitlines()
+    (tmp_path / "torch.txt").write_text(next(pin for pin in pins if pin.startswith("torch")))
+    install, url = (pip, "install", "--constraint", "torch.txt"), source(tmp_path)
 
     run(*install, f"duwang @ {url}", cwd=tmp_path)
     assert "win rate" in run(duwang, "match", "heuristic", "random", cwd=tmp_path).stdout

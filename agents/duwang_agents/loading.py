@@ -6,6 +6,7 @@ import inspect
 import os
 import re
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,19 +15,24 @@ from duwang_agents.heuristic import HeuristicAgent
 from duwang_agents.network import checkpoints
 from duwang_agents.network.agent import NetworkAgent
 from duwang_agents.sampling import RandomAgent
+from duwang_agents.search import GuidedSearch, RolloutSearch
 from duwang_env import InputError
 from duwang_env.duwang.rules import Rules
 from duwang_env.duwang.seating import Agent
 from duwang_env.errors import unknown, whole_number
+from duwang_env.extras import require
 from duwang_env.files import PathLike
 
+SHIPPED = ("novice", "adept", "champion")
+_WEIGHTS = Path(__file__).with_name("weights")
 _BUILT_IN: dict[str, Callable[[], Agent]] = {
     "random": lambda: RandomAgent(None),
     "heuristic": HeuristicAgent,
 }
+_SEARCH = re.compile(r"(?:(?P<guide>.+)\+)?(?P<kind>search|ismcts)(?:@(?P<budget>[^/\\]*))?")
 
 
-class _OneAtATime:
+class OneAtATime:
     def __init__(self, choose: Callable[[np.ndarray, np.ndarray], int]) -> None:
         self._choose = choose
 
@@ -35,10 +41,10 @@ class _OneAtATime:
 
 
 def load(name: PathLike, *, seed: int | None = None) -> Any:
-    """An agent from a built-in name, a checkpoint's file or folder, or "module:callable".
+    """An agent from a name, a checkpoint's file or folder, an SB3 .zip or "module:callable".
 
     The callable is an agent, something that makes one when called with no arguments, or a
-    function of one observation and one mask. Importing it runs its module.
+    function of one observation and one mask. Loading it, or a .zip, runs its code.
     """
     if not isinstance(name, str | os.PathLike):
         raise InputError(f"an agent's name must be text or a path, not {name!r}")
@@ -50,15 +56,46 @@ def load(name: PathLike, *, seed: int | None = None) -> Any:
     return agent
 
 
+def checkpoint_of(name: PathLike) -> checkpoints.Checkpoint:
+    """The checkpoint of a shipped agent, or the one at a path."""
+    if isinstance(name, str) and name in SHIPPED:
+        return checkpoints.read(_WEIGHTS / f"{name}.safetensors")
+    if isinstance(name, str) and re.fullmatch(r"[\w+-]*", name) and not os.path.exists(name):
+        raise unknown("agent", name, [*_BUILT_IN, *SHIPPED, "search", "champion+search"])
+    return checkpoints.read(name)
+
+
 def _find(name: PathLike) -> Any:
-    if isinstance(name, str) and name in _BUILT_IN:
-        return _BUILT_IN[name]()
-    if isinstance(name, str) and not os.path.exists(name):
-        if re.fullmatch(r"[\w.]+:[\w.]+", name):
+    if isinstance(name, str):
+        if name in _BUILT_IN:
+            return _BUILT_IN[name]()
+        if search := _SEARCH.fullmatch(name):
+            return _searcher(**search.groupdict())
+        if re.fullmatch(r"[\w.]+:[\w.]+", name) and not os.path.exists(name):
             return _imported(name)
-        if re.fullmatch(r"[\w+-]*", name):
-            raise unknown("agent", name, _BUILT_IN)
-    return NetworkAgent(checkpoints.read(name).weights)
+    if Path(name).suffix.lower() == ".zip":
+        require("train")
+        from duwang_agents.sb3_zip import SB3Agent
+
+        return SB3Agent(Path(name))
+    return NetworkAgent(checkpoint_of(name).weights)
+
+
+def _searcher(guide: str | None, kind: str, budget: str | None) -> Any:
+    options = {}
+    if budget is not None:
+        number = int(budget) if budget.isdecimal() else budget
+        options["budget"] = whole_number(f"the budget of {kind}", number, 8, 1_000_000)
+    if guide is None and kind == "ismcts":
+        require("openspiel")
+        from duwang_agents.ismcts import ISMCTSAgent
+
+        return ISMCTSAgent(**options)
+    if guide is None:
+        return RolloutSearch(**options)
+    if guide in _BUILT_IN or kind == "ismcts":
+        raise InputError(f"{guide}+{kind}: only a checkpoint can guide, and only search")
+    return GuidedSearch(NetworkAgent(checkpoint_of(guide).weights), **options)
 
 
 def _imported(name: str) -> Any:
@@ -76,7 +113,7 @@ def _imported(name: str) -> Any:
         if hasattr(found, "act"):
             return found
     if _accepts(found, 2) and not inspect.isclass(found):
-        return _OneAtATime(found)
+        return OneAtATime(found)
     raise InputError(
         f"{name} must be an agent (an object with act), make one when called with no arguments, "
         "or be a function of (observation, action_mask)"

@@ -4,7 +4,7 @@ import numpy as np
 
 from duwang_env.duwang.engine.chance import scramble
 from duwang_env.duwang.engine.jit import kernel
-from duwang_env.duwang.rules import Rules
+from duwang_env.duwang.rules import Rules, checked_rules
 from duwang_env.duwang.spaces import checked_masks, checked_observations
 from duwang_env.errors import InputError
 from duwang_env.seeds import derive
@@ -38,39 +38,45 @@ def pick(probabilities: np.ndarray, uniforms: np.ndarray) -> np.ndarray:
     return actions
 
 
-class SamplingAgent:
-    """Given `game_ids`, a move depends only on the seed, the id and the observation, so a
+class SeededAgent:
+    """Given `game_ids`, its luck depends only on the seed, the id and the observation, so a
     game goes the same way however it is batched. Without them it comes from one stream."""
 
     def __init__(self, seed: int | None) -> None:
-        self._reseed(seed)
-
-    def _reseed(self, seed: int | None) -> None:
-        self._key = derive(seed, "agent")
-        self._random = np.random.default_rng(self._key)
+        self.reset(Rules(), seed)
 
     def reset(self, rules: Rules, seed: int | None) -> None:
-        self._reseed(seed)
-
-    def _probabilities(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
-        raise NotImplementedError
-
-    def probabilities(self, observations: np.ndarray, action_masks: np.ndarray) -> np.ndarray:
-        seen = checked_observations(observations)
-        return self._probabilities(seen, checked_masks(action_masks, len(seen)))
+        self._rules, self._key = checked_rules(rules), derive(seed, "agent")
+        self._random = np.random.default_rng(self._key)
 
     def act(
         self, observations: np.ndarray, action_masks: np.ndarray, game_ids: np.ndarray | None = None
     ) -> np.ndarray:
         seen = checked_observations(observations)
-        probabilities = self._probabilities(seen, checked_masks(action_masks, len(seen)))
+        masks = checked_masks(action_masks, len(seen))
         if game_ids is None:
-            return pick(probabilities, self._random.random(len(seen)))
-        ids, uniforms = np.array(game_ids, np.int64), np.empty(len(seen))
-        if ids.shape != uniforms.shape:
-            raise InputError(f"game_ids must have shape {uniforms.shape}, not {ids.shape}")
-        _hash_to_uniform(np.uint64(self._key), ids, seen.view(np.uint32), uniforms)
-        return pick(probabilities, uniforms)
+            return self._choose(seen, masks, self._random.random(len(seen)))
+        ids, luck = np.array(game_ids, np.int64), np.empty(len(seen))
+        if ids.shape != luck.shape:
+            raise InputError(f"game_ids must have shape {luck.shape}, not {ids.shape}")
+        _hash_to_uniform(np.uint64(self._key), ids, seen.view(np.uint32), luck)
+        return self._choose(seen, masks, luck)
+
+    def _choose(self, seen: np.ndarray, masks: np.ndarray, luck: np.ndarray) -> np.ndarray:
+        """`luck` holds a uniform number from 0 to 1 for each row."""
+        raise NotImplementedError
+
+
+class SamplingAgent(SeededAgent):
+    def probabilities(self, observations: np.ndarray, action_masks: np.ndarray) -> np.ndarray:
+        seen = checked_observations(observations)
+        return self._probabilities(seen, checked_masks(action_masks, len(seen)))
+
+    def _probabilities(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
+        raise NotImplementedError
+
+    def _choose(self, seen: np.ndarray, masks: np.ndarray, luck: np.ndarray) -> np.ndarray:
+        return pick(self._probabilities(seen, masks), luck)
 
 
 class RandomAgent(SamplingAgent):

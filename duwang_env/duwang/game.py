@@ -9,14 +9,14 @@ from duwang_env.duwang import rendering
 from duwang_env.duwang.engine import kernels
 from duwang_env.duwang.engine.cards import ACTIONS
 from duwang_env.duwang.engine.chance import streams
-from duwang_env.duwang.engine.layout import HIGH, OBSERVATION_SIZE, SLICES, VIEW
+from duwang_env.duwang.engine.layout import OBSERVATION_SIZE, VIEW
 from duwang_env.duwang.engine.log import CARD, KIND, LOG, MAX_SCRIPT, Result
 from duwang_env.duwang.engine.state import NOBODY, OVER, STATE, Decision
 from duwang_env.duwang.notation import ACTION_NAMES, action_id, card_ids, names
 from duwang_env.duwang.positions import Position
 from duwang_env.duwang.rules import Rules, checked_rules, packed
 from duwang_env.duwang.spaces import checked_observations
-from duwang_env.duwang.tables import refusal
+from duwang_env.duwang.tables import imagine, refusal
 from duwang_env.duwang.views import VIEWERS, Event, View, Viewer, readable_events, readable_view
 from duwang_env.errors import InputError, one_of
 from duwang_env.seeds import derive
@@ -203,7 +203,7 @@ class Game:
         if self.player is None:
             raise InputError("the game is over, so there is nothing to resample")
         world = self._sibling(_stream(seed, "worlds"))
-        world._imagine(observation[None], int(self._state[0]["decision"]))
+        imagine(world._state, self._rules, observation[None], int(self._state[0]["decision"]))
         return world
 
     @classmethod
@@ -217,21 +217,10 @@ class Game:
                 f"not {np.shape(observation)}"
             )
         seen = checked_observations([observation])
-        if ((seen < 0) | (seen > HIGH)).any():
-            raise InputError("the observation lies outside the observation space")
-        if seen[0, SLICES["decision"]].sum() != 1:
-            raise InputError("the observation is not that of the player to move")
         world = object.__new__(cls)
         world._set_up(checked_rules(rules), _stream(seed, "worlds"))
-        world._imagine(seen, OVER)
+        imagine(world._state, world._rules, seen)
         return world
-
-    def _imagine(self, seen: np.ndarray, pending: int) -> None:
-        scratch = np.empty(1, VIEW)
-        fits = kernels.imagine_games(self._state, self._packed, seen, pending, scratch)
-        seat = int(scratch[0]["seat"])
-        if not (fits and np.array_equal(self._observe(seat, scratch)["observation"], seen[0])):
-            raise InputError("no game under these rules gives that observation")
 
     def record(self) -> dict[str, Any]:
         """The game so far as a JSON-ready record. It shows both hands."""

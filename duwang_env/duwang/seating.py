@@ -32,6 +32,8 @@ class _RandomOpponent:
 class Seated:
     """An agent in some games. It is given game ids and events only if `act` names them."""
 
+    forfeits = False  # whether an illegal move from here loses the game, rather than raising
+
     def __init__(self, agent: Agent | None) -> None:
         self._agent: Any = _RandomOpponent() if agent is None else agent
         if inspect.isclass(agent) or not callable(getattr(self._agent, "act", None)):
@@ -40,7 +42,7 @@ class Seated:
                 f"an agent is an object with act(observations, action_masks), not {agent!r}{hint}"
             )
         asked_for = inspect.signature(self._agent.act).parameters
-        self._wants_ids = "game_ids" in asked_for
+        self.wants_ids = "game_ids" in asked_for
         self.wants_events = "events" in asked_for
         self._unheard: dict[int, list[np.ndarray]] = defaultdict(list)
 
@@ -64,7 +66,7 @@ class Seated:
         self, observations: np.ndarray, masks: np.ndarray, game_ids: np.ndarray, seats: np.ndarray
     ) -> np.ndarray:
         extras: dict[str, Any] = {}
-        if self._wants_ids:
+        if self.wants_ids:
             extras["game_ids"] = game_ids.copy()
         if self.wants_events:
             extras["events"] = [
@@ -75,8 +77,17 @@ class Seated:
                 ]
                 for game, seat in zip(game_ids.tolist(), seats.tolist(), strict=True)
             ]
+        return self._ask(observations, masks, extras)
+
+    def _ask(
+        self, observations: np.ndarray, masks: np.ndarray, extras: dict[str, Any]
+    ) -> np.ndarray:
         actions = self._agent.act(observations, masks, **extras)
         try:
             return checked_actions(actions, len(masks))
         except InputError as error:
             raise InputError(f"{type(self._agent).__name__}.act: {error}") from None
+
+
+def seated(agent: Agent | None) -> Seated:
+    return agent if isinstance(agent, Seated) else Seated(agent)

@@ -5,7 +5,7 @@ import numpy as np
 from duwang_env.duwang.engine import kernels
 from duwang_env.duwang.engine.cards import ACTIONS
 from duwang_env.duwang.engine.chance import streams
-from duwang_env.duwang.engine.layout import OBSERVATION_SIZE, VIEW
+from duwang_env.duwang.engine.layout import HIGH, OBSERVATION_SIZE, SLICES, VIEW
 from duwang_env.duwang.engine.log import LOG, MAX_EVENTS
 from duwang_env.duwang.engine.state import NOBODY, OVER, STATE, Decision
 from duwang_env.duwang.notation import ACTION_NAMES, names
@@ -47,6 +47,22 @@ def observe(
     scratch = np.empty(1, VIEW)
     kernels.observe_games(states, packed(rules), rows, players, scratch, observations, masks)
     return observations, masks
+
+
+def imagine(states: np.ndarray, rules: Rules, seen: np.ndarray, pending: int = OVER) -> None:
+    """Deal `states`, from their own streams, as worlds that fit the checked observations `seen`.
+
+    Each observation gets an equal run of them. `pending` is the decision a waiting viewer awaits.
+    """
+    if ((seen < 0) | (seen > HIGH)).any():
+        raise InputError("the observation lies outside the observation space")
+    if pending == OVER and (seen[:, SLICES["decision"]].sum(axis=1) != 1).any():
+        raise InputError("the observation is not that of the player to move")
+    fits = kernels.imagine_games(states, packed(rules), seen, pending, np.empty(1, VIEW))
+    firsts = np.arange(0, len(states), len(states) // len(seen))
+    seats = seen[:, SLICES["seat"].start].astype(np.int64)
+    if not (fits and np.array_equal(observe(states, rules, firsts, seats)[0], seen)):
+        raise InputError("no game under these rules gives that observation")
 
 
 class Tables:
@@ -94,7 +110,7 @@ class Tables:
     def over(self) -> np.ndarray:
         return self.states["decision"] == OVER
 
-    def rewards(self, players: np.ndarray) -> np.ndarray:
+    def rewards(self, players: np.ndarray | int) -> np.ndarray:
         """For one player a game: +1, -1, or 0 while there is no winner."""
         winners = self.states["winner"]
         return np.where(winners == NOBODY, 0, np.where(winners == players, 1, -1))

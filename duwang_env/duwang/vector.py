@@ -12,7 +12,7 @@ from duwang_env.duwang.engine.chance import streams
 from duwang_env.duwang.engine.state import NOBODY
 from duwang_env.duwang.one_seat import SEATS
 from duwang_env.duwang.rules import Rules, checked_rules
-from duwang_env.duwang.seating import Agent, Seated
+from duwang_env.duwang.seating import Agent, seated
 from duwang_env.duwang.single import NOT_RESET
 from duwang_env.duwang.tables import Tables, forfeits_on
 from duwang_env.errors import InputError, one_of, whole_number
@@ -40,7 +40,7 @@ class OneSeatVectorEnv(VectorEnv):
         self.rules = checked_rules(rules)
         self._seat_choice = seat
         self._forfeits = forfeits_on(illegal)
-        self._opponent = Seated(opponent)
+        self._opponent = seated(opponent)
         self._tables = Tables(self.num_envs, self.rules, logged=self._opponent.wants_events)
         self._seats = np.zeros(self.num_envs, np.int64)
         self._game_ids = self._tables.rows.copy()
@@ -116,7 +116,8 @@ class OneSeatVectorEnv(VectorEnv):
                 return
             try:
                 ids, seats = self._game_ids[rows], 1 - self._seats[rows]
-                tables.play(rows, self._opponent.act(*tables.observe(rows), ids, seats))
+                moves = self._opponent.act(*tables.observe(rows), ids, seats)
+                tables.play(rows, moves, forfeits=self._opponent.forfeits)
             except InputError as error:
                 raise type(error)(f"the opponent's move failed: {error}") from error
 

@@ -1,7 +1,8 @@
-"""Training, matches and studies. Importing this needs no extra; `train` and `study` do."""
+"""Training, matches and studies. Importing this needs no extra; whatever trains does."""
 
+from duwang_training.arena.exploit import ExploitResult, exploit
 from duwang_training.arena.match import MatchResult, match
-from duwang_training.extras import MissingExtraError
+from duwang_training.arena.tournament import TournamentResult, tournament
 from duwang_training.intervals import Estimate
 from duwang_training.sb3 import sb3_env
 from duwang_training.selfplay.run import TrainResult, train
@@ -10,13 +11,16 @@ from duwang_training.studies.study import StudyResult, study
 
 __all__ = [
     "Estimate",
+    "ExploitResult",
     "MatchResult",
-    "MissingExtraError",
     "Settings",
     "StudyResult",
+    "TournamentResult",
     "TrainResult",
+    "exploit",
     "match",
     "sb3_env",
     "study",
+    "tournament",
     "train",
 ]

@@ -1,6 +1,7 @@
 """Estimates with 95% intervals. The unit of chance is a deal, not a game or a decision."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -20,27 +21,37 @@ class Estimate:
         return f"{self.value:.{digits}f} ({self.low:.{digits}f} to {self.high:.{digits}f})"
 
 
-def _ratio(tops: ArrayLike, bottoms: ArrayLike) -> tuple[float, np.ndarray, float]:
-    """The ratio of two sums, each deal's part of its variance, and the t quantile."""
-    top, bottom = np.broadcast_arrays(np.asarray(tops, float), np.asarray(bottoms, float))
-    top, bottom = top[bottom != 0], bottom[bottom != 0]
-    if not len(bottom):
+class _Ratio(NamedTuple):
+    value: float
+    variance: float
+    deals: float  # those with anything to count
+    telling: float  # about how many of them carry the variance
+    t: float
+
+
+def _ratio(tops: ArrayLike, bottoms: ArrayLike, repeats: ArrayLike) -> _Ratio:
+    top, bottom, repeat = np.broadcast_arrays(
+        *(np.asarray(x, float) for x in (tops, bottoms, repeats))
+    )
+    deals = float(repeat[bottom != 0].sum())
+    if not deals:
         raise ZeroDivisionError("no deal has anything to count")
-    value, freedom = top.sum() / bottom.sum(), max(len(top) - 1, 1)
-    parts = np.square((top - value * bottom) / bottom.sum()) * len(top) / freedom
-    return float(value), parts, float(stdtrit(freedom, 0.975))
+    total, freedom = (repeat * bottom).sum(), max(deals - 1, 1)
+    value = float((repeat * top).sum() / total)
+    parts = np.square((top - value * bottom) / total) * deals / freedom
+    variance = float((repeat * parts).sum())
+    telling = variance**2 / float((repeat * parts**2).sum()) if variance > 1e-18 else 0
+    return _Ratio(value, variance, deals, telling, float(stdtrit(freedom, 0.975)))
 
 
-def rate(successes: ArrayLike, trials: ArrayLike = 1) -> Estimate:
-    """A share, from each deal's successes and trials.
+def rate(successes: ArrayLike, trials: ArrayLike = 1, repeats: ArrayLike = 1) -> Estimate:
+    """A share, from each deal's successes and trials. `repeats` counts deals that went alike.
 
     It is Wilson's interval at the sample size that would give the variance seen between deals.
     Where few deals carry that variance, the size is drawn towards one trial a deal.
     """
-    share, parts, t = _ratio(successes, trials)
-    size = float(len(parts))
-    if (variance := parts.sum()) > 1e-18:
-        telling = variance**2 / np.square(parts).sum()
+    share, variance, size, telling, t = _ratio(successes, trials, repeats)
+    if telling:
         size = (telling + 1) / (telling * variance / (share * (1 - share)) + 1 / size)
     pull = t * t / size
     centre = (share + pull / 2) / (1 + pull)
@@ -51,6 +62,6 @@ def rate(successes: ArrayLike, trials: ArrayLike = 1) -> Estimate:
 
 def mean(totals: ArrayLike, counts: ArrayLike = 1) -> Estimate:
     """An average, from each deal's total and count, with Student's interval."""
-    value, parts, t = _ratio(totals, counts)
-    reach = t * float(parts.sum()) ** 0.5
+    value, variance, _, _, t = _ratio(totals, counts, 1)
+    reach = t * variance**0.5
     return Estimate(value, value - reach, value + reach)

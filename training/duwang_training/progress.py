@@ -1,7 +1,9 @@
 """A progress bar on stderr."""
 
+import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
@@ -22,6 +24,9 @@ class Bar:
         """A line above the bar. Unlike the bar, it also reaches a log file as it happens."""
         if not self._progress.disable:
             self._progress.console.print(line, markup=False, highlight=False, soft_wrap=True)
+
+    def say_how_to_resume(self, folder: Path) -> None:
+        self.say(f"If this run stops, go on with: --out {shlex.quote(str(folder))} --resume")
 
 
 @contextmanager

@@ -31,9 +31,15 @@ class Result:
         return json.dumps(fields, indent=2, allow_nan=False, default=str) + "\n"
 
 
-def unused_name(kind: str) -> Path:
-    """A folder under `runs/`, named by the time and so that simultaneous runs differ."""
-    return Path(f"runs/{kind}-{time.strftime('%Y%m%d-%H%M%S')}-{uuid.uuid4().hex[:4]}")
+def run_folder(out: PathLike | None, kind: str, *, resume: bool) -> Path:
+    """`out`, or a folder under `runs/` named by the time and so that simultaneous runs differ."""
+    if out is None:
+        if resume:
+            raise InputError("resume needs out, the folder of the run to go on with")
+        return Path(f"runs/{kind}-{time.strftime('%Y%m%d-%H%M%S')}-{uuid.uuid4().hex[:4]}")
+    if resume and Path(out).is_file():
+        raise InputError(f"resume needs the run's folder, not the file {out}")
+    return Path(out)
 
 
 def new_folder(out: PathLike) -> Path:

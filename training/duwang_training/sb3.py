@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from duwang_agents import Agent, load
 from duwang_env.duwang.rules import Rules
 from duwang_env.duwang.vector import OneSeatVectorEnv
-from duwang_training.extras import require
+from duwang_env.extras import require
 
 if TYPE_CHECKING:
     from stable_baselines3.common.vec_env import VecEnv

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import safetensors.numpy
 
-from duwang_agents.network.layers import layer_sizes
+from duwang_agents.network.layers import dimensions, layer_sizes
 from duwang_env import InputError, __version__
 from duwang_env.duwang.spaces import ENVIRONMENT
 from duwang_env.files import PathLike, check_format, write_atomically
@@ -85,10 +85,8 @@ def _unpack(header: Mapping[str, str], file: Any) -> Checkpoint:
 
 
 def _check_weights(weights: Tensors) -> None:
-    width, suit_width = (np.size(weights.get(f"{name}.bias", ())) for name in ("context", "suit"))
-    depth = sum(name.startswith("block_") for name in weights) // 2
     expected: dict[str, tuple[int, ...]] = {}
-    for name, size in layer_sizes(width, suit_width, depth).items():
+    for name, size in layer_sizes(**dimensions(weights)).items():
         expected |= {f"{name}.weight": size, f"{name}.bias": size[:1]}
     for name in sorted(expected.keys() | weights.keys()):
         found = weights[name].shape if name in weights else None

@@ -39,6 +39,15 @@ def layer_sizes(width: int, suit_width: int, depth: int) -> dict[str, tuple[int,
     }
 
 
+def dimensions(weights: Mapping[str, np.ndarray]) -> dict[str, int]:
+    """The arguments of `layer_sizes` that these weights were made with."""
+    return {
+        "width": np.size(weights.get("context.bias", ())),
+        "suit_width": np.size(weights.get("suit.bias", ())),
+        "depth": sum(name.startswith("block_") for name in weights) // 2,
+    }
+
+
 class Outputs(NamedTuple):
     logits: Any  # one for each move
     value: Any  # the expected reward of the player who is looking

@@ -148,9 +148,10 @@ def play_out(games: Array, rules: Array, logs: Array) -> int:
 def imagine_games(
     games: Array, rules: Array, observations: Array, pending: int, scratch: Array
 ) -> bool:
-    """Make every game a world that agrees with the first observation."""
-    decode(observations, 0, scratch[0])
-    fits = True
-    for row in range(len(games)):
+    """Make the games into worlds that agree with the observations, an equal run for each."""
+    fits, each = True, len(games) // len(observations)
+    for row in range(each * len(observations)):
+        if row % each == 0:
+            decode(observations, row // each, scratch[0])
         fits &= imagine(scratch[0], rules[0], pending, games[row])
     return fits

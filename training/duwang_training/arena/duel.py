@@ -6,10 +6,9 @@ from typing import Protocol
 import numpy as np
 
 from duwang_agents import Agent
-from duwang_env import InputError
 from duwang_env.duwang.engine.state import NOBODY
 from duwang_env.duwang.rules import Rules
-from duwang_env.duwang.seating import Seated
+from duwang_env.duwang.seating import Seated, seated
 from duwang_env.duwang.tables import Tables
 from duwang_env.seeds import derive
 
@@ -27,26 +26,30 @@ class Watcher(Protocol):
         """`before` holds the rows' states as they were when `actions` were chosen."""
 
 
-def play_blocks(
+def blocks(deals: int, size: int = BLOCK) -> Iterator[range]:
+    return (range(first, min(first + size, deals)) for first in range(0, deals, size))
+
+
+def play_block(
     agents: Sequence[Agent],
     rules: Rules,
     seed: int,
-    deals: int,
+    deals: range,
     watcher: Watcher | None = None,
-    block: int = BLOCK,
-) -> Iterator[np.ndarray]:
-    """Yield the first agent's scores (1, ½ or 0) by deal and by its seat. Every game is ended."""
-    sides = [Seated(agent) for agent in agents]
+    advance: Callable[[float], None] = lambda deals: None,
+) -> np.ndarray:
+    """The first agent's scores (1, ½ or 0) by deal and by its seat. Every game is ended."""
+    sides = [seated(agent) for agent in agents]
     for index, side in enumerate(sides):
-        side.reset(rules, derive(seed, "side", index))
-    for first in range(0, deals, block):
-        game_ids = np.arange(2 * first, 2 * min(first + block, deals))
-        logged = watcher is not None or any(side.wants_events for side in sides)
-        tables = Tables(len(game_ids), rules, logged=logged)
-        tables.seed(seed, game_ids // 2)
-        _play_out(tables, sides, game_ids, watcher)
-        winners = tables.states["winner"]
-        yield np.where(winners == NOBODY, 0.5, winners == game_ids % 2).reshape(-1, 2)
+        # An agent that cannot tell games apart needs new luck for each block.
+        side.reset(rules, derive(seed, "side", index, 0 if side.wants_ids else deals.start))
+    game_ids = np.arange(2 * deals.start, 2 * deals.stop)
+    logged = watcher is not None or any(side.wants_events for side in sides)
+    tables = Tables(len(game_ids), rules, logged=logged)
+    tables.seed(seed, game_ids // 2)
+    _play_out(tables, sides, game_ids, watcher, advance)
+    winners = tables.states["winner"]
+    return np.where(winners == NOBODY, 0.5, winners == game_ids % 2).reshape(-1, 2)
 
 
 def scores(
@@ -55,17 +58,18 @@ def scores(
     seed: int,
     deals: int,
     watcher: Watcher | None = None,
-    advance: Callable[[int], None] = lambda deals: None,
+    advance: Callable[[float], None] = lambda deals: None,
 ) -> np.ndarray:
-    blocks = []
-    for block in play_blocks(agents, rules, seed, deals, watcher):
-        blocks.append(block.astype(np.float32))
-        advance(len(block))
-    return np.concatenate(blocks)
+    played = [play_block(agents, rules, seed, block, watcher, advance) for block in blocks(deals)]
+    return np.concatenate(played)
 
 
 def _play_out(
-    tables: Tables, sides: Sequence[Seated], game_ids: np.ndarray, watcher: Watcher | None
+    tables: Tables,
+    sides: Sequence[Seated],
+    game_ids: np.ndarray,
+    watcher: Watcher | None,
+    advance: Callable[[float], None],
 ) -> None:
     rows = tables.rows
     tables.start(rows)
@@ -78,18 +82,14 @@ def _play_out(
         for index, side in enumerate(sides):
             theirs = movers == (game_ids[rows] + index) % 2
             if len(asked := rows[theirs]):
-                try:
-                    moves = side.act(*tables.observe(asked), game_ids[asked], movers[theirs])
-                    actions[theirs] = tables.check(asked, moves)
-                except InputError as error:
-                    raise type(error)(f"the {('first', 'second')[index]} agent: {error}") from error
+                moves = side.act(*tables.observe(asked), game_ids[asked], movers[theirs])
+                actions[theirs] = tables.check(asked, moves, forfeits=side.forfeits)
         before = tables.states[rows] if watcher else None
-        tables.play(rows, actions)
+        tables.play(rows, actions, forfeits=True)
         _announce(tables, rows, sides, game_ids)
         if watcher and before is not None:
             watcher.moved(tables, rows, before, actions)
-    for side in sides:
-        side.forget(game_ids)
+        advance(np.count_nonzero(tables.over[rows]) / 2)
 
 
 def _announce(

@@ -1,52 +1,34 @@
 """One agent against another."""
 
-import os
+import dataclasses
 from dataclasses import dataclass
 
 import numpy as np
 
-from duwang_agents import Agent, load
-from duwang_env import InputError
+from duwang_agents import Agent
 from duwang_env.duwang.rules import Rules, checked_rules
-from duwang_env.errors import whole_number
+from duwang_env.errors import real_number, whole_number
 from duwang_env.files import PathLike
 from duwang_training import progress as progress_bar
-from duwang_training.arena.duel import scores
-from duwang_training.intervals import Estimate, rate
+from duwang_training.arena import sequential
+from duwang_training.arena.duel import blocks, play_block
+from duwang_training.arena.entrants import Conduct, Entrant
+from duwang_training.arena.scoring import Score, deals_for, score, tallied
 from duwang_training.results import Result
 
-TRUNCATION_LIMIT = 0.02
+DEFAULT_GAMES, DEFAULT_SPRT_GAMES = 2000, 100_000
+_VERDICTS = {
+    "better": "{0} is better.",
+    "worse": "{1} is better.",
+    "even": "They are even, to within {2:.1%}.",
+    "undecided": "The games ran out before the result was clear.",
+}
 
 
-@dataclass(frozen=True, kw_only=True)
-class Score:
-    """The first agent's results. A truncated game scores ½."""
-
-    games: int
-    win_rate: Estimate
-    win_rate_as_first: Estimate
-    win_rate_as_second: Estimate
-    first_player_win_rate: Estimate
-    truncation_rate: Estimate
-    stalling: bool
-
-    def truncation_note(self) -> str:
-        flag = f", above {TRUNCATION_LIMIT:.0%}: a losing player may be stalling" * self.stalling
-        return self.truncation_rate.percent() + flag
-
-
-def score(by_deal: np.ndarray) -> Score:
-    first, second = by_deal.T
-    truncation_rate = rate((by_deal == 0.5).mean(axis=1))
-    return Score(
-        games=by_deal.size,
-        win_rate=rate((first + second) / 2),
-        win_rate_as_first=rate(first),
-        win_rate_as_second=rate(second),
-        first_player_win_rate=rate((first + 1 - second) / 2),
-        truncation_rate=truncation_rate,
-        stalling=truncation_rate.value > TRUNCATION_LIMIT,
-    )
+@dataclass(frozen=True)
+class SequentialTest:
+    margin: float
+    verdict: sequential.Verdict
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,44 +36,74 @@ class MatchResult(Score, Result):
     FORMAT = "duwang-match/1"
 
     agents: tuple[str, str]
+    conduct: tuple[Conduct, Conduct]
+    move_timeout: float | None
+    sprt: SequentialTest | None
 
     def __str__(self) -> str:
         first, second = self.agents
-        return (
-            f"{first} against {second}: {self.games:,} games, {self.games // 2:,} mirrored deals\n"
-            f"  win rate           {self.win_rate.percent()}\n"
-            f"  moving first       {self.win_rate_as_first.percent()}\n"
-            f"  moving second      {self.win_rate_as_second.percent()}\n"
-            f"  first seat's share {self.first_player_win_rate.percent()}\n"
-            f"  truncated          {self.truncation_note()}\n"
-            f"Win rates are for {first}, with 95% intervals over deals."
-        )
-
-
-def deals_for(games: int) -> int:
-    if whole_number("games", games, 4) % 2:
-        raise InputError(f"games must be even, as each deal is played from both seats, not {games}")
-    return games // 2
+        times = " against ".join(each.time_per_move() for each in self.conduct)
+        lines = [
+            f"{first} against {second}: {self.games:,} games, {self.games // 2:,} mirrored deals",
+            f"  win rate           {self.win_rate.percent()}",
+            f"  moving first       {self.win_rate_as_first.percent()}",
+            f"  moving second      {self.win_rate_as_second.percent()}",
+            f"  first seat's share {self.first_player_win_rate.percent()}",
+            f"  truncated          {self.truncation_note()}",
+            f"  time per move      {times}",
+            f"Win rates are for {first}, with 95% intervals over deals.",
+        ]
+        for name, conduct in zip(self.agents, self.conduct, strict=True):
+            lines += conduct.complaint(name)
+        if self.sprt:
+            lines.append("Only the overall win rate's interval allows for stopping early.")
+            lines.append(_VERDICTS[self.sprt.verdict].format(first, second, self.sprt.margin))
+        return "\n".join(lines)
 
 
 def match(
     first: Agent | PathLike,
     second: Agent | PathLike,
     *,
-    games: int = 2000,
+    games: int | None = None,
     seed: int = 0,
     rules: Rules | None = None,
+    sprt: bool = False,
+    margin: float = 0.01,
+    move_timeout: float | None = None,
     progress: bool = False,
 ) -> MatchResult:
-    """Play each deal twice, with the seats swapped. Agents are objects or names for `load`."""
-    deals, rules, seed = deals_for(games), checked_rules(rules), whole_number("seed", seed, 0)
-    (name, agent), (other_name, other) = _entrant(first), _entrant(second)
-    with progress_bar.bar("playing", deals, shown=progress) as bar:
-        by_deal = scores([agent, other], rules, seed, deals, advance=bar.advance)
-    return MatchResult(rules=rules, seed=seed, agents=(name, other_name), **vars(score(by_deal)))
+    """Play each deal twice, with the seats swapped. Agents are objects or names for `load`.
 
-
-def _entrant(agent: Agent | PathLike) -> tuple[str, Agent]:
-    if isinstance(agent, str | os.PathLike):
-        return os.fspath(agent), load(agent)
-    return type(agent).__name__, agent
+    `games` is 2,000 by default. With `sprt` it is a limit, 100,000 by default: play stops once
+    one agent is clearly better, or the win rate is clearly within `margin` of a half.
+    """
+    default_games = DEFAULT_SPRT_GAMES if sprt else DEFAULT_GAMES
+    deals = deals_for(default_games if games is None else games)
+    rules, seed = checked_rules(rules), whole_number("seed", seed, 0)
+    margin, ways = real_number("margin", margin, 0.5), np.zeros(9, np.int64)
+    with (
+        Entrant(first, move_timeout) as one,
+        Entrant(second, move_timeout) as other,
+        progress_bar.bar("playing", deals, shown=progress) as bar,
+    ):
+        for block in sequential.growing_blocks(deals) if sprt else blocks(deals):
+            ways += tallied(play_block([one, other], rules, seed, block, advance=bar.advance))
+            if (
+                sprt
+                and sequential.verdict(sequential.anytime_interval(ways), margin) != "undecided"
+            ):
+                break
+    figures, test = score(ways), None
+    if sprt:
+        figures = dataclasses.replace(figures, win_rate=sequential.anytime_interval(ways))
+        test = SequentialTest(margin, sequential.verdict(figures.win_rate, margin))
+    return MatchResult(
+        rules=rules,
+        seed=seed,
+        agents=(one.name, other.name),
+        conduct=(one.take_conduct(), other.take_conduct()),
+        move_timeout=move_timeout,
+        sprt=test,
+        **vars(figures),
+    )

@@ -5,6 +5,7 @@ from typing import Any
 import jinja2
 from markupsafe import Markup
 
+from duwang_env import __version__
 from duwang_training.intervals import Estimate
 
 _NEVER = Markup('<span class="interval">never arose</span>')
@@ -29,4 +30,4 @@ def render(template: str, **values: Any) -> str:
     pages.filters["percent"] = lambda estimate: _estimate(estimate, ".1%")
     pages.filters["number"] = lambda estimate: _estimate(estimate, ".2f")
     pages.filters["thousands"] = "{:,}".format
-    return pages.get_template(template).render(**values)
+    return pages.get_template(template).render(version=__version__, **values)

@@ -7,15 +7,17 @@ import numpy as np
 import torch
 from sb3_contrib.common.maskable.buffers import MaskableRolloutBuffer, MaskableRolloutBufferSamples
 
-from duwang_training.selfplay.games import SelfPlayGames
+from duwang_training.selfplay.games import TrainingGames
 
 
 class TwoSeatBuffer(MaskableRolloutBuffer):
     """Values are the mover's, so what follows a change of mover counts with its sign flipped."""
 
-    def __init__(self, *args: Any, games: SelfPlayGames, seed: int, **kwargs: Any) -> None:
+    def __init__(
+        self, *args: Any, games: TrainingGames, seed: int, kept_share: float = 1, **kwargs: Any
+    ) -> None:
         super().__init__(*args, **kwargs)
-        self._games = games
+        self._games, self._kept_share = games, kept_share
         self._random = np.random.default_rng(seed)
         self._signs = np.ones((self.buffer_size, self.n_envs), np.float32)
 
@@ -37,11 +39,14 @@ class TwoSeatBuffer(MaskableRolloutBuffer):
     def get(  # type: ignore[override]
         self, batch_size: int | None = None
     ) -> Generator[MaskableRolloutBufferSamples, None, None]:
-        """As SB3's, but shuffled from a private stream and with one copy of the data fewer."""
+        """Minibatches of the decisions with the largest advantages, which teach the most."""
         size = self.buffer_size * self.n_envs
+        batch_size = batch_size or size
+        kept = max(round(size * self._kept_share / batch_size), 1) * batch_size
+        largest = np.argpartition(np.abs(self.advantages).ravel(), -kept)[-kept:]
         columns = (self.observations, self.actions, self.values, self.log_probs)
         columns += (self.advantages, self.returns, self.action_masks)  # type: ignore[assignment]
         flat = [column.reshape(size, *column.shape[2:]) for column in columns]
-        for rows in self._random.permutation(size).reshape(-1, batch_size or size):
+        for rows in self._random.permutation(largest).reshape(-1, batch_size):
             tensors = (self.to_torch(column.take(rows, axis=0), copy=False) for column in flat)
             yield MaskableRolloutBufferSamples(*tensors)

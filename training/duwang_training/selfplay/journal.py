@@ -11,7 +11,7 @@ from duwang_training.selfplay.settings import Settings
 class CurvePoint:
     steps: int
     seconds: float
-    against_heuristic: Estimate
+    win_rate: Estimate  # against the run's opponent, or in self-play against the heuristic
 
 
 @dataclass(kw_only=True)
@@ -19,6 +19,8 @@ class Journal:
     rules: Rules
     seed: int
     settings: Settings
+    opponent: str | None = None
+    started_from: str | None = None
     budget_steps: int | None = None
     budget_minutes: float | None = None
     steps: int = 0

@@ -10,11 +10,12 @@ import torch
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import Logger, TensorBoardOutputFormat
 
-from duwang_agents import load
+from duwang_agents import Agent
 from duwang_agents.network import checkpoints
 from duwang_agents.network.agent import NetworkAgent
 from duwang_env.seeds import derive
 from duwang_training.arena.duel import scores
+from duwang_training.arena.entrants import Entrant
 from duwang_training.intervals import rate
 from duwang_training.progress import Bar
 from duwang_training.selfplay.journal import CurvePoint, Journal
@@ -24,8 +25,9 @@ from duwang_training.selfplay.ppo import SelfPlayPPO
 class _Overseer(BaseCallback):
     model: SelfPlayPPO
 
-    def __init__(self, journal: Journal, folder: Path, bar: Bar) -> None:
+    def __init__(self, journal: Journal, folder: Path, bar: Bar, yardstick: Entrant) -> None:
         super().__init__()
+        self._yardstick = yardstick
         self._journal, self._folder, self._bar = journal, folder, bar
         self._clock_zero = time.monotonic() - journal.seconds
         self._cpu_zero = time.process_time() - journal.cpu_seconds
@@ -57,16 +59,16 @@ class _Overseer(BaseCallback):
 
     def _evaluate(self) -> None:
         journal = self._journal
-        agents = [NetworkAgent(self.model.policy.weights()), load("heuristic")]
+        agents: list[Agent] = [NetworkAgent(self.model.policy.weights()), self._yardstick]
         seed = derive(journal.seed, "evaluation", journal.steps)
         by_deal = scores(agents, journal.rules, seed, journal.settings.evaluation_deals)
         win_rate = rate(by_deal.mean(axis=1))
         journal.curve.append(CurvePoint(journal.steps, journal.seconds, win_rate))
-        self.logger.record("eval/win_rate_against_heuristic", win_rate.value)
+        self.logger.record("eval/win_rate", win_rate.value)
         self.logger.dump(journal.steps)
         self._bar.say(
             f"{journal.seconds:5.0f} s {journal.steps:>13,} steps   "
-            f"against heuristic {win_rate.percent()}"
+            f"against {self._yardstick.name} {win_rate.percent()}"
         )
 
     def _save(self) -> None:
@@ -86,6 +88,7 @@ def learn(
     device: torch.device,
     threads: int | None,
     bar: Bar,
+    opponent: Entrant | None,
 ) -> None:
     """Train until the journal's budget is spent, keeping the journal up to date."""
     # A resumed run deals new games, not the ones that it began with.
@@ -94,12 +97,18 @@ def learn(
     logger = Logger(None, [TensorBoardOutputFormat(str(folder / "tensorboard"))])
     try:
         torch.set_num_threads(threads or threads_before)
-        model = SelfPlayPPO(journal.rules, journal.settings, seed, device, journal.progress)
+        model = SelfPlayPPO(
+            journal.rules, journal.settings, seed, device, journal.progress, opponent
+        )
         if earlier:
             model.restore(earlier)
         model.num_timesteps = journal.steps
         model.set_logger(logger)
-        model.learn(sys.maxsize, _Overseer(journal, folder, bar), reset_num_timesteps=False)
+        yardstick = opponent.twin() if opponent else Entrant("heuristic")
+        with yardstick:
+            model.learn(
+                sys.maxsize, _Overseer(journal, folder, bar, yardstick), reset_num_timesteps=False
+            )
     finally:
         logger.close()
         torch.set_num_threads(threads_before)

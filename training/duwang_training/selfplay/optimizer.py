@@ -8,6 +8,7 @@ from typing import Any
 import torch
 
 _MOMENTUM = 0.9
+_DECAY = 0.07  # Muon's steps never shrink, so without it the weights of a long run would drift up
 _NEWTON_SCHULZ = (3.4445, -4.775, 2.0315)  # Jordan et al.'s coefficients
 
 
@@ -41,5 +42,6 @@ class MuonAndAdam(torch.optim.Optimizer):
             momentum = self.state[matrix].setdefault("momentum", torch.zeros_like(matrix))
             momentum.lerp_(matrix.grad, 1 - _MOMENTUM)
             update = _orthogonalised(matrix.grad.lerp(momentum, _MOMENTUM))
+            matrix.mul_(1 - lr * self._boost * _DECAY)
             # The scale gives the step the typical size of one of Adam's.
             matrix.add_(update, alpha=-lr * self._boost * 0.2 * max(matrix.shape) ** 0.5)

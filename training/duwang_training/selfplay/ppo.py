@@ -7,18 +7,22 @@ import numpy as np
 import torch
 from sb3_contrib import MaskablePPO
 
+from duwang_agents import Agent
 from duwang_agents.network.checkpoints import Checkpoint, Tensors
 from duwang_env import InputError
 from duwang_env.duwang.rules import Rules
 from duwang_env.seeds import derive
 from duwang_training.selfplay.buffer import TwoSeatBuffer
-from duwang_training.selfplay.games import SelfPlayGames
+from duwang_training.selfplay.games import ResponseGames, SelfPlayGames
 from duwang_training.selfplay.policy import SuitPolicy
 from duwang_training.selfplay.settings import Settings
 
 
 class SelfPlayPPO(MaskablePPO):
-    """`progress` says how much of the budget is spent, from 0 to 1; the schedules follow it."""
+    """`progress` says how much of the budget is spent, from 0 to 1; the schedules follow it.
+
+    Given an `opponent`, it learns a best response to that and does not play itself.
+    """
 
     policy: SuitPolicy
 
@@ -29,9 +33,11 @@ class SelfPlayPPO(MaskablePPO):
         seed: int,
         device: torch.device | str,
         progress: Callable[[], float],
+        opponent: Agent | None = None,
     ) -> None:
         self._settings, self._progress = settings, progress
-        games = SelfPlayGames(settings.games, rules, derive(seed, "games"))
+        table = settings.games, rules, derive(seed, "games")
+        games = ResponseGames(*table, opponent) if opponent else SelfPlayGames(*table)
         super().__init__(
             SuitPolicy,
             games,
@@ -43,7 +49,11 @@ class SelfPlayPPO(MaskablePPO):
             gae_lambda=settings.gae_lambda,
             clip_range=settings.clip_range,
             rollout_buffer_class=TwoSeatBuffer,
-            rollout_buffer_kwargs={"games": games, "seed": derive(seed, "minibatches")},
+            rollout_buffer_kwargs={
+                "games": games,
+                "seed": derive(seed, "minibatches"),
+                "kept_share": settings.kept_share,
+            },
             policy_kwargs={"settings": settings, "seed": derive(seed, "policy")},
             device=device,  # and no seed, with which SB3 would reseed the global generators
         )

@@ -2,10 +2,9 @@
 
 import math
 from dataclasses import dataclass, fields
-from numbers import Real
 
 from duwang_env import InputError
-from duwang_env.errors import whole_number
+from duwang_env.errors import real_number, whole_number
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -16,7 +15,8 @@ class Settings:
     rollout_steps: int = 32
     minibatch: int = 2048
     learning_rate: float = 2e-3
-    matrix_learning_rate: float = 0.02
+    matrix_learning_rate: float = 0.015
+    kept_share: float = 0.5
     gae_lambda: float = 0.85
     clip_range: float = 0.2
     entropy_start: float = 0.05
@@ -44,12 +44,3 @@ class Settings:
                 f"games × rollout_steps ({self.games * self.rollout_steps}) must be a multiple "
                 f"of minibatch ({self.minibatch})"
             )
-
-
-def real_number(name: str, value: object, most: float = math.inf) -> float:
-    if isinstance(value, Real) and not isinstance(value, bool):
-        number = float(value)
-        if math.isfinite(number) and 0 <= number <= most:
-            return number
-    span = "of at least 0" if most == math.inf else f"from 0 to {most}"
-    raise InputError(f"{name} must be a number {span}, not {value!r}")

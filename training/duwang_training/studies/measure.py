@@ -8,7 +8,7 @@ from duwang_agents import Agent, load
 from duwang_env.duwang.rules import Rules
 from duwang_env.seeds import derive
 from duwang_training.arena.duel import scores
-from duwang_training.arena.match import Score, score
+from duwang_training.arena.scoring import Score, score, tallied
 from duwang_training.studies.bars import BARS, Barred
 from duwang_training.studies.figures import Play, describe_play
 from duwang_training.studies.tally import Tally
@@ -35,11 +35,13 @@ class Measurements:
 
 
 def measure(
-    checkpoint: Path, rules: Rules, seed: int, deals: int, advance: Callable[[int], None]
+    checkpoint: Path, rules: Rules, seed: int, deals: int, advance: Callable[[float], None]
 ) -> Measurements:
     def against(agent: Agent, other: str | Path, purpose: str, tally: Tally | None = None) -> Score:
         fresh_deals = derive(seed, "study", purpose)
-        return score(scores([agent, load(other)], rules, fresh_deals, deals, tally, advance))
+        return score(
+            tallied(scores([agent, load(other)], rules, fresh_deals, deals, tally, advance))
+        )
 
     strength = {name: against(load(checkpoint), name, name) for name in OPPONENTS}
     tally = Tally()

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from duwang_env import __version__
 from duwang_training.reports import charts, render
 
 
@@ -16,7 +15,7 @@ def page(study: Any) -> str:
         ),
         "curve": charts.curve(
             [point.steps for point in curve],
-            [point.against_heuristic for point in curve],
+            [point.win_rate for point in curve],
             "Decisions of self-play",
             "Win rate against heuristic",
         ),
@@ -29,4 +28,4 @@ def page(study: Any) -> str:
             "Used when available",
         ),
     }
-    return render("study.html", study=study, plots=plots, version=__version__)
+    return render("study.html", study=study, plots=plots)

@@ -6,8 +6,8 @@ from pathlib import Path
 from duwang_env.duwang.rules import Rules
 from duwang_env.files import PathLike, write_atomically
 from duwang_training import progress as progress_bar
-from duwang_training.arena.match import deals_for
-from duwang_training.results import Result, unused_name
+from duwang_training.arena.scoring import deals_for
+from duwang_training.results import Result, run_folder
 from duwang_training.selfplay.run import TrainResult, train
 from duwang_training.selfplay.settings import Settings
 from duwang_training.studies.findings import Finding, findings
@@ -53,7 +53,7 @@ def study(
     if minutes is None and steps is None and not resume:
         minutes = DEFAULT_MINUTES
     trained = train(
-        unused_name("study") if out is None and not resume else out,
+        run_folder(out, "study", resume=resume),
         minutes=minutes,
         steps=steps,
         seed=seed,

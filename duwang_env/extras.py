@@ -3,7 +3,8 @@
 from importlib.util import find_spec
 
 _MODULES = {
-    "train": ("torch", "stable_baselines3", "sb3_contrib", "tensorboard", "matplotlib", "jinja2"),
+    "train": ("torch", "stable_baselines3", "sb3_contrib", "tensorboard", "matplotlib"),
+    "openspiel": ("pyspiel",),
 }
 
 

@@ -1,0 +1,63 @@
+"""A Stable-Baselines3 model as a player. This is the one agent that needs torch."""
+
+import sys
+import zipfile
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from stable_baselines3.common.save_util import load_from_zip_file
+
+from duwang_agents.sampling import SamplingAgent
+from duwang_env import InputError
+from duwang_env.duwang.engine.cards import ACTIONS
+from duwang_env.duwang.engine.layout import OBSERVATION_SIZE
+
+_SHAPES = {"observation": (OBSERVATION_SIZE,), "action_mask": (ACTIONS,)}
+
+
+class SB3Agent(SamplingAgent):
+    """It samples the policy within the mask; from a DQN it takes the best legal action."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(None)
+        if not zipfile.is_zipfile(path):
+            raise InputError(f"{path} is {'not a zip file' if path.exists() else 'not there'}")
+        print(f"duwang: loading {path.name!r} runs any code that it holds", file=sys.stderr)
+        try:
+            self._policy = _policy(path)
+        except Exception as error:
+            cause = f"{type(error).__name__}: {error}"
+            raise InputError(f"{path} is not a model that SB3 can open ({cause})") from error
+        seen, actions = self._policy.observation_space, self._policy.action_space
+        self._keys = list(getattr(seen, "spaces", ()))
+        shapes = {key: seen[key].shape for key in self._keys} or {"observation": seen.shape}
+        if not shapes.items() <= _SHAPES.items() or getattr(actions, "n", None) != ACTIONS:
+            raise InputError(f"{path} is for another game: it has {shapes} and {actions}")
+        if hasattr(self._policy, "lstm_actor"):
+            raise InputError(f"{path} is recurrent; wrap it in an agent that keeps its state")
+
+    @torch.no_grad()
+    def _probabilities(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
+        arrays = {"observation": observations, "action_mask": masks.astype(np.int8)}
+        inputs = {key: arrays[key] for key in self._keys} or observations
+        inputs, illegal = self._policy.obs_to_tensor(inputs)[0], torch.from_numpy(~masks)
+        if hasattr(self._policy, "q_net"):
+            best = self._policy.q_net(inputs).masked_fill(illegal, -torch.inf).argmax(1)
+            return np.eye(ACTIONS, dtype=np.float32)[best.numpy()]
+        logits = self._policy.get_distribution(inputs).distribution.logits
+        return logits.masked_fill(illegal, -torch.inf).softmax(1).numpy()
+
+
+def _policy(path: Path) -> Any:
+    """The policy alone: an algorithm's `load` would also reseed the global generators."""
+    data, parameters, _ = load_from_zip_file(path, device="cpu")
+    if data is None:
+        raise ValueError("it holds no model data")
+    spaces = data["observation_space"], data["action_space"]
+    with torch.random.fork_rng(devices=[]):
+        policy = data["policy_class"](*spaces, lambda _: 0.0, **data["policy_kwargs"])
+    policy.load_state_dict(parameters["policy"])
+    policy.set_training_mode(False)
+    return policy

@@ -1,0 +1,167 @@
+"""A round robin, or a run up the ladder."""
+
+import contextlib
+import itertools
+from collections import Counter
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+
+from duwang_agents import Agent
+from duwang_env import InputError
+from duwang_env.duwang.rules import Rules, checked_rules
+from duwang_env.duwang.spaces import ENVIRONMENT
+from duwang_env.errors import whole_number
+from duwang_env.files import PathLike, write_atomically
+from duwang_env.seeds import derive
+from duwang_training import progress as progress_bar
+from duwang_training.arena import ladder as the_ladder
+from duwang_training.arena.duel import blocks, play_block
+from duwang_training.arena.entrants import Conduct, Entrant
+from duwang_training.arena.ledger import Block, Ledger, fingerprint
+from duwang_training.arena.match import DEFAULT_GAMES
+from duwang_training.arena.ratings import Pairs, cycles, ratings
+from duwang_training.arena.recording import Recorder
+from duwang_training.arena.scoring import deals_for, score, tallied
+from duwang_training.arena.standings import Pairing, Standing, TournamentResult
+from duwang_training.reports import render
+from duwang_training.results import run_folder
+
+ANCHOR, ANCHOR_RATING = "heuristic", 1000.0
+BLOCK = 250  # deals; an interruption loses at most this many
+
+
+def tournament(
+    *agents: Agent | PathLike,
+    out: PathLike | None = None,
+    games: int | None = None,
+    seed: int | None = None,
+    rules: Rules | None = None,
+    ladder: bool = False,
+    records: bool = False,
+    move_timeout: float | None = None,
+    resume: bool = False,
+    progress: bool = False,
+) -> TournamentResult:
+    """Play every pair on the same mirrored deals, `games` (2,000) a pair, and rate the agents.
+
+    `heuristic` always takes part, and is rated 1000. With `ladder`, each agent plays the ladder's
+    rungs instead, which fixes the games, seed and rules. Results go in the folder `out`.
+    """
+    if ladder:
+        if (games, seed, rules) != (None, None, None):
+            raise InputError("the ladder fixes the games, the seed and the rules; leave them out")
+        games, seed = the_ladder.GAMES, the_ladder.SEED
+    deals = deals_for(DEFAULT_GAMES if games is None else games)
+    seed, rules = whole_number("seed", 0 if seed is None else seed, 0), checked_rules(rules)
+    folder = run_folder(out, "tournament", resume=resume)
+
+    with contextlib.ExitStack() as stack:
+        field = [stack.enter_context(Entrant(agent, move_timeout)) for agent in agents]
+        pairs, fixed = _join_ladder(field) if ladder else _join_anchor(field)
+        if not pairs:
+            raise InputError(f"name at least one agent{f' besides {ANCHOR}' * (not ladder)}")
+        names = _distinct([entrant.name for entrant in field])
+        plan = {
+            "environment": ENVIRONMENT,
+            "agents": names,
+            "agent files": [fingerprint(entrant.spec) for entrant in field],
+            "games": 2 * deals,
+            "seed": seed,
+            "rules": rules.changes(),
+            "records": records,
+            "move_timeout": move_timeout,
+        }
+        ledger = Ledger(folder, plan, resume=resume)
+        bar = stack.enter_context(progress_bar.bar("playing", len(pairs) * deals, shown=progress))
+        bar.say_how_to_resume(folder)
+
+        def play(pair: tuple[int, int], block: range) -> Block:
+            if played := ledger.recall(pair, block):
+                bar.advance(len(block))
+                return played
+            sides, recorder = [field[index] for index in pair], Recorder() if records else None
+            by_deal = play_block(sides, rules, seed, block, recorder, bar.advance)
+            if recorder:
+                ledger.keep_records(pair, names, block, recorder)
+            played = Block((2 * by_deal).astype(int).tolist(), [s.take_conduct() for s in sides])
+            ledger.keep(pair, block, played)
+            return played
+
+        scores, conduct = _play_all(pairs, deals, play)
+
+    pairings = [
+        Pairing(agents=(names[one], names[other]), **vars(score(tallied(by_deal))))
+        for (one, other), by_deal in zip(pairs, scores, strict=True)
+    ]
+    standings = [
+        Standing(names[index], index, rating, index in fixed, conduct[index])
+        for index, rating in enumerate(
+            ratings(pairs, scores.sum(2), fixed, derive(seed, "ratings"))
+        )
+    ]
+    result = TournamentResult(
+        rules=rules,
+        seed=seed,
+        agents=names,
+        ladder=the_ladder.NAME if ladder else None,
+        games=2 * deals,
+        move_timeout=move_timeout,
+        standings=sorted(standings, key=lambda standing: -standing.rating.value),
+        pairings=pairings,
+        cycles=[[names[index] for index in cycle] for cycle in _clear_cycles(pairs, pairings)],
+        report=folder / "tournament.html",
+    )
+    _write(result, result.report)
+    return result
+
+
+def _join_anchor(field: list[Entrant]) -> tuple[Pairs, dict[int, float]]:
+    if ANCHOR not in [entrant.spec for entrant in field]:
+        field.append(Entrant(ANCHOR))
+    anchor = [entrant.spec for entrant in field].index(ANCHOR)
+    return list(itertools.combinations(range(len(field)), 2)), {anchor: ANCHOR_RATING}
+
+
+def _join_ladder(field: list[Entrant]) -> tuple[Pairs, dict[int, float]]:
+    climbers, fixed = range(len(field)), {}
+    for name, rating in the_ladder.RUNGS.items():
+        fixed[len(field)] = rating
+        field.append(Entrant(name))
+        field[-1].name = f"rung {name}"
+    return list(itertools.product(climbers, fixed)), fixed
+
+
+def _distinct(names: list[str]) -> list[str]:
+    times = Counter(names)
+    return [f"{name} #{index}" if times[name] > 1 else name for index, name in enumerate(names)]
+
+
+def _play_all(
+    pairs: Pairs, deals: int, play: Callable[[tuple[int, int], range], Block]
+) -> tuple[np.ndarray, list[Conduct]]:
+    scores = np.empty((len(pairs), deals, 2), np.float32)
+    conduct = [Conduct()] * (np.max(pairs) + 1)
+    for (row, pair), block in itertools.product(enumerate(pairs), blocks(deals, BLOCK)):
+        played = play(pair, block)
+        scores[row, block] = np.array(played.half_points) / 2
+        for index, each in zip(pair, played.conduct, strict=True):
+            conduct[index] += each
+    return scores, conduct
+
+
+def _clear_cycles(pairs: Pairs, pairings: list[Pairing]) -> list[list[int]]:
+    """Only a win whose interval is clear of a half counts towards a cycle."""
+    beats = np.zeros((np.max(pairs) + 1,) * 2, np.bool_)
+    for (one, other), pairing in zip(pairs, pairings, strict=True):
+        beats[one, other], beats[other, one] = (
+            pairing.win_rate.low > 0.5,
+            pairing.win_rate.high < 0.5,
+        )
+    return cycles(beats)
+
+
+def _write(result: TournamentResult, page: Path) -> None:
+    write_atomically(page.with_suffix(".json"), result.to_json())
+    write_atomically(page, render("tournament.html", result=result))
