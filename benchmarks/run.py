@@ -38,7 +38,7 @@ def against(work: str, ours: float, peer: str, theirs: float, target: float) -> 
     def per_second(rate: float) -> str:
         return f"{rate / 1e6:.2f} M/s" if rate > 1e6 else f"{rate / 1e3:.1f} k/s"
 
-    found = f"{per_second(ours)}: {ours / theirs:.1f}× {peer} ({per_second(theirs)})"
+    found = f"{per_second(ours)}: {ours / theirs:.3g}× {peer} ({per_second(theirs)})"
     return work, found, f"{target:g}×", ours / theirs >= target
 
 
@@ -83,6 +83,20 @@ def scale() -> Iterator[Row]:
         yield "batches of 10 k, 100 k, 1 M", found, "within 2×", max(each) < 2 * min(each)
 
 
+def arena() -> Iterator[Row]:
+    aec_rate, rate = side_by_side(("match_through_aec", 2), ("match", 2))
+    found = f"{rate:,.0f} games/s: {rate / aec_rate:.0f}× the AEC env ({aec_rate:.0f})"
+    yield "`champion` against `adept` on 2 cores", found, "1,500 games/s", rate >= 1500
+    few, many = (measure("match_megabytes", 2, games) for games in (5000, 50_000))
+    found = f"{few:.0f} MB, {many:.0f} MB"
+    yield "peak memory of that match at 5 k and 50 k games", found, "flat", many < 1.05 * few
+    seconds = measure("ladder_seconds", 2)
+    yield "`champion` on the ladder", f"{seconds:.0f} s", "under a minute", seconds < 60
+    mean, worst = measure("search_milliseconds", 1)
+    found = f"{mean:.0f} ms on average, {worst:.0f} ms at the 99th percentile"
+    yield "a move of `champion+search`", found, "under 100 ms", worst < 100
+
+
 def strength() -> Iterator[Row]:
     rates = [measure("strength", 2, seed) for seed in range(3)]
     found = f"{median(rates):.1%}, the median of {', '.join(f'{rate:.1%}' for rate in rates)}"
@@ -90,7 +104,9 @@ def strength() -> Iterator[Row]:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (engine, aec, training, start_up, scale, strength)}
+    parts = {
+        part.__name__: part for part in (engine, aec, training, start_up, scale, arena, strength)
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}; all by default")
     chosen = parser.parse_args().parts or list(parts)

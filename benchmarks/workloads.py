@@ -11,7 +11,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
-from statistics import median
+from statistics import mean, median, quantiles
 from typing import Any
 
 SECONDS = 2.0
@@ -187,6 +187,63 @@ def strength(seed: int) -> float:
     with tempfile.TemporaryDirectory() as folder:
         checkpoint = train(folder, minutes=3, seed=seed).checkpoint
         return match(checkpoint, "heuristic", games=10_000, seed=1000 + seed).win_rate.value
+
+
+def match() -> float:
+    import duwang_training
+
+    return _rate(lambda: duwang_training.match("champion", "adept", games=4096).games)
+
+
+def match_through_aec() -> float:
+    import duwang_agents
+    from duwang_env import duwang_v0
+
+    env = duwang_v0.env()
+    agents = [duwang_agents.load(name, seed=0) for name in ("champion", "adept")]
+    env.reset(seed=0)
+
+    def play() -> int:
+        env.reset()
+        agents.reverse()
+        for name in env.agent_iter():
+            seen, _, terminated, truncated, _ = env.last()
+            agent, arrays = agents[name == "player_1"], (array[None] for array in seen.values())
+            env.step(None if terminated or truncated else agent.act(*arrays)[0])
+        return 1
+
+    return _rate(play)
+
+
+def match_megabytes(games: int) -> float:
+    import duwang_training
+
+    duwang_training.match("champion", "adept", games=games)
+    return _peak_megabytes()
+
+
+def ladder_seconds() -> float:
+    start = time.perf_counter()
+    from duwang_training import tournament
+
+    with tempfile.TemporaryDirectory() as folder:
+        tournament("champion", ladder=True, out=folder)
+    return time.perf_counter() - start
+
+
+def search_milliseconds() -> tuple[float, float]:
+    import duwang_agents
+    from duwang_env import duwang_v0
+
+    agent, games = duwang_agents.load("champion+search", seed=0), duwang_v0.batch(1, seed=0)
+    step, times = games.reset(), []
+    for _ in range(550):
+        start = time.perf_counter()
+        actions = agent.act(step.observation, step.action_mask)
+        times.append(1000 * (time.perf_counter() - start))
+        step = games.step(actions)
+    warm = times[50:]
+    return mean(warm), quantiles(warm, n=100)[-1]
 
 
 def first_step() -> float:

@@ -11,7 +11,7 @@ import typer
 
 import duwang_training
 from duwang_app import options
-from duwang_app.options import printable, rules_from
+from duwang_app.options import printable, rules_from, settings_from
 from duwang_env import InputError, MissingExtraError, __version__, duwang_v0
 from duwang_env.duwang.views import VIEWERS
 from duwang_env.errors import one_of
@@ -61,6 +61,7 @@ def study(
     seed: options.RunSeed = None,
     rules: options.RulesFile = None,
     changes: options.Changes = None,
+    tuning: options.Tuning = None,
     device: options.Device = "cpu",
     threads: options.Threads = None,
     resume: options.Resume = False,
@@ -77,6 +78,7 @@ def study(
         games=games,
         seed=seed,
         rules=rules_from(rules, changes),
+        settings=settings_from(tuning),
         device=device,
         threads=threads,
         resume=resume,
@@ -93,6 +95,7 @@ def train(
     seed: options.RunSeed = None,
     rules: options.RulesFile = None,
     changes: options.Changes = None,
+    tuning: options.Tuning = None,
     device: options.Device = "cpu",
     threads: options.Threads = None,
     resume: options.Resume = False,
@@ -105,6 +108,7 @@ def train(
         steps=steps,
         seed=seed,
         rules=rules_from(rules, changes),
+        settings=settings_from(tuning),
         device=device,
         threads=threads,
         resume=resume,
@@ -197,6 +201,7 @@ def exploit(
     seed: options.RunSeed = None,
     rules: options.RulesFile = None,
     changes: options.Changes = None,
+    tuning: options.Tuning = None,
     device: options.Device = "cpu",
     threads: options.Threads = None,
     resume: options.Resume = False,
@@ -212,6 +217,7 @@ def exploit(
         start=start,
         seed=seed,
         rules=rules_from(rules, changes),
+        settings=settings_from(tuning),
         device=device,
         threads=threads,
         move_timeout=move_timeout,

@@ -8,6 +8,9 @@ from typer import Option
 
 from duwang_env import InputError
 from duwang_env.duwang_v0 import Rules
+from duwang_env.errors import unknown
+from duwang_env.files import convert
+from duwang_training import Settings
 
 RulesFile = Annotated[
     Path | None, Option("--rules", metavar="FILE", help="A TOML or JSON rules file.")
@@ -38,6 +41,10 @@ Steps = Annotated[
 ]
 Device = Annotated[str, Option(help="The torch device: cpu, cuda, cuda:1, auto, ...")]
 Threads = Annotated[int | None, Option(help="Threads for torch. By default, one a core.")]
+Tuning = Annotated[
+    list[str] | None,
+    Option("--setting", metavar="FIELD=VALUE", help="Change one training setting. Repeatable."),
+]
 Resume = Annotated[bool, Option("--resume", help="Go on with the run in --out.")]
 
 
@@ -45,12 +52,26 @@ def rules_from(file: Path | None, changes: list[str] | None) -> Rules | None:
     if file is None and not changes:
         return None
     fields: dict[str, object] = {} if file is None else dict(Rules.load(file).changes())
+    return Rules.from_dict(fields | _assignments("--set", changes))
+
+
+def settings_from(changes: list[str] | None) -> Settings | None:
+    if not changes:
+        return None
+    fields, known = _assignments("--setting", changes), vars(Settings())
+    for name in fields.keys() - known:
+        raise unknown("setting", name, known)
+    return convert(fields, Settings, "setting")
+
+
+def _assignments(option: str, changes: list[str] | None) -> dict[str, str]:
+    fields = {}
     for change in changes or ():
         name, equals, value = change.partition("=")
         if not equals:
-            raise InputError(f"--set takes FIELD=VALUE, such as potion_heal=3, not {change!r}")
+            raise InputError(f"{option} takes FIELD=VALUE, not {change!r}")
         fields[name.strip()] = value.strip()
-    return Rules.from_dict(fields)
+    return fields
 
 
 def printable(text: str) -> str:

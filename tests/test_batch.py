@@ -15,9 +15,9 @@ PARTS = ["observation", "action_mask", "player", "rewards", "terminated", "trunc
 PARTS += ["final_observation", "final_player"]
 
 
-@pytest.mark.parametrize(("size", "threads"), [(7, 1), (50, 2), (50, 3), (2, 8)])
+@pytest.mark.parametrize(("size", "threads"), [(7, 1), (900, 2), (700, 3), (2, 8)])
 def test_a_game_does_not_depend_on_the_batch_size_or_the_threads(size, threads):
-    whole = duwang_v0.batch(50, seed=4, rules=SHORT)
+    whole = duwang_v0.batch(900, seed=4, rules=SHORT)
     part = duwang_v0.batch(size, seed=4, rules=SHORT, threads=threads)
     random, step, other = np.random.default_rng(0), whole.reset(), part.reset()
     for _ in range(100):

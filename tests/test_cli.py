@@ -60,8 +60,11 @@ def test_an_agent_can_come_from_the_current_folder(tmp_path, monkeypatch):
 
 def test_a_study_can_go_on_from_a_training_run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    code, out, progress = duwang("train", "--steps", 1, "--set", "start_hp=3", "--json")
+    code, out, progress = duwang(
+        "train", "--steps", 1, "--set", "start_hp=3", "--setting", "width=8", "--json"
+    )
     assert code == 0 and "against heuristic" in progress
+    assert json.loads(out)["settings"]["width"] == 8
     (folder,) = (tmp_path / "runs").iterdir()
     code, report, _ = duwang("study", "--out", folder, "--resume", "--games", 4)
     assert code == 0 and "report.html" in report
@@ -82,6 +85,9 @@ def test_a_study_can_go_on_from_a_training_run(tmp_path, monkeypatch):
         ("match random random --set potion_heal=lots", "from 0 to 99, not 'lots'"),
         ("study --rules absent.toml", "cannot read absent.toml"),
         ("study --games 0", "games"),
+        ("train --setting widht=8", "nearest known one is 'width'"),
+        ("train --setting width=wide", "width"),
+        ("train --setting gae_lambda=2", "from 0 to 1"),
         ("train --resume", "needs out"),
         ("replay absent.json", "cannot read"),
         ("replay absent.json --viewer 2", "--viewer"),

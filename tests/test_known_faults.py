@@ -126,7 +126,8 @@ def interfaces():
         return env.last()[0]
 
     def step_batch(games):
-        return vars(games.step(games._tables.observe(games._tables.rows)[1].argmax(axis=1))).copy()
+        step = games.step(games._tables.observe(games._tables.rows)[1].argmax(axis=1))
+        return {name: value for name, value in vars(step).items() if not name.startswith("_")}
 
     def step_seat(env):
         return env.step(env.unwrapped.action_masks().argmax(axis=-1))
@@ -175,6 +176,20 @@ def test_6_what_a_step_returned_never_changes():
         for _ in range(10):
             advance(env)
         np.testing.assert_equal(returned, kept)
+
+
+@pytest.mark.parametrize("hold", [lambda a: a, lambda a: a[1, :60], torch.from_numpy, memoryview])
+def test_6_a_batch_reuses_no_memory_that_the_caller_can_still_reach(hold):
+    games, held, copies = duwang_v0.batch(4, seed=0), [], []
+    actions = games.reset().action_mask.argmax(axis=1)
+    for turn in range(30):
+        step = games.step(actions)
+        actions = step.action_mask.argmax(axis=1)
+        if turn % 7 < 3:
+            held.append(hold(step.observation))
+            copies.append(np.asarray(held[-1]).copy())
+        del step
+    np.testing.assert_array_equal([np.asarray(each) for each in held], copies)
 
 
 def test_6_a_final_observation_can_be_read_after_later_steps():

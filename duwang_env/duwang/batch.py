@@ -4,7 +4,6 @@ import functools
 import os
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
-from itertools import pairwise
 
 import gymnasium
 import numpy as np
@@ -17,6 +16,7 @@ from duwang_env.duwang.rules import Rules, checked_rules, packed
 from duwang_env.duwang.single import NOT_RESET
 from duwang_env.duwang.tables import Tables, forfeits_on, observe
 from duwang_env.errors import whole_number
+from duwang_env.recycling import Recycler
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,22 +30,22 @@ class Step:
     terminated: np.ndarray
     truncated: np.ndarray
     _ended: np.ndarray = field(repr=False)
-    _endings: np.ndarray = field(repr=False)
+    _endings: np.ndarray = field(repr=False)  # only the ended rows are filled in
     _rules: Rules = field(repr=False)
 
     @functools.cached_property
     def final_player(self) -> np.ndarray:
         """Who made the last move of a game that just ended; -1 in the other rows."""
         players = np.full(len(self.player), -1)
-        players[self._ended] = self._endings["mover"]
+        players[self._ended] = self._endings["mover"][self._ended]
         return players
 
     @functools.cached_property
     def final_observation(self) -> np.ndarray:
         """What `final_player` saw as the game ended; zeros in the other rows."""
         observations = np.zeros(self.observation.shape, np.float32)
-        rows = np.arange(len(self._endings))
-        observations[self._ended] = observe(self._endings, self._rules, rows)[0]
+        rows = np.flatnonzero(self._ended)
+        observations[rows] = observe(self._endings, self._rules, rows)[0]
         return observations
 
 
@@ -61,12 +61,12 @@ class Batch:
     ) -> None:
         self.size = whole_number("the batch size", size, 1)
         self.rules = checked_rules(rules)
-        shares = min(whole_number("threads", threads, 1, 1024), self.size)
-        edges = [self.size * share // shares for share in range(shares + 1)]
-        self._shares = [slice(*edge) for edge in pairwise(edges)]
+        self._extra_threads = whole_number("threads", threads, 1, 1024) - 1
         self._forfeits = forfeits_on(illegal)
         self._tables = Tables(self.size, self.rules)
         self._tables.seed(seed)
+        self._observations = Recycler((self.size, OBSERVATION_SIZE), np.float32)
+        self._masks = Recycler((self.size, ACTIONS), np.int8)
         self._started = False
 
     def reset(self, seed: int | None = None) -> Step:
@@ -81,7 +81,7 @@ class Batch:
         rewards = np.zeros((self.size, 2), np.float32)
         terminated, truncated, ended = np.zeros((3, self.size), np.bool_)
         outputs = (observations, masks, players, rewards, terminated, truncated)
-        return Step(*outputs, ended, np.empty(0, STATE), self.rules)
+        return Step(*outputs, ended, np.empty(self.size, STATE), self.rules)
 
     def step(self, actions: np.ndarray) -> Step:
         """Make one move in every game, or none if any is refused. A finished game restarts."""
@@ -90,23 +90,27 @@ class Batch:
         tables, size, rules = self._tables, self.size, packed(self.rules)
         checked = tables.check(tables.rows, actions, forfeits=self._forfeits)
         outputs = (
-            np.empty((size, OBSERVATION_SIZE), np.float32),
-            np.empty((size, ACTIONS), np.int8),
+            self._observations.take(),
+            self._masks.take(),
             np.empty(size, np.int64),
             np.empty((size, 2), np.float32),
             np.empty(size, np.bool_),
             np.empty(size, np.bool_),
         )
 
-        def step_share(rows: slice) -> np.ndarray:
-            endings = np.empty(rows.stop - rows.start, STATE)
-            inputs = [tables.states[rows], rules, tables.logs, checked[rows], np.empty(1, VIEW)]
-            ended = kernels.step_batch(*[*inputs, *(each[rows] for each in outputs), endings])
-            return endings[:ended].view(np.uint8)
+        endings, next_row = np.empty(size, STATE), np.zeros(1, np.int64)
 
-        own, *others = self._shares
-        jobs = [_helpers(len(others), os.getpid()).submit(step_share, rows) for rows in others]
-        endings = np.concatenate([step_share(own), *(job.result() for job in jobs)]).view(STATE)
+        def work() -> None:
+            inputs = [tables.states, rules, tables.logs, checked, next_row, np.empty(1, VIEW)]
+            kernels.step_batch(*[*inputs, *outputs, endings])
+
+        jobs = [
+            _helpers(self._extra_threads, os.getpid()).submit(work)
+            for _ in range(self._extra_threads)
+        ]
+        work()
+        for job in jobs:
+            job.result()
         return Step(*outputs, outputs[-2] | outputs[-1], endings, self.rules)
 
 

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 import numba
 from numba.core import event
 from numba.core.caching import FunctionCache
-from numba.extending import register_jitable
+from numba.extending import intrinsic, register_jitable
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -37,6 +37,17 @@ def kernel(function: F) -> F:
     except RuntimeError:
         print("duwang: no writable cache folder; set NUMBA_CACHE_DIR to one", file=sys.stderr)
     return dispatcher
+
+
+@intrinsic
+def claim(_: Any, counter: Any, amount: Any) -> Any:
+    """Add to `counter[0]`, an int64, atomically, and return what it held."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        array = context.make_array(counter)(context, builder, arguments[0])
+        return builder.atomic_rmw("add", array.data, arguments[1], "monotonic")
+
+    return numba.int64(counter, numba.int64), emit
 
 
 @functools.cache

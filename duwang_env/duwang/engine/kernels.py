@@ -7,7 +7,7 @@ import numpy as np
 
 from duwang_env.duwang.engine.cards import ACTIONS, has
 from duwang_env.duwang.engine.chance import any_of
-from duwang_env.duwang.engine.jit import compiled, kernel
+from duwang_env.duwang.engine.jit import claim, compiled, kernel
 from duwang_env.duwang.engine.log import Log
 from duwang_env.duwang.engine.observation import decode, encode, spread_actions
 from duwang_env.duwang.engine.play import play, start, take_first_turn
@@ -18,6 +18,7 @@ from duwang_env.duwang.engine.worlds import imagine
 
 Array = np.ndarray
 ALL_LEGAL = -1
+_CLAIM = 128
 
 
 @compiled
@@ -100,6 +101,7 @@ def step_batch(
     rules: Array,
     logs: Array,
     actions: Array,
+    next_row: Array,
     scratch: Array,
     observations: Array,
     masks: Array,
@@ -108,28 +110,32 @@ def step_batch(
     terminated: Array,
     truncated: Array,
     endings: Array,
-) -> int:
-    """Play, restart and observe in one pass. Finished games are copied to `endings`, in order."""
-    ended = 0
-    for row in range(len(games)):
-        game = games[row]
-        mover = game.mover
-        play_or_forfeit(game, rules[0], logs[0], actions[row])
-        over = game.decision == OVER
-        terminated[row] = over and game.winner != NOBODY
-        truncated[row] = over and game.winner == NOBODY
-        for player in range(2):
-            rewards[row, player] = (1 if game.winner == player else -1) if terminated[row] else 0
-        if over:
-            game.mover = mover  # not whoever the engine last passed for
-            endings[ended] = game
-            ended += 1
-            start(game, rules[0], logs[0])
-        players[row] = game.mover
-        legal = look(game, rules[0], players[row], scratch[0])
-        encode(scratch[0], observations, row)
-        spread_actions(legal, masks, row, 0)
-    return ended
+) -> None:
+    """Play, restart and observe in one pass. A finished game is copied to its row of `endings`.
+
+    Threads share `next_row` and take a few games at a time, so a late or slow one delays nobody.
+    """
+    while True:
+        first = claim(next_row, _CLAIM)
+        if first >= len(games):
+            return
+        for row in range(first, min(first + _CLAIM, len(games))):
+            game = games[row]
+            mover = game.mover
+            play_or_forfeit(game, rules[0], logs[0], actions[row])
+            over = game.decision == OVER
+            won = over and game.winner != NOBODY
+            terminated[row], truncated[row] = won, over and not won
+            for player in range(2):
+                rewards[row, player] = (1 if game.winner == player else -1) if won else 0
+            if over:
+                game.mover = mover  # not whoever the engine last passed for
+                endings[row] = game
+                start(game, rules[0], logs[0])
+            players[row] = game.mover
+            legal = look(game, rules[0], players[row], scratch[0])
+            encode(scratch[0], observations, row)
+            spread_actions(legal, masks, row, 0)
 
 
 @kernel

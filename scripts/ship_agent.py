@@ -1,0 +1,15 @@
+"""Put a finished run's player into the package: python scripts/ship_agent.py RUN NAME"""
+
+import dataclasses
+import sys
+from pathlib import Path
+
+import duwang_agents
+from duwang_agents.network import checkpoints
+
+if __name__ == "__main__":
+    run, name = sys.argv[1:]
+    player = dataclasses.replace(checkpoints.read(run), learner={})
+    checkpoints.save(
+        player, Path(duwang_agents.__file__).with_name("weights") / f"{name}.safetensors"
+    )
