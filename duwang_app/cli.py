@@ -1,11 +1,13 @@
 """The commands. Each is a thin layer over one library function."""
 
+import contextlib
 import io
 import json
 import os
 import sys
+from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Any, NoReturn
+from typing import Annotated, Any, NoReturn, TypeVar, cast
 
 import typer
 
@@ -27,11 +29,22 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 
+F = TypeVar("F", bound=Callable[..., Result])
 _AGENT = (
     "random, heuristic, novice, adept, champion, search, champion+search, a checkpoint or its "
     "folder, an SB3 .zip or module:callable. Loading either of the last two runs its code."
 )
 _VIEWERS: dict[str, Any] = {str(viewer): viewer for viewer in VIEWERS}
+
+
+def _run(function: F) -> F:
+    """What an agent prints goes to stderr, so that stdout holds the result alone."""
+
+    def quietly(*arguments: Any, **keywords: Any) -> Any:
+        with contextlib.redirect_stdout(sys.stderr):
+            return function(*arguments, **keywords)
+
+    return cast(F, quietly)
 
 
 def _report(result: Result, as_json: bool) -> None:
@@ -71,7 +84,7 @@ def study(
 
     Training takes 4 minutes by default, and the matches about one more.
     """
-    result = duwang_training.study(
+    result = _run(duwang_training.study)(
         out,
         minutes=minutes,
         steps=steps,
@@ -102,7 +115,7 @@ def train(
     as_json: options.AsJson = False,
 ) -> None:
     """Train an agent by self-play, for 3 minutes by default."""
-    result = duwang_training.train(
+    result = _run(duwang_training.train)(
         out,
         minutes=minutes,
         steps=steps,
@@ -128,8 +141,9 @@ def match(
         bool, typer.Option("--sprt", help="Stop as soon as the result is clear.")
     ] = False,
     margin: Annotated[
-        float, typer.Option(help="With --sprt, a win rate this close to 0.5 counts as even.")
-    ] = 0.01,
+        float | None,
+        typer.Option(help="With --sprt, how near 0.5 counts as even; 0.01 by default."),
+    ] = None,
     move_timeout: options.MoveTimeout = None,
     seed: options.Seed = 0,
     rules: options.RulesFile = None,
@@ -139,7 +153,7 @@ def match(
 ) -> None:
     """Play A against B on mirrored deals, and give A's win rate."""
     target = out and new_file(out)
-    result = duwang_training.match(
+    result = _run(duwang_training.match)(
         first,
         second,
         games=games,
@@ -172,7 +186,7 @@ def tournament(
     as_json: options.AsJson = False,
 ) -> None:
     """Rate agents by a round robin, with heuristic at 1000."""
-    result = duwang_training.tournament(
+    result = _run(duwang_training.tournament)(
         *agents,
         out=out,
         games=games,
@@ -208,7 +222,7 @@ def exploit(
     as_json: options.AsJson = False,
 ) -> None:
     """Train a best response to AGENT, for 20 minutes by default."""
-    result = duwang_training.exploit(
+    result = _run(duwang_training.exploit)(
         agent,
         out,
         minutes=minutes,

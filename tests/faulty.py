@@ -41,3 +41,25 @@ class RaisesInBatches:
         if observations[:, 48].any():
             raise RuntimeError("the king")
         return action_masks.argmax(axis=1)
+
+
+class CannotBeMade:
+    def __init__(self):
+        raise OSError("no weights")
+
+
+def quits():
+    raise SystemExit(0)
+
+
+class _Unreadable:
+    def __array__(self, *_, **__):
+        raise RuntimeError("requires grad")
+
+
+class Unreadable:
+    def act(self, observations, action_masks):
+        return _Unreadable() if observations[:, 48].any() else action_masks.argmax(axis=1)
+
+
+shared = RaisesInBatches()

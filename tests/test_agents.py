@@ -8,9 +8,9 @@ from hypothesis import given
 
 from duwang_agents import load
 from duwang_env import InputError
-from duwang_env.duwang_v0 import ACTION_NAMES, Game, Rules
+from duwang_env.duwang_v0 import ACTION_NAMES, Game, Rules, batch
 from duwang_training import match
-from duwang_training.arena.duel import blocks, play_block, scores
+from duwang_training.arena.duel import blocks, play_block
 from hands import position
 from helpers import FirstLegal, as_batch, field, rule_sets, seeds
 
@@ -29,13 +29,12 @@ def test_the_heuristic_is_frozen():
     """It anchors every published figure. A better player needs a new name."""
     digest = hashlib.sha256()
 
-    class Recorded:
-        def act(self, observations, action_masks):
-            actions = load("heuristic").act(observations, action_masks)
-            digest.update(actions.astype(np.uint8).tobytes())
-            return actions
-
-    scores([Recorded(), Recorded()], Rules(), seed=0, deals=200)
+    agent, games = load("heuristic"), batch(200, seed=0)
+    step = games.reset()
+    for _ in range(300):
+        actions = agent.act(step.observation, step.action_mask)
+        digest.update(actions.astype(np.uint8).tobytes())
+        step = games.step(actions)
     assert digest.hexdigest()[:16] == "5c8d4ab749f166c4"
 
 
@@ -99,6 +98,22 @@ def test_a_match_does_not_depend_on_how_it_is_batched():
 
     np.testing.assert_array_equal(played(7), played(40))
     assert 0.2 < played(40).mean() < 0.8
+
+
+def test_an_agent_never_sees_both_sides_of_a_deal_between_resets():
+    class Spy(FirstLegal):
+        def __init__(self):
+            self.seats = []
+
+        def reset(self, rules, seed):
+            self.seats.append(set())
+
+        def act(self, observations, action_masks):
+            self.seats[-1].update(field(observations, "seat").flat)
+            return super().act(observations, action_masks)
+
+    match(spy := Spy(), "random", games=20)
+    assert spy.seats == [{0}, {1}]
 
 
 def test_deals_are_mirrored():
@@ -169,7 +184,13 @@ def first_legal(observation, action_mask):
     return action_mask.argmax()
 
 
-@pytest.mark.parametrize("name", ["helpers:FirstLegal", "test_agents:first_legal"])
+def decorated(*arguments):
+    return first_legal(*arguments)
+
+
+@pytest.mark.parametrize(
+    "name", ["helpers:FirstLegal", "test_agents:decorated", "test_agents:first_legal"]
+)
 def test_an_agent_can_be_imported(name):
     expected = match(FirstLegal(), "random", games=20).win_rate
     assert match(name, "random", games=20).win_rate == expected
@@ -182,6 +203,8 @@ def test_an_agent_can_be_imported(name):
         ("runs/absent", "no checkpoint at"),
         ("no_such_module:agent", "cannot import .*No module named"),
         ("helpers:Absent", "cannot import"),
+        ("faulty:CannotBeMade", "cannot make .*OSError: no weights"),
+        ("faulty:quits", "cannot make .*SystemExit"),
         ("helpers:ROOT", "must be an agent"),
         (sys.executable, "damaged, or is not a checkpoint"),
         (7, "text or a path"),

@@ -52,6 +52,11 @@ def test_match_prints_only_json_when_asked_and_never_overwrites(tmp_path):
     assert code == 2 and "already exists" in error and result == json.loads(out.read_text())
 
 
+def test_what_an_agent_prints_stays_out_of_the_result():
+    _, out, error = duwang("match", "faulty:healthy", "random", "--games", 4, "--json")
+    assert json.loads(out)["games"] == 4 and "chatter" in error
+
+
 def test_an_agent_can_come_from_the_current_folder(tmp_path, monkeypatch):
     (tmp_path / "my_bot.py").write_text("def move(observation, mask): return mask.argmax()")
     monkeypatch.chdir(tmp_path)

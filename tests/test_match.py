@@ -1,7 +1,7 @@
 import gymnasium
 import numpy as np
 import pytest
-from sb3_contrib import MaskablePPO
+from sb3_contrib import QRDQN, MaskablePPO
 from stable_baselines3 import DQN, PPO
 
 from duwang_agents import load
@@ -25,7 +25,7 @@ def expected_scores(deals):
             return super().act(observations, action_masks)
 
     scores = play_block([Noting(), FirstLegal()], SHORT, 0, range(deals))
-    scores.flat[list(faults)] = 0
+    scores.flat[[game_id // 2 for game_id in faults]] = 0
     assert faults and scores.any()
     return scores, len(faults)
 
@@ -39,6 +39,7 @@ def expected_scores(deals):
         ("illegal", None, "when the legal moves were"),
         ("out_of_range", None, "played action -1"),
         ("silent", None, "gave no move"),
+        ("Unreadable", None, "gave no move: requires grad"),
         ("raises", 60, "raised ZeroDivisionError"),
         ("hangs", 0.5, "took more than 0.5 s"),
         ("hangs_hard", 0.5, "took more than 0.5 s"),
@@ -78,6 +79,11 @@ def test_an_agent_that_cannot_start_stops_the_match():
         match(Broken(), "random")
 
 
+def test_a_twin_of_an_imported_object_is_a_copy():
+    entrant = Entrant("faulty:shared")
+    assert entrant.twin()._agent is not entrant._agent
+
+
 def test_the_sequential_test_stops_early_only_when_it_is_clear():
     clear = match("random", "heuristic", sprt=True)
     assert (
@@ -88,9 +94,9 @@ def test_the_sequential_test_stops_early_only_when_it_is_clear():
     assert match("random", "random", sprt=True, games=40).sprt.verdict == "undecided"
 
 
-@pytest.mark.parametrize("algorithm", [MaskablePPO, PPO, DQN])
+@pytest.mark.parametrize("algorithm", [MaskablePPO, PPO, DQN, QRDQN])
 def test_an_sb3_zip_enters_a_match_and_warns_that_it_runs_code(algorithm, tmp_path, capsys):
-    options = {"buffer_size": 1} if algorithm is DQN else {}
+    options = {"buffer_size": 1} if algorithm in (DQN, QRDQN) else {}
     model = algorithm("MlpPolicy", sb3_env(1), seed=0, **options)
     model.save(tmp_path / "model.zip")
     assert match(tmp_path / "model.zip", "random", games=4, rules=SHORT).conduct[0].forfeits == 0

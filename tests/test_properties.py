@@ -166,6 +166,9 @@ def test_resampling_deals_every_unseen_card_equally_often():
         ("my_hp", 50, "outside"),
         ("my_hp", np.nan, "finite"),
         ("decision", 0, "player to move"),
+        ("decision", np.eye(13)[5], "no game"),  # a defence against nothing
+        ("decision", np.eye(13)[9], "no game"),  # a heavy on no strike
+        ("opp_hp", 0, "no game"),
     ],
 )
 def test_an_impossible_observation_is_refused(name, value, cause):

@@ -33,7 +33,7 @@ def counted_by_hand(game):
         elif kind == "hp":
             counts["rage offered"] += 0 < amount <= 5 < hp[player]
             hp[player] = amount
-            worst[player] = max(worst[player], hp[1 - player] - amount)
+            worst[player] = max(worst[player], hp[1 - player] - amount if amount else 0)
         elif kind == "turn":
             counts[f"chain of {min(chain, 7)}"] += 1
             chain = 0
@@ -142,7 +142,7 @@ def test_the_page_is_self_contained_and_shows_the_figures_in_the_json(small_stud
     rates += [each["games_with_use"] for each in figures["play"]["mechanics"].values()]
     assert len(rates) == 17
     for rate in rates:
-        assert f"({rate['low']:.1%} to {rate['high']:.1%})" in html
+        assert Estimate(**rate).percent().split(" ", 1)[1] in html
 
 
 def test_text_in_the_page_stays_text(small_study):

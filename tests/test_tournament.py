@@ -39,11 +39,11 @@ def test_kept_records_replay_to_the_tournaments_results(tmp_path):
 
 class Interrupted(FirstLegal):
     def __init__(self, blocks):
-        self.blocks = blocks
+        self.legs = 2 * blocks
 
     def reset(self, rules, seed):
-        self.blocks -= 1
-        if self.blocks < 0:
+        self.legs -= 1
+        if self.legs < 0:
             raise KeyboardInterrupt
 
 
@@ -102,9 +102,10 @@ def test_the_ladder_gives_a_rung_about_its_own_rating(tmp_path):
         ("tournament random --ladder --games 10", "ladder fixes"),
         ("tournament random --move-timeout 0", "move_timeout"),
         ("tournament random --out run --resume", "plan.json"),
-        ("exploit random --start heuristic", "heuristic"),
+        ("exploit random --start heuristic", "heuristic is not a network"),
         ("match search@lots random", "budget of search"),
-        ("match heuristic+search random", "only a checkpoint can guide"),
+        ("match heuristic+search random", "heuristic is not a network"),
+        ("match random random --margin 0.1", "margin needs sprt"),
     ],
 )
 def test_bad_requests_write_nothing(command, cause, tmp_path, monkeypatch):

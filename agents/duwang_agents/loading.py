@@ -5,6 +5,7 @@ import importlib
 import inspect
 import os
 import re
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -56,13 +57,26 @@ def load(name: PathLike, *, seed: int | None = None) -> Any:
     return agent
 
 
+def file_of(name: PathLike) -> Path | None:
+    """Where an agent's weights would be."""
+    if isinstance(name, str) and name in _BUILT_IN:
+        return None
+    if isinstance(name, str) and name in SHIPPED:
+        return _WEIGHTS / f"{name}.safetensors"
+    return Path(name) / checkpoints.FILE_NAME if os.path.isdir(name) else Path(name)
+
+
 def checkpoint_of(name: PathLike) -> checkpoints.Checkpoint:
     """The checkpoint of a shipped agent, or the one at a path."""
-    if isinstance(name, str) and name in SHIPPED:
-        return checkpoints.read(_WEIGHTS / f"{name}.safetensors")
-    if isinstance(name, str) and re.fullmatch(r"[\w+-]*", name) and not os.path.exists(name):
-        raise unknown("agent", name, [*_BUILT_IN, *SHIPPED, "search", "champion+search"])
-    return checkpoints.read(name)
+    path = file_of(name)
+    if path is None or (isinstance(name, str) and _SEARCH.fullmatch(name)):
+        raise InputError(f"{name} is not a network, and so has no checkpoint")
+    if isinstance(name, str) and re.fullmatch(r"[\w+-]*", name):
+        if name in SHIPPED and Path(name, checkpoints.FILE_NAME).exists():
+            print(f"duwang: {name} is the shipped agent; yours is ./{name}", file=sys.stderr)
+        if name not in SHIPPED and not os.path.exists(name):
+            raise unknown("agent", name, [*_BUILT_IN, *SHIPPED, "search", "champion+search"])
+    return checkpoints.read(path)
 
 
 def _find(name: PathLike) -> Any:
@@ -93,8 +107,8 @@ def _searcher(guide: str | None, kind: str, budget: str | None) -> Any:
         return ISMCTSAgent(**options)
     if guide is None:
         return RolloutSearch(**options)
-    if guide in _BUILT_IN or kind == "ismcts":
-        raise InputError(f"{guide}+{kind}: only a checkpoint can guide, and only search")
+    if kind == "ismcts":
+        raise InputError(f"ismcts takes no guide, such as {guide}")
     return GuidedSearch(NetworkAgent(checkpoint_of(guide).weights), **options)
 
 
@@ -104,15 +118,22 @@ def _imported(name: str) -> Any:
         found: Any = functools.reduce(
             getattr, attribute.split("."), importlib.import_module(module)
         )
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         raise InputError(f"cannot import {name}: {type(error).__name__}: {error}") from error
     if hasattr(found, "act") and not inspect.isclass(found):
         return found
+    takes_a_move = _accepts(found, 2) and not inspect.isclass(found)
     if _accepts(found, 0):
-        found = found()
-        if hasattr(found, "act"):
-            return found
-    if _accepts(found, 2) and not inspect.isclass(found):
+        try:
+            made = found()
+        except (Exception, SystemExit) as error:
+            if takes_a_move and isinstance(error, TypeError):  # behind a decorator's *args
+                return OneAtATime(found)
+            raise InputError(f"cannot make {name}: {type(error).__name__}: {error}") from error
+        if hasattr(made, "act"):
+            return made
+        found, takes_a_move = made, _accepts(made, 2)
+    if takes_a_move:
         return OneAtATime(found)
     raise InputError(
         f"{name} must be an agent (an object with act), make one when called with no arguments, "

@@ -35,19 +35,27 @@ class SB3Agent(SamplingAgent):
         shapes = {key: seen[key].shape for key in self._keys} or {"observation": seen.shape}
         if not shapes.items() <= _SHAPES.items() or getattr(actions, "n", None) != ACTIONS:
             raise InputError(f"{path} is for another game: it has {shapes} and {actions}")
-        if hasattr(self._policy, "lstm_actor"):
-            raise InputError(f"{path} is recurrent; wrap it in an agent that keeps its state")
+        known = any(
+            hasattr(self._policy, name) for name in ("get_distribution", "q_net", "quantile_net")
+        )
+        if not known or hasattr(self._policy, "lstm_actor"):
+            kind = type(self._policy).__name__
+            raise InputError(f"{path} holds a {kind}; wrap it in an agent of your own")
 
     @torch.no_grad()
     def _probabilities(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
         arrays = {"observation": observations, "action_mask": masks.astype(np.int8)}
         inputs = {key: arrays[key] for key in self._keys} or observations
         inputs, illegal = self._policy.obs_to_tensor(inputs)[0], torch.from_numpy(~masks)
+        if hasattr(self._policy, "get_distribution"):
+            logits = self._policy.get_distribution(inputs).distribution.logits
+            return logits.masked_fill(illegal, -torch.inf).softmax(1).numpy()
         if hasattr(self._policy, "q_net"):
-            best = self._policy.q_net(inputs).masked_fill(illegal, -torch.inf).argmax(1)
-            return np.eye(ACTIONS, dtype=np.float32)[best.numpy()]
-        logits = self._policy.get_distribution(inputs).distribution.logits
-        return logits.masked_fill(illegal, -torch.inf).softmax(1).numpy()
+            values = self._policy.q_net(inputs)
+        else:
+            values = self._policy.quantile_net(inputs).mean(1)
+        best = values.masked_fill(illegal, -torch.inf).argmax(1)
+        return np.eye(ACTIONS, dtype=np.float32)[best.numpy()]
 
 
 def _policy(path: Path) -> Any:

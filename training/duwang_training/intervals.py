@@ -15,7 +15,12 @@ class Estimate:
     high: float
 
     def percent(self) -> str:
-        return f"{self.value:.1%} ({self.low:.1%} to {self.high:.1%})"
+        style = self.percent_style()
+        return f"{self.value:{style}} ({self.low:{style}} to {self.high:{style}})"
+
+    def percent_style(self) -> str:
+        """Rare is not never, so a small share gets another digit."""
+        return ".2%" if 0 < self.value < 0.001 else ".1%"
 
     def number(self, digits: int = 1) -> str:
         return f"{self.value:.{digits}f} ({self.low:.{digits}f} to {self.high:.{digits}f})"

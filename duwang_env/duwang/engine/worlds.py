@@ -66,6 +66,22 @@ def deal_unseen(view: View, world: State, opp: int) -> None:
 
 
 @compiled
+def is_coherent(world: State) -> bool:
+    """Whether the table holds what the decision is about. A made-up observation's may not."""
+    decision = world.decision
+    answering = decision == Decision.DEFEND.value or decision == Decision.CLASH_REPLY.value
+    mid_attack = decision > Decision.DEFEND.value and decision != Decision.COUNTER.value
+    pending = int(world.heavy_pending) + int(world.combo_pending)
+    return (
+        world.legal != 0
+        and min(world.hp[0], world.hp[1]) > 0
+        and answering == (world.face_down != NO_CARD)
+        and mid_attack == (world.strike != NO_CARD)
+        and pending == (decision == Decision.BREAK.value)
+    )
+
+
+@compiled
 def imagine(view: View, rules: RulesRecord, pending: int, world: State) -> bool:
     """Deal `world` from its own stream, and say whether any deal fits the view.
 
@@ -89,5 +105,5 @@ def imagine(view: View, rules: RulesRecord, pending: int, world: State) -> bool:
                 world.face_down = any_of(world, world.hand[opp] & STRIKES)
                 world.hand[opp] &= ~bit(world.face_down)
             world.legal = legal_actions(world, rules)
-            return True
+            return is_coherent(world)
     return False

@@ -13,7 +13,6 @@ from duwang_agents.sampling import SeededAgent
 from duwang_env.duwang.game import Game
 from duwang_env.duwang.rules import Rules
 from duwang_env.duwang.spaces import checked_actions
-from duwang_env.errors import InputError
 
 
 class Question(NamedTuple):
@@ -51,7 +50,7 @@ def answer(agent: Any, question: Question) -> Answer:
     seconds = time.perf_counter() - start
     try:
         return Answer(checked_actions(actions, len(question.masks)), seconds)
-    except InputError as error:
+    except Exception as error:
         return Answer(None, seconds, f"gave no move: {error}")
 
 

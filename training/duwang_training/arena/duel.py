@@ -12,7 +12,7 @@ from duwang_env.duwang.seating import Seated, seated
 from duwang_env.duwang.tables import Tables
 from duwang_env.seeds import derive
 
-BLOCK = 1024  # deals; it bounds memory
+BLOCK = 2048  # deals; it bounds memory
 
 
 class Watcher(Protocol):
@@ -40,16 +40,24 @@ def play_block(
 ) -> np.ndarray:
     """The first agent's scores (1, ½ or 0) by deal and by its seat. Every game is ended."""
     sides = [seated(agent) for agent in agents]
-    for index, side in enumerate(sides):
-        # An agent that cannot tell games apart needs new luck for each block.
-        side.reset(rules, derive(seed, "side", index, 0 if side.wants_ids else deals.start))
-    game_ids = np.arange(2 * deals.start, 2 * deals.stop)
+    numbers = np.arange(2 * deals.start, 2 * deals.stop)
     logged = watcher is not None or any(side.wants_events for side in sides)
-    tables = Tables(len(game_ids), rules, logged=logged)
-    tables.seed(seed, game_ids // 2)
-    _play_out(tables, sides, game_ids, watcher, advance)
+    tables = Tables(len(numbers), rules, logged=logged)
+    tables.seed(seed, numbers // 2)
+    tables.start(tables.rows)
+    if watcher:
+        watcher.begin(tables)
+    # One leg after the other, with a reset between: each shows an agent the other's hidden cards.
+    for leg in (0, 1):
+        for index, side in enumerate(sides):
+            # An agent that cannot tell games apart needs new luck for each leg.
+            side.reset(
+                rules, derive(seed, "side", index, 0 if side.wants_ids else int(numbers[leg]))
+            )
+        for ended in _play_out(tables, tables.rows[leg::2], sides, numbers, watcher):
+            advance(ended / 2)
     winners = tables.states["winner"]
-    return np.where(winners == NOBODY, 0.5, winners == game_ids % 2).reshape(-1, 2)
+    return np.where(winners == NOBODY, 0.5, winners == numbers % 2).reshape(-1, 2)
 
 
 def scores(
@@ -66,36 +74,28 @@ def scores(
 
 def _play_out(
     tables: Tables,
+    rows: np.ndarray,
     sides: Sequence[Seated],
-    game_ids: np.ndarray,
+    numbers: np.ndarray,
     watcher: Watcher | None,
-    advance: Callable[[float], None],
-) -> None:
-    rows = tables.rows
-    tables.start(rows)
-    _announce(tables, rows, sides, game_ids)
-    if watcher:
-        watcher.begin(tables)
-    while len(rows := rows[~tables.over[rows]]):
+) -> Iterator[int]:
+    """Finish the games in `rows`, and after each round of moves yield how many it ended."""
+    game_ids = [2 * numbers, 2 * numbers + 1]  # apart, as one object may have both seats
+    while len(rows):
         movers = tables.states["mover"][rows]
         actions = np.empty(len(rows), np.int64)
-        for index, side in enumerate(sides):
-            theirs = movers == (game_ids[rows] + index) % 2
+        for index, (side, ids) in enumerate(zip(sides, game_ids, strict=True)):
+            if side.wants_events:
+                events, event_rows = tables.events(rows)
+                side.hear(events, ids[event_rows])
+            theirs = movers == (numbers[rows] + index) % 2
             if len(asked := rows[theirs]):
-                moves = side.act(*tables.observe(asked), game_ids[asked], movers[theirs])
+                moves = side.act(*tables.observe(asked), ids[asked], movers[theirs])
                 actions[theirs] = tables.check(asked, moves, forfeits=side.forfeits)
         before = tables.states[rows] if watcher else None
         tables.play(rows, actions, forfeits=True)
-        _announce(tables, rows, sides, game_ids)
         if watcher and before is not None:
             watcher.moved(tables, rows, before, actions)
-        advance(np.count_nonzero(tables.over[rows]) / 2)
-
-
-def _announce(
-    tables: Tables, rows: np.ndarray, sides: Sequence[Seated], game_ids: np.ndarray
-) -> None:
-    for side in sides:
-        if side.wants_events:
-            events, event_rows = tables.events(rows)
-            side.hear(events, game_ids[event_rows])
+        over = tables.over[rows]
+        rows = rows[~over]
+        yield int(over.sum())

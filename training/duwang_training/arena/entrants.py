@@ -1,6 +1,7 @@
 """Anyone's agent in the arena. A fault costs it the game in which it happened, and no more."""
 
 import copy
+import hashlib
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -9,7 +10,7 @@ from typing import Any, Self
 import numpy as np
 
 from duwang_agents import Agent, load
-from duwang_agents.loading import OneAtATime
+from duwang_agents.loading import OneAtATime, file_of
 from duwang_env import InputError
 from duwang_env.duwang.engine.cards import ACTIONS
 from duwang_env.duwang.notation import ACTION_NAMES
@@ -72,13 +73,25 @@ class Entrant(Seated):
         if self._isolated:
             self._isolated.stop()
 
+    def fingerprint(self) -> str | None:
+        """Of the agent's file, if it has one: training it further makes it another agent."""
+        path = file_of(self.spec.partition("+search")[0]) if self.spec else None
+        if path is None or not path.is_file():
+            return None
+        with open(path, "rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+
     def twin(self) -> "Entrant":
         """A second copy, for games that must not disturb those in which this one sits."""
-        try:
-            agent = self.spec or copy.deepcopy(self._agent)
-        except Exception as error:
-            raise InputError(f"{self.name} cannot be copied; give it by name: {error}") from error
-        return Entrant(agent, self._move_timeout)
+        twin = Entrant(self.spec or self._agent, self._move_timeout)
+        if twin._agent is self._agent and not twin._isolated:
+            try:
+                twin._agent = copy.deepcopy(self._agent)
+            except Exception as error:
+                raise InputError(
+                    f"{self.name} cannot be copied; name its class: {error}"
+                ) from error
+        return twin
 
     def take_conduct(self) -> Conduct:
         """How it has behaved since this was last called."""
@@ -86,13 +99,13 @@ class Entrant(Seated):
         return conduct
 
     def reset(self, rules: Rules, seed: int) -> None:
+        if self._isolated:
+            self._unheard.clear()
+            self._isolated.reset(rules, seed)
+            return
         try:
-            if self._isolated:
-                self._unheard.clear()
-                self._isolated.reset(rules, seed)
-            else:
-                super().reset(rules, seed)
-        except Exception as error:
+            super().reset(rules, seed)
+        except (Exception, SystemExit) as error:
             raise InputError(f"{self.name} cannot start: it {describe(error)}") from error
 
     def _ask(

@@ -42,7 +42,7 @@ class Isolated:
             self._start()
         if (fault := self._request((rules, seed), None)) is not None:
             self.stop()
-            raise RuntimeError(f"in its own process, it {fault}")
+            raise InputError(f"an agent cannot start in its own process: it {fault}")
 
     def answer(self, question: Question) -> Answer:
         if self._process is None:

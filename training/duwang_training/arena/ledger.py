@@ -1,7 +1,6 @@
 """A tournament's folder: its plan, and each block of games once it is played."""
 
 import dataclasses
-import hashlib
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,7 +9,6 @@ from typing import Annotated, Any, Literal
 
 import msgspec
 
-from duwang_agents.network.checkpoints import FILE_NAME
 from duwang_env import InputError
 from duwang_env.files import check_format, convert, read_mapping, write_atomically
 from duwang_training.arena.entrants import Conduct
@@ -24,16 +22,6 @@ _PLAN, _BLOCK = "duwang-tournament-plan/1", "duwang-tournament-block/1"
 class Block:
     half_points: list[tuple[Literal[0, 1, 2], Literal[0, 1, 2]]]  # by deal and seat
     conduct: Annotated[list[Conduct], msgspec.Meta(min_length=2, max_length=2)]
-
-
-def fingerprint(spec: str | None) -> str | None:
-    """Of an agent's file, if it has one: training it further makes it another agent."""
-    path = Path((spec or "\0").partition("+search")[0])
-    path = path / FILE_NAME if path.is_dir() else path
-    if not path.is_file():
-        return None
-    with open(path, "rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 class Ledger:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from duwang_agents import Agent
+from duwang_env import InputError
 from duwang_env.duwang.rules import Rules, checked_rules
 from duwang_env.errors import real_number, whole_number
 from duwang_env.files import PathLike
@@ -69,19 +70,24 @@ def match(
     seed: int = 0,
     rules: Rules | None = None,
     sprt: bool = False,
-    margin: float = 0.01,
+    margin: float | None = None,
     move_timeout: float | None = None,
     progress: bool = False,
 ) -> MatchResult:
     """Play each deal twice, with the seats swapped. Agents are objects or names for `load`.
 
     `games` is 2,000 by default. With `sprt` it is a limit, 100,000 by default: play stops once
-    one agent is clearly better, or the win rate is clearly within `margin` of a half.
+    one agent is clearly better, or the win rate is clearly within `margin` (0.01) of a half.
     """
     default_games = DEFAULT_SPRT_GAMES if sprt else DEFAULT_GAMES
     deals = deals_for(default_games if games is None else games)
     rules, seed = checked_rules(rules), whole_number("seed", seed, 0)
-    margin, ways = real_number("margin", margin, 0.5), np.zeros(9, np.int64)
+    if margin is not None and not sprt:
+        raise InputError("margin needs sprt")
+    margin, ways = (
+        real_number("margin", 0.01 if margin is None else margin, 0.5),
+        np.zeros(9, np.int64),
+    )
     with (
         Entrant(first, move_timeout) as one,
         Entrant(second, move_timeout) as other,

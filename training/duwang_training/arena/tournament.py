@@ -19,7 +19,7 @@ from duwang_training import progress as progress_bar
 from duwang_training.arena import ladder as the_ladder
 from duwang_training.arena.duel import blocks, play_block
 from duwang_training.arena.entrants import Conduct, Entrant
-from duwang_training.arena.ledger import Block, Ledger, fingerprint
+from duwang_training.arena.ledger import Block, Ledger
 from duwang_training.arena.match import DEFAULT_GAMES
 from duwang_training.arena.ratings import Pairs, cycles, ratings
 from duwang_training.arena.recording import Recorder
@@ -66,7 +66,7 @@ def tournament(
         plan = {
             "environment": ENVIRONMENT,
             "agents": names,
-            "agent files": [fingerprint(entrant.spec) for entrant in field],
+            "agent files": [entrant.fingerprint() for entrant in field],
             "games": 2 * deals,
             "seed": seed,
             "rules": rules.changes(),

@@ -27,7 +27,9 @@ def render(template: str, **values: Any) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    pages.filters["percent"] = lambda estimate: _estimate(estimate, ".1%")
+    pages.filters["percent"] = lambda estimate: _estimate(
+        estimate, estimate and estimate.percent_style()
+    )
     pages.filters["number"] = lambda estimate: _estimate(estimate, ".2f")
     pages.filters["thousands"] = "{:,}".format
     return pages.get_template(template).render(version=__version__, **values)

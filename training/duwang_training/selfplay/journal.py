@@ -20,6 +20,7 @@ class Journal:
     seed: int
     settings: Settings
     opponent: str | None = None
+    opponent_file: str | None = None  # its SHA-256
     started_from: str | None = None
     budget_steps: int | None = None
     budget_minutes: float | None = None

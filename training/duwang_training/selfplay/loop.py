@@ -1,5 +1,6 @@
 """Running PPO to a budget, with evaluations, logs and checkpoints between its updates."""
 
+import contextlib
 import dataclasses
 import math
 import sys
@@ -44,14 +45,16 @@ class _Overseer(BaseCallback):
         journal.seconds = time.monotonic() - self._clock_zero
         journal.cpu_seconds = time.process_time() - self._cpu_zero
         self._finished = journal.progress() >= 1 and journal.steps > 0
-        if self._finished or self._current_stage() > self._stage:
+        due = self._current_stage() > self._stage
+        # Before an evaluation, which may be long; but a finished run's checkpoint has the last one.
+        overdue = journal.seconds >= self._saved_at + journal.settings.checkpoint_seconds
+        if (due or overdue) and not self._finished:
+            self.save()
+        if due or self._finished:
             self._stage = self._current_stage()
             self._evaluate()
-        if (
-            self._finished
-            or journal.seconds >= self._saved_at + journal.settings.checkpoint_seconds
-        ):
-            self._save()
+        if self._finished:
+            self.save()
         self._bar.move_to(min(journal.progress(), 1), f"{journal.steps:,} steps")
 
     def _on_step(self) -> bool:
@@ -61,7 +64,11 @@ class _Overseer(BaseCallback):
         journal = self._journal
         agents: list[Agent] = [NetworkAgent(self.model.policy.weights()), self._yardstick]
         seed = derive(journal.seed, "evaluation", journal.steps)
+        clock, cpu = time.monotonic(), time.process_time()
         by_deal = scores(agents, journal.rules, seed, journal.settings.evaluation_deals)
+        if journal.opponent:  # a slow one's evaluations could eat the whole budget
+            self._clock_zero += time.monotonic() - clock
+            self._cpu_zero += time.process_time() - cpu
         win_rate = rate(by_deal.mean(axis=1))
         journal.curve.append(CurvePoint(journal.steps, journal.seconds, win_rate))
         self.logger.record("eval/win_rate", win_rate.value)
@@ -71,7 +78,7 @@ class _Overseer(BaseCallback):
             f"against {self._yardstick.name} {win_rate.percent()}"
         )
 
-    def _save(self) -> None:
+    def save(self) -> None:
         self._saved_at = self._journal.seconds
         checkpoint = checkpoints.Checkpoint(
             self.model.policy.weights(),
@@ -94,8 +101,8 @@ def learn(
     # A resumed run deals new games, not the ones that it began with.
     seed = derive(journal.seed, "from step", journal.steps)
     threads_before = torch.get_num_threads()
-    logger = Logger(None, [TensorBoardOutputFormat(str(folder / "tensorboard"))])
-    try:
+    with contextlib.ExitStack() as stack:
+        stack.callback(torch.set_num_threads, threads_before)
         torch.set_num_threads(threads or threads_before)
         model = SelfPlayPPO(
             journal.rules, journal.settings, seed, device, journal.progress, opponent
@@ -103,12 +110,12 @@ def learn(
         if earlier:
             model.restore(earlier)
         model.num_timesteps = journal.steps
+        yardstick = stack.enter_context(opponent.twin() if opponent else Entrant("heuristic"))
+        overseer = _Overseer(journal, folder, bar, yardstick)
+        overseer.init_callback(model)
+        overseer.save()  # first of all, so that a folder is either empty or can be resumed
+        bar.say_how_to_resume(folder)
+        logger = Logger(None, [TensorBoardOutputFormat(str(folder / "tensorboard"))])
+        stack.callback(logger.close)
         model.set_logger(logger)
-        yardstick = opponent.twin() if opponent else Entrant("heuristic")
-        with yardstick:
-            model.learn(
-                sys.maxsize, _Overseer(journal, folder, bar, yardstick), reset_num_timesteps=False
-            )
-    finally:
-        logger.close()
-        torch.set_num_threads(threads_before)
+        model.learn(sys.maxsize, overseer, reset_num_timesteps=False)

@@ -59,7 +59,7 @@ def train(
     journal, earlier = planned(folder, minutes, steps, seed, rules, settings, resume)
     if journal.opponent:
         raise InputError(f"{folder} trains against {journal.opponent}; resume it with exploit")
-    return run(folder, journal, earlier, device, threads, progress)
+    return run(folder, journal, earlier, device, threads, progress, resume)
 
 
 def planned(
@@ -104,6 +104,7 @@ def run(
     device: str,
     threads: int | None,
     progress: bool,
+    resume: bool,
     opponent: Entrant | None = None,
 ) -> TrainResult:
     if threads is not None:
@@ -113,11 +114,12 @@ def run(
     from duwang_training.selfplay.ppo import usable_device
 
     torch_device = usable_device(device)
-    if not journal.curve:  # a resumed run has been evaluated at least once
+    if not resume:
         new_folder(folder)
-    if journal.progress() < 1 or not journal.steps:
+    if journal.progress() < 1 or not (
+        journal.steps and journal.curve and journal.curve[-1].steps == journal.steps
+    ):
         with progress_bar.bar("training", 1, shown=progress) as bar:
-            bar.say_how_to_resume(folder)
             learn(journal, folder, earlier, torch_device, threads, bar, opponent)
     return TrainResult(
         rules=journal.rules,

@@ -69,6 +69,8 @@ def _finishers(figures: Measurements) -> Finding:
     )
     if share := figures.play.damage["finishers"].share:
         evidence += f", and they deal {share.percent()} of all damage"
+    if taken := figures.play.mechanics["finisher"].used_when_available:
+        evidence += f". When one is legal, it is played {taken.percent()} of the time"
     return Finding(claim, f"{evidence}.")
 
 

@@ -73,7 +73,8 @@ class Tally:
         self._count_choices(rows, before, actions)
         self._count_events(events, event_rows)
         self._follow_rage(rows, self._rages_at[before["hp"]], self._rages_at[after["hp"]])
-        deficit = after["hp"][:, ::-1] - after["hp"]
+        # The lethal hit is no setback that anyone could have come back from.
+        deficit = (after["hp"][:, ::-1] - after["hp"]) * (after["hp"] > 0)
         self._worst_deficit[rows] = np.maximum(self._worst_deficit[rows], deficit)
         over = tables.over[rows]
         self._close_chains(rows[over | (after["turns_played"] != before["turns_played"])])
