@@ -144,6 +144,9 @@ def match(
         float | None,
         typer.Option(help="With --sprt, how near 0.5 counts as even; 0.01 by default."),
     ] = None,
+    cut_luck: Annotated[
+        bool, typer.Option("--cut-luck", help="Add a narrower estimate. It pays for slow agents.")
+    ] = False,
     move_timeout: options.MoveTimeout = None,
     seed: options.Seed = 0,
     rules: options.RulesFile = None,
@@ -159,6 +162,7 @@ def match(
         games=games,
         sprt=sprt,
         margin=margin,
+        cut_luck=cut_luck,
         move_timeout=move_timeout,
         seed=seed,
         rules=rules_from(rules, changes),

@@ -1,4 +1,4 @@
-"""Train RLlib's PPO against the heuristic, with action masks. It needs the `ray` extra.
+"""Train RLlib's PPO against random play, with action masks. It needs the `ray` extra.
 
 python examples/rllib_masked_ppo.py --iterations 30
 """
@@ -26,7 +26,7 @@ class MaskInObservation(gymnasium.ObservationWrapper):
     """RLlib passes on only the observation, so the mask rides at its end."""
 
     def __init__(self, config: object = None) -> None:
-        opponent = duwang_agents.load("heuristic")
+        opponent = duwang_agents.load("random")
         super().__init__(gymnasium.make("duwang_env:Duwang-v0", opponent=opponent))
         high = np.append(self.env.observation_space.high, np.ones(ACTIONS, np.float32))  # type: ignore[attr-defined]
         self.observation_space = gymnasium.spaces.Box(np.zeros_like(high), high)

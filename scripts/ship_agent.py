@@ -1,6 +1,5 @@
 """Put a finished run's player into the package: python scripts/ship_agent.py RUN NAME"""
 
-import dataclasses
 import sys
 from pathlib import Path
 
@@ -9,7 +8,7 @@ from duwang_agents.network import checkpoints
 
 if __name__ == "__main__":
     run, name = sys.argv[1:]
-    player = dataclasses.replace(checkpoints.read(run), learner={})
+    player = checkpoints.read(run).without_optimiser()
     checkpoints.save(
         player, Path(duwang_agents.__file__).with_name("weights") / f"{name}.safetensors"
     )

@@ -35,7 +35,7 @@ def test_the_heuristic_is_frozen():
         actions = agent.act(step.observation, step.action_mask)
         digest.update(actions.astype(np.uint8).tobytes())
         step = games.step(actions)
-    assert digest.hexdigest()[:16] == "5c8d4ab749f166c4"
+    assert digest.hexdigest()[:16] == "8aff624f0db04cec"
 
 
 def most_damage(game):

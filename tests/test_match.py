@@ -79,9 +79,27 @@ def test_an_agent_that_cannot_start_stops_the_match():
         match(Broken(), "random")
 
 
+@pytest.mark.parametrize("agent", ["random", "heuristic", "faulty:illegal"])
+def test_cutting_luck_leaves_the_games_alone_and_the_estimate_unbiased(agent):
+    """Under these rules the frozen values are badly wrong, which must not matter."""
+    options = {"rules": Rules(start_hp=2, max_turns=3), "seed": 1}
+    cut = match(agent, "novice", games=2000, cut_luck=True, **options)
+    assert cut.win_rate == match(agent, "novice", games=2000, **options).win_rate
+    truth = match(agent, "novice", games=40_000, **options | {"seed": 2}).win_rate.value
+    estimate = cut.luck_free.win_rate
+    assert abs(estimate.value - truth) < 0.8 * (estimate.high - estimate.low)  # three sigma
+    assert estimate.value != cut.win_rate.value
+
+
+def test_cutting_luck_narrows_the_interval_between_like_agents():
+    result = match("adept", "adept", games=120, cut_luck=True)
+    assert result.luck_free.saving > 1.1
+    assert result.luck_free.win_rate.low < 0.5 < result.luck_free.win_rate.high
+
+
 def test_a_twin_of_an_imported_object_is_a_copy():
     entrant = Entrant("faulty:shared")
-    assert entrant.twin()._agent is not entrant._agent
+    assert entrant.twin().agent is not entrant.agent
 
 
 def test_the_sequential_test_stops_early_only_when_it_is_clear():

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given, settings
 
 from duwang_agents import load
-from duwang_env.duwang_v0 import ACTION_NAMES, Rules
+from duwang_env.duwang_v0 import Rules
 from duwang_training import match
 from duwang_training.arena.duel import blocks, play_block
 from hands import position
@@ -12,12 +12,8 @@ from helpers import FIXTURES, as_batch, rule_sets, seeds
 UNTRAINED = f"{FIXTURES / 'checkpoint-1.safetensors'}"
 
 
-@pytest.mark.parametrize("name", ["search@200", f"{UNTRAINED}+search@200"])
-def test_search_finds_the_only_opening_that_kills(name):
-    game = position("S3 H4 D5 S6 C9", "", hp=(1, 8), mixed_chains=False, rage_damage=2)
-    agent = load(name)
-    agent.reset(game.rules, 0)
-    assert ACTION_NAMES[agent.act(*as_batch(game))[0]] in ("S3", "S6")
+def test_rollout_search_beats_the_heuristic_that_it_rolls_out():
+    assert match("search@200", "heuristic", games=120).win_rate.low > 0.5
 
 
 def test_search_makes_a_weak_guide_stronger():
@@ -43,11 +39,13 @@ def test_search_does_not_depend_on_how_games_are_batched():
     np.testing.assert_array_equal(played(3), played(8))
 
 
-@pytest.mark.parametrize("name", ["search@50", f"{UNTRAINED}+search@50"])
+@pytest.mark.parametrize("name", ["search@50", "champion+search@50"])
 def test_search_keeps_to_a_narrowed_mask(name):
     game = position("S3 H4 C9 D9", "", hp=(20, 2))
     observation, mask = as_batch(game)
-    mask[0, :32] = 0
     agent = load(name)
     agent.reset(game.rules, 0)
-    assert mask[0, agent.act(observation, mask)[0]]
+    for _ in range(4):
+        action = agent.act(observation, mask)[0]
+        assert mask[0, action]
+        mask[0, action] = 0

@@ -12,11 +12,11 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 from duwang_agents import load
 from duwang_agents.network import checkpoints
+from duwang_agents.network.critic import SECRETS
 from duwang_agents.network.features import MOVE_OF, features, ways_to_move
 from duwang_env import InputError, duwang_v0
 from duwang_env.duwang_v0 import ACTION_NAMES, OBSERVATION_SLICES, Rules
 from duwang_training import Settings, match, train
-from duwang_training.selfplay.critic import SECRETS
 from duwang_training.selfplay.ppo import SelfPlayPPO
 from helpers import FIXTURES, random_actions
 

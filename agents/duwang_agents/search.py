@@ -52,7 +52,7 @@ class RolloutSearch(_Search):
     """The heuristic, overruled when rollouts clearly favour another move."""
 
     TURNS = 4  # how far a rollout looks
-    CARD_WORTH, WIN_WORTH = 0.5, 10  # in HP
+    CARD_WORTH, WIN_WORTH = 0.25, 10  # in HP
     DOUBT = 1.0  # standard errors by which another move must lead
 
     def __init__(self, budget: int = 1000) -> None:

@@ -85,7 +85,7 @@ class _Progress:
     def pile(self) -> list[int]:
         """The cards that the next draw may give, found by undoing those that are yet to come."""
         to_come = self.game._raw_events(since=-1)[-self.untold :].tolist()
-        cards = set()
+        cards: set[int] = set()
         for event in to_come:
             if event[KIND] == Result.RESHUFFLE:
                 return sorted(cards)

@@ -35,21 +35,21 @@ class Seated:
     forfeits = False  # whether an illegal move from here loses the game, rather than raising
 
     def __init__(self, agent: Agent | None) -> None:
-        self._agent: Any = _RandomOpponent() if agent is None else agent
-        if inspect.isclass(agent) or not callable(getattr(self._agent, "act", None)):
+        self.agent: Any = _RandomOpponent() if agent is None else agent
+        if inspect.isclass(agent) or not callable(getattr(self.agent, "act", None)):
             hint = f"; duwang_agents.load({agent!r}) makes one" if isinstance(agent, str) else ""
             raise InputError(
                 f"an agent is an object with act(observations, action_masks), not {agent!r}{hint}"
             )
-        asked_for = inspect.signature(self._agent.act).parameters
+        asked_for = inspect.signature(self.agent.act).parameters
         self.wants_ids = "game_ids" in asked_for
         self.wants_events = "events" in asked_for
         self._unheard: dict[int, list[np.ndarray]] = defaultdict(list)
 
     def reset(self, rules: Rules, seed: int) -> None:
         self._unheard.clear()
-        if hasattr(self._agent, "reset"):
-            self._agent.reset(rules, seed)
+        if hasattr(self.agent, "reset"):
+            self.agent.reset(rules, seed)
 
     def hear(self, events: np.ndarray, game_ids: np.ndarray) -> None:
         """Keep the referee's events, each with its game, until the agent next moves there."""
@@ -82,11 +82,11 @@ class Seated:
     def _ask(
         self, observations: np.ndarray, masks: np.ndarray, extras: dict[str, Any]
     ) -> np.ndarray:
-        actions = self._agent.act(observations, masks, **extras)
+        actions = self.agent.act(observations, masks, **extras)
         try:
             return checked_actions(actions, len(masks))
         except InputError as error:
-            raise InputError(f"{type(self._agent).__name__}.act: {error}") from None
+            raise InputError(f"{type(self.agent).__name__}.act: {error}") from None
 
 
 def seated(agent: Agent | None) -> Seated:

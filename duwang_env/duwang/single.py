@@ -48,7 +48,7 @@ class SingleGame:
         """The game so far as a JSON-ready record. It is the referee's: it shows both hands."""
         return self.game.record()
 
-    def render(self) -> str | np.ndarray | None:
+    def render(self) -> Any:
         if self.render_mode is None:
             gymnasium.logger.warn("render() does nothing, as no render_mode was given")
         return rendering.render(self.game.view(self._viewer), self.render_mode)

@@ -28,6 +28,15 @@ class Checkpoint:
     training: dict[str, Any]
     learner: Tensors = field(default_factory=dict)  # needed to resume, but not to play
 
+    def critic(self) -> Tensors:
+        """The critic's weights, from among the learner's tensors."""
+        names = [name for name in self.learner if name.startswith("critic.") and ":" not in name]
+        return {name.removeprefix("critic."): self.learner[name] for name in names}
+
+    def without_optimiser(self) -> "Checkpoint":
+        critic = {f"critic.{name}": array for name, array in self.critic().items()}
+        return Checkpoint(self.weights, self.training, critic)
+
 
 def _digest(tensors: Tensors, description: str) -> str:
     digest = hashlib.sha256(description.encode())

@@ -83,10 +83,10 @@ class Entrant(Seated):
 
     def twin(self) -> "Entrant":
         """A second copy, for games that must not disturb those in which this one sits."""
-        twin = Entrant(self.spec or self._agent, self._move_timeout)
-        if twin._agent is self._agent and not twin._isolated:
+        twin = Entrant(self.spec or self.agent, self._move_timeout)
+        if twin.agent is self.agent and not twin._isolated:
             try:
-                twin._agent = copy.deepcopy(self._agent)
+                twin.agent = copy.deepcopy(self.agent)
             except Exception as error:
                 raise InputError(
                     f"{self.name} cannot be copied; name its class: {error}"
@@ -131,13 +131,13 @@ class Entrant(Seated):
     def _answers(self, question: Question) -> Iterator[tuple[slice, Answer]]:
         """One answer for all the games if that works, or else one for each, to place the fault."""
         games = len(question.masks)
-        if not (self._isolated or isinstance(self._agent, OneAtATime) or games == 1):
-            together = answer(self._agent, question)
+        if not (self._isolated or isinstance(self.agent, OneAtATime) or games == 1):
+            together = answer(self.agent, question)
             if together.actions is not None:
                 yield slice(0, games), together
                 return
         for row, single in enumerate(questions(question)):
-            reply = self._isolated.answer(single) if self._isolated else answer(self._agent, single)
+            reply = self._isolated.answer(single) if self._isolated else answer(self.agent, single)
             yield slice(row, row + 1), reply
 
 

@@ -10,10 +10,12 @@ from duwang_env import InputError
 from duwang_env.duwang.rules import Rules, checked_rules
 from duwang_env.errors import real_number, whole_number
 from duwang_env.files import PathLike
+from duwang_env.seeds import derive
 from duwang_training import progress as progress_bar
 from duwang_training.arena import sequential
 from duwang_training.arena.duel import blocks, play_block
 from duwang_training.arena.entrants import Conduct, Entrant
+from duwang_training.arena.luck import LuckFree, LuckMeter
 from duwang_training.arena.scoring import Score, deals_for, score, tallied
 from duwang_training.results import Result
 
@@ -40,6 +42,7 @@ class MatchResult(Score, Result):
     conduct: tuple[Conduct, Conduct]
     move_timeout: float | None
     sprt: SequentialTest | None
+    luck_free: LuckFree | None
 
     def __str__(self) -> str:
         first, second = self.agents
@@ -54,6 +57,9 @@ class MatchResult(Score, Result):
             f"  time per move      {times}",
             f"Win rates are for {first}, with 95% intervals over deals.",
         ]
+        if free := self.luck_free:
+            saving = f", worth {free.saving:.1f}× the games" if free.saving is not None else ""
+            lines.insert(2, f"  with luck cut out  {free.win_rate.percent()}{saving}")
         for name, conduct in zip(self.agents, self.conduct, strict=True):
             lines += conduct.complaint(name)
         if self.sprt:
@@ -71,6 +77,7 @@ def match(
     rules: Rules | None = None,
     sprt: bool = False,
     margin: float | None = None,
+    cut_luck: bool = False,
     move_timeout: float | None = None,
     progress: bool = False,
 ) -> MatchResult:
@@ -78,7 +85,10 @@ def match(
 
     `games` is 2,000 by default. With `sprt` it is a limit, 100,000 by default: play stops once
     one agent is clearly better, or the win rate is clearly within `margin` (0.01) of a half.
+    `cut_luck` adds a second estimate of the win rate, with a narrower interval.
     """
+    if sprt and cut_luck:
+        raise InputError("give sprt or cut_luck, not both: the test needs scores from 0 to 1")
     default_games = DEFAULT_SPRT_GAMES if sprt else DEFAULT_GAMES
     deals = deals_for(default_games if games is None else games)
     rules, seed = checked_rules(rules), whole_number("seed", seed, 0)
@@ -93,8 +103,12 @@ def match(
         Entrant(second, move_timeout) as other,
         progress_bar.bar("playing", deals, shown=progress) as bar,
     ):
+        meter = LuckMeter([one.agent, other.agent], derive(seed, "luck")) if cut_luck else None
         for block in sequential.growing_blocks(deals) if sprt else blocks(deals):
-            ways += tallied(play_block([one, other], rules, seed, block, advance=bar.advance))
+            by_deal = play_block([one, other], rules, seed, block, meter, bar.advance)
+            ways += tallied(by_deal)
+            if meter:
+                meter.add(by_deal)
             if (
                 sprt
                 and sequential.verdict(sequential.anytime_interval(ways), margin) != "undecided"
@@ -111,5 +125,6 @@ def match(
         conduct=(one.take_conduct(), other.take_conduct()),
         move_timeout=move_timeout,
         sprt=test,
+        luck_free=meter.result() if meter else None,
         **vars(figures),
     )

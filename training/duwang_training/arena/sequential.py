@@ -10,7 +10,6 @@ from collections.abc import Iterator
 from typing import Literal
 
 import numpy as np
-from scipy.special import logsumexp
 
 from duwang_training.arena.duel import BLOCK
 from duwang_training.arena.scoring import FIRST, SECOND
@@ -27,7 +26,7 @@ def _lower_bound(scores: np.ndarray, ways: np.ndarray) -> float:
     low, high = 0.0, 1.0
     for _ in range(16):
         middle = (low + high) / 2
-        wealth = logsumexp(np.log1p(_STAKES[:, None] * (scores - middle)) @ ways)
+        wealth = np.logaddexp.reduce(np.log1p(_STAKES[:, None] * (scores - middle)) @ ways)
         low, high = (middle, high) if wealth >= _REFUTED else (low, middle)
     return low
 

@@ -7,10 +7,10 @@ from gymnasium import spaces
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn
 
 from duwang_agents import Agent
+from duwang_agents.network.critic import SECRETS, secrets
 from duwang_agents.network.features import FEATURES, MOVES, actions_for, features, ways_to_move
 from duwang_env import duwang_v0
 from duwang_env.duwang.vector import OneSeatVectorEnv
-from duwang_training.selfplay.critic import SECRETS, secrets
 from duwang_training.vec_envs import NativeVecEnv
 
 

@@ -9,11 +9,11 @@ from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.type_aliases import Schedule
 from torch import nn
 
+from duwang_agents.network.critic import critic_sizes, critic_value
 from duwang_agents.network.features import FEATURES
 from duwang_agents.network.layers import Backend, forward, layer_sizes
 from duwang_agents.sampling import pick
 from duwang_env.seeds import derive
-from duwang_training.selfplay.critic import critic_sizes, critic_value
 from duwang_training.selfplay.optimizer import MuonAndAdam
 from duwang_training.selfplay.settings import Settings
 
@@ -21,6 +21,20 @@ _TORCH = Backend(nn.functional.linear, torch.relu_, torch.cat)
 # Small output layers start the policy near uniform and the value near 0.
 _OUTPUT_GAINS = {"strike_logits": 0.01, "other_logits": 0.01, "value": 0.1, "correction": 0.1}
 _ILLEGAL = -1e8
+_OWN_VALUE_WEIGHT = 0.1
+
+
+class _AlsoMinimise(torch.autograd.Function):
+    """Passes `values` on, and makes any backward pass through them minimise `loss` too.
+    It adds a term to MaskablePPO's loss without a copy of its training loop."""
+
+    @staticmethod
+    def forward(context: Any, values: torch.Tensor, loss: torch.Tensor) -> torch.Tensor:
+        return values.clone()
+
+    @staticmethod
+    def backward(context: Any, *gradients: Any) -> tuple[torch.Tensor, torch.Tensor]:
+        return gradients[0], gradients[0].new_ones(())
 
 
 def _linear_layers(sizes: dict[str, tuple[int, int]], generator: torch.Generator) -> Any:
@@ -60,7 +74,12 @@ class SuitPolicy(MaskableActorCriticPolicy):
         if masks is not None:
             legal = torch.as_tensor(masks, device=logits.device).to(logits.dtype)
             logits = logits + (1 - legal) * _ILLEGAL
-        return logits.log_softmax(1), critic_value(self.critic, outputs, inputs[:, FEATURES:])
+        critic = dict(self.critic.named_parameters())
+        values = critic_value(critic, outputs, inputs[:, FEATURES:], _TORCH)
+        if values.requires_grad:  # the player's own value learns to predict the critic's
+            error = (outputs.value - values.detach()).square().mean()
+            values = _AlsoMinimise.apply(values, _OWN_VALUE_WEIGHT * error)
+        return logits.log_softmax(1), values[:, None]
 
     def forward(
         self, obs: torch.Tensor, deterministic: bool = False, action_masks: np.ndarray | None = None
