@@ -7,7 +7,7 @@ import os
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Any, NoReturn, TypeVar, cast
+from typing import Annotated, Any, NoReturn, ParamSpec
 
 import typer
 
@@ -29,7 +29,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 
-F = TypeVar("F", bound=Callable[..., Result])
+P = ParamSpec("P")
 _AGENT = (
     "random, heuristic, novice, adept, champion, search, champion+search, a checkpoint or its "
     "folder, an SB3 .zip or module:callable. Loading either of the last two runs its code."
@@ -37,18 +37,12 @@ _AGENT = (
 _VIEWERS: dict[str, Any] = {str(viewer): viewer for viewer in VIEWERS}
 
 
-def _run(function: F) -> F:
+def _report(as_json: bool, work: Callable[P, Result], *args: P.args, **kwargs: P.kwargs) -> Result:
     """What an agent prints goes to stderr, so that stdout holds the result alone."""
-
-    def quietly(*arguments: Any, **keywords: Any) -> Any:
-        with contextlib.redirect_stdout(sys.stderr):
-            return function(*arguments, **keywords)
-
-    return cast(F, quietly)
-
-
-def _report(result: Result, as_json: bool) -> None:
+    with contextlib.redirect_stdout(sys.stderr):
+        result = work(*args, **kwargs)
     print(result.to_json().rstrip() if as_json else printable(str(result)))
+    return result
 
 
 def _show_version(asked: bool) -> None:
@@ -84,7 +78,9 @@ def study(
 
     Training takes 4 minutes by default, and the matches about one more.
     """
-    result = _run(duwang_training.study)(
+    _report(
+        as_json,
+        duwang_training.study,
         out,
         minutes=minutes,
         steps=steps,
@@ -97,7 +93,6 @@ def study(
         resume=resume,
         progress=True,
     )
-    _report(result, as_json)
 
 
 @app.command(epilog="Example: duwang train --minutes 3 --out runs/mine")
@@ -115,7 +110,9 @@ def train(
     as_json: options.AsJson = False,
 ) -> None:
     """Train an agent by self-play, for 3 minutes by default."""
-    result = _run(duwang_training.train)(
+    _report(
+        as_json,
+        duwang_training.train,
         out,
         minutes=minutes,
         steps=steps,
@@ -127,7 +124,6 @@ def train(
         resume=resume,
         progress=True,
     )
-    _report(result, as_json)
 
 
 @app.command(epilog="Example: duwang match runs/mine heuristic --games 10000")
@@ -156,7 +152,9 @@ def match(
 ) -> None:
     """Play A against B on mirrored deals, and give A's win rate."""
     target = out and new_file(out)
-    result = _run(duwang_training.match)(
+    result = _report(
+        as_json,
+        duwang_training.match,
         first,
         second,
         games=games,
@@ -168,7 +166,6 @@ def match(
         rules=rules_from(rules, changes),
         progress=True,
     )
-    _report(result, as_json)
     if target:
         write_atomically(target, result.to_json())
 
@@ -190,7 +187,9 @@ def tournament(
     as_json: options.AsJson = False,
 ) -> None:
     """Rate agents by a round robin, with heuristic at 1000."""
-    result = _run(duwang_training.tournament)(
+    _report(
+        as_json,
+        duwang_training.tournament,
         *agents,
         out=out,
         games=games,
@@ -202,7 +201,6 @@ def tournament(
         resume=resume,
         progress=True,
     )
-    _report(result, as_json)
 
 
 @app.command(epilog="Example: duwang exploit runs/mine --minutes 5 --start champion")
@@ -226,7 +224,9 @@ def exploit(
     as_json: options.AsJson = False,
 ) -> None:
     """Train a best response to AGENT, for 20 minutes by default."""
-    result = _run(duwang_training.exploit)(
+    _report(
+        as_json,
+        duwang_training.exploit,
         agent,
         out,
         minutes=minutes,
@@ -242,7 +242,6 @@ def exploit(
         resume=resume,
         progress=True,
     )
-    _report(result, as_json)
 
 
 @app.command(epilog="Example: duwang replay tests/fixtures/example-turns-01-10.json --viewer 0")
