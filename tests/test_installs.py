@@ -36,11 +36,11 @@ def test_an_install_runs_a_short_study(source, tmp_path):
     (tmp_path / "torch.txt").write_text(next(pin for pin in pins if pin.startswith("torch")))
     install, url = (pip, "install", "--constraint", "torch.txt"), source(tmp_path)
 
-    run(*install, f"duwang @ {url}", cwd=tmp_path)
+    run(*install, url, cwd=tmp_path)
     assert "win rate" in run(duwang, "match", "heuristic", "random", cwd=tmp_path).stdout
     assert ".[train]" in run(duwang, "study", cwd=tmp_path, expect=2).stderr
 
-    run(*install, f"duwang[train] @ {url}", cwd=tmp_path)
+    run(*install, "duwang[train]", cwd=tmp_path)  # the extra of the copy that is now installed
     run(duwang, "study", "--steps", "60000", "--games", "100", "--out", "study", cwd=tmp_path)
     assert json.loads((tmp_path / "study/report.json").read_text())["training"]["steps"] >= 60000
     assert "Findings" in (tmp_path / "study/report.html").read_text()

@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from typing import Any
 
 import gymnasium
-import numpy as np
 
 from duwang_env.duwang import rendering
 from duwang_env.duwang.game import Game
