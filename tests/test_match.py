@@ -10,6 +10,7 @@ from duwang_env.duwang_v0 import Game, Rules
 from duwang_training import match, sb3_env
 from duwang_training.arena.duel import play_block
 from duwang_training.arena.entrants import Entrant
+from duwang_training.arena.scoring import score, tallied
 from helpers import FirstLegal, as_batch
 
 SHORT = Rules(start_hp=3)
@@ -95,6 +96,13 @@ def test_cutting_luck_narrows_the_interval_between_like_agents():
     result = match("adept", "adept", games=120, cut_luck=True)
     assert result.luck_free.saving > 1.1
     assert result.luck_free.win_rate.low < 0.5 < result.luck_free.win_rate.high
+
+
+def test_a_match_shared_among_threads_is_the_same_match():
+    shared = match("novice", "heuristic", games=1400, rules=SHORT, seed=2)
+    sides = [Entrant("novice"), Entrant("heuristic")]
+    assert shared.win_rate == score(tallied(play_block(sides, SHORT, 2, range(700)))).win_rate
+    assert [each.moves for each in shared.conduct] == [side.conduct.moves for side in sides]
 
 
 def test_a_twin_of_an_imported_object_is_a_copy():

@@ -9,6 +9,8 @@ from duwang_agents.network.layers import NUMPY, forward
 from duwang_agents.sampling import SamplingAgent
 from duwang_env.duwang.spaces import checked_observations
 
+_ROWS_AT_ONCE = 512  # keeps the layers in the processor's cache
+
 
 class NetworkAgent(SamplingAgent):
     """It samples its policy: the opening is a guessing game, so an argmax would be exploitable."""
@@ -19,8 +21,11 @@ class NetworkAgent(SamplingAgent):
 
     def _probabilities(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
         ways = ways_to_move(masks)
-        logits = forward(self._weights, features(observations), NUMPY).logits
-        logits = np.where(ways, logits, -np.inf)
+        logits = np.where(ways, np.float32(0), np.float32(-np.inf))
+        open_choices = np.flatnonzero(np.count_nonzero(ways, axis=1) > 1)
+        for start in range(0, len(open_choices), _ROWS_AT_ONCE):
+            rows = open_choices[start : start + _ROWS_AT_ONCE]
+            logits[rows] += forward(self._weights, features(observations[rows]), NUMPY).logits
         odds = np.exp(logits - logits.max(axis=1, keepdims=True))
         # Cards that make the same move share its probability.
         odds /= odds.sum(axis=1, keepdims=True) * np.maximum(ways, 1)

@@ -10,7 +10,10 @@ from typing import Any, Self
 import numpy as np
 
 from duwang_agents import Agent, load
+from duwang_agents.heuristic import HeuristicAgent
 from duwang_agents.loading import OneAtATime, file_of
+from duwang_agents.network.agent import NetworkAgent
+from duwang_agents.sampling import RandomAgent
 from duwang_env import InputError
 from duwang_env.duwang.engine.cards import ACTIONS
 from duwang_env.duwang.notation import ACTION_NAMES
@@ -64,7 +67,7 @@ class Entrant(Seated):
         super().__init__(player)
         warm_up(player)
         self._isolated = Isolated(self.spec or player, move_timeout) if move_timeout else None
-        self._move_timeout, self._conduct = move_timeout, Conduct()
+        self._move_timeout, self.conduct = move_timeout, Conduct()
 
     def __enter__(self) -> Self:
         return self
@@ -72,6 +75,15 @@ class Entrant(Seated):
     def __exit__(self, *_: object) -> None:
         if self._isolated:
             self._isolated.stop()
+
+    @property
+    def shareable(self) -> bool:
+        """Whether copies of it can play in threads, to the same result."""
+        return not self._isolated and type(self.agent) in (
+            HeuristicAgent,
+            NetworkAgent,
+            RandomAgent,
+        )
 
     def fingerprint(self) -> str | None:
         """Of the agent's file, if it has one: training it further makes it another agent."""
@@ -95,7 +107,7 @@ class Entrant(Seated):
 
     def take_conduct(self) -> Conduct:
         """How it has behaved since this was last called."""
-        conduct, self._conduct = self._conduct, Conduct()
+        conduct, self.conduct = self.conduct, Conduct()
         return conduct
 
     def reset(self, rules: Rules, seed: int) -> None:
@@ -125,7 +137,7 @@ class Entrant(Seated):
         for row in faults:
             actions[row] = masks[row].argmin()  # an illegal action, which the referee makes a loss
         first_cause = faults[min(faults)] if faults else None
-        self._conduct += Conduct(len(faults), first_cause, len(masks), seconds)
+        self.conduct += Conduct(len(faults), first_cause, len(masks), seconds)
         return actions
 
     def _answers(self, question: Question) -> Iterator[tuple[slice, Answer]]:

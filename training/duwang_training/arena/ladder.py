@@ -6,5 +6,5 @@ Nothing here may change once released. Other rungs, deals or ratings make a new 
 NAME = "duwang-ladder/1"
 SEED = 1
 GAMES = 2000
-# From: duwang tournament random novice adept champion --games 40000 --seed 100
-RUNGS = {"random": 200.0, "novice": 700.0, "heuristic": 1000.0, "adept": 1100.0, "champion": 1200.0}
+# From: duwang tournament random novice adept champion --games 10000 --seed 100
+RUNGS = {"random": 252.0, "novice": 780.0, "heuristic": 1000.0, "adept": 1090.0, "champion": 1233.0}

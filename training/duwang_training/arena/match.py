@@ -17,6 +17,7 @@ from duwang_training.arena.duel import blocks, play_block
 from duwang_training.arena.entrants import Conduct, Entrant
 from duwang_training.arena.luck import LuckFree, LuckMeter
 from duwang_training.arena.scoring import Score, deals_for, score, tallied
+from duwang_training.arena.sharing import play_shared
 from duwang_training.results import Result
 
 DEFAULT_GAMES, DEFAULT_SPRT_GAMES = 2000, 100_000
@@ -94,26 +95,24 @@ def match(
     rules, seed = checked_rules(rules), whole_number("seed", seed, 0)
     if margin is not None and not sprt:
         raise InputError("margin needs sprt")
-    margin, ways = (
-        real_number("margin", 0.01 if margin is None else margin, 0.5),
-        np.zeros(9, np.int64),
-    )
+    margin = real_number("margin", 0.01 if margin is None else margin, 0.5)
     with (
         Entrant(first, move_timeout) as one,
         Entrant(second, move_timeout) as other,
         progress_bar.bar("playing", deals, shown=progress) as bar,
     ):
         meter = LuckMeter([one.agent, other.agent], derive(seed, "luck")) if cut_luck else None
-        for block in sequential.growing_blocks(deals) if sprt else blocks(deals):
-            by_deal = play_block([one, other], rules, seed, block, meter, bar.advance)
-            ways += tallied(by_deal)
-            if meter:
-                meter.add(by_deal)
-            if (
-                sprt
-                and sequential.verdict(sequential.anytime_interval(ways), margin) != "undecided"
-            ):
-                break
+        if one.shareable and other.shareable and not (sprt or cut_luck):
+            ways = play_shared([one, other], rules, seed, deals, bar.advance)
+        else:
+            ways = np.zeros(9, np.int64)
+            for block in sequential.growing_blocks(deals) if sprt else blocks(deals):
+                by_deal = play_block([one, other], rules, seed, block, meter, bar.advance)
+                ways += tallied(by_deal)
+                if meter:
+                    meter.add(by_deal)
+                if sprt and sequential.is_clear(ways, margin):
+                    break
     figures, test = score(ways), None
     if sprt:
         figures = dataclasses.replace(figures, win_rate=sequential.anytime_interval(ways))

@@ -44,6 +44,10 @@ def verdict(win_rate: Estimate, margin: float) -> Verdict:
     return "even" if 0.5 - margin < win_rate.low and win_rate.high < 0.5 + margin else "undecided"
 
 
+def is_clear(ways: np.ndarray, margin: float) -> bool:
+    return verdict(anytime_interval(ways), margin) != "undecided"
+
+
 def growing_blocks(deals: int) -> Iterator[range]:
     """Small at first, so that a lopsided match stops after a few deals."""
     played = 0
