@@ -14,7 +14,7 @@ import numpy as np
 
 from duwang_agents.heuristic import HeuristicAgent
 from duwang_agents.network import checkpoints
-from duwang_agents.network.agent import NetworkAgent
+from duwang_agents.network.agent import GreedyAgent, NetworkAgent
 from duwang_agents.sampling import RandomAgent
 from duwang_agents.search import GuidedSearch, RolloutSearch
 from duwang_env import InputError
@@ -25,6 +25,7 @@ from duwang_env.extras import require
 from duwang_env.files import PathLike
 
 SHIPPED = ("novice", "adept", "champion")
+GREEDY = "+greedy"
 _WEIGHTS = Path(__file__).with_name("weights")
 _BUILT_IN: dict[str, Callable[[], Agent]] = {
     "random": lambda: RandomAgent(None),
@@ -83,6 +84,8 @@ def _find(name: PathLike) -> Any:
     if isinstance(name, str):
         if name in _BUILT_IN:
             return _BUILT_IN[name]()
+        if name.endswith(GREEDY):
+            return GreedyAgent(checkpoint_of(name.removesuffix(GREEDY)).weights)
         if search := _SEARCH.fullmatch(name):
             return _searcher(**search.groupdict())
         if re.fullmatch(r"[\w.]+:[\w.]+", name) and not os.path.exists(name):

@@ -26,12 +26,22 @@ class NetworkAgent(SamplingAgent):
         for start in range(0, len(open_choices), _ROWS_AT_ONCE):
             rows = open_choices[start : start + _ROWS_AT_ONCE]
             logits[rows] += forward(self._weights, features(observations[rows]), NUMPY).logits
-        odds = np.exp(logits - logits.max(axis=1, keepdims=True))
+        odds = self._odds(logits - logits.max(axis=1, keepdims=True))
         # Cards that make the same move share its probability.
         odds /= odds.sum(axis=1, keepdims=True) * np.maximum(ways, 1)
         return odds.take(MOVE_OF, axis=1) * masks
+
+    def _odds(self, shortfalls: np.ndarray) -> np.ndarray:
+        return np.exp(shortfalls)
 
     def value(self, observations: np.ndarray) -> np.ndarray:
         """The mover's expected reward, from -1 to 1, against an opponent like itself."""
         seen = checked_observations(observations)
         return forward(self._weights, features(seen), NUMPY).value.clip(-1, 1)
+
+
+class GreedyAgent(NetworkAgent):
+    """Always the likeliest move. Against a fixed opponent, mixing gains nothing."""
+
+    def _odds(self, shortfalls: np.ndarray) -> np.ndarray:
+        return (shortfalls == 0).astype(np.float32)

@@ -11,8 +11,8 @@ import numpy as np
 
 from duwang_agents import Agent, load
 from duwang_agents.heuristic import HeuristicAgent
-from duwang_agents.loading import OneAtATime, file_of
-from duwang_agents.network.agent import NetworkAgent
+from duwang_agents.loading import GREEDY, OneAtATime, file_of
+from duwang_agents.network.agent import GreedyAgent, NetworkAgent
 from duwang_agents.sampling import RandomAgent
 from duwang_env import InputError
 from duwang_env.duwang.engine.cards import ACTIONS
@@ -80,6 +80,7 @@ class Entrant(Seated):
     def shareable(self) -> bool:
         """Whether copies of it can play in threads, to the same result."""
         return not self._isolated and type(self.agent) in (
+            GreedyAgent,
             HeuristicAgent,
             NetworkAgent,
             RandomAgent,
@@ -87,7 +88,8 @@ class Entrant(Seated):
 
     def fingerprint(self) -> str | None:
         """Of the agent's file, if it has one: training it further makes it another agent."""
-        path = file_of(self.spec.partition("+search")[0]) if self.spec else None
+        network = self.spec and self.spec.removesuffix(GREEDY).partition("+search")[0]
+        path = file_of(network) if network else None
         if path is None or not path.is_file():
             return None
         with open(path, "rb") as file:

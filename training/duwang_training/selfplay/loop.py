@@ -13,7 +13,7 @@ from stable_baselines3.common.logger import Logger, TensorBoardOutputFormat
 
 from duwang_agents import Agent
 from duwang_agents.network import checkpoints
-from duwang_agents.network.agent import NetworkAgent
+from duwang_agents.network.agent import GreedyAgent, NetworkAgent
 from duwang_env.seeds import derive
 from duwang_training.arena.duel import scores
 from duwang_training.arena.entrants import Entrant
@@ -62,7 +62,8 @@ class _Overseer(BaseCallback):
 
     def _evaluate(self) -> None:
         journal = self._journal
-        agents: list[Agent] = [NetworkAgent(self.model.policy.weights()), self._yardstick]
+        player = GreedyAgent if journal.opponent else NetworkAgent
+        agents: list[Agent] = [player(self.model.policy.weights()), self._yardstick]
         seed = derive(journal.seed, "evaluation", journal.steps)
         clock, cpu = time.monotonic(), time.process_time()
         by_deal = scores(agents, journal.rules, seed, journal.settings.evaluation_deals)
