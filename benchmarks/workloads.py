@@ -227,7 +227,8 @@ def ladder_seconds() -> float:
     from duwang_training import tournament
 
     with tempfile.TemporaryDirectory() as folder:
-        tournament("champion", ladder=True, out=folder)
+        os.environ["DUWANG_CACHE"] = f"{folder}/cache"
+        tournament("champion", ladder=True, out=f"{folder}/out")
     return time.perf_counter() - start
 
 

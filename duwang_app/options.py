@@ -12,6 +12,11 @@ from duwang_env.errors import unknown
 from duwang_env.files import convert
 from duwang_training import Settings
 
+AGENT = (
+    "random, heuristic, novice, adept, champion, search, champion+search, a checkpoint or its "
+    "folder, an SB3 .zip or module:callable. Loading either of the last two runs its code."
+)
+
 RulesFile = Annotated[
     Path | None, Option("--rules", metavar="FILE", help="A TOML or JSON rules file.")
 ]
@@ -47,29 +52,34 @@ Tuning = Annotated[
 ]
 Resume = Annotated[bool, Option("--resume", help="Go on with the run in --out.")]
 
+Workers = Annotated[int | None, Option(help="Local processes. By default, one a core.")]
+Ray = Annotated[str | None, Option(metavar="ADDRESS", help="Run the jobs on this Ray cluster.")]
+
 
 def rules_from(file: Path | None, changes: list[str] | None) -> Rules | None:
     if file is None and not changes:
         return None
     fields: dict[str, object] = {} if file is None else dict(Rules.load(file).changes())
-    return Rules.from_dict(fields | _assignments("--set", changes))
+    return Rules.from_dict(fields | assignments("--set", changes))
 
 
 def settings_from(changes: list[str] | None) -> Settings | None:
     if not changes:
         return None
-    fields, known = _assignments("--setting", changes), vars(Settings())
+    fields, known = assignments("--setting", changes), vars(Settings())
     for name in fields.keys() - known:
         raise unknown("setting", name, known)
     return convert(fields, Settings, "setting")
 
 
-def _assignments(option: str, changes: list[str] | None) -> dict[str, str]:
+def assignments(option: str, changes: list[str] | None) -> dict[str, str]:
     fields = {}
     for change in changes or ():
         name, equals, value = change.partition("=")
         if not equals:
             raise InputError(f"{option} takes FIELD=VALUE, not {change!r}")
+        if name.strip() in fields:
+            raise InputError(f"{option} gives {name.strip()} twice")
         fields[name.strip()] = value.strip()
     return fields
 

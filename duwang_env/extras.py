@@ -3,7 +3,9 @@
 from importlib.util import find_spec
 
 _MODULES = {
-    "train": ("torch", "stable_baselines3", "sb3_contrib", "tensorboard", "matplotlib"),
+    "train": ("torch", "stable_baselines3", "sb3_contrib", "tensorboard", "matplotlib", "optuna"),
+    "ray": ("ray",),
+    "web": ("starlette", "uvicorn"),
     "openspiel": ("pyspiel",),
 }
 

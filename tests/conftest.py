@@ -13,6 +13,24 @@ settings.register_profile("quick", derandomize=True, deadline=None, max_examples
 settings.load_profile("quick")
 
 
+@pytest.fixture(autouse=True, scope="session")
+def own_cache(tmp_path_factory):
+    os.environ["DUWANG_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+
+
+@pytest.fixture(scope="module")
+def quiet_ray(tmp_path_factory):
+    """Keeps Ray on loopback. Even with usage reporting off, it would ask the cloud providers'
+    metadata addresses where it is running, unless it finds a bootstrap file."""
+    home = tmp_path_factory.mktemp("home")
+    (home / "ray_bootstrap_config.yaml").write_text("provider: {type: local}")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("HOME", str(home))
+        patch.setenv("RAY_USAGE_STATS_ENABLED", "0")
+        patch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
+        yield patch
+
+
 @pytest.fixture(scope="session")
 def small_study(tmp_path_factory):
     """A few seconds of real training, and the report on it."""

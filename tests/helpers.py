@@ -31,6 +31,7 @@ def any_rules(draw):
         start_hp=draw(st.sampled_from([20, 1, 6, 99])),
         max_turns=draw(st.sampled_from([25, 1, 4])),
         rage_threshold=draw(st.sampled_from([5, 0, 99])),
+        potions_per_turn=draw(st.sampled_from([99, 0, 1, 2])),
         finisher_min_hits=draw(st.integers(0, 3)),
         **{name: draw(st.sampled_from([1, 0, 2, 3, 99])) for name in amounts},
         **{name: draw(st.booleans()) for name in switches},

@@ -123,17 +123,19 @@ class Reference:
             words.append("stance")
         if not hand & STRIKES or not rules.mulligan_needs_no_strike:
             words.append("mulligan")
+        strikes, potions_left = STRIKES, rules.potions_per_turn
         while True:
-            can_drink = hand & HEAVIES and self.hp[me] < rules.start_hp
+            can_drink = hand & HEAVIES and self.hp[me] < rules.start_hp and potions_left
             move = yield from self._ask(
-                me, "main", STRIKES | COMBOS if can_drink else STRIKES, words
+                me, "main", strikes | COMBOS if can_drink else strikes, words
             )
             if move not in COMBOS:
                 break
             self.shown.add(move)  # D8
             yield from self._show(me, "potion", HEAVIES, ())
             self.hp[me] = min(self.hp[me] + rules.potion_heal, rules.start_hp)
-            words = [PASS]
+            words, potions_left = [PASS], potions_left - 1
+            strikes = STRIKES if rules.attack_after_potion else set()
 
         if move in STRIKES:
             yield from self._attack(me, move)

@@ -10,6 +10,7 @@ from reference import BREAKS, DECK, RANK, STRIKES, Reference
 
 GAMES = 3000
 SWITCHES = ["stance_costs_card", "mulligan_needs_no_strike", "mixed_chains", "combos_count_as_hits"]
+SWITCHES += ["attack_after_potion"]
 AMOUNTS = [
     "strike_damage",
     "rage_damage",
@@ -18,6 +19,7 @@ AMOUNTS = [
     "finisher_damage",
     "finisher_min_hits",
     "potion_heal",
+    "potions_per_turn",
 ]
 DECISIONS = [
     *("trim", "main", "potion", "stance_cost", "mulligan", "defend", "clash", "clash_reply"),

@@ -8,7 +8,7 @@ from helpers import ROOT
 
 
 @pytest.mark.slow
-def test_the_rllib_example_trains_for_one_iteration(tmp_path):
+def test_the_rllib_example_trains_for_one_iteration(tmp_path, quiet_ray):
     """An illegal action would raise, so finishing shows that the masks are applied."""
     command = [sys.executable, ROOT / "examples/rllib_masked_ppo.py", "--iterations", "1"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=600)

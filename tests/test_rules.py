@@ -222,6 +222,23 @@ def test_several_potions_may_come_before_an_attack():  # D8
     assert table(game).hp == (14, 19)
 
 
+@pytest.mark.parametrize("limit", [0, 1, 2])
+def test_potions_can_be_limited_in_each_turn(limit):  # D8: potions_per_turn
+    game = position("SA SJ HA HJ DA DJ S7", hp=(10, 20), potions_per_turn=limit)
+    for potion in ["SA SJ", "HA HJ"][:limit]:
+        game.play(potion)
+    assert "DA" not in game.legal and "S7" in game.legal
+    assert "DA" not in game.resample(ATTACKER, seed=0).legal
+
+
+def test_a_potion_can_take_the_place_of_the_attack():  # D8: attack_after_potion
+    game = position("SA SJ HA HJ S7", "H3", hp=(10, 20), attack_after_potion=False)
+    game.play("SA SJ")
+    assert set(game.legal) == cards("HA pass")
+    game.play("HA HJ")
+    assert asked(game) == (DEFENDER, "main")
+
+
 def test_the_attack_after_a_potion_is_optional():  # D8
     game = position("SA SJ S7", "H3", hp=(10, 20))
     game.play("SA SJ pass")

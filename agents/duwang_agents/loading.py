@@ -6,9 +6,10 @@ import inspect
 import os
 import re
 import sys
+import tempfile
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -67,6 +68,39 @@ def file_of(name: PathLike) -> Path | None:
     return Path(name) / checkpoints.FILE_NAME if os.path.isdir(name) else Path(name)
 
 
+class Parcel(NamedTuple):
+    """An agent that needs nothing from this machine's disk."""
+
+    ending: str  # what follows the file in its name; with no file, the whole name
+    content: bytes | None = None
+
+    def open(self) -> Any:
+        if self.content is None:
+            return load(self.ending)
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder, "agent.zip" if self.ending == ".zip" else "agent")
+            path.write_bytes(self.content)
+            return load(f"{Path(folder, 'agent')}{self.ending}")
+
+
+def parcel_of(name: str) -> Parcel | None:
+    """Of a name that loads. An import has none, as its code cannot be told from its name."""
+    search = _SEARCH.fullmatch(name)
+    if name in _BUILT_IN or (search and not search["guide"]):
+        return Parcel(name)
+    if _is_import(name):
+        return None
+    stem = search["guide"] if search else name.removesuffix(GREEDY)
+    path = file_of(stem)
+    assert path is not None
+    is_zip = stem == name and Path(name).suffix.lower() == ".zip"
+    return Parcel(".zip" if is_zip else name.removeprefix(stem), path.read_bytes())
+
+
+def _is_import(name: str) -> bool:
+    return bool(re.fullmatch(r"[\w.]+:[\w.]+", name)) and not os.path.exists(name)
+
+
 def checkpoint_of(name: PathLike) -> checkpoints.Checkpoint:
     """The checkpoint of a shipped agent, or the one at a path."""
     path = file_of(name)
@@ -88,7 +122,7 @@ def _find(name: PathLike) -> Any:
             return GreedyAgent(checkpoint_of(name.removesuffix(GREEDY)).weights)
         if search := _SEARCH.fullmatch(name):
             return _searcher(**search.groupdict())
-        if re.fullmatch(r"[\w.]+:[\w.]+", name) and not os.path.exists(name):
+        if _is_import(name):
             return _imported(name)
     if Path(name).suffix.lower() == ".zip":
         require("train")

@@ -50,19 +50,16 @@ class Rules:
     finisher_damage: int = 3
     finisher_min_hits: int = 3
     potion_heal: int = 2
+    potions_per_turn: int = 99
+    attack_after_potion: bool = True
     stance_costs_card: bool = True
     mulligan_needs_no_strike: bool = True
     mixed_chains: bool = True
     combos_count_as_hits: bool = False
 
     def __post_init__(self) -> None:
-        for name, default in _DEFAULTS.items():
-            value = getattr(self, name)
-            if not isinstance(default, bool):
-                value = whole_number(name, value, *_RANGES.get(name, (0, 99)))
-            elif not isinstance(value, bool | np.bool_):
-                raise InputError(f"{name} must be true or false, not {value!r}")
-            object.__setattr__(self, name, type(default)(value))
+        for name in _DEFAULTS:
+            object.__setattr__(self, name, _in_range(name, getattr(self, name)))
         for lesser, greater in _ORDERED:
             if getattr(self, lesser) > getattr(self, greater):
                 raise InputError(
@@ -75,14 +72,7 @@ class Rules:
         """Rules from parsed or typed-in data, where 3 may be written as 3.0 or "3"."""
         if not isinstance(fields, Mapping):
             raise InputError(f"rules must be a mapping of field to value, not {fields!r}")
-        values = dict(fields)
-        for name, value in fields.items():
-            if name not in _DEFAULTS:
-                raise unknown("rules field", name, _DEFAULTS)
-            # What does not convert is left for the range check to describe.
-            with contextlib.suppress(msgspec.ValidationError):
-                values[name] = msgspec.convert(value, type(_DEFAULTS[name]), strict=False)
-        return cls(**values)
+        return cls(**{name: checked_value(name, value) for name, value in fields.items()})
 
     @classmethod
     def load(cls, path: PathLike) -> Self:
@@ -101,6 +91,26 @@ class Rules:
 
 
 _DEFAULTS: dict[str, Any] = {field.name: field.default for field in dataclasses.fields(Rules)}
+
+
+def _in_range(name: str, value: Any) -> int | bool:
+    if not isinstance(_DEFAULTS[name], bool):
+        return whole_number(name, value, *_RANGES.get(name, (0, 99)))
+    if not isinstance(value, bool | np.bool_):
+        raise InputError(f"{name} must be true or false, not {value!r}")
+    return bool(value)
+
+
+def checked_value(name: str, value: Any) -> Any:
+    """One field's value from parsed or typed-in data, apart from the other fields."""
+    if name not in _DEFAULTS:
+        raise unknown("rules field", name, _DEFAULTS)
+    # What does not convert is left for the range check to describe.
+    with contextlib.suppress(msgspec.ValidationError):
+        value = msgspec.convert(value, type(_DEFAULTS[name]), strict=False)
+    return _in_range(name, value)
+
+
 _DEFAULT_RULES = Rules()
 
 

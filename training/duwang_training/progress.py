@@ -17,6 +17,9 @@ class Bar:
     def advance(self, amount: float) -> None:
         self._progress.advance(self._task, amount)
 
+    def resize(self, total: float) -> None:
+        self._progress.update(self._task, total=total)
+
     def move_to(self, completed: float, status: str) -> None:
         self._progress.update(self._task, completed=completed, status=status)
 
@@ -41,5 +44,6 @@ def bar(label: str, total: float, *, shown: bool) -> Iterator[Bar]:
         disable=not shown,
         redirect_stdout=False,
         refresh_per_second=2,
+        speed_estimate_period=3600,  # a job reports only when it ends
     ) as progress:
         yield Bar(progress, label, total)

@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+import os
 import time
 import uuid
 from dataclasses import dataclass
@@ -40,6 +41,18 @@ def run_folder(out: PathLike | None, kind: str, *, resume: bool) -> Path:
     if resume and Path(out).is_file():
         raise InputError(f"resume needs the run's folder, not the file {out}")
     return Path(out)
+
+
+def check_unused(folder: Path) -> Path:
+    """For work that writes only when it ends: refuse now what `new_folder` would refuse then."""
+    existing = next(each for each in (folder, *folder.parents) if os.path.lexists(each))
+    if not (existing.is_dir() and os.access(existing, os.W_OK | os.X_OK)):
+        raise InputError(
+            f"cannot use {folder} as a folder: {existing} is not one that can be written"
+        )
+    if existing == folder and any(folder.iterdir()):
+        raise InputError(f"{folder} is not empty; choose another folder")
+    return folder
 
 
 def new_folder(out: PathLike) -> Path:

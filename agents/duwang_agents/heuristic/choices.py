@@ -67,7 +67,9 @@ def act_on_turn(view: View, rules: RulesRecord, stack: Stack, legal: int) -> int
     damage, opener = best_attack(view, rules, stack, view.hand)
     if legal & COMBOS and potion_helps(view, rules) and damage < view.opp_hp:
         return lowest(legal & COMBOS)
-    return opener if opener != PASS or has(legal, PASS) else MULLIGAN
+    if has(legal, opener):
+        return opener
+    return PASS if has(legal, PASS) else MULLIGAN
 
 
 @compiled

@@ -53,6 +53,7 @@ _HAND, _DISCARDS, _BURIED, _THEIRS, _MINE, _STRIKE, _HELD, _MY_HP, _OPP_HP = (
     )
 )
 _ROLE_COUNT = len(_ROLES)
+_DRANK = _PLAIN + SLICES["drank"].start - _DECISION
 
 
 @kernel
@@ -86,6 +87,7 @@ def _describe(seen: np.ndarray, out: np.ndarray) -> None:
         for index in range(FEATURES - _PLAIN):
             # A variant's 10,000 turns must not swamp the other inputs.
             out[row, _PLAIN + index] = min(seen[row, _DECISION + index], np.float32(5))
+        out[row, _DRANK] = min(out[row, _DRANK], np.float32(1))  # the mask carries any limit
 
 
 @kernel

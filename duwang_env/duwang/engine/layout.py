@@ -47,7 +47,7 @@ NUMBERS = (
     Field("turns_played", "finished turns", divisor=200, most=10_000),
     Field("my_turn", "I own this turn"),
     Field("my_attack", "I am the attacker (the owner is, until a counterattack)"),
-    Field("drank", "the owner has drunk a potion this turn"),
+    Field("drank", "potions that the owner has drunk this turn", most=8),
     Field("mulliganed", "cards discarded so far in this mulligan", divisor=10, most=26),
     Field("hits", "strikes landed in this attack", divisor=4, most=26),
     Field("combos", "unbroken combos in this attack", divisor=4, most=8),

@@ -59,8 +59,9 @@ def can_finish(rules: RulesRecord, hits: int, combos: int) -> bool:
 @compiled
 def main_actions(game: State, rules: RulesRecord, hand: Cards) -> int:
     """D7 to D10."""
-    actions = hand & STRIKES
-    if hand & HEAVIES and game.hp[game.owner] < rules.start_hp:
+    actions = hand & STRIKES if rules.attack_after_potion or not game.drank else 0
+    wounded = game.hp[game.owner] < rules.start_hp
+    if hand & HEAVIES and wounded and game.drank < rules.potions_per_turn:
         actions |= hand & COMBOS
     if game.drank:
         return actions | CAN_PASS

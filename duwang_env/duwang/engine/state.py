@@ -54,7 +54,7 @@ STATE = np.dtype(
         ("owner", np.int8),
         ("attacker", np.int8),
         ("stance", np.int8),  # who is in it
-        ("drank", np.bool_),
+        ("drank", np.int8),  # potions, in this turn
         ("mulliganed", np.int8),
         ("face_down", np.int8),  # the strike that the waiting player has laid
         ("strike", np.int8),  # the attack's latest revealed strike
@@ -86,6 +86,8 @@ RULES = np.dtype(
             "finisher_damage",
             "finisher_min_hits",
             "potion_heal",
+            "potions_per_turn",
+            "attack_after_potion",
             "stance_costs_card",
             "mulligan_needs_no_strike",
             "mixed_chains",

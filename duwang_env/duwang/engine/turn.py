@@ -50,9 +50,9 @@ def lay_face_down(game: State, strike: Card, answer: int) -> None:
 @compiled
 def clear_table(game: State) -> None:
     game.attacker = game.owner
-    game.drank = game.heavy_pending = game.combo_pending = False
+    game.heavy_pending = game.combo_pending = False
     game.face_down = game.strike = NO_CARD
-    game.mulliganed = game.hits = game.combos = game.links = game.breaks = 0
+    game.drank = game.mulliganed = game.hits = game.combos = game.links = game.breaks = 0
 
 
 @compiled
@@ -142,7 +142,7 @@ def play_potion(game: State, rules: RulesRecord, log: Log, heavy: Card) -> None:
     reveal(game, owner, heavy)
     healed = min(rules.potion_heal, rules.start_hp - game.hp[owner])
     game.hp[owner] += healed
-    game.drank = True
+    game.drank += 1
     note(log, Result.HEAL.value, owner, NO_CARD, healed)
     note(log, Result.HP.value, owner, NO_CARD, game.hp[owner])
     game.decision = Decision.MAIN.value

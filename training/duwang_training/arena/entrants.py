@@ -1,6 +1,7 @@
 """Anyone's agent in the arena. A fault costs it the game in which it happened, and no more."""
 
 import copy
+import functools
 import hashlib
 import os
 from collections.abc import Iterator
@@ -11,7 +12,7 @@ import numpy as np
 
 from duwang_agents import Agent, load
 from duwang_agents.heuristic import HeuristicAgent
-from duwang_agents.loading import GREEDY, OneAtATime, file_of
+from duwang_agents.loading import OneAtATime, Parcel, parcel_of
 from duwang_agents.network.agent import GreedyAgent, NetworkAgent
 from duwang_agents.sampling import RandomAgent
 from duwang_env import InputError
@@ -86,14 +87,19 @@ class Entrant(Seated):
             RandomAgent,
         )
 
+    @functools.cached_property
+    def parcel(self) -> Parcel | None:
+        """None for an agent that only this process can be trusted to play."""
+        return parcel_of(self.spec) if self.spec else None
+
+    @property
+    def timed(self) -> bool:
+        return self._isolated is not None
+
     def fingerprint(self) -> str | None:
         """Of the agent's file, if it has one: training it further makes it another agent."""
-        network = self.spec and self.spec.removesuffix(GREEDY).partition("+search")[0]
-        path = file_of(network) if network else None
-        if path is None or not path.is_file():
-            return None
-        with open(path, "rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
+        content = self.parcel and self.parcel.content
+        return hashlib.sha256(content).hexdigest() if content else None
 
     def twin(self) -> "Entrant":
         """A second copy, for games that must not disturb those in which this one sits."""

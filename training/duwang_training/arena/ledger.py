@@ -12,7 +12,6 @@ import msgspec
 from duwang_env import InputError
 from duwang_env.files import check_format, convert, read_mapping, write_atomically
 from duwang_training.arena.entrants import Conduct
-from duwang_training.arena.recording import Recorder
 from duwang_training.results import new_folder
 
 _PLAN, _BLOCK = "duwang-tournament-plan/1", "duwang-tournament-block/1"
@@ -62,13 +61,18 @@ class Ledger:
         write_atomically(path, json.dumps({"format": _BLOCK} | dataclasses.asdict(block)))
 
     def keep_records(
-        self, pair: tuple[int, int], names: Sequence[str], deals: range, recorder: Recorder
+        self,
+        pair: tuple[int, int],
+        names: Sequence[str],
+        deals: range,
+        records: Sequence[dict[str, Any]],
+        forfeited: Sequence[int],
     ) -> None:
         """Files are named by number, since an agent's name may be any text."""
-        for row, record in enumerate(recorder.records):
+        for row, record in enumerate(records):
             first, second = pair[::-1] if row % 2 else pair
             deal = deals[row // 2]
             title = f"{names[first]} (player_0) against {names[second]}, deal {deal}"
-            record["title"] = title + ", ended by a forfeit" * (row in recorder.forfeited)
+            record["title"] = title + ", ended by a forfeit" * (row in forfeited)
             path = self._path(f"records/{first}-{second}", str(deal))
             write_atomically(path, json.dumps(record), durable=False)

@@ -11,9 +11,7 @@ import numpy as np
 from scipy.special import stdtrit
 
 from duwang_agents.loading import checkpoint_of
-from duwang_agents.network.critic import critic_value, secrets
-from duwang_agents.network.features import features
-from duwang_agents.network.layers import NUMPY, forward
+from duwang_agents.network.judge import Judge
 from duwang_agents.sampling import SamplingAgent, pick
 from duwang_env.duwang.engine.chance import streams
 from duwang_env.duwang.tables import Tables, observe
@@ -37,8 +35,8 @@ class LuckMeter:
     """
 
     def __init__(self, agents: Sequence[object], seed: int) -> None:
-        judge = checkpoint_of("champion")
-        self._weights, self._critic = judge.weights, judge.critic()
+        champion = checkpoint_of("champion")
+        self._values = Judge(champion.weights, champion.critic()).values
         self._agents, self._random = agents, np.random.default_rng(seed)
         self._deals, self._sums = 0, np.zeros((2, 2))  # of scores and squares: plain, luck-free
 
@@ -71,15 +69,6 @@ class LuckMeter:
         others.states["stream"] = streams(int(self._random.integers(2**62)), others.rows)
         others.play(others.rows, moves.ravel())
         return others
-
-    def _values(self, tables: Tables, rows: np.ndarray) -> np.ndarray:
-        """For player_0."""
-        states = tables.states[rows]
-        own = forward(self._weights, features(tables.observe(rows)[0]), NUMPY)
-        movers = critic_value(self._critic, own, secrets(states), NUMPY).clip(-1, 1)
-        return np.where(
-            tables.over[rows], tables.rewards(0)[rows], movers * (1 - 2 * states["mover"])
-        )
 
     def add(self, by_deal: np.ndarray) -> None:
         """Take the scores of the block that was just watched."""

@@ -1,17 +1,12 @@
 """A tournament's result, and how it reads in a terminal."""
 
-import io
 from dataclasses import dataclass
 from pathlib import Path
-
-from rich import box
-from rich.console import Console
-from rich.table import Table
-from rich.text import Text
 
 from duwang_training.arena.entrants import Conduct
 from duwang_training.arena.scoring import Score
 from duwang_training.intervals import Estimate
+from duwang_training.reports.tables import text_table
 from duwang_training.results import Result
 
 
@@ -67,16 +62,13 @@ class TournamentResult(Result):
 
     def __str__(self) -> str:
         places = [f"v {place}" for place in range(1, len(self.standings) + 1)]
-        table = Table(
-            "", "agent", "rating", "per move", *places, box=box.SIMPLE_HEAD, pad_edge=False
-        )
+        rows = []
         for place, standing in enumerate(self.standings, 1):
             rates = (self.win_rate(standing.agent, other.agent) for other in self.standings)
             cells = [standing.agent, standing.rating_text(), standing.conduct.time_per_move()]
             cells += [f"{rate.value:.1%}" if rate else "" for rate in rates]
-            table.add_row(str(place), *map(Text, cells))
-        Console(file=(drawn := io.StringIO()), width=1000, color_system=None).print(table)
+            rows.append([str(place), *cells])
+        table = text_table(["", "agent", "rating", "per move", *places], rows)
         heading = f"{self.ladder or 'Round robin'}: {self.games:,} games a pair; 95% intervals"
-        rows = [line.rstrip() for line in drawn.getvalue().splitlines()]
         files = f"Report: {self.report} (and .json)"
-        return "\n".join([heading, *rows, *self.notes(), files])
+        return "\n".join([heading, table, *self.notes(), files])

@@ -3,7 +3,6 @@
 import contextlib
 import itertools
 from collections import Counter
-from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -15,21 +14,19 @@ from duwang_env.duwang.spaces import ENVIRONMENT
 from duwang_env.errors import whole_number
 from duwang_env.files import PathLike, write_atomically
 from duwang_env.seeds import derive
-from duwang_training import progress as progress_bar
 from duwang_training.arena import ladder as the_ladder
-from duwang_training.arena.duel import blocks, play_block
-from duwang_training.arena.entrants import Conduct, Entrant
-from duwang_training.arena.ledger import Block, Ledger
+from duwang_training.arena.entrants import Entrant
+from duwang_training.arena.ledger import Ledger
 from duwang_training.arena.match import DEFAULT_GAMES
 from duwang_training.arena.ratings import Pairs, cycles, ratings
-from duwang_training.arena.recording import Recorder
+from duwang_training.arena.round_robin import RoundRobin
 from duwang_training.arena.scoring import deals_for, score, tallied
 from duwang_training.arena.standings import Pairing, Standing, TournamentResult
+from duwang_training.jobs.pool import pool
 from duwang_training.reports import render
 from duwang_training.results import run_folder
 
 ANCHOR, ANCHOR_RATING = "heuristic", 1000.0
-BLOCK = 250  # deals; an interruption loses at most this many
 
 
 def tournament(
@@ -42,6 +39,8 @@ def tournament(
     records: bool = False,
     move_timeout: float | None = None,
     resume: bool = False,
+    workers: int | None = None,
+    ray: str | None = None,
     progress: bool = False,
 ) -> TournamentResult:
     """Play every pair on the same mirrored deals, `games` (2,000) a pair, and rate the agents.
@@ -73,23 +72,12 @@ def tournament(
             "records": records,
             "move_timeout": move_timeout,
         }
+        jobs = stack.enter_context(pool("playing", workers, ray, progress=progress))
         ledger = Ledger(folder, plan, resume=resume)
-        bar = stack.enter_context(progress_bar.bar("playing", len(pairs) * deals, shown=progress))
-        bar.say_how_to_resume(folder)
-
-        def play(pair: tuple[int, int], block: range) -> Block:
-            if played := ledger.recall(pair, block):
-                bar.advance(len(block))
-                return played
-            sides, recorder = [field[index] for index in pair], Recorder() if records else None
-            by_deal = play_block(sides, rules, seed, block, recorder, bar.advance)
-            if recorder:
-                ledger.keep_records(pair, names, block, recorder)
-            played = Block((2 * by_deal).astype(int).tolist(), [s.take_conduct() for s in sides])
-            ledger.keep(pair, block, played)
-            return played
-
-        scores, conduct = _play_all(pairs, deals, play)
+        jobs.bar.say_how_to_resume(folder)
+        scores, conduct = RoundRobin(field, names, rules, seed, records, ledger).play(
+            pairs, deals, jobs
+        )
 
     pairings = [
         Pairing(agents=(names[one], names[other]), **vars(score(tallied(by_deal))))
@@ -136,19 +124,6 @@ def _join_ladder(field: list[Entrant]) -> tuple[Pairs, dict[int, float]]:
 def _distinct(names: list[str]) -> list[str]:
     times = Counter(names)
     return [f"{name} #{index}" if times[name] > 1 else name for index, name in enumerate(names)]
-
-
-def _play_all(
-    pairs: Pairs, deals: int, play: Callable[[tuple[int, int], range], Block]
-) -> tuple[np.ndarray, list[Conduct]]:
-    scores = np.empty((len(pairs), deals, 2), np.float32)
-    conduct = [Conduct()] * (np.max(pairs) + 1)
-    for (row, pair), block in itertools.product(enumerate(pairs), blocks(deals, BLOCK)):
-        played = play(pair, block)
-        scores[row, block] = np.array(played.half_points) / 2
-        for index, each in zip(pair, played.conduct, strict=True):
-            conduct[index] += each
-    return scores, conduct
 
 
 def _clear_cycles(pairs: Pairs, pairings: list[Pairing]) -> list[list[int]]:

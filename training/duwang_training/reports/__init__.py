@@ -12,11 +12,17 @@ _NEVER = Markup('<span class="interval">never arose</span>')
 _ESTIMATE = Markup('{} <span class="interval">({} to {})</span>')
 
 
-def _estimate(estimate: Estimate | None, style: str) -> Markup:
+def _estimate(estimate: Estimate | None, style: str, scale: int = 1) -> Markup:
     if estimate is None:
         return _NEVER
     numbers = (estimate.value, estimate.low, estimate.high)
-    return _ESTIMATE.format(*(format(number, style) for number in numbers))
+    return _ESTIMATE.format(*(format(scale * number, style) for number in numbers))
+
+
+def _as_unit(estimate: Estimate | None, unit: str) -> Markup:
+    if unit == "share":
+        return _estimate(estimate, estimate.percent_style() if estimate else "")
+    return _estimate(estimate, "z.1f", 100) if unit == "points" else _estimate(estimate, "z.2f")
 
 
 def render(template: str, **values: Any) -> str:
@@ -27,9 +33,12 @@ def render(template: str, **values: Any) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    pages.filters["percent"] = lambda estimate: _estimate(
-        estimate, estimate and estimate.percent_style()
-    )
-    pages.filters["number"] = lambda estimate: _estimate(estimate, ".2f")
-    pages.filters["thousands"] = "{:,}".format
+    pages.filters |= {
+        "as_unit": _as_unit,
+        "percent": lambda estimate: _as_unit(estimate, "share"),
+        "points": lambda estimate: _as_unit(estimate, "points"),
+        "number": lambda estimate: _as_unit(estimate, "number"),
+        "thousands": "{:,}".format,
+        "words": lambda name: name.replace("_", " "),
+    }
     return pages.get_template(template).render(version=__version__, **values)

@@ -1,17 +1,41 @@
-"""Charts of rates with their intervals, as images that a page can hold inline."""
+"""Charts of estimates with their intervals, as images that a page can hold inline."""
 
 import base64
 import io
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
 
+import matplotlib
 from markupsafe import Markup
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, PercentFormatter
 
+from duwang_env.files import write_atomically
 from duwang_training.intervals import Estimate
 
-_BLUE, _INK, _GREY = "#4878a8", "#222222", "#888888"
+_BLUE, _PALE, _INK, _GREY, _GRID = "#4878a8", "#b9cde2", "#222222", "#888888", "#e6e6e6"
+_MARKERS = "os^Dv<>P"  # so that no series is told by colour alone
+
+Series = Mapping[str, Estimate | None]
+
+
+@dataclass(frozen=True)
+class Chart:
+    svg: bytes
+    description: str
+
+    def __html__(self) -> Markup:
+        data = base64.b64encode(self.svg).decode()
+        image = Markup('<img alt="{}" src="data:image/svg+xml;base64,{}">')
+        return image.format(self.description, data)
+
+
+def save(plots: Mapping[str, Chart], folder: Path) -> None:
+    for name, chart in plots.items():
+        folder.mkdir(exist_ok=True)
+        write_atomically(folder / f"{name}.svg", chart.svg)
 
 
 def _canvas(height: float) -> tuple[Figure, Axes]:
@@ -22,30 +46,79 @@ def _canvas(height: float) -> tuple[Figure, Axes]:
     return figure, axes
 
 
-def _image(figure: Figure, description: str) -> Markup:
-    svg = io.BytesIO()
-    figure.savefig(svg, format="svg", metadata={"Date": None})
-    data = base64.b64encode(svg.getvalue()).decode()
-    return Markup('<img alt="{}" src="data:image/svg+xml;base64,{}">').format(description, data)
+def _chart(figure: Figure, description: str) -> Chart:
+    # Text stays text, in the reader's fonts; the salt makes the same chart the same file.
+    with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "duwang"}):
+        figure.savefig(svg := io.BytesIO(), format="svg", metadata={"Date": None})
+    return Chart(svg.getvalue(), description)
 
 
-def bars(rates: Mapping[str, Estimate | None], label: str, *, even: bool = False) -> Markup:
-    """With `even`, a line marks 50%."""
-    figure, axes = _canvas(0.8 + 0.32 * len(rates))
+def _labels(names: Series) -> list[str]:
+    return [name.replace("_", " ") for name in names]
+
+
+def _draw_bars(axes: Axes, rates: Series, shift: float, height: float, colour: str) -> None:
     for row, rate in enumerate(rates.values()):
         if rate is not None:
-            axes.barh(row, rate.value, 0.65, color=_BLUE)
-            axes.plot([rate.low, rate.high], [row, row], "|-", color=_INK, linewidth=1)
-    if even:
-        axes.axvline(0.5, color=_GREY, linestyle="--", linewidth=1)
-    axes.set_yticks(range(len(rates)), list(rates), parse_math=False)
-    axes.set(xlabel=label, xlim=(0, None), ylim=(len(rates) - 0.5, -0.5))
+            axes.barh(row + shift, rate.value, height, color=colour)
+            axes.plot([rate.low, rate.high], [row + shift] * 2, "|-", color=_INK, linewidth=1)
+    axes.set_yticks(range(len(rates)), _labels(rates), parse_math=False)
+    axes.set(ylim=(len(rates) - 0.5, -0.5))
+    axes.grid(axis="x", color=_GRID, visible=True)
+
+
+def bars(rates: Series, label: str, *, even: float | None = None) -> Chart:
+    """A line marks the rate that is `even`."""
+    figure, axes = _canvas(0.8 + 0.32 * len(rates))
+    _draw_bars(axes, rates, 0, 0.65, _BLUE)
+    if even is not None:
+        axes.axvline(even, color=_GREY, linestyle="--", linewidth=1)
+    axes.set(xlabel=label, xlim=(0, None))
     axes.xaxis.set_major_formatter(PercentFormatter(1))
-    axes.grid(axis="x", color="#e6e6e6")
-    return _image(figure, label)
+    return _chart(figure, label)
 
 
-def curve(x: Sequence[float], rates: Sequence[Estimate], x_label: str, label: str) -> Markup:
+def paired_bars(pair: Mapping[str, Series], label: str) -> Chart:
+    figure, axes = _canvas(0.8 + 0.42 * max(map(len, pair.values())))
+    for (name, rates), shift, colour in zip(pair.items(), (-0.2, 0.2), (_PALE, _BLUE), strict=True):
+        _draw_bars(axes, rates, shift, 0.4, colour)
+        axes.fill([], [], color=colour, label=name)
+    axes.axvline(0, color=_GREY, linewidth=1)
+    axes.set(xlabel=label)
+    axes.xaxis.set_major_formatter(PercentFormatter(1, symbol=""))
+    axes.legend(frameon=False, loc="lower right")
+    return _chart(figure, label)
+
+
+def lines(series: Mapping[str, Series], x_label: str, label: str, unit: str = "share") -> Chart:
+    """The first series names every place along the x axis."""
+    figure, axes = _canvas(3 + 0.1 * len(series))
+    places = next(iter(series.values()))
+    for number, (name, points) in enumerate(series.items()):
+        shift = (number - (len(series) - 1) / 2) * 0.15 / len(series)
+        found = [(at + shift, each) for at, key in enumerate(places) if (each := points.get(key))]
+        axes.errorbar(
+            [at for at, _ in found],
+            [each.value for _, each in found],
+            [[e.value - e.low for _, e in found], [e.high - e.value for _, e in found]],
+            marker=_MARKERS[number % len(_MARKERS)],
+            markersize=4,
+            linewidth=1.2,
+            label=name,
+        )
+    axes.set_xticks(range(len(places)), _labels(places), parse_math=False)
+    axes.set(xlabel=x_label, ylabel=label)
+    if unit == "points":
+        axes.axhline(0, color=_GREY, linewidth=1)
+    if unit != "number":
+        axes.yaxis.set_major_formatter(PercentFormatter(1, symbol="%" * (unit == "share")))
+    if len(series) > 1:
+        figure.legend(frameon=False, loc="outside upper center", ncols=3, fontsize="small")
+    axes.grid(axis="y", color=_GRID)
+    return _chart(figure, label)
+
+
+def curve(x: Sequence[float], rates: Sequence[Estimate], x_label: str, label: str) -> Chart:
     figure, axes = _canvas(3)
     lows, highs = [rate.low for rate in rates], [rate.high for rate in rates]
     axes.fill_between(x, lows, highs, color=_BLUE, alpha=0.25, linewidth=0)
@@ -54,5 +127,5 @@ def curve(x: Sequence[float], rates: Sequence[Estimate], x_label: str, label: st
     axes.set(xlabel=x_label, ylabel=label, ylim=(0, 1))
     axes.xaxis.set_major_formatter(EngFormatter())
     axes.yaxis.set_major_formatter(PercentFormatter(1))
-    axes.grid(axis="y", color="#e6e6e6")
-    return _image(figure, label)
+    axes.grid(axis="y", color=_GRID)
+    return _chart(figure, label)

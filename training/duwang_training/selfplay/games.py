@@ -11,6 +11,7 @@ from duwang_agents.network.critic import SECRETS, secrets
 from duwang_agents.network.features import FEATURES, MOVES, actions_for, features, ways_to_move
 from duwang_env import duwang_v0
 from duwang_env.duwang.vector import OneSeatVectorEnv
+from duwang_training.studies.bars import Bar
 from duwang_training.vec_envs import NativeVecEnv
 
 
@@ -20,8 +21,10 @@ class TrainingGames(NativeVecEnv):
     The turn limit is a rule of the game and scores as a draw, so no value is bootstrapped there.
     """
 
+    INPUTS = FEATURES + SECRETS
+
     def __init__(self, states: np.ndarray) -> None:
-        space = spaces.Box(-np.inf, np.inf, (FEATURES + SECRETS,), np.float32)
+        space = spaces.Box(-np.inf, np.inf, (self.INPUTS,), np.float32)
         super().__init__(len(states), space, spaces.Discrete(MOVES))
         self._states = states
         self._no_infos: list[dict[str, Any]] = [{} for _ in states]
@@ -54,6 +57,21 @@ class SelfPlayGames(TrainingGames):
         rewards = np.where(movers, step.rewards[:, 1], step.rewards[:, 0])
         inputs = self._inputs(step.observation, step.action_mask)
         return inputs, rewards, step.terminated | step.truncated, self._no_infos
+
+
+class BarredGames(SelfPlayGames):
+    """One seat of each game is barred. A last input says whether the mover is that one."""
+
+    INPUTS = SelfPlayGames.INPUTS + 1
+
+    def __init__(self, games: int, rules: duwang_v0.Rules, seed: int, bar: Bar) -> None:
+        super().__init__(games, rules, seed)
+        self._bar, self._barred_seat = bar, np.arange(games) % 2
+
+    def _inputs(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
+        barred = (self._states["mover"] == self._barred_seat)[:, None]
+        self._masks = np.where(barred, self._bar.narrow(observations, masks).masks, masks != 0)
+        return np.hstack([features(observations), secrets(self._states), barred])
 
 
 class ResponseGames(TrainingGames):

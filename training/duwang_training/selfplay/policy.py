@@ -9,7 +9,7 @@ from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.type_aliases import Schedule
 from torch import nn
 
-from duwang_agents.network.critic import critic_sizes, critic_value
+from duwang_agents.network.critic import SECRETS, critic_sizes, critic_value
 from duwang_agents.network.features import FEATURES
 from duwang_agents.network.layers import Backend, forward, layer_sizes
 from duwang_agents.sampling import pick
@@ -47,6 +47,24 @@ def _linear_layers(sizes: dict[str, tuple[int, int]], generator: torch.Generator
     return layers
 
 
+def _is_hidden(name: str, layer: nn.Module) -> bool:
+    return isinstance(layer, nn.Linear) and name not in _OUTPUT_GAINS
+
+
+def arrays(layers: nn.Module) -> dict[str, np.ndarray]:
+    return {name: each.cpu().numpy().copy() for name, each in layers.state_dict().items()}
+
+
+def _evaluate(layers: Any, critic: Any, inputs: Any) -> tuple[torch.Tensor, torch.Tensor]:
+    outputs = forward(dict(layers.named_parameters()), inputs[:, :FEATURES], _TORCH)
+    hidden = inputs[:, FEATURES : FEATURES + SECRETS]
+    values = critic_value(dict(critic.named_parameters()), outputs, hidden, _TORCH)
+    if values.requires_grad and len(values):  # the player's own value learns the critic's
+        error = (outputs.value - values.detach()).square().mean()
+        values = _AlsoMinimise.apply(values, _OWN_VALUE_WEIGHT * error)
+    return outputs.logits, values
+
+
 class SuitPolicy(MaskableActorCriticPolicy):
     def __init__(self, *args: Any, settings: Settings, seed: int, **kwargs: Any) -> None:
         self._settings, self._seed = settings, seed
@@ -54,31 +72,34 @@ class SuitPolicy(MaskableActorCriticPolicy):
         super().__init__(*args, **kwargs)
 
     def _build(self, lr_schedule: Schedule) -> None:
+        self._build_networks()
+        named = [pair for group in self.children() for pair in group.named_children()]
+        hidden = [layer.weight for name, layer in named if _is_hidden(name, layer)]
+        boost = self._settings.matrix_learning_rate / self._settings.learning_rate
+        self.optimizer = MuonAndAdam(list(self.parameters()), hidden, lr_schedule(1), boost)
+
+    def _build_networks(self) -> None:
+        self.layers, self.critic = self._new_network()
+
+    def _new_network(self) -> tuple[Any, Any]:
         settings = self._settings
         generator = torch.Generator().manual_seed(derive(self._seed, "weights"))
         sizes = layer_sizes(settings.width, settings.suit_width, settings.depth)
-        self.layers = _linear_layers(sizes, generator)
-        self.critic = _linear_layers(critic_sizes(settings.width, settings.suit_width), generator)
-        named = [*self.layers.items(), *self.critic.items()]
-        hidden = [layer.weight for name, layer in named if name not in _OUTPUT_GAINS]
-        boost = settings.matrix_learning_rate / settings.learning_rate
-        self.optimizer = MuonAndAdam(list(self.parameters()), hidden, lr_schedule(1), boost)
+        critic = critic_sizes(settings.width, settings.suit_width)
+        return _linear_layers(sizes, generator), _linear_layers(critic, generator)
 
     def weights(self) -> dict[str, np.ndarray]:
-        return {name: each.cpu().numpy().copy() for name, each in self.layers.state_dict().items()}
+        return arrays(self.layers)
+
+    def _logits_and_values(self, inputs: Any) -> tuple[torch.Tensor, torch.Tensor]:
+        return _evaluate(self.layers, self.critic, inputs)
 
     def log_probabilities(self, inputs: Any, masks: Any) -> tuple[torch.Tensor, torch.Tensor]:
         """The log-probability of each move, and the critic's value."""
-        outputs = forward(dict(self.layers.named_parameters()), inputs[:, :FEATURES], _TORCH)
-        logits = outputs.logits
+        logits, values = self._logits_and_values(inputs)
         if masks is not None:
             legal = torch.as_tensor(masks, device=logits.device).to(logits.dtype)
             logits = logits + (1 - legal) * _ILLEGAL
-        critic = dict(self.critic.named_parameters())
-        values = critic_value(critic, outputs, inputs[:, FEATURES:], _TORCH)
-        if values.requires_grad:  # the player's own value learns to predict the critic's
-            error = (outputs.value - values.detach()).square().mean()
-            values = _AlsoMinimise.apply(values, _OWN_VALUE_WEIGHT * error)
         return logits.log_softmax(1), values[:, None]
 
     def forward(
@@ -108,3 +129,23 @@ class SuitPolicy(MaskableActorCriticPolicy):
 
     def predict_values(self, obs: Any) -> torch.Tensor:
         return self.log_probabilities(obs, None)[1]
+
+
+class TwoRolePolicy(SuitPolicy):
+    """A second network moves for the barred seat, since the two should learn different play."""
+
+    def _build_networks(self) -> None:
+        super()._build_networks()
+        self.barred_layers, self.barred_critic = self._new_network()
+
+    def _logits_and_values(self, inputs: Any) -> tuple[torch.Tensor, torch.Tensor]:
+        order = inputs[:, -1].argsort(stable=True)
+        barred_rows = int(inputs[:, -1].sum())
+        free, barred = inputs[order].split([len(inputs) - barred_rows, barred_rows])
+        both = zip(
+            _evaluate(self.layers, self.critic, free),
+            _evaluate(self.barred_layers, self.barred_critic, barred),
+            strict=True,
+        )
+        logits, values = (torch.cat(parts)[order.argsort()] for parts in both)
+        return logits, values

@@ -13,15 +13,17 @@ from duwang_env import InputError
 from duwang_env.duwang.rules import Rules
 from duwang_env.seeds import derive
 from duwang_training.selfplay.buffer import TwoSeatBuffer
-from duwang_training.selfplay.games import ResponseGames, SelfPlayGames
-from duwang_training.selfplay.policy import SuitPolicy
+from duwang_training.selfplay.games import BarredGames, ResponseGames, SelfPlayGames, TrainingGames
+from duwang_training.selfplay.policy import SuitPolicy, TwoRolePolicy
 from duwang_training.selfplay.settings import Settings
+from duwang_training.studies.bars import Bar
 
 
 class SelfPlayPPO(MaskablePPO):
     """`progress` says how much of the budget is spent, from 0 to 1; the schedules follow it.
 
-    Given an `opponent`, it learns a best response to that and does not play itself.
+    Given an `opponent`, it learns a best response to that and does not play itself. Given a
+    `bar`, one seat is barred, and each of the two roles has a network of its own.
     """
 
     policy: SuitPolicy
@@ -34,12 +36,17 @@ class SelfPlayPPO(MaskablePPO):
         device: torch.device | str,
         progress: Callable[[], float],
         opponent: Agent | None = None,
+        bar: Bar | None = None,
     ) -> None:
         self._settings, self._progress = settings, progress
         table = settings.games, rules, derive(seed, "games")
-        games = ResponseGames(*table, opponent) if opponent else SelfPlayGames(*table)
+        games: TrainingGames
+        if opponent:
+            games = ResponseGames(*table, opponent)
+        else:
+            games = BarredGames(*table, bar) if bar else SelfPlayGames(*table)
         super().__init__(
-            SuitPolicy,
+            TwoRolePolicy if bar else SuitPolicy,
             games,
             learning_rate=lambda remaining: settings.learning_rate * remaining,
             n_steps=settings.rollout_steps,

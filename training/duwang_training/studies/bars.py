@@ -1,14 +1,33 @@
 """Restricted play: one seat is barred from a mechanic by a filter on its mask."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from duwang_agents.sampling import SamplingAgent
-from duwang_env.duwang.engine.cards import ACTIONS, COMBOS, FINISHERS, STRIKES
+from duwang_env.duwang.engine.cards import (
+    ACTIONS,
+    BREAKS,
+    CAN_MULLIGAN,
+    CAN_STANCE,
+    COMBOS,
+    FINISHERS,
+    FIRST_STRIKE,
+    HEAVIES,
+    STRIKES,
+)
 from duwang_env.duwang.engine.layout import SLICES
 from duwang_env.duwang.engine.state import Decision
 from duwang_env.duwang.rules import Rules
+
+_ACTIONS = np.arange(ACTIONS)
+
+
+class Narrowed(NamedTuple):
+    masks: np.ndarray
+    applied: np.ndarray
+    lifted: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -16,6 +35,20 @@ class Bar:
     decision: Decision
     actions: int
     description: str
+    overlaps: str = ""
+    step: int | None = None  # if given, only strikes this many ranks above the last are barred
+
+    def narrow(self, observations: np.ndarray, action_masks: np.ndarray) -> Narrowed:
+        """A bar that would leave nothing is lifted."""
+        legal = action_masks != 0
+        here = observations[:, SLICES["decision"].start + self.decision, None] != 0
+        removed = legal & here & (self.actions >> _ACTIONS & 1 == 1)
+        if self.step is not None:
+            last = observations[:, SLICES["strike"]].argmax(axis=1) + FIRST_STRIKE
+            removed &= last[:, None] // 4 + self.step == _ACTIONS // 4
+        lifted = (removed == legal).all(axis=1)
+        removed[lifted] = False
+        return Narrowed(legal & ~removed, removed.any(axis=1), lifted)
 
 
 BARS = {
@@ -23,19 +56,92 @@ BARS = {
         Decision.CHAIN,
         STRIKES,
         "No same-rank, up or down link after a strike. A strike may still follow a combo.",
+        "Covers the next three. Without links, a finisher needs a combo for every hit.",
     ),
-    "finishers": Bar(Decision.AFTER_COMBO, FINISHERS, "No finisher after a combo."),
-    "potions": Bar(Decision.MAIN, COMBOS, "No potion may be begun."),
+    "same_rank_links": Bar(
+        Decision.CHAIN,
+        STRIKES,
+        "No link to a strike of the same rank.",
+        "Part of links. An equal rank also defends and clashes.",
+        step=0,
+    ),
+    "ascending_runs": Bar(
+        Decision.CHAIN,
+        STRIKES,
+        "No link one rank up.",
+        "Part of links. The same cards can be played as a descending run.",
+        step=1,
+    ),
+    "descending_runs": Bar(
+        Decision.CHAIN,
+        STRIKES,
+        "No link one rank down.",
+        "Part of links. The same cards can be played as an ascending run.",
+        step=-1,
+    ),
+    "heavies": Bar(
+        Decision.HEAVY,
+        HEAVIES,
+        "No heavy on a strike.",
+        "J and Q also make potions and pay for the stance.",
+    ),
+    "combos": Bar(
+        Decision.CHAIN,
+        COMBOS,
+        "No combo in a chain.",
+        "Also rules out finishers. A and 2 also make potions and pay for the stance.",
+    ),
+    "finishers": Bar(
+        Decision.AFTER_COMBO,
+        FINISHERS,
+        "No finisher after a combo.",
+        "Needs a combo, and in practice links.",
+    ),
+    "potions": Bar(
+        Decision.MAIN,
+        COMBOS,
+        "No potion may be begun.",
+        "Leaves its cards for combos, heavies and the stance.",
+    ),
+    "breaks": Bar(
+        Decision.BREAK,
+        BREAKS,
+        "No break, on either side of an attack.",
+        "Makes the opponent's heavies and combos safe. A 10 then has no use.",
+    ),
+    "defence": Bar(
+        Decision.DEFEND,
+        STRIKES,
+        "No defence against an opening strike.",
+        "Also rules out clashes and counterattacks, and makes the stance useless.",
+    ),
+    "clashes": Bar(
+        Decision.CLASH,
+        STRIKES,
+        "No clash may be begun; one may still be answered.",
+        "Part of defence.",
+    ),
+    "stance": Bar(
+        Decision.MAIN,
+        CAN_STANCE,
+        "No counter stance.",
+        "Strengthens defence, and costs a combo or a heavy.",
+    ),
+    "mulligan": Bar(
+        Decision.MAIN,
+        CAN_MULLIGAN,
+        "No mulligan, unless nothing else is legal.",
+        "The stance and potions are the other ways to use a turn with no strike.",
+    ),
 }
+HEADLINE = ("links", "finishers", "potions")
 
 
 class Barred:
-    """The agent chooses among what the bar leaves. A bar that would leave nothing is lifted."""
+    """The agent chooses among what the bar leaves. The counts are of decisions."""
 
     def __init__(self, agent: SamplingAgent, bar: Bar) -> None:
-        self._agent = agent
-        self._column = SLICES["decision"].start + bar.decision
-        self._barred = (bar.actions >> np.arange(ACTIONS) & 1).astype(np.bool_)
+        self._agent, self._bar = agent, bar
         self.applied = self.lifted = 0
 
     def reset(self, rules: Rules, seed: int) -> None:
@@ -44,11 +150,7 @@ class Barred:
     def act(
         self, observations: np.ndarray, action_masks: np.ndarray, game_ids: np.ndarray
     ) -> np.ndarray:
-        legal = action_masks != 0
-        removed = legal & self._barred & (observations[:, self._column, None] != 0)
-        left = legal & ~removed
-        lifted = ~left.any(axis=1)
-        left[lifted] = legal[lifted]
+        masks, applied, lifted = self._bar.narrow(observations, action_masks)
+        self.applied += int(applied.sum())
         self.lifted += int(lifted.sum())
-        self.applied += int((removed.any(axis=1) & ~lifted).sum())
-        return self._agent.act(observations, left, game_ids)
+        return self._agent.act(observations, masks, game_ids)

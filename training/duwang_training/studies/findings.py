@@ -15,17 +15,17 @@ class Finding:
     evidence: str
 
 
-def _verdict(win_rate: Estimate, above: str, below: str, unclear: str) -> str:
-    return above if win_rate.low > 0.5 else below if win_rate.high < 0.5 else unclear
+def verdict(found: Estimate, above: str, below: str, unclear: str, even: float = 0.5) -> str:
+    return above if found.low > even else below if found.high < even else unclear
 
 
-def _listed(names: list[str]) -> str:
+def listed(names: list[str]) -> str:
     return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
 
 def _strength(figures: Measurements) -> Finding:
     anchor, floor = (figures.strength[name].win_rate for name in ("heuristic", "random"))
-    claim = _verdict(
+    claim = verdict(
         anchor,
         "The agent behind these figures beats the heuristic player.",
         "The agent is weaker than the heuristic player, so do not rely on these findings.",
@@ -49,16 +49,16 @@ def _balance(figures: Measurements) -> Finding:
     elif rates[0].high < rates[2].low:
         claim = f"{ranked[0]} matter more to it than {ranked[2]}"
     else:
-        claim = f"these games cannot tell {_listed(ranked)} apart"
+        claim = f"these games cannot tell {listed(ranked)} apart"
     wins = [f"{rate.percent()} without {name}" for name, rate in zip(ranked, rates, strict=True)]
     return Finding(
         f"{claim.capitalize()}.",
-        f"Against its unrestricted self, where 50% is no loss, it wins {_listed(wins)}.",
+        f"Against its unrestricted self, where 50% is no loss, it wins {listed(wins)}.",
     )
 
 
 def _finishers(figures: Measurements) -> Finding:
-    claim = _verdict(
+    claim = verdict(
         figures.barred["finishers"].win_rate,
         "It does better without finishers.",
         "Giving up finishers costs it games.",
@@ -75,7 +75,7 @@ def _finishers(figures: Measurements) -> Finding:
 
 
 def _potions(figures: Measurements) -> Finding:
-    claim = _verdict(
+    claim = verdict(
         figures.barred["potions"].win_rate,
         "It does better without potions.",
         "Giving up potions costs it games.",
@@ -89,7 +89,7 @@ def _potions(figures: Measurements) -> Finding:
 
 def _seats(figures: Measurements) -> Finding:
     first = figures.self_play.first_player_win_rate
-    claim = _verdict(
+    claim = verdict(
         first,
         "Moving first is an advantage.",
         "Moving second is an advantage.",
@@ -123,8 +123,8 @@ def _rarities(figures: Measurements) -> list[Finding]:
     if not rare:
         return []
     shares = [f"{name} {share.percent()}" for name, share in rare.items()]
-    claim = f"Used in under {RARE:.0%} of games: {_listed(list(rare))}."
-    return [Finding(claim, f"Games with at least one: {_listed(shares)}.")]
+    claim = f"Used in under {RARE:.0%} of games: {listed(list(rare))}."
+    return [Finding(claim, f"Games with at least one: {listed(shares)}.")]
 
 
 def _stalling(figures: Measurements) -> list[Finding]:
@@ -137,7 +137,7 @@ def _stalling(figures: Measurements) -> list[Finding]:
         if each.stalling
     ]
     claim = "Many games reach the turn limit, which pulls win rates towards 50%."
-    return [Finding(claim, f"Truncated: {_listed(flagged)}.")] if flagged else []
+    return [Finding(claim, f"Truncated: {listed(flagged)}.")] if flagged else []
 
 
 def findings(figures: Measurements) -> list[Finding]:

@@ -9,12 +9,12 @@ from duwang_env.duwang.rules import Rules
 from duwang_env.seeds import derive
 from duwang_training.arena.duel import scores
 from duwang_training.arena.scoring import Score, score, tallied
-from duwang_training.studies.bars import BARS, Barred
+from duwang_training.studies.bars import BARS, HEADLINE, Barred
 from duwang_training.studies.figures import Play, describe_play
 from duwang_training.studies.tally import Tally
 
 OPPONENTS = ("random", "heuristic")
-MATCHES = len(OPPONENTS) + 1 + len(BARS)
+MATCHES = len(OPPONENTS) + 1 + len(HEADLINE)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,7 +47,8 @@ def measure(
     tally = Tally()
     self_play = against(load(checkpoint), checkpoint, "self-play", tally)
     barred = {}
-    for name, bar in BARS.items():
+    for name in HEADLINE:
+        bar = BARS[name]
         agent = Barred(load(checkpoint), bar)
         result = vars(against(agent, checkpoint, name))
         barred[name] = Restricted(

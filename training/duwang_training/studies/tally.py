@@ -40,6 +40,7 @@ MECHANICS = {
     "mulligan": Mechanic(Decision.MAIN, CAN_MULLIGAN, "a turn in which a mulligan is legal"),
 }
 RAGE_CHANCE = "a spell in rage; used: a strike lands during it"
+CHANCES = {name: mechanic.chance for name, mechanic in MECHANICS.items()} | {"rage": RAGE_CHANCE}
 LONGEST_CHAIN = 7  # longer ones are counted with it
 DEFICITS = (5, 10, 15)
 
@@ -82,7 +83,7 @@ class Tally:
 
     def _count_choices(self, rows: np.ndarray, before: np.ndarray, actions: np.ndarray) -> None:
         # A potion brings the main decision round again, but a turn is one chance.
-        again = (before["decision"] == Decision.MAIN) & before["drank"]
+        again = (before["decision"] == Decision.MAIN) & (before["drank"] > 0)
         for name, mechanic in MECHANICS.items():
             here = before["decision"] == mechanic.decision
             offered = here & (before["legal"] & mechanic.actions != 0)

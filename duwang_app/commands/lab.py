@@ -1,0 +1,148 @@
+"""The balance lab's commands."""
+
+import re
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+import duwang_training
+from duwang_app import options
+from duwang_app.commands import command, report
+from duwang_app.options import assignments, rules_from
+from duwang_training.studies.bars import BARS
+
+Preset = Annotated[str, Option(help="quick, or full: more seeds, steps and games.")]
+Seeds = Annotated[int | None, Option(help="Training seeds, in place of the preset's.")]
+Steps = Annotated[int | None, Option(help="Decisions of retraining for each seed.")]
+Games = Annotated[int | None, Option(help="Games in each of a seed's main matches.")]
+Start = Annotated[str, Option(help="The shipped agent or checkpoint that is retrained.")]
+
+
+@command("duwang balance --set potion_heal=1 --out runs/weak-potions")
+def balance(
+    rules: options.RulesFile = None,
+    changes: options.Changes = None,
+    control: Annotated[
+        Path | None, Option(metavar="FILE", help="Rules to compare with; the author's by default.")
+    ] = None,
+    preset: Preset = "quick",
+    mechanics: Annotated[
+        list[str] | None,
+        Option("--mechanic", help=f"Retrain under this bar. Repeatable: {', '.join(BARS)}."),
+    ] = None,
+    seeds: Seeds = None,
+    steps: Steps = None,
+    games: Games = None,
+    start: Start = "champion",
+    seed: options.Seed = 0,
+    out: options.RunFolder = None,
+    workers: options.Workers = None,
+    ray: options.Ray = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Measure what each mechanic and card is worth once players adapt.
+
+    The quick preset takes under 10 minutes on 2 cores, and the full one under 2 hours. To
+    resume, run the same command again.
+    """
+    report(
+        as_json,
+        duwang_training.balance,
+        out,
+        rules=rules_from(rules, changes),
+        control=rules_from(control, None),
+        preset=preset,
+        mechanics=mechanics or None,
+        seeds=seeds,
+        steps=steps,
+        games=games,
+        start=start,
+        seed=seed,
+        workers=workers,
+        ray=ray,
+        progress=True,
+    )
+
+
+def _grid(axes: list[str]) -> dict[str, list[str]] | Path:
+    if len(axes) == 1 and ("=" not in axes[0] or Path(axes[0]).is_file()):
+        return Path(axes[0])
+    return {
+        name: [value for value in re.split(r"[,\uff0c\s]+", values) if value]
+        for name, values in assignments("a grid", axes).items()
+    }
+
+
+@command("duwang sweep potion_heal=1,2,3 finisher_min_hits=2,3")
+def sweep(
+    grid: Annotated[
+        list[str], Argument(metavar="FIELD=V1,V2...", help="Fields and their values, or one file.")
+    ],
+    rules: options.RulesFile = None,
+    changes: options.Changes = None,
+    preset: Preset = "quick",
+    seeds: Seeds = None,
+    steps: Steps = None,
+    games: Games = None,
+    start: Start = "champion",
+    seed: options.Seed = 0,
+    out: options.RunFolder = None,
+    workers: options.Workers = None,
+    ray: options.Ray = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Retrain at every point of a grid of rules, and plot the main metrics."""
+    report(
+        as_json,
+        duwang_training.sweep,
+        _grid(grid),
+        out,
+        rules=rules_from(rules, changes),
+        preset=preset,
+        seeds=seeds,
+        steps=steps,
+        games=games,
+        start=start,
+        seed=seed,
+        workers=workers,
+        ray=ray,
+        progress=True,
+    )
+
+
+@command("duwang tune examples/goals.toml")
+def tune(
+    goals: Annotated[Path, Argument(metavar="GOALS", help="A TOML or JSON goals file.")],
+    rules: options.RulesFile = None,
+    changes: options.Changes = None,
+    preset: Preset = "quick",
+    trials: Annotated[int | None, Option(help="Variants to try; 64, or 160 if full.")] = None,
+    seeds: Seeds = None,
+    steps: Steps = None,
+    games: Games = None,
+    start: Start = "champion",
+    seed: options.Seed = 0,
+    out: options.RunFolder = None,
+    workers: options.Workers = None,
+    ray: options.Ray = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Find the smallest rule change that meets the goals, and write it as a rules file."""
+    report(
+        as_json,
+        duwang_training.tune,
+        goals,
+        out,
+        rules=rules_from(rules, changes),
+        preset=preset,
+        trials=trials,
+        seeds=seeds,
+        steps=steps,
+        games=games,
+        start=start,
+        seed=seed,
+        workers=workers,
+        ray=ray,
+        progress=True,
+    )

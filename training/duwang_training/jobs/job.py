@@ -1,0 +1,98 @@
+"""A job, the key that identifies it, and the plain data that it gives back."""
+
+import functools
+import hashlib
+import importlib.metadata
+import io
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+import duwang_agents
+import duwang_env
+from duwang_env import InputError
+
+_ARRAY = 1  # the MessagePack extension code
+_LIBRARIES = ("numpy", "numba", "scipy", "torch", "stable-baselines3", "sb3-contrib", "open-spiel")
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    """`work(**inputs)`, where an input that is a job stands for that job's result.
+
+    The result holds only mappings, lists, numbers, text, arrays and dataclasses, which come
+    back as mappings.
+    """
+
+    work: Callable[..., Any]
+    inputs: Mapping[str, Any]
+    effort: float  # rough seconds on one core, for the time left
+    pure: bool = True  # if not, it runs in the caller's process and is never cached
+
+    def needs(self) -> list["Job"]:
+        return [each for each in self.inputs.values() if isinstance(each, Job)]
+
+
+def _encode_array(value: object) -> Any:
+    if isinstance(value, np.generic):
+        return value.item()
+    if not isinstance(value, np.ndarray):
+        raise NotImplementedError(f"a job cannot take or give a {type(value).__name__}")
+    np.save(data := io.BytesIO(), value, allow_pickle=False)
+    return msgspec.msgpack.Ext(_ARRAY, data.getvalue())
+
+
+def _big_numbers_as_text(value: Any) -> Any:
+    """A seed may be any size, but MessagePack stops at 64 bits."""
+    return hex(value) if type(value) is int and value >= 2**64 else value
+
+
+def packed(value: object) -> bytes:
+    return msgspec.msgpack.encode(value, enc_hook=_encode_array)
+
+
+def unpacked(data: bytes) -> Any:
+    return msgspec.msgpack.decode(
+        data, ext_hook=lambda _, array: np.load(io.BytesIO(array), allow_pickle=False)
+    )
+
+
+@functools.cache
+def source_digest() -> str:
+    """Of all the code and game data that a job can run."""
+    digest = hashlib.sha256()
+    for package in (*duwang_env.__path__, *duwang_agents.__path__, Path(__file__).parents[1]):
+        files = (file for kind in ("py", "toml") for file in Path(package).rglob(f"*.{kind}"))
+        for name in sorted(file.relative_to(package).as_posix() for file in files):
+            digest.update(name.encode() + Path(package, name).read_bytes().replace(b"\r", b""))
+    return digest.hexdigest()
+
+
+@functools.cache
+def _library_version(name: str) -> str | None:
+    try:
+        return importlib.metadata.version(name)
+    except importlib.metadata.PackageNotFoundError:
+        return None
+
+
+def key(work: Callable[..., Any], inputs: Mapping[str, Any]) -> str:
+    code = [source_digest(), *map(_library_version, _LIBRARIES), work.__module__, work.__qualname__]
+    named = {name: _big_numbers_as_text(inputs[name]) for name in sorted(inputs)}
+    return hashlib.sha256(packed([code, named])).hexdigest()
+
+
+def perform(work: Callable[..., Any], inputs: Mapping[str, Any], source: str) -> bytes:
+    """Run on one thread, since sums round differently when they are shared out."""
+    if source != source_digest():
+        raise InputError(
+            "a worker has different code from this process; install the same duwang on every "
+            "node, and do not change it during a run"
+        )
+    with threadpool_limits(1):
+        return packed(work(**inputs))

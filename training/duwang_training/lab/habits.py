@@ -1,0 +1,160 @@
+"""Counting the choices that players make and the shape of their games."""
+
+from collections import defaultdict
+from typing import Any
+
+import numpy as np
+
+from duwang_env.duwang.engine.cards import CARDS, COMBOS, HEAVIES, PASS, STRIKES
+from duwang_env.duwang.engine.log import CARD, KIND, PLAYER, Result
+from duwang_env.duwang.engine.state import NOBODY, Decision
+from duwang_env.duwang.rules import Rules
+from duwang_env.duwang.tables import Tables
+from duwang_training.studies.figures import average, per_game, share
+from duwang_training.studies.tally import Tally
+
+# The rules make no difference between A and 2, or between J and Q.
+KINDS = ("A/2", "3", "4", "5", "6", "7", "8", "9", "10", "J/Q", "K")
+KIND_OF = np.array([0, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 9, 10]).repeat(4)
+STAGES = ("early", "middle", "late")
+HP_BANDS = ("top_quarter", "third_quarter", "second_quarter", "bottom_quarter")
+_STRIKE_KINDS, _NO_DEFENCE = range(1, 8), 0
+_SPENDING = {
+    "A/2": (COMBOS, Decision.MAIN, Decision.CHAIN),
+    "J/Q": (HEAVIES, Decision.POTION, Decision.HEAVY),
+}
+_BIG_TURNS = {"a_quarter": 0.25, "half": 0.5, "all": 1}
+
+
+def _bands(hp: np.ndarray, rules: Rules, count: int) -> np.ndarray:
+    return np.minimum((rules.start_hp - hp.astype(np.int64)) * count // rules.start_hp, count - 1)
+
+
+def stages(states: np.ndarray, rules: Rules) -> np.ndarray:
+    """By the third of the starting HP in which the lower of the two players stands."""
+    return _bands(states["hp"].min(axis=1), rules, len(STAGES))
+
+
+class Habits(Tally):
+    """`habits.grid(name)` is a row of counts for each deal."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._grids: list[dict[str, np.ndarray]] = []
+
+    def grid(self, name: str) -> np.ndarray:
+        games = np.concatenate([block[name] for block in self._grids])
+        return games[::2] + games[1::2]
+
+    def begin(self, tables: Tables) -> None:
+        super().begin(tables)
+        games, cells = len(tables.rows), len(KINDS) * len(STAGES)
+        self._rules = tables.rules
+        self._grids.append(defaultdict(lambda: np.zeros((games, cells), np.int32)))
+        self._drawn = np.zeros((games, 2, cells), np.int32)
+        self._leader = np.zeros(games, np.int64)
+        self._hp_before_attack = tables.states["hp"].copy()
+        self._note_draws(tables, tables.rows, tables.states)
+
+    def moved(
+        self, tables: Tables, rows: np.ndarray, before: np.ndarray, actions: np.ndarray
+    ) -> None:
+        super().moved(tables, rows, before, actions)
+        after, over = tables.states[rows], tables.over[rows]
+        self._note_spending(rows, before, actions)
+        self._note_openings(tables, rows, before, actions)
+        self._note_draws(tables, rows, before)
+        leader = np.sign(after["hp"][:, 0] - after["hp"][:, 1])
+        self._counts["lead changes"][rows] += leader * self._leader[rows] < 0
+        self._leader[rows] = np.where(leader, leader, self._leader[rows])
+        won = over & (after["winner"] != NOBODY)
+        self._note_wins(rows[won], after["winner"][won])
+        calm = ~over & (after["hits"] == 0)
+        self._hp_before_attack[rows[calm]] = after["hp"][calm]
+
+    def _count(self, name: str, rows: np.ndarray, columns: np.ndarray, where: np.ndarray) -> None:
+        self._grids[-1][name][rows[where], columns[where]] += 1
+
+    def _note_spending(self, rows: np.ndarray, before: np.ndarray, actions: np.ndarray) -> None:
+        own_hp = before["hp"][np.arange(len(rows)), before["mover"]]
+        band, decision = _bands(own_hp, self._rules, len(HP_BANDS)), before["decision"]
+        for name, (cards, on_potion, on_damage) in _SPENDING.items():
+            spent = cards >> actions & 1 == 1
+            self._count(f"{name} potion", rows, band, spent & (decision == on_potion))
+            self._count(f"{name} damage", rows, band, spent & (decision == on_damage))
+        able = (decision == Decision.MAIN) & (before["drank"] == 0) & (before["legal"] & COMBOS > 0)
+        self._count("could drink", rows, band, able)
+        self._count("drank", rows, band, able & (COMBOS >> actions & 1 == 1))
+
+    def _note_openings(
+        self, tables: Tables, rows: np.ndarray, before: np.ndarray, actions: np.ndarray
+    ) -> None:
+        kinds = np.where(actions < CARDS, KIND_OF[actions % CARDS], _NO_DEFENCE)
+        decision = before["decision"]
+        opening = (decision == Decision.MAIN) | (decision == Decision.COUNTER)
+        self._count("opened", rows, kinds, opening & (STRIKES >> actions & 1 == 1))
+        defending = decision == Decision.DEFEND
+        self._count("defended", rows, kinds, defending)
+        opener = before["face_down"].astype(np.int64)
+        beaten = (actions // 4 > opener // 4) & (
+            (actions % 4 == opener % 4) | (before["stance"] == before["mover"])
+        )
+        matched = (actions != PASS) & (beaten | (actions // 4 == opener // 4))
+        self._count("stopped", rows, kinds, defending & matched)
+
+    def _note_draws(self, tables: Tables, rows: np.ndarray, states: np.ndarray) -> None:
+        events, event_rows = tables.events(rows)
+        draws = events[:, KIND] == Result.DRAW
+        stage = np.zeros(len(tables.rows), np.int64)
+        stage[rows] = stages(states, self._rules)
+        drawn, games = events[draws], event_rows[draws]
+        cells = stage[games] * len(KINDS) + KIND_OF[drawn[:, CARD]]
+        np.add.at(self._drawn, (games, drawn[:, PLAYER], cells), 1)
+
+    def _note_wins(self, rows: np.ndarray, winners: np.ndarray) -> None:
+        self._grids[-1]["drawn"][rows] = self._drawn[rows].sum(axis=1)
+        self._grids[-1]["drawn and won"][rows] = self._drawn[rows, winners]
+        taken = self._hp_before_attack[rows, 1 - winners]
+        self._counts["last attack"][rows] = taken
+        for name, part in _BIG_TURNS.items():
+            self._counts[f"killed from {name}"][rows] = taken >= part * self._rules.start_hp
+
+
+def describe_habits(habits: Habits) -> dict[str, Any]:
+    def shares(tops: np.ndarray, bottoms: np.ndarray, labels: dict[str, int]) -> dict[str, Any]:
+        bottoms = np.broadcast_to(bottoms, tops.shape)
+        return {label: share(tops[:, at], bottoms[:, at]) for label, at in labels.items()}
+
+    grid, decided = habits.grid, habits["decided"]
+    bands = {band: index for index, band in enumerate(HP_BANDS)}
+    strikes = {KINDS[kind]: kind for kind in _STRIKE_KINDS}
+    opened, defended = grid("opened"), grid("defended")
+    return {
+        "lead_changes": per_game(habits["lead changes"]),
+        "hp_taken_by_the_last_attack": average(habits["last attack"], decided),
+        "one_turn_kills": {
+            f"from_{name}": share(habits[f"killed from {name}"], decided) for name in _BIG_TURNS
+        },
+        "choices": {
+            "drinks_when_able": shares(grid("drank"), grid("could drink"), bands),
+            "spent_on_potions": {
+                name: shares(
+                    grid(f"{name} potion"), grid(f"{name} potion") + grid(f"{name} damage"), bands
+                )
+                for name in _SPENDING
+            },
+            "opens_with": shares(opened, opened.sum(axis=1, keepdims=True), strikes),
+            "defends_with": shares(
+                defended, defended.sum(axis=1, keepdims=True), strikes | {"nothing": _NO_DEFENCE}
+            ),
+            "defence_meets_the_strike": shares(grid("stopped"), defended, strikes),
+        },
+        "win_rate_when_drawn": {
+            stage: shares(
+                grid("drawn and won"),
+                grid("drawn"),
+                {kind: row * len(KINDS) + column for column, kind in enumerate(KINDS)},
+            )
+            for row, stage in enumerate(STAGES)
+        },
+    }

@@ -1,0 +1,134 @@
+"""Experiments on positions from real games: swapping one card, and trying every move."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from duwang_agents.network.agent import NetworkAgent
+from duwang_agents.network.judge import Judge
+from duwang_agents.sampling import pick
+from duwang_env.duwang.engine.cards import CARDS
+from duwang_env.duwang.engine.jit import kernel
+from duwang_env.duwang.engine.legal import legal_actions
+from duwang_env.duwang.engine.state import Decision
+from duwang_env.duwang.rules import Rules, packed
+from duwang_env.duwang.tables import Tables, observe
+from duwang_env.seeds import derive
+from duwang_training.arena.duel import scores
+from duwang_training.lab.habits import KIND_OF, KINDS, STAGES, stages
+from duwang_training.lab.retraining import Network
+from duwang_training.studies.figures import average, share
+
+TURNS = 4  # that a swapped position is played on for, before the critic values it
+STAKE = 0.02  # a decision matters if its best and worst moves differ by this much in win chance
+_WORLDS = 16
+_POSITIONS_A_DEAL = 8
+_CARDS = np.arange(CARDS)
+
+
+class _Sample(NamedTuple):
+    states: np.ndarray
+    deals: np.ndarray  # positions from one deal are not independent
+
+    def some(self, where: np.ndarray, most: int, random: np.random.Generator) -> "_Sample":
+        rows = random.permutation(np.flatnonzero(where))[:most]
+        return _Sample(self.states[rows], self.deals[rows])
+
+    def by_deal(self, amounts: np.ndarray) -> np.ndarray:
+        return np.bincount(self.deals, amounts)
+
+
+class _Collector:
+    def __init__(self) -> None:
+        self._seen: list[_Sample] = []
+        self._first_deal = self._next_deal = 0
+
+    def begin(self, tables: Tables) -> None:
+        self._first_deal, self._next_deal = self._next_deal, self._next_deal + len(tables.rows) // 2
+
+    def moved(
+        self, tables: Tables, rows: np.ndarray, before: np.ndarray, actions: np.ndarray
+    ) -> None:
+        self._seen.append(_Sample(before, self._first_deal + rows // 2))
+
+    def sample(self) -> _Sample:
+        return _Sample(*map(np.concatenate, zip(*self._seen, strict=True)))
+
+
+def _positions(network: Network, rules: Rules, seed: int, wanted: int) -> _Sample:
+    collector, agents = _Collector(), [NetworkAgent(network["weights"]) for _ in range(2)]
+    scores(agents, rules, seed, max(wanted // _POSITIONS_A_DEAL, 2), collector)
+    return collector.sample()
+
+
+@kernel
+def _refresh_legal(games: np.ndarray, rules: np.ndarray) -> None:
+    for row in range(len(games)):
+        games[row].legal = legal_actions(games[row], rules[0])
+
+
+def _one_of_each(cards: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    """A random card of each set, as a set, which is empty if that one was."""
+    members = cards[:, None] >> _CARDS & 1
+    return cards & 1 << (members * (1 + random.random(members.shape))).argmax(axis=1)
+
+
+def _chances(
+    network: Network, rules: Rules, states: np.ndarray, seed: int, turns: int
+) -> np.ndarray:
+    """Each mover's chance to win. The same seed gives each row the same luck every time."""
+    tables, agent = Tables(len(states), rules), NetworkAgent(network["weights"])
+    tables.states, rows, random = states.copy(), tables.rows, np.random.default_rng(seed)
+    _refresh_legal(tables.states, packed(rules))
+    until = states["turns_played"].astype(np.int64) + turns
+    while len(rows := rows[((tables.states["turns_played"] < until) & ~tables.over)[rows]]):
+        luck = random.random(len(states))[rows]
+        tables.play(rows, pick(agent.probabilities(*tables.observe(rows)), luck))
+    return (1 + Judge(**network).values(tables, tables.rows) * (1 - 2 * states["mover"])) / 2
+
+
+def card_worths(
+    network: Network, rules: Rules, seed: int, positions: int, turns: int = TURNS
+) -> dict[str, Any]:
+    """The gain in win chance when a random card in hand trades places with one from the pile."""
+    found, random = _positions(network, rules, seed, positions), np.random.default_rng(seed)
+    starts = (found.states["decision"] == Decision.MAIN) & (found.states["drank"] == 0)
+    worths: dict[str, dict[str, Any]] = {}
+    for index, stage in enumerate(STAGES):
+        in_stage = starts & (stages(found.states, rules) == index)
+        sample, luck = found.some(in_stage, positions // 3, random), derive(seed, stage)
+        worths[stage] = dict.fromkeys(KINDS)
+        if not len(states := sample.states):
+            continue
+        mine = np.arange(len(states)), states["mover"]
+        # The opponent's deductions must stay true, so a traced card is swapped for another.
+        given = _one_of_each(states["hand"][mine], random)
+        traced = states["traced"][mine]
+        alike = np.where(given & traced, traced, ~traced) & ~states["traced"][mine[0], 1 - mine[1]]
+        as_dealt = _chances(network, rules, states, luck, turns)
+        for number, kind in enumerate(KINDS):
+            of_kind = int((1 << _CARDS)[number == KIND_OF].sum())
+            taken = _one_of_each(states["pile"] & of_kind & alike, random)
+            possible = (taken != 0) & (given != 0)
+            swapped, both = states.copy(), np.where(possible, given | taken, 0)
+            swapped["hand"][mine] ^= both
+            swapped["pile"] ^= both
+            gains = (_chances(network, rules, swapped, luck, turns) - as_dealt) * possible
+            worths[stage][kind] = average(sample.by_deal(gains), sample.by_deal(possible))
+    return {"card_worth": worths}
+
+
+def stakes(network: Network, rules: Rules, seed: int, positions: int) -> dict[str, Any]:
+    """How often there is a choice at all, and how often it matters."""
+    found, random = _positions(network, rules, seed, positions), np.random.default_rng(seed)
+    sample = found.some(np.ones(len(found.deals), np.bool_), positions, random)
+    seen, masks = observe(sample.states, rules, np.arange(len(sample.deals)))
+    chances = Judge(**network).chances_by_move(rules, seen, masks, _WORLDS, derive(seed, "worlds"))
+    gaps = np.nanmax(chances, axis=1) - np.nanmin(chances, axis=1)
+    decisions = sample.by_deal(np.ones(len(gaps)))
+    return {
+        "decisions_with_a_choice": share(
+            sample.by_deal(np.isfinite(chances).sum(1) > 1), decisions
+        ),
+        "decisions_that_matter": share(sample.by_deal(gaps >= STAKE), decisions),
+    }
