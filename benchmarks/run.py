@@ -97,6 +97,13 @@ def arena() -> Iterator[Row]:
     yield "a move of `champion+search`", found, "under 100 ms", worst < 100
 
 
+def table() -> Iterator[Row]:
+    for pace, pause in {"two moves a second": 1000, "no pauses": 0}.items():
+        slowest, rate = measure("table_milliseconds", 2, pause)
+        found = f"{slowest:.0f} ms at the 95th percentile, {rate:.0f} moves a second in all"
+        yield f"50 games against `champion`, {pace}", found, "100 ms", slowest <= 100
+
+
 def strength() -> Iterator[Row]:
     rates = [measure("strength", 2, seed) for seed in range(3)]
     found = f"{median(rates):.1%}, the median of {', '.join(f'{rate:.1%}' for rate in rates)}"
@@ -105,7 +112,8 @@ def strength() -> Iterator[Row]:
 
 def main() -> None:
     parts = {
-        part.__name__: part for part in (engine, aec, training, start_up, scale, arena, strength)
+        part.__name__: part
+        for part in (engine, aec, training, start_up, scale, arena, table, strength)
     }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}; all by default")

@@ -247,6 +247,48 @@ def search_milliseconds() -> tuple[float, float]:
     return mean(warm), quantiles(warm, n=100)[-1]
 
 
+def table_milliseconds(pause: int) -> tuple[float, float]:
+    """Fifty people play `champion` at once over HTTP, each pausing up to `pause` ms a move."""
+    import http.client
+    import subprocess
+    from concurrent.futures import ThreadPoolExecutor
+
+    def person(number: int) -> list[float]:
+        chooser, times = random.Random(number), []
+        connection = http.client.HTTPConnection("127.0.0.1", port)
+
+        def ask(path: str, body: object = None) -> Any:
+            connection.request("POST" if body else "GET", path, body and json.dumps(body))  # type: ignore[arg-type]
+            return json.load(connection.getresponse())
+
+        while time.monotonic() < until:
+            game = "/api/games/" + ask("/api/games", {"agents": ["champion"]})["game"]
+            frames = len((state := ask(game))["frames"])
+            while state["prompt"] and time.monotonic() < until:
+                time.sleep(chooser.uniform(0, pause / 1000))
+                move = {
+                    "at": state["at"],
+                    "move": chooser.choice(state["prompt"]["options"])["move"],
+                }
+                start = time.perf_counter()
+                state = ask(f"{game}/moves?since={frames}", move)
+                times.append(1000 * (time.perf_counter() - start))
+                frames += len(state["frames"])
+        return times
+
+    command = [sys.executable, "-m", "duwang_app", "play", "--no-browser", "--port", "0"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            assert server.stdout
+            port = int(server.stdout.readline().split(":")[2].split("/")[0])
+            until = time.monotonic() + 20
+            with ThreadPoolExecutor(50) as people:
+                times = [each for some in people.map(person, range(50)) for each in some]
+        finally:
+            server.terminate()
+    return quantiles(times, n=20)[-1], len(times) / 20
+
+
 def first_step() -> float:
     start = time.perf_counter()
     from duwang_env import duwang_v0

@@ -84,6 +84,13 @@ def assignments(option: str, changes: list[str] | None) -> dict[str, str]:
     return fields
 
 
+def refuse_with(what: str, **given: object) -> None:
+    """An option that would be ignored is refused."""
+    for name, value in given.items():
+        if value is not None and value is not False:
+            raise InputError(f"--{name.replace('_', '-')} does not go with {what}")
+
+
 def printable(text: str) -> str:
     """Users' text stays text: a control character in a name cannot drive the terminal."""
     return "".join(

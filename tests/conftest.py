@@ -1,4 +1,5 @@
 import os
+import shutil
 
 # Tests run in parallel processes, where more threads only fight over the cores.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
@@ -36,3 +37,15 @@ def small_study(tmp_path_factory):
     """A few seconds of real training, and the report on it."""
     small = Settings(games=256, minibatch=1024, width=48, suit_width=16, evaluation_deals=20)
     return study(tmp_path_factory.mktemp("study"), steps=400_000, games=400, settings=small)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """The Chromium on PATH or in $CHROMIUM; failing that, Playwright's own."""
+    from playwright.sync_api import sync_playwright
+
+    names = (os.environ.get("CHROMIUM", "chromium"), "chromium-browser", "google-chrome")
+    path = next(filter(None, map(shutil.which, names)), None)
+    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path, args=quiet)

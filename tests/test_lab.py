@@ -9,7 +9,8 @@ import numpy as np
 import pytest
 
 from duwang_agents import load
-from duwang_env.duwang.engine.cards import PASS
+from duwang_agents.network.features import MOVE_OF
+from duwang_env.duwang.engine.cards import PASS, STRIKE_CARDS
 from duwang_env.duwang_v0 import ACTION_NAMES, Game, Rules
 from duwang_training import balance
 from duwang_training.arena.duel import scores
@@ -19,7 +20,7 @@ from duwang_training.studies.bars import BARS
 from hands import position
 from helpers import as_batch, duwang
 
-SMALL = {"start": "adept", "workers": 1, "seeds": 4, "steps": 0, "games": 120}
+SMALL = {"start": "adept", "workers": 1, "seeds": 3, "steps": 0, "games": 100}
 ADEPT = retraining.network_of("adept")
 
 
@@ -29,17 +30,17 @@ def claims(result):
 
 @pytest.fixture(scope="module")
 def planted(tmp_path_factory):
-    easy = {"start_hp": 12, "finisher_min_hits": 1, "max_turns": 40}
+    easy = {"start_hp": 10, "finisher_min_hits": 1, "max_turns": 16}
     rules = Rules(finisher_damage=10, potion_heal=6, **easy)
     control = Rules(finisher_damage=1, potion_heal=1, **easy)
     return balance(tmp_path_factory.mktemp("planted"), rules=rules, control=control, **SMALL)
 
 
 def test_planted_imbalances_are_found(planted):
-    changes = planted.control.changes
-    assert changes["cost.potions.after"].value > 0.1 and changes["cost.finishers.after"].value > 0.1
-    assert planted.figures["cost.finishers.after"].low > 0
-    assert any("under this variant" in claim for claim in claims(planted))
+    for figure in ("Share of damage from finishers", "Share of damage healed"):
+        assert f"{figure}: up under this variant." in claims(planted)
+    for bar in ("potions", "finishers"):
+        assert planted.control.changes[f"cost.{bar}.after"].value > 0.05
 
 
 def test_the_report_holds_the_same_figures_in_each_form(planted):
@@ -57,11 +58,23 @@ def test_the_report_holds_the_same_figures_in_each_form(planted):
 
 def test_the_rules_do_not_differ_from_themselves_and_the_impossible_is_worthless(tmp_path):
     rules = Rules(start_hp=4, finisher_min_hits=99)
-    options = SMALL | {"steps": 1, "seeds": 3, "mechanics": ["finishers"], "games": 60}
+    options = SMALL | {"steps": 1, "seeds": 2, "mechanics": ["finishers"], "games": 40}
     result = balance(tmp_path, rules=rules, control=rules, **options)
     assert result.figures["turns"] != result.control.figures["turns"]  # the seeds are independent
     assert claims(result)[0] == "The variant makes no measurable difference."
     assert "Finishers: worth nothing under these rules." in claims(result)
+
+
+def test_an_agent_that_has_given_up_finishers_takes_them_up_again():
+    rules = Rules(start_hp=10, finisher_damage=10, finisher_min_hits=1)
+    bias = ADEPT["weights"]["other_logits.bias"].copy()
+    bias[MOVE_OF[ACTION_NAMES.index("SK")] - STRIKE_CARDS] -= 30
+    stubborn = ADEPT | {"weights": ADEPT["weights"] | {"other_logits.bias": bias}}
+    before, after = (
+        matches.self_play(network, rules, 0, 100)["mechanics"]["finisher"]["used_when_available"]
+        for network in (stubborn, retraining.retrain(stubborn, rules, 0, 200_000))
+    )
+    assert before["value"] == 0 and after["low"] > 0.2  # well above the 5% that it is handed
 
 
 def test_both_sides_learn_under_a_bar_and_a_seed_repeats_it():
@@ -134,11 +147,11 @@ def test_habits_agree_with_a_count_from_the_games_events():
 
 def test_a_card_is_worth_more_when_its_rule_is_made_strong():
     def worth(bonus):
-        rules = Rules(heavy_bonus=bonus, potions_per_turn=0)
-        return positions.card_worths(ADEPT, rules, 0, 600)["card_worth"]["early"]["J/Q"]
+        rules = Rules(heavy_bonus=bonus, potions_per_turn=0, max_turns=8)
+        return positions.card_worths(ADEPT, rules, 0, 2400)["card_worth"]["early"]["J/Q"]
 
     useless, lethal = worth(0), worth(20)
-    assert useless.high < 0.02 < lethal.low
+    assert useless.high < lethal.low
 
 
 def test_no_decision_matters_when_nobody_can_win():

@@ -4,28 +4,121 @@ import json
 from pathlib import Path
 from typing import Annotated, Any
 
-import typer
+from typer import Argument, Option
 
 from duwang_app import options
 from duwang_app.commands import command
-from duwang_app.options import printable
-from duwang_env import duwang_v0
+from duwang_app.options import printable, refuse_with, rules_from
+from duwang_app.table.coach import Coach
+from duwang_app.table.sitting import Roster, Sitting, seat_for
+from duwang_app.table.terminal import Terminal
+from duwang_app.words import chosen_language
+from duwang_env import InputError, duwang_v0
+from duwang_env.duwang.rules import checked_rules
 from duwang_env.duwang.views import VIEWERS
-from duwang_env.errors import one_of
+from duwang_env.errors import one_of, whole_number
+from duwang_env.extras import require
 
 _VIEWERS: dict[str, Any] = {str(viewer): viewer for viewer in VIEWERS}
+_LOOPBACK = "127.0.0.1"
+
+Host = Annotated[str | None, Option(help=f"The address to listen on; {_LOOPBACK} by default.")]
+Port = Annotated[int | None, Option(help="8520 by default, or any free one if that is taken.")]
+NoBrowser = Annotated[bool, Option("--no-browser", help="Only print the table's address.")]
+Language = Annotated[
+    str | None, Option("--lang", help="en or zh. By default, the browser's or the terminal's.")
+]
 
 
-@command("duwang replay tests/fixtures/example-turns-01-10.json --viewer 0")
+def _serve(host: str | None, port: int | None, no_browser: bool, **hall: Any) -> None:
+    require("web")
+    from duwang_app.web.hall import Hall, check_length
+    from duwang_app.web.server import serve
+
+    check_length(hall["rules"])
+    serve(Hall(**hall), _LOOPBACK if host is None else host, port, browser=not no_browser)
+
+
+@command("duwang play runs/mine --no-browser")
+def play(
+    agents: Annotated[
+        list[str] | None,
+        Argument(metavar="[AGENT...]", help=f"Opponents; novice by default. {options.AGENT}"),
+    ] = None,
+    terminal: Annotated[bool, Option("--terminal", help="Play here, not in a browser.")] = False,
+    seat: Annotated[int | None, Option(help="Yours; 0 moves first. By default, random.")] = None,
+    seed: Annotated[int | None, Option(help="The seed of the game. By default, random.")] = None,
+    rules: options.RulesFile = None,
+    changes: options.Changes = None,
+    coach: Annotated[
+        str | None, Option(help="The shipped agent or checkpoint that advises; champion.")
+    ] = None,
+    language: Language = None,
+    out: Annotated[
+        Path | None, Option(metavar="FILE", help="With --terminal, save the record to this file.")
+    ] = None,
+    host: Host = None,
+    port: Port = None,
+    no_browser: NoBrowser = False,
+) -> None:
+    """Play against an agent, in a browser or here."""
+    spoken, chosen = chosen_language(language), checked_rules(rules_from(rules, changes))
+    if seed is not None:
+        whole_number("seed", seed, 0)
+    if seat is not None:
+        whole_number("seat", seat, 0, 1)
+    if terminal:
+        refuse_with("--terminal", host=host, port=port, no_browser=no_browser)
+        if len(agents or ()) > 1:
+            raise InputError("--terminal takes one opponent")
+    else:
+        refuse_with("the browser, whose page has a button to save", out=out)
+    table = {"roster": Roster(agents or ()), "coach": Coach(coach or "champion")}
+    if not terminal:
+        suggested = {"rules": chosen, "seat": seat, "seed": seed, "language": language}
+        return _serve(host, port, no_browser, **table, **suggested)
+    _play_here(chosen, seat_for(seat, seed), seed, spoken, out, **table)  # type: ignore[arg-type]
+
+
+def _play_here(
+    rules: duwang_v0.Rules,
+    seat: int,
+    seed: int | None,
+    language: str,
+    out: Path | None,
+    roster: Roster,
+    coach: Coach,
+) -> None:
+    sides: list[Any] = [roster.seat(roster.names[0])]
+    sides.insert(seat, None)
+    Terminal(Sitting.dealt(sides, rules, seed), coach, language, out).run()
+
+
+@command("duwang replay tests/fixtures/example-turns-01-10.json --web")
 def replay(
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="A game record.")],
+    file: Annotated[Path, Argument(metavar="FILE", help="A game record.")],
     viewer: Annotated[
-        str, typer.Option(help="Whose cards are shown: 0, 1, spectator (none) or referee (all).")
-    ] = "referee",
+        str | None,
+        Option(help="Whose cards are shown: 0, 1, spectator (none) or referee (all, the default)."),
+    ] = None,
+    web: Annotated[bool, Option("--web", help="Step through it in a browser.")] = False,
+    language: Language = None,
+    host: Host = None,
+    port: Port = None,
+    no_browser: NoBrowser = False,
     as_json: options.AsJson = False,
 ) -> None:
     """Narrate a record turn by turn, and check its checkpoints."""
-    one_of("--viewer", viewer, list(_VIEWERS))
+    if web:
+        refuse_with("--web, whose page has its own choice of view", viewer=viewer, json=as_json)
+        chosen_language(language)
+        record = Sitting.of_record(duwang_v0.replay(file))
+        table = {"roster": Roster(), "coach": Coach("champion"), "rules": duwang_v0.Rules()}
+        return _serve(host, port, no_browser, **table, language=language, record=record)
+    refuse_with(
+        "a replay without --web", lang=language, host=host, port=port, no_browser=no_browser
+    )
+    one_of("--viewer", viewer := viewer or "referee", list(_VIEWERS))
     replayed = duwang_v0.replay(file)
     if as_json:
         print(json.dumps(replayed.to_dict(_VIEWERS[viewer]), indent=2))

@@ -35,7 +35,7 @@ class Goal:
     max: float | None
 
     def shortfall(self, estimate: Estimate | None) -> float:
-        """How far the interval sticks out, as a share of the goal's width or of a fifth of its bound."""
+        """How far the interval sticks out, in widths of the goal or fifths of its one bound."""
         if estimate is None:
             return 10.0
         least = -math.inf if self.min is None else self.min

@@ -1,6 +1,6 @@
 """Experiments on positions from real games: swapping one card, and trying every move."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -14,9 +14,9 @@ from duwang_env.duwang.engine.state import Decision
 from duwang_env.duwang.rules import Rules, packed
 from duwang_env.duwang.tables import Tables, observe
 from duwang_env.seeds import derive
-from duwang_training.arena.duel import scores
 from duwang_training.lab.habits import KIND_OF, KINDS, STAGES, stages
 from duwang_training.lab.retraining import Network
+from duwang_training.lab.samples import played
 from duwang_training.studies.figures import average, share
 
 TURNS = 4  # that a swapped position is played on for, before the critic values it
@@ -24,41 +24,6 @@ STAKE = 0.02  # a decision matters if its best and worst moves differ by this mu
 _WORLDS = 16
 _POSITIONS_A_DEAL = 8
 _CARDS = np.arange(CARDS)
-
-
-class _Sample(NamedTuple):
-    states: np.ndarray
-    deals: np.ndarray  # positions from one deal are not independent
-
-    def some(self, where: np.ndarray, most: int, random: np.random.Generator) -> "_Sample":
-        rows = random.permutation(np.flatnonzero(where))[:most]
-        return _Sample(self.states[rows], self.deals[rows])
-
-    def by_deal(self, amounts: np.ndarray) -> np.ndarray:
-        return np.bincount(self.deals, amounts)
-
-
-class _Collector:
-    def __init__(self) -> None:
-        self._seen: list[_Sample] = []
-        self._first_deal = self._next_deal = 0
-
-    def begin(self, tables: Tables) -> None:
-        self._first_deal, self._next_deal = self._next_deal, self._next_deal + len(tables.rows) // 2
-
-    def moved(
-        self, tables: Tables, rows: np.ndarray, before: np.ndarray, actions: np.ndarray
-    ) -> None:
-        self._seen.append(_Sample(before, self._first_deal + rows // 2))
-
-    def sample(self) -> _Sample:
-        return _Sample(*map(np.concatenate, zip(*self._seen, strict=True)))
-
-
-def _positions(network: Network, rules: Rules, seed: int, wanted: int) -> _Sample:
-    collector, agents = _Collector(), [NetworkAgent(network["weights"]) for _ in range(2)]
-    scores(agents, rules, seed, max(wanted // _POSITIONS_A_DEAL, 2), collector)
-    return collector.sample()
 
 
 @kernel
@@ -91,7 +56,8 @@ def card_worths(
     network: Network, rules: Rules, seed: int, positions: int, turns: int = TURNS
 ) -> dict[str, Any]:
     """The gain in win chance when a random card in hand trades places with one from the pile."""
-    found, random = _positions(network, rules, seed, positions), np.random.default_rng(seed)
+    found = played(network["weights"], rules, seed, positions // _POSITIONS_A_DEAL)
+    random = np.random.default_rng(seed)
     starts = (found.states["decision"] == Decision.MAIN) & (found.states["drank"] == 0)
     worths: dict[str, dict[str, Any]] = {}
     for index, stage in enumerate(STAGES):
@@ -120,7 +86,8 @@ def card_worths(
 
 def stakes(network: Network, rules: Rules, seed: int, positions: int) -> dict[str, Any]:
     """How often there is a choice at all, and how often it matters."""
-    found, random = _positions(network, rules, seed, positions), np.random.default_rng(seed)
+    found = played(network["weights"], rules, seed, positions // _POSITIONS_A_DEAL)
+    random = np.random.default_rng(seed)
     sample = found.some(np.ones(len(found.deals), np.bool_), positions, random)
     seen, masks = observe(sample.states, rules, np.arange(len(sample.deals)))
     chances = Judge(**network).chances_by_move(rules, seen, masks, _WORLDS, derive(seed, "worlds"))

@@ -3,24 +3,33 @@
 import dataclasses
 from typing import Any, TypedDict
 
+import numpy as np
+from scipy.special import expit, logit
+
 from duwang_agents.loading import checkpoint_of
+from duwang_agents.network.agent import NetworkAgent
 from duwang_agents.network.checkpoints import Tensors
+from duwang_agents.network.features import MOVE_OF
 from duwang_agents.network.layers import dimensions
+from duwang_env.duwang.engine.cards import ACTIONS, STRIKE_CARDS, STRIKES
 from duwang_env.duwang.rules import Rules
+from duwang_env.duwang.tables import observe
 from duwang_env.files import PathLike
+from duwang_training.lab.samples import played
 from duwang_training.selfplay.settings import Settings
 from duwang_training.studies.bars import BARS
+from duwang_training.studies.tally import MECHANICS
 
 # Gentler than a run from nothing, which would wreck more than a short run could rebuild.
 SETTINGS = Settings(
     games=512,
     minibatch=2048,
     learning_rate=1e-3,
-    matrix_learning_rate=2e-3,
-    entropy_start=0.03,
+    matrix_learning_rate=1.5e-3,
+    entropy_start=0.015,
     entropy_end=0.005,
 )
-_LOGITS = ("strike_logits.", "other_logits.")
+_FLOOR, _SAMPLE_DEALS = 0.05, 64
 
 
 class Network(TypedDict):
@@ -33,17 +42,33 @@ def network_of(name: PathLike) -> Network:
     return Network(weights=dict(checkpoint.weights), critic=dict(checkpoint.critic()))
 
 
-def _loosened(network: Network, keep: float) -> Network:
-    """With its logits shrunk, it tries again the moves that it had all but given up."""
-    weights = {
-        name: array * keep if name.startswith(_LOGITS) else array
-        for name, array in network["weights"].items()
-    }
+def _lift(odds: np.ndarray) -> float:
+    """What must be added to the logits for these probabilities to average the floor."""
+    from scipy.optimize import brentq  # slow to import
+
+    if not len(odds) or odds.mean() >= _FLOOR:
+        return 0.0
+    logits = logit(odds.astype(float).clip(1e-40, 1 - 1e-9))
+    return brentq(lambda lift: expit(logits + lift).mean() - _FLOOR, -1, 100)
+
+
+def reopened(network: Network, rules: Rules, seed: int) -> Network:
+    """A move that is never tried is never found to be good, so each gets a least share."""
+    states = played(network["weights"], rules, seed, _SAMPLE_DEALS).states
+    agent, bias = NetworkAgent(network["weights"]), network["weights"]["other_logits.bias"].copy()
+    for decision, actions, _ in MECHANICS.values():
+        if actions & STRIKES:  # their outputs are shared with every other use of a strike
+            continue
+        rows = np.flatnonzero((states["decision"] == decision) & (states["legal"] & actions != 0))
+        chosen = np.flatnonzero(actions >> np.arange(ACTIONS) & 1)
+        odds = agent.probabilities(*observe(states, rules, rows))[:, chosen].sum(axis=1)
+        bias[MOVE_OF[chosen[0]] - STRIKE_CARDS] += _lift(odds)
+    weights = {**network["weights"], "other_logits.bias": bias}
     return Network(weights=weights, critic=network["critic"])
 
 
-def retrain(start: Network, rules: Rules, seed: int, steps: int, keep: float = 1) -> Network:
-    return _trained(_loosened(start, keep), rules, seed, steps, None)[0] if steps else start
+def retrain(start: Network, rules: Rules, seed: int, steps: int) -> Network:
+    return _trained(reopened(start, rules, seed), rules, seed, steps, None)[0] if steps else start
 
 
 def retrain_barred(start: Network, rules: Rules, seed: int, steps: int, bar: str) -> list[Network]:

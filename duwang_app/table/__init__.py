@@ -1,0 +1,1 @@
+"""A game of Duwang as a person follows it, in the browser or the terminal."""

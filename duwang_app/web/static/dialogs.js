@@ -1,0 +1,65 @@
+// The form for a new game, and the help.
+
+import { find, format, html, say, speech } from "./page.js";
+
+const form = find("setup").querySelector("form");
+const field = (name) => form.elements.namedItem(name);
+
+function showMode() {
+  for (const label of form.querySelectorAll("[data-mode]")) {
+    label.hidden = label.dataset.mode !== field("mode").value;
+  }
+}
+
+function wish(rules) {
+  const watching = field("mode").value === "watch";
+  const value = (name) => (field(name).type === "checkbox" ? field(name).checked : field(name).value);
+  return {
+    agents: (watching ? ["first", "second"] : ["opponent"]).map(value),
+    seat: value("seat") === "" ? null : Number(value("seat")),
+    seed: value("seed").trim().replace(/^0+(?=.)/, "") || null, // as text, since it may be large
+    rules: Object.fromEntries(Object.keys(rules).map((name) => [name, value(name)])),
+  };
+}
+
+export function prepareSetup(setup, begin) {
+  for (const name of ["opponent", "first", "second"]) {
+    field(name).replaceChildren(...setup.agents.map((agent) => html("option", { value: agent }, agent)));
+  }
+  field("second").value = "champion";
+  field("seat").value = setup.seat ?? "";
+  field("seed").value = setup.seed ?? "";
+  find("rules").replaceChildren(...Object.entries(setup.rules).map(([name, value]) =>
+    html("label", {}, html("span", { "data-rule": name }), typeof value === "boolean"
+      ? html("input", { name, type: "checkbox", checked: value })
+      : html("input", { name, type: "number", value }))));
+  showMode();
+  field("mode").addEventListener("change", showMode);
+  find("setup-close").addEventListener("click", () => find("setup").close());
+  form.addEventListener("submit", async (event) => {
+    event.preventDefault();
+    find("start").disabled = true;
+    find("setup-error").textContent = "";
+    try {
+      await begin(wish(setup.rules));
+      find("setup").close();
+    } catch (error) {
+      find("setup-error").textContent = error.status ? error.message : say("offline");
+    } finally {
+      find("start").disabled = false;
+    }
+  });
+}
+
+export function translateSetup() {
+  for (const node of form.querySelectorAll("[data-rule]")) {
+    node.textContent = speech.words.rule[node.dataset.rule];
+  }
+  field("seed").placeholder = say("seed_hint");
+}
+
+export function openHelp(rules) {
+  find("topics").replaceChildren(...speech.words.help.flatMap((topic) =>
+    [html("h3", {}, topic.title), html("p", {}, format(topic.text, rules))]));
+  find("help").showModal();
+}

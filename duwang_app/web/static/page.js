@@ -1,0 +1,46 @@
+// Building the page, in the reader's language. Text is only ever added as text.
+
+export const find = (id) => document.getElementById(id);
+
+function fill(node, attributes, children) {
+  for (const [name, value] of Object.entries(attributes)) {
+    if (name.startsWith("on")) node.addEventListener(name.slice(2), value);
+    else if (value !== false && value != null) node.setAttribute(name, value === true ? "" : value);
+  }
+  node.append(...children.flat().filter((child) => child !== false && child != null));
+  return node;
+}
+
+export const html = (tag, attributes = {}, ...children) =>
+  fill(document.createElement(tag), attributes, children);
+
+export const svg = (tag, attributes = {}, ...children) =>
+  fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+
+export const speech = { language: "en", words: {} };
+
+export const format = (text, values) => text.replace(/\{(\w+)\}/g, (_, name) => values[name]);
+
+export const say = (key, values = {}) => format(speech.words.page[key], values);
+
+export function speak(language, books) {
+  Object.assign(speech, { language, words: books[language] });
+  document.documentElement.lang = language === "zh" ? "zh-Hans" : "en";
+  document.title = say("title");
+  for (const node of document.querySelectorAll("[data-say]")) node.textContent = say(node.dataset.say);
+}
+
+export function percent(share) {
+  if (share > 0 && share < 0.005) return "<1%";
+  return `${Math.round(100 * share)}%`;
+}
+
+// Some browsers refuse storage, and the table works without it.
+export function remembered(name, value) {
+  try {
+    if (value !== undefined) localStorage.setItem(name, value);
+    return localStorage.getItem(name);
+  } catch {
+    return null;
+  }
+}

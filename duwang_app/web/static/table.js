@@ -1,0 +1,88 @@
+// Drawing one frame of the game, and the player's options.
+
+import { drawCard, drawJoker } from "./cards.js";
+import { find, html, percent, say, speech } from "./page.js";
+
+const CARD_KEYS = "1234567890";
+const MOVE_KEYS = { pass: "P", stance: "S", mulligan: "M" };
+
+function drawSide(node, game, frame, player) {
+  const hp = frame.hp[player], most = game.rules.start_hp, inStance = frame.stance === player;
+  node.classList.toggle("owner", frame.owner === player);
+  node.replaceChildren(
+    html("div", { class: inStance ? "joker sideways" : "joker" }, drawJoker(player, frame.rage[player])),
+    html("div", { class: "standing" },
+      html("div", { class: "name" },
+        html("strong", {}, game.names[player]),
+        frame.rage[player] && html("span", { class: "badge rage" }, say("rage")),
+        inStance && html("span", { class: "badge stance" }, say("stance"))),
+      html("progress", { max: most, value: hp, class: frame.rage[player] && "low", "aria-hidden": "true" })),
+    html("div", { class: "hp" }, html("strong", {}, String(hp)), ` / ${most} ${say("hp")}`));
+}
+
+function drawPlayed(game, played, near) {
+  const { role, mark } = speech.words;
+  const result = played.mark ? mark[played.mark] : played.damage != null && `−${played.damage}`;
+  const classes = ["played", played.player === near ? "near" : "far", played.mark && "void",
+    played.face_down && "laid"];
+  return html("figure", { class: classes.filter(Boolean).join(" ") },
+    drawCard(played.card),
+    result && html("span", { class: played.mark ? "result" : "result damage" }, result),
+    html("figcaption", {}, html("span", { class: "who" }, game.names[played.player]),
+      played.face_down ? say("face_down") : role[played.role]));
+}
+
+function optionButton(option, key, advice, choose, ...content) {
+  const odds = advice?.probabilities[option.move];
+  return html("button",
+    // A double click's second half would land on whatever the next prompt put there.
+    { class: "option", "data-move": option.move, "data-key": key, "aria-keyshortcuts": key,
+      onclick: (event) => event.detail < 2 && choose(option.move) },
+    ...content,
+    html("span", { class: "does" }, option.does),
+    key && html("kbd", { "aria-hidden": "true" }, key),
+    odds !== undefined && html("span", { class: "odds" }, percent(odds)));
+}
+
+function drawHand(node, cards, prompt, advice, choose) {
+  const options = new Map(prompt?.options.map((option) => [option.move, option]));
+  let marked = 0;
+  node.setAttribute("aria-label", `${say("hand")}: ${cards.length}`);
+  node.setAttribute("role", "group");
+  node.replaceChildren(...cards.map((card) => options.has(card)
+    ? optionButton(options.get(card), CARD_KEYS[marked++], advice, choose, drawCard(card))
+    : html("div", { class: prompt ? "idle unplayable" : "idle" }, drawCard(card))));
+}
+
+function drawLog(frames) {
+  const log = find("log");
+  while (log.children.length > frames.length) log.lastChild.remove();
+  for (const frame of frames.slice(log.children.length)) {
+    log.append(html("li", { class: frame.kind === "turn" && "turn" }, frame.line));
+  }
+  log.scrollTop = log.scrollHeight;
+}
+
+export function drawFrame(game, shown, prompt, advice, choose) {
+  const frame = game.frames[shown], near = game.viewer === "referee" ? game.seat ?? 0 : game.viewer;
+  find("game-title").textContent = game.title ?? "";
+  drawSide(find("far-side"), game, frame, 1 - near);
+  drawSide(find("near-side"), game, frame, near);
+  drawHand(find("far-hand"), frame.hands[1 - near]);
+  drawHand(find("near-hand"), frame.hands[near], prompt, advice, choose);
+  find("piles").replaceChildren(
+    html("strong", {}, frame.turn ? say("turn", frame) : ""),
+    html("span", {}, `${say("pile")} ${frame.pile}`),
+    html("span", {}, `${say("discards")} ${frame.discards}`),
+    html("em", {}, frame.played_last_turn && frame.played.length ? `${say("last_turn")} →` : ""));
+  const played = find("played");
+  played.classList.toggle("old", frame.played_last_turn);
+  played.replaceChildren(...frame.played.map((each) => drawPlayed(game, each, near)));
+  played.scrollLeft = played.scrollWidth;
+  find("latest").textContent = frame.line;
+  find("other-moves").replaceChildren(...(prompt?.options ?? [])
+    .filter((option) => option.move in MOVE_KEYS)
+    .map((option) =>
+      optionButton(option, MOVE_KEYS[option.move], advice, choose, html("strong", {}, option.name))));
+  drawLog(game.frames.slice(0, shown + 1));
+}

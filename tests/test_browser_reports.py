@@ -1,0 +1,35 @@
+"""Reports in a real Chromium."""
+
+import pytest
+
+from duwang_training import balance, sweep, tournament, tune
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.fixture(scope="module")
+def reports(small_study, tmp_path_factory):
+    small = {"start": "novice", "workers": 1, "seeds": 2, "steps": 0, "games": 16}
+    out = tmp_path_factory.mktemp("reports")
+    results = [
+        small_study,
+        tournament("random", "novice", out=out / "tournament", games=8),
+        balance(out / "balance", rules=small_study.rules, **small),
+        sweep({"start_hp": [2, 3]}, out / "sweep", **small),
+        tune({"goals": {"turns": {"max": 9}}}, out / "tune", trials=2, **small),
+    ]
+    return [each.report for each in results]
+
+
+@pytest.mark.parametrize("width", [1100, 375])
+def test_each_report_shows_everything_and_fetches_nothing(browser, reports, width):
+    page, requests, errors = browser.new_page(viewport={"width": width, "height": 800}), [], []
+    page.on("request", lambda request: requests.append(request.url))
+    page.on("console", lambda message: errors.append(message.text))
+    for report in reports:
+        page.goto(report.as_uri())
+        drawn = page.evaluate("[...document.images].filter(image => image.naturalWidth).length")
+        assert drawn == report.read_text().count("<img") and page.locator("td").count()
+        assert page.evaluate("document.documentElement.scrollWidth") <= width
+    assert [url for url in requests if url[:5] != "data:"] == [each.as_uri() for each in reports]
+    assert not errors

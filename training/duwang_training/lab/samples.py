@@ -1,0 +1,47 @@
+"""Positions from a network's games against itself."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from duwang_agents.network.agent import NetworkAgent
+from duwang_agents.network.checkpoints import Tensors
+from duwang_env.duwang.rules import Rules
+from duwang_env.duwang.tables import Tables
+from duwang_training.arena.duel import scores
+
+
+class Sample(NamedTuple):
+    states: np.ndarray
+    deals: np.ndarray  # positions from one deal are not independent
+
+    def some(self, where: np.ndarray, most: int, random: np.random.Generator) -> "Sample":
+        rows = random.permutation(np.flatnonzero(where))[:most]
+        return Sample(self.states[rows], self.deals[rows])
+
+    def by_deal(self, amounts: np.ndarray) -> np.ndarray:
+        return np.bincount(self.deals, amounts)
+
+
+class _Collector:
+    def __init__(self) -> None:
+        self._seen: list[Sample] = []
+        self._first_deal = self._next_deal = 0
+
+    def begin(self, tables: Tables) -> None:
+        self._first_deal, self._next_deal = self._next_deal, self._next_deal + len(tables.rows) // 2
+
+    def moved(
+        self, tables: Tables, rows: np.ndarray, before: np.ndarray, actions: np.ndarray
+    ) -> None:
+        self._seen.append(Sample(before, self._first_deal + rows // 2))
+
+    def sample(self) -> Sample:
+        return Sample(*map(np.concatenate, zip(*self._seen, strict=True)))
+
+
+def played(weights: Tensors, rules: Rules, seed: int, deals: int) -> Sample:
+    """The position at every decision."""
+    collector = _Collector()
+    scores([NetworkAgent(weights), NetworkAgent(weights)], rules, seed, max(deals, 2), collector)
+    return collector.sample()
