@@ -3,12 +3,12 @@
 import gymnasium
 import pettingzoo
 
-from duwang_env import duwang_v0
+from duwang_env import duwang_v0, kingdom_war_v0
 from duwang_env.errors import IllegalMoveError, InputError
 from duwang_env.extras import MissingExtraError
 from duwang_env.version import __version__
 
-__all__ = ["IllegalMoveError", "InputError", "MissingExtraError", "__version__", "duwang_v0"]
+__all__ = ["IllegalMoveError", "InputError", "MissingExtraError", "__version__", "duwang_v0", "kingdom_war_v0"]
 
 gymnasium.register(
     "Duwang-v0",
@@ -16,3 +16,5 @@ gymnasium.register(
     vector_entry_point="duwang_env.duwang.vector:OneSeatVectorEnv",
 )
 pettingzoo.register("aec", "duwang/duwang-v0", entry_point="duwang_env.duwang_v0:env")
+gymnasium.register("KingdomWar-v0", entry_point="duwang_env.kingdom_war.one_seat:OneSeatEnv")
+pettingzoo.register("aec", "duwang/kingdom_war-v0", entry_point="duwang_env.kingdom_war_v0:env")

@@ -1,0 +1,74 @@
+"""What both environments do alike: dealing each new game, and rendering it."""
+
+from typing import Any
+
+import gymnasium
+import numpy as np
+from gymnasium import spaces
+
+from duwang_env.errors import IllegalMoveError, InputError, one_of
+from duwang_env.kingdom_war import rendering
+from duwang_env.kingdom_war.content import Content, checked_content
+from duwang_env.kingdom_war.encoding import MOST, layout_of
+from duwang_env.kingdom_war.game import Game
+from duwang_env.kingdom_war.options import Options
+from duwang_env.kingdom_war.views import Viewer
+from duwang_env.seeds import derive
+
+MODES = ["ansi", "human"]
+
+
+class Dealer:
+    def _configure(
+        self, options: Options, content: Content | None, render_mode: str | None, illegal: str
+    ) -> None:
+        one_of("render_mode", render_mode, (None, *MODES))
+        one_of("illegal", illegal, ("raise", "forfeit"))
+        self.options, self.content = options, checked_content(content)
+        self.content.check_enough(options)
+        self.render_mode, self._forfeits = render_mode, illegal == "forfeit"
+        self._game: Game | None = None
+        self._deals = np.random.default_rng()
+
+    @property
+    def action_names(self) -> tuple[str, ...]:
+        return layout_of(self.content).actions
+
+    @property
+    def observation_slices(self) -> dict[str, slice]:
+        return dict(layout_of(self.content).slices)
+
+    @property
+    def game(self) -> Game:
+        """The referee's. Move only through the environment."""
+        if self._game is None:
+            raise InputError("call reset() first")
+        return self._game
+
+    def record(self) -> dict[str, Any]:
+        return self.game.record()
+
+    def _box(self) -> spaces.Box:
+        return spaces.Box(0, MOST, (layout_of(self.content).size,), np.float32)
+
+    def _deal(self, seed: int | None) -> Game:
+        if seed is not None:
+            self._deals = np.random.default_rng(derive(seed, "deals"))
+        self._game = Game(self.options, seed=int(self._deals.integers(2**53)), content=self.content)
+        return self._game
+
+    def _play(self, action: Any) -> None:
+        if isinstance(action, str):
+            raise InputError(f"an action is a number, not {action!r}; see action_names")
+        try:
+            self.game.play(action)
+        except IllegalMoveError:
+            if not self._forfeits or self.game.outcome:
+                raise
+            self.game._forfeit()
+
+    def _render(self, viewer: Viewer) -> str | None:
+        if self.render_mode is None:
+            return gymnasium.logger.warn("render() needs a render_mode")  # type: ignore[func-returns-value]
+        text = rendering.text(self.game.view(viewer))
+        return print(text) if self.render_mode == "human" else text  # type: ignore[func-returns-value]

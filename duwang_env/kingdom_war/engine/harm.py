@@ -1,0 +1,109 @@
+"""Damage, dying, death and victory (K11 to K16)."""
+
+from duwang_env.kingdom_war.definitions import Flow, Moment, Use
+from duwang_env.kingdom_war.engine.generals import reveal_both, would_announce
+from duwang_env.kingdom_war.engine.moments import trigger
+from duwang_env.kingdom_war.engine.states import heal, toggle_chain
+from duwang_env.kingdom_war.engine.supply import spend, supply
+from duwang_env.kingdom_war.engine.table import GameOverError, Seat, Table
+from duwang_env.kingdom_war.engine.zones import discard, draw
+from duwang_env.kingdom_war.formations import lone_soldier
+
+
+def damage(
+    source: Seat | None,
+    target: Seat,
+    amount: int = 1,
+    element: str = "normal",
+    slash: Use | None = None,
+) -> Flow[None]:
+    if not target.present:
+        return
+    event = Moment(source, target, amount, element, slash)
+    if slash:
+        event.amount = slash.user.modified("slash_damage", amount + slash.bonus, event)
+        yield from trigger(slash.user, "dealing", event)
+    spreads = element != "normal" and target.chained
+    if not event.cancelled and (yield from _take(target, event)) and spreads:
+        for other in target.table.in_order:  # K12
+            if other.chained and other is not target:
+                yield from _take(other, Moment(source, other, event.amount, element))
+
+
+def _take(target: Seat, event: Moment) -> Flow[bool]:
+    slash, source = event.use, event.source
+    armour = not (slash and slash.pierces)
+    event.amount = target.modified("damage_taken", event.amount, event, armour)
+    if event.amount < 1 or not target.present:
+        return False
+    target.hp -= event.amount
+    target.table.note("damage", target, [source] if source else [], event.element, (), event.amount)
+    if target.chained and event.element != "normal":
+        toggle_chain(target)
+    if target.hp < 1:
+        yield from _dying(target, source)
+    if slash:
+        yield from trigger(slash.user, "hit", event)
+    yield from trigger(target, "hurt", event)
+    return True
+
+
+def lose_hp(seat: Seat, amount: int = 1) -> Flow[None]:
+    if seat.present and amount > 0:
+        seat.hp -= amount
+        seat.table.note("lose_hp", seat, amount=amount)
+        if seat.hp < 1:
+            yield from _dying(seat, None)
+
+
+def _dying(seat: Seat, source: Seat | None) -> Flow[None]:
+    """K13."""
+    table = seat.table
+    table.note("dying", seat)
+    for helper in table.in_order:
+        names = ("peach", "wine") if helper is seat else ("peach",)
+        while use := (yield from supply(helper, "rescue", names, None, source, seat, 1 - seat.hp)):
+            spend(use, "use", [seat])
+            table.note_deed(helper, seat, 1)
+            heal(seat)
+            if seat.hp > 0:
+                return
+    yield from _die(seat, source)
+
+
+def _die(seat: Seat, killer: Seat | None) -> Flow[None]:
+    """K14."""
+    table = seat.table
+    was_lone = lone_soldier(table.seats)
+    seat.alive, seat.hp, seat.chained, seat.face_down, seat.markers = False, 0, False, False, []
+    table.note("death", seat)
+    table.reseat()
+    reveal_both(seat, markers=False)
+    check_victory(table)
+    discard(seat, seat.cards + [card for each in seat.judge_zone for card in each.cards])
+    if killer and killer.alive and killer.faction:
+        _settle_kill(killer, seat)
+    for survivor in table.in_order:
+        lone_before = int(was_lone == survivor.index)
+        yield from trigger(survivor, "death", Moment(killer, seat, lone_before))
+
+
+def _settle_kill(killer: Seat, victim: Seat) -> None:
+    """K15."""
+    living = killer.table.in_order
+    if killer.is_ally(victim):
+        discard(killer, killer.cards)
+    elif killer.careerist and sum(map(killer.is_ally, living)) == 1:
+        draw(killer, 3)
+    else:
+        draw(killer, 1 + sum(map(victim.is_ally, living)))
+
+
+def check_victory(table: Table) -> None:
+    """K16."""
+    admitted = list(table.admitted)
+    factions = {would_announce(seat, admitted) for seat in table.in_order}
+    if len(factions) == 1:
+        for seat in table.in_order:
+            reveal_both(seat, markers=False)
+        raise GameOverError("victory", factions.pop())

@@ -1,0 +1,85 @@
+"""Who is on whose side. These are pure functions of public facts.
+
+A faction is a kingdom's name, "careerist:N" or, for a fence-sitter, such as "shu/wei:N", where N is
+the seat that founded it.
+"""
+
+import functools
+from collections import Counter
+from collections.abc import Collection, Sequence
+from typing import NamedTuple, Protocol
+
+from duwang_env.errors import InputError
+
+KINGDOMS = ("wei", "shu", "wu", "qun")
+CAREERIST = "careerist"
+
+
+class Member(NamedTuple):
+    """A seat, as far as factions and formations care. A ring is a list of them in turn order."""
+
+    faction: str | None
+    alive: bool = True
+    exiled: bool = False
+    mounted: bool = False
+
+
+class AnyMember(Protocol):
+    @property
+    def faction(self) -> str | None: ...
+    @property
+    def alive(self) -> bool: ...
+    @property
+    def exiled(self) -> bool: ...
+    @property
+    def mounted(self) -> bool: ...
+
+
+Ring = Sequence[AnyMember]
+
+
+def can_pair(main: Collection[str], deputy: Collection[str]) -> bool:
+    """K1, from each general's factions."""
+    return CAREERIST not in deputy and (CAREERIST in main or any(each in deputy for each in main))
+
+
+def faction_of(
+    main: Collection[str], deputy: Collection[str], seat: int, admitted: Sequence[str], seats: int
+) -> str:
+    """What a seat announces (K5, K43, K46). `admitted` has a kingdom's name for each place taken."""
+    if not can_pair(main, deputy):
+        raise InputError(f"generals of {list(main)} and {list(deputy)} cannot be main and deputy")
+    shared = sorted(set(main) & set(deputy))
+    if len(shared) == 2:
+        return f"{'/'.join(shared)}:{seat}"
+    if shared and admitted.count(shared[0]) < seats // 2:
+        return shared[0]
+    return f"{CAREERIST}:{seat}"
+
+
+@functools.lru_cache(maxsize=256)
+def sits_on(faction: str | None) -> tuple[str, ...]:
+    """A fence-sitter's two kingdoms, and nothing for anybody else."""
+    return tuple(faction.partition(":")[0].split("/")) if faction and "/" in faction else ()
+
+
+def kind_of(faction: str) -> str:
+    return "fence_sitter" if sits_on(faction) else faction.partition(":")[0]
+
+
+def counts_with(member: AnyMember, faction: str | None) -> bool:
+    """Whether formations and effects on all of `faction` take this seat in (K46)."""
+    return faction is not None and (member.faction == faction or faction in sits_on(member.faction))
+
+
+def sizes(ring: Ring) -> Counter[str]:
+    return Counter(each.faction for each in ring if each.alive and each.faction)
+
+
+def big_factions(ring: Ring, seal: int | None = None) -> set[str]:
+    """K6. `seal` is the seat with a working Jade Seal. If any is big, all other seats are small."""
+    if seal is not None and (holder := ring[seal].faction):
+        return {holder}
+    living = sizes(ring)
+    most = max(2, *living.values(), 0)
+    return {faction for faction, size in living.items() if size == most}

@@ -1,0 +1,155 @@
+"""One game, with its history."""
+
+import hashlib
+from numbers import Integral
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from duwang_env.errors import IllegalMoveError, InputError, one_of, whole_number
+from duwang_env.kingdom_war import rendering
+from duwang_env.kingdom_war.content import Content, checked_content
+from duwang_env.kingdom_war.definitions import Flow
+from duwang_env.kingdom_war.encoding import layout_of
+from duwang_env.kingdom_war.engine.asking import Question
+from duwang_env.kingdom_war.engine.table import Event, GameOverError, Table
+from duwang_env.kingdom_war.engine.turns import whole_game
+from duwang_env.kingdom_war.options import Options, checked_options
+from duwang_env.kingdom_war.views import View, Viewer, events_for, view_of
+from duwang_env.seeds import derive
+
+RECORD_FORMAT = "kingdom-war-record/1"
+
+
+class Outcome(NamedTuple):
+    reason: str  # "victory", "turn_limit", "no_cards" or "forfeit"
+    faction: str | None
+    rewards: tuple[int, ...]
+
+
+class Game:
+    """A game of Kingdom War as its referee holds it. Give a seat only `observe`, `view`, `events`.
+
+    The rules run as a generator, which cannot be copied, so a copy plays the moves again.
+    """
+
+    def __init__(
+        self,
+        options: Options | None = None,
+        *,
+        seed: int | None = None,
+        content: Content | None = None,
+    ) -> None:
+        self.options, self.content = checked_options(options), checked_content(content)
+        self.content.check_enough(self.options)
+        self.seed = derive(None, "deal") >> 11 if seed is None else whole_number("seed", seed, 0)
+        self._layout = layout_of(self.content)
+        self._table = Table(self.options, self.content, self.seed)
+        self._begin(whole_game(self._table))
+
+    def _begin(self, flow: Flow[None]) -> None:
+        self.outcome: Outcome | None = None
+        self._flow, self._moves = flow, list[str]()
+        self._resume(None)
+
+    def _resume(self, answer: Any) -> None:
+        self._question: Question | None = None
+        try:
+            self._question = self._flow.send(answer)
+        except GameOverError as end:
+            seats = self._table.seats
+            scores = [(1 if s.faction == end.faction else -1) if end.faction else 0 for s in seats]
+            self.outcome = Outcome(end.reason, end.faction, tuple(scores))
+
+    @property
+    def player(self) -> int | None:
+        """Who is asked now; None once the game is over."""
+        return self._question.seat.index if self._question else None
+
+    @property
+    def legal(self) -> tuple[str, ...]:
+        return tuple(map(str, self._question.options)) if self._question else ()
+
+    def _name(self, move: object) -> str:
+        if isinstance(move, str):
+            return move.strip()
+        if isinstance(move, np.ndarray) and move.shape == ():
+            move = move[()]
+        most = len(self._layout.actions) - 1
+        if isinstance(move, bool) or not isinstance(move, Integral) or not 0 <= int(move) <= most:
+            raise InputError(f"an action must be a whole number from 0 to {most}, not {move!r}")
+        return self._layout.move(int(move), self.player or 0, self.options.seats)
+
+    def play(self, move: int | str) -> None:
+        """By name, in which seats are absolute, or by action, in which they are relative."""
+        name, question = self._name(move), self._question
+        if question is None:
+            raise IllegalMoveError(f"{name} cannot be played: the game is over")
+        wanted = name.lower()
+        for option in question.options:
+            if (known := str(option)).lower() == wanted:
+                self._moves.append(known)
+                try:
+                    return self._resume(option)
+                except BaseException:  # a user's own skill may raise
+                    self.__setstate__((self.options, self.seed, self.content, self._moves[:-1]))
+                    raise
+        raise IllegalMoveError(
+            f"{name} is not legal for {question.seat} at the {question.kind} question; "
+            f"legal: {', '.join(self.legal)}"
+        )
+
+    def _forfeit(self) -> None:
+        rewards = tuple(-(seat == self.player) for seat in range(self.options.seats))
+        self.outcome, self._question = Outcome("forfeit", None, rewards), None
+
+    def _check_viewer(self, viewer: Viewer) -> None:
+        one_of("viewer", viewer, (*range(self.options.seats), "spectator", "referee"))
+
+    def view(self, viewer: Viewer) -> View:
+        """The table as a seat, a "spectator" or the "referee" sees it."""
+        self._check_viewer(viewer)
+        return view_of(self._table, self._question, viewer)
+
+    def events(self, viewer: Viewer, since: int = 0) -> list[Event]:
+        self._check_viewer(viewer)
+        return events_for(self._table, viewer, since)
+
+    def observe(self, seat: int) -> dict[str, np.ndarray]:
+        """The seat's `observation` and `action_mask`, which is all zeros while it waits."""
+        if type(seat) is not int or not 0 <= seat < self.options.seats:
+            seat = whole_number("seat", seat, 0, self.options.seats - 1)
+        observation, mask = self._layout.encode(view_of(self._table, self._question, seat))
+        return {"observation": observation, "action_mask": mask}
+
+    def _checksum(self) -> str:
+        events = [tuple(event) for event in events_for(self._table, "referee")]
+        return hashlib.sha256(repr(events).encode()).hexdigest()[:16]
+
+    def record(self) -> dict[str, Any]:
+        """The game so far as a JSON-ready record. Its seed gives away every card."""
+        record = {"format": RECORD_FORMAT, "options": self.options.changes(), "seed": str(self.seed)}
+        if self.content is not Content.standard():
+            record["content"] = self.content.to_dict()
+        return record | {"moves": list(self._moves), "checksum": self._checksum()}
+
+    def __getstate__(self) -> tuple[Any, ...]:
+        forfeited = self.outcome is not None and self.outcome.reason == "forfeit"
+        return self.options, self.seed, self.content, list(self._moves), *[True] * forfeited
+
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        options, seed, content, moves, *forfeited = state
+        Game.__init__(self, options, seed=seed, content=content)
+        for move in moves:
+            self.play(move)
+        if forfeited:
+            self._forfeit()
+
+    def copy(self) -> Self:
+        """An independent game with the same past, and the same cards to come."""
+        twin = object.__new__(type(self))
+        twin.__setstate__(self.__getstate__())
+        return twin
+
+    def __str__(self) -> str:
+        return rendering.text(self.view("spectator"))

@@ -1,0 +1,35 @@
+"""A view as text."""
+
+from duwang_env.kingdom_war.views import SeatView, View
+
+
+def _seat(index: int, seat: SeatView) -> list[str]:
+    generals = [
+        f"({name})" if not shown and name != "?" else name
+        for name, shown in zip(seat.generals, seat.revealed, strict=True)
+    ]
+    health = f"{seat.hp}/{seat.max_hp} HP" if seat.alive else "dead"
+    states = [name for name in seat.states if name in ("chained", "face_down", "exiled", "drunk")]
+    heading = [f"seat_{index}", seat.faction or "no faction", " + ".join(generals), health, *states]
+    parts = {
+        f"hand ({seat.hand_size})": seat.hand,
+        "equipment": seat.equipment,
+        "judge zone": [kind for kind, _ in seat.judge_zone],
+        "markers": seat.markers,
+    }
+    details = [f"    {name}: {' '.join(items)}" for name, items in parts.items() if items]
+    hand = [f"{seat.hand_size} in hand"] * (seat.alive and not seat.hand)
+    return ["  ".join(filter(None, heading + hand)), *details]
+
+
+def text(view: View) -> str:
+    """A hidden general that the viewer knows is in brackets."""
+    heading = f"Turn {view.turn} (seat_{view.owner}, {view.phase})   pile {view.pile}"
+    lines = [heading + f"   reshuffles {view.reshuffles}" + "   Last Stand" * view.last_stand]
+    lines += [line for index, seat in enumerate(view.seats) for line in _seat(index, seat)]
+    if view.in_play:
+        lines.append(f"in play: {' '.join(view.in_play)}")
+    if asked := view.asked:
+        about = f" ({asked.about})" * bool(asked.about)
+        lines.append(f"{asked.kind}{about}: {' '.join(asked.options)}")
+    return "\n".join(lines)

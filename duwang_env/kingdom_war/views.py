@@ -1,0 +1,159 @@
+"""What a viewer may know (K52 to K54). Observations and renderings are made from this alone."""
+
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from duwang_env.kingdom_war.definitions import Skill
+from duwang_env.kingdom_war.engine.asking import Question
+from duwang_env.kingdom_war.engine.table import Event, Post, Seat, Table
+from duwang_env.kingdom_war.options import Options
+
+Viewer = int | Literal["spectator", "referee"]
+HIDDEN, SOLDIER = "?", "soldier"
+Names = tuple[str, ...]
+STATES = ("chained", "face_down", "exiled", "drunk", "had_wine", "silenced", "swapped", "careerist")
+
+
+class SeatView(NamedTuple):
+    alive: bool
+    hp: int
+    max_hp: int
+    faction: str | None
+    big: bool
+    generals: Names  # main and deputy: a name, "soldier" or "?"
+    revealed: tuple[bool, ...]
+    hand_size: int
+    hand: Names  # all of it for its owner; for another, the cards last known to be there
+    equipment: Names
+    judge_zone: tuple[tuple[str, Names], ...]  # each trick's kind and cards, the oldest first
+    markers: Names
+    markers_earned: Names
+    states: Names
+    skips: Names
+    slashes: int
+    gifts: int
+    spent: Names  # skills, for the game or for this Play phase
+    disabled: Names
+    range: int
+    distance: int  # from the viewer
+
+
+class Asked(NamedTuple):
+    kind: str
+    options: Names
+    about: str | None
+    source: int | None
+    target: int | None
+    count: int  # type: ignore[assignment]
+    chosen: Names
+
+
+class View(NamedTuple):
+    viewer: Viewer
+    options: Options
+    turn: int
+    owner: int
+    phase: str
+    seats: tuple[SeatView, ...]
+    pile: int
+    pool: int
+    reshuffles: int
+    last_stand: bool
+    last_stand_due: bool
+    admitted: Names  # a kingdom's name for each of its places that is taken
+    discards: Names
+    in_play: Names
+    command: Names
+    deeds: np.ndarray  # how often each seat has harmed [0] and helped [1] each other
+    offer: Names
+    asked: Asked | None  # only ever the viewer's own question, or for the referee anyone's
+
+
+def _general(post: Post, known: bool) -> str:
+    if post.general is None:
+        return SOLDIER
+    return post.general.name if known or post.revealed else HIDDEN
+
+
+def _seat_view(seat: Seat, me: Seat | None, open_: bool, hand: Names, big: set[str]) -> SeatView:
+    viewed, state = me.viewed if me else (), seat.__dict__
+    return SeatView(
+        seat.alive,
+        seat.hp,
+        seat.max_hp,
+        seat.faction,
+        seat.alive and seat.faction in big,
+        tuple([_general(post, open_ or post in viewed) for post in seat.posts]),
+        tuple([post.revealed for post in seat.posts]),
+        len(seat.hand),
+        tuple([card.name for card in seat.hand]) if open_ else hand if seat.hand else (),
+        tuple([card.name for card in seat.equipment.values()]),
+        tuple([(kind.name, tuple(map(str, cards))) for kind, cards in seat.judge_zone]),
+        tuple(seat.markers),
+        tuple(sorted(seat.markers_earned)),
+        tuple([name for name in STATES if state[name]]),
+        tuple(seat.skips),
+        seat.slashes,
+        seat.gifts,
+        _names(seat.spent + seat.used),
+        _names(seat.disabled),
+        seat.range() if seat.alive else 0,
+        me.distance(seat) if me else 0,
+    )
+
+
+def _names(skills: list[Skill]) -> Names:
+    return tuple([skill.name for skill in skills]) if skills else ()
+
+
+def _asked(question: Question) -> Asked:
+    _, kind, options, about, source, target, count, chosen = question
+    return Asked(
+        kind,
+        tuple(map(str, options)),
+        str(about) if about else None,
+        source.index if source else None,
+        target.index if target else None,
+        count,
+        tuple(map(str, chosen)),
+    )
+
+
+def view_of(table: Table, question: Question | None, viewer: Viewer) -> View:
+    me = None if isinstance(viewer, str) else table.seats[viewer]
+    known: list[Names] = [()] * len(table.seats)
+    if me:
+        mine = [card for card, seen in table.sightings.items() if me.index in seen]
+        for card in sorted(mine, key=lambda card: card.index):
+            known[table.sightings[card][me.index]] += (card.name,)
+    big, referee = table.big(), viewer == "referee"
+    return View(
+        viewer,
+        table.options,
+        table.turn,
+        table.owner.index,
+        table.phase,
+        tuple([_seat_view(s, me, referee or s is me, known[s.index], big) for s in table.seats]),
+        len(table.pile),
+        len(table.pool),
+        table.reshuffles,
+        table.last_stand,
+        table.last_stand_due,
+        tuple(table.admitted),
+        tuple([card.name for card in table.discards]),
+        tuple([card.name for card in table.in_play]),
+        table.command,
+        table.deeds.copy(),
+        tuple([each.name for each in me.offer]) if me else (),
+        _asked(question) if question and (referee or question.seat is me) else None,
+    )
+
+
+def events_for(table: Table, viewer: Viewer, since: int = 0) -> list[Event]:
+    def seen(event: Event, seen_by: tuple[int, ...] | None) -> Event:
+        if seen_by is None or viewer == "referee" or viewer in seen_by:
+            return event
+        return event._replace(name=event.name and HIDDEN, cards=(HIDDEN,) * len(event.cards))
+
+    return [seen(*entry) for entry in table.log[since:]]
