@@ -104,6 +104,14 @@ def table() -> Iterator[Row]:
         yield f"50 games against `champion`, {pace}", found, "100 ms", slowest <= 100
 
 
+def kingdom_war() -> Iterator[Row]:
+    holdem, ours = side_by_side(("texas_holdem", 1), ("kingdom_war", 1))
+    yield against("Kingdom War's AEC `env()`, 6 seats", ours, "Texas Hold'em", holdem, 1)
+    few, many = measure("kingdom_war_megabytes", 1, 10_000)
+    found = f"{few:.0f} MB, {many:.0f} MB"
+    yield "its peak memory after 1 k and 10 k games of 3", found, "flat", many < 1.02 * few
+
+
 def strength() -> Iterator[Row]:
     rates = [measure("strength", 2, seed) for seed in range(3)]
     found = f"{median(rates):.1%}, the median of {', '.join(f'{rate:.1%}' for rate in rates)}"
@@ -113,7 +121,7 @@ def strength() -> Iterator[Row]:
 def main() -> None:
     parts = {
         part.__name__: part
-        for part in (engine, aec, training, start_up, scale, arena, table, strength)
+        for part in (engine, aec, training, start_up, scale, arena, table, kingdom_war, strength)
     }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}; all by default")

@@ -146,6 +146,29 @@ def pettingzoo_leduc() -> float:
     return _aec("classic/leduc_holdem-v4")
 
 
+def kingdom_war() -> float:
+    return _aec("duwang/kingdom_war-v0")
+
+
+def texas_holdem() -> float:
+    return _aec("classic/texas_holdem-v4")
+
+
+def kingdom_war_megabytes(games: int) -> tuple[float, float]:
+    """The peak after a tenth of the games, and after all of them."""
+    from duwang_env import kingdom_war_v0
+
+    env, chooser, peaks = kingdom_war_v0.env(seats=3), random.Random(0), []
+    for number in range(1, games + 1):
+        env.reset(seed=number)
+        for _ in env.agent_iter():
+            seen, _, terminated, truncated, _ = env.last()
+            over = terminated or truncated
+            env.step(None if over else chooser.choice(seen["action_mask"].nonzero()[0]))
+        peaks += [_peak_megabytes()] * (number in (games // 10, games))
+    return peaks[0], peaks[1]
+
+
 def default_ppo() -> float:
     import gymnasium
     from sb3_contrib import MaskablePPO

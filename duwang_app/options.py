@@ -2,14 +2,16 @@
 
 import unicodedata
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
+from duwang_agents.loading import GAMES
 from duwang_env import InputError
 from duwang_env.duwang_v0 import Rules
-from duwang_env.errors import unknown
+from duwang_env.errors import one_of, unknown
 from duwang_env.files import convert
+from duwang_env.kingdom_war_v0 import Content, Options
 from duwang_training import Settings
 
 AGENT = (
@@ -18,7 +20,7 @@ AGENT = (
 )
 
 RulesFile = Annotated[
-    Path | None, Option("--rules", metavar="FILE", help="A TOML or JSON rules file.")
+    Path | None, Option("--rules", metavar="FILE", help="A TOML or JSON file of rules or options.")
 ]
 Changes = Annotated[
     list[str] | None,
@@ -52,6 +54,12 @@ Tuning = Annotated[
 ]
 Resume = Annotated[bool, Option("--resume", help="Go on with the run in --out.")]
 
+GameName = Annotated[str, Option("--game", help="duwang or kingdom-war.")]
+Seats = Annotated[int | None, Option(help="For kingdom-war: 3 to 8, and 6 by default.")]
+ContentFile = Annotated[
+    Path | None, Option("--content", metavar="FILE", help="For kingdom-war: generals and cards.")
+]
+
 Workers = Annotated[int | None, Option(help="Local processes. By default, one a core.")]
 Ray = Annotated[str | None, Option(metavar="ADDRESS", help="Run the jobs on this Ray cluster.")]
 
@@ -63,13 +71,32 @@ def rules_from(file: Path | None, changes: list[str] | None) -> Rules | None:
     return Rules.from_dict(fields | assignments("--set", changes))
 
 
-def settings_from(changes: list[str] | None) -> Settings | None:
+def is_war(game: str, seats: int | None, content: Path | None) -> bool:
+    one_of("--game", game, GAMES)
+    if game == "duwang":
+        refuse_with("Duwang; add --game kingdom-war", seats=seats, content=content)
+    return game != "duwang"
+
+
+def war_setup(
+    file: Path | None, changes: list[str] | None, seats: int | None, content: Path | None
+) -> dict[str, Any]:
+    """Kingdom War's `options` and `content`. The first is None if nothing sets one."""
+    fields = Options.load(file).changes() if file else {}
+    fields |= assignments("--set", changes) | ({} if seats is None else {"seats": seats})
+    return {
+        "options": Options.from_dict(fields) if fields or file else None,
+        "content": Content.standard().extended(content) if content else None,
+    }
+
+
+def settings_from(changes: list[str] | None, shape: type[Any] = Settings) -> Any:
     if not changes:
         return None
-    fields, known = assignments("--setting", changes), vars(Settings())
+    fields, known = assignments("--setting", changes), vars(shape())
     for name in fields.keys() - known:
         raise unknown("setting", name, known)
-    return convert(fields, Settings, "setting")
+    return convert(fields, shape, "setting")
 
 
 def assignments(option: str, changes: list[str] | None) -> dict[str, str]:

@@ -8,7 +8,14 @@ from duwang_env.errors import IllegalMoveError, InputError
 from duwang_env.extras import MissingExtraError
 from duwang_env.version import __version__
 
-__all__ = ["IllegalMoveError", "InputError", "MissingExtraError", "__version__", "duwang_v0", "kingdom_war_v0"]
+__all__ = [
+    "IllegalMoveError",
+    "InputError",
+    "MissingExtraError",
+    "__version__",
+    "duwang_v0",
+    "kingdom_war_v0",
+]
 
 gymnasium.register(
     "Duwang-v0",

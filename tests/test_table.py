@@ -141,6 +141,7 @@ def test_the_terminal_takes_card_names_and_keeps_an_abandoned_game(tmp_path):
         ("play champoin", "'champion'"),
         ("play --coach random", "not a network"),
         ("play --out game.json", "--out does not go"),
+        ("play --seats 4", "add --game kingdom-war"),
         ("play --port 99999", "port must be"),
         ("play --set max_turns=9999", "max_turns must be at most"),
         ("replay absent.json --web", "absent.json"),

@@ -1,4 +1,4 @@
-"""Players for Duwang. Only an SB3 model needs torch."""
+"""Players for both games. Only an SB3 model needs torch."""
 
 from duwang_agents.loading import load
 from duwang_env.duwang.seating import Agent

@@ -14,6 +14,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from duwang_agents.heuristic import HeuristicAgent
+from duwang_agents.kingdom_war import network as war_network
+from duwang_agents.kingdom_war.heuristic import HeuristicAgent as WarHeuristic
 from duwang_agents.network import checkpoints
 from duwang_agents.network.agent import GreedyAgent, NetworkAgent
 from duwang_agents.sampling import RandomAgent
@@ -21,10 +23,15 @@ from duwang_agents.search import GuidedSearch, RolloutSearch
 from duwang_env import InputError
 from duwang_env.duwang.rules import Rules
 from duwang_env.duwang.seating import Agent
-from duwang_env.errors import unknown, whole_number
+from duwang_env.errors import one_of, unknown, whole_number
 from duwang_env.extras import require
 from duwang_env.files import PathLike
+from duwang_env.kingdom_war.content import Content, checked_content
+from duwang_env.kingdom_war.encoding import layout_of
+from duwang_env.kingdom_war.options import Options
+from duwang_env.kingdom_war.seating import RandomAgent as WarRandom
 
+GAMES = ("duwang", "kingdom-war")
 SHIPPED = ("novice", "adept", "champion")
 GREEDY = "+greedy"
 _WEIGHTS = Path(__file__).with_name("weights")
@@ -43,20 +50,48 @@ class OneAtATime:
         return np.array(list(map(self._choose, observations, action_masks)))
 
 
-def load(name: PathLike, *, seed: int | None = None) -> Any:
+def load(
+    name: PathLike, *, seed: int | None = None, game: str = "duwang", content: Content | None = None
+) -> Any:
     """An agent from a name, a checkpoint's file or folder, an SB3 .zip or "module:callable".
 
     The callable is an agent, something that makes one when called with no arguments, or a
     function of one observation and one mask. Loading it, or a .zip, runs its code.
+    For the `game` "kingdom-war", `content` is the one that it will play with.
     """
     if not isinstance(name, str | os.PathLike):
         raise InputError(f"an agent's name must be text or a path, not {name!r}")
     if seed is not None:
         whole_number("seed", seed, 0)
-    agent = _find(name)
+    one_of("game", game, GAMES)
+    if game == "duwang" and content is not None:
+        raise InputError("content is for the game kingdom-war")
+    agent = _find(name) if game == "duwang" else _find_for_war(name, checked_content(content))
     if seed is not None and hasattr(agent, "reset"):
-        agent.reset(Rules(), seed)
+        agent.reset(Rules() if game == "duwang" else Options(), seed)
     return agent
+
+
+def _find_for_war(name: PathLike, content: Content) -> Any:
+    built_in: dict[str, Callable[[], Any]] = {
+        "random": WarRandom,
+        "heuristic": lambda: WarHeuristic(content),
+    }
+    if isinstance(name, str):
+        if name in built_in:
+            return built_in[name]()
+        if _is_import(name):
+            return _imported(name)
+        if re.fullmatch(r"[\w+-]*", name) and not os.path.exists(name):
+            raise unknown("Kingdom War agent", name, built_in)
+    if Path(name).suffix.lower() == ".zip":
+        require("train")
+        from duwang_agents.sb3_zip import SB3Model
+
+        layout = layout_of(content)
+        model = SB3Model(Path(name), layout.size, len(layout.actions))
+        return war_network.SamplingAgent(model.probabilities, content)
+    return war_network.NetworkAgent(war_network.read(name, content).weights, content)
 
 
 def file_of(name: PathLike) -> Path | None:

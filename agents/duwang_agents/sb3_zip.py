@@ -14,14 +14,12 @@ from duwang_env import InputError
 from duwang_env.duwang.engine.cards import ACTIONS
 from duwang_env.duwang.engine.layout import OBSERVATION_SIZE
 
-_SHAPES = {"observation": (OBSERVATION_SIZE,), "action_mask": (ACTIONS,)}
 
-
-class SB3Agent(SamplingAgent):
+class SB3Model:
     """It samples the policy within the mask; from a DQN it takes the best legal action."""
 
-    def __init__(self, path: Path) -> None:
-        super().__init__(None)
+    def __init__(self, path: Path, observation_size: int, action_count: int) -> None:
+        expected = {"observation": (observation_size,), "action_mask": (action_count,)}
         if not zipfile.is_zipfile(path):
             raise InputError(f"{path} is {'not a zip file' if path.exists() else 'not there'}")
         print(f"duwang: loading {path.name!r} runs any code that it holds", file=sys.stderr)
@@ -33,7 +31,7 @@ class SB3Agent(SamplingAgent):
         seen, actions = self._policy.observation_space, self._policy.action_space
         self._keys = list(getattr(seen, "spaces", ()))
         shapes = {key: seen[key].shape for key in self._keys} or {"observation": seen.shape}
-        if not shapes.items() <= _SHAPES.items() or getattr(actions, "n", None) != ACTIONS:
+        if not shapes.items() <= expected.items() or getattr(actions, "n", None) != action_count:
             raise InputError(f"{path} is for another game: it has {shapes} and {actions}")
         known = any(
             hasattr(self._policy, name) for name in ("get_distribution", "q_net", "quantile_net")
@@ -43,7 +41,7 @@ class SB3Agent(SamplingAgent):
             raise InputError(f"{path} holds a {kind}; wrap it in an agent of your own")
 
     @torch.no_grad()
-    def _probabilities(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
+    def probabilities(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
         arrays = {"observation": observations, "action_mask": masks.astype(np.int8)}
         inputs = {key: arrays[key] for key in self._keys} or observations
         inputs, illegal = self._policy.obs_to_tensor(inputs)[0], torch.from_numpy(~masks)
@@ -55,7 +53,16 @@ class SB3Agent(SamplingAgent):
         else:
             values = self._policy.quantile_net(inputs).mean(1)
         best = values.masked_fill(illegal, -torch.inf).argmax(1)
-        return np.eye(ACTIONS, dtype=np.float32)[best.numpy()]
+        return np.eye(masks.shape[1], dtype=np.float32)[best.numpy()]
+
+
+class SB3Agent(SamplingAgent):
+    def __init__(self, path: Path) -> None:
+        super().__init__(None)
+        self._model = SB3Model(path, OBSERVATION_SIZE, ACTIONS)
+
+    def _probabilities(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
+        return self._model.probabilities(observations, masks)
 
 
 def _policy(path: Path) -> Any:

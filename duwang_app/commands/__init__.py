@@ -8,9 +8,10 @@ from typing import Any, ParamSpec, TypeVar
 import typer
 
 from duwang_app.options import printable
-from duwang_training.results import Result
+from duwang_training.results import Stored
 
-P, F = ParamSpec("P"), TypeVar("F", bound=Callable[..., Any])
+P = ParamSpec("P")
+F = TypeVar("F", bound=Callable[..., Any])
 
 app = typer.Typer(
     help="Play the card game Duwang, train and rate agents for it, and study its balance.",
@@ -25,7 +26,7 @@ def command(example: str) -> Callable[[F], F]:
     return app.command(epilog=f"Example: {example}")
 
 
-def report(as_json: bool, work: Callable[P, Result], *args: P.args, **kwargs: P.kwargs) -> Result:
+def report(as_json: bool, work: Callable[P, Stored], *args: P.args, **kwargs: P.kwargs) -> Stored:
     """What an agent prints goes to stderr, so that stdout holds the result alone."""
     with contextlib.redirect_stdout(sys.stderr):
         result = work(*args, **kwargs)

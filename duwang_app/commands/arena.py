@@ -1,14 +1,15 @@
 """The commands that play agents off."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 import duwang_training
 from duwang_app import options
 from duwang_app.commands import command, report
-from duwang_app.options import rules_from, settings_from
+from duwang_app.options import is_war, refuse_with, rules_from, settings_from, war_setup
 from duwang_env.files import write_atomically
+from duwang_training import kingdom_war
 from duwang_training.arena.exploit import DEFAULT_GAMES
 from duwang_training.results import new_file
 
@@ -35,24 +36,25 @@ def match(
     rules: options.RulesFile = None,
     changes: options.Changes = None,
     out: options.ResultFile = None,
+    game: options.GameName = "duwang",
+    seats: options.Seats = None,
+    content: options.ContentFile = None,
     as_json: options.AsJson = False,
 ) -> None:
-    """Play A against B on mirrored deals, and give A's win rate."""
+    """Play A against B on mirrored deals, and give A's win rate.
+
+    In kingdom-war, A takes each seat in turn at a table of B, for 100 deals by default.
+    """
     target = out and new_file(out)
-    result = report(
-        as_json,
-        duwang_training.match,
-        first,
-        second,
-        games=games,
-        sprt=sprt,
-        margin=margin,
-        cut_luck=cut_luck,
-        move_timeout=move_timeout,
-        seed=seed,
-        rules=rules_from(rules, changes),
-        progress=True,
-    )
+    play: dict[str, Any] = {"games": games, "seed": seed, "progress": True}
+    extras = {"sprt": sprt, "margin": margin, "cut_luck": cut_luck, "move_timeout": move_timeout}
+    if is_war(game, seats, content):
+        refuse_with("--game kingdom-war", **extras)
+        play |= war_setup(rules, changes, seats, content)
+        result = report(as_json, kingdom_war.match, first, second, **play)
+    else:
+        play |= extras | {"rules": rules_from(rules, changes)}
+        result = report(as_json, duwang_training.match, first, second, **play)
     if target:
         write_atomically(target, result.to_json())
 

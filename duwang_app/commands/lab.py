@@ -2,14 +2,15 @@
 
 import re
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
 import duwang_training
 from duwang_app import options
 from duwang_app.commands import command, report
-from duwang_app.options import assignments, rules_from
+from duwang_app.options import assignments, is_war, refuse_with, rules_from, war_setup
+from duwang_training import kingdom_war
 from duwang_training.studies.bars import BARS
 
 Preset = Annotated[str, Option(help="quick, or full: more seeds, steps and games.")]
@@ -34,35 +35,38 @@ def balance(
     seeds: Seeds = None,
     steps: Steps = None,
     games: Games = None,
-    start: Start = "champion",
+    start: Annotated[
+        str | None, Option(help="The shipped agent or checkpoint that is retrained; champion.")
+    ] = None,
     seed: options.Seed = 0,
     out: options.RunFolder = None,
     workers: options.Workers = None,
     ray: options.Ray = None,
+    game: options.GameName = "duwang",
+    seats: options.Seats = None,
+    content: options.ContentFile = None,
+    agent: Annotated[
+        str | None, Option(help="For kingdom-war: who plays every seat; heuristic by default.")
+    ] = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Measure what each mechanic and card is worth once players adapt.
 
     The quick preset takes under 10 minutes on 2 cores, and the full one under 2 hours. To
-    resume, run the same command again.
+    resume, run the same command again. For kingdom-war it reports who wins, with no retraining.
     """
-    report(
-        as_json,
-        duwang_training.balance,
-        out,
-        rules=rules_from(rules, changes),
-        control=rules_from(control, None),
-        preset=preset,
-        mechanics=mechanics or None,
-        seeds=seeds,
-        steps=steps,
-        games=games,
-        start=start,
-        seed=seed,
-        workers=workers,
-        ray=ray,
-        progress=True,
-    )
+    study: dict[str, Any] = {"preset": preset, "games": games, "seed": seed}
+    study |= {"workers": workers, "ray": ray, "progress": True}
+    if is_war(game, seats, content):
+        unused = {"control": control, "seeds": seeds, "steps": steps, "start": start}
+        refuse_with("--game kingdom-war", mechanic=mechanics or None, **unused)
+        study |= war_setup(rules, changes, seats, content)
+        report(as_json, kingdom_war.balance, out, agent=agent or "heuristic", **study)
+    else:
+        refuse_with("Duwang, whose agent is --start", agent=agent)
+        study |= {"rules": rules_from(rules, changes), "control": rules_from(control, None)}
+        study |= {"mechanics": mechanics or None, "seeds": seeds, "steps": steps}
+        report(as_json, duwang_training.balance, out, start=start or "champion", **study)
 
 
 def _grid(axes: list[str]) -> dict[str, list[str]] | Path:

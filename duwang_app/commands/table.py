@@ -8,7 +8,9 @@ from typer import Argument, Option
 
 from duwang_app import options
 from duwang_app.commands import command
-from duwang_app.options import printable, refuse_with, rules_from
+from duwang_app.kingdom_war import replay as war_replay
+from duwang_app.kingdom_war import terminal as war_terminal
+from duwang_app.options import is_war, printable, refuse_with, rules_from, war_setup
 from duwang_app.table.coach import Coach
 from duwang_app.table.sitting import Roster, Sitting, seat_for
 from duwang_app.table.terminal import Terminal
@@ -18,6 +20,7 @@ from duwang_env.duwang.rules import checked_rules
 from duwang_env.duwang.views import VIEWERS
 from duwang_env.errors import one_of, whole_number
 from duwang_env.extras import require
+from duwang_env.files import read_mapping
 
 _VIEWERS: dict[str, Any] = {str(viewer): viewer for viewer in VIEWERS}
 _LOOPBACK = "127.0.0.1"
@@ -60,19 +63,29 @@ def play(
     host: Host = None,
     port: Port = None,
     no_browser: NoBrowser = False,
+    game: options.GameName = "duwang",
+    seats: options.Seats = None,
+    content: options.ContentFile = None,
 ) -> None:
-    """Play against an agent, in a browser or here."""
-    spoken, chosen = chosen_language(language), checked_rules(rules_from(rules, changes))
+    """Play against an agent, in a browser or here. Kingdom War is played only here."""
+    spoken = chosen_language(language)
     if seed is not None:
         whole_number("seed", seed, 0)
-    if seat is not None:
-        whole_number("seat", seat, 0, 1)
     if terminal:
         refuse_with("--terminal", host=host, port=port, no_browser=no_browser)
         if len(agents or ()) > 1:
             raise InputError("--terminal takes one opponent")
     else:
         refuse_with("the browser, whose page has a button to save", out=out)
+    if is_war(game, seats, content):
+        if not terminal:
+            raise InputError("Kingdom War has no table in the browser; add --terminal")
+        refuse_with("--game kingdom-war", coach=coach)
+        setup = war_setup(rules, changes, seats, content)
+        return war_terminal.play((agents or ["heuristic"])[0], seat, seed, spoken, out, **setup)
+    if seat is not None:
+        whole_number("seat", seat, 0, 1)
+    chosen = checked_rules(rules_from(rules, changes))
     table = {"roster": Roster(agents or ()), "coach": Coach(coach or "champion")}
     if not terminal:
         suggested = {"rules": chosen, "seat": seat, "seed": seed, "language": language}
@@ -99,16 +112,24 @@ def replay(
     file: Annotated[Path, Argument(metavar="FILE", help="A game record.")],
     viewer: Annotated[
         str | None,
-        Option(help="Whose cards are shown: 0, 1, spectator (none) or referee (all, the default)."),
+        Option(
+            help="Whose cards are shown: a seat, spectator (none) or referee (all, the default)."
+        ),
     ] = None,
     web: Annotated[bool, Option("--web", help="Step through it in a browser.")] = False,
     language: Language = None,
     host: Host = None,
     port: Port = None,
     no_browser: NoBrowser = False,
+    game: Annotated[str | None, Option(help="duwang or kingdom-war; the record says.")] = None,
+    seats: Annotated[int | None, Option(help="For kingdom-war; the record says.")] = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Narrate a record turn by turn, and check its checkpoints."""
+    stated = "kingdom-war" if "kingdom-war" in str(read_mapping(file).get("format")) else "duwang"
+    if is_war(stated if game is None else game, seats, None):
+        refuse_with("a Kingdom War record", web=web, host=host, port=port, no_browser=no_browser)
+        return war_replay.tell(file, viewer or "referee", chosen_language(language), seats, as_json)
     if web:
         refuse_with("--web, whose page has its own choice of view", viewer=viewer, json=as_json)
         chosen_language(language)

@@ -181,7 +181,9 @@ class Content:
                 kept = [each for each in row["companions"] if each not in gone]
                 merged["generals"][name] = row | {"companions": kept}
         all_kinds = _by_name("card", CardKind, self.kinds.values(), kinds)
-        return type(self)(merged, all_kinds, _by_name("skill", Skill, self._skill_book.values(), skills))
+        return type(self)(
+            merged, all_kinds, _by_name("skill", Skill, self._skill_book.values(), skills)
+        )
 
     def to_dict(self) -> dict[str, Any]:
         """Every general and card. Skills and kinds of card are code, and are only named."""

@@ -2,6 +2,7 @@
 
 import functools
 from itertools import accumulate
+from operator import truediv
 from typing import NamedTuple
 
 import numpy as np
@@ -92,7 +93,9 @@ def _fields(content: Content, actions: tuple[str, ...]) -> tuple[Field, ...]:
         Field("chosen", actions, "my earlier picks in a choice of several steps"),
         Field("command", tuple(EFFECTS), "the effects of the command being resolved"),
         Field("table", tuple(TABLE_NUMBERS), "counts, and the places taken in each kingdom"),
-        Field("options", options, "the options; a command's effect is its place in `command`, over 10"),
+        Field(
+            "options", options, "the options; a command's effect is its place in `command`, over 10"
+        ),
         Field("spent_by", skills, "1 + a seat that has spent each skill, over 8"),
         Field("disabled_for", skills, "1 + a seat for which it is disabled, over 8"),
         Field("harm", SEAT_NAMES, "harmful cards and skills aimed at each seat, over 5", True),
@@ -123,10 +126,13 @@ class Layout:
             for name, field in self.fields.items()
         }
         self._kind_of = {card.name: card.kind.name for card in content.cards}
-        self._table_scale = 1 / np.array(list(TABLE_NUMBERS.values()), np.float32)
-        self._seat_scale = 1 / np.array(list(SEAT_NUMBERS.values()), np.float32)
         self._turned: dict[tuple[int, int], tuple[dict[str, int], np.ndarray]] = {}
-        self._blanks: dict[str, np.ndarray] = {}
+        self._blank = functools.lru_cache(16)(self._new_blank)
+        # Most seats look the same from one decision to the next.
+        self._seat = functools.lru_cache(4096)(self._new_seat)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return layout_of, (self._content,)
 
     def _from_seat(self, viewer: int, seats: int) -> tuple[dict[str, int], np.ndarray]:
         """Each move's action for this viewer, and where to read `deeds` in their order."""
@@ -144,124 +150,103 @@ class Layout:
         step = action - len(WORDS)
         return SEAT_NAMES[(viewer + step) % seats] if 0 <= step < seats else self.actions[action]
 
-    def _blank(self, options: Options) -> np.ndarray:
-        if (key := repr(options)) not in self._blanks:
-            commands = (COMMANDS | dict(options.command_table)).values()
-            blank = self._blanks[key] = np.zeros(self.size, np.float32)
-            blank[self.slices["options"]] = [
-                options.draft_size - 5,
-                options.markers_once,
-                options.command_eggs,
-                *(list(EFFECTS).index(effect) / 10 for effect in commands),
-            ]
-        return self._blanks[key].copy()
+    def _new_blank(self, options: Options) -> np.ndarray:
+        commands = (COMMANDS | dict(options.command_table)).values()
+        blank = np.zeros(self.size, np.float32)
+        blank[self.slices["options"]] = [
+            options.draft_size - 5,
+            options.markers_once,
+            options.command_eggs,
+            *(list(EFFECTS).index(effect) / 10 for effect in commands),
+        ]
+        return blank
 
     def encode(self, view: View) -> tuple[np.ndarray, np.ndarray]:
         """The observation, and the mask, which is all zeros for a seat that is not asked."""
         me, count, at, asked = int(view.viewer), len(view.seats), self._at, view.asked
         ids, cells = self._from_seat(me, count)
-        vector, mask = self._blank(view.options), np.zeros(len(self.actions), np.int8)
-        mine = view.seats[me]
-        ones = [at["phase"][view.phase], *map(at["hand"].__getitem__, mine.hand)]
-        for name in ("discards", "in_play", "offer", "command"):
+        vector, mask = self._blank(view.options).copy(), np.zeros(len(self.actions), np.int8)
+        mine, roles = view.seats[me], {"owns_turn": view.owner}
+        ones = [at["phase"][view.phase], *map(at["discards"].__getitem__, view.discards)]
+        for name in ("in_play", "offer", "command"):
             ones += map(at[name].__getitem__, getattr(view, name))
-        for card in mine.hand:
-            kind = self._kind_of[card]
-            vector[at["hand_kinds"]["wine" if kind == "peach" and view.last_stand else kind]] += 0.5
-        source = target = None
         if asked:
-            source, target, first = asked.source, asked.target, self.slices["chosen"].start
+            roles |= {"is_source": asked.source, "is_target": asked.target}  # type: ignore[dict-item]
             mask[[ids[name] for name in asked.options]] = 1
-            ones += [at["question"][asked.kind], *(first + ids[name] for name in asked.chosen)]
+            ones += [self.slices["chosen"].start + ids[name] for name in asked.chosen]
+            ones.append(at["question"][asked.kind])
             ones += [at["about"][asked.about]] if asked.about in at["about"] else []
-        numbers: list[float] = []
+        for role, index in roles.items():
+            if index is not None:
+                ones.append(at["seat_numbers"][role] + (index - me) % count * len(SEAT_NUMBERS))
         for step in range(count):
-            seat = view.seats[index := (me + step) % count]
+            seat = view.seats[(me + step) % count]
             allied = not step or (seat.faction is not None and seat.faction == mine.faction)
-            numbers += (
-                seat.alive,
-                max(seat.hp, 0),
-                seat.max_hp,
-                seat.hand_size,
-                allied,
-                not allied and seat.faction is not None,
-                seat.big,
-                *(seat.revealed or (0, 0)),
-                min(seat.distance, MOST_SEATS),
-                0 < seat.distance <= mine.range,
-                seat.range,
-                seat.slashes,
-                seat.gifts,
-                not step,
-                index == view.owner,
-                index == source,
-                index == target,
-            )
-            self._describe(seat, step, me, count, vector, ones)
-        first = self.slices["seat_numbers"].start
-        block = vector[first : first + len(numbers)]
-        block[:] = numbers
-        block.reshape(count, -1)[:] *= self._seat_scale
-        vector[self.slices["table"]] = self._table_scale * [
-            count,
-            view.turn,
-            view.options.max_turns - view.turn,
-            view.pile,
-            view.pool,
-            view.reshuffles,
-            view.last_stand,
-            view.last_stand_due,
-            asked.count if asked else 0,
+            near = 0 < seat.distance <= mine.range
+            places, values = self._seat(seat, step, me, count, allied, near, view.last_stand)
+            vector[places] = values
+        counts = (
+            *(count, view.turn, view.options.max_turns - view.turn, view.pile, view.pool),
+            *(view.reshuffles, view.last_stand, view.last_stand_due, asked.count if asked else 0),
             *map(view.admitted.count, KINGDOMS),
-        ]
+        )
+        vector[self.slices["table"]] = list(map(truediv, counts, TABLE_NUMBERS.values()))
         vector[self.slices["harm"].start : self.slices["help"].stop] = view.deeds.take(cells) / 5
         vector[ones] = 1
         return np.minimum(vector, MOST, out=vector), mask
 
-    def _describe(
-        self, seat: SeatView, step: int, me: int, count: int, vector: np.ndarray, ones: list[int]
-    ) -> None:
-        at, fields, holder = self._at, self.fields, (step + 1) / MOST_SEATS
-        flags = _flags(seat.faction, me, count, seat.states, seat.markers, seat.markers_earned, seat.skips)
-        first = self.slices["seat_flags"].start + step * len(SEAT_FLAGS)
-        ones += [first + flag for flag in flags]
-        shift = step * len(fields["seat_main"].labels)
-        for name, general in zip(("seat_main", "seat_deputy"), seat.generals, strict=False):
-            if general != HIDDEN:
-                ones.append(at[name][general] + shift)
-        shift = step * len(fields["seat_cards"].labels)
-        for card in seat.equipment:
-            ones.append(at["seat_cards"][self._kind_of[card]] + shift)
-            vector[at["placed_with"][card]] = holder
-        for kind, cards in seat.judge_zone:
-            ones.append(at["seat_cards"][kind] + shift)
-            for card in cards:
-                vector[at["placed_with"][card]] = holder
-        for card in seat.hand if step else ():
-            vector[at["held_by"][card]] = holder
-        for skill in seat.spent:
-            vector[at["spent_by"][f"skill_{skill}"]] = holder
-        for skill in seat.disabled:
-            vector[at["disabled_for"][f"skill_{skill}"]] = holder
+    def _new_seat(
+        self, seat: SeatView, step: int, me: int, count: int, allied: bool, near: bool, wine: bool
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The places in the vector that describe one seat, and their values."""
+        numbers = (
+            *(seat.alive, max(seat.hp, 0), seat.max_hp, seat.hand_size),
+            *(
+                allied,
+                not allied and seat.faction is not None,
+                seat.big,
+                *(seat.revealed or (0, 0)),
+            ),
+            *(min(seat.distance, MOST_SEATS), near, seat.range, seat.slashes, seat.gifts, not step),
+        )
+        first = self.slices["seat_numbers"].start + step * len(SEAT_NUMBERS)
+        cells = dict(enumerate(map(truediv, numbers, SEAT_NUMBERS.values()), first))
+        own = {
+            "seat_flags": _flags(seat, me, count),
+            "seat_cards": [*map(self._kind_of.get, seat.equipment), *dict(seat.judge_zone)],
+            "seat_main": seat.generals[:1],
+            "seat_deputy": seat.generals[1:],
+        }
+        for name, labels in own.items():
+            at, shift = self._at[name], step * len(self._at[name])
+            for label in labels:
+                if label != HIDDEN:
+                    cells[at[label] + shift] = 1
+        held = {
+            "placed_with": seat.equipment + sum(dict(seat.judge_zone).values(), ()),
+            "held_by": seat.hand if step else (),
+            "spent_by": [f"skill_{skill}" for skill in seat.spent],
+            "disabled_for": [f"skill_{skill}" for skill in seat.disabled],
+        }
+        for name, labels in held.items():
+            for label in labels:
+                cells[self._at[name][label]] = (step + 1) / MOST_SEATS
+        for card in () if step else seat.hand:
+            kind = self._kind_of[card]
+            place = self._at["hand_kinds"]["wine" if kind == "peach" and wine else kind]
+            cells[self._at["hand"][card]], cells[place] = 1, cells.get(place, 0) + 0.5
+        return np.fromiter(cells, np.intp), np.fromiter(cells.values(), np.float32)
 
 
-@functools.lru_cache(maxsize=2**14)
-def _flags(
-    faction: str | None,
-    me: int,
-    count: int,
-    states: tuple[str, ...],
-    markers: tuple[str, ...],
-    earned: tuple[str, ...],
-    skips: tuple[str, ...],
-) -> tuple[int, ...]:
-    names = [*states, *(f"{each}_marker" for each in markers), *(f"earned_{each}" for each in earned)]
-    names += [f"skips_{phase}" for phase in skips if phase in _SKIPS]
-    if faction:
-        kind, (_, _, founder) = kind_of(faction), faction.partition(":")
-        names += ["careerist_faction" if kind == CAREERIST else kind, *sits_on(faction)]
+def _flags(seat: SeatView, me: int, count: int) -> list[str]:
+    names = [*seat.states, *(f"skips_{phase}" for phase in seat.skips if phase in _SKIPS)]
+    names += [f"{each}_marker" for each in seat.markers]
+    names += [f"earned_{each}" for each in seat.markers_earned]
+    if seat.faction:
+        kind, (_, _, founder) = kind_of(seat.faction), seat.faction.partition(":")
+        names += ["careerist_faction" if kind == CAREERIST else kind, *sits_on(seat.faction)]
         names += [f"founded_by_{(int(founder) - me) % count}"] if founder else []
-    return tuple(map(SEAT_FLAGS.index, names))
+    return names
 
 
 @functools.lru_cache(maxsize=16)

@@ -80,6 +80,6 @@ def big_factions(ring: Ring, seal: int | None = None) -> set[str]:
     """K6. `seal` is the seat with a working Jade Seal. If any is big, all other seats are small."""
     if seal is not None and (holder := ring[seal].faction):
         return {holder}
-    living = sizes(ring)
-    most = max(2, *living.values(), 0)
-    return {faction for faction, size in living.items() if size == most}
+    living = [each.faction for each in ring if each.alive and each.faction]
+    most = max([2, *map(living.count, living)])
+    return {faction for faction in living if living.count(faction) == most}

@@ -128,7 +128,11 @@ class Game:
 
     def record(self) -> dict[str, Any]:
         """The game so far as a JSON-ready record. Its seed gives away every card."""
-        record = {"format": RECORD_FORMAT, "options": self.options.changes(), "seed": str(self.seed)}
+        record = {
+            "format": RECORD_FORMAT,
+            "options": self.options.changes(),
+            "seed": str(self.seed),
+        }
         if self.content is not Content.standard():
             record["content"] = self.content.to_dict()
         return record | {"moves": list(self._moves), "checksum": self._checksum()}

@@ -33,7 +33,9 @@ def _commands(given: object) -> dict[str, str]:
             raise InputError(f"command_table: {key!r} {problem}")
         one_of(f"command_table.{name}", effect, SUIT_EFFECTS if name in SUITS else RANK_EFFECTS)
         table[name] = effect
-    return {name: table[name] for name, usual in COMMANDS.items() if table.get(name, usual) != usual}
+    return {
+        name: table[name] for name, usual in COMMANDS.items() if table.get(name, usual) != usual
+    }
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -85,7 +87,9 @@ class Options:
     def changes(self) -> dict[str, Any]:
         """The fields that differ from the defaults."""
         usual = vars(Options())
-        return {name: each for name, each in dataclasses.asdict(self).items() if each != usual[name]}
+        return {
+            name: each for name, each in dataclasses.asdict(self).items() if each != usual[name]
+        }
 
 
 def checked_options(options: object, **changes: Any) -> Options:

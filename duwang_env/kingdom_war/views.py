@@ -1,18 +1,21 @@
 """What a viewer may know (K52 to K54). Observations and renderings are made from this alone."""
 
+from collections.abc import Container
+from itertools import compress
+from operator import attrgetter
 from typing import Literal, NamedTuple
 
 import numpy as np
 
-from duwang_env.kingdom_war.definitions import Skill
 from duwang_env.kingdom_war.engine.asking import Question
-from duwang_env.kingdom_war.engine.table import Event, Post, Seat, Table
+from duwang_env.kingdom_war.engine.table import Delayed, Event, Post, Seat, Table
 from duwang_env.kingdom_war.options import Options
 
 Viewer = int | Literal["spectator", "referee"]
 HIDDEN, SOLDIER = "?", "soldier"
 Names = tuple[str, ...]
 STATES = ("chained", "face_down", "exiled", "drunk", "had_wine", "silenced", "swapped", "careerist")
+_name, _states = attrgetter("name"), attrgetter(*STATES)
 
 
 class SeatView(NamedTuple):
@@ -70,41 +73,42 @@ class View(NamedTuple):
     asked: Asked | None  # only ever the viewer's own question, or for the referee anyone's
 
 
-def _general(post: Post, known: bool) -> str:
+def _delayed(delayed: Delayed) -> tuple[str, Names]:
+    return delayed.kind.name, tuple(map(_name, delayed.cards))
+
+
+def _general(post: Post, open_: bool, viewed: Container[Post]) -> str:
     if post.general is None:
         return SOLDIER
-    return post.general.name if known or post.revealed else HIDDEN
+    return post.general.name if post.revealed or open_ or post in viewed else HIDDEN
 
 
 def _seat_view(seat: Seat, me: Seat | None, open_: bool, hand: Names, big: set[str]) -> SeatView:
-    viewed, state = me.viewed if me else (), seat.__dict__
+    # Every observation makes one for each seat, so what is usually empty is tested first.
+    viewed, states, posts = me.viewed if me else (), _states(seat), seat.posts
     return SeatView(
         seat.alive,
         seat.hp,
         seat.max_hp,
         seat.faction,
         seat.alive and seat.faction in big,
-        tuple([_general(post, open_ or post in viewed) for post in seat.posts]),
-        tuple([post.revealed for post in seat.posts]),
+        (_general(posts[0], open_, viewed), _general(posts[1], open_, viewed)) if posts else (),
+        (posts[0].revealed, posts[1].revealed) if posts else (),
         len(seat.hand),
-        tuple([card.name for card in seat.hand]) if open_ else hand if seat.hand else (),
-        tuple([card.name for card in seat.equipment.values()]),
-        tuple([(kind.name, tuple(map(str, cards))) for kind, cards in seat.judge_zone]),
+        tuple(map(_name, seat.hand)) if open_ else hand if seat.hand else (),
+        tuple(map(_name, seat.equipment.values())),
+        tuple(map(_delayed, seat.judge_zone)) if seat.judge_zone else (),
         tuple(seat.markers),
-        tuple(sorted(seat.markers_earned)),
-        tuple([name for name in STATES if state[name]]),
+        tuple(seat.markers_earned),
+        tuple(compress(STATES, states)),
         tuple(seat.skips),
         seat.slashes,
         seat.gifts,
-        _names(seat.spent + seat.used),
-        _names(seat.disabled),
+        tuple(map(_name, seat.spent + seat.used)) if seat.spent or seat.used else (),
+        tuple(map(_name, seat.disabled)) if seat.disabled else (),
         seat.range() if seat.alive else 0,
         me.distance(seat) if me else 0,
     )
-
-
-def _names(skills: list[Skill]) -> Names:
-    return tuple([skill.name for skill in skills]) if skills else ()
 
 
 def _asked(question: Question) -> Asked:
@@ -141,11 +145,11 @@ def view_of(table: Table, question: Question | None, viewer: Viewer) -> View:
         table.last_stand,
         table.last_stand_due,
         tuple(table.admitted),
-        tuple([card.name for card in table.discards]),
-        tuple([card.name for card in table.in_play]),
+        tuple(map(_name, table.discards)),
+        tuple(map(_name, table.in_play)),
         table.command,
         table.deeds.copy(),
-        tuple([each.name for each in me.offer]) if me else (),
+        tuple(map(_name, me.offer)) if me else (),
         _asked(question) if question and (referee or question.seat is me) else None,
     )
 

@@ -16,10 +16,10 @@ from duwang_env.files import PathLike
 
 
 @dataclass(frozen=True, kw_only=True)
-class Result:
+class Stored:
     FORMAT: ClassVar[str]
+    ENVIRONMENT: ClassVar[str]
 
-    rules: Rules
     seed: int
 
     def to_dict(self) -> dict[str, Any]:
@@ -27,9 +27,16 @@ class Result:
         return json.loads(self.to_json())
 
     def to_json(self) -> str:
-        made_by = {"format": self.FORMAT, "version": __version__, "environment": ENVIRONMENT}
+        made_by = {"format": self.FORMAT, "version": __version__, "environment": self.ENVIRONMENT}
         fields = made_by | dataclasses.asdict(self)
         return json.dumps(fields, indent=2, allow_nan=False, default=str) + "\n"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Result(Stored):
+    ENVIRONMENT: ClassVar[str] = ENVIRONMENT
+
+    rules: Rules
 
 
 def run_folder(out: PathLike | None, kind: str, *, resume: bool) -> Path:

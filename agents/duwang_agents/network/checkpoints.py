@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -20,6 +20,7 @@ FILE_NAME = "checkpoint.safetensors"
 _LEARNER = "learner."
 
 Tensors = Mapping[str, np.ndarray]
+Sizes = Callable[[Tensors], dict[str, tuple[int, int]]]  # of the layers, as the weights imply
 
 
 @dataclass(frozen=True)
@@ -45,13 +46,13 @@ def _digest(tensors: Tensors, description: str) -> str:
     return digest.hexdigest()
 
 
-def save(checkpoint: Checkpoint, path: Path) -> None:
+def save(checkpoint: Checkpoint, path: Path, environment: str = ENVIRONMENT) -> None:
     learner = {_LEARNER + name: array for name, array in checkpoint.learner.items()}
     tensors = {name: array.copy("C") for name, array in {**checkpoint.weights, **learner}.items()}
     description = json.dumps(
         {
             "format": FORMAT,
-            "environment": ENVIRONMENT,
+            "environment": environment,
             "version": __version__,
             "training": checkpoint.training,
         }
@@ -60,21 +61,27 @@ def save(checkpoint: Checkpoint, path: Path) -> None:
     write_atomically(path, safetensors.numpy.save(tensors, header))
 
 
-def read(location: PathLike) -> Checkpoint:
+def _duwang_sizes(weights: Tensors) -> dict[str, tuple[int, int]]:
+    return layer_sizes(**dimensions(weights))
+
+
+def read(
+    location: PathLike, environment: str = ENVIRONMENT, sizes: Sizes = _duwang_sizes
+) -> Checkpoint:
     """Open a checkpoint file, or the one in a run's folder."""
     path = Path(location) / FILE_NAME if Path(location).is_dir() else Path(location)
     if not path.is_file():
         raise InputError(f"there is no checkpoint at {path}")
     try:
         with safetensors.safe_open(path, "numpy") as file:
-            return _unpack(file.metadata() or {}, file)
+            return _unpack(file.metadata() or {}, file, environment, sizes)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
     except (safetensors.SafetensorError, OSError, ValueError, TypeError, AttributeError) as error:
         raise InputError(f"{path} is damaged, or is not a checkpoint: {error}") from None
 
 
-def _unpack(header: Mapping[str, str], file: Any) -> Checkpoint:
+def _unpack(header: Mapping[str, str], file: Any, environment: str, sizes: Sizes) -> Checkpoint:
     if "duwang" not in header:
         raise InputError("it is a safetensors file, but not a Duwang checkpoint")
     description = json.loads(header["duwang"])
@@ -82,20 +89,20 @@ def _unpack(header: Mapping[str, str], file: Any) -> Checkpoint:
     tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
     if header.get("sha256") != _digest(tensors, header["duwang"]):
         raise InputError("the checkpoint is damaged: its checksum does not match")
-    if (trained_on := description.get("environment")) != ENVIRONMENT:
-        raise InputError(f"it was trained on {trained_on}, not {ENVIRONMENT}")
+    if (trained_on := description.get("environment")) != environment:
+        raise InputError(f"it was trained on {trained_on}, not {environment}")
     learner = {
         name.removeprefix(_LEARNER): tensors.pop(name)
         for name in list(tensors)
         if name.startswith(_LEARNER)
     }
-    _check_weights(tensors)
+    _check_weights(tensors, sizes)
     return Checkpoint(tensors, description.get("training", {}), learner)
 
 
-def _check_weights(weights: Tensors) -> None:
+def _check_weights(weights: Tensors, sizes: Sizes) -> None:
     expected: dict[str, tuple[int, ...]] = {}
-    for name, size in layer_sizes(**dimensions(weights)).items():
+    for name, size in sizes(weights).items():
         expected |= {f"{name}.weight": size, f"{name}.bias": size[:1]}
     for name in sorted(expected.keys() | weights.keys()):
         found = weights[name].shape if name in weights else None

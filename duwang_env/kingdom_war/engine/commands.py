@@ -10,14 +10,23 @@ from duwang_env.kingdom_war.engine.moments import run
 from duwang_env.kingdom_war.engine.states import flip, heal
 from duwang_env.kingdom_war.engine.table import Seat
 from duwang_env.kingdom_war.engine.using import use_card
-from duwang_env.kingdom_war.engine.zones import bury, discard, discard_some, draw, from_pile, hand_over
+from duwang_env.kingdom_war.engine.zones import (
+    bury,
+    discard,
+    discard_some,
+    draw,
+    from_pile,
+    hand_over,
+)
 
 _REGROUPED_HAND = 5
 
 
 def _tribute(issuer: Seat, target: Seat) -> Flow[None]:
     if len(target.cards) >= 2 and issuer.present:
-        hand_over(target, issuer, (yield from pick_cards(target, "give", target.cards, 2, None, issuer)))
+        hand_over(
+            target, issuer, (yield from pick_cards(target, "give", target.cards, 2, None, issuer))
+        )
     yield from lose_hp(target)
 
 
@@ -40,7 +49,9 @@ def _disable(issuer: Seat, target: Seat) -> Flow[None]:
     ]
     # Sorted, since their order could tell what the hidden general has.
     options = sorted(set(shown), key=str)
-    if issuer.alive and (skill := (yield from ask(issuer, "disable", options, None, issuer, target))):
+    if issuer.alive and (
+        skill := (yield from ask(issuer, "disable", options, None, issuer, target))
+    ):
         target.disabled.append(skill)
         target.table.note("disable", target, name=skill.name)
 

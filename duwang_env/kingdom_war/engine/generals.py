@@ -43,7 +43,9 @@ def would_announce(seat: Seat, admitted: list[str]) -> str:
     if seat.faction:
         return seat.faction
     main, deputy = seat.drafted
-    faction = faction_of(main.factions, deputy.factions, seat.index, admitted, len(seat.table.seats))
+    faction = faction_of(
+        main.factions, deputy.factions, seat.index, admitted, len(seat.table.seats)
+    )
     if faction in KINGDOMS:
         admitted.append(faction)
     return faction

@@ -1,7 +1,7 @@
 """Changes to a seat that ask nobody anything."""
 
-from duwang_env.kingdom_war.engine.table import MARKERS, Seat
 from duwang_env.errors import one_of
+from duwang_env.kingdom_war.engine.table import MARKERS, Seat
 
 
 def heal(seat: Seat, amount: int = 1) -> None:
@@ -41,7 +41,7 @@ def gain_marker(seat: Seat, marker: str) -> None:
     one_of("marker", marker, MARKERS)
     if can_gain(seat, marker):
         seat.markers.append(marker)
-        seat.markers_earned.add(marker)
+        seat.markers_earned += [marker] * (marker not in seat.markers_earned)
         seat.table.note("marker", seat, name=marker)
 
 

@@ -73,7 +73,7 @@ class Seat:
         self.equipment: dict[str, Card] = {}
         self.judge_zone: list[Delayed] = []
         self.markers: list[str] = []
-        self.markers_earned: set[str] = set()
+        self.markers_earned: list[str] = []
         self.pair_settled = False  # Yin-Yang and Pair have been earned or forfeited
         self.alive, self.chained, self.face_down = True, False, False
         self.exiled_through = 0  # a turn's number
@@ -155,7 +155,9 @@ class Seat:
     def modified(self, name: str, value: T, event: Moment = NO_MOMENT, armour: bool = True) -> T:
         """`value` after this seat's passive skills."""
         for skill, post, is_armour in self.abilities.get(name, ()):
-            showing = (post.revealed and skill not in self.disabled) if post else armour or not is_armour
+            showing = (
+                (post.revealed and skill not in self.disabled) if post else armour or not is_armour
+            )
             if showing and self.present and skill.effect and skill.when(self, event):
                 value = skill.effect(self, value)
         return value
@@ -170,10 +172,10 @@ class Seat:
 
     def range(self) -> int:
         weapon = self.equipment.get("weapon")
-        reach, me = weapon.kind.reach if weapon and not self.exiled else 1, Moment(target=self)
+        reach = weapon.kind.reach if weapon and not self.exiled else 1
         for other in self.table.in_order:
-            if other is not self and "others_range" in other.abilities and not self.exiled:
-                reach = other.modified("others_range", reach, me)
+            if "others_range" in other.abilities and other is not self and not self.exiled:
+                reach = other.modified("others_range", reach, Moment(target=self))
         return reach
 
     def in_range(self) -> list["Seat"]:
@@ -198,7 +200,9 @@ class Table:
         self.reshuffles = 0
         self.command: tuple[str, ...] = ()  # the effects being obeyed or refused
         self.sightings: dict[Card, dict[int, int]] = {}  # where each viewer last knew a hand card
-        self.deeds = np.zeros((2, MOST_SEATS, MOST_SEATS), np.float32)  # harm and help, by whom to whom
+        self.deeds = np.zeros(
+            (2, MOST_SEATS, MOST_SEATS), np.float32
+        )  # harm and help, by whom to whom
         self.log: list[tuple[Event, tuple[int, ...] | None]] = []  # with who saw a secret
         self.reseat()
 
@@ -228,7 +232,8 @@ class Table:
         return self.content.kinds["wine"] if peach else card.kind
 
     def big(self) -> set[str]:
-        sealed = (s.index for s in self.in_order if s.modified("only_big", False))
+        holders = [each for each in self.in_order if "only_big" in each.abilities]
+        sealed = (each.index for each in holders if each.modified("only_big", False))
         return big_factions(self.seats, next(sealed, None))
 
     def note(

@@ -29,7 +29,11 @@ def _draw(seat: Seat) -> Flow[None]:
 
 def _discard(seat: Seat) -> Flow[None]:
     excess = len(seat.hand) - seat.hp
-    if excess > 0 and has_marker(seat, "yin_yang") and (yield from agrees(seat, "hand_limit", None)):
+    if (
+        excess > 0
+        and has_marker(seat, "yin_yang")
+        and (yield from agrees(seat, "hand_limit", None))
+    ):
         spend_marker(seat, "yin_yang")
         excess -= 2
     yield from discard_some(seat, excess, among=seat.hand)

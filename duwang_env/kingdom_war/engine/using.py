@@ -28,7 +28,9 @@ def aim(use: Use, among: Sequence[Seat]) -> Flow[None]:
     kind, chosen = use.kind, list[Seat]()
     for remaining in range(min(kind.picks, len(among)), 0, -1):
         options = [*[PASS] * bool(chosen), *(each for each in among if each not in chosen)]
-        pick = yield from ask(use.user, "target", options, kind, None, None, remaining, tuple(chosen))
+        pick = yield from ask(
+            use.user, "target", options, kind, None, None, remaining, tuple(chosen)
+        )
         if pick == PASS:
             break
         chosen.append(pick)
@@ -81,7 +83,9 @@ def _resolve(use: Use) -> Flow[None]:
 
 
 def immune(target: Seat, use: Use) -> bool:
-    if found := target.modified("immune", False, Moment(use.user, target, use=use), not use.pierces):
+    if found := target.modified(
+        "immune", False, Moment(use.user, target, use=use), not use.pierces
+    ):
         target.table.note("immune", target, name=use.kind.name)
     return found
 
@@ -125,7 +129,9 @@ def resolve_delayed(seat: Seat, delayed: Delayed) -> Flow[None]:
     table.note("resolve", seat, name=kind.name)
     strikes = not (yield from nullified(kind, None, seat)) and kind.strikes(judge(seat))
     travels = kind.travels and not strikes
-    after = [table.seats[(seat.index + step) % len(table.seats)] for step in range(1, len(table.seats))]
+    after = [
+        table.seats[(seat.index + step) % len(table.seats)] for step in range(1, len(table.seats))
+    ]
     heir = next((each for each in after if _has_room(each, kind)), None)
     if travels and heir is None:
         return

@@ -94,7 +94,9 @@ def _fire_attack(use: Use, target: Seat) -> Flow[None]:
     user.table.note("show", target, cards=[shown])
     sight(target, [shown], user.table.seats)
     matching = [card for card in user.hand if card.suit == shown.suit]
-    if (paid := (yield from do.ask(user, "pay", [PASS, *matching], use.kind, user, target))) != PASS:
+    if (
+        paid := (yield from do.ask(user, "pay", [PASS, *matching], use.kind, user, target))
+    ) != PASS:
         do.discard(user, [paid])
         yield from do.damage(user, target, 1, "fire")
 

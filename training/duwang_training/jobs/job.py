@@ -3,6 +3,7 @@
 import functools
 import hashlib
 import importlib.metadata
+import inspect
 import io
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -38,9 +39,11 @@ class Job:
         return [each for each in self.inputs.values() if isinstance(each, Job)]
 
 
-def _encode_array(value: object) -> Any:
+def _encode_other(value: object) -> Any:
     if isinstance(value, np.generic):
         return value.item()
+    if inspect.isfunction(value):
+        return f"{value.__module__}.{value.__qualname__}"
     if not isinstance(value, np.ndarray):
         raise NotImplementedError(f"a job cannot take or give a {type(value).__name__}")
     np.save(data := io.BytesIO(), value, allow_pickle=False)
@@ -53,7 +56,7 @@ def _big_numbers_as_text(value: Any) -> Any:
 
 
 def packed(value: object) -> bytes:
-    return msgspec.msgpack.encode(value, enc_hook=_encode_array)
+    return msgspec.msgpack.encode(value, enc_hook=_encode_other)
 
 
 def unpacked(data: bytes) -> Any:
@@ -82,7 +85,7 @@ def _library_version(name: str) -> str | None:
 
 
 def key(work: Callable[..., Any], inputs: Mapping[str, Any]) -> str:
-    code = [source_digest(), *map(_library_version, _LIBRARIES), work.__module__, work.__qualname__]
+    code = [source_digest(), *map(_library_version, _LIBRARIES), work]
     named = {name: _big_numbers_as_text(inputs[name]) for name in sorted(inputs)}
     return hashlib.sha256(packed([code, named])).hexdigest()
 

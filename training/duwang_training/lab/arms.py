@@ -35,6 +35,10 @@ class Pooled:
     spreads: dict[str, Spread | None]  # None where the thing measured never arose
     counts: dict[str, int]
 
+    def figure(self, name: str, comparisons: int = 1) -> Estimate | None:
+        spread = self.spreads[name]
+        return spread.interval(comparisons) if spread else None
+
 
 def _leaves(tree: Any, path: tuple[str, ...] = ()) -> Iterator[tuple[str, Any]]:
     if isinstance(tree, Mapping) and tree.keys() != {"value", "low", "high"}:

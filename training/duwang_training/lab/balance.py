@@ -48,7 +48,7 @@ class BalanceResult(LabResult):
 
 
 def _figures(pooled: Pooled) -> Figures:
-    return {name: spread and spread.interval() for name, spread in pooled.spreads.items()}
+    return {name: pooled.figure(name) for name in pooled.spreads}
 
 
 def balance(
@@ -98,8 +98,9 @@ def balance(
         detectable=said.detectable,
         figures=_figures(studied),
         bar_counts=studied.counts,
-        control=baseline
-        and Control(rules=arms[0].rules, figures=_figures(baseline), changes=said.changes),
+        control=Control(rules=arms[0].rules, figures=_figures(baseline), changes=said.changes)
+        if baseline
+        else None,
     )
     _write(result, result.report)
     return result

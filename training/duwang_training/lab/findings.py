@@ -49,9 +49,8 @@ class _Writer:
         assert spread is not None  # a match always has a win rate
         return spread
 
-    def _said(self, name: str, *, tested: bool = False, arm: Pooled | None = None) -> str:
-        spread = (arm or self._arm).spreads[name]
-        return written(spread and spread.interval(self.comparisons if tested else 1), unit_of(name))
+    def _said(self, name: str, arm: Pooled | None = None) -> str:
+        return written((arm or self._arm).figure(name), unit_of(name))
 
     def variant(self) -> list[Finding]:
         if not self._control:

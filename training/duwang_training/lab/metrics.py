@@ -40,7 +40,7 @@ METRICS = {
 def metrics_of(pooled: Pooled) -> dict[str, Estimate | None]:
     """Those that were measured."""
     return {
-        name: (spread := pooled.spreads[figure]) and spread.interval()
+        name: pooled.figure(figure)
         for name, (figure, _) in METRICS.items()
         if figure in pooled.spreads
     }

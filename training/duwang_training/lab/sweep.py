@@ -123,8 +123,8 @@ def sweep(
     for arm in arms:
         pooled = arm.pooled(results)
         setting = {name: getattr(arm.rules, name) for name in fields}
-        strength = pooled.spreads["strength.heuristic"]
-        points.append(Point(setting, metrics_of(pooled), strength and strength.interval()))
+        strength = pooled.figure("strength.heuristic")
+        points.append(Point(setting, metrics_of(pooled), strength))
     result = SweepResult(
         rules=base,
         seed=seed,

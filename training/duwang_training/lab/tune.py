@@ -139,7 +139,7 @@ def tune(
         jobs.expect(0)
         arm = arm_for("confirm", winner).rate_agents()
         confirmed = arm.pooled(jobs.results(arm.jobs))
-    found, strength = metrics_of(confirmed), confirmed.spreads["strength.heuristic"]
+    found, strength = metrics_of(confirmed), confirmed.figure("strength.heuristic")
     verdicts = {
         name: Verdict(goal, found[name], not goal.shortfall(found[name]))
         for name, goal in brief.goals.items()
@@ -153,7 +153,7 @@ def tune(
         met=all(each.met for each in verdicts.values()),
         changes=finalists[winner].changes,
         verdicts=verdicts,
-        strength=strength and strength.interval(),
+        strength=strength,
         finalists=sorted(finalists.values(), key=tuning.Trial.nearness),
         trials=screened,
         rules_file=folder / "rules.toml",

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from duwang_env.duwang.rules import Rules
+from duwang_env.errors import InputError, real_number, whole_number
 from duwang_training.intervals import Estimate
 from duwang_training.selfplay.settings import Settings
 
@@ -15,13 +16,10 @@ class CurvePoint:
 
 
 @dataclass(kw_only=True)
-class Journal:
-    rules: Rules
+class Budget:
+    """What a run of either game keeps track of."""
+
     seed: int
-    settings: Settings
-    opponent: str | None = None
-    opponent_file: str | None = None  # its SHA-256
-    started_from: str | None = None
     budget_steps: int | None = None
     budget_minutes: float | None = None
     steps: int = 0
@@ -29,8 +27,40 @@ class Journal:
     cpu_seconds: float = 0.0
     curve: list[CurvePoint] = field(default_factory=list)
 
+    @staticmethod
+    def first_seed(seed: int | None) -> int:
+        return 0 if seed is None else whole_number("seed", seed, 0)
+
+    def check_kept(self, **given: object) -> None:
+        for name, value in given.items():
+            if value is not None and value != (kept := getattr(self, name)):
+                raise InputError(f"a resumed run keeps its {name}, which is {kept}")
+
+    def set_budget(self, minutes: float | None, steps: int | None) -> None:
+        if minutes is not None and steps is not None:
+            raise InputError("give minutes or steps, not both")
+        if steps is not None:
+            self.budget_steps, self.budget_minutes = whole_number("steps", steps, 1), None
+        if minutes is not None:
+            if not real_number("minutes", minutes):
+                raise InputError("minutes must be more than 0")
+            self.budget_steps, self.budget_minutes = None, float(minutes)
+
     def progress(self) -> float:
         """The share of the budget that is spent."""
         if self.budget_steps:
             return self.steps / self.budget_steps
         return self.seconds / 60 / (self.budget_minutes or 1)
+
+    def finished(self) -> bool:
+        evaluated = bool(self.steps and self.curve and self.curve[-1].steps == self.steps)
+        return self.progress() >= 1 and evaluated
+
+
+@dataclass(kw_only=True)
+class Journal(Budget):
+    rules: Rules
+    settings: Settings
+    opponent: str | None = None
+    opponent_file: str | None = None  # its SHA-256
+    started_from: str | None = None

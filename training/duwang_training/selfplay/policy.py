@@ -15,9 +15,8 @@ from duwang_agents.network.layers import Backend, forward, layer_sizes
 from duwang_agents.sampling import pick
 from duwang_env.seeds import derive
 from duwang_training.selfplay.optimizer import MuonAndAdam
-from duwang_training.selfplay.settings import Settings
 
-_TORCH = Backend(nn.functional.linear, torch.relu_, torch.cat)
+TORCH = Backend(nn.functional.linear, torch.relu_, torch.cat)
 # Small output layers start the policy near uniform and the value near 0.
 _OUTPUT_GAINS = {"strike_logits": 0.01, "other_logits": 0.01, "value": 0.1, "correction": 0.1}
 _ILLEGAL = -1e8
@@ -37,11 +36,13 @@ class _AlsoMinimise(torch.autograd.Function):
         return gradients[0], gradients[0].new_ones(())
 
 
-def _linear_layers(sizes: dict[str, tuple[int, int]], generator: torch.Generator) -> Any:
+def linear_layers(
+    sizes: dict[str, tuple[int, int]], gains: dict[str, float], generator: torch.Generator
+) -> Any:
     layers = nn.ModuleDict()
     for name, (outputs, inputs) in sizes.items():
         layer: Any = nn.utils.skip_init(nn.Linear, inputs, outputs)
-        nn.init.orthogonal_(layer.weight, _OUTPUT_GAINS.get(name, 1), generator=generator)
+        nn.init.orthogonal_(layer.weight, gains.get(name, 1), generator=generator)
         nn.init.zeros_(layer.bias)
         layers[name] = layer
     return layers
@@ -56,43 +57,30 @@ def arrays(layers: nn.Module) -> dict[str, np.ndarray]:
 
 
 def _evaluate(layers: Any, critic: Any, inputs: Any) -> tuple[torch.Tensor, torch.Tensor]:
-    outputs = forward(dict(layers.named_parameters()), inputs[:, :FEATURES], _TORCH)
+    outputs = forward(dict(layers.named_parameters()), inputs[:, :FEATURES], TORCH)
     hidden = inputs[:, FEATURES : FEATURES + SECRETS]
-    values = critic_value(dict(critic.named_parameters()), outputs, hidden, _TORCH)
+    values = critic_value(dict(critic.named_parameters()), outputs, hidden, TORCH)
     if values.requires_grad and len(values):  # the player's own value learns the critic's
         error = (outputs.value - values.detach()).square().mean()
         values = _AlsoMinimise.apply(values, _OWN_VALUE_WEIGHT * error)
     return outputs.logits, values
 
 
-class SuitPolicy(MaskableActorCriticPolicy):
-    def __init__(self, *args: Any, settings: Settings, seed: int, **kwargs: Any) -> None:
+class LogitPolicy(MaskableActorCriticPolicy):
+    """A subclass builds `layers` and gives logits and values. Sampling has its own stream."""
+
+    layers: Any
+
+    def __init__(self, *args: Any, settings: Any, seed: int, **kwargs: Any) -> None:
         self._settings, self._seed = settings, seed
         self._random = np.random.default_rng(derive(seed, "moves"))
         super().__init__(*args, **kwargs)
-
-    def _build(self, lr_schedule: Schedule) -> None:
-        self._build_networks()
-        named = [pair for group in self.children() for pair in group.named_children()]
-        hidden = [layer.weight for name, layer in named if _is_hidden(name, layer)]
-        boost = self._settings.matrix_learning_rate / self._settings.learning_rate
-        self.optimizer = MuonAndAdam(list(self.parameters()), hidden, lr_schedule(1), boost)
-
-    def _build_networks(self) -> None:
-        self.layers, self.critic = self._new_network()
-
-    def _new_network(self) -> tuple[Any, Any]:
-        settings = self._settings
-        generator = torch.Generator().manual_seed(derive(self._seed, "weights"))
-        sizes = layer_sizes(settings.width, settings.suit_width, settings.depth)
-        critic = critic_sizes(settings.width, settings.suit_width)
-        return _linear_layers(sizes, generator), _linear_layers(critic, generator)
 
     def weights(self) -> dict[str, np.ndarray]:
         return arrays(self.layers)
 
     def _logits_and_values(self, inputs: Any) -> tuple[torch.Tensor, torch.Tensor]:
-        return _evaluate(self.layers, self.critic, inputs)
+        raise NotImplementedError
 
     def log_probabilities(self, inputs: Any, masks: Any) -> tuple[torch.Tensor, torch.Tensor]:
         """The log-probability of each move, and the critic's value."""
@@ -129,6 +117,29 @@ class SuitPolicy(MaskableActorCriticPolicy):
 
     def predict_values(self, obs: Any) -> torch.Tensor:
         return self.log_probabilities(obs, None)[1]
+
+
+class SuitPolicy(LogitPolicy):
+    def _build(self, lr_schedule: Schedule) -> None:
+        self._build_networks()
+        named = [pair for group in self.children() for pair in group.named_children()]
+        hidden = [layer.weight for name, layer in named if _is_hidden(name, layer)]
+        boost = self._settings.matrix_learning_rate / self._settings.learning_rate
+        self.optimizer = MuonAndAdam(list(self.parameters()), hidden, lr_schedule(1), boost)
+
+    def _build_networks(self) -> None:
+        self.layers, self.critic = self._new_network()
+
+    def _new_network(self) -> tuple[Any, Any]:
+        settings = self._settings
+        generator = torch.Generator().manual_seed(derive(self._seed, "weights"))
+        sizes = layer_sizes(settings.width, settings.suit_width, settings.depth)
+        critic = critic_sizes(settings.width, settings.suit_width)
+        layers = linear_layers(sizes, _OUTPUT_GAINS, generator)
+        return layers, linear_layers(critic, _OUTPUT_GAINS, generator)
+
+    def _logits_and_values(self, inputs: Any) -> tuple[torch.Tensor, torch.Tensor]:
+        return _evaluate(self.layers, self.critic, inputs)
 
 
 class TwoRolePolicy(SuitPolicy):

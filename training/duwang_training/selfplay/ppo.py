@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import torch
 from sb3_contrib import MaskablePPO
+from stable_baselines3.common.vec_env import VecEnv
 
 from duwang_agents import Agent
 from duwang_agents.network.checkpoints import Checkpoint, Tensors
@@ -14,55 +15,41 @@ from duwang_env.duwang.rules import Rules
 from duwang_env.seeds import derive
 from duwang_training.selfplay.buffer import TwoSeatBuffer
 from duwang_training.selfplay.games import BarredGames, ResponseGames, SelfPlayGames, TrainingGames
-from duwang_training.selfplay.policy import SuitPolicy, TwoRolePolicy
+from duwang_training.selfplay.policy import LogitPolicy, SuitPolicy, TwoRolePolicy
 from duwang_training.selfplay.settings import Settings
 from duwang_training.studies.bars import Bar
 
 
-class SelfPlayPPO(MaskablePPO):
-    """`progress` says how much of the budget is spent, from 0 to 1; the schedules follow it.
+class BudgetedPPO(MaskablePPO):
+    """`progress` says how much of the budget is spent, from 0 to 1; the schedules follow it."""
 
-    Given an `opponent`, it learns a best response to that and does not play itself. Given a
-    `bar`, one seat is barred, and each of the two roles has a network of its own.
-    """
-
-    policy: SuitPolicy
+    policy: LogitPolicy
 
     def __init__(
         self,
-        rules: Rules,
-        settings: Settings,
+        policy: type[LogitPolicy],
+        games: VecEnv,
+        settings: Any,
         seed: int,
         device: torch.device | str,
         progress: Callable[[], float],
-        opponent: Agent | None = None,
-        bar: Bar | None = None,
+        policy_kwargs: dict[str, Any] | None = None,
+        **more: Any,
     ) -> None:
         self._settings, self._progress = settings, progress
-        table = settings.games, rules, derive(seed, "games")
-        games: TrainingGames
-        if opponent:
-            games = ResponseGames(*table, opponent)
-        else:
-            games = BarredGames(*table, bar) if bar else SelfPlayGames(*table)
+        own = {"settings": settings, "seed": derive(seed, "policy")}
         super().__init__(
-            TwoRolePolicy if bar else SuitPolicy,
+            policy,
             games,
             learning_rate=lambda remaining: settings.learning_rate * remaining,
             n_steps=settings.rollout_steps,
             batch_size=settings.minibatch,
-            n_epochs=1,
             gamma=1,
             gae_lambda=settings.gae_lambda,
             clip_range=settings.clip_range,
-            rollout_buffer_class=TwoSeatBuffer,
-            rollout_buffer_kwargs={
-                "games": games,
-                "seed": derive(seed, "minibatches"),
-                "kept_share": settings.kept_share,
-            },
-            policy_kwargs={"settings": settings, "seed": derive(seed, "policy")},
+            policy_kwargs=own | (policy_kwargs or {}),
             device=device,  # and no seed, with which SB3 would reseed the global generators
+            **more,
         )
 
     def _update_current_progress_remaining(self, num_timesteps: int, total_timesteps: int) -> None:
@@ -77,7 +64,7 @@ class SelfPlayPPO(MaskablePPO):
 
     def learner_state(self) -> Tensors:
         """The critic's weights and the optimiser's memory."""
-        state = {f"critic.{name}": each for name, each in self.policy.critic.state_dict().items()}
+        state = {n: each for n, each in self.policy.state_dict().items() if n.startswith("critic.")}
         for name, parameter in self.policy.named_parameters():
             memory = self.policy.optimizer.state.get(parameter, {})
             state |= {f"{name}:{slot}": each for slot, each in memory.items()}
@@ -96,6 +83,43 @@ class SelfPlayPPO(MaskablePPO):
                 self.policy.optimizer.state[parameters[name]][slot] = tensor
             else:
                 parameters[name].data.copy_(tensor)
+
+
+class SelfPlayPPO(BudgetedPPO):
+    """Given an `opponent`, it learns a best response to that and does not play itself. Given a
+    `bar`, one seat is barred, and each of the two roles has a network of its own."""
+
+    def __init__(
+        self,
+        rules: Rules,
+        settings: Settings,
+        seed: int,
+        device: torch.device | str,
+        progress: Callable[[], float],
+        opponent: Agent | None = None,
+        bar: Bar | None = None,
+    ) -> None:
+        table = settings.games, rules, derive(seed, "games")
+        games: TrainingGames
+        if opponent:
+            games = ResponseGames(*table, opponent)
+        else:
+            games = BarredGames(*table, bar) if bar else SelfPlayGames(*table)
+        super().__init__(
+            TwoRolePolicy if bar else SuitPolicy,
+            games,
+            settings,
+            seed,
+            device,
+            progress,
+            n_epochs=1,
+            rollout_buffer_class=TwoSeatBuffer,
+            rollout_buffer_kwargs={
+                "games": games,
+                "seed": derive(seed, "minibatches"),
+                "kept_share": settings.kept_share,
+            },
+        )
 
 
 def usable_device(name: str) -> torch.device:

@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from duwang_agents.network import checkpoints
 from duwang_env import InputError
 from duwang_env.duwang.rules import Rules, checked_rules
-from duwang_env.errors import real_number, whole_number
+from duwang_env.errors import whole_number
 from duwang_env.extras import require
 from duwang_env.files import PathLike, convert
 from duwang_training import progress as progress_bar
@@ -72,29 +73,33 @@ def planned(
     resume: bool,
 ) -> tuple[Journal, checkpoints.Checkpoint | None]:
     """Check a request, and give the run's journal and the checkpoint that it goes on from."""
-    if minutes is not None and steps is not None:
-        raise InputError("give minutes or steps, not both")
     if not isinstance(settings, Settings | None):
         raise InputError(f"settings must be a Settings object, not {settings!r}")
     if earlier := checkpoints.read(folder) if resume else None:
         journal = convert(earlier.training, Journal, "checkpoint")
-        for name, value in {"seed": seed, "rules": rules, "settings": settings}.items():
-            if value is not None and value != (kept := getattr(journal, name)):
-                raise InputError(f"a resumed run keeps its {name}, which is {kept}")
+        journal.check_kept(seed=seed, rules=rules, settings=settings)
     else:
         journal = Journal(
             rules=checked_rules(rules),
-            seed=0 if seed is None else whole_number("seed", seed, 0),
+            seed=Journal.first_seed(seed),
             settings=settings or Settings(),
             budget_minutes=DEFAULT_MINUTES,
         )
-    if steps is not None:
-        journal.budget_steps, journal.budget_minutes = whole_number("steps", steps, 1), None
-    if minutes is not None:
-        if not real_number("minutes", minutes):
-            raise InputError("minutes must be more than 0")
-        journal.budget_steps, journal.budget_minutes = None, float(minutes)
+    journal.set_budget(minutes, steps)
     return journal, earlier
+
+
+def ready_device(folder: Path, device: str, threads: int | None, resume: bool) -> Any:
+    """Make the last checks on a run of either game, and then its folder."""
+    if threads is not None:
+        whole_number("threads", threads, 1, 1024)
+    require("train")
+    from duwang_training.selfplay.ppo import usable_device
+
+    torch_device = usable_device(device)
+    if not resume:
+        new_folder(folder)
+    return torch_device
 
 
 def run(
@@ -107,18 +112,10 @@ def run(
     resume: bool,
     opponent: Entrant | None = None,
 ) -> TrainResult:
-    if threads is not None:
-        whole_number("threads", threads, 1, 1024)
-    require("train")
-    from duwang_training.selfplay.loop import learn
-    from duwang_training.selfplay.ppo import usable_device
+    torch_device = ready_device(folder, device, threads, resume)
+    if not journal.finished():
+        from duwang_training.selfplay.loop import learn
 
-    torch_device = usable_device(device)
-    if not resume:
-        new_folder(folder)
-    if journal.progress() < 1 or not (
-        journal.steps and journal.curve and journal.curve[-1].steps == journal.steps
-    ):
         with progress_bar.bar("training", 1, shown=progress) as bar:
             learn(journal, folder, earlier, torch_device, threads, bar, opponent)
     return TrainResult(

@@ -2,13 +2,35 @@
 
 import math
 from dataclasses import dataclass, fields
+from typing import Any
 
 from duwang_env import InputError
 from duwang_env.errors import real_number, whole_number
 
 
+class CheckedSettings:
+    """The checks on the settings of either game."""
+
+    def __post_init__(self: Any) -> None:
+        for field in fields(self):
+            name, value = field.name, getattr(self, field.name)
+            if field.type is int:
+                least = {"depth": 0, "minibatch": 2, "evaluation_deals": 2}.get(name, 1)
+                object.__setattr__(self, name, whole_number(name, value, least))
+            else:
+                most = math.inf if name == "checkpoint_seconds" else 1
+                object.__setattr__(self, name, real_number(name, value, most))
+        if not self.learning_rate:
+            raise InputError("learning_rate must be more than 0")
+        if self.games * self.rollout_steps % self.minibatch:
+            raise InputError(
+                f"games × rollout_steps ({self.games * self.rollout_steps}) must be a multiple "
+                f"of minibatch ({self.minibatch})"
+            )
+
+
 @dataclass(frozen=True, kw_only=True)
-class Settings:
+class Settings(CheckedSettings):
     """docs/training.md explains each field."""
 
     games: int = 1024
@@ -27,20 +49,3 @@ class Settings:
     evaluations: int = 12
     evaluation_deals: int = 500
     checkpoint_seconds: float = 15.0
-
-    def __post_init__(self) -> None:
-        for field in fields(self):
-            name, value = field.name, getattr(self, field.name)
-            if field.type is int:
-                least = {"depth": 0, "minibatch": 2, "evaluation_deals": 2}.get(name, 1)
-                object.__setattr__(self, name, whole_number(name, value, least))
-            else:
-                most = math.inf if name == "checkpoint_seconds" else 1
-                object.__setattr__(self, name, real_number(name, value, most))
-        if not self.learning_rate:
-            raise InputError("learning_rate must be more than 0")
-        if self.games * self.rollout_steps % self.minibatch:
-            raise InputError(
-                f"games × rollout_steps ({self.games * self.rollout_steps}) must be a multiple "
-                f"of minibatch ({self.minibatch})"
-            )

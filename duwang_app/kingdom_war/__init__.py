@@ -1,0 +1,1 @@
+"""Kingdom War at the terminal."""
