@@ -8,6 +8,8 @@ from numba.extending import intrinsic
 
 from duwang_env.duwang.engine.jit import compiled
 
+_LANES = 8
+
 
 @intrinsic
 def count(_: Any, members: Any) -> Any:
@@ -46,6 +48,10 @@ def spreader(width: int) -> Any:
     Numba stores such a loop one number at a time. This stores eight, and it is most of the
     cost of an observation. `out` must be a C-contiguous matrix.
     """
+    if width < _LANES:
+        raise ValueError(f"width must be at least {_LANES}, not {width}")
+    # The last store overlaps its neighbour: for AVX-512, LLVM aborts on a seven-lane vector.
+    starts = [*range(0, width - _LANES, _LANES), width - _LANES]
 
     @intrinsic
     def spread(_: Any, bits: Any, out: Any, row: Any, column: Any) -> Any:
@@ -55,17 +61,16 @@ def spreader(width: int) -> Any:
             offset = builder.mul(at_row, builder.extract_value(array.shape, 1))
             first = builder.gep(array.data, [builder.add(offset, at_column)])
             number, word = context.get_data_type(out.dtype), ir.IntType(32)
-            for start in range(0, width, 8):
-                lanes = min(8, width - start)
-                words, numbers = ir.VectorType(word, lanes), ir.VectorType(number, lanes)
-                zeros = words([0] * lanes)
+            words, numbers = ir.VectorType(word, _LANES), ir.VectorType(number, _LANES)
+            zeros = words([0] * _LANES)
+            for start in starts:
                 byte = builder.trunc(builder.lshr(value, value.type(start)), word)
                 copies = builder.shuffle_vector(
                     builder.insert_element(zeros, byte, word(0)), zeros, zeros
                 )
-                picked = builder.and_(copies, words([1 << lane for lane in range(lanes)]))
+                picked = builder.and_(copies, words([1 << lane for lane in range(_LANES)]))
                 is_set = builder.icmp_unsigned("!=", picked, zeros)
-                result = builder.select(is_set, numbers([1] * lanes), numbers([0] * lanes))
+                result = builder.select(is_set, numbers([1] * _LANES), numbers([0] * _LANES))
                 target = builder.bitcast(builder.gep(first, [word(start)]), numbers.as_pointer())
                 builder.store(result, target, align=1)
             return context.get_dummy_value()
