@@ -33,7 +33,8 @@ def planted(tmp_path_factory):
     easy = {"start_hp": 10, "finisher_min_hits": 1, "max_turns": 16}
     rules = Rules(finisher_damage=10, potion_heal=6, **easy)
     control = Rules(finisher_damage=1, potion_heal=1, **easy)
-    return balance(tmp_path_factory.mktemp("planted"), rules=rules, control=control, **SMALL)
+    options = SMALL | {"seeds": 5, "games": 80}
+    return balance(tmp_path_factory.mktemp("planted"), rules=rules, control=control, **options)
 
 
 def test_planted_imbalances_are_found(planted):

@@ -28,8 +28,8 @@ def tell(file: Path, viewer: str, language: str, seats: int | None, as_json: boo
     one_of("--viewer", viewer, list(viewers))
     events, teller = game.events(viewers[viewer]), Teller(game.content, language)
     if as_json:
-        told = {"format": "kingdom-war-replay/1", "options": vars(game.options)}
-        told |= {"events": [event._asdict() for event in events]}  # type: ignore[dict-item]
+        told: dict[str, Any] = {"format": "kingdom-war-replay/1", "options": vars(game.options)}
+        told |= {"events": [event._asdict() for event in events]}
         print(json.dumps(told | {"outcome": game.outcome and game.outcome._asdict()}, indent=2))
     else:
         print(printable("\n".join([*teller.story(events), "", ending(game, teller)])))

@@ -1,6 +1,7 @@
 """A person in one seat, and an agent in all the others."""
 
 import contextlib
+from collections.abc import Iterable
 from pathlib import Path
 
 from rich import box
@@ -34,8 +35,8 @@ class _Terminal:
         for line in self._teller.story(events):
             self.desk.say(line, "bold" if line.startswith("\n") else "")
 
-    def _listed(self, names: object) -> str:
-        return self._table_words["comma"].join(map(self._teller.name, names))  # type: ignore[call-overload]
+    def _listed(self, names: Iterable[str]) -> str:
+        return self._table_words["comma"].join(map(self._teller.name, names))
 
     def _row(self, index: int, seat: SeatView) -> list[str]:
         teller, words = self._teller, self._table_words
@@ -75,10 +76,10 @@ class _Terminal:
     def _question(self, asked: Asked) -> str:
         teller, phrases, kind = self._teller, self._words["question"], asked.kind
         seats = {"source": asked.source, "target": asked.target}
-        variant = "again" if kind == "nullify" and asked.count else "" if asked.about else "plain"
+        variant = "again" if kind == "nullify" and asked.number else "" if asked.about else "plain"
         return (phrases.get(f"{kind}_{variant}") or phrases[kind]).format(
             about=teller.name(asked.about or ""),
-            count=asked.count,
+            count=asked.number,
             chosen=self._listed(asked.chosen),
             **{role: "" if seat is None else teller.seat(seat) for role, seat in seats.items()},
         )

@@ -124,7 +124,7 @@ class Storyboard:
 
     def _list(self, kind: str, player: int, cards: tuple[str, ...]) -> None:
         if kind == "draw":
-            self._hands[player] += cards
+            self._hands[player].extend(cards)
             self._pile -= len(cards)
         self._show(Line(kind, player, cards, len(cards)))
 

@@ -66,7 +66,7 @@ class Hall:
 
     def __post_init__(self) -> None:
         self._games: dict[str, _Stored] = {}  # the least recently used first
-        self._record = self.record and _Stored(self.record)
+        self._record = _Stored(self.record) if self.record else None
         self._lock = threading.Lock()
 
     def setup(self) -> dict[str, Any]:

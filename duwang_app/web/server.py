@@ -38,7 +38,12 @@ class _TooLargeError(InputError):
     pass
 
 
-_STATUS = {games.GoneError: 404, games.StaleError: 409, IllegalMoveError: 409, _TooLargeError: 413}
+_STATUS: dict[type, int] = {
+    games.GoneError: 404,
+    games.StaleError: 409,
+    IllegalMoveError: 409,
+    _TooLargeError: 413,
+}
 
 
 class _Query(msgspec.Struct, forbid_unknown_fields=True):

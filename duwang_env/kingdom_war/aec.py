@@ -35,7 +35,9 @@ class KingdomWarEnv(Dealer, AECEnv):
         self._viewer, actions = viewer, len(self.action_names)
         self._seats = {f"player_{index}": index for index in range(options.seats)}
         self.possible_agents = list(self._seats)
-        self.action_spaces = {name: spaces.Discrete(actions) for name in self._seats}
+        self.action_spaces: dict[str, spaces.Discrete] = {
+            name: spaces.Discrete(actions) for name in self._seats
+        }
         self.observation_spaces = {
             name: spaces.Dict(
                 observation=self._box(), action_mask=spaces.Box(0, 1, (actions,), np.int8)

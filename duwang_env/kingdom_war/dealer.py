@@ -69,6 +69,7 @@ class Dealer:
 
     def _render(self, viewer: Viewer) -> str | None:
         if self.render_mode is None:
-            return gymnasium.logger.warn("render() needs a render_mode")  # type: ignore[func-returns-value]
+            gymnasium.logger.warn("render() needs a render_mode")
+            return None
         text = rendering.text(self.game.view(viewer))
-        return print(text) if self.render_mode == "human" else text  # type: ignore[func-returns-value]
+        return print(text) if self.render_mode == "human" else text

@@ -1,9 +1,10 @@
 """A view as a vector and a mask. Seats are counted from the viewer's, which is 0."""
 
 import functools
+from collections.abc import Sequence
 from itertools import accumulate
 from operator import truediv
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -187,7 +188,7 @@ class Layout:
             vector[places] = values
         counts = (
             *(count, view.turn, view.options.max_turns - view.turn, view.pile, view.pool),
-            *(view.reshuffles, view.last_stand, view.last_stand_due, asked.count if asked else 0),
+            *(view.reshuffles, view.last_stand, view.last_stand_due, asked.number if asked else 0),
             *map(view.admitted.count, KINGDOMS),
         )
         vector[self.slices["table"]] = list(map(truediv, counts, TABLE_NUMBERS.values()))
@@ -211,7 +212,7 @@ class Layout:
         )
         first = self.slices["seat_numbers"].start + step * len(SEAT_NUMBERS)
         cells = dict(enumerate(map(truediv, numbers, SEAT_NUMBERS.values()), first))
-        own = {
+        own: dict[str, Sequence[Any]] = {
             "seat_flags": _flags(seat, me, count),
             "seat_cards": [*map(self._kind_of.get, seat.equipment), *dict(seat.judge_zone)],
             "seat_main": seat.generals[:1],
@@ -222,7 +223,7 @@ class Layout:
             for label in labels:
                 if label != HIDDEN:
                     cells[at[label] + shift] = 1
-        held = {
+        held: dict[str, Sequence[str]] = {
             "placed_with": seat.equipment + sum(dict(seat.judge_zone).values(), ()),
             "held_by": seat.hand if step else (),
             "spent_by": [f"skill_{skill}" for skill in seat.spent],

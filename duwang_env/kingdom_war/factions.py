@@ -46,7 +46,7 @@ def can_pair(main: Collection[str], deputy: Collection[str]) -> bool:
 def faction_of(
     main: Collection[str], deputy: Collection[str], seat: int, admitted: Sequence[str], seats: int
 ) -> str:
-    """What a seat announces (K5, K43, K46). `admitted` has a kingdom's name for each place taken."""
+    """What a seat announces (K5, K43, K46). `admitted` names a kingdom for each place taken."""
     if not can_pair(main, deputy):
         raise InputError(f"generals of {list(main)} and {list(deputy)} cannot be main and deputy")
     shared = sorted(set(main) & set(deputy))

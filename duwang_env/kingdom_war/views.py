@@ -48,7 +48,7 @@ class Asked(NamedTuple):
     about: str | None
     source: int | None
     target: int | None
-    count: int  # type: ignore[assignment]
+    number: int  # picks still to make, HP needed, or Nullifies so far
     chosen: Names
 
 
@@ -112,14 +112,14 @@ def _seat_view(seat: Seat, me: Seat | None, open_: bool, hand: Names, big: set[s
 
 
 def _asked(question: Question) -> Asked:
-    _, kind, options, about, source, target, count, chosen = question
+    _, kind, options, about, source, target, number, chosen = question
     return Asked(
         kind,
         tuple(map(str, options)),
         str(about) if about else None,
         source.index if source else None,
         target.index if target else None,
-        count,
+        number,
         tuple(map(str, chosen)),
     )
 

@@ -31,7 +31,7 @@ class Question(NamedTuple):
     about: About
     source: Seat | None
     target: Seat | None
-    count: int  # picks still to make, or Nullifies so far
+    number: int  # picks still to make, or Nullifies so far
     chosen: tuple[Any, ...]
 
 

@@ -71,7 +71,7 @@ def draw(seat: Seat, count: int) -> None:
         return
     table, cards = seat.table, []
     for _ in range(count):
-        cards.append(card := from_pile(table))
+        cards.append(from_pile(table))
         if seat.present:  # at once, so that no card is on show if the deck runs out
             seat.hand.append(table.in_play.pop())
     table.note("draw", seat, cards=cards, amount=count, seen_by=[seat])
@@ -82,7 +82,10 @@ def draw(seat: Seat, count: int) -> None:
 def discard(seat: Seat, cards: Sequence[Card], by: Seat | None = None) -> None:
     """From the seat's own zones, at its own choice or that of `by`."""
     if cards and not seat.exiled:
-        seat.table.note(*("strip", by, [seat]) if by else ("discard", seat), cards=cards)  # type: ignore[arg-type]
+        if by:
+            seat.table.note("strip", by, [seat], cards=cards)
+        else:
+            seat.table.note("discard", seat, cards=cards)
         release(seat, cards)
         bury(seat.table, cards)
 
@@ -127,7 +130,7 @@ def judge(seat: Seat) -> Card:
 
 def pick_from(me: Seat, other: Seat, about: About, *, any_zone: bool = False) -> Flow[Card | None]:
     """A visible card or a random hand card (K8), if there is one that can be lost."""
-    options: list[object] = ["hand"] * bool(other.hand) + list(other.equipment.values())  # type: ignore[operator]
+    options: list[object] = ["hand"] * bool(other.hand) + list(other.equipment.values())
     if any_zone:
         options += [card for each in other.judge_zone for card in each.cards]
     if not (me.alive and other.present):

@@ -23,6 +23,10 @@ def _holding(seats: list[Seat]) -> list[Seat]:
     return [each for each in seats if each.hand or each.equipment or each.judge_zone]
 
 
+def _thirsty(user: Seat) -> list[Seat]:
+    return [] if user.had_wine else [user]
+
+
 def _drink(use: Use, me: Seat) -> None:
     me.drunk = me.had_wine = True
 
@@ -132,7 +136,7 @@ KINDS = (
     CardKind("dodge", "basic", chinese="闪"),
     CardKind("peach", "basic", lambda use, me: do.heal(me),
              lambda me: [me] * (me.hp < me.max_hp), intent=1, chinese="桃"),
-    CardKind("wine", "basic", _drink, lambda me: [me] * (not me.had_wine), chinese="酒"),
+    CardKind("wine", "basic", _drink, _thirsty, chinese="酒"),
     CardKind("dismantle", "trick",
              lambda use, target: do.strip(use.user, target, use.kind, any_zone=True),
              lambda me: _holding(me.others()), intent=-1, chinese="过河拆桥"),

@@ -69,7 +69,7 @@ def unpacked(data: bytes) -> Any:
 def source_digest() -> str:
     """Of all the code and game data that a job can run."""
     digest = hashlib.sha256()
-    for package in (*duwang_env.__path__, *duwang_agents.__path__, Path(__file__).parents[1]):
+    for package in (*duwang_env.__path__, *duwang_agents.__path__, str(Path(__file__).parents[1])):
         files = (file for kind in ("py", "toml") for file in Path(package).rglob(f"*.{kind}"))
         for name in sorted(file.relative_to(package).as_posix() for file in files):
             digest.update(name.encode() + Path(package, name).read_bytes().replace(b"\r", b""))

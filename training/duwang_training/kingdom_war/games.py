@@ -48,6 +48,7 @@ class FrozenTables(NativeVecEnv):
     """
 
     opponent: Any
+    _tables: list[tuple[Game, int]]  # with the learner's seat
 
     def __init__(self, count: int, options: Options, content: Content, seed: int) -> None:
         layout = layout_of(content)

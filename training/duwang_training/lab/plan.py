@@ -33,7 +33,7 @@ class Plan:
 
 PRESETS = {
     "quick": Plan(seeds=5, steps=800_000, games=1600, retrained=HEADLINE),
-    "full": Plan(seeds=6, steps=3_000_000, games=5000, retrained=tuple(BARS)),
+    "full": Plan(seeds=6, steps=1_600_000, games=4000, retrained=tuple(BARS)),
 }
 
 
