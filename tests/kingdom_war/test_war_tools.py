@@ -1,0 +1,151 @@
+"""Kingdom War's agents, training, reports and commands."""
+
+import csv
+import io
+import json
+import string
+
+import numpy as np
+import pytest
+
+from duwang_agents import load
+from duwang_app.words import book
+from duwang_env import InputError
+from duwang_env.kingdom_war import seating
+from duwang_env.kingdom_war_v0 import Content, Game, Options, replay
+from duwang_training.kingdom_war import Settings, balance, match, train
+from helpers import FIXTURES, duwang
+from war_games import finished
+
+STORED = FIXTURES / "kingdom-war"
+WAR = ("--game", "kingdom-war")
+SMALL = Settings(
+    games=8, rollout_steps=16, minibatch=64, width=8, evaluations=1, evaluation_deals=4
+)
+SHORT = Options(seats=3, max_turns=12)
+
+
+@pytest.mark.parametrize("seats", [3, 6])
+def test_the_heuristic_wins_twice_as_often_as_random(seats):
+    result = match("heuristic", "random", games=8 * seats, options=Options(seats=seats), workers=1)
+    assert result.ratio.value >= 2 and result.lead.low > 0
+
+
+def test_a_match_does_not_depend_on_its_workers(tmp_path, monkeypatch):
+    results = []
+    for workers in (1, 2):
+        monkeypatch.setenv("DUWANG_CACHE", str(tmp_path / str(workers)))
+        results.append(match("random", "random", games=48, options=SHORT, workers=workers))
+    assert results[0] == results[1]
+
+
+def test_an_agent_that_moves_illegally_is_named():
+    class Stubborn:
+        def act(self, observations, action_masks):
+            return action_masks.argmin(axis=1)
+
+    with pytest.raises(InputError, match=r"Stubborn\.act: .* is not legal"):
+        match(Stubborn(), "random", games=6, options=SHORT)
+
+
+def test_training_repeats_from_a_seed_resumes_and_plays(tmp_path):
+    def weights(result):
+        return load(result.checkpoint, game="kingdom-war").weights["first.weight"]
+
+    run = {"steps": 256, "seed": 1, "options": SHORT, "settings": SMALL}
+    first, second = (train(tmp_path / name, **run) for name in "ab")
+    assert np.array_equal(before := weights(first), weights(second))
+    resumed = train(tmp_path / "a", steps=512, resume=True)
+    assert resumed.steps == 512 and not np.array_equal(weights(resumed), before)
+    assert match(tmp_path / "a", "random", games=6, options=SHORT, workers=1).games == 6
+
+
+def test_a_checkpoint_fits_only_its_own_game_and_content():
+    stored = STORED / "checkpoint-1.safetensors"
+    game = Game(seed=0)
+    odds = load(stored, game="kingdom-war").probabilities(*seating.observed([game]))[0]
+    assert np.array_equal(odds > 0, game.observe(game.player)["action_mask"])
+    other = Content.standard().extended(STORED / "content-1.toml")
+    for wrong in ({}, {"game": "kingdom-war", "content": other}):
+        with pytest.raises(InputError, match="kingdom_war_v0"):
+            load(stored, **wrong)
+    with pytest.raises(InputError, match="Kingdom War agent"):
+        load("champion", game="kingdom-war")
+
+
+def test_the_balance_report_finds_a_planted_general(tmp_path):
+    giant = {"factions": ["wei", "shu"], "hp": 20, "skills": ["guo_jia", "zhang_fei", "zhou_yu"]}
+    content = Content.standard().extended({"generals": {"meng_da": giant}})
+    result = balance(tmp_path, games=90, options=Options(seats=3), content=content, workers=1)
+    assert "Above it: meng da" in str(result)
+    for groups in result.groups.values():
+        assert sum(group.seats for group in groups.values()) in (270, 540)
+    assert 0 < result.concepts["command"].games_with.value < 1
+    assert json.loads(result.report.with_suffix(".json").read_text())["games"] == 90
+    table = result.report.with_suffix(".csv").read_text(encoding="utf-8-sig")
+    assert "meng_da" in {row["of"] for row in csv.DictReader(io.StringIO(table))}
+
+
+def test_the_commands_take_the_game(tmp_path):
+    table = (*WAR, "--seats", 3, "--set", "max_turns=12", "--json")
+    small = [f"--setting={name}={value}" for name, value in vars(SMALL).items()]
+    commands = {
+        "training": ("train", "--steps", 128, "--out", tmp_path / "run", *small),
+        "match": ("match", tmp_path / "run", "heuristic", "--games", 6),
+        "balance": ("balance", "--games", 4, "--workers", 1, "--out", tmp_path / "report"),
+    }
+    for name, command in commands.items():
+        code, out, err = duwang(*command, *table)
+        assert code == 0, err
+        result = json.loads(out)
+        assert result["format"] == f"kingdom-war-{name}/1" and result["options"]["seats"] == 3
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (("match", "random", "random", "--seats", 4), "add --game kingdom-war"),
+        (("match", "random", "random", *WAR, "--seats", 2), "seats"),
+        (("match", "random", "random", *WAR, "--games", 100), "multiple of the 6 seats"),
+        (("match", "random", "random", *WAR, "--sprt"), "--sprt does not go with"),
+        (("play", *WAR), "add --terminal"),
+        (("replay", STORED / "record-1.json", "--seats", 5), "4 seats, not 5"),
+        (("replay", STORED / "record-1.json", "--viewer", 4), "--viewer"),
+    ],
+)
+def test_a_bad_command_names_its_cause(arguments, cause):
+    code, _, err = duwang(*arguments)
+    assert code == 2 and cause in err
+
+
+@pytest.mark.parametrize(("language", "word"), [("en", "Turn 1"), ("zh", "回合")])
+def test_any_game_can_be_told_to_any_viewer(language, word, tmp_path):
+    for seed in range(12):
+        (path := tmp_path / f"{seed}.json").write_text(json.dumps(finished(seed).record()))
+        viewer = ("referee", "spectator", 1)[seed % 3]
+        code, out, err = duwang("replay", path, *WAR, "--lang", language, "--viewer", viewer)
+        assert code == 0 and word in out and "{" not in out, err
+
+
+@pytest.mark.parametrize(("language", "seed"), [("en", 1), ("zh", 2), ("en", 3), ("zh", 4)])
+def test_a_person_can_finish_a_game_at_the_terminal(language, seed, tmp_path, monkeypatch):
+    typed = "nonsense\nh\nt\n" + "2\n1\n3\n2\n" * 2000
+    monkeypatch.setattr("sys.stdin", io.StringIO(typed))
+    record = tmp_path / "game.json"
+    options = ("--seats", 2 + seed, "--seed", seed, "--lang", language, "--out", record)
+    code, out, err = duwang("play", "--terminal", *WAR, *options)
+    assert code == 0 and "{" not in out, err
+    assert replay(record).outcome
+
+
+def test_both_languages_have_the_same_phrases_and_explain_everything():
+    def blanks(phrase):
+        return {name for _, name, _, _ in string.Formatter().parse(str(phrase)) if name}
+
+    english, chinese = (book(language, "kingdom_war") for language in ("en", "zh"))
+    for section in english.keys() - {"name"}:
+        assert {key: blanks(each) for key, each in english[section].items()} == {
+            key: blanks(each) for key, each in chinese[section].items()
+        }
+    content = Content.standard()
+    assert english["text"].keys() >= {*content.kinds, *(each.name for each in content.generals)}
