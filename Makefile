@@ -33,5 +33,5 @@ $(BIN)/pip:
 
 .venv/has-%: pyproject.toml constraints.txt | $(BIN)/pip
 	@echo "Installing into .venv; the first time takes a few minutes"
-	$(INSTALL) ".[train,$*]"
+	$(INSTALL) ".[train,web,$*]"
 	@touch $@

@@ -2,7 +2,7 @@
 
 import pytest
 
-from duwang_training import balance, sweep, tournament, tune
+from duwang_training import balance, kingdom_war, sweep, tournament, tune
 
 pytestmark = pytest.mark.slow
 
@@ -17,6 +17,7 @@ def reports(small_study, tmp_path_factory):
         balance(out / "balance", rules=small_study.rules, **small),
         sweep({"start_hp": [2, 3]}, out / "sweep", **small),
         tune({"goals": {"turns": {"max": 9}}}, out / "tune", trials=2, **small),
+        kingdom_war.balance(out / "war", games=4, workers=1),
     ]
     return [each.report for each in results]
 

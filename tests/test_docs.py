@@ -1,30 +1,33 @@
-"""The manual's examples run, and its generated table is current.
-
-To rewrite the table: python tests/test_docs.py
-"""
+"""The manual's examples run, and its generated tables are current."""
 
 import re
+import tomllib
 
 import pytest
 
-from duwang_env.duwang.engine.layout import FIELDS, SLICES
+from doc_tables import TABLES, rewritten
+from duwang_env.duwang_v0 import Rules
+from duwang_env.kingdom_war_v0 import Content, Options
+from duwang_training.lab.goals import read_brief
+from duwang_training.lab.sweep import read_grid
 from helpers import ROOT
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-REFERENCE = ROOT / "docs" / "environments.md"
-TABLE = re.compile(r"^\| slice \| columns .*?\n\n", re.M | re.S)
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
-def examples(page):
-    return re.findall(r"^```python\n(.*?)^```", page.read_text(encoding="utf-8"), re.M | re.S)
+READERS = {
+    "duwang-rules/1": Rules.load,
+    "duwang-grid/1": lambda path: [
+        Rules(**{f: v}) for f, vs in read_grid(path).items() for v in vs
+    ],
+    "duwang-goals/1": lambda path: read_brief(path, Rules()),
+    "kingdom-war-options/1": Options.load,
+    "kingdom-war-content/1": Content.standard().extended,
+}
 
 
-def observation_table():
-    rows = ["| slice | columns | divided by | meaning |", "|---|---|---|---|"]
-    for name, meaning, width, divisor, _ in FIELDS:
-        columns = f"{SLICES[name].start}" + f":{SLICES[name].stop}" * (width > 1)
-        rows.append(f"| `{name}` | {columns} | {divisor if divisor > 1 else ''} | {meaning} |")
-    return "\n".join(rows) + "\n\n"
+def examples(page, language="python"):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(encoding="utf-8"), re.M | re.S)
 
 
 @pytest.mark.parametrize("page", list(filter(examples, PAGES)), ids=lambda page: page.name)
@@ -35,16 +38,22 @@ def test_the_python_examples_run(page, tmp_path, monkeypatch):
         exec(compile(example, str(page), "exec"), names)
 
 
-def test_the_observation_table_is_current():
-    assert TABLE.search(REFERENCE.read_text(encoding="utf-8"))[0] == observation_table()
+def test_the_example_files_are_accepted(tmp_path):
+    texts = [text for page in PAGES for text in examples(page, "toml")]
+    texts += [path.read_text(encoding="utf-8") for path in (ROOT / "examples").glob("*.toml")]
+    formats = [tomllib.loads(text)["format"] for text in texts]
+    assert set(formats) == set(READERS)
+    for text, name in zip(texts, formats, strict=True):
+        (path := tmp_path / "example.toml").write_text(text, encoding="utf-8")
+        assert READERS[name](path)
+
+
+@pytest.mark.parametrize("table", TABLES, ids=lambda table: table.__name__)
+def test_a_generated_table_is_current(table):
+    assert TABLES[table].read_text(encoding="utf-8") == rewritten(table)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_within_the_project_lead_somewhere(page):
     targets = re.findall(r"\]\((?!http)([^)#]+)", page.read_text(encoding="utf-8"))
     assert [target for target in targets if not (page.parent / target).exists()] == []
-
-
-if __name__ == "__main__":
-    manual = TABLE.sub(observation_table(), REFERENCE.read_text(encoding="utf-8"))
-    REFERENCE.write_text(manual, encoding="utf-8")

@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+import zipfile
 
 import pytest
 
@@ -28,6 +29,14 @@ def repository(folder):
     return f"git+{ROOT.as_uri()}"
 
 
+def test_the_wheel_holds_every_file_of_the_packages(tmp_path):
+    wheel(tmp_path)
+    shipped = zipfile.ZipFile(next(tmp_path.glob("*.whl"))).namelist()
+    tracked = run("git", "ls-files", "duwang_*", "agents", "training", cwd=ROOT).stdout.split()
+    assert "duwang_app/web/static/index.html" in shipped
+    assert {path[path.index("duwang_") :] for path in tracked} <= set(shipped)
+
+
 @pytest.mark.parametrize("source", [wheel, repository])
 def test_an_install_runs_a_short_study(source, tmp_path):
     run(sys.executable, "-m", "venv", "venv", cwd=tmp_path)
@@ -38,6 +47,7 @@ def test_an_install_runs_a_short_study(source, tmp_path):
 
     run(*install, url, cwd=tmp_path)
     assert "win rate" in run(duwang, "match", "heuristic", "random", cwd=tmp_path).stdout
+    assert ".[web]" in run(duwang, "play", cwd=tmp_path, expect=2).stderr
     assert ".[train]" in run(duwang, "study", cwd=tmp_path, expect=2).stderr
 
     run(*install, "duwang[train]", cwd=tmp_path)  # the extra of the copy that is now installed

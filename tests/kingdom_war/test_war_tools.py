@@ -15,6 +15,7 @@ from duwang_env.kingdom_war import seating
 from duwang_env.kingdom_war_v0 import Content, Game, Options, replay
 from duwang_training.kingdom_war import Settings, balance, match, train
 from helpers import FIXTURES, duwang
+from scenes import CONTENT, Scene
 from war_games import finished
 
 STORED = FIXTURES / "kingdom-war"
@@ -29,6 +30,25 @@ SHORT = Options(seats=3, max_turns=12)
 def test_the_heuristic_wins_twice_as_often_as_random(seats):
     result = match("heuristic", "random", games=8 * seats, options=Options(seats=seats), workers=1)
     assert result.ratio.value >= 2 and result.lead.low > 0
+
+
+def heuristic_plays(scene):
+    agent = load("heuristic", game="kingdom-war", content=CONTENT)
+    while scene.asked != "done":
+        seating.let_move(agent, [scene.game])
+    return scene
+
+
+@pytest.mark.parametrize(("hp", "given"), [(1, ["dodge"]), (2, [])])
+def test_the_heuristic_gives_an_ally_only_what_it_would_discard(hp, given):
+    scene = heuristic_plays(Scene("wei shu wei wu").hp(hp).hands("H2_dodge D3_dodge").play())
+    assert scene.hand(2) == given and scene.sizes[1::2] == [0, 0]
+
+
+@pytest.mark.parametrize(("table", "drawn"), [({}, 2), ({"D": "flip"}, 0)])
+def test_the_heuristic_commands_an_ally_only_to_its_good(table, drawn):
+    scene = Scene("sun_quan shu wu wei", command_table=table).hands("D9_dodge")
+    assert heuristic_plays(scene.play()).sizes[2] == drawn and not scene[2].face_down
 
 
 def test_a_match_does_not_depend_on_its_workers(tmp_path, monkeypatch):

@@ -6,16 +6,19 @@ from typing import Any
 import numpy as np
 
 from duwang_agents.kingdom_war.arrays import checked
-from duwang_agents.kingdom_war.playing import kind_score, play_score
+from duwang_agents.kingdom_war.playing import gift_score, kind_score, play_score
 from duwang_agents.kingdom_war.reading import Reading, things
-from duwang_agents.kingdom_war.worths import card_worth, general_worth, pair_worth
+from duwang_agents.kingdom_war.worths import (
+    ORDER_COSTS,
+    card_worth,
+    favour,
+    general_worth,
+    pair_worth,
+)
 from duwang_env.kingdom_war.content import Content
 from duwang_env.kingdom_war.definitions import Card, CardKind, General
 from duwang_env.kingdom_war.encoding import SEAT_NAMES, layout_of
 from duwang_env.kingdom_war.factions import can_pair
-
-_ORDER_COSTS = {"tribute": 4, "regroup": 2, "silence": 0.5, "disable": 0.2, "attack": 1}
-_ORDER_COSTS |= {"flip": 3, "heal": -2, "draw": -2, "discard": 2, "lightning": 4}
 
 
 def _liking(now: Reading, role: str) -> float:
@@ -101,13 +104,22 @@ def _take(option: Any, now: Reading) -> float:
 
 def _obey(option: Any, now: Reading) -> float:
     refusing = 2 if now.about and now.about.name == "fa_zheng" else 1.2
-    obeying = sum(_ORDER_COSTS.get(name, 0) for name in now.names("command"))
+    obeying = sum(ORDER_COSTS.get(name, 0) for name in now.names("command"))
     return -(obeying if option == "obey" else refusing)
 
 
 def _how(option: Any, now: Reading) -> float:
     assert isinstance(now.about, CardKind)
-    return {"use": kind_score(now.about, now), "recast": 1, "gift": -2}[option]
+    if option == "gift":
+        return gift_score(now.chosen[0], now)
+    return 3 if option == "recast" else kind_score(now.about, now)
+
+
+def _command(option: Any, now: Reading) -> float:
+    """An enemy gets the top card, which costs nothing."""
+    if option == "top":
+        return 0
+    return favour(option, now) if _liking(now, "is_target") > 0 else -1
 
 
 _HARVEST = {"peach": 9, "windfall": 8, "snatch": 7, "dodge": 6, "lightning": 0, "scout": 2}
@@ -125,7 +137,7 @@ _SCORERS: dict[str, Callable[[Any, Reading], float]] = {
     "pay": _pay,
     "take": _take,
     "harvest": lambda card, now: _HARVEST.get(card.kind.name, 4),
-    "command": lambda option, now: option == "top",
+    "command": _command,
     "obey": _obey,
     "change_deputy": lambda option, now: _if(len(now.generals(0)) < 2, option, now),
     "new_deputy": lambda general, now: general_worth(general, "deputy") - general.hp,

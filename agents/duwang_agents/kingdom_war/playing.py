@@ -3,8 +3,9 @@
 from typing import Any
 
 from duwang_agents.kingdom_war.reading import Reading
-from duwang_agents.kingdom_war.worths import card_worth
+from duwang_agents.kingdom_war.worths import card_worth, favour
 from duwang_env.kingdom_war.definitions import SLOTS, Card, CardKind, Skill
+from duwang_env.kingdom_war.engine.play_phase import MOST_GIFTS
 
 _SPARE = 5  # a card worth no more than this may pay for a skill
 _ALWAYS = {"windfall": 95, "rest": 70, "distant_friend": 90, "harvest": 20}
@@ -71,12 +72,11 @@ def _skill_score(skill: Skill, now: Reading, kinds: dict[str, CardKind]) -> floa
             else -1
             for each in skill.converts
         )
-    friends = [seat for seat in now.living[1:] if now.liking[seat] > 0.5]
     wise = {
         "huang_gai": hp > 2,
-        "liu_bei": (friends and surplus > 0) or (hp < now.of["max_hp"][0] and len(spare) > 1),
+        "liu_bei": (now.friends and surplus > 0) or (hp < now.of["max_hp"][0] and len(spare) > 1),
         "zhuge_liang": False,  # an exiled enemy cannot be hurt
-        "sun_quan": False,  # most commands do an ally more harm than good
+        "sun_quan": any(favour(card, now) > 0 for card in now.hand),
         "xu_chu": spare and now.enemies,
         "shi_xie": len(spare) > 1,
         "huang_yueying": any(card.kind.category != "basic" for card in spare),
@@ -84,12 +84,23 @@ def _skill_score(skill: Skill, now: Reading, kinds: dict[str, CardKind]) -> floa
     return 30 if wise.get(skill.name, skill.intent >= 0 or now.enemies) else -1
 
 
+def gift_score(card: Card, now: Reading) -> float:
+    """What would otherwise be discarded, or cannot be worn, goes to a friend."""
+    if not (card.gift and now.friends and now.of["gifts"][0] < MOST_GIFTS):
+        return -2
+    if card.kind.category in SLOTS:
+        return 2
+    surplus = len(now.hand) - round(now.of["hp"][0])
+    cheaper = sum(card_worth(each, now) < card_worth(card, now) for each in now.hand)
+    return 2 if cheaper < surplus else -2
+
+
 def play_score(option: Any, now: Reading, kinds: dict[str, CardKind]) -> float:
     if isinstance(option, Card):
         kind = option.kind
         if now.table["last_stand"] and kind.name == "peach":
             return -1  # as a Wine it can still save its holder
-        return 65 if kind.recast else kind_score(kind, now)
+        return 65 if kind.recast else max(kind_score(kind, now), gift_score(option, now))
     if isinstance(option, Skill):
         return _skill_score(option, now, kinds)
     wounds = now.of["max_hp"][0] - now.of["hp"][0]

@@ -106,6 +106,17 @@ class Reading:
         return liking.tolist()
 
     @functools.cached_property
+    def friends(self) -> list[int]:
+        near = (seat for seat in self.living[1:] if not self.flag(seat, "exiled"))
+        return [seat for seat in near if self.liking[seat] > 0.5]
+
+    def orders(self, card: Card) -> list[str]:
+        """The effects of a command given with this card, under the game's table."""
+        labels, effects = (self._layout.fields[name].labels for name in ("options", "command"))
+        places = (self._part("options")[labels.index(key)] for key in (card.rank, card.suit))
+        return [effects[round(10 * place)] for place in places]
+
+    @functools.cached_property
     def enemies(self) -> list[int]:
         """With none that is clear, the least liked of those who are not sure allies."""
         present = [seat for seat in self.living if not self.flag(seat, "exiled")]

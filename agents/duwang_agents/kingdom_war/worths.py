@@ -23,6 +23,8 @@ _GENERALS = {
     1.1: "zhen_ji sima_yi gan_ning huang_yueying su_fei sun_ce da_qiao zhao_yun liu_qi lu_xun",
     0.7: "guan_yu zhang_fei xiahou_dun fa_zheng xu_chu meng_da zhang_jiao huang_gai dong_zhuo",
 }
+ORDER_COSTS = {"tribute": 4, "regroup": 2, "silence": 0.5, "disable": 0.2, "attack": 1}
+ORDER_COSTS |= {"flip": 3, "heal": -2, "draw": -2, "discard": 2, "lightning": 4}
 _SKILL_WORTH = {name: worth for worth, names in _GENERALS.items() for name in names.split()}
 
 
@@ -33,6 +35,11 @@ def card_worth(card: Card, now: Reading) -> float:
         return 7 if card.kind.category == "armour" else 5.5 if card.kind.category in SLOTS else 0
     copies = sum(each.kind.counts_as == name and each not in now.chosen for each in now.hand)
     return _CARDS.get(name, 4) - (copies - 1) * (name != "peach")
+
+
+def favour(card: Card, now: Reading) -> float:
+    """What commanding an ally with this card gains, less the card."""
+    return -sum(ORDER_COSTS[name] for name in now.orders(card)) - card_worth(card, now) / 5
 
 
 def general_worth(general: General, place: str) -> float:
