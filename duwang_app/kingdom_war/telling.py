@@ -28,6 +28,9 @@ class Teller:
         gift = self.words["table"]["gift_mark"] * card.gift
         return f"{card_text(card.suit + card.rank)} {self._titled(card.kind)}{gift}"
 
+    def is_peach(self, name: str) -> bool:
+        return name in self._cards and self._cards[name].kind.name == "peach"
+
     def skill(self, name: str) -> str:
         """A skill goes by the name of its general or card."""
         return self.words["name"].get(name) or self._titled(self._holder[name])

@@ -104,13 +104,12 @@ class _Terminal:
         posts = (
             dict(zip(("main", "deputy"), mine, strict=False)) if view.asked.kind != "look" else {}
         )
-        rows = [
-            (
-                Text(printable(teller.name(move))),
-                Text(printable(teller.explain(posts.get(move, move))), "dim"),
-            )
-            for move in moves
-        ]
+        rows = []
+        for move in moves:
+            name, text = teller.name(move), teller.explain(posts.get(move, move))
+            if view.last_stand and teller.is_peach(move):
+                name, text = f"{name} → {teller.name('wine')}", teller.explain("wine")
+            rows.append((Text(printable(name)), Text(printable(text), "dim")))
         commands = {"h": self._help, "?": self._help, "t": lambda: self.show_table(view)}
         by_name = {move.lower(): index for index, move in enumerate(moves)}
         chosen = self.desk.choose(

@@ -36,7 +36,7 @@ class _General(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
 
 
 def _check_name(what: str, name: object) -> None:
-    if not (isinstance(name, str) and _NAME.fullmatch(name)) or name in WORDS:
+    if not (isinstance(name, str) and _NAME.fullmatch(name)) or name in (*WORDS, "soldier"):
         raise InputError(
             f"{what} {name!r}: a name is up to 40 small letters, digits and _, and not an action's"
         )
@@ -56,12 +56,23 @@ def _face(kind: str, written: object) -> str:
 def _by_name(what: str, shape: type, known: Iterable[Any], new: Iterable[Any]) -> dict[str, Any]:
     """A new definition replaces one of the same name."""
     found = {each.name: each for each in known}
-    for each in new:
+    for each in new if isinstance(new, Iterable) else [new]:
         if not isinstance(each, shape):
             raise InputError(f"{what}s must be {shape.__name__} objects, not {each!r}")
         _check_name(what, each.name)  # type: ignore[attr-defined]
         found[each.name] = each  # type: ignore[attr-defined]
     return found
+
+
+@functools.cache
+def _standard_data() -> dict[str, Any]:
+    return read_mapping(Path(cards.__file__).with_name("content.toml"))
+
+
+def _in_order(data: Mapping[str, Any], section: str) -> list[tuple[str, Any]]:
+    """Ours first and the rest by name, so that no deal depends on the order of a file's keys."""
+    places = {name: at for at, name in enumerate(_standard_data()[section])}
+    return sorted(data[section].items(), key=lambda e: (places.get(e[0], len(places)), str(e[0])))
 
 
 class Content:
@@ -74,8 +85,8 @@ class Content:
         skill_book: Mapping[str, Skill],
     ) -> None:
         self.kinds, self._skill_book = dict(kinds), dict(skill_book)
-        rows = {name: self._row(name, row) for name, row in data["generals"].items()}
-        faces = {kind: self._faces(kind, written) for kind, written in data["deck"].items()}
+        rows = {name: self._row(name, row) for name, row in _in_order(data, "generals")}
+        faces = {kind: self._faces(kind, written) for kind, written in _in_order(data, "deck")}
         self._data = {"generals": msgspec.to_builtins(rows), "deck": faces}
         self.generals = tuple(self._general(at, name, rows) for at, name in enumerate(rows))
         self.cards = tuple(self._cards(faces))
@@ -87,6 +98,8 @@ class Content:
 
     def _row(self, name: str, given: object) -> _General:
         _check_name("general", name)
+        if name in self.kinds:
+            raise InputError(f"general {name}: a kind of card has that name")
         row = convert(given, _General, f"general {name}")
         row.factions = list(dict.fromkeys(each.strip().lower() for each in row.factions))
         for faction in row.factions:
@@ -133,6 +146,9 @@ class Content:
         for name, count in Counter(skill.name for skill in self.skills).items():
             if count > 1:
                 raise InputError(f"two different skills are named {name}")
+        for kind in self.kinds.values():
+            if kind.counts_as not in self.kinds:
+                raise unknown(f"counts_as of {kind.name},", kind.counts_as, self.kinds)
         for skill in self.skills:
             for conversion in skill.converts:
                 if conversion.kind not in self.kinds:
@@ -141,9 +157,8 @@ class Content:
     @classmethod
     @functools.cache
     def standard(cls) -> Self:
-        data = read_mapping(Path(cards.__file__).with_name("content.toml"))
         kinds = {kind.name: kind for kind in (*cards.KINDS, *equipment.KINDS)}
-        return cls(data, kinds, {skill.name: skill for skill in skills.SKILLS})
+        return cls(_standard_data(), kinds, {skill.name: skill for skill in skills.SKILLS})
 
     def extended(
         self,

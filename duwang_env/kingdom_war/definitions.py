@@ -37,6 +37,11 @@ class _Shared:
         return self.name
 
 
+def _check_all(what: str, given: object, shape: type) -> None:
+    if not (isinstance(given, tuple | list) and all(isinstance(each, shape) for each in given)):
+        raise InputError(f"{what} must be a tuple of {shape.__name__} objects, not {given!r}")
+
+
 def _always(*_: object) -> bool:
     return True
 
@@ -72,6 +77,7 @@ class Skill(_Shared):
         what = f"skill {self.name}"
         one_of(f"{what}: moment", self.moment, (*TRIGGERS, *MODIFIERS, "as"))
         one_of(f"{what}: only_as", self.only_as, (None, "main", "deputy"))
+        _check_all(f"{what}: converts", self.converts, Conversion)
         if not (self.converts if self.moment == "as" else callable(self.effect)):
             raise InputError(f"{what} needs {'converts' if self.moment == 'as' else 'an effect'}")
         if self.moment in MODIFIERS:
@@ -110,6 +116,9 @@ class CardKind(_Shared):
     def __post_init__(self) -> None:
         one_of(f"card {self.name}: category", self.category, CATEGORIES)
         whole_number(f"card {self.name}: picks", self.picks, 0)
+        whole_number(f"card {self.name}: reach", self.reach, 1)
+        one_of(f"card {self.name}: element", self.element, ("normal", "fire", "thunder"))
+        _check_all(f"card {self.name}: skills", self.skills, Skill)
         if (self.effect is None) != (self.targets is None):
             raise InputError(f"card {self.name} needs both an effect and targets, or neither")
         object.__setattr__(self, "counts_as", self.counts_as or self.name)
@@ -175,3 +184,4 @@ class Moment:
     element: str = "normal"
     use: Use | None = None
     cancelled: bool = False
+    was_lone: bool = False  # at a death: the skill's seat was the lone soldier just before

@@ -1,29 +1,51 @@
 """What a card or a skill of your own can do. Those that may ask a seat need `yield from`."""
 
-from duwang_env.kingdom_war.engine.asking import agrees, ask, choose_seat, pick_cards
-from duwang_env.kingdom_war.engine.commands import command
-from duwang_env.kingdom_war.engine.generals import (
-    change_deputy,
-    remove_general,
-    swap_deputies,
-    swap_partners,
-)
-from duwang_env.kingdom_war.engine.harm import damage, lose_hp
+import functools
+from collections.abc import Callable
+from typing import ParamSpec
+
+from duwang_env.kingdom_war.definitions import Flow, T
+from duwang_env.kingdom_war.engine import asking, commands, generals, harm, using, zones
+from duwang_env.kingdom_war.engine.generals import remove_general, swap_deputies, swap_partners
 from duwang_env.kingdom_war.engine.states import exile, flip, gain_marker, heal, toggle_chain
-from duwang_env.kingdom_war.engine.using import use_virtual
-from duwang_env.kingdom_war.engine.zones import (
-    discard,
-    discard_some,
-    draw,
-    hand_over,
-    judge,
-    steal,
-    strip,
-)
+from duwang_env.kingdom_war.engine.table import Seat
+from duwang_env.kingdom_war.engine.zones import discard, draw, hand_over, judge
+
+P = ParamSpec("P")
+
+
+def _must_run(effect: Callable[P, Flow[T]]) -> Callable[P, Flow[T]]:
+    """Without `yield from` it would do nothing, in silence. The game reports any left unstarted."""
+
+    @functools.wraps(effect)
+    def begin(*given: P.args, **named: P.kwargs) -> Flow[T]:
+        table = next(each for each in (*given, *named.values()) if isinstance(each, Seat)).table
+        table.unstarted.append(effect.__name__)
+
+        def flow() -> Flow[T]:
+            table.unstarted.remove(effect.__name__)
+            return (yield from effect(*given, **named))
+
+        return flow()
+
+    begin.__module__ = __name__  # so that pickle finds this one
+    return begin
+
+
+agrees = _must_run(asking.agrees)
+change_deputy = _must_run(generals.change_deputy)
+choose_seat = _must_run(asking.choose_seat)
+command = _must_run(commands.command)
+damage = _must_run(harm.damage)
+discard_some = _must_run(zones.discard_some)
+lose_hp = _must_run(harm.lose_hp)
+pick_cards = _must_run(asking.pick_cards)
+steal = _must_run(zones.steal)
+strip = _must_run(zones.strip)
+use_virtual = _must_run(using.use_virtual)
 
 __all__ = [
     "agrees",
-    "ask",
     "change_deputy",
     "choose_seat",
     "command",

@@ -18,7 +18,7 @@ from duwang_env.kingdom_war.options import COMMANDS, MOST_SEATS, Options
 from duwang_env.kingdom_war.views import HIDDEN, SOLDIER, STATES, SeatView, View
 
 MOST = 10.0  # every number is clipped to this
-SEAT_NAMES = tuple(f"seat_{index}" for index in range(MOST_SEATS))
+SEAT_NAMES = tuple(f"seat_+{step}" for step in range(MOST_SEATS))
 TABLE_NUMBERS = {
     "seats": 8,
     "turn": 100,
@@ -140,7 +140,7 @@ class Layout:
         if (viewer, seats) not in self._turned:
             order = [(viewer + step) % seats for step in range(seats)]
             order += range(seats, MOST_SEATS)
-            names = {SEAT_NAMES[step]: SEAT_NAMES[seat] for step, seat in enumerate(order)}
+            names = {SEAT_NAMES[step]: f"seat_{seat}" for step, seat in enumerate(order)}
             ids = {names.get(name, name): action for action, name in enumerate(self.actions)}
             cells = np.arange(2 * MOST_SEATS**2).reshape(2, MOST_SEATS, MOST_SEATS)
             self._turned[viewer, seats] = ids, cells[:, order][:, :, order].ravel()
@@ -149,7 +149,7 @@ class Layout:
     def move(self, action: int, viewer: int, seats: int) -> str:
         """The name that `Game` has for an action, in which seats are not relative."""
         step = action - len(WORDS)
-        return SEAT_NAMES[(viewer + step) % seats] if 0 <= step < seats else self.actions[action]
+        return f"seat_{(viewer + step) % seats}" if 0 <= step < seats else self.actions[action]
 
     def _new_blank(self, options: Options) -> np.ndarray:
         commands = (COMMANDS | dict(options.command_table)).values()

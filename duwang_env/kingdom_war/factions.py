@@ -5,23 +5,34 @@ the seat that founded it.
 """
 
 import functools
+import re
 from collections import Counter
 from collections.abc import Collection, Sequence
-from typing import NamedTuple, Protocol
+from dataclasses import dataclass
+from typing import Protocol
 
 from duwang_env.errors import InputError
 
 KINGDOMS = ("wei", "shu", "wu", "qun")
 CAREERIST = "careerist"
+_FACTION = re.compile(r"{0}|({1}|({0})/({0})):\d+".format("|".join(KINGDOMS), CAREERIST))
 
 
-class Member(NamedTuple):
+@dataclass(frozen=True)
+class Member:
     """A seat, as far as factions and formations care. A ring is a list of them in turn order."""
 
     faction: str | None
     alive: bool = True
     exiled: bool = False
     mounted: bool = False
+
+    def __post_init__(self) -> None:
+        if self.faction is not None and not _FACTION.fullmatch(str(self.faction)):
+            raise InputError(
+                f"a faction is None, one of {', '.join(KINGDOMS)}, or with its founder's seat one "
+                f'like "careerist:2" or "shu/wei:2", not {self.faction!r}'
+            )
 
 
 class AnyMember(Protocol):
@@ -47,6 +58,10 @@ def faction_of(
     main: Collection[str], deputy: Collection[str], seat: int, admitted: Sequence[str], seats: int
 ) -> str:
     """What a seat announces (K5, K43, K46). `admitted` names a kingdom for each place taken."""
+    if not {*main, *deputy} <= {*KINGDOMS, CAREERIST}:
+        raise InputError(
+            f'a general has a list of factions such as ["wei"], not {main!r}, {deputy!r}'
+        )
     if not can_pair(main, deputy):
         raise InputError(f"generals of {list(main)} and {list(deputy)} cannot be main and deputy")
     shared = sorted(set(main) & set(deputy))

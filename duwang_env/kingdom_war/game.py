@@ -60,6 +60,8 @@ class Game:
             seats = self._table.seats
             scores = [(1 if s.faction == end.faction else -1) if end.faction else 0 for s in seats]
             self.outcome = Outcome(end.reason, end.faction, tuple(scores))
+        if forgotten := self._table.unstarted:
+            raise InputError(f"a skill or card called effects.{forgotten[0]} without `yield from`")
 
     @property
     def player(self) -> int | None:

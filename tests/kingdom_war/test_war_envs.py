@@ -141,3 +141,8 @@ def test_stock_maskable_ppo_trains_and_its_model_can_play(tmp_path):
     model.learn(256).save(tmp_path / "mine")
     options = Options(seats=3, max_turns=10)
     assert match(tmp_path / "mine.zip", "random", games=6, options=options).games == 6
+
+
+def test_a_relative_seat_cannot_be_mistaken_for_an_absolute_one():
+    names = set(kingdom_war_v0.env().action_names)
+    assert "seat_+1" in names and "seat_1" not in names

@@ -161,3 +161,46 @@ def test_a_card_that_raises_leaves_the_game_as_it_was():
         for game in random_game(0, Options(seats=3), content):
             before = game.record()
     assert game.record() == before and game.legal
+
+
+def test_the_order_of_keys_changes_no_game():
+    extra = {name: {"factions": ["wu"], "hp": 3, "skills": []} for name in ("zed", "abe")}
+    game = finished(0, content=STANDARD.extended({"generals": extra}))
+    assert replay(json.loads(json.dumps(game.record(), sort_keys=True))).outcome == game.outcome
+
+
+@pytest.mark.parametrize(
+    ("effect", "cause"),
+    [
+        (lambda me, event: [effects.lose_hp(me)], r"effects\.lose_hp without `yield from`"),
+        (lambda me, event: effects.choose_seat(me, [], TITHE), "tithe has no seat to choose"),
+    ],
+)
+def test_a_slip_in_a_skill_is_named(effect, cause):
+    content = CONTENT.extended(general(skills=["tithe"]), skills=[Skill("tithe", "end", effect)])
+    scene = Scene("newcomer shu wu", content).phase("end")
+    with pytest.raises(InputError, match=cause):
+        scene.do("yes")
+
+
+def test_a_plain_effect_may_return_anything():
+    skill = Skill("tithe", "end", lambda me, event: effects.judge(me))
+    content = CONTENT.extended(general(skills=["tithe"]), skills=skill)
+    assert Scene("newcomer shu wu", content).phase("end", "yes").noted("judge")
+
+
+@pytest.mark.parametrize(
+    ("make", "cause"),
+    [
+        (lambda: STANDARD.extended({"generals": {"fan": {}}}), "a kind of card has that name"),
+        (lambda: STANDARD.extended({"generals": {"soldier": {}}}), "'soldier'"),
+        (lambda: STANDARD.extended(kinds=[CardKind("x", "basic", counts_as="slahs")]), "'slash'"),
+        (lambda: CardKind("x", "weapon", reach="3"), "card x: reach"),
+        (lambda: CardKind("x", "basic", element="ice"), "card x: element"),
+        (lambda: CardKind("x", "armour", skills=TITHE), "card x: skills must be a tuple"),
+        (lambda: Skill("x", "as", converts="slash"), "skill x: converts must be a tuple"),
+    ],
+)
+def test_a_bad_definition_is_refused_at_once(make, cause):
+    with pytest.raises(InputError, match=cause):
+        make()

@@ -2,6 +2,7 @@
 
 import pytest
 
+from duwang_env import InputError
 from duwang_env.kingdom_war_v0 import (
     Member,
     cavalry,
@@ -320,3 +321,21 @@ def test_e8_last_stand_is_tested_only_at_a_reshuffle():
     scene.run(effects.lose_hp(scene[1], 4))
     assert not scene.turn().table.last_stand
     assert reshuffled(scene).turn().table.last_stand
+
+
+def test_k48_a_passive_deputy_can_be_revealed_behind_a_careerist_main():
+    scene = Scene("?zhong_hui+zhang_fei wei wu").play("deputy")
+    assert [event.name for event in scene.noted("reveal")] == ["zhong_hui", "zhang_fei"]
+
+
+def test_k48_both_markers_can_raise_the_hand_limit():
+    scene = Scene("wei shu wu").hands("dodge " * 8)
+    scene[0].markers = ["yin_yang", "careerist"]
+    assert scene.phase("discard", "yes yes").asked == "done" and scene.sizes[0] == 8
+
+
+def test_the_pure_functions_refuse_a_misspelt_faction():
+    with pytest.raises(InputError, match="careerist:2"):
+        Member("careerist")
+    with pytest.raises(InputError, match="a list of factions"):
+        faction_of("wei", "wei", 0, [], 6)

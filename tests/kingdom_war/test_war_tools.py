@@ -3,20 +3,23 @@
 import csv
 import io
 import json
+import pickle
 import string
 
 import numpy as np
 import pytest
 
 from duwang_agents import load
+from duwang_app.kingdom_war.terminal import _Terminal
 from duwang_app.words import book
 from duwang_env import InputError
 from duwang_env.kingdom_war import seating
 from duwang_env.kingdom_war_v0 import Content, Game, Options, replay
 from duwang_training.kingdom_war import Settings, balance, match, train
+from duwang_training.kingdom_war.census import Census
 from helpers import FIXTURES, duwang
 from scenes import CONTENT, Scene
-from war_games import finished
+from war_games import finished, random_game
 
 STORED = FIXTURES / "kingdom-war"
 WAR = ("--game", "kingdom-war")
@@ -169,3 +172,29 @@ def test_both_languages_have_the_same_phrases_and_explain_everything():
         }
     content = Content.standard()
     assert english["text"].keys() >= {*content.kinds, *(each.name for each in content.generals)}
+
+
+def test_a_pickled_heuristic_plays_the_same():
+    agent = load("heuristic", game="kingdom-war")
+    twin = pickle.loads(pickle.dumps(agent))
+    for game in random_game(0, SHORT):
+        if not game.outcome:
+            assert twin.act(*seating.observed([game])) == agent.act(*seating.observed([game]))
+
+
+def test_in_last_stand_a_peach_is_offered_as_wine(monkeypatch, capsys):
+    scene = Scene("wei shu wu").hands("peach")
+    scene.table.last_stand = True
+    monkeypatch.setattr("sys.stdin", io.StringIO("p\n"))
+    _Terminal(scene.play().game, 0, "en", None).ask()
+    assert "Peach → Wine" in capsys.readouterr().out
+
+
+def test_a_recruit_counts_for_the_faction_that_it_joined():
+    games = map(finished, range(3, 3000, 6))
+    game = next(g for g in games if any(each.kind == "join" for each in g.events("referee")))
+    counts = Census().close(game)
+    assert counts["seats.faction.careerist"] == sum(
+        counts[f"seats.kind.{kind}"]
+        for kind in ("recruit", "careerist_general", "ordinary_careerist")
+    )

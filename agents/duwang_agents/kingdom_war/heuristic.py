@@ -151,6 +151,10 @@ class HeuristicAgent:
         named = things(content) | {name: step for step, name in enumerate(SEAT_NAMES)}
         self._options = [named.get(name, name) for name in self._layout.actions]
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Cards are compared by identity, so a copy must look them up in its own content."""
+        return type(self), (self._content,)
+
     def act(self, observations: np.ndarray, action_masks: np.ndarray) -> np.ndarray:
         rows = zip(*checked(self._layout, observations, action_masks), strict=True)
         return np.array([self._choose(*row) for row in rows], np.int64)

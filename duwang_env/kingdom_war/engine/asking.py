@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
-from duwang_env.errors import one_of
+from duwang_env.errors import InputError, one_of
 from duwang_env.kingdom_war.definitions import Card, CardKind, Flow, Skill
 from duwang_env.kingdom_war.engine.table import Seat
 
@@ -80,6 +80,8 @@ def pick_cards(
 
 def choose_seat(me: Seat, seats: Sequence[Seat], about: Skill) -> Flow[Seat]:
     """For a skill: the choice is public."""
+    if not seats:
+        raise InputError(f"skill {about.name} has no seat to choose; rule that out in its `when`")
     chosen = yield from ask(me, "target", seats, about)
     me.table.note("name", me, [chosen], about.name)
     me.table.note_deed(me, chosen, about.intent)

@@ -84,8 +84,8 @@ def _die(seat: Seat, killer: Seat | None) -> Flow[None]:
     if killer and killer.alive and killer.faction:
         _settle_kill(killer, seat)
     for survivor in table.in_order:
-        lone_before = int(was_lone == survivor.index)
-        yield from trigger(survivor, "death", Moment(killer, seat, lone_before))
+        event = Moment(killer, seat, was_lone=was_lone == survivor.index)
+        yield from trigger(survivor, "death", event)
 
 
 def _settle_kill(killer: Seat, victim: Seat) -> None:

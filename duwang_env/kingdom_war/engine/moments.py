@@ -1,5 +1,7 @@
 """The event system: offering a seat the skills that fit a moment."""
 
+from types import GeneratorType
+
 from duwang_env.kingdom_war.definitions import Effect, Flow, Moment
 from duwang_env.kingdom_war.engine.asking import agrees
 from duwang_env.kingdom_war.engine.generals import reveal
@@ -7,7 +9,7 @@ from duwang_env.kingdom_war.engine.table import Ability, Seat
 
 
 def run(effect: Effect) -> Flow[None]:
-    if effect is not None:
+    if isinstance(effect, GeneratorType):  # a plain function may return anything
         yield from effect
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from duwang_env.kingdom_war.definitions import SLOTS, Card, Flow, Moment, Skill
 from duwang_env.kingdom_war.engine.asking import PASS, About, ask
-from duwang_env.kingdom_war.engine.generals import can_reveal_alone, reveal
+from duwang_env.kingdom_war.engine.generals import reveal
 from duwang_env.kingdom_war.engine.moments import perform, trigger, usable
 from duwang_env.kingdom_war.engine.states import has_marker, spend_marker
 from duwang_env.kingdom_war.engine.supply import conjured, gather
@@ -43,7 +43,7 @@ def actions(seat: Seat) -> list[Any]:
     if seat.markers:
         found += [word for word, marker in _MARKER_ACTIONS.items() if has_marker(seat, marker)]
     for post in seat.posts:
-        if can_reveal_alone(seat, post) and _has_passive(seat, post):
+        if not post.revealed and _has_passive(seat, post):
             found.append(post.name)
     return found
 

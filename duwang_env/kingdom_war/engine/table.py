@@ -200,9 +200,8 @@ class Table:
         self.reshuffles = 0
         self.command: tuple[str, ...] = ()  # the effects being obeyed or refused
         self.sightings: dict[Card, dict[int, int]] = {}  # where each viewer last knew a hand card
-        self.deeds = np.zeros(
-            (2, MOST_SEATS, MOST_SEATS), np.float32
-        )  # harm and help, by whom to whom
+        self.deeds = np.zeros((2, MOST_SEATS, MOST_SEATS), np.float32)  # see `View.deeds`
+        self.unstarted: list[str] = []  # effects that were called but not run
         self.log: list[tuple[Event, tuple[int, ...] | None]] = []  # with who saw a secret
         self.reseat()
 

@@ -29,7 +29,7 @@ def _draw(seat: Seat) -> Flow[None]:
 
 def _discard(seat: Seat) -> Flow[None]:
     excess = len(seat.hand) - seat.hp
-    if (
+    while (
         excess > 0
         and has_marker(seat, "yin_yang")
         and (yield from agrees(seat, "hand_limit", None))

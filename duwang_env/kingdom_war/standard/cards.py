@@ -2,7 +2,7 @@
 
 from duwang_env.kingdom_war import effects as do
 from duwang_env.kingdom_war.definitions import CardKind, Flow, Use
-from duwang_env.kingdom_war.engine.asking import PASS
+from duwang_env.kingdom_war.engine.asking import PASS, ask
 from duwang_env.kingdom_war.engine.play_phase import hidden_posts, look
 from duwang_env.kingdom_war.engine.slashes import dodges, slash, slash_targets
 from duwang_env.kingdom_war.engine.supply import plays, supply
@@ -43,7 +43,7 @@ def _armed(user: Seat) -> list[Seat]:
 
 
 def _name_victim(use: Use) -> Flow[None]:
-    victim = yield from do.ask(use.user, "victim", use.targets[0].in_range(), use.kind)
+    victim = yield from ask(use.user, "victim", use.targets[0].in_range(), use.kind)
     use.second = victim
     use.user.table.note("name", use.user, [victim], use.kind.name)
     use.user.table.note_deed(use.user, victim, -1)
@@ -80,7 +80,7 @@ def _lay_out_harvest(use: Use) -> None:
 
 def _harvest(use: Use, target: Seat) -> Flow[None]:
     table = target.table
-    card = yield from do.ask(target, "harvest", table.on_offer, use.kind, use.user)
+    card = yield from ask(target, "harvest", table.on_offer, use.kind, use.user)
     table.on_offer = [each for each in table.on_offer if each is not card]
     table.note("harvest", target, cards=[card])
     receive(target, [card], table.seats)
@@ -93,14 +93,12 @@ def _burnable(user: Seat) -> list[Seat]:
 
 def _fire_attack(use: Use, target: Seat) -> Flow[None]:
     user = use.user
-    if not (shown := (yield from do.ask(target, "show", list(target.hand), use.kind, user))):
+    if not (shown := (yield from ask(target, "show", list(target.hand), use.kind, user))):
         return
     user.table.note("show", target, cards=[shown])
     sight(target, [shown], user.table.seats)
     matching = [card for card in user.hand if card.suit == shown.suit]
-    if (
-        paid := (yield from do.ask(user, "pay", [PASS, *matching], use.kind, user, target))
-    ) != PASS:
+    if (paid := (yield from ask(user, "pay", [PASS, *matching], use.kind, user, target))) != PASS:
         do.discard(user, [paid])
         yield from do.damage(user, target, 1, "fire")
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from duwang_env.kingdom_war import effects as do
 from duwang_env.kingdom_war.definitions import CardKind, Conversion, Flow, Skill
-from duwang_env.kingdom_war.engine.asking import PASS
+from duwang_env.kingdom_war.engine.asking import PASS, ask
 from duwang_env.kingdom_war.engine.slashes import lift_limit
 from duwang_env.kingdom_war.engine.table import Seat
 from duwang_env.kingdom_war.factions import counts_with
@@ -22,7 +22,7 @@ def _opposite_genders(me: Seat, event: Event) -> bool:
 
 def _twin_swords(me: Seat, event: Event) -> Flow[None]:
     options, about = [PASS, *event.target.hand], _kind(me, "twin_swords")
-    if (card := (yield from do.ask(event.target, "pay", options, about, me, event.target))) == PASS:
+    if (card := (yield from ask(event.target, "pay", options, about, me, event.target))) == PASS:
         do.draw(me, 1)
     else:
         do.discard(event.target, [card])
@@ -67,7 +67,7 @@ def _mounts(seat: Seat) -> list[Any]:
 
 def _kirin_bow(me: Seat, event: Event) -> Flow[None]:
     mounts, about = _mounts(event.target), _kind(me, "kirin_bow")
-    do.discard(event.target, [(yield from do.ask(me, "take", mounts, about, me, event.target))], me)
+    do.discard(event.target, [(yield from ask(me, "take", mounts, about, me, event.target))], me)
 
 
 def _eight_trigrams(me: Seat, event: Event) -> None:

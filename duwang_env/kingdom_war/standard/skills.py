@@ -307,8 +307,7 @@ def sima_zhao(me: Seat, event: Event) -> None:
 
 
 def _recruitable(me: Seat, event: Event) -> list[Seat]:
-    """At a death, `amount` says whether this seat was the lone soldier just before."""
-    if not event.amount or len(me.table.in_order) < 3 or _is_lone(me, event):
+    if not event.was_lone or len(me.table.in_order) < 3 or _is_lone(me, event):
         return []
     return [each for each in me.others() if event.target.is_ally(each)]
 

@@ -94,7 +94,7 @@ class Census:
             kind = _player_kind(seat, faction)
             groups = [
                 "all.all",
-                f"faction.{kind_of(faction)}",
+                f"faction.{kind_of(seat.faction or faction)}",
                 f"seat.{seat.index}",
                 f"kind.{kind}",
             ]
