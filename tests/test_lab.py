@@ -41,7 +41,7 @@ def test_planted_imbalances_are_found(planted):
     for figure in ("Share of damage from finishers", "Share of damage healed"):
         assert f"{figure}: up under this variant." in claims(planted)
     for bar in ("potions", "finishers"):
-        assert planted.control.changes[f"cost.{bar}.after"].value > 0.05
+        assert planted.control.differences[f"cost.{bar}.after"].value > 0.05
 
 
 def test_the_report_holds_the_same_figures_in_each_form(planted):
@@ -63,7 +63,7 @@ def test_the_rules_do_not_differ_from_themselves_and_the_impossible_is_worthless
     result = balance(tmp_path, rules=rules, control=rules, **options)
     assert result.figures["turns"] != result.control.figures["turns"]  # the seeds are independent
     assert claims(result)[0] == "The variant makes no measurable difference."
-    assert "Finishers: worth nothing under these rules." in claims(result)
+    assert "Finishers: worth nothing to these agents." in claims(result)
 
 
 def test_an_agent_that_has_given_up_finishers_takes_them_up_again():
@@ -76,6 +76,24 @@ def test_an_agent_that_has_given_up_finishers_takes_them_up_again():
         for network in (stubborn, retraining.retrain(stubborn, rules, 0, 200_000))
     )
     assert before["value"] == 0 and after["low"] > 0.2  # well above the 5% that it is handed
+
+
+def test_reopening_reaches_a_move_that_lies_behind_another():
+    rules = Rules(start_hp=10, finisher_min_hits=1)
+    bias = ADEPT["weights"]["other_logits.bias"].copy()
+    for card in ("SK", "SA"):
+        bias[MOVE_OF[ACTION_NAMES.index(card)] - STRIKE_CARDS] -= 30
+    stubborn = ADEPT | {"weights": ADEPT["weights"] | {"other_logits.bias": bias}}
+    found = matches.self_play(retraining.reopened(stubborn, rules, 0), rules, 0, 300)["mechanics"]
+    for name in ("combo", "potion", "finisher"):
+        assert 0 < found[name]["used_when_available"]["value"] < 0.6
+
+
+def test_a_tiny_study_claims_nothing_impossible(tmp_path):
+    result = balance(tmp_path, start="novice", seeds=2, steps=0, games=8, workers=1)
+    costs = [each for name, each in result.figures.items() if name.startswith("cost.")]
+    assert all(-0.5 <= each.low <= each.high <= 0.5 for each in costs)
+    assert "Even a very large effect may have been missed." in claims(result)
 
 
 def test_both_sides_learn_under_a_bar_and_a_seed_repeats_it():

@@ -15,7 +15,7 @@ from duwang_app.table.prompts import prompt_for
 from duwang_app.table.sitting import Roster, Sitting
 from duwang_app.table.storyboard import Storyboard
 from duwang_app.words import LANGUAGES, book
-from duwang_env.duwang_v0 import ACTION_NAMES, DECISIONS, Rules, replay
+from duwang_env.duwang_v0 import ACTION_NAMES, DECISIONS, Game, Rules, replay
 from hands import position
 from helpers import FIXTURES, duwang, random_play, rule_sets, seeds
 
@@ -150,3 +150,30 @@ def test_the_terminal_takes_card_names_and_keeps_an_abandoned_game(tmp_path):
 def test_bad_requests_name_their_cause(command, cause):
     code, _, error = duwang(*command.split())
     assert code == 2 and cause in error
+
+
+def test_the_seed_that_is_shown_repeats_a_random_seat():
+    roster = Roster()
+    for _ in range(12):
+        first = Sitting.against(roster.seat("heuristic"), None, Rules(), None)
+        again = Sitting.against(roster.seat("heuristic"), None, Rules(), first.seed)
+        assert again.record() == first.record()
+
+
+def test_ctrl_c_while_the_opponent_thinks_keeps_the_game(tmp_path):
+    with mock.patch.object(Sitting, "play", side_effect=KeyboardInterrupt):
+        at_terminal("1\n", "--out", tmp_path / "game.json")
+    assert replay(tmp_path / "game.json").game.outcome is None
+
+
+def test_a_record_tells_of_a_resignation():
+    sitting = Sitting.against(Roster().seat("heuristic"), 0, Rules(), 0)
+    sitting.resign()
+    assert sitting.record()["title"].endswith("player_0 resigned")
+
+
+def test_a_potion_that_costs_the_attack_says_so():
+    start = {"hp": [9, 9], "hands": [["SA", "SJ", "S3", "S4", "S5"], []]}
+    game = Game(Rules(attack_after_potion=False), position=start)
+    options = {each.move: each.does for each in prompt_for(game, 0, ENGLISH).options}
+    assert options["SA"].endswith("no attack")

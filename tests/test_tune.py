@@ -1,4 +1,5 @@
 import json
+import random
 
 import pytest
 
@@ -6,7 +7,7 @@ from duwang_env import InputError
 from duwang_env.duwang_v0 import Rules
 from duwang_training import Estimate, sweep, tune
 from duwang_training.lab.goals import Goal, read_brief
-from duwang_training.lab.tuning import search
+from duwang_training.lab.tuning import judged, ranked, search
 from helpers import FIXTURES, ROOT, duwang
 
 SMALL = {"start": "novice", "workers": 1, "seeds": 2, "steps": 0, "games": 20}
@@ -37,6 +38,26 @@ def test_the_search_finds_the_smallest_change_among_many_that_work():
     for seed in range(3):
         trials = search(Rules(), brief, measure, 64, seed)
         assert trials[0].changes == {"start_hp": 13} and len(trials) <= 64
+
+
+@pytest.mark.parametrize(("unchanged", "least", "most"), [(0.5, 160, 200), (0.515, 0, 20)])
+def test_the_run_off_keeps_the_smallest_change_only_if_it_is_fair(unchanged, least, most):
+    goals = {"goals": {"first_player_win_rate": {"min": 0.49, "max": 0.51}}}
+    brief, luck = read_brief(goals, Rules()), random.Random(0)
+
+    def trial(rules, truth):
+        seen = luck.gauss(truth, 0.0044)  # as in the quick preset's 12,800 games
+        found = {"first_player_win_rate": Estimate(seen, seen - 0.0087, seen + 0.0087)}
+        return judged(Rules(), rules, brief, found, 0.365)
+
+    truths = {Rules(): unchanged} | {Rules(start_hp=hp): 0.5 for hp in (10, 11, 12)}
+    winners = [ranked(trial(*each) for each in truths.items())[0] for _ in range(200)]
+    assert least <= sum(not each.changes for each in winners) <= most
+
+
+def test_a_search_may_need_two_hand_sizes_to_change_together():
+    goals = {"goals": {"turns": {"max": 9}}, "search": {"trim_to": [2], "refill_to": [2]}}
+    assert read_brief(goals, Rules()).search == goals["search"]
 
 
 def test_tuning_confirms_its_winner_and_writes_it_as_rules(tmp_path):
@@ -82,6 +103,7 @@ def test_the_stored_goals_format_is_read(path):
         ("[goals]\nturns = { min = 1 }\n[search]\nstart_hp = { min = 5 }", "search.start_hp"),
         ("[goals]\nturns = { min = 1 }\n[search]\nstart = [3]", "'start_hp'"),
         ("[goals]\nturns = { min = 1 }\n[search]\nstart_hp = [20]", "allows no value"),
+        ("[goals]\nturns = { min = 1 }\n[search]\ntrim_to = [1, 2]", "search.trim_to: none"),
         ('format = "duwang-goals/9"', "newer release"),
     ],
 )

@@ -12,7 +12,7 @@ from duwang_app.kingdom_war import replay as war_replay
 from duwang_app.kingdom_war import terminal as war_terminal
 from duwang_app.options import is_war, printable, refuse_with, rules_from, war_setup
 from duwang_app.table.coach import Coach
-from duwang_app.table.sitting import Roster, Sitting, seat_for
+from duwang_app.table.sitting import Roster, Sitting
 from duwang_app.table.terminal import Terminal
 from duwang_app.words import chosen_language
 from duwang_env import InputError, duwang_v0
@@ -86,25 +86,12 @@ def play(
     if seat is not None:
         whole_number("seat", seat, 0, 1)
     chosen = checked_rules(rules_from(rules, changes))
-    table = {"roster": Roster(agents or ()), "coach": Coach(coach or "champion")}
+    roster, adviser = Roster(agents or ()), Coach(coach or "champion")
     if not terminal:
         suggested = {"rules": chosen, "seat": seat, "seed": seed, "language": language}
-        return _serve(host, port, no_browser, **table, **suggested)
-    _play_here(chosen, seat_for(seat, seed), seed, spoken, out, **table)  # type: ignore[arg-type]
-
-
-def _play_here(
-    rules: duwang_v0.Rules,
-    seat: int,
-    seed: int | None,
-    language: str,
-    out: Path | None,
-    roster: Roster,
-    coach: Coach,
-) -> None:
-    sides: list[Any] = [roster.seat(roster.names[0])]
-    sides.insert(seat, None)
-    Terminal(Sitting.dealt(sides, rules, seed), coach, language, out).run()
+        return _serve(host, port, no_browser, roster=roster, coach=adviser, **suggested)
+    sitting = Sitting.against(roster.seat(roster.names[0]), seat, chosen, seed)
+    Terminal(sitting, adviser, spoken, out).run()
 
 
 @command("duwang replay tests/fixtures/example-turns-01-10.json --web")

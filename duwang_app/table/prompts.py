@@ -71,6 +71,8 @@ class _Situation:
         if move in ("stance", "mulligan"):
             costly = rules.stance_costs_card if move == "stance" else rules.mulligan_needs_no_strike
             return move if costly else f"{move}_free"
+        if view.decision == "main" and role_of(move) == "combo" and not rules.attack_after_potion:
+            return "combo_no_attack"
         if view.decision in ("main", "after_combo"):
             return role_of(move)
         if view.decision == "defend":

@@ -23,8 +23,8 @@ _BUILT_IN = (*SHIPPED, "champion+search", "heuristic", "search", "random")
 _GAME_IDS = itertools.count()
 
 
-def seat_for(seat: int | None, seed: int | None) -> int:
-    return derive(seed, "seat") % 2 if seat is None else seat
+def _or_random(seed: int | None) -> int:
+    return secrets.randbelow(10**12) if seed is None else seed
 
 
 class Roster:
@@ -62,9 +62,16 @@ class Sitting:
         return cls(replay.game, PLAYERS, replay.title)
 
     @classmethod
+    def against(cls, agent: Entrant, seat: int | None, rules: Rules, seed: int | None) -> "Sitting":
+        """A random seat follows from the seed, so that the seed alone repeats the game."""
+        seed, sides = _or_random(seed), list[Entrant | None]([agent])
+        sides.insert(derive(seed, "seat") % 2 if seat is None else seat, None)
+        return cls.dealt(sides, rules, seed)
+
+    @classmethod
     def dealt(cls, sides: Sequence[Entrant | None], rules: Rules, seed: int | None) -> "Sitting":
         """None is the person. The agents play until the person is asked, or to the end."""
-        seed = secrets.randbelow(10**12) if seed is None else seed
+        seed = _or_random(seed)
         names = [side.name if side else "" for side in sides]
         if names[0] == names[1]:
             names = [f"{name} ({number})" for number, name in enumerate(names, 1)]
@@ -152,4 +159,7 @@ class Sitting:
         first, second = (name or "a person" for name in self._names)
         dealt = self.seed is not None
         title = f"{first} (player_0) against {second}" if dealt else self.title
+        if self._stopped:  # that is no move, so only the title can tell of it
+            how, who, _ = self._stopped
+            title = f"{title}; {PLAYERS[who]} {'forfeited' if how == 'forfeit' else how}"
         return self.game.record() | ({"title": title} if title else {})

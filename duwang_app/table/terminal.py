@@ -36,14 +36,16 @@ class Terminal:
         self._desk, self._told = Desk(self._words["terminal"], sitting.record, out), 0
 
     def run(self) -> None:
-        with contextlib.suppress(QuitError):
-            while not self._sitting.over:
+        try:
+            with contextlib.suppress(QuitError):
+                while not self._sitting.over:
+                    self._catch_up()
+                    self._ask()
                 self._catch_up()
-                self._ask()
-            self._catch_up()
-            self._desk.say(self._sitting.ending(self._words), "bold")
-            self._review()
-        self._desk.leave(finished=self._sitting.over)
+                self._desk.say(self._sitting.ending(self._words), "bold")
+                self._review()
+        finally:
+            self._desk.leave(finished=self._sitting.over)
 
     def _catch_up(self) -> None:
         frames = self._sitting.frames(self._seat)

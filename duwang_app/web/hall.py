@@ -11,7 +11,7 @@ import msgspec
 
 from duwang_app.table.coach import Coach
 from duwang_app.table.prompts import prompt_for
-from duwang_app.table.sitting import Roster, Sitting, seat_for
+from duwang_app.table.sitting import Roster, Sitting
 from duwang_app.words import LANGUAGES, book
 from duwang_env import InputError
 from duwang_env.duwang.views import Viewer
@@ -82,10 +82,12 @@ class Hall:
 
     def begin(self, wish: NewGame) -> str:
         rules = check_length(Rules.from_dict(self.rules.changes() | wish.rules))
-        sides: list[Any] = [self.roster.seat(name) for name in wish.agents]
+        sides = [self.roster.seat(name) for name in wish.agents]
         if len(sides) == 1:
-            sides.insert(seat_for(wish.seat, wish.seed), None)
-        stored, name = _Stored(Sitting.dealt(sides, rules, wish.seed)), secrets.token_urlsafe(12)
+            sitting = Sitting.against(sides[0], wish.seat, rules, wish.seed)
+        else:
+            sitting = Sitting.dealt(sides, rules, wish.seed)
+        stored, name = _Stored(sitting), secrets.token_urlsafe(12)
         with self._lock:
             if len(self._games) >= MOST_GAMES:
                 del self._games[min(self._games, key=self._worth_keeping)]

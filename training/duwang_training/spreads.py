@@ -53,6 +53,8 @@ class Spread:
             1 / parts if parts else 1,
             math.hypot(self.below, other.above),
             math.hypot(self.above, other.below),
+            self.least - other.most,
+            self.most - other.least,
         )
 
     def _reach(self, dealt: float, quantile: float) -> float:
@@ -69,6 +71,10 @@ class Spread:
         )
 
     def detectable(self, comparisons: int = 1) -> float:
-        """The smallest effect that such an interval would exclude 0 for, four times in five."""
+        """The smallest effect that such an interval would exclude 0 for, four times in five.
+
+        If no possible effect would do, it is the width of the figure's whole range.
+        """
         dealt = max(self.below, self.above)
-        return self._reach(dealt, 1 - _ALPHA / 2 / comparisons) + self._reach(dealt, _POWER)
+        size = self._reach(dealt, 1 - _ALPHA / 2 / comparisons) + self._reach(dealt, _POWER)
+        return min(size, self.most - self.least)

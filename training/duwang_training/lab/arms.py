@@ -1,5 +1,6 @@
 """All the jobs for one set of rules, and their figures pooled over the training seeds."""
 
+import dataclasses
 import math
 import re
 from collections import Counter, defaultdict
@@ -20,6 +21,9 @@ from duwang_training.studies.bars import BARS, HEADLINE
 _STEPS_A_SECOND, _DEALS_A_SECOND = 45_000, 250
 _NUMBERS = re.compile(r"^(turns|decisions|strikes_per_chain|lead_changes|hp_\w+)$|per_game")
 
+_SPANS = {"share": (0.0, 1.0), "points": (-1.0, 1.0), "number": (0.0, math.inf)}
+_SPANS |= {"cost": (-0.5, 0.5), "rating_span": (-math.inf, math.inf)}
+
 Unit = Literal["share", "points", "number"]
 
 
@@ -39,6 +43,13 @@ class Pooled:
         spread = self.spreads[name]
         return spread.interval(comparisons) if spread else None
 
+    def by_deals_alone(self) -> "Pooled":
+        """For choosing among variants: two seeds say too little about the spread between seeds."""
+        narrow = {
+            n: each and dataclasses.replace(each, error=0) for n, each in self.spreads.items()
+        }
+        return Pooled(narrow, self.counts)
+
 
 def _leaves(tree: Any, path: tuple[str, ...] = ()) -> Iterator[tuple[str, Any]]:
     if isinstance(tree, Mapping) and tree.keys() != {"value", "low", "high"}:
@@ -49,9 +60,8 @@ def _leaves(tree: Any, path: tuple[str, ...] = ()) -> Iterator[tuple[str, Any]]:
 
 
 def _spread(name: str, seeds: list[Estimate]) -> Spread | None:
-    unit = unit_of(name)
-    least = -math.inf if unit == "points" or name == "rating_span" else 0
-    return Spread.over(seeds, least, 1 if unit == "share" else math.inf) if seeds else None
+    span = _SPANS.get(name.split(".")[0]) or _SPANS[unit_of(name)]
+    return Spread.over(seeds, *span) if seeds else None
 
 
 class Arm:

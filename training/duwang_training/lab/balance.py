@@ -26,7 +26,7 @@ Figures = dict[str, Estimate | None]
 class Control:
     rules: Rules
     figures: Figures
-    changes: dict[str, Estimate]  # the variant less the control, corrected like the findings
+    differences: dict[str, Estimate]  # the variant less the control, corrected like the findings
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -98,7 +98,7 @@ def balance(
         detectable=said.detectable,
         figures=_figures(studied),
         bar_counts=studied.counts,
-        control=Control(rules=arms[0].rules, figures=_figures(baseline), changes=said.changes)
+        control=Control(rules=arms[0].rules, figures=_figures(baseline), differences=said.changes)
         if baseline
         else None,
     )
@@ -111,7 +111,7 @@ def _write(result: BalanceResult, page: Path) -> None:
 
     tables: dict[str, Figures] = {"studied": result.figures}
     if result.control:
-        tables |= {"control": result.control.figures, "change": dict(result.control.changes)}
+        tables |= {"control": result.control.figures, "change": dict(result.control.differences)}
     rows = [
         ({"arm": arm, "figure": name, "unit": unit_of(name)}, figure)
         for arm, figures in tables.items()

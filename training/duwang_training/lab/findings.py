@@ -1,4 +1,4 @@
-"""The lab's headlines. Their intervals are widened so that all hold together 95% of the time."""
+"""The lab's headlines. The intervals that decide them are widened, so that all hold together."""
 
 from dataclasses import dataclass
 from itertools import combinations
@@ -93,8 +93,9 @@ class _Writer:
         if not counts[f"{bar}.before.narrowed"] + counts[f"{bar}.after.narrowed"]:
             games = counts[f"{bar}.before.games"] + counts[f"{bar}.after.games"]
             return Finding(
-                f"{name.capitalize()}: worth nothing under these rules.",
-                f"The bar never took a choice away in {games:,} games.",
+                f"{name.capitalize()}: worth nothing to these agents.",
+                f"The bar never took a choice away in {games:,} games: either the rules do not "
+                "allow it, or the agents never set it up.",
             )
         cost = self.spread(f"cost.{bar}.after").interval(self.comparisons)
         claim = verdict(cost, "worth having", "better avoided", "no measurable worth", even=0)
@@ -157,6 +158,10 @@ class _Writer:
         sizes = self.detectable()
         costs = sorted(100 * sizes[f"cost.{bar}.after"] for bar in self._retrained)
         worths = f", and a cost of {costs[0]:.1f} to {costs[-1]:.1f} by mechanic" if costs else ""
+        if max(sizes[name] for name in sizes if not name.startswith("change.")) >= 0.5:
+            return Finding(
+                "Even a very large effect may have been missed.", "Use more seeds or games."
+            )
         return Finding(
             "Smaller effects may have been missed.",
             f"Four times in five, a study of this size would detect a seat's advantage of "

@@ -1,9 +1,11 @@
 """A designer's goals, and the rules that may change to meet them."""
 
 import dataclasses
+import itertools
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
+from statistics import NormalDist
 from typing import Any
 
 from duwang_env import InputError
@@ -15,6 +17,7 @@ from duwang_training.lab.metrics import METRICS
 
 FORMAT = "duwang-goals/1"
 _SECTIONS = ("format", "goals", "search")
+_HAND_SIZES = ("first_hand", "second_hand", "refill_to", "trim_to", "hand_limit")
 _DEFAULT_SEARCH = {
     "start_hp": range(10, 25),
     "second_hand": range(4, 8),
@@ -43,6 +46,13 @@ class Goal:
         bound = least if self.max is None else most
         scale = most - least if math.isfinite(most - least) else max(abs(bound) / 5, 0.01)
         return (max(least - estimate.low, 0) + max(estimate.high - most, 0)) / scale
+
+    def chance(self, value: float, error: float, room: float) -> float:
+        """That the truth, measured as `value` with this standard error, is `room` inside."""
+        least = -math.inf if self.min is None else self.min + room
+        most = math.inf if self.max is None else self.max - room
+        truth = NormalDist(value, max(error, 1e-12))
+        return max(truth.cdf(most) - truth.cdf(least), 0)
 
     def text(self, metric: str) -> str:
         scale, sign = {"share": (100, "%"), "points": (100, " points"), "number": (1, "")}[
@@ -110,6 +120,27 @@ def _values(name: str, given: Any) -> list[int | bool]:
         raise InputError(f"search.{name}: {error}") from None
 
 
+def _check_possible(
+    name: str, values: list[int | bool], allowed: Mapping[str, Any], base: Rules
+) -> None:
+    """The hand sizes bound one another, so a field must fit some choice of the others."""
+    current = dataclasses.asdict(base)
+    linked = [each for each in _HAND_SIZES if each != name]
+    choices = [sorted({current[each], *allowed.get(each, ())}) for each in linked]
+    # Opening hands only ever need to be small, and the limit large.
+    kept = {"first_hand": slice(1), "second_hand": slice(1), "hand_limit": slice(-1, None)}
+    choices = [each[kept.get(n, slice(None))] for n, each in zip(linked, choices, strict=True)]
+    cause = None
+    for value, *rest in itertools.product(values, *choices):
+        try:
+            Rules.from_dict(current | dict(zip(linked, rest, strict=True)) | {name: value})
+            return
+        except InputError as error:
+            cause = cause or error
+    if cause:
+        raise InputError(f"search.{name}: none of its values fits the other rules: {cause}")
+
+
 def _brief(data: Mapping[str, Any], base: Rules) -> Brief:
     for name in data.keys() - _SECTIONS:
         if name in METRICS:
@@ -125,6 +156,8 @@ def _brief(data: Mapping[str, Any], base: Rules) -> Brief:
     others = {name: [v for v in values if v != current[name]] for name, values in allowed.items()}
     if not any(others.values()):
         raise InputError("[search] allows no value but those that the rules already have")
+    for name in _HAND_SIZES if "search" in data else ():
+        _check_possible(name, others.get(name, []), allowed, base)
     return Brief(
         {name: _goal(name, given) for name, given in data["goals"].items()},
         {name: values for name, values in others.items() if values},

@@ -4,8 +4,8 @@ import hashlib
 from dataclasses import dataclass
 from pathlib import Path
 
+from duwang_agents.loading import file_of
 from duwang_env.files import PathLike, write_atomically
-from duwang_training.jobs.job import packed
 from duwang_training.lab.plan import Plan
 from duwang_training.lab.retraining import Network, network_of
 from duwang_training.results import Result
@@ -14,12 +14,13 @@ from duwang_training.results import Result
 @dataclass(frozen=True)
 class Start:
     agent: str
-    weights: str  # the first digits of their SHA-256
+    sha256: str  # of its file
 
 
 def starting_point(name: PathLike) -> tuple[Network, Start]:
-    network = network_of(name)
-    return network, Start(str(name), hashlib.sha256(packed(network)).hexdigest()[:12])
+    network, file = network_of(name), file_of(name)
+    assert file is not None  # it has a checkpoint
+    return network, Start(str(name), hashlib.sha256(file.read_bytes()).hexdigest())
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -46,24 +46,35 @@ def _lift(odds: np.ndarray) -> float:
     """What must be added to the logits for these probabilities to average the floor."""
     from scipy.optimize import brentq  # slow to import
 
-    if not len(odds) or odds.mean() >= _FLOOR:
+    if odds.mean() >= _FLOOR:
         return 0.0
     logits = logit(odds.astype(float).clip(1e-40, 1 - 1e-9))
     return brentq(lambda lift: expit(logits + lift).mean() - _FLOOR, -1, 100)
 
 
 def reopened(network: Network, rules: Rules, seed: int) -> Network:
-    """A move that is never tried is never found to be good, so each gets a least share."""
-    states = played(network["weights"], rules, seed, _SAMPLE_DEALS).states
-    agent, bias = NetworkAgent(network["weights"]), network["weights"]["other_logits.bias"].copy()
-    for decision, actions, _ in MECHANICS.values():
-        if actions & STRIKES:  # their outputs are shared with every other use of a strike
-            continue
-        rows = np.flatnonzero((states["decision"] == decision) & (states["legal"] & actions != 0))
-        chosen = np.flatnonzero(actions >> np.arange(ACTIONS) & 1)
-        odds = agent.probabilities(*observe(states, rules, rows))[:, chosen].sum(axis=1)
-        bias[MOVE_OF[chosen[0]] - STRIKE_CARDS] += _lift(odds)
-    weights = {**network["weights"], "other_logits.bias": bias}
+    """A move that is never tried is never found to be good, so each gets a least share.
+
+    One that had no chance waits for the next round: a finisher has none until combos are played.
+    """
+    weights = network["weights"]
+    # The strikes' outputs are shared with every other use of a strike.
+    waiting = [each for each in MECHANICS.values() if not each.actions & STRIKES]
+    while waiting:
+        states = played(weights, rules, seed, _SAMPLE_DEALS).states
+        agent, lifts = NetworkAgent(weights), np.zeros_like(weights["other_logits.bias"])
+        for mechanic in list(waiting):
+            decision, actions, _ = mechanic
+            legal = (states["decision"] == decision) & (states["legal"] & actions != 0)
+            if len(rows := np.flatnonzero(legal)):
+                waiting.remove(mechanic)
+                chosen = np.flatnonzero(actions >> np.arange(ACTIONS) & 1)
+                odds = agent.probabilities(*observe(states, rules, rows))[:, chosen].sum(axis=1)
+                output = MOVE_OF[chosen[0]] - STRIKE_CARDS  # combos and potions share one
+                lifts[output] = max(lifts[output], _lift(odds))
+        if not lifts.any():
+            break
+        weights = {**weights, "other_logits.bias": weights["other_logits.bias"] + lifts}
     return Network(weights=weights, critic=network["critic"])
 
 

@@ -3,6 +3,7 @@
 import dataclasses
 import functools
 import json
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -123,7 +124,7 @@ def tune(
         def measure(stage: str, variants: Sequence[Rules]) -> list[dict[str, Estimate | None]]:
             arms = [arm_for(stage, variant) for variant in variants]
             results = jobs.results(job for arm in arms for job in arm.jobs)
-            return [metrics_of(arm.pooled(results)) for arm in arms]
+            return [metrics_of(arm.pooled(results).by_deals_alone()) for arm in arms]
 
         counts = {"screen": trials, "run-off": _FINALISTS, "confirm": 1}
         jobs.expect(sum(count * arm_for(stage, base).effort() for stage, count in counts.items()))
@@ -131,11 +132,13 @@ def tune(
         screened = tuning.search(base, brief, screen, trials, derive(seed, "search"))
         chosen = [*screened[: _FINALISTS - 1], min(screened, key=tuning.Trial.nearness)]
         leaders = list(dict.fromkeys(each.rules(base) for each in chosen))
-        finalists = {
-            variant: tuning.judged(base, variant, brief, metrics)
+        sizes = {stage: each.seeds * each.games for stage, each in plans.items()}
+        narrowing = math.sqrt(sizes["run-off"] / sizes["confirm"])
+        finalists = tuning.ranked(
+            tuning.judged(base, variant, brief, metrics, narrowing)
             for variant, metrics in zip(leaders, measure("run-off", leaders), strict=True)
-        }
-        winner = min(finalists, key=lambda variant: finalists[variant].nearness())
+        )
+        winner = finalists[0].rules(base)
         jobs.expect(0)
         arm = arm_for("confirm", winner).rate_agents()
         confirmed = arm.pooled(jobs.results(arm.jobs))
@@ -151,10 +154,10 @@ def tune(
         start=started_from,
         report=new_folder(folder) / "report.html",
         met=all(each.met for each in verdicts.values()),
-        changes=finalists[winner].changes,
+        changes=finalists[0].changes,
         verdicts=verdicts,
         strength=strength,
-        finalists=sorted(finalists.values(), key=tuning.Trial.nearness),
+        finalists=finalists,
         trials=screened,
         rules_file=folder / "rules.toml",
     )
@@ -176,7 +179,15 @@ def _write(result: TuneResult) -> None:
         "screen": [(each.changes, each.metrics) for each in result.trials],
     }
     rows = [
-        ({"stage": stage, "changes": json.dumps(changes), "metric": name}, figure)
+        (
+            {
+                "stage": stage,
+                "changes": json.dumps(changes),
+                "metric": name,
+                "unit": METRICS[name].unit,
+            },
+            figure,
+        )
         for stage, entries in stages.items()
         for changes, metrics in entries
         for name, figure in metrics.items()

@@ -1,7 +1,7 @@
 """The search for the smallest change of rules that meets a set of goals."""
 
 import contextlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import optuna
@@ -12,7 +12,8 @@ from duwang_training.intervals import Estimate
 from duwang_training.lab.goals import Brief
 
 AT_ONCE = 4  # trials; fixed, so that the search does not depend on the number of workers
-_CONFIRMED_WIDTH = 0.2  # of a trial's interval, roughly
+_SCREEN_NARROWING = 0.2  # the confirming interval's width beside a screening trial's, roughly
+_LEAST_CHANCE = 0.05
 _MISS_WEIGHT = 10  # missing by a goal's whole width counts as much as changing ten fields
 
 Metrics = dict[str, Estimate | None]
@@ -25,13 +26,13 @@ class Trial:
     changes: dict[str, int | bool]
     size: float
     shortfall: float
+    chance: float  # roughly, of being confirmed
     metrics: Metrics
 
     def badness(self) -> float:
         return _MISS_WEIGHT * self.shortfall + self.size
 
     def nearness(self) -> tuple[float, float]:
-        """For the last word: no saving in size makes up for a miss."""
         return self.shortfall, self.size
 
     def rules(self, base: Rules) -> Rules:
@@ -42,24 +43,38 @@ def changes_from(base: Rules, rules: Rules) -> dict[str, int | bool]:
     return {name: value for name, value in vars(rules).items() if value != getattr(base, name)}
 
 
-def judged(base: Rules, rules: Rules, brief: Brief, metrics: Metrics) -> Trial:
+def judged(
+    base: Rules, rules: Rules, brief: Brief, metrics: Metrics, narrowing: float = _SCREEN_NARROWING
+) -> Trial:
     """Each changed field counts 1, and up to ½ more by how far it moved.
 
     A trial is too small for its interval to fit a narrow goal, so its value is judged instead,
-    against a goal narrowed by the room that the confirming interval will need.
+    against a goal narrowed by the room that the confirming interval will need, which is
+    `narrowing` times as wide.
     """
-    changes, shortfall = changes_from(base, rules), 0.0
+    changes, shortfall, chance = changes_from(base, rules), 0.0, 1.0
     moves = [(value, getattr(base, name)) for name, value in changes.items()]
     size = sum(1 + abs(new - old) / max(new, old) / 2 for new, old in moves)
     for name, goal in brief.goals.items():
-        found = metrics[name]
-        shortfall += goal.shortfall(found and _as_confirmed(found))
-    return Trial(changes, size, shortfall, {name: metrics[name] for name in brief.goals})
+        if (found := metrics[name]) is None:
+            shortfall, chance = shortfall + goal.shortfall(None), 0
+            continue
+        value, reach = found.value, (found.high - found.low) / 2
+        room = reach * narrowing
+        shortfall += goal.shortfall(Estimate(value, value - room, value + room))
+        chance *= goal.chance(value, reach / 1.96, room)
+    return Trial(changes, size, shortfall, chance, {name: metrics[name] for name in brief.goals})
 
 
-def _as_confirmed(found: Estimate) -> Estimate:
-    room = (found.high - found.low) / 2 * _CONFIRMED_WIDTH
-    return Estimate(found.value, found.value - room, found.value + room)
+def ranked(finalists: Iterable[Trial]) -> list[Trial]:
+    """First the smallest of those about as likely to be confirmed as any, then the nearest.
+
+    Taking the nearest outright would let luck choose among several that meet the goals.
+    """
+    by_nearness = sorted(finalists, key=Trial.nearness)
+    enough = max(_LEAST_CHANCE, *(each.chance / 2 for each in by_nearness))
+    likely = sorted((each for each in by_nearness if each.chance >= enough), key=lambda t: t.size)
+    return likely + [each for each in by_nearness if each.chance < enough]
 
 
 def _suggest(trial: optuna.Trial, base: Rules, brief: Brief) -> Rules | None:
