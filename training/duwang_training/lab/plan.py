@@ -32,7 +32,7 @@ class Plan:
 
 
 PRESETS = {
-    "quick": Plan(seeds=5, steps=800_000, games=1600, retrained=HEADLINE),
+    "quick": Plan(seeds=5, steps=600_000, games=1600, retrained=HEADLINE),
     "full": Plan(seeds=6, steps=1_600_000, games=4000, retrained=tuple(BARS)),
 }
 
