@@ -1,3 +1,4 @@
+import dataclasses
 import json
 import random
 
@@ -66,6 +67,18 @@ def test_tuning_confirms_its_winner_and_writes_it_as_rules(tmp_path):
     assert result.met and result.changes == {"start_hp": 1}
     assert Rules.load(result.rules_file) == Rules(start_hp=1)
     assert result.verdicts["turns"].found != result.finalists[0].metrics["turns"]
+
+
+def test_a_winner_that_fails_its_confirmation_gives_way_to_the_next(tmp_path, monkeypatch):
+    def flattering(finalists):
+        lucky = (dataclasses.replace(each, chance=1) for each in finalists)
+        return sorted(lucky, key=lambda each: each.size)
+
+    monkeypatch.setattr("duwang_training.lab.tuning.ranked", flattering)
+    goals = {"goals": {"turns": {"max": 3}}, "search": {"start_hp": [1]}}
+    result = tune(goals, tmp_path, rules=SHORT, trials=4, **SMALL)
+    assert not result.finalists[0].changes and result.confirmations == 2
+    assert result.met and result.changes == {"start_hp": 1}
 
 
 def test_goals_that_cannot_be_met_get_the_nearest_result_marked_as_a_miss(tmp_path):

@@ -49,6 +49,7 @@ class TuneResult(LabResult):
 
     met: bool
     changes: dict[str, int | bool]
+    confirmations: int  # finalists that were measured afresh
     verdicts: dict[str, Verdict]
     strength: Estimate | None  # the confirming agents' win rate against the heuristic
     finalists: list["Trial"]
@@ -138,23 +139,31 @@ def tune(
             tuning.judged(base, variant, brief, metrics, narrowing)
             for variant, metrics in zip(leaders, measure("run-off", leaders), strict=True)
         )
-        winner = finalists[0].rules(base)
         jobs.expect(0)
-        arm = arm_for("confirm", winner).rate_agents()
-        confirmed = arm.pooled(jobs.results(arm.jobs))
+        confirmations = []
+        for trial in tuning.worth_confirming(finalists):
+            arm = arm_for("confirm", trial.rules(base)).rate_agents()
+            pooled = arm.pooled(jobs.results(arm.jobs))
+            found = metrics_of(pooled)
+            missed_by = sum(goal.shortfall(found[name]) for name, goal in brief.goals.items())
+            confirmations.append((missed_by, trial, pooled))
+            if not missed_by:
+                break
+    _, winner, confirmed = min(confirmations, key=lambda each: each[0])
     found, strength = metrics_of(confirmed), confirmed.figure("strength.heuristic")
     verdicts = {
         name: Verdict(goal, found[name], not goal.shortfall(found[name]))
         for name, goal in brief.goals.items()
     }
     result = TuneResult(
-        rules=winner,
+        rules=winner.rules(base),
         seed=seed,
         plan=plans["confirm"],
         start=started_from,
         report=new_folder(folder) / "report.html",
         met=all(each.met for each in verdicts.values()),
-        changes=finalists[0].changes,
+        changes=winner.changes,
+        confirmations=len(confirmations),
         verdicts=verdicts,
         strength=strength,
         finalists=finalists,

@@ -77,6 +77,16 @@ def ranked(finalists: Iterable[Trial]) -> list[Trial]:
     return likely + [each for each in by_nearness if each.chance < enough]
 
 
+def worth_confirming(finalists: Sequence[Trial]) -> list[Trial]:
+    """The first, and the likeliest other in case it misses.
+
+    A whole interval fits by luck at most 2.5% of the time, so two tries keep that within 5%.
+    """
+    first, *others = finalists
+    likely = [each for each in others if each.chance >= _LEAST_CHANCE]
+    return [first, *sorted(likely, key=lambda each: -each.chance)[:1]]
+
+
 def _suggest(trial: optuna.Trial, base: Rules, brief: Brief) -> Rules | None:
     """Whether a field changes is a choice of its own, which favours changing few."""
     changes = {
