@@ -7,4 +7,4 @@ NAME = "duwang-ladder/1"
 SEED = 1
 GAMES = 2000
 # From: duwang tournament random novice adept champion --games 10000 --seed 100
-RUNGS = {"random": 252.0, "novice": 780.0, "heuristic": 1000.0, "adept": 1090.0, "champion": 1233.0}
+RUNGS = {"random": 253.0, "novice": 780.0, "heuristic": 1000.0, "adept": 1088.0, "champion": 1259.0}
