@@ -52,7 +52,7 @@ def balance(
 ) -> None:
     """Measure what each mechanic and card is worth once players adapt.
 
-    The quick preset takes under 10 minutes on 2 cores, and the full one under 2 hours. To
+    The quick preset takes about 10 minutes on 2 cores, and the full one under 2 hours. To
     resume, run the same command again. For kingdom-war it reports who wins, with no retraining.
     """
     study: dict[str, Any] = {"preset": preset, "games": games, "seed": seed}
