@@ -1,8 +1,9 @@
 """Asking a person at the terminal, and saving their game."""
 
+import contextlib
 import json
 import unicodedata
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -73,9 +74,13 @@ class Desk:
             self._keep = True
             self.say(self._words["saved"].format(path=self._out))
 
-    def leave(self, *, finished: bool) -> None:
+    @contextlib.contextmanager
+    def seated(self, finished: Callable[[], bool]) -> Iterator[None]:
+        """However the game is left, its record is saved if that was asked for."""
         try:
-            if self._keep or (finished and self._read(self._words["offer_save"]) == "s"):
-                self.save()
-        except QuitError:
-            pass
+            with contextlib.suppress(QuitError):
+                yield
+        finally:
+            with contextlib.suppress(QuitError):
+                if self._keep or (finished() and self._read(self._words["offer_save"]) == "s"):
+                    self.save()

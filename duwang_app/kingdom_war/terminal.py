@@ -1,6 +1,5 @@
 """A person in one seat, and an agent in all the others."""
 
-import contextlib
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -9,7 +8,7 @@ from rich.table import Table
 from rich.text import Text
 
 from duwang_agents import load
-from duwang_app.console import Desk, QuitError
+from duwang_app.console import Desk
 from duwang_app.kingdom_war.replay import ending
 from duwang_app.kingdom_war.telling import Teller
 from duwang_app.options import printable
@@ -144,13 +143,10 @@ def play(
     )
     seating.reset(agent, game.options, derive(game.seed, "opponent"))
     terminal = _Terminal(game, seat, language, out)
-    try:
-        with contextlib.suppress(QuitError):
-            while game.player is not None:
-                if game.player == seat:
-                    terminal.ask()
-                else:
-                    seating.let_move(agent, [game])
-            terminal.finish()
-    finally:
-        terminal.desk.leave(finished=game.outcome is not None)
+    with terminal.desk.seated(lambda: game.outcome is not None):
+        while game.player is not None:
+            if game.player == seat:
+                terminal.ask()
+            else:
+                seating.let_move(agent, [game])
+        terminal.finish()

@@ -7,7 +7,7 @@ from rich.console import Group
 from rich.panel import Panel
 from rich.text import Text
 
-from duwang_app.console import Desk, QuitError
+from duwang_app.console import Desk
 from duwang_app.options import printable
 from duwang_app.table.coach import Coach
 from duwang_app.table.prompts import move_name, prompt_for
@@ -36,16 +36,13 @@ class Terminal:
         self._desk, self._told = Desk(self._words["terminal"], sitting.record, out), 0
 
     def run(self) -> None:
-        try:
-            with contextlib.suppress(QuitError):
-                while not self._sitting.over:
-                    self._catch_up()
-                    self._ask()
+        with self._desk.seated(lambda: self._sitting.over):
+            while not self._sitting.over:
                 self._catch_up()
-                self._desk.say(self._sitting.ending(self._words), "bold")
-                self._review()
-        finally:
-            self._desk.leave(finished=self._sitting.over)
+                self._ask()
+            self._catch_up()
+            self._desk.say(self._sitting.ending(self._words), "bold")
+            self._review()
 
     def _catch_up(self) -> None:
         frames = self._sitting.frames(self._seat)

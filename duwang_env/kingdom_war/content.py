@@ -19,6 +19,7 @@ from duwang_env.kingdom_war.engine.asking import WORDS
 from duwang_env.kingdom_war.factions import CAREERIST, KINGDOMS
 from duwang_env.kingdom_war.options import RANKS, SUITS, Options
 from duwang_env.kingdom_war.standard import cards, equipment, skills
+from duwang_env.kingdom_war.views import SOLDIER
 
 FORMAT = "kingdom-war-content/1"
 _NAME = re.compile(r"(?!seat_\d|skill_)[a-z][a-z0-9_]{0,39}")
@@ -36,7 +37,7 @@ class _General(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
 
 
 def _check_name(what: str, name: object) -> None:
-    if not (isinstance(name, str) and _NAME.fullmatch(name)) or name in (*WORDS, "soldier"):
+    if not (isinstance(name, str) and _NAME.fullmatch(name)) or name in (*WORDS, SOLDIER):
         raise InputError(
             f"{what} {name!r}: a name is up to 40 small letters, digits and _, and not an action's"
         )

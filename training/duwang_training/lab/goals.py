@@ -37,22 +37,26 @@ class Goal:
     min: float | None
     max: float | None
 
+    def _bounds(self) -> tuple[float, float]:
+        return (
+            -math.inf if self.min is None else self.min,
+            math.inf if self.max is None else self.max,
+        )
+
     def shortfall(self, estimate: Estimate | None) -> float:
         """How far the interval sticks out, in widths of the goal or fifths of its one bound."""
         if estimate is None:
             return 10.0
-        least = -math.inf if self.min is None else self.min
-        most = math.inf if self.max is None else self.max
+        least, most = self._bounds()
         bound = least if self.max is None else most
         scale = most - least if math.isfinite(most - least) else max(abs(bound) / 5, 0.01)
         return (max(least - estimate.low, 0) + max(estimate.high - most, 0)) / scale
 
     def chance(self, value: float, error: float, room: float) -> float:
         """That the truth, measured as `value` with this standard error, is `room` inside."""
-        least = -math.inf if self.min is None else self.min + room
-        most = math.inf if self.max is None else self.max - room
+        least, most = self._bounds()
         truth = NormalDist(value, max(error, 1e-12))
-        return max(truth.cdf(most) - truth.cdf(least), 0)
+        return max(truth.cdf(most - room) - truth.cdf(least + room), 0)
 
     def text(self, metric: str) -> str:
         scale, sign = {"share": (100, "%"), "points": (100, " points"), "number": (1, "")}[
