@@ -1,10 +1,10 @@
 """A view as a vector and a mask. Seats are counted from the viewer's, which is 0."""
 
 import functools
+import struct
 from collections.abc import Sequence
 from itertools import accumulate
-from operator import truediv
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,8 +15,9 @@ from duwang_env.kingdom_war.engine.commands import EFFECTS
 from duwang_env.kingdom_war.engine.table import MARKERS, PHASES
 from duwang_env.kingdom_war.factions import CAREERIST, KINGDOMS, kind_of, sits_on
 from duwang_env.kingdom_war.options import COMMANDS, MOST_SEATS, Options
-from duwang_env.kingdom_war.views import HIDDEN, SOLDIER, STATES, SeatView, View
+from duwang_env.kingdom_war.views import HIDDEN, SOLDIER, STATES, Names, SeatView, View
 
+Places = dict[str, int]
 MOST = 10.0  # every number is clipped to this
 SEAT_NAMES = tuple(f"seat_+{step}" for step in range(MOST_SEATS))
 TABLE_NUMBERS = {
@@ -62,6 +63,15 @@ SEAT_FLAGS = (
     *(f"skips_{phase}" for phase in _SKIPS),
     *(f"founded_by_{index}" for index in range(MOST_SEATS)),
 )
+_DIVISORS: dict[str, int | list[int]] = {
+    "hand_kinds": 2,
+    **dict.fromkeys(("held_by", "placed_with", "spent_by", "disabled_for"), MOST_SEATS),
+    **dict.fromkeys(("harm", "help"), 5),
+    "table": list(TABLE_NUMBERS.values()),
+    "seat_numbers": list(SEAT_NUMBERS.values()) * MOST_SEATS,
+}
+_FLOAT = struct.calcsize("f")
+_TABLE, _SEAT = (struct.Struct(f"{len(numbers)}f") for numbers in (TABLE_NUMBERS, SEAT_NUMBERS))
 
 
 class Field(NamedTuple):
@@ -129,11 +139,23 @@ class Layout:
         self._kind_of = {card.name: card.kind.name for card in content.cards}
         self._turned: dict[tuple[int, int], tuple[dict[str, int], np.ndarray]] = {}
         self._blank = functools.lru_cache(16)(self._new_blank)
-        # Most seats look the same from one decision to the next.
-        self._seat = functools.lru_cache(4096)(self._new_seat)
+        self._rows = [self._row(step) for step in range(MOST_SEATS)]
+        self._deeds = slice(self.slices["harm"].start, self.slices["help"].stop)
+        self._scales, self._most = (np.full(self.size, each, np.float32) for each in (1, MOST))
+        for name, divisor in _DIVISORS.items():
+            self._scales[self.slices[name]] = divisor
 
     def __reduce__(self) -> tuple[object, ...]:
         return layout_of, (self._content,)
+
+    def _row(self, step: int) -> tuple[int, Places, Places, Places, Places]:
+        """Where one seat's numbers begin, and the places of its flags, cards and two generals."""
+        flags, cards, mains, deputies = (
+            {label: at + step * len(self._at[name]) for label, at in self._at[name].items()}
+            for name in ("seat_flags", "seat_cards", "seat_main", "seat_deputy")
+        )
+        first = self.slices["seat_numbers"].start + step * len(SEAT_NUMBERS)
+        return first, flags, cards, mains, deputies
 
     def _from_seat(self, viewer: int, seats: int) -> tuple[dict[str, int], np.ndarray]:
         """Each move's action for this viewer, and where to read `deeds` in their order."""
@@ -165,89 +187,112 @@ class Layout:
     def encode(self, view: View) -> tuple[np.ndarray, np.ndarray]:
         """The observation, and the mask, which is all zeros for a seat that is not asked."""
         me, count, at, asked = int(view.viewer), len(view.seats), self._at, view.asked
-        ids, cells = self._from_seat(me, count)
+        ids, deeds = self._from_seat(me, count)
         vector, mask = self._blank(view.options).copy(), np.zeros(len(self.actions), np.int8)
-        mine, roles = view.seats[me], {"owns_turn": view.owner}
-        ones = [at["phase"][view.phase], *map(at["discards"].__getitem__, view.discards)]
-        for name in ("in_play", "offer", "command"):
-            ones += map(at[name].__getitem__, getattr(view, name))
-        if asked:
-            roles |= {"is_source": asked.source, "is_target": asked.target}  # type: ignore[dict-item]
-            mask[[ids[name] for name in asked.options]] = 1
-            ones += [self.slices["chosen"].start + ids[name] for name in asked.chosen]
-            ones.append(at["question"][asked.kind])
-            ones += [at["about"][asked.about]] if asked.about in at["about"] else []
-        for role, index in roles.items():
-            if index is not None:
-                ones.append(at["seat_numbers"][role] + (index - me) % count * len(SEAT_NUMBERS))
-        for step in range(count):
-            seat = view.seats[(me + step) % count]
-            allied = not step or (seat.faction is not None and seat.faction == mine.faction)
-            near = 0 < seat.distance <= mine.range
-            places, values = self._seat(seat, step, me, count, allied, near, view.last_stand)
-            vector[places] = values
-        counts = (
+        # Whole numbers go in one by one, which costs far less through a memoryview than NumPy.
+        cells, legal = vector.data, mask.data
+        cells[at["phase"][view.phase]] = 1
+        for name in ("discards", "in_play", "offer", "command"):
+            places = at[name]
+            for label in getattr(view, name):
+                cells[places[label]] = 1
+        _TABLE.pack_into(
+            cells,
+            _FLOAT * self.slices["table"].start,
             *(count, view.turn, view.options.max_turns - view.turn, view.pile, view.pool),
             *(view.reshuffles, view.last_stand, view.last_stand_due, asked.number if asked else 0),
             *map(view.admitted.count, KINGDOMS),
         )
-        vector[self.slices["table"]] = list(map(truediv, counts, TABLE_NUMBERS.values()))
-        vector[self.slices["harm"].start : self.slices["help"].stop] = view.deeds.take(cells) / 5
-        vector[ones] = 1
-        return np.minimum(vector, MOST, out=vector), mask
+        vector[self._deeds] = view.deeds.take(deeds)
+        self._write_hand(cells, view.seats[me].hand, view.last_stand)
+        self._write_seats(cells, view, me)
+        if asked:
+            for name in asked.options:
+                legal[ids[name]] = 1
+            for name in asked.chosen:
+                cells[self.slices["chosen"].start + ids[name]] = 1
+            cells[at["question"][asked.kind]] = 1
+            if asked.about in at["about"]:
+                cells[at["about"][asked.about]] = 1
+        vector /= self._scales
+        return np.minimum(vector, self._most, out=vector), mask
 
-    def _new_seat(
-        self, seat: SeatView, step: int, me: int, count: int, allied: bool, near: bool, wine: bool
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """The places in the vector that describe one seat, and their values."""
-        numbers = (
-            *(seat.alive, max(seat.hp, 0), seat.max_hp, seat.hand_size),
-            *(
-                allied,
-                not allied and seat.faction is not None,
-                seat.big,
-                *(seat.revealed or (0, 0)),
-            ),
-            *(min(seat.distance, MOST_SEATS), near, seat.range, seat.slashes, seat.gifts, not step),
-        )
-        first = self.slices["seat_numbers"].start + step * len(SEAT_NUMBERS)
-        cells = dict(enumerate(map(truediv, numbers, SEAT_NUMBERS.values()), first))
-        own: dict[str, Sequence[Any]] = {
-            "seat_flags": _flags(seat, me, count),
-            "seat_cards": [*map(self._kind_of.get, seat.equipment), *dict(seat.judge_zone)],
-            "seat_main": seat.generals[:1],
-            "seat_deputy": seat.generals[1:],
-        }
-        for name, labels in own.items():
-            at, shift = self._at[name], step * len(self._at[name])
-            for label in labels:
-                if label != HIDDEN:
-                    cells[at[label] + shift] = 1
-        held: dict[str, Sequence[str]] = {
-            "placed_with": seat.equipment + sum(dict(seat.judge_zone).values(), ()),
-            "held_by": seat.hand if step else (),
-            "spent_by": [f"skill_{skill}" for skill in seat.spent],
-            "disabled_for": [f"skill_{skill}" for skill in seat.disabled],
-        }
-        for name, labels in held.items():
-            for label in labels:
-                cells[self._at[name][label]] = (step + 1) / MOST_SEATS
-        for card in () if step else seat.hand:
+    def _write_hand(self, cells: memoryview, hand: Sequence[str], last_stand: bool) -> None:
+        for card in hand:
             kind = self._kind_of[card]
-            place = self._at["hand_kinds"]["wine" if kind == "peach" and wine else kind]
-            cells[self._at["hand"][card]], cells[place] = 1, cells.get(place, 0) + 0.5
-        return np.fromiter(cells, np.intp), np.fromiter(cells.values(), np.float32)
+            cells[self._at["hand"][card]] = 1
+            cells[self._at["hand_kinds"]["wine" if kind == "peach" and last_stand else kind]] += 1
+
+    def _write_seats(self, cells: memoryview, view: View, me: int) -> None:
+        count, owner, at = len(view.seats), view.owner, self._at
+        my_faction, my_range = view.seats[me].faction, view.seats[me].range
+        source, target = (view.asked.source, view.asked.target) if view.asked else (None, None)
+        for index, seat in enumerate(view.seats):
+            step, faction, distance = (index - me) % count, seat.faction, seat.distance
+            first, flags, cards, mains, deputies = self._rows[step]
+            allied = not step or (faction is not None and faction == my_faction)
+            main, deputy = seat.generals or (HIDDEN, HIDDEN)
+            main_revealed, deputy_revealed = seat.revealed or (False, False)
+            _SEAT.pack_into(
+                cells,
+                _FLOAT * first,
+                seat.alive,
+                seat.hp if seat.hp > 0 else 0,
+                seat.max_hp,
+                seat.hand_size,
+                allied,
+                not allied and faction is not None,
+                seat.big,
+                main_revealed,
+                deputy_revealed,
+                distance if distance < MOST_SEATS else MOST_SEATS,
+                0 < distance <= my_range,
+                seat.range,
+                seat.slashes,
+                seat.gifts,
+                not step,
+                index == owner,
+                index == source,
+                index == target,
+            )
+            standing = _standing(faction, seat.markers, seat.markers_earned, seat.skips, me, count)
+            for flag in standing + seat.states:
+                cells[flags[flag]] = 1
+            if main != HIDDEN:
+                cells[mains[main]] = 1
+            if deputy != HIDDEN:
+                cells[deputies[deputy]] = 1
+            for card in seat.equipment:
+                cells[cards[self._kind_of[card]]], cells[at["placed_with"][card]] = 1, step + 1
+            for kind, waiting in seat.judge_zone:
+                cells[cards[kind]] = 1
+                for card in waiting:
+                    cells[at["placed_with"][card]] = step + 1
+            for card in seat.hand if step else ():
+                cells[at["held_by"][card]] = step + 1
+            if seat.spent or seat.disabled:
+                self._write_skills(cells, seat, step)
+
+    def _write_skills(self, cells: memoryview, seat: SeatView, step: int) -> None:
+        for field, skills in (("spent_by", seat.spent), ("disabled_for", seat.disabled)):
+            for skill in skills:
+                place = self._at[field][f"skill_{skill}"]
+                cells[place] = max(cells[place], step + 1)
 
 
-def _flags(seat: SeatView, me: int, count: int) -> list[str]:
-    names = [*seat.states, *(f"skips_{phase}" for phase in seat.skips if phase in _SKIPS)]
-    names += [f"{each}_marker" for each in seat.markers]
-    names += [f"earned_{each}" for each in seat.markers_earned]
-    if seat.faction:
-        kind, (_, _, founder) = kind_of(seat.faction), seat.faction.partition(":")
-        names += ["careerist_faction" if kind == CAREERIST else kind, *sits_on(seat.faction)]
+@functools.lru_cache(maxsize=4096)
+def _standing(
+    faction: str | None, markers: Names, earned: Names, skips: Names, me: int, count: int
+) -> Names:
+    """A seat's flags, but for its states."""
+    names = [f"skips_{phase}" for phase in skips if phase in _SKIPS]
+    names += [f"{each}_marker" for each in markers]
+    names += [f"earned_{each}" for each in earned]
+    if faction:
+        kind, (_, _, founder) = kind_of(faction), faction.partition(":")
+        names += ["careerist_faction" if kind == CAREERIST else kind, *sits_on(faction)]
         names += [f"founded_by_{(int(founder) - me) % count}"] if founder else []
-    return names
+    return tuple(names)
 
 
 @functools.lru_cache(maxsize=16)

@@ -95,6 +95,10 @@ def big_factions(ring: Ring, seal: int | None = None) -> set[str]:
     """K6. `seal` is the seat with a working Jade Seal. If any is big, all other seats are small."""
     if seal is not None and (holder := ring[seal].faction):
         return {holder}
-    living = [each.faction for each in ring if each.alive and each.faction]
+    return set(_largest(*[each.faction for each in ring if each.alive and each.faction]))
+
+
+@functools.lru_cache(maxsize=1024)
+def _largest(*living: str) -> frozenset[str]:
     most = max([2, *map(living.count, living)])
-    return {faction for faction in living if living.count(faction) == most}
+    return frozenset(faction for faction in living if living.count(faction) == most)

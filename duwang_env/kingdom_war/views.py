@@ -15,7 +15,7 @@ Viewer = int | Literal["spectator", "referee"]
 HIDDEN, SOLDIER = "?", "soldier"
 Names = tuple[str, ...]
 STATES = ("chained", "face_down", "exiled", "drunk", "had_wine", "silenced", "swapped", "careerist")
-_name, _states = attrgetter("name"), attrgetter(*STATES)
+_name, _index, _states = attrgetter("name"), attrgetter("index"), attrgetter(*STATES)
 
 
 class SeatView(NamedTuple):
@@ -95,12 +95,12 @@ def _seat_view(seat: Seat, me: Seat | None, open_: bool, hand: Names, big: set[s
         (_general(posts[0], open_, viewed), _general(posts[1], open_, viewed)) if posts else (),
         (posts[0].revealed, posts[1].revealed) if posts else (),
         len(seat.hand),
-        tuple(map(_name, seat.hand)) if open_ else hand if seat.hand else (),
-        tuple(map(_name, seat.equipment.values())),
+        tuple([card.name for card in seat.hand]) if open_ else hand if seat.hand else (),
+        tuple([card.name for card in seat.equipment.values()]) if seat.equipment else (),
         tuple(map(_delayed, seat.judge_zone)) if seat.judge_zone else (),
         tuple(seat.markers),
         tuple(seat.markers_earned),
-        tuple(compress(STATES, states)),
+        tuple(compress(STATES, states)) if True in states else (),
         tuple(seat.skips),
         seat.slashes,
         seat.gifts,
@@ -129,7 +129,7 @@ def view_of(table: Table, question: Question | None, viewer: Viewer) -> View:
     known: list[Names] = [()] * len(table.seats)
     if me:
         mine = [card for card, seen in table.sightings.items() if me.index in seen]
-        for card in sorted(mine, key=lambda card: card.index):
+        for card in sorted(mine, key=_index):
             known[table.sightings[card][me.index]] += (card.name,)
     big, referee = table.big(), viewer == "referee"
     return View(
@@ -145,11 +145,11 @@ def view_of(table: Table, question: Question | None, viewer: Viewer) -> View:
         table.last_stand,
         table.last_stand_due,
         tuple(table.admitted),
-        tuple(map(_name, table.discards)),
-        tuple(map(_name, table.in_play)),
+        tuple([card.name for card in table.discards]),
+        tuple([card.name for card in table.in_play]),
         table.command,
         table.deeds.copy(),
-        tuple(map(_name, me.offer)) if me else (),
+        tuple(map(_name, me.offer)) if me and me.offer else (),
         _asked(question) if question and (referee or question.seat is me) else None,
     )
 

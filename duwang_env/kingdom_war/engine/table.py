@@ -151,6 +151,7 @@ class Seat:
         self.abilities = {}
         for ability in found:
             self.abilities.setdefault(ability.skill.moment, []).append(ability)
+        self.table.moments = {moment for each in self.table.seats for moment in each.abilities}
 
     def modified(self, name: str, value: T, event: Moment = NO_MOMENT, armour: bool = True) -> T:
         """`value` after this seat's passive skills."""
@@ -167,13 +168,18 @@ class Seat:
         if self.place < 0 or other.place < 0 or other is self:
             return 0 if other is self else OUT_OF_REACH
         steps = abs(self.place - other.place)
-        steps = min(steps, self.table.ring_size - steps)
-        return max(1, other.modified("distance_from", self.modified("distance_to", steps)))
+        if 2 * steps > self.table.ring_size:
+            steps = self.table.ring_size - steps
+        if "distance_to" in self.abilities:
+            steps = self.modified("distance_to", steps)
+        if "distance_from" in other.abilities:
+            steps = other.modified("distance_from", steps)
+        return steps if steps > 1 else 1
 
     def range(self) -> int:
         weapon = self.equipment.get("weapon")
         reach = weapon.kind.reach if weapon and not self.exiled else 1
-        for other in self.table.in_order:
+        for other in self.table.in_order if "others_range" in self.table.moments else ():
             if "others_range" in other.abilities and other is not self and not self.exiled:
                 reach = other.modified("others_range", reach, Moment(target=self))
         return reach
@@ -190,6 +196,7 @@ class Table:
         self.turn, self.phase = 0, "draft"
         self.seats = [Seat(self, index) for index in range(options.seats)]
         self.owner = self.seats[0]
+        self.moments: set[str] = set()  # at which any seat has a skill, so most need no search
         self.pile = self.shuffled(content.cards)  # its top is at the end
         self.discards: list[Card] = []
         self.in_play: list[Card] = []
@@ -231,9 +238,10 @@ class Table:
         return self.content.kinds["wine"] if peach else card.kind
 
     def big(self) -> set[str]:
-        holders = [each for each in self.in_order if "only_big" in each.abilities]
-        sealed = (each.index for each in holders if each.modified("only_big", False))
-        return big_factions(self.seats, next(sealed, None))
+        for each in self.in_order if "only_big" in self.moments else ():
+            if each.modified("only_big", False):
+                return big_factions(self.seats, each.index)
+        return big_factions(self.seats)
 
     def note(
         self,
