@@ -8,7 +8,7 @@ import pytest
 from duwang_env.kingdom_war.engine.harm import damage
 from duwang_env.kingdom_war_v0 import Options
 from scenes import Scene
-from war_games import everything, random_game, survey
+from war_games import check_secrets, everything, known, random_game, scramble, survey
 
 SIZES = range(3, 9)
 # Random play needs more games than these tests have to be sure of them. Scenarios cover each.
@@ -21,42 +21,13 @@ def test_random_games_keep_every_card_end_and_set_everything_off():
     assert everything() - fired.keys() <= RAREST
 
 
-def scramble(game, viewer, chooser):
-    """Deal again every card and general that `viewer` has not seen."""
-    table, me = game._table, game._table.seats[viewer]
-    others = [seat for seat in table.seats if seat is not me]
-    zones = [table.pile, *(seat.hand for seat in others)]
-    cards = [card for zone in zones for card in zone]
-    chooser.shuffle(cards)
-    for zone in zones:
-        zone[:] = [cards.pop() for _ in zone]
-    posts = [p for seat in others for p in seat.posts if not p.revealed and p not in me.viewed]
-    generals = table.pool + [post.general for post in posts]
-    chooser.shuffle(generals)
-    for post in posts:
-        post.general = generals.pop()
-        post.female = post.general.female
-    table.pool = generals
-    for seat in others:
-        chooser.shuffle(seat.offer)
-        seat.refresh()
-
-
-def known(game, viewer):
-    seen = game.observe(viewer)
-    return seen["observation"].tobytes(), seen["action_mask"].tobytes(), game.events(viewer)
-
-
 @pytest.mark.parametrize("seats", SIZES)
 def test_a_seat_gets_nothing_from_what_it_cannot_see(seats):  # K54
     chooser, checked = random.Random(seats), 0
     for seed in range(2):
         for step, game in enumerate(random_game(seed, Options(seats=seats, max_turns=30))):
             if step % 9 == 0:
-                twin, viewer = game.copy(), chooser.randrange(seats)
-                scramble(twin, viewer, chooser)
-                assert known(twin, viewer) == known(game, viewer)
-                checked += twin.view("referee").seats != game.view("referee").seats
+                checked += check_secrets(game, chooser)
     assert checked > 10
 
 
