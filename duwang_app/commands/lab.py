@@ -48,6 +48,9 @@ def balance(
     agent: Annotated[
         str | None, Option(help="For kingdom-war: who plays every seat; heuristic by default.")
     ] = None,
+    draft: Annotated[
+        str | None, Option(help="For kingdom-war: who picks generals, random (default) or agent.")
+    ] = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Measure what each mechanic and card is worth once players adapt.
@@ -61,9 +64,11 @@ def balance(
         unused = {"control": control, "seeds": seeds, "steps": steps, "start": start}
         refuse_with("--game kingdom-war", mechanic=mechanics or None, **unused)
         study |= war_setup(rules, changes, seats, content)
-        report(as_json, kingdom_war.balance, out, agent=agent or "heuristic", **study)
+        study |= {"agent": agent or "heuristic", "draft": draft or "random"}
+        report(as_json, kingdom_war.balance, out, **study)
     else:
         refuse_with("Duwang, whose agent is --start", agent=agent)
+        refuse_with("Duwang; add --game kingdom-war", draft=draft)
         study |= {"rules": rules_from(rules, changes), "control": rules_from(control, None)}
         study |= {"mechanics": mechanics or None, "seeds": seeds, "steps": steps}
         report(as_json, duwang_training.balance, out, start=start or "champion", **study)

@@ -99,7 +99,8 @@ def test_a_checkpoint_fits_only_its_own_game_and_content():
 def test_the_balance_report_finds_a_planted_general(tmp_path):
     giant = {"factions": ["wei", "shu"], "hp": 20, "skills": ["guo_jia", "zhang_fei", "zhou_yu"]}
     content = Content.standard().extended({"generals": {"meng_da": giant}})
-    result = balance(tmp_path, games=90, options=Options(seats=3), content=content, workers=1)
+    study = {"games": 90, "options": Options(seats=3), "content": content, "workers": 1}
+    result = balance(tmp_path, draft="agent", **study)  # which picks it whenever it can
     assert "Above it: meng da" in str(result)
     for groups in result.groups.values():
         assert sum(group.seats for group in groups.values()) in (270, 540)
@@ -107,6 +108,17 @@ def test_the_balance_report_finds_a_planted_general(tmp_path):
     assert json.loads(result.report.with_suffix(".json").read_text())["games"] == 90
     table = result.report.with_suffix(".csv").read_text(encoding="utf-8-sig")
     assert "meng_da" in {row["of"] for row in csv.DictReader(io.StringIO(table))}
+
+
+def test_a_random_draft_rates_the_fence_sitters_that_the_heuristic_avoids(tmp_path):
+    split = {"factions": ["wei", "shu"], "hp": 3, "skills": ["guo_jia"]}
+    content = Content.standard().extended({"generals": {f"split_{n}": split for n in range(16)}})
+    study = {"games": 20, "options": Options(seats=3, max_turns=2), "content": content}
+    dealt, picked = (
+        balance(tmp_path / draft, draft=draft, workers=1, **study).groups["kind"]["fence_sitter"]
+        for draft in ("random", "agent")
+    )
+    assert dealt.win_rate and dealt.seats > picked.seats
 
 
 def test_the_commands_take_the_game(tmp_path):
@@ -131,6 +143,8 @@ def test_the_commands_take_the_game(tmp_path):
         (("match", "random", "random", *WAR, "--seats", 2), "seats"),
         (("match", "random", "random", *WAR, "--games", 100), "multiple of the 6 seats"),
         (("match", "random", "random", *WAR, "--sprt"), "--sprt does not go with"),
+        (("balance", "--draft", "agent"), "add --game kingdom-war"),
+        (("balance", *WAR, "--draft", "best"), "draft"),
         (("play", *WAR), "add --terminal"),
         (("replay", STORED / "record-1.json", "--seats", 5), "4 seats, not 5"),
         (("replay", STORED / "record-1.json", "--viewer", 4), "--viewer"),

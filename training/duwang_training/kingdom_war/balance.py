@@ -16,7 +16,13 @@ from duwang_env.kingdom_war.options import Options, checked_options
 from duwang_training.arena.scoring import TRUNCATION_LIMIT
 from duwang_training.intervals import Estimate, mean, rate
 from duwang_training.jobs.pool import pool
-from duwang_training.kingdom_war.census import CONCEPTS, FACTIONS, PLAYER_KINDS, count_games
+from duwang_training.kingdom_war.census import (
+    CONCEPTS,
+    FACTIONS,
+    PLAYER_KINDS,
+    count_after_random_drafts,
+    count_games,
+)
 from duwang_training.kingdom_war.tables import Player, WarResult, jobs_for, stored
 from duwang_training.reports import render
 from duwang_training.reports.tables import write_csv
@@ -26,6 +32,7 @@ from duwang_training.studies.figures import share
 from duwang_training.studies.findings import RARE, Finding, listed
 
 PRESETS = {"quick": 3000, "full": 30_000}
+_DRAFTS = {"random": count_after_random_drafts, "agent": count_games}
 _FEWEST = 30  # games, below which a group gets no finding
 _TITLES = {"faction": "factions", "kind": "kinds of player", "seat": "seats", "general": "generals"}
 
@@ -47,6 +54,7 @@ class BalanceResult(WarResult):
     FORMAT = "kingdom-war-balance/1"
 
     agent: str
+    draft: str
     games: int
     findings: list[Finding]
     comparisons: int
@@ -124,6 +132,7 @@ def balance(
     out: PathLike | None = None,
     *,
     agent: Agent | PathLike = "heuristic",
+    draft: str = "random",
     preset: str = "quick",
     games: int | None = None,
     seed: int = 0,
@@ -133,15 +142,19 @@ def balance(
     ray: str | None = None,
     progress: bool = False,
 ) -> BalanceResult:
-    """Play 3,000 games (30,000 if `preset` is full) and write the report to the folder `out`."""
+    """Play 3,000 games (30,000 if `preset` is full) and write the report to the folder `out`.
+
+    Generals are drafted at random, so that a win rate is the general's own, or by the "agent".
+    """
     options, content = checked_options(options), checked_content(content)
     content.check_enough(options)
     one_of("preset", preset, list(PRESETS))
+    one_of("draft", draft, list(_DRAFTS))
     games = PRESETS[preset] if games is None else whole_number("games", games, 2)
     seed, player = whole_number("seed", seed, 0), Player(agent, content)
     folder = check_unused(run_folder(out, "balance", resume=False))
     require("train")
-    jobs = jobs_for(count_games, [player], options, content, seed, games)
+    jobs = jobs_for(_DRAFTS[draft], [player], options, content, seed, games)
     with pool("playing", workers, ray, progress=progress) as runner:
         results = runner.results(jobs)
     members = (FACTIONS, PLAYER_KINDS, range(options.seats), content.generals)
@@ -156,6 +169,7 @@ def balance(
         content=stored(content),
         seed=seed,
         agent=player.name,
+        draft=draft,
         games=games,
         findings=_findings(counts, concepts, turns, no_winner),
         comparisons=counts.comparisons,

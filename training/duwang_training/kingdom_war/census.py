@@ -1,5 +1,6 @@
 """Counting who wins and what comes up, game by game."""
 
+import random
 from collections import Counter
 from collections.abc import Callable
 from typing import Any
@@ -9,6 +10,7 @@ from duwang_env.kingdom_war.engine.generals import would_announce
 from duwang_env.kingdom_war.engine.table import MARKERS, Event, Seat
 from duwang_env.kingdom_war.factions import CAREERIST, KINGDOMS, kind_of
 from duwang_env.kingdom_war.game import Game
+from duwang_env.seeds import derive
 from duwang_training.kingdom_war.tables import play_out
 
 PLAYER_KINDS = (
@@ -75,7 +77,6 @@ class Census:
 
     def watch(self, game: Game) -> None:
         counts, table = self._counts.setdefault(game, Counter()), game._table
-        counts["decisions"] += 1
         if counts["turns"] != table.turn:
             counts["turns"] = table.turn
             counts.update(
@@ -86,7 +87,8 @@ class Census:
         assert game.outcome is not None
         counts, table = self._counts.pop(game, Counter()), game._table
         events, admitted = game.events("referee"), list(table.admitted)
-        counts["turns"], counts[game.outcome.reason] = table.turn, 1
+        counts["turns"], counts["decisions"] = table.turn, len(game._moves)
+        counts[game.outcome.reason] = 1
         counts.update(f"concept.{name}" for name in map(_concept, events) if name)
         announced = {event.seat: event.name for event in events if event.kind == "faction"}
         for seat, reward in zip(table.seats, game.outcome.rewards, strict=True):
@@ -108,5 +110,20 @@ class Census:
 
 def count_games(agents: list[Any], dealt: Callable[[int], Game], deals: range) -> list[Any]:
     census, games = Census(), list(map(dealt, deals))
+    for game in games:
+        census.watch(game)
     play_out({game: agents * game.options.seats for game in games}, census.watch)
     return [dict(census.close(game)) for game in games]
+
+
+def count_after_random_drafts(
+    agents: list[Any], dealt: Callable[[int], Game], deals: range
+) -> list[Any]:
+    def drafted(deal: int) -> Game:
+        game = dealt(deal)
+        chance = random.Random(derive(game.seed, "draft"))
+        while game._table.phase == "draft" and not game.outcome:
+            game.play(game.legal[int(chance.random() * len(game.legal))])
+        return game
+
+    return count_games(agents, drafted, deals)
