@@ -52,6 +52,7 @@ def written(estimate: Estimate | None, unit: Unit, *, change: bool = False) -> s
     if unit == "share" and not change:
         return estimate.percent()
     scale, suffix = (1, "") if unit == "number" else (100, " points")
-    style = f"{'+' * change}z.{2 if unit == 'number' and abs(estimate.value) < 10 else 1}f"
+    sign, style = "+" * change, f".{2 if unit == 'number' and abs(estimate.value) < 10 else 1}f"
     value, low, high = (scale * each for each in (estimate.value, estimate.low, estimate.high))
-    return f"{value:{style}}{suffix} ({low:{style}} to {high:{style}})"
+    # An end that rounds to zero keeps its sign, which says whether zero is inside.
+    return f"{value:{sign}z{style}}{suffix} ({low:{sign}{style}} to {high:{sign}{style}})"

@@ -15,14 +15,14 @@ _ESTIMATE = Markup('{} <span class="interval">({} to {})</span>')
 def _estimate(estimate: Estimate | None, style: str, scale: int = 1) -> Markup:
     if estimate is None:
         return _NEVER
-    numbers = (estimate.value, estimate.low, estimate.high)
-    return _ESTIMATE.format(*(format(scale * number, style) for number in numbers))
+    ends = (format(scale * end, style) for end in (estimate.low, estimate.high))
+    return _ESTIMATE.format(format(scale * estimate.value, f"z{style}"), *ends)
 
 
 def _as_unit(estimate: Estimate | None, unit: str) -> Markup:
     if unit == "share":
         return _estimate(estimate, estimate.percent_style() if estimate else "")
-    return _estimate(estimate, "z.1f", 100) if unit == "points" else _estimate(estimate, "z.2f")
+    return _estimate(estimate, ".1f", 100) if unit == "points" else _estimate(estimate, ".2f")
 
 
 def render(template: str, **values: Any) -> str:
