@@ -17,7 +17,7 @@ from duwang_env.files import PathLike, check_format, convert, read_mapping
 from duwang_env.kingdom_war.definitions import Card, CardKind, General, Skill
 from duwang_env.kingdom_war.engine.asking import WORDS
 from duwang_env.kingdom_war.factions import CAREERIST, KINGDOMS
-from duwang_env.kingdom_war.options import RANKS, SUITS, Options
+from duwang_env.kingdom_war.options import RANKS, SUITS, Options, checked_options
 from duwang_env.kingdom_war.standard import cards, equipment, skills
 from duwang_env.kingdom_war.views import SOLDIER
 
@@ -254,3 +254,10 @@ def checked_content(content: object) -> Content:
     if not isinstance(content, Content | None):
         raise InputError(f"content must come from Content.standard(), not {content!r}")
     return content or Content.standard()
+
+
+def checked_setup(options: Options | None, content: object) -> tuple[Options, Content]:
+    """Each as given or its default, once it is sure that a game can be dealt from them."""
+    options, checked = checked_options(options), checked_content(content)
+    checked.check_enough(options)
+    return options, checked

@@ -8,7 +8,7 @@ from gymnasium import spaces
 
 from duwang_env.errors import IllegalMoveError, InputError, one_of
 from duwang_env.kingdom_war import rendering
-from duwang_env.kingdom_war.content import Content, checked_content
+from duwang_env.kingdom_war.content import Content, checked_setup
 from duwang_env.kingdom_war.encoding import MOST, layout_of
 from duwang_env.kingdom_war.game import Game
 from duwang_env.kingdom_war.options import Options
@@ -24,8 +24,7 @@ class Dealer:
     ) -> None:
         one_of("render_mode", render_mode, (None, *MODES))
         one_of("illegal", illegal, ("raise", "forfeit"))
-        self.options, self.content = options, checked_content(content)
-        self.content.check_enough(options)
+        self.options, self.content = checked_setup(options, content)
         self.render_mode, self._forfeits = render_mode, illegal == "forfeit"
         self._game: Game | None = None
         self._deals = np.random.default_rng()

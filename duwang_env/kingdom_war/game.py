@@ -8,13 +8,13 @@ import numpy as np
 
 from duwang_env.errors import IllegalMoveError, InputError, one_of, whole_number
 from duwang_env.kingdom_war import rendering
-from duwang_env.kingdom_war.content import Content, checked_content
+from duwang_env.kingdom_war.content import Content, checked_setup
 from duwang_env.kingdom_war.definitions import Flow
 from duwang_env.kingdom_war.encoding import layout_of
 from duwang_env.kingdom_war.engine.asking import Question
 from duwang_env.kingdom_war.engine.table import Event, GameOverError, Table
 from duwang_env.kingdom_war.engine.turns import whole_game
-from duwang_env.kingdom_war.options import Options, checked_options
+from duwang_env.kingdom_war.options import Options
 from duwang_env.kingdom_war.views import View, Viewer, events_for, view_of
 from duwang_env.seeds import derive
 
@@ -40,8 +40,7 @@ class Game:
         seed: int | None = None,
         content: Content | None = None,
     ) -> None:
-        self.options, self.content = checked_options(options), checked_content(content)
-        self.content.check_enough(self.options)
+        self.options, self.content = checked_setup(options, content)
         self.seed = derive(None, "deal") >> 11 if seed is None else whole_number("seed", seed, 0)
         self._layout = layout_of(self.content)
         self._table = Table(self.options, self.content, self.seed)

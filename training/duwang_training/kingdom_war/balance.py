@@ -11,8 +11,8 @@ from duwang_agents import Agent
 from duwang_env.errors import one_of, whole_number
 from duwang_env.extras import require
 from duwang_env.files import PathLike, write_atomically
-from duwang_env.kingdom_war.content import Content, checked_content
-from duwang_env.kingdom_war.options import Options, checked_options
+from duwang_env.kingdom_war.content import Content, checked_setup
+from duwang_env.kingdom_war.options import Options
 from duwang_training.arena.scoring import TRUNCATION_LIMIT
 from duwang_training.intervals import Estimate, mean, rate
 from duwang_training.jobs.pool import pool
@@ -146,8 +146,7 @@ def balance(
 
     Generals are drafted at random, so that a win rate is the general's own, or by the "agent".
     """
-    options, content = checked_options(options), checked_content(content)
-    content.check_enough(options)
+    options, content = checked_setup(options, content)
     one_of("preset", preset, list(PRESETS))
     one_of("draft", draft, list(_DRAFTS))
     games = PRESETS[preset] if games is None else whole_number("games", games, 2)

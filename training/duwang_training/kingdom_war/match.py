@@ -10,9 +10,9 @@ from duwang_agents import Agent
 from duwang_env import InputError
 from duwang_env.errors import whole_number
 from duwang_env.files import PathLike
-from duwang_env.kingdom_war.content import Content, checked_content
+from duwang_env.kingdom_war.content import Content, checked_setup
 from duwang_env.kingdom_war.game import Game
-from duwang_env.kingdom_war.options import Options, checked_options
+from duwang_env.kingdom_war.options import Options
 from duwang_training.arena.scoring import TRUNCATION_LIMIT
 from duwang_training.intervals import Estimate, mean, rate
 from duwang_training.jobs.pool import pool
@@ -85,8 +85,7 @@ def match(
     progress: bool = False,
 ) -> MatchResult:
     """Play each deal with `first` in each seat and `second` in the rest: 100 deals by default."""
-    options, content = checked_options(options), checked_content(content)
-    content.check_enough(options)
+    options, content = checked_setup(options, content)
     seats, seed = options.seats, whole_number("seed", seed, 0)
     games = DEFAULT_DEALS * seats if games is None else whole_number("games", games, 2 * seats)
     if games % seats:
