@@ -14,7 +14,7 @@ import msgspec
 
 from duwang_env.errors import InputError, unknown
 from duwang_env.files import PathLike, check_format, convert, read_mapping
-from duwang_env.kingdom_war.definitions import Card, CardKind, General, Skill
+from duwang_env.kingdom_war.definitions import LASTING, Card, CardKind, General, Skill
 from duwang_env.kingdom_war.engine.asking import WORDS
 from duwang_env.kingdom_war.factions import CAREERIST, KINGDOMS
 from duwang_env.kingdom_war.options import RANKS, SUITS, Options, checked_options
@@ -215,6 +215,8 @@ class Content:
     def layout_digest(self) -> str:
         """Two contents with the same one have the same observation and actions."""
         parts: list[Any] = [self.cards, self.generals, self.skills, self.kinds.values()]
+        parts.append(each for each in self.skills if each.limited)
+        parts.append(each for each in self.kinds.values() if each.category in LASTING)
         names = " ".join(each.name for part in parts for each in part)
         return hashlib.sha256(names.encode()).hexdigest()[:12]
 

@@ -9,7 +9,8 @@ from gymnasium import spaces
 from duwang_env.errors import IllegalMoveError, InputError, one_of
 from duwang_env.kingdom_war import rendering
 from duwang_env.kingdom_war.content import Content, checked_setup
-from duwang_env.kingdom_war.encoding import MOST, layout_of
+from duwang_env.kingdom_war.encoding import layout_of
+from duwang_env.kingdom_war.fields import MOST
 from duwang_env.kingdom_war.game import Game
 from duwang_env.kingdom_war.options import Options
 from duwang_env.kingdom_war.views import Viewer

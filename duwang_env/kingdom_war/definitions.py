@@ -14,7 +14,9 @@ Flow = Generator[Any, Any, T]  # it yields questions, and is sent their answers
 Effect = Flow[Any] | None  # an effect that asks nobody anything may be a plain function
 
 SLOTS = ("weapon", "armour", "plus_mount", "minus_mount", "treasure")
-CATEGORIES = ("basic", "trick", "delayed", *SLOTS)
+LASTING = ("delayed", *SLOTS)  # those that stay on the table
+CATEGORIES = ("basic", "trick", *LASTING)
+ELEMENTS = ("normal", "fire", "thunder")
 TRIGGERS = (
     *("start", "draw", "play_starts", "play", "end"),
     *("slash", "aim", "targeted", "need_dodge", "dodged", "dealing", "hit", "hurt", "death"),
@@ -55,6 +57,11 @@ class Conversion:
     count: int = 1
     same_suit: bool = False
 
+    def __post_init__(self) -> None:
+        whole_number(f"a conversion to {self.kind}: count", self.count, 1)
+        if not callable(self.fits):
+            raise InputError(f"a conversion to {self.kind}: fits must be a function of a card")
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Skill(_Shared):
@@ -82,6 +89,11 @@ class Skill(_Shared):
             raise InputError(f"{what} needs {'converts' if self.moment == 'as' else 'an effect'}")
         if self.moment in MODIFIERS:
             object.__setattr__(self, "passive", True)
+
+    @property
+    def limited(self) -> bool:
+        """Whether using it spends it, for the game or for the Play phase."""
+        return self.once_a_game or self.moment == "play"
 
     def __str__(self) -> str:
         return f"skill_{self.name}"
@@ -117,7 +129,7 @@ class CardKind(_Shared):
         one_of(f"card {self.name}: category", self.category, CATEGORIES)
         whole_number(f"card {self.name}: picks", self.picks, 0)
         whole_number(f"card {self.name}: reach", self.reach, 1)
-        one_of(f"card {self.name}: element", self.element, ("normal", "fire", "thunder"))
+        one_of(f"card {self.name}: element", self.element, ELEMENTS)
         _check_all(f"card {self.name}: skills", self.skills, Skill)
         if (self.effect is None) != (self.targets is None):
             raise InputError(f"card {self.name} needs both an effect and targets, or neither")
@@ -167,6 +179,7 @@ class Use:
     dodgeable: bool = True
     pierces: bool = False  # it ignores armour
     spared: list["Seat"] = field(default_factory=list)
+    place: int = 0  # of the target being resolved
 
     @property
     def black(self) -> bool:

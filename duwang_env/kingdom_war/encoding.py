@@ -4,119 +4,44 @@ import functools
 import struct
 from collections.abc import Sequence
 from itertools import accumulate
-from typing import NamedTuple
+from operator import attrgetter
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from duwang_env.kingdom_war.content import Content
-from duwang_env.kingdom_war.definitions import SLOTS
-from duwang_env.kingdom_war.engine.asking import QUESTIONS, WORDS
+from duwang_env.kingdom_war.engine.asking import WORDS
 from duwang_env.kingdom_war.engine.commands import EFFECTS
-from duwang_env.kingdom_war.engine.table import MARKERS, PHASES
 from duwang_env.kingdom_war.factions import CAREERIST, KINGDOMS, kind_of, sits_on
+from duwang_env.kingdom_war.fields import (
+    DIVISORS,
+    GENDERS,
+    MOST,
+    SEAT_NAMES,
+    SEAT_NUMBERS,
+    SKIPS,
+    TABLE_NUMBERS,
+    fields_of,
+)
 from duwang_env.kingdom_war.options import COMMANDS, MOST_SEATS, Options
-from duwang_env.kingdom_war.views import HIDDEN, SOLDIER, STATES, Names, SeatView, View
+from duwang_env.kingdom_war.views import HIDDEN, Names, SeatView, View
 
 Places = dict[str, int]
-MOST = 10.0  # every number is clipped to this
-SEAT_NAMES = tuple(f"seat_+{step}" for step in range(MOST_SEATS))
-TABLE_NUMBERS = {
-    "seats": 8,
-    "turn": 100,
-    "turns_left": 300,
-    "pile": 100,
-    "pool": 40,
-    "reshuffles": 4,
-    "last_stand": 1,
-    "last_stand_due": 1,
-    "count": 2,
-    **dict.fromkeys(KINGDOMS, 4),
-}
-SEAT_NUMBERS = {
-    "alive": 1,
-    "hp": 4,
-    "max_hp": 4,
-    "hand_size": 5,
-    "ally": 1,
-    "other_faction": 1,
-    "big": 1,
-    "main_revealed": 1,
-    "deputy_revealed": 1,
-    "distance": 4,
-    "in_my_range": 1,
-    "range": 4,
-    "slashes": 2,
-    "gifts": 3,
-    "is_me": 1,
-    "owns_turn": 1,
-    "is_source": 1,
-    "is_target": 1,
-}
-_SKIPS = ("draw", "play")
-SEAT_FLAGS = (
-    *KINGDOMS,
-    "careerist_faction",
-    "fence_sitter",
-    *STATES,
-    *(f"{marker}_marker" for marker in MARKERS),
-    *(f"earned_{marker}" for marker in MARKERS),
-    *(f"skips_{phase}" for phase in _SKIPS),
-    *(f"founded_by_{index}" for index in range(MOST_SEATS)),
+_STANDING = attrgetter(
+    "faction", "female", "states", "markers", "markers_earned", "pair_settled", "skips"
 )
-_DIVISORS: dict[str, int | list[int]] = {
-    "hand_kinds": 2,
-    **dict.fromkeys(("held_by", "placed_with", "spent_by", "disabled_for"), MOST_SEATS),
-    **dict.fromkeys(("harm", "help"), 5),
-    "table": list(TABLE_NUMBERS.values()),
-    "seat_numbers": list(SEAT_NUMBERS.values()) * MOST_SEATS,
-}
 _FLOAT = struct.calcsize("f")
 _TABLE, _SEAT = (struct.Struct(f"{len(numbers)}f") for numbers in (TABLE_NUMBERS, SEAT_NUMBERS))
 
 
-class Field(NamedTuple):
-    name: str
-    labels: tuple[str, ...]
-    meaning: str
-    by_seat: bool = False
+class _Row(NamedTuple):
+    """One seat's places in the vector."""
 
-    @property
-    def width(self) -> int:
-        return len(self.labels) * (MOST_SEATS if self.by_seat else 1)
-
-
-def _fields(content: Content, actions: tuple[str, ...]) -> tuple[Field, ...]:
-    cards, generals = (tuple(map(str, each)) for each in (content.cards, content.generals))
-    skills, kinds = tuple(map(str, content.skills)), tuple(content.kinds)
-    lasting = (name for name, each in content.kinds.items() if each.category in (*SLOTS, "delayed"))
-    options = ("draft_size", "markers_once", "command_eggs", *COMMANDS)
-    return (
-        Field("hand", cards, "my hand"),
-        Field("hand_kinds", kinds, "how many of each kind I hold, over 2"),
-        Field("discards", cards, "the discards"),
-        Field("in_play", cards, "cards being resolved or on offer"),
-        Field("held_by", cards, "1 + the seat in whose hand I last knew each card, over 8"),
-        Field("placed_with", cards, "1 + the seat whose equipment or judge zone has it, over 8"),
-        Field("offer", generals, "the generals on offer to me"),
-        Field("phase", PHASES, "the phase"),
-        Field("question", QUESTIONS, "what I am asked; all zeros when I am not"),
-        Field("about", (*kinds, *skills), "the card or skill that the question concerns"),
-        Field("chosen", actions, "my earlier picks in a choice of several steps"),
-        Field("command", tuple(EFFECTS), "the effects of the command being resolved"),
-        Field("table", tuple(TABLE_NUMBERS), "counts, and the places taken in each kingdom"),
-        Field(
-            "options", options, "the options; a command's effect is its place in `command`, over 10"
-        ),
-        Field("spent_by", skills, "1 + a seat that has spent each skill, over 8"),
-        Field("disabled_for", skills, "1 + a seat for which it is disabled, over 8"),
-        Field("harm", SEAT_NAMES, "harmful cards and skills aimed at each seat, over 5", True),
-        Field("help", SEAT_NAMES, "helpful ones", True),
-        Field("seat_numbers", tuple(SEAT_NUMBERS), "HP, hand size, distance and the like", True),
-        Field("seat_flags", SEAT_FLAGS, "faction, states and markers", True),
-        Field("seat_cards", tuple(lasting), "the kinds in its equipment and judge zone", True),
-        Field("seat_main", (*generals, SOLDIER), "its main, if I know it", True),
-        Field("seat_deputy", (*generals, SOLDIER), "its deputy, if I know it", True),
-    )
+    numbers: int  # where they begin
+    flags: Places
+    cards: Places
+    mains: Places
+    deputies: Places
 
 
 class Layout:
@@ -125,7 +50,7 @@ class Layout:
     def __init__(self, content: Content) -> None:
         named = (*content.cards, *content.generals, *content.skills)
         self.actions = (*WORDS, *SEAT_NAMES, *map(str, named))
-        self.fields = {field.name: field for field in _fields(content, self.actions)}
+        self.fields = {field.name: field for field in fields_of(content, self.actions)}
         ends = list(accumulate(field.width for field in self.fields.values()))
         self.slices = {
             name: slice(end - field.width, end)
@@ -142,20 +67,19 @@ class Layout:
         self._rows = [self._row(step) for step in range(MOST_SEATS)]
         self._deeds = slice(self.slices["harm"].start, self.slices["help"].stop)
         self._scales, self._most = (np.full(self.size, each, np.float32) for each in (1, MOST))
-        for name, divisor in _DIVISORS.items():
+        for name, divisor in DIVISORS.items():
             self._scales[self.slices[name]] = divisor
 
     def __reduce__(self) -> tuple[object, ...]:
         return layout_of, (self._content,)
 
-    def _row(self, step: int) -> tuple[int, Places, Places, Places, Places]:
-        """Where one seat's numbers begin, and the places of its flags, cards and two generals."""
+    def _row(self, step: int) -> _Row:
         flags, cards, mains, deputies = (
             {label: at + step * len(self._at[name]) for label, at in self._at[name].items()}
             for name in ("seat_flags", "seat_cards", "seat_main", "seat_deputy")
         )
         first = self.slices["seat_numbers"].start + step * len(SEAT_NUMBERS)
-        return first, flags, cards, mains, deputies
+        return _Row(first, flags, cards, mains, deputies)
 
     def _from_seat(self, viewer: int, seats: int) -> tuple[dict[str, int], np.ndarray]:
         """Each move's action for this viewer, and where to read `deeds` in their order."""
@@ -192,7 +116,7 @@ class Layout:
         # Whole numbers go in one by one, which costs far less through a memoryview than NumPy.
         cells, legal = vector.data, mask.data
         cells[at["phase"][view.phase]] = 1
-        for name in ("discards", "in_play", "offer", "command"):
+        for name in ("discards", "in_play", "offer", "passed_over", "command"):
             places = at[name]
             for label in getattr(view, name):
                 cells[places[label]] = 1
@@ -201,11 +125,14 @@ class Layout:
             _FLOAT * self.slices["table"].start,
             *(count, view.turn, view.options.max_turns - view.turn, view.pile, view.pool),
             *(view.reshuffles, view.last_stand, view.last_stand_due, asked.number if asked else 0),
+            max(view.resolving.bonus, 0) if view.resolving else 0,
             *map(view.admitted.count, KINGDOMS),
         )
         vector[self._deeds] = view.deeds.take(deeds)
         self._write_hand(cells, view.seats[me].hand, view.last_stand)
         self._write_seats(cells, view, me)
+        if view.resolving or view.shielded:
+            self._write_parts(cells, view, me)
         if asked:
             for name in asked.options:
                 legal[ids[name]] = 1
@@ -224,7 +151,7 @@ class Layout:
             cells[self._at["hand_kinds"]["wine" if kind == "peach" and last_stand else kind]] += 1
 
     def _write_seats(self, cells: memoryview, view: View, me: int) -> None:
-        count, owner, at = len(view.seats), view.owner, self._at
+        count, owner, at = len(view.seats), view.turn_owner, self._at
         my_faction, my_range = view.seats[me].faction, view.seats[me].range
         source, target = (view.asked.source, view.asked.target) if view.asked else (None, None)
         for index, seat in enumerate(view.seats):
@@ -255,8 +182,8 @@ class Layout:
                 index == source,
                 index == target,
             )
-            standing = _standing(faction, seat.markers, seat.markers_earned, seat.skips, me, count)
-            for flag in standing + seat.states:
+            standing = _standing(_STANDING(seat), me, count)
+            for flag in standing:
                 cells[flags[flag]] = 1
             if main != HIDDEN:
                 cells[mains[main]] = 1
@@ -264,28 +191,38 @@ class Layout:
                 cells[deputies[deputy]] = 1
             for card in seat.equipment:
                 cells[cards[self._kind_of[card]]], cells[at["placed_with"][card]] = 1, step + 1
-            for kind, waiting in seat.judge_zone:
-                cells[cards[kind]] = 1
-                for card in waiting:
-                    cells[at["placed_with"][card]] = step + 1
             for card in seat.hand if step else ():
                 cells[at["held_by"][card]] = step + 1
-            if seat.spent or seat.disabled:
-                self._write_skills(cells, seat, step)
+            if seat.judge_zone or seat.spent or seat.disabled:
+                self._write_rarities(cells, seat, step)
 
-    def _write_skills(self, cells: memoryview, seat: SeatView, step: int) -> None:
-        for field, skills in (("spent_by", seat.spent), ("disabled_for", seat.disabled)):
-            for skill in skills:
-                place = self._at[field][f"skill_{skill}"]
-                cells[place] = max(cells[place], step + 1)
+    def _write_rarities(self, cells: memoryview, seat: SeatView, step: int) -> None:
+        at = self._at
+        for order, (kind, waiting) in enumerate(seat.judge_zone, 1):
+            cells[self._rows[step].cards[kind]] = order
+            for card in waiting:
+                cells[at["placed_with"][card]] = step + 1
+        for skill in seat.spent:
+            cells[at["seat_spent"][skill] + step * len(at["seat_spent"])] = 1
+        for skill in seat.disabled:
+            place = at["disabled_for"][f"skill_{skill}"]
+            cells[place] = min(cells[place] or MOST_SEATS, step + 1)
+
+    def _write_parts(self, cells: memoryview, view: View, me: int) -> None:
+        """Each seat's part in the card that is being resolved."""
+        targets, named, _ = view.resolving or ((), None, 0)
+        parts = {"aimed_at": targets, "named": () if named is None else (named,)}
+        for flag, seats in (*parts.items(), ("shielded", view.shielded)):
+            for index in seats:
+                cells[self._rows[(index - me) % len(view.seats)].flags[flag]] = 1
 
 
 @functools.lru_cache(maxsize=4096)
-def _standing(
-    faction: str | None, markers: Names, earned: Names, skips: Names, me: int, count: int
-) -> Names:
-    """A seat's flags, but for its states."""
-    names = [f"skips_{phase}" for phase in skips if phase in _SKIPS]
+def _standing(facts: tuple[Any, ...], me: int, count: int) -> Names:
+    """The flags that follow from a seat's own `_STANDING`."""
+    faction, female, states, markers, earned, settled, skips = facts
+    names = [*states, *(f"skips_{phase}" for phase in skips if phase in SKIPS)]
+    names += ["pair_settled"] * settled + ([] if female is None else [GENDERS[female]])
     names += [f"{each}_marker" for each in markers]
     names += [f"earned_{each}" for each in earned]
     if faction:

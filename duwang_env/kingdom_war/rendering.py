@@ -24,7 +24,7 @@ def _seat(index: int, seat: SeatView) -> list[str]:
 
 def text(view: View) -> str:
     """A hidden general that the viewer knows is in brackets."""
-    heading = f"Turn {view.turn} (seat_{view.owner}, {view.phase})   pile {view.pile}"
+    heading = f"Turn {view.turn} (seat_{view.turn_owner}, {view.phase})   pile {view.pile}"
     lines = [heading + f"   reshuffles {view.reshuffles}" + "   Last Stand" * view.last_stand]
     lines += [line for index, seat in enumerate(view.seats) for line in _seat(index, seat)]
     if view.in_play:

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from duwang_env.kingdom_war.definitions import Use
 from duwang_env.kingdom_war.engine.asking import Question
 from duwang_env.kingdom_war.engine.table import Delayed, Event, Post, Seat, Table
 from duwang_env.kingdom_war.options import Options
@@ -26,12 +27,14 @@ class SeatView(NamedTuple):
     big: bool
     generals: Names  # main and deputy: a name, "soldier" or "?"
     revealed: tuple[bool, ...]
+    female: bool | None  # None while it has no gender
     hand_size: int
     hand: Names  # all of it for its owner; for another, the cards last known to be there
     equipment: Names
     judge_zone: tuple[tuple[str, Names], ...]  # each trick's kind and cards, the oldest first
     markers: Names
     markers_earned: Names
+    pair_settled: bool  # it can earn no Yin-Yang or Pair marker by revealing
     states: Names
     skips: Names
     slashes: int
@@ -52,11 +55,19 @@ class Asked(NamedTuple):
     chosen: Names
 
 
+class Resolving(NamedTuple):
+    """The innermost card that is being resolved."""
+
+    targets: tuple[int, ...]  # the present one, and those to come
+    named: int | None  # a seat that it names, but is not aimed at
+    bonus: int  # to a Slash's damage, as from Wine
+
+
 class View(NamedTuple):
     viewer: Viewer
     options: Options
     turn: int
-    owner: int
+    turn_owner: int
     phase: str
     seats: tuple[SeatView, ...]
     pile: int
@@ -67,9 +78,12 @@ class View(NamedTuple):
     admitted: Names  # a kingdom's name for each of its places that is taken
     discards: Names
     in_play: Names
+    resolving: Resolving | None
+    shielded: tuple[int, ...]  # by a Nullify that may yet be cancelled
     command: Names
     deeds: np.ndarray  # how often each seat has harmed [0] and helped [1] each other
     offer: Names
+    passed_over: Names  # generals that the viewer was offered, and left
     asked: Asked | None  # only ever the viewer's own question, or for the referee anyone's
 
 
@@ -94,12 +108,14 @@ def _seat_view(seat: Seat, me: Seat | None, open_: bool, hand: Names, big: set[s
         seat.alive and seat.faction in big,
         (_general(posts[0], open_, viewed), _general(posts[1], open_, viewed)) if posts else (),
         (posts[0].revealed, posts[1].revealed) if posts else (),
+        seat.female,
         len(seat.hand),
-        tuple([card.name for card in seat.hand]) if open_ else hand if seat.hand else (),
+        tuple([card.name for card in seat.hand]) if open_ else hand,
         tuple([card.name for card in seat.equipment.values()]) if seat.equipment else (),
         tuple(map(_delayed, seat.judge_zone)) if seat.judge_zone else (),
         tuple(seat.markers),
         tuple(seat.markers_earned),
+        seat.pair_settled,
         tuple(compress(STATES, states)) if True in states else (),
         tuple(seat.skips),
         seat.slashes,
@@ -122,6 +138,11 @@ def _asked(question: Question) -> Asked:
         number,
         tuple(map(str, chosen)),
     )
+
+
+def _resolving(use: Use) -> Resolving:
+    waiting = [s.index for s in use.targets[use.place :] if s.present and s not in use.spared]
+    return Resolving(tuple(waiting), use.second.index if use.second else None, use.bonus)
 
 
 def view_of(table: Table, question: Question | None, viewer: Viewer) -> View:
@@ -147,9 +168,12 @@ def view_of(table: Table, question: Question | None, viewer: Viewer) -> View:
         tuple(table.admitted),
         tuple([card.name for card in table.discards]),
         tuple([card.name for card in table.in_play]),
+        _resolving(table.resolving[-1]) if table.resolving else None,
+        tuple(map(_index, table.shielded)),
         table.command,
         table.deeds.copy(),
         tuple(map(_name, me.offer)) if me and me.offer else (),
+        me.passed_over if me else (),
         _asked(question) if question and (referee or question.seat is me) else None,
     )
 

@@ -43,7 +43,7 @@ def test_k1_any_five_generals_hold_a_pair():
 def test_k2_hp_is_half_the_sum_and_everyone_draws_four():
     assert Scene("guan_yu+zhang_fei guo_jia+cao_cao lu_xun+lu_su").hps == [4, 3, 3]
     view = drafted().view("spectator")
-    assert (view.owner, {seat.hand_size for seat in view.seats}) == (0, {4})
+    assert (view.turn_owner, {seat.hand_size for seat in view.seats}) == (0, {4})
 
 
 def test_k3_a_hidden_general_gives_no_passive_skill_until_it_is_revealed_in_play():
@@ -144,6 +144,14 @@ def test_k12_elemental_damage_spreads_through_chains():
     scene = chained(1, 2, 3, 4).hands("H4_fire_slash").wearing(1, "vine").wearing(3, "silver_lion")
     assert scene.play("fire_slash 1").hps == [4, 2, 2, 3, 2]
     assert not any(seat.chained for seat in scene.table.seats)
+
+
+def test_k12_comes_after_the_first_seats_skills():
+    scene = Scene("wei lu_xun shu qun").hands("H4_fire_slash")
+    scene[1].chained = scene[2].chained = True
+    assert scene.play("fire_slash 1").asked == (1, "skill") and scene[1].chained
+    assert scene.do("yes").hps[2] == 3  # it spreads, though he has exiled himself
+    assert (scene[1].chained, scene[2].chained) == (True, False)
 
 
 def test_k12_normal_damage_does_not():

@@ -17,8 +17,9 @@ from duwang_agents.kingdom_war.worths import (
 )
 from duwang_env.kingdom_war.content import Content
 from duwang_env.kingdom_war.definitions import Card, CardKind, General
-from duwang_env.kingdom_war.encoding import SEAT_NAMES, layout_of
+from duwang_env.kingdom_war.encoding import layout_of
 from duwang_env.kingdom_war.factions import can_pair
+from duwang_env.kingdom_war.fields import SEAT_NAMES
 
 
 def _liking(now: Reading, role: str) -> float:

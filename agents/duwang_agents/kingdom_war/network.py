@@ -16,7 +16,8 @@ from duwang_agents.sampling import pick
 from duwang_env import InputError
 from duwang_env.files import PathLike
 from duwang_env.kingdom_war.content import Content
-from duwang_env.kingdom_war.encoding import SEAT_FLAGS, SEAT_NAMES, SEAT_NUMBERS, layout_of
+from duwang_env.kingdom_war.encoding import layout_of
+from duwang_env.kingdom_war.fields import SEAT_FLAGS, SEAT_NAMES, SEAT_NUMBERS
 from duwang_env.kingdom_war.options import ENVIRONMENT, MOST_SEATS
 
 _PER_SEAT = len(SEAT_NUMBERS) + len(SEAT_FLAGS)

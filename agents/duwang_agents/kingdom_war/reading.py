@@ -7,8 +7,9 @@ import numpy as np
 
 from duwang_env.kingdom_war.content import Content
 from duwang_env.kingdom_war.definitions import Card, CardKind, General, Skill
-from duwang_env.kingdom_war.encoding import SEAT_FLAGS, SEAT_NUMBERS, TABLE_NUMBERS, layout_of
+from duwang_env.kingdom_war.encoding import layout_of
 from duwang_env.kingdom_war.factions import KINGDOMS
+from duwang_env.kingdom_war.fields import SEAT_FLAGS, SEAT_NUMBERS, TABLE_NUMBERS
 from duwang_env.kingdom_war.options import MOST_SEATS
 
 _SCALES = np.array(list(SEAT_NUMBERS.values()))

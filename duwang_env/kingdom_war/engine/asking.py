@@ -66,11 +66,12 @@ def pick_cards(
     count: int,
     about: About = None,
     target: Seat | None = None,
+    earlier: Sequence[Card] = (),
 ) -> Flow[list[Card]]:
-    """`count` of `cards`, one at a time, or all of them if there are no more."""
-    left, chosen = list(cards), list[Card]()
+    """Any `earlier` picks and `count` of `cards`, one at a time, or all if there are no more."""
+    left, chosen = list(cards), list(earlier)
     if len(left) <= count:
-        return left
+        return chosen + left
     for remaining in range(count, 0, -1):
         card = yield from ask(seat, kind, left, about, None, target, remaining, tuple(chosen))
         left = [each for each in left if each is not card]

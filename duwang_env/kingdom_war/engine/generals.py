@@ -30,8 +30,14 @@ def draft(table: Table) -> Flow[None]:
         picks.append((main, deputy))
     for seat, pair in zip(table.seats, picks, strict=True):
         appoint(seat, *pair)
-        seat.offer = []
+        _close_offer(seat, *pair)
     table.pool = [each for each in roster if not any(each in pair for pair in picks)]
+
+
+def _close_offer(seat: Seat, *taken: General) -> None:
+    """K53. The seat goes on knowing that the rest are nobody's hidden generals."""
+    left = {each.name for each in seat.offer if each not in taken}
+    seat.passed_over, seat.offer = tuple(sorted(left.union(seat.passed_over))), []
 
 
 def _fit(main: General, deputy: General) -> bool:
@@ -127,7 +133,7 @@ def change_deputy(seat: Seat) -> Flow[None]:
     eligible = [each for each in table.pool if can_pair(shared, each.factions)]
     seat.offer = table.shuffled(eligible)[:3]
     chosen = yield from ask(seat, "new_deputy", seat.offer)
-    seat.offer = []
+    _close_offer(seat, chosen)
     if chosen:
         table.pool.remove(chosen)
         table.pool += filter(None, [seat.deputy.general])

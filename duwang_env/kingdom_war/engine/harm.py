@@ -25,8 +25,11 @@ def damage(
         yield from trigger(slash.user, "dealing", event)
     spreads = element != "normal" and target.chained
     if not event.cancelled and (yield from _take(target, event)) and spreads:
-        for other in target.table.in_order:  # K12
-            if other.chained and other is not target:
+        if target.chained:  # K12
+            toggle_chain(target)
+        for other in target.table.in_order:
+            if other.chained and other.present and other is not target:
+                toggle_chain(other)
                 yield from _take(other, Moment(source, other, event.amount, element))
 
 
@@ -38,8 +41,6 @@ def _take(target: Seat, event: Moment) -> Flow[bool]:
         return False
     target.hp -= event.amount
     target.table.note("damage", target, [source] if source else [], event.element, (), event.amount)
-    if target.chained and event.element != "normal":
-        toggle_chain(target)
     if target.hp < 1:
         yield from _dying(target, source)
     if slash:

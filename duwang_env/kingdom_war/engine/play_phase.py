@@ -11,7 +11,15 @@ from duwang_env.kingdom_war.engine.states import has_marker, spend_marker
 from duwang_env.kingdom_war.engine.supply import conjured, gather
 from duwang_env.kingdom_war.engine.table import NO_MOMENT, Post, Seat
 from duwang_env.kingdom_war.engine.using import targets_for, use_card
-from duwang_env.kingdom_war.engine.zones import bury, draw, equip, hand_over, release, sight
+from duwang_env.kingdom_war.engine.zones import (
+    bury,
+    draw,
+    equip,
+    forget_hand,
+    hand_over,
+    release,
+    sight,
+)
 
 MOST_ACTIONS, MOST_GIFTS = 200, 3
 _MARKER_ACTIONS = {"vanguard": "vanguard", "yin_yang": "yin_yang", "pair_draw": "pair"}
@@ -116,9 +124,7 @@ def look(me: Seat, other: Seat, options: list[str], about: About) -> Flow[None]:
     """View one of `options`: "hand", or a hidden general (K53)."""
     table, choice = me.table, (yield from ask(me, "look", options, about, me, other))
     if choice == "hand":
-        for known in table.sightings.values():
-            if known.get(me.index) == other.index:
-                del known[me.index]
+        forget_hand(other, [me])
         sight(other, other.hand, [me])
         hand = sorted(other.hand, key=lambda card: card.index)
         table.note("view_hand", me, [other], cards=hand, seen_by=[me, other])

@@ -56,11 +56,11 @@ def gather(seat: Seat, way: Any, wanted: Wanted) -> Flow[Use]:
     conversion = _conversion(seat, way, wanted)
     assert conversion is not None
     material, count = _material(seat, conversion), conversion.count
-    cards: list[Card] = []
+    first: list[Card] = []
     if conversion.same_suit:
-        cards = [(yield from ask(seat, "convert", material, way, count=count))]
-        material = [each for each in material if each.suit == cards[0].suit and each not in cards]
-    cards += yield from pick_cards(seat, "convert", material, count - len(cards), way)
+        first = [(yield from ask(seat, "convert", material, way, count=count))]
+        material = [each for each in material if each.suit == first[0].suit and each not in first]
+    cards = yield from pick_cards(seat, "convert", material, count - len(first), way, None, first)
     announce(seat, next(each for each in seat.abilities["as"] if each.skill is way))
     return Use(kinds[conversion.kind], seat, cards)
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from duwang_env.kingdom_war.definitions import Card, CardKind, General, Moment, Skill
+from duwang_env.kingdom_war.definitions import Card, CardKind, General, Moment, Skill, Use
 from duwang_env.kingdom_war.factions import big_factions, counts_with
 from duwang_env.kingdom_war.options import COMMANDS, MOST_SEATS, Options
 
@@ -64,6 +64,7 @@ class Seat:
     def __init__(self, table: "Table", index: int) -> None:
         self.table, self.index, self.place = table, index, index
         self.offer: list[General] = []
+        self.passed_over: tuple[str, ...] = ()  # generals offered to it and left
         self.drafted: tuple[General, ...] = ()
         self.posts: tuple[Post, ...] = ()
         self.faction: str | None = None
@@ -119,7 +120,10 @@ class Seat:
     @property
     def female(self) -> bool | None:
         """K3: None while it has no gender."""
-        return next((post.female for post in self.posts if post.revealed), None)
+        for post in self.posts:
+            if post.revealed:
+                return post.female
+        return None
 
     def others(self) -> list["Seat"]:
         return [each for each in self.table.in_order if each is not self and not each.exiled]
@@ -205,6 +209,8 @@ class Table:
         self.admitted: list[str] = []  # K5
         self.vanguard_taken = self.last_stand = self.last_stand_due = False
         self.reshuffles = 0
+        self.resolving: list[Use] = []  # the innermost last
+        self.shielded: Sequence[Seat] = ()  # by a Nullify that may yet be cancelled
         self.command: tuple[str, ...] = ()  # the effects being obeyed or refused
         self.sightings: dict[Card, dict[int, int]] = {}  # where each viewer last knew a hand card
         self.deeds = np.zeros((2, MOST_SEATS, MOST_SEATS), np.float32)  # see `View.deeds`

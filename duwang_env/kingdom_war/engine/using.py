@@ -28,9 +28,8 @@ def aim(use: Use, among: Sequence[Seat]) -> Flow[None]:
     kind, chosen = use.kind, list[Seat]()
     for remaining in range(min(kind.picks, len(among)), 0, -1):
         options = [*[PASS] * bool(chosen), *(each for each in among if each not in chosen)]
-        pick = yield from ask(
-            use.user, "target", options, kind, None, None, remaining, tuple(chosen)
-        )
+        earlier = (*use.cards, *chosen)
+        pick = yield from ask(use.user, "target", options, kind, None, None, remaining, earlier)
         if pick == PASS:
             break
         chosen.append(pick)
@@ -51,7 +50,9 @@ def use_card(use: Use, among: Sequence[Seat] | None = None) -> Flow[None]:
     elif kind.category == "delayed" and use.targets:
         _place(use.targets[0], Delayed(kind, use.cards))
     elif kind.effect:
+        table.resolving.append(use)
         yield from _resolve(use)
+        table.resolving.pop()
     bury(table, use.cards)
 
 
@@ -70,6 +71,7 @@ def _resolve(use: Use) -> Flow[None]:
     if kind.prepare:
         yield from run(kind.prepare(use))
     for place, target in enumerate(use.targets):
+        use.place = place
         if not target.present or target in use.spared:
             continue
         if kind.category == "trick":
@@ -111,7 +113,11 @@ def nullified(
         allies = []
     spend(answer, "use", [target, *allies])
     table.note_deed(seat, target, kind.intent * (1 if depth % 2 else -1))
-    if (yield from nullified(kind, user, target, depth=depth + 1)):
+    if not depth:
+        table.shielded = [target, *allies]
+    countered = yield from nullified(kind, user, target, depth=depth + 1)
+    table.shielded = ()
+    if countered:
         return False
     if use:
         use.spared += allies

@@ -29,6 +29,8 @@ def release(seat: Seat, cards: Sequence[Card], *, secretly: bool = False) -> Non
             seat.hand.remove(card)
             if not secretly:
                 table.sightings.pop(card, None)
+            if not seat.hand:
+                forget_hand(seat, table.seats)
         elif seat.equipment.get(card.kind.category) is card:
             del seat.equipment[card.kind.category]
             seat.refresh()
@@ -51,6 +53,14 @@ def sight(holder: Seat, cards: Sequence[Card], viewers: Sequence[Seat]) -> None:
     for card in cards:
         known = holder.table.sightings.setdefault(card, {})
         known.update((viewer.index, holder.index) for viewer in viewers)
+
+
+def forget_hand(holder: Seat, viewers: Sequence[Seat]) -> None:
+    for known in holder.table.sightings.values():
+        if holder.index in known.values():
+            for viewer in viewers:
+                if known.get(viewer.index) == holder.index:
+                    del known[viewer.index]
 
 
 def receive(seat: Seat, cards: Sequence[Card], seen_by: Sequence[Seat] = ()) -> None:

@@ -8,9 +8,10 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn
 
 from duwang_env.kingdom_war import seating
 from duwang_env.kingdom_war.content import Content
-from duwang_env.kingdom_war.encoding import MOST, layout_of
+from duwang_env.kingdom_war.encoding import layout_of
 from duwang_env.kingdom_war.engine.generals import would_announce
 from duwang_env.kingdom_war.engine.table import Seat
+from duwang_env.kingdom_war.fields import MOST
 from duwang_env.kingdom_war.game import Game
 from duwang_env.kingdom_war.options import Options
 from duwang_training.vec_envs import NativeVecEnv

@@ -1,0 +1,133 @@
+"""What the observation holds, in order."""
+
+from typing import NamedTuple
+
+from duwang_env.kingdom_war.content import Content
+from duwang_env.kingdom_war.definitions import LASTING
+from duwang_env.kingdom_war.engine.asking import QUESTIONS
+from duwang_env.kingdom_war.engine.commands import EFFECTS
+from duwang_env.kingdom_war.engine.table import MARKERS, PHASES
+from duwang_env.kingdom_war.factions import KINGDOMS
+from duwang_env.kingdom_war.options import COMMANDS, MOST_SEATS
+from duwang_env.kingdom_war.views import SOLDIER, STATES
+
+MOST = 10.0  # every number is clipped to this
+SEAT_NAMES = tuple(f"seat_+{step}" for step in range(MOST_SEATS))
+TABLE_NUMBERS = {
+    "seats": 8,
+    "turn": 100,
+    "turns_left": 300,
+    "pile": 100,
+    "pool": 40,
+    "reshuffles": 4,
+    "last_stand": 1,
+    "last_stand_due": 1,
+    "count": 2,
+    "damage_bonus": 1,
+    **dict.fromkeys(KINGDOMS, 4),
+}
+SEAT_NUMBERS = {
+    "alive": 1,
+    "hp": 4,
+    "max_hp": 4,
+    "hand_size": 5,
+    "ally": 1,
+    "other_faction": 1,
+    "big": 1,
+    "main_revealed": 1,
+    "deputy_revealed": 1,
+    "distance": 4,
+    "in_my_range": 1,
+    "range": 4,
+    "slashes": 2,
+    "gifts": 3,
+    "is_me": 1,
+    "owns_turn": 1,
+    "is_source": 1,
+    "is_target": 1,
+}
+SKIPS = ("draw", "play")
+GENDERS = {False: "male", True: "female"}
+SEAT_FLAGS = (
+    *KINGDOMS,
+    "careerist_faction",
+    "fence_sitter",
+    *STATES,
+    *GENDERS.values(),
+    "pair_settled",
+    *("aimed_at", "named", "shielded"),
+    *(f"{marker}_marker" for marker in MARKERS),
+    *(f"earned_{marker}" for marker in MARKERS),
+    *(f"skips_{phase}" for phase in SKIPS),
+    *(f"founded_by_{index}" for index in range(MOST_SEATS)),
+)
+DIVISORS: dict[str, int | list[int]] = {
+    "hand_kinds": 2,
+    **dict.fromkeys(("held_by", "placed_with", "disabled_for"), MOST_SEATS),
+    **dict.fromkeys(("harm", "help"), 5),
+    "table": list(TABLE_NUMBERS.values()),
+    "seat_numbers": list(SEAT_NUMBERS.values()) * MOST_SEATS,
+}
+
+
+class Field(NamedTuple):
+    name: str
+    labels: tuple[str, ...]
+    meaning: str
+    by_seat: bool = False
+
+    @property
+    def width(self) -> int:
+        return len(self.labels) * (MOST_SEATS if self.by_seat else 1)
+
+
+def fields_of(content: Content, actions: tuple[str, ...]) -> tuple[Field, ...]:
+    cards, generals = (tuple(map(str, each)) for each in (content.cards, content.generals))
+    skills, kinds = tuple(map(str, content.skills)), tuple(content.kinds)
+    lasting = (name for name, each in content.kinds.items() if each.category in LASTING)
+    limited = (each.name for each in content.skills if each.limited)
+    options = ("draft_size", "markers_once", "command_eggs", *COMMANDS)
+    return (
+        Field("hand", cards, "my hand"),
+        Field("hand_kinds", kinds, "how many of each kind I hold, over 2"),
+        Field("discards", cards, "the discards"),
+        Field("in_play", cards, "cards being resolved or on offer"),
+        Field("held_by", cards, "1 + the seat in whose hand I last knew each card, over 8"),
+        Field("placed_with", cards, "1 + the seat whose equipment or judge zone has it, over 8"),
+        Field("offer", generals, "the generals on offer to me"),
+        Field("passed_over", generals, "those that I was offered and left"),
+        Field("phase", PHASES, "the phase"),
+        Field("question", QUESTIONS, "what I am asked; all zeros when I am not"),
+        Field("about", (*kinds, *skills), "the card or skill that the question concerns"),
+        Field("chosen", actions, "my earlier picks in a choice of several steps"),
+        Field("command", tuple(EFFECTS), "the effects of the command being resolved"),
+        Field(
+            "table",
+            tuple(TABLE_NUMBERS),
+            "counts, a Slash's bonus, and each kingdom's places taken",
+        ),
+        Field(
+            "options", options, "the options; a command's effect is its place in `command`, over 10"
+        ),
+        Field(
+            "disabled_for", skills, "1 + the first seat for which each skill is disabled, over 8"
+        ),
+        Field("harm", SEAT_NAMES, "harmful cards and skills aimed at each seat, over 5", True),
+        Field("help", SEAT_NAMES, "helpful ones", True),
+        Field("seat_numbers", tuple(SEAT_NUMBERS), "HP, hand size, distance and the like", True),
+        Field(
+            "seat_flags",
+            SEAT_FLAGS,
+            "faction, gender, states, markers, and its part in the card at work",
+            True,
+        ),
+        Field(
+            "seat_cards",
+            tuple(lasting),
+            "its equipment, and its delayed tricks from 1 for the oldest",
+            True,
+        ),
+        Field("seat_spent", tuple(limited), "skills spent, for the game or this Play phase", True),
+        Field("seat_main", (*generals, SOLDIER), "its main, if I know it", True),
+        Field("seat_deputy", (*generals, SOLDIER), "its deputy, if I know it", True),
+    )
