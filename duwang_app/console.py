@@ -49,15 +49,18 @@ class Desk:
         options: Sequence[Sequence[Text | str]],
         commands: Mapping[str, Callable[[], None]],
         by_name: Callable[[str], int | None] = lambda typed: None,
+        keys: Sequence[str] = (),
+        prompt: str = "ask",
     ) -> int:
-        """The index of the option that they pick."""
+        """The index of the option that they pick. Without `keys`, options count from 1."""
+        keys = keys or [str(index + 1) for index in range(len(options))]
         table = Table.grid(padding=(0, 2))
-        for number, cells in enumerate(options, 1):
-            table.add_row(Text(f"{number:>3}", "bold cyan"), *cells)
+        for key, cells in zip(keys, options, strict=True):
+            table.add_row(Text(f"{key:>3}", "bold cyan"), *cells)
         self.console.print(table)
-        numbers = {str(index + 1): index for index in range(len(options))}
+        numbers = {key: index for index, key in enumerate(keys)}
         commands = {"s": self.save, **commands}
-        while (typed := self._read(self._words["ask"])) not in ("q", "quit"):
+        while (typed := self._read(self._words[prompt])) not in ("q", "quit"):
             if (index := numbers.get(typed, by_name(typed))) is not None:
                 return index
             commands.get(typed, lambda: self.say(self._words["again"], "yellow"))()

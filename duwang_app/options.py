@@ -16,7 +16,8 @@ from duwang_training import Settings
 
 AGENT = (
     "random, heuristic, novice, adept, champion, search, champion+search, a checkpoint or its "
-    "folder, an SB3 .zip or module:callable. Loading either of the last two runs its code."
+    "folder, an SB3 .zip or module:callable. Loading either of the last two runs its code. "
+    "For kingdom-war the names are random and heuristic."
 )
 
 RulesFile = Annotated[
@@ -83,7 +84,10 @@ def war_setup(
 ) -> dict[str, Any]:
     """Kingdom War's `options` and `content`. The first is None if nothing sets one."""
     fields = Options.load(file).changes() if file else {}
-    fields |= assignments("--set", changes) | ({} if seats is None else {"seats": seats})
+    given = assignments("--set", changes)
+    if seats is not None and given.get("seats", str(seats)) != str(seats):
+        raise InputError(f"--seats {seats} and --set seats={given['seats']} disagree")
+    fields |= given | ({} if seats is None else {"seats": seats})
     return {
         "options": Options.from_dict(fields) if fields or file else None,
         "content": Content.standard().extended(content) if content else None,

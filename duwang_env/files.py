@@ -75,10 +75,19 @@ def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return fields
 
 
+def other_game(found: object, expected: str) -> str:
+    """A hint, if the name of a format or an environment is the other game's."""
+    games = {"duwang": "duwang", "kingdom": "kingdom-war"}
+    theirs, ours = (re.split("[-_]", str(name))[0] for name in (found, expected))
+    return f"; it is for --game {games[theirs]}" if theirs in games and theirs != ours else ""
+
+
 def check_format(found: object, expected: str) -> None:
     if found != expected:
         same_kind = str(found).split("/")[0] == expected.split("/")[0]
-        hint = "; a newer release of duwang may read it" if same_kind else ""
+        hint = (
+            "; a newer release of duwang may read it" if same_kind else other_game(found, expected)
+        )
         raise InputError(f"format must be {expected!r}, not {found!r}{hint}")
 
 

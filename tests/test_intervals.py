@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from duwang_training.intervals import Estimate, mean, rate
+from duwang_training.intervals import Estimate, contrast, mean, rate
 from duwang_training.lab.metrics import written
 from duwang_training.reports import _as_unit
 
@@ -51,3 +51,22 @@ def test_an_interval_that_barely_holds_zero_is_not_written_as_clear_of_it():
     barely = Estimate(0.01, -0.0002, 0.0202)
     assert written(barely, "points", change=True) == "+1.0 points (-0.0 to +2.0)"
     assert "(-0.0 to 2.0)" in _as_unit(barely, "points") and "(-0.0 to" in barely.number()
+
+
+@pytest.mark.parametrize("deals", [2, 10, 100])
+@pytest.mark.parametrize(("ours", "theirs", "linked"), [(0.9, 0.3, 0), (0.4, 0.3, 0.8)])
+def test_a_lead_and_a_ratio_cover_95_percent(deals, ours, theirs, linked):
+    random, covered = np.random.default_rng(0), []
+    for _ in range(400):
+        first, second = random.random((2, deals, 3))
+        second = np.where(random.random((deals, 1)) < linked, first, second)
+        lead, ratio = contrast((first < ours).sum(1), (second < theirs).sum(1), 3)
+        held = ratio is None or ratio.low <= ours / theirs <= ratio.high
+        covered.append((lead.low <= ours - theirs <= lead.high, held))
+    shares = np.mean(covered, axis=0)
+    assert (shares > 0.925).all() and (deals < 100 or (shares < 0.99).all())
+
+
+def test_two_deals_that_agree_give_no_certain_lead():
+    lead, ratio = contrast(np.array([3, 3]), np.array([1, 1]), 3)
+    assert lead.low < 0 and ratio.low < 1 < ratio.value

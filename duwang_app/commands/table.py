@@ -46,7 +46,10 @@ def _serve(host: str | None, port: int | None, no_browser: bool, **hall: Any) ->
 def play(
     agents: Annotated[
         list[str] | None,
-        Argument(metavar="[AGENT...]", help=f"Opponents; novice by default. {options.AGENT}"),
+        Argument(
+            metavar="[AGENT...]",
+            help=f"Opponents; novice, or for kingdom-war heuristic, by default. {options.AGENT}",
+        ),
     ] = None,
     terminal: Annotated[bool, Option("--terminal", help="Play here, not in a browser.")] = False,
     seat: Annotated[int | None, Option(help="Yours; 0 moves first. By default, random.")] = None,

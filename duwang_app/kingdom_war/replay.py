@@ -20,16 +20,15 @@ def ending(game: kingdom_war_v0.Game, teller: Teller) -> str:
 
 
 def tell(file: Path, viewer: str, language: str, seats: int | None, as_json: bool) -> None:
-    game = kingdom_war_v0.replay(file)
+    replayed = kingdom_war_v0.replay(file)
+    game = replayed.game
     if seats not in (None, game.options.seats):
         raise InputError(f"{file} is a game of {game.options.seats} seats, not {seats}")
     everyone = (*range(game.options.seats), "spectator", "referee")
     viewers: dict[str, Any] = {str(each): each for each in everyone}
     one_of("--viewer", viewer, list(viewers))
-    events, teller = game.events(viewers[viewer]), Teller(game.content, language)
     if as_json:
-        told: dict[str, Any] = {"format": "kingdom-war-replay/1", "options": vars(game.options)}
-        told |= {"events": [event._asdict() for event in events]}
-        print(json.dumps(told | {"outcome": game.outcome and game.outcome._asdict()}, indent=2))
-    else:
-        print(printable("\n".join([*teller.story(events), "", ending(game, teller)])))
+        return print(json.dumps(replayed.to_dict(viewers[viewer]), indent=2))
+    teller, title = Teller(game.content, language), [replayed.title, ""] if replayed.title else []
+    story = teller.story(game.events(viewers[viewer]))
+    print(printable("\n".join([*title, *story, "", ending(game, teller)])))

@@ -7,18 +7,22 @@ from rich import box
 from rich.table import Table
 from rich.text import Text
 
-from duwang_agents import load
 from duwang_app.console import Desk
 from duwang_app.kingdom_war.replay import ending
 from duwang_app.kingdom_war.telling import Teller
 from duwang_app.options import printable
 from duwang_env.errors import whole_number
-from duwang_env.kingdom_war import seating
 from duwang_env.kingdom_war.views import Asked, SeatView, View
 from duwang_env.kingdom_war_v0 import Content, Game, Options
 from duwang_env.seeds import derive
+from duwang_training.kingdom_war.tables import Player, let_move
 
 _SHOWN_STATES = ("chained", "face_down", "exiled", "drunk", "silenced")
+
+
+def _seat_of(move: str) -> int | None:
+    number = move.removeprefix("seat_")
+    return int(number) if number.isdecimal() else None
 
 
 class _Terminal:
@@ -55,7 +59,7 @@ class _Terminal:
             self._listed([*seat.equipment, *dict(seat.judge_zone), *states, *markers]),
         ]
 
-    def show_table(self, view: View) -> None:
+    def show_table(self, view: View, others_hands: str = "known") -> None:
         words = self._table_words
         title = words["heading"].format(
             turn=view.turn, pile=view.pile, range=view.seats[self._seat].range
@@ -68,7 +72,7 @@ class _Terminal:
         self.desk.console.print(table)
         for index, seat in enumerate(view.seats):
             if seat.hand:
-                key = "hand" if index == self._seat else "known"
+                key = "hand" if index == self._seat else others_hands
                 cards = self._listed(seat.hand)
                 self.desk.say(words[key].format(who=self._teller.seat(index), cards=cards))
 
@@ -76,6 +80,8 @@ class _Terminal:
         teller, phrases, kind = self._teller, self._words["question"], asked.kind
         seats = {"source": asked.source, "target": asked.target}
         variant = "again" if kind == "nullify" and asked.number else "" if asked.about else "plain"
+        if kind == "rescue" and asked.target == self._seat:
+            variant = "self"
         return (phrases.get(f"{kind}_{variant}") or phrases[kind]).format(
             about=teller.name(asked.about or ""),
             count=asked.number,
@@ -99,27 +105,39 @@ class _Terminal:
         self.desk.say(self._question(view.asked), "bold")
         if view.asked.about and (text := teller.explain(view.asked.about)):
             self.desk.say(text, "dim")
-        moves, mine = view.asked.options, view.seats[self._seat].generals
-        posts = (
-            dict(zip(("main", "deputy"), mine, strict=False)) if view.asked.kind != "look" else {}
-        )
-        rows = []
-        for move in moves:
-            name, text = teller.name(move), teller.explain(posts.get(move, move))
-            if view.last_stand and teller.is_peach(move):
-                name, text = f"{name} → {teller.name('wine')}", teller.explain("wine")
-            rows.append((Text(printable(name)), Text(printable(text), "dim")))
+        moves = view.asked.options
+        offered = [self._offer(view, view.asked, move) for move in moves]
+        rows = [(Text(printable(name)), Text(printable(text), "dim")) for name, text in offered]
         commands = {"h": self._help, "?": self._help, "t": lambda: self.show_table(view)}
-        by_name = {move.lower(): index for index, move in enumerate(moves)}
-        chosen = self.desk.choose(
-            rows, commands, lambda typed: by_name.get("pass" if typed == "p" else typed)
-        )
-        self._game.play(moves[chosen])
+        by_name = {
+            name.lower(): index
+            for index, (move, (shown, _)) in enumerate(zip(moves, offered, strict=True))
+            for name in (move, shown, *["p"] * (move == "pass"))
+        }
+        # A seat is picked by its own number, since any other number would name the wrong seat.
+        seats = any(_seat_of(move) is not None for move in moves)
+        keys = ["p" if move == "pass" else str(_seat_of(move)) for move in moves] if seats else []
+        prompt = "ask" if "pass" in moves else "ask_no_pass"
+        self._game.play(moves[self.desk.choose(rows, commands, by_name.get, keys, prompt)])
+
+    def _offer(self, view: View, asked: Asked, move: str) -> tuple[str, str]:
+        """A move's name, and a word about it."""
+        teller, index = self._teller, _seat_of(move)
+        if index is not None:
+            name, faction, generals, health, *_ = self._row(index, view.seats[index])
+            health = self._table_words["health"].format(hp=health)
+            return name, "  ".join(filter(None, [faction, generals, health]))
+        if view.last_stand and teller.is_peach(move):
+            return f"{teller.name(move)} → {teller.name('wine')}", teller.explain("wine")
+        mine = view.seats[self._seat].generals if asked.kind != "look" else ()
+        posts = dict(zip(("main", "deputy"), mine, strict=False))
+        return teller.name(move), teller.explain(posts.get(move, move))
 
     def finish(self) -> None:
         self.catch_up()
-        self.show_table(self._game.view("referee")._replace(viewer=self._seat))
+        self.show_table(self._game.view("referee")._replace(viewer=self._seat), "held")
         self.desk.say(ending(self._game, self._teller), "bold")
+        self.desk.say(self._table_words["seed"].format(seed=self._game.seed), "dim")
 
 
 def play(
@@ -131,22 +149,20 @@ def play(
     options: Options | None,
     content: Content | None,
 ) -> None:
-    game, agent = (
-        Game(options, seed=seed, content=content),
-        load(opponent, game="kingdom-war", content=content),
-    )
+    game = Game(options, seed=seed, content=content)
+    agent = Player(opponent, game.content).seated
     seats = game.options.seats
     seat = (
         derive(game.seed, "seat") % seats
         if seat is None
         else whole_number("seat", seat, 0, seats - 1)
     )
-    seating.reset(agent, game.options, derive(game.seed, "opponent"))
+    agent.reset(game.options, derive(game.seed, "opponent"))
     terminal = _Terminal(game, seat, language, out)
     with terminal.desk.seated(lambda: game.outcome is not None):
         while game.player is not None:
             if game.player == seat:
                 terminal.ask()
             else:
-                seating.let_move(agent, [game])
+                let_move(agent, [game])
         terminal.finish()

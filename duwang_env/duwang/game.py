@@ -132,7 +132,7 @@ class Game:
             return Outcome(None, "turn_limit")
         return Outcome(int(state["winner"]), "forfeit" if state["hp"].all() else "knockout")
 
-    def play(self, moves: int | str) -> None:
+    def play(self, moves: int | str, /) -> None:
         """Make one move by id, or any number by name, as in "S7 H6 pass". It is all or nothing."""
         if not isinstance(moves, str):
             self._play(action_id(moves))
@@ -151,7 +151,7 @@ class Game:
         if allowed:
             self._moves.append(action)
 
-    def observe(self, player: int) -> dict[str, np.ndarray]:
+    def observe(self, player: int, /) -> dict[str, np.ndarray]:
         """The player's `observation` and `action_mask`, which is all zeros while they wait."""
         one_of("player", player, (0, 1))
         return self._observe(int(player), np.empty(1, VIEW))

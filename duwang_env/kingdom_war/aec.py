@@ -52,7 +52,7 @@ class KingdomWarEnv(Dealer, AECEnv):
         return self.action_spaces[agent]
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
-        self._deal(seed)
+        self._deal(seed, options)
         self.agents = list(self.possible_agents)
         self.rewards = dict.fromkeys(self.agents, 0.0)
         self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
@@ -89,6 +89,9 @@ class KingdomWarEnv(Dealer, AECEnv):
             self._accumulate_rewards()
             flags = self.truncations if outcome.reason == "turn_limit" else self.terminations
             flags.update(dict.fromkeys(self.agents, True))
+            for info in self.infos.values():
+                info.update(faction=outcome.faction, reason=outcome.reason)
+            self.agent_selection = self.agents[0]  # the last mover would tell who was asked last
         if self.render_mode == "human":
             self.render()
 
@@ -100,8 +103,8 @@ class KingdomWarEnv(Dealer, AECEnv):
 
 
 def env(
-    options: Options | None = None,
     *,
+    options: Options | None = None,
     content: Content | None = None,
     render_mode: str | None = None,
     viewer: Viewer = "spectator",

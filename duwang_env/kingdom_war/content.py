@@ -24,6 +24,7 @@ from duwang_env.kingdom_war.views import SOLDIER
 FORMAT = "kingdom-war-content/1"
 _NAME = re.compile(r"(?!seat_\d|skill_)[a-z][a-z0-9_]{0,39}")
 _SYMBOLS = str.maketrans("♠♥♦♣♤♡♢♧", "".join(SUITS) * 2, "\ufe0e\ufe0f")
+_FACES = re.compile(r"[^\s,;\u3001\uff0c\uff1b]+")  # between spaces or commas, Chinese ones too
 _MOST = 1000  # generals, or cards
 
 
@@ -41,6 +42,14 @@ def _check_name(what: str, name: object) -> None:
         raise InputError(
             f"{what} {name!r}: a name is up to 40 small letters, digits and _, and not an action's"
         )
+
+
+def _fold(name: Any) -> Any:
+    return unicodedata.normalize("NFKC", name).strip().lower() if isinstance(name, str) else name
+
+
+def _folded(names: Iterable[str]) -> list[str]:
+    return list(dict.fromkeys(map(_fold, names)))
 
 
 def _face(kind: str, written: object) -> str:
@@ -102,7 +111,8 @@ class Content:
         if name in self.kinds:
             raise InputError(f"general {name}: a kind of card has that name")
         row = convert(given, _General, f"general {name}")
-        row.factions = list(dict.fromkeys(each.strip().lower() for each in row.factions))
+        row.factions, row.companions = _folded(row.factions), _folded(row.companions)
+        row.skills = row.skills and _folded(row.skills)
         for faction in row.factions:
             if faction not in (*KINGDOMS, CAREERIST):
                 raise unknown(f"faction of {name},", faction, (*KINGDOMS, CAREERIST))
@@ -112,13 +122,15 @@ class Content:
 
     def _general(self, index: int, name: str, rows: Mapping[str, _General]) -> General:
         row = rows[name]
+        if row.skills is None and name not in self._skill_book:
+            raise InputError(f'general {name} needs skills, as in skills = ["guo_jia"], or []')
         listed = [name] if row.skills is None else row.skills
         listed = list(dict.fromkeys([*listed, *["recruit"] * (CAREERIST in row.factions)]))  # K49
         for what, names, known in (
             ("skill", listed, self._skill_book),
             ("companion", row.companions, rows),
         ):
-            if stray := next((each for each in names if each not in known), None):
+            for stray in (each for each in names if each not in known):
                 raise unknown(f"{what} of {name},", stray, known)
         friends = frozenset(row.companions).union(n for n in rows if name in rows[n].companions)
         own = tuple(self._skill_book[each] for each in listed)
@@ -129,7 +141,7 @@ class Content:
     def _faces(self, kind: str, written: object) -> list[str]:
         if kind not in self.kinds:
             raise unknown("kind of card", kind, self.kinds)
-        listed = written.replace(",", " ").split() if isinstance(written, str) else written
+        listed = _FACES.findall(written) if isinstance(written, str) else written
         if not isinstance(listed, list | tuple):
             raise InputError(f'deck.{kind} must list cards, as in "S4 H10", not {written!r}')
         return [_face(kind, each) for each in listed]
@@ -186,7 +198,10 @@ class Content:
                 raise unknown("section", name, merged)
             if not isinstance(section, Mapping):
                 raise InputError(f"{name} must be a table of entries by name, not {section!r}")
-            for key, entry in section.items():
+            if len(entries := {_fold(key): e for key, e in section.items()}) < len(section):
+                twice = Counter(map(_fold, section)).most_common(1)[0][0]
+                raise InputError(f"{name} gives {twice} twice")
+            for key, entry in entries.items():
                 if entry is not False:
                     merged[name][key] = entry
                 elif merged[name].pop(key, None) is None:
@@ -205,14 +220,14 @@ class Content:
         """Every general and card. Skills and kinds of card are code, and are only named."""
         return json.loads(json.dumps(self._data))
 
-    def with_only(self, data: Mapping[str, Any]) -> Self:
+    def _with_only(self, data: Mapping[str, Any]) -> Self:
         """What `to_dict` gave, with this content's skills and kinds of card."""
         if not all(isinstance(data.get(name), Mapping) for name in self._data):
             raise InputError("content must have the tables generals and deck")
         return type(self)(data, self.kinds, self._skill_book)
 
     @functools.cached_property
-    def layout_digest(self) -> str:
+    def _layout_digest(self) -> str:
         """Two contents with the same one have the same observation and actions."""
         parts: list[Any] = [self.cards, self.generals, self.skills, self.kinds.values()]
         parts.append(each for each in self.skills if each.limited)
@@ -221,12 +236,20 @@ class Content:
         return hashlib.sha256(names.encode()).hexdigest()[:12]
 
     @property
-    def is_data(self) -> bool:
+    def _is_data(self) -> bool:
         """Whether it has no code but ours."""
         ours = self.standard()
         return self.kinds == ours.kinds and self._skill_book == ours._skill_book
 
-    def check_enough(self, options: Options) -> None:
+    def _own_code(self) -> list[str]:
+        """The names of the skills and kinds of card in use that are not the standard ones."""
+        ours = self.standard()
+        used = dict.fromkeys(card.kind for card in self.cards)
+        held = dict.fromkeys(skill for general in self.generals for skill in general.skills)
+        kinds = [each.name for each in used if ours.kinds.get(each.name) is not each]
+        return kinds + [str(each) for each in held if ours._skill_book.get(each.name) is not each]
+
+    def _check_enough(self, options: Options) -> None:
         needed, size = options.seats * options.draft_size, options.draft_size
         if len(self.generals) < needed:
             raise InputError(
@@ -249,7 +272,7 @@ class Content:
 
 def _restored(data: Any, kinds: list[CardKind], own_skills: list[Skill]) -> Content:
     ours = Content.standard()
-    return ours if data is None else ours.extended(kinds=kinds, skills=own_skills).with_only(data)
+    return ours if data is None else ours.extended(kinds=kinds, skills=own_skills)._with_only(data)
 
 
 def checked_content(content: object) -> Content:
@@ -261,5 +284,5 @@ def checked_content(content: object) -> Content:
 def checked_setup(options: Options | None, content: object) -> tuple[Options, Content]:
     """Each as given or its default, once it is sure that a game can be dealt from them."""
     options, checked = checked_options(options), checked_content(content)
-    checked.check_enough(options)
+    checked._check_enough(options)
     return options, checked

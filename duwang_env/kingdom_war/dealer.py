@@ -51,10 +51,15 @@ class Dealer:
     def _box(self) -> spaces.Box:
         return spaces.Box(0, MOST, (layout_of(self.content).size,), np.float32)
 
-    def _deal(self, seed: int | None) -> Game:
-        if seed is not None:
+    def _deal(self, seed: int | None, reset_options: dict[str, Any] | None) -> Game:
+        """A seed deals the game that `Game` would, and starts the stream of later ones."""
+        for name in sorted(vars(self.options).keys() & (reset_options or {}).keys()):
+            raise InputError(f"{name} is set when the environment is made, and not by reset")
+        if seed is None:
+            seed = int(self._deals.integers(2**53))
+        else:
             self._deals = np.random.default_rng(derive(seed, "deals"))
-        self._game = Game(self.options, seed=int(self._deals.integers(2**53)), content=self.content)
+        self._game = Game(self.options, seed=seed, content=self.content)
         return self._game
 
     def _play(self, action: Any) -> None:

@@ -1,15 +1,16 @@
 """What a card or a skill of your own can do. Those that may ask a seat need `yield from`."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from typing import ParamSpec
 
-from duwang_env.kingdom_war.definitions import Flow, T
+from duwang_env.errors import one_of, whole_number
+from duwang_env.kingdom_war.definitions import ELEMENTS, Card, Flow, T
 from duwang_env.kingdom_war.engine import asking, commands, generals, harm, using, zones
 from duwang_env.kingdom_war.engine.generals import remove_general, swap_deputies, swap_partners
 from duwang_env.kingdom_war.engine.states import exile, flip, gain_marker, heal, toggle_chain
 from duwang_env.kingdom_war.engine.table import Seat
-from duwang_env.kingdom_war.engine.zones import discard, draw, hand_over, judge
+from duwang_env.kingdom_war.engine.zones import discard, draw, judge
 
 P = ParamSpec("P")
 
@@ -32,14 +33,36 @@ def _must_run(effect: Callable[P, Flow[T]]) -> Callable[P, Flow[T]]:
     return begin
 
 
+@_must_run
+def damage(
+    source: Seat | None, target: Seat, amount: int = 1, element: str = "normal"
+) -> Flow[None]:
+    one_of("damage's element", element, ELEMENTS)
+    return harm.damage(source, target, whole_number("damage's amount", amount, 0), element)
+
+
+@_must_run
+def pick_cards(
+    seat: Seat,
+    kind: str,
+    cards: Iterable[Card],
+    count: int,
+    about: asking.About = None,
+    target: Seat | None = None,
+) -> Flow[list[Card]]:
+    return asking.pick_cards(seat, kind, cards, count, about, target)
+
+
+def hand_over(giver: Seat, taker: Seat, cards: Sequence[Card]) -> None:
+    zones.hand_over(giver, taker, cards)
+
+
 agrees = _must_run(asking.agrees)
 change_deputy = _must_run(generals.change_deputy)
 choose_seat = _must_run(asking.choose_seat)
 command = _must_run(commands.command)
-damage = _must_run(harm.damage)
 discard_some = _must_run(zones.discard_some)
 lose_hp = _must_run(harm.lose_hp)
-pick_cards = _must_run(asking.pick_cards)
 steal = _must_run(zones.steal)
 strip = _must_run(zones.strip)
 use_virtual = _must_run(using.use_virtual)

@@ -2,6 +2,7 @@
 
 import hashlib
 from numbers import Integral
+from operator import attrgetter
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -14,11 +15,13 @@ from duwang_env.kingdom_war.encoding import layout_of
 from duwang_env.kingdom_war.engine.asking import Question
 from duwang_env.kingdom_war.engine.table import Event, GameOverError, Table
 from duwang_env.kingdom_war.engine.turns import whole_game
-from duwang_env.kingdom_war.options import Options
+from duwang_env.kingdom_war.options import ENVIRONMENT, Options
 from duwang_env.kingdom_war.views import View, Viewer, events_for, view_of
 from duwang_env.seeds import derive
 
 RECORD_FORMAT = "kingdom-war-record/1"
+# Stored checksums cover just these, whatever else an event may come to hold.
+_CHECKED = attrgetter("kind", "seat", "targets", "name", "cards", "amount")
 
 
 class Outcome(NamedTuple):
@@ -68,6 +71,11 @@ class Game:
         return self._question.seat.index if self._question else None
 
     @property
+    def decision(self) -> str | None:
+        """The question that `player` is asked."""
+        return self._question.kind if self._question else None
+
+    @property
     def legal(self) -> tuple[str, ...]:
         return tuple(map(str, self._question.options)) if self._question else ()
 
@@ -81,7 +89,7 @@ class Game:
             raise InputError(f"an action must be a whole number from 0 to {most}, not {move!r}")
         return self._layout.move(int(move), self.player or 0, self.options.seats)
 
-    def play(self, move: int | str) -> None:
+    def play(self, move: int | str, /) -> None:
         """By name, in which seats are absolute, or by action, in which they are relative."""
         name, question = self._name(move), self._question
         if question is None:
@@ -116,7 +124,7 @@ class Game:
         self._check_viewer(viewer)
         return events_for(self._table, viewer, since)
 
-    def observe(self, seat: int) -> dict[str, np.ndarray]:
+    def observe(self, seat: int, /) -> dict[str, np.ndarray]:
         """The seat's `observation` and `action_mask`, which is all zeros while it waits."""
         if type(seat) is not int or not 0 <= seat < self.options.seats:
             seat = whole_number("seat", seat, 0, self.options.seats - 1)
@@ -124,18 +132,21 @@ class Game:
         return {"observation": observation, "action_mask": mask}
 
     def _checksum(self) -> str:
-        events = [tuple(event) for event in events_for(self._table, "referee")]
+        events = list(map(_CHECKED, events_for(self._table, "referee")))
         return hashlib.sha256(repr(events).encode()).hexdigest()[:16]
 
     def record(self) -> dict[str, Any]:
         """The game so far as a JSON-ready record. Its seed gives away every card."""
-        record = {
+        record: dict[str, Any] = {
             "format": RECORD_FORMAT,
+            "environment": ENVIRONMENT,
             "options": self.options.changes(),
             "seed": str(self.seed),
         }
         if self.content is not Content.standard():
             record["content"] = self.content.to_dict()
+        if own := self.content._own_code():
+            record["own_code"] = own
         return record | {"moves": list(self._moves), "checksum": self._checksum()}
 
     def __getstate__(self) -> tuple[Any, ...]:

@@ -5,11 +5,11 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from duwang_env.errors import InputError, whole_number
-from duwang_env.kingdom_war import seating
+from duwang_env.errors import InputError, one_of
 from duwang_env.kingdom_war.content import Content
 from duwang_env.kingdom_war.dealer import MODES, Dealer
 from duwang_env.kingdom_war.options import Options, checked_options
+from duwang_env.kingdom_war.seating import Seated
 from duwang_env.seeds import derive
 
 _PASS = 0
@@ -22,8 +22,9 @@ class OneSeatEnv(Dealer, gymnasium.Env[np.ndarray, int]):
 
     def __init__(
         self,
+        *,
         opponent: Any = None,
-        seat: int | None = None,
+        seat: int | str = "random",
         options: Options | None = None,
         content: Content | None = None,
         render_mode: str | None = None,
@@ -31,46 +32,45 @@ class OneSeatEnv(Dealer, gymnasium.Env[np.ndarray, int]):
         **changes: Any,
     ) -> None:
         self._configure(checked_options(options, **changes), content, render_mode, illegal)
-        if seat is not None:
-            whole_number("seat", seat, 0, self.options.seats - 1)
-        self._opponent, self._fixed_seat, self.seat = seating.checked_agent(opponent), seat, 0
+        one_of("seat", seat, (*range(self.options.seats), "random"))
+        self._opponent, self._wanted_seat, self._seat = Seated(opponent, self.content), seat, 0
         self.observation_space = self._box()
         self.action_space = gymnasium.spaces.Discrete(len(self.action_names))
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[np.ndarray, dict[str, Any]]:
-        self._deal(seed)
+        self._deal(seed, options)
         super().reset(seed=seed)
         drawn = int(self._deals.integers(self.options.seats))
-        self.seat = drawn if self._fixed_seat is None else int(self._fixed_seat)
-        seating.reset(self._opponent, self.options, derive(self.game.seed, "opponent"))
+        self._seat = drawn if self._wanted_seat == "random" else int(self._wanted_seat)
+        self._opponent.reset(self.options, derive(self.game.seed, "opponent"))
         self._ended = False
         return self._catch_up()
 
     def step(self, action: int) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
         if self.game.outcome and self._ended:
             raise InputError("the game is over; call reset()")
-        if self.game.player == self.seat:  # or the game ended before this seat had a choice
+        if self.game.player == self._seat:  # or the game ended before this seat had a choice
             self._play(action)
         observation, info = self._catch_up()
         if not (outcome := self.game.outcome):
             return observation, 0.0, False, False, info
         self._ended, truncated = True, outcome.reason == "turn_limit"
-        return observation, float(outcome.rewards[self.seat]), not truncated, truncated, info
+        return observation, float(outcome.rewards[self._seat]), not truncated, truncated, info
 
     def _catch_up(self) -> tuple[np.ndarray, dict[str, Any]]:
-        while self.game.player not in (None, self.seat):
-            seating.let_move(self._opponent, [self.game])
-        observation, self._mask = self.game.observe(self.seat).values()
+        while self.game.player not in (None, self._seat):
+            self._opponent.move([self.game])
+        observation, self._mask = self.game.observe(self._seat).values()
         self._mask[_PASS] |= not self._mask.any()  # a learner cannot sample from nothing
         if self.render_mode == "human":
             self.render()
-        return observation, {"action_mask": self._mask.copy()}
+        return observation, {"action_mask": self._mask.copy(), "seat": self._seat}
 
     def action_masks(self) -> np.ndarray:
         _ = self.game  # says that a reset is needed
         return self._mask != 0
 
     def render(self) -> Any:
-        return self._render(self.seat)
+        return self._render(self._seat)

@@ -31,8 +31,9 @@ def _commands(given: object) -> dict[str, str]:
         if name not in COMMANDS or name in table:
             problem = "is given twice" if name in table else "is no rank (A to K) or suit (S H D C)"
             raise InputError(f"command_table: {key!r} {problem}")
-        one_of(f"command_table.{name}", effect, SUIT_EFFECTS if name in SUITS else RANK_EFFECTS)
-        table[name] = effect
+        table[name] = effect.strip().lower() if isinstance(effect, str) else effect
+        allowed = SUIT_EFFECTS if name in SUITS else RANK_EFFECTS
+        one_of(f"command_table.{name}", table[name], allowed)
     return {
         name: table[name] for name, usual in COMMANDS.items() if table.get(name, usual) != usual
     }

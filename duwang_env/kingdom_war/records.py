@@ -1,29 +1,51 @@
 """Replaying a record, and checking it on the way."""
 
 from collections.abc import Mapping
+from dataclasses import asdict, dataclass
 from typing import Any
 
 import msgspec
 
-from duwang_env.errors import InputError
+from duwang_env.errors import InputError, one_of
 from duwang_env.files import PathLike, check_format, convert, read_mapping
 from duwang_env.kingdom_war.content import Content, checked_content
 from duwang_env.kingdom_war.game import RECORD_FORMAT, Game
-from duwang_env.kingdom_war.options import Options
+from duwang_env.kingdom_war.options import ENVIRONMENT, Options
+from duwang_env.kingdom_war.views import Viewer
 
 
 class _Record(msgspec.Struct, forbid_unknown_fields=True):
     format: str
     seed: int | str  # written as text, since some JSON tools round large numbers
     moves: list[str]
+    environment: str = ENVIRONMENT
     options: dict[str, Any] = {}
     content: dict[str, Any] | None = None
+    own_code: list[str] = []
     checksum: str | None = None
     title: str | None = None
 
 
-def replay(record: PathLike | Mapping[str, Any], content: Content | None = None) -> Game:
-    """The game after a record's last move. `content` supplies any skills or cards of your own."""
+@dataclass(frozen=True)
+class Replay:
+    """A record that replayed exactly. `game` stands after its last move."""
+
+    title: str | None
+    game: Game
+
+    def to_dict(self, viewer: Viewer = "referee") -> dict[str, Any]:
+        """The events and the outcome as JSON-ready data."""
+        return {
+            "format": "kingdom-war-replay/1",
+            "title": self.title,
+            "options": asdict(self.game.options),
+            "events": [event._asdict() for event in self.game.events(viewer)],
+            "outcome": self.game.outcome and self.game.outcome._asdict(),
+        }
+
+
+def replay(record: PathLike | Mapping[str, Any], *, content: Content | None = None) -> Replay:
+    """Play a record again. `content` supplies any skills or kinds of card of your own."""
     if isinstance(record, Mapping):
         return _replay(record, checked_content(content))
     data = read_mapping(record)
@@ -33,12 +55,18 @@ def replay(record: PathLike | Mapping[str, Any], content: Content | None = None)
         raise type(error)(f"{record}: {error}") from None
 
 
-def _replay(data: Mapping[str, Any], code: Content) -> Game:
+def _replay(data: Mapping[str, Any], code: Content) -> Replay:
     check_format(data.get("format"), RECORD_FORMAT)
     record = convert(data, _Record, "record")
+    one_of("environment", record.environment, [ENVIRONMENT])
+    if missing := sorted(set(record.own_code) - set(code._own_code())):
+        raise InputError(
+            f"it was played with its maker's own code for {', '.join(missing)}; "
+            "in Python, give that to kingdom_war_v0.replay(record, content=)"
+        )
     written = str(record.seed).strip()
     seed: Any = int(written) if written.isdecimal() and len(written) < 1000 else record.seed
-    content = code.with_only(record.content) if record.content else None
+    content = code._with_only(record.content) if record.content else None
     game = Game(Options.from_dict(record.options), seed=seed, content=content)
     for number, move in enumerate(record.moves, 1):
         try:
@@ -50,4 +78,4 @@ def _replay(data: Mapping[str, Any], code: Content) -> Game:
             "the moves are legal, but do not give the game in the checksum; "
             "if you changed them on purpose, delete the checksum"
         )
-    return game
+    return Replay(record.title, game)

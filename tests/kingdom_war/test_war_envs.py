@@ -12,8 +12,9 @@ import pytest
 from gymnasium.utils.env_checker import check_env
 from pettingzoo.test import api_test, render_test, seed_test
 
+from duwang_agents import load
 from duwang_env import IllegalMoveError, InputError, kingdom_war_v0
-from duwang_env.kingdom_war_v0 import Game, Options
+from duwang_env.kingdom_war_v0 import Content, Game, Options
 from war_games import finished
 
 
@@ -41,6 +42,26 @@ def test_pettingzoos_own_tests_pass(seats):
         api_test(kingdom_war_v0.env(seats=seats, max_turns=25), num_cycles=300)
         seed_test(lambda: kingdom_war_v0.env(seats=seats, max_turns=25), num_cycles=100)
     assert [str(each.message) for each in raised] == []
+
+
+def test_a_seed_deals_the_same_game_in_every_interface():
+    one_seat = gymnasium.make("KingdomWar-v0", seat=0)
+    assert one_seat.reset(seed=3)[1]["seat"] == 0
+    assert started().record() == one_seat.unwrapped.record() == Game(seed=3).record()
+
+
+def test_reset_refuses_an_option_that_it_cannot_change():
+    with pytest.raises(InputError, match="seats is set when the environment is made"):
+        kingdom_war_v0.env().reset(options={"seats": 3})
+
+
+def test_the_end_says_who_won_but_not_who_was_asked_last():
+    for seats in (3, 4, 5):
+        env = started(seats=seats)
+        while not env.game.outcome:
+            play_on(env, 1)
+        ending = {"faction": env.game.outcome.faction, "reason": "victory"}
+        assert (env.agent_selection, env.last()[4]) == ("player_0", ending)
 
 
 def test_it_renders_and_is_registered():
@@ -129,6 +150,32 @@ def test_the_one_seat_env_pays_its_own_seat():
             _, reward, *ends, info = env.step(info["action_mask"].nonzero()[0][-1])
             rewards, over = [*rewards, reward], any(ends)
         assert rewards[-1] == sum(rewards) == env.unwrapped.game.outcome.rewards[2]
+
+
+def test_an_agent_with_memory_gets_each_seats_own_events_once():
+    heard = {}
+
+    class Listener:
+        def act(self, observations, action_masks, game_ids, events):
+            heard.setdefault(game_ids[0], []).extend(events[0])
+            game = env.unwrapped.game
+            assert heard[game_ids[0]] == game.events(game.player)
+            return np.array([action_masks[0].nonzero()[0][-1]])
+
+    env = gymnasium.make("KingdomWar-v0", seats=4, seat="random", opponent=Listener(), max_turns=9)
+    _, info = env.reset(seed=0)
+    while not env.unwrapped.game.outcome:
+        *_, info = env.step(info["action_mask"].argmax())
+    assert len(heard) == 3 and all(heard.values())
+
+
+def test_an_agent_for_other_content_of_the_same_size_is_refused():
+    lady = {"factions": ["shu"], "hp": 3, "skills": ["zuo_ci"]}
+    content = Content.standard().extended({"generals": {"zuo_ci": False, "lady": lady}})
+    with pytest.raises(InputError, match="loaded for other generals"):
+        gymnasium.make(
+            "KingdomWar-v0", content=content, opponent=load("heuristic", game="kingdom-war")
+        )
 
 
 def test_stock_maskable_ppo_trains_and_its_model_can_play(tmp_path):

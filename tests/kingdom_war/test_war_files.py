@@ -1,12 +1,23 @@
 """Options, content and records: good ones, stored ones and bad ones."""
 
+import hashlib
 import json
 import pickle
 
 import pytest
 
 from duwang_env import InputError
-from duwang_env.kingdom_war_v0 import CardKind, Content, Game, Options, Skill, effects, env, replay
+from duwang_env.kingdom_war_v0 import (
+    CardKind,
+    Content,
+    Conversion,
+    Game,
+    Options,
+    Skill,
+    effects,
+    env,
+    replay,
+)
 from helpers import FIXTURES
 from scenes import CONTENT, Scene
 from war_games import check, finished, random_game
@@ -18,7 +29,7 @@ STANDARD = Content.standard()
 @pytest.mark.parametrize("seed", range(6))
 def test_a_record_replays_exactly(seed):
     game = finished(seed)
-    again = replay(json.loads(json.dumps(game.record())))
+    again = replay(json.loads(json.dumps(game.record()))).game
     assert again.events("referee") == game.events("referee") and again.outcome == game.outcome
 
 
@@ -27,9 +38,37 @@ def test_stored_files_of_each_version_open():
     assert options == Options(seats=4, command_eggs=True, command_table={"K": "tribute"})
     content = STANDARD.extended(STORED / "content-1.toml")
     assert content.generals[-1].name == "lady_gan" and len(content.cards) == 110
-    game = replay(STORED / "record-1.json")
+    game = replay(STORED / "record-1.json").game
     assert game.options == options and game.content.to_dict() == content.to_dict()
     assert game.outcome.reason == "victory"
+
+
+def test_version_0_deals_and_observes_as_it_was_released():
+    """Stored records and checkpoints rest on this. If it must change, add a kingdom_war_v1."""
+    stored = STORED / "record-1-standard.json"
+    record, digest = replay(stored).game.record(), hashlib.sha256()
+    game = Game(Options.from_dict(record["options"]), seed=int(record["seed"]))
+    for move in record["moves"]:
+        for array in game.observe(game.player).values():
+            digest.update(array.tobytes())
+        game.play(move)
+    assert record == json.loads(stored.read_text(encoding="utf-8"))
+    assert digest.hexdigest()[:16] == "54217f381a7f4f84"
+
+
+def test_a_record_keeps_its_title():
+    replayed = replay(finished().record() | {"title": "A long night"})
+    assert replayed.title == replayed.to_dict()["title"] == "A long night"
+
+
+def test_names_read_alike_in_any_case_and_between_any_commas():
+    def content(wine, cards, skill):
+        return STANDARD.extended(general(skills=[skill]) | {"deck": {wine: cards}}).to_dict()
+
+    assert content("Wine", "♠9\uff0c♣9\u3001d9", "Diao_Chan") == content(
+        "wine", "S9 C9 D9", "diao_chan"
+    )
+    assert Options(command_table={"k": "Tribute"}) == Options(command_table={"K": "tribute"})
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
@@ -37,7 +76,7 @@ def test_a_file_saved_on_windows_reads_like_a_clean_one(encoding, tmp_path):
     readers = {
         "options-1.toml": Options.load,
         "content-1.toml": lambda path: STANDARD.extended(path).to_dict(),
-        "record-1.json": lambda path: replay(path).record(),
+        "record-1.json": lambda path: replay(path).game.record(),
     }
     for name, read in readers.items():
         text = (STORED / name).read_text(encoding="utf-8").replace("\n", "\r\n")
@@ -77,8 +116,12 @@ def general(**fields):
         (general(factions=["wei", "careerist"]), "newcomer: a careerist has no kingdom"),
         (general(skills=["flying"]), "newcomer.*flying"),
         (general(companions=["nobody"]), "newcomer.*nobody"),
+        (general(skills=[""]), "skill of newcomer, ''"),
+        (general(companions=[""]), "companion of newcomer, ''"),
+        (general(skills=None), "newcomer needs skills"),
+        ({"deck": {"wine": "S9", "Wine": "C9"}}, "deck gives wine twice"),
         (general(colour="red"), "newcomer.*colour"),
-        ({"generals": {"Cao Pi": {}}}, "Cao Pi"),
+        ({"generals": {"Cao Pi": {}}}, "cao pi"),
         ({"generals": {"pass": {}}}, "'pass'"),
         ({"generals": {"nobody": False}}, "nobody"),
         ({"generals": []}, "generals must be a table"),
@@ -112,7 +155,8 @@ def test_too_little_content_for_the_table_is_refused():
         (lambda r: r | {"seed": "soon"}, "seed"),
         (lambda r: r | {"options": {"seats": 2}}, "seats"),
         (lambda r: r | {"content": {"deck": {}}}, "generals and deck"),
-        (lambda r: r | {"format": "duwang-record/1"}, "format"),
+        (lambda r: r | {"format": "duwang-record/1"}, "format.*--game duwang"),
+        (lambda r: r | {"environment": "kingdom_war_v9"}, "kingdom_war_v9"),
     ],
 )
 def test_a_damaged_record_is_named(damage, cause):
@@ -149,9 +193,20 @@ def test_games_with_ones_own_code_replay_and_pickle():
     for game in random_game(0, Options(seats=8), content):
         check(game)
     assert any(event.name == "ambush" for event in game.events("referee"))
-    assert replay(game.record(), content).outcome == pickle.loads(pickle.dumps(game)).outcome
+    assert (
+        replay(game.record(), content=content).game.outcome
+        == pickle.loads(pickle.dumps(game)).outcome
+    )
     with pytest.raises(InputError, match="ambush"):
         replay(game.record())
+
+
+def test_a_record_says_that_it_needs_code_which_replaced_a_standard_skill():
+    content = STANDARD.extended(skills=[Skill("diao_chan", "end", lambda me, event: None)])
+    record = finished(0, content=content).record()
+    assert replay(record, content=content).game.outcome
+    with pytest.raises(InputError, match="own code for skill_diao_chan"):
+        replay(record)
 
 
 def test_a_card_that_raises_leaves_the_game_as_it_was():
@@ -166,13 +221,17 @@ def test_a_card_that_raises_leaves_the_game_as_it_was():
 def test_the_order_of_keys_changes_no_game():
     extra = {name: {"factions": ["wu"], "hp": 3, "skills": []} for name in ("zed", "abe")}
     game = finished(0, content=STANDARD.extended({"generals": extra}))
-    assert replay(json.loads(json.dumps(game.record(), sort_keys=True))).outcome == game.outcome
+    assert (
+        replay(json.loads(json.dumps(game.record(), sort_keys=True))).game.outcome == game.outcome
+    )
 
 
 @pytest.mark.parametrize(
     ("effect", "cause"),
     [
         (lambda me, event: [effects.lose_hp(me)], r"effects\.lose_hp without `yield from`"),
+        (lambda me, event: effects.damage(me, me, 1, "ice"), "damage's element"),
+        (lambda me, event: effects.damage(me, me, -1), "damage's amount"),
         (lambda me, event: effects.choose_seat(me, [], TITHE), "tithe has no seat to choose"),
     ],
 )
@@ -198,6 +257,8 @@ def test_a_plain_effect_may_return_anything():
         (lambda: CardKind("x", "weapon", reach="3"), "card x: reach"),
         (lambda: CardKind("x", "basic", element="ice"), "card x: element"),
         (lambda: CardKind("x", "armour", skills=TITHE), "card x: skills must be a tuple"),
+        (lambda: Conversion("slash", bool, count=0), "conversion to slash: count"),
+        (lambda: Conversion("slash", "red"), "conversion to slash: fits"),
         (lambda: Skill("x", "as", converts="slash"), "skill x: converts must be a tuple"),
     ],
 )

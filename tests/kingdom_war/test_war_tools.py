@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import pickle
+import shutil
 import string
 
 import numpy as np
@@ -38,7 +39,7 @@ def test_the_heuristic_wins_twice_as_often_as_random(seats):
 def heuristic_plays(scene):
     agent = load("heuristic", game="kingdom-war", content=CONTENT)
     while scene.asked != "done":
-        seating.let_move(agent, [scene.game])
+        seating.Seated(agent, CONTENT).move([scene.game])
     return scene
 
 
@@ -83,14 +84,21 @@ def test_training_repeats_from_a_seed_resumes_and_plays(tmp_path):
     assert match(tmp_path / "a", "random", games=6, options=SHORT, workers=1).games == 6
 
 
+def test_the_stored_checkpoint_resumes(tmp_path):
+    shutil.copy(STORED / "checkpoint-1.safetensors", tmp_path / "checkpoint.safetensors")
+    result = train(tmp_path, steps=128, resume=True)
+    assert (result.steps, result.options) == (128, SHORT)
+
+
 def test_a_checkpoint_fits_only_its_own_game_and_content():
     stored = STORED / "checkpoint-1.safetensors"
     game = Game(seed=0)
     odds = load(stored, game="kingdom-war").probabilities(*seating.observed([game]))[0]
     assert np.array_equal(odds > 0, game.observe(game.player)["action_mask"])
     other = Content.standard().extended(STORED / "content-1.toml")
-    for wrong in ({}, {"game": "kingdom-war", "content": other}):
-        with pytest.raises(InputError, match="kingdom_war_v0"):
+    hints = {"--game kingdom-war": {}, "--content": {"game": "kingdom-war", "content": other}}
+    for hint, wrong in hints.items():
+        with pytest.raises(InputError, match=f"kingdom_war_v0.*{hint}"):
             load(stored, **wrong)
     with pytest.raises(InputError, match="Kingdom War agent"):
         load("champion", game="kingdom-war")
@@ -145,6 +153,9 @@ def test_the_commands_take_the_game(tmp_path):
         (("match", "random", "random", *WAR, "--sprt"), "--sprt does not go with"),
         (("balance", "--draft", "agent"), "add --game kingdom-war"),
         (("balance", *WAR, "--draft", "best"), "draft"),
+        (("match", "random", "random", *WAR, "--seats", 4, "--set", "seats=5"), "disagree"),
+        (("match", "random", "random", "--rules", STORED / "options-1.toml"), "--game kingdom-war"),
+        (("play", "math:pow", *WAR, "--terminal", "--seat", 1), "a move by math:pow raised"),
         (("play", *WAR), "add --terminal"),
         (("replay", STORED / "record-1.json", "--seats", 5), "4 seats, not 5"),
         (("replay", STORED / "record-1.json", "--viewer", 4), "--viewer"),
@@ -166,13 +177,13 @@ def test_any_game_can_be_told_to_any_viewer(language, word, tmp_path):
 
 @pytest.mark.parametrize(("language", "seed"), [("en", 1), ("zh", 2), ("en", 3), ("zh", 4)])
 def test_a_person_can_finish_a_game_at_the_terminal(language, seed, tmp_path, monkeypatch):
-    typed = "nonsense\nh\nt\n" + "2\n1\n3\n2\n" * 2000
+    typed = "nonsense\nh\nt\n" + "2\n1\n3\n2\n0\n4\n5\n" * 2000
     monkeypatch.setattr("sys.stdin", io.StringIO(typed))
     record = tmp_path / "game.json"
     options = ("--seats", 2 + seed, "--seed", seed, "--lang", language, "--out", record)
     code, out, err = duwang("play", "--terminal", *WAR, *options)
     assert code == 0 and "{" not in out, err
-    assert replay(record).outcome
+    assert replay(record).game.outcome
 
 
 def test_both_languages_have_the_same_phrases_and_explain_everything():
@@ -202,6 +213,15 @@ def test_in_last_stand_a_peach_is_offered_as_wine(monkeypatch, capsys):
     monkeypatch.setattr("sys.stdin", io.StringIO("p\n"))
     _Terminal(scene.play().game, 0, "en", None).ask()
     assert "Peach → Wine" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("typed", ["3", "Seat 3"])
+def test_a_seat_is_picked_by_its_own_number_or_name(typed, monkeypatch, capsys):
+    scene = Scene("wei shu wu qun").hands("slash").play("slash")
+    monkeypatch.setattr("sys.stdin", io.StringIO(f"2\n{typed}\n"))
+    _Terminal(scene.game, 0, "en", None).ask()
+    shown = capsys.readouterr().out
+    assert scene.hps == [4, 4, 4, 3] and "not one of the options" in shown and "p pass" not in shown
 
 
 def test_a_recruit_counts_for_the_faction_that_it_joined():

@@ -1,6 +1,7 @@
 """Estimates with 95% intervals. The unit of chance is a deal, not a game or a decision."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import astuple, dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -70,3 +71,32 @@ def mean(totals: ArrayLike, counts: ArrayLike = 1) -> Estimate:
     value, variance, _, _, t = _ratio(totals, counts, 1)
     reach = t * variance**0.5
     return Estimate(value, value - reach, value + reach)
+
+
+def contrast(
+    first: np.ndarray, second: np.ndarray, trials: int
+) -> tuple[Estimate, Estimate | None]:
+    """The difference and the ratio of two shares, from each deal's successes under both.
+
+    It joins the shares' own intervals by their correlation (MOVER), so that a few deals which
+    happen to agree cannot give a narrow one. There is no ratio if the second never succeeds.
+    """
+    ours, theirs = rate(first, trials), rate(second, trials)
+    spread, deals = np.cov(first, second), np.size(first)
+    scale = (spread[0, 0] * spread[1, 1]) ** 0.5
+    linked = spread[0, 1] / scale * max(deals - 4, 0) / deals if scale else 0  # doubted when few
+
+    def reach(one: float, other: float) -> float:
+        return math.sqrt(one**2 + other**2 - 2 * linked * one * other)
+
+    def gap(a: Estimate, b: Estimate) -> Estimate:
+        below, above = (
+            reach(a.value - a.low, b.high - b.value),
+            reach(a.high - a.value, b.value - b.low),
+        )
+        return Estimate(a.value - b.value, a.value - b.value - below, a.value - b.value + above)
+
+    if not (ours.value and theirs.value):
+        return gap(ours, theirs), Estimate(0, 0, ours.high / theirs.low) if theirs.value else None
+    logs = gap(*(Estimate(*map(math.log, astuple(each))) for each in (ours, theirs)))
+    return gap(ours, theirs), Estimate(*map(math.exp, astuple(logs)))

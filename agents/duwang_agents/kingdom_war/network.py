@@ -63,8 +63,8 @@ class Wiring:
 
 
 def environment_of(content: Content) -> str:
-    standard = content.layout_digest == Content.standard().layout_digest
-    return ENVIRONMENT if standard else f"{ENVIRONMENT} with content {content.layout_digest}"
+    standard = content._layout_digest == Content.standard()._layout_digest
+    return ENVIRONMENT if standard else f"{ENVIRONMENT} with content {content._layout_digest}"
 
 
 def read(path: PathLike, content: Content) -> checkpoints.Checkpoint:

@@ -13,7 +13,7 @@ import safetensors.numpy
 from duwang_agents.network.layers import dimensions, layer_sizes
 from duwang_env import InputError, __version__
 from duwang_env.duwang.spaces import ENVIRONMENT
-from duwang_env.files import PathLike, check_format, write_atomically
+from duwang_env.files import PathLike, check_format, other_game, write_atomically
 
 FORMAT = "duwang-checkpoint/1"
 FILE_NAME = "checkpoint.safetensors"
@@ -90,7 +90,11 @@ def _unpack(header: Mapping[str, str], file: Any, environment: str, sizes: Sizes
     if header.get("sha256") != _digest(tensors, header["duwang"]):
         raise InputError("the checkpoint is damaged: its checksum does not match")
     if (trained_on := description.get("environment")) != environment:
-        raise InputError(f"it was trained on {trained_on}, not {environment}")
+        same_version = str(trained_on).split(" ")[0] == environment.split(" ")[0]
+        hint = "; give the --content that it had" * same_version or other_game(
+            trained_on, environment
+        )
+        raise InputError(f"it was trained on {trained_on}, not {environment}{hint}")
     learner = {
         name.removeprefix(_LEARNER): tensors.pop(name)
         for name in list(tensors)

@@ -2,14 +2,12 @@
 
 import numpy as np
 
-from duwang_env.duwang.rendering.captions import text
-from duwang_env.duwang.rendering.pictures import pixels, svg
+from duwang_env.duwang.rendering import captions, pictures
 from duwang_env.duwang.views import View
 from duwang_env.errors import one_of
 
 MODES = ["ansi", "human", "rgb_array"]
-
-__all__ = ["MODES", "check_mode", "render", "svg", "text"]
+text, svg, pixels = captions.text, pictures.svg, pictures.pixels
 
 
 def check_mode(mode: str | None) -> None:

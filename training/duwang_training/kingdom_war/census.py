@@ -10,6 +10,7 @@ from duwang_env.kingdom_war.engine.generals import would_announce
 from duwang_env.kingdom_war.engine.table import MARKERS, Event, Seat
 from duwang_env.kingdom_war.factions import CAREERIST, KINGDOMS, kind_of
 from duwang_env.kingdom_war.game import Game
+from duwang_env.kingdom_war.seating import Seated
 from duwang_env.seeds import derive
 from duwang_training.kingdom_war.tables import play_out
 
@@ -108,7 +109,7 @@ class Census:
         return +counts
 
 
-def count_games(agents: list[Any], dealt: Callable[[int], Game], deals: range) -> list[Any]:
+def count_games(agents: list[Seated], dealt: Callable[[int], Game], deals: range) -> list[Any]:
     census, games = Census(), list(map(dealt, deals))
     for game in games:
         census.watch(game)
@@ -117,7 +118,7 @@ def count_games(agents: list[Any], dealt: Callable[[int], Game], deals: range) -
 
 
 def count_after_random_drafts(
-    agents: list[Any], dealt: Callable[[int], Game], deals: range
+    agents: list[Seated], dealt: Callable[[int], Game], deals: range
 ) -> list[Any]:
     def drafted(deal: int) -> Game:
         game = dealt(deal)

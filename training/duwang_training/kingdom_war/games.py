@@ -1,7 +1,5 @@
 """One seat at each of many tables, as an SB3 `VecEnv`."""
 
-from typing import Any
-
 import numpy as np
 from gymnasium import spaces
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn
@@ -48,7 +46,7 @@ class FrozenTables(NativeVecEnv):
     Those changes add up to 0 over a game, so they speed learning without changing what is best.
     """
 
-    opponent: Any
+    opponent: seating.Seated
     _tables: list[tuple[Game, int]]  # with the learner's seat
 
     def __init__(self, count: int, options: Options, content: Content, seed: int) -> None:
@@ -67,7 +65,7 @@ class FrozenTables(NativeVecEnv):
 
     def _let_others_move(self) -> None:
         while games := [game for game, seat in self._tables if game.player not in (None, seat)]:
-            seating.let_move(self.opponent, games)
+            self.opponent.move(games)
 
     def _observe(self) -> np.ndarray:
         self._let_others_move()

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -13,8 +12,9 @@ from duwang_env.files import PathLike
 from duwang_env.kingdom_war.content import Content, checked_setup
 from duwang_env.kingdom_war.game import Game
 from duwang_env.kingdom_war.options import Options
+from duwang_env.kingdom_war.seating import Seated
 from duwang_training.arena.scoring import TRUNCATION_LIMIT
-from duwang_training.intervals import Estimate, mean, rate
+from duwang_training.intervals import Estimate, contrast, rate
 from duwang_training.jobs.pool import pool
 from duwang_training.kingdom_war.tables import Player, WarResult, jobs_for, play_out, stored
 
@@ -59,7 +59,7 @@ class MatchResult(WarResult):
         )
 
 
-def rotate(agents: list[Any], dealt: Callable[[int], Game], deals: range) -> np.ndarray:
+def rotate(agents: list[Seated], dealt: Callable[[int], Game], deals: range) -> np.ndarray:
     """Rewards by deal, by the first agent's seat (last: it has none), and by seat."""
     seats = dealt(0).options.seats
     lineups = {
@@ -67,7 +67,7 @@ def rotate(agents: list[Any], dealt: Callable[[int], Game], deals: range) -> np.
         for deal in deals
         for taken in range(seats + 1)
     }
-    play_out(lineups)  # type: ignore[arg-type]
+    play_out(lineups)
     rewards = [game.outcome.rewards for game in lineups if game.outcome]
     return np.reshape(rewards, (len(deals), seats + 1, seats))
 
@@ -97,6 +97,7 @@ def match(
     rewards = np.concatenate([results[job] for job in jobs])
     own = rewards[:, :seats].diagonal(axis1=1, axis2=2)
     wins, usual = own > 0, rewards[:, seats] > 0
+    lead, ratio = contrast(wins.sum(1), usual.sum(1), seats)
     return MatchResult(
         options=options,
         content=stored(content),
@@ -105,8 +106,8 @@ def match(
         games=games,
         win_rate=rate(wins.sum(1), seats),
         baseline=rate(usual.sum(1), seats),
-        lead=mean(wins.sum(1) - usual.sum(1), seats),
-        ratio=mean(wins.sum(1), usual.sum(1)) if usual.any() else None,
+        lead=lead,
+        ratio=ratio,
         by_seat=[rate(column) for column in wins.T],
         baseline_by_seat=[rate(column) for column in usual.T],
         no_winner=rate((own == 0).sum(1), seats),

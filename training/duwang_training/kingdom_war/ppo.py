@@ -13,9 +13,9 @@ from threadpoolctl import threadpool_limits
 
 from duwang_agents.kingdom_war.network import NetworkAgent, Wiring, environment_of
 from duwang_agents.network import checkpoints
-from duwang_env.kingdom_war import seating
 from duwang_env.kingdom_war.content import Content
 from duwang_env.kingdom_war.game import Game
+from duwang_env.kingdom_war.seating import RandomAgent, Seated
 from duwang_env.seeds import derive
 from duwang_training.intervals import Estimate, rate
 from duwang_training.kingdom_war.games import FrozenTables
@@ -56,8 +56,8 @@ class _LeaguePPO(BudgetedPPO):
         settings = journal.settings
         self._tables = FrozenTables(settings.games, journal.options, content, derive(seed, "games"))
         self._content, self._chance = content, np.random.default_rng(derive(seed, "league"))
-        self._copies: deque[NetworkAgent] = deque(maxlen=settings.frozen_copies)
-        self._rollouts = 0
+        self._copies: deque[Seated] = deque(maxlen=settings.frozen_copies)
+        self._options, self._rollouts = journal.options, 0
         super().__init__(
             _Policy,
             self._tables,
@@ -71,10 +71,11 @@ class _LeaguePPO(BudgetedPPO):
 
     def seat_a_copy(self) -> None:
         if self._rollouts % self._settings.rollouts_a_copy == 0:
-            self._copies.append(NetworkAgent(self.policy.weights(), self._content))
+            frozen = NetworkAgent(self.policy.weights(), self._content)
+            self._copies.append(Seated(frozen, self._content))
         self._rollouts += 1
         self._tables.opponent = self._copies[self._chance.integers(len(self._copies))]
-        self._tables.opponent.reset(None, int(self._chance.integers(2**62)))
+        self._tables.opponent.reset(self._options, int(self._chance.integers(2**62)))
 
     def train(self) -> None:
         # SB3 shuffles with NumPy's global generator, which is lent a seed and then put back.
@@ -104,9 +105,10 @@ def learn(
 
     def win_rate() -> Estimate:
         seed, seats = derive(journal.seed, "evaluation", journal.steps), journal.options.seats
-        agents = NetworkAgent(model.policy.weights(), content), seating.RandomAgent()
+        learner = NetworkAgent(model.policy.weights(), content)
+        agents = Seated(learner, content), Seated(RandomAgent(), content)
         for index, agent in enumerate(agents):
-            seating.reset(agent, journal.options, derive(seed, "side", index))
+            agent.reset(journal.options, derive(seed, "side", index))
         deals = range(journal.settings.evaluation_deals)
         games = [Game(journal.options, seed=derive(seed, deal), content=content) for deal in deals]
         lineups = [[agents[seat != deal % seats] for seat in range(seats)] for deal in deals]

@@ -1,7 +1,7 @@
 """Playing many tables at once, as jobs."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -9,10 +9,10 @@ from duwang_agents import Agent, load
 from duwang_agents.kingdom_war.network import NetworkAgent
 from duwang_env import InputError
 from duwang_env.files import PathLike
-from duwang_env.kingdom_war import seating
 from duwang_env.kingdom_war.content import Content
 from duwang_env.kingdom_war.game import Game
 from duwang_env.kingdom_war.options import ENVIRONMENT, Options
+from duwang_env.kingdom_war.seating import Seated
 from duwang_env.seeds import derive
 from duwang_training.arena.answers import describe
 from duwang_training.arena.duel import blocks
@@ -35,23 +35,27 @@ def stored(content: Content) -> dict[str, Any] | None:
     return None if content is Content.standard() else content.to_dict()
 
 
+def let_move(agent: Seated, games: Sequence[Game]) -> None:
+    """Whatever the agent raises is bad input."""
+    try:
+        agent.move(games)
+    except InputError:
+        raise
+    except Exception as error:
+        raise InputError(f"a move by {agent.name} {describe(error)}") from error
+
+
 def play_out(
-    lineups: dict[Game, Sequence[Any]], after_move: Callable[[Game], None] = lambda game: None
+    lineups: Mapping[Game, Sequence[Seated]], after_move: Callable[[Game], None] = lambda game: None
 ) -> None:
     """Finish each game, with the agent of each of its seats."""
     going = [game for game in lineups if game.player is not None]
     while going:
-        by_agent: dict[int, list[Game]] = {}
+        by_agent: dict[Seated, list[Game]] = {}
         for game in going:
-            by_agent.setdefault(id(lineups[game][game.player or 0]), []).append(game)
-        for games in by_agent.values():
-            agent = lineups[games[0]][games[0].player or 0]
-            try:
-                seating.let_move(agent, games)
-            except InputError:
-                raise
-            except Exception as error:
-                raise InputError(f"a move by {type(agent).__name__} {describe(error)}") from error
+            by_agent.setdefault(lineups[game][game.player or 0], []).append(game)
+        for agent, games in by_agent.items():
+            let_move(agent, games)
         for game in going:
             after_move(game)
         going = [game for game in going if game.player is not None]
@@ -66,10 +70,16 @@ class Player:
         if agent is None:
             raise InputError("an agent is a name or an object with act, not None")
         found = load(agent, game=GAME, content=content) if named else agent  # type: ignore[arg-type]
-        self.agent: Any = seating.checked_agent(found)
+        self.seated = Seated(found, content, self.name)
         self.recipe: Any = self.name if named and agent in ("random", "heuristic") else None
-        if type(self.agent) is NetworkAgent:
-            self.recipe = self.agent.weights
+        if type(found) is NetworkAgent:
+            self.recipe = found.weights
+
+
+def _made(recipe: Any, content: Content) -> Seated:
+    if isinstance(recipe, str):
+        return Seated(load(recipe, game=GAME, content=content), content, recipe)
+    return Seated(NetworkAgent(recipe, content), content)
 
 
 def _work(
@@ -81,15 +91,10 @@ def _work(
     deals: list[int],
 ) -> Any:
     if not isinstance(content, Content):
-        content = Content.standard().with_only(content) if content else Content.standard()
-        agents = [
-            load(each, game=GAME, content=content)
-            if isinstance(each, str)
-            else NetworkAgent(each, content)
-            for each in agents
-        ]
+        content = Content.standard()._with_only(content) if content else Content.standard()
+        agents = [_made(recipe, content) for recipe in agents]
     for index, agent in enumerate(agents):
-        seating.reset(agent, options, derive(seed, "side", index, deals[0]))
+        agent.reset(options, derive(seed, "side", index, deals[0]))
 
     def dealt(deal: int) -> Game:
         return Game(options, seed=derive(seed, "deal", deal), content=content)
@@ -98,7 +103,7 @@ def _work(
 
 
 def jobs_for(
-    task: Callable[[list[Any], Callable[[int], Game], range], Any],
+    task: Callable[[list[Seated], Callable[[int], Game], range], Any],
     players: Sequence[Player],
     options: Options,
     content: Content,
@@ -107,10 +112,10 @@ def jobs_for(
     games_a_deal: int = 1,
 ) -> list[Job]:
     """`task(agents, dealt, deals)` plays some of the deals, where `dealt(deal)` makes a game."""
-    pure = content.is_data and all(player.recipe for player in players)
+    pure = content._is_data and all(player.recipe for player in players)
     inputs = {
         "task": task,
-        "agents": [player.recipe if pure else player.agent for player in players],
+        "agents": [player.recipe if pure else player.seated for player in players],
         "options": options,
         "content": stored(content) if pure else content,
         "seed": seed,

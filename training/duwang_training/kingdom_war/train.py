@@ -103,7 +103,7 @@ def train(
             budget_minutes=DEFAULT_MINUTES,
         )
     journal.set_budget(minutes, steps)
-    content.check_enough(journal.options)
+    content._check_enough(journal.options)
     torch_device = ready_device(folder, device, threads, resume)
     if not journal.finished():
         from duwang_training.kingdom_war.ppo import learn
