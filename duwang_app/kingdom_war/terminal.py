@@ -135,7 +135,7 @@ class _Terminal:
 
     def finish(self) -> None:
         self.catch_up()
-        self.show_table(self._game.view("referee")._replace(viewer=self._seat), "held")
+        self.show_table(self._game.view("referee"), "held")
         self.desk.say(ending(self._game, self._teller), "bold")
         self.desk.say(self._table_words["seed"].format(seed=self._game.seed), "dim")
 

@@ -4,8 +4,7 @@ import functools
 import struct
 from collections.abc import Sequence
 from itertools import accumulate
-from operator import attrgetter
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -27,9 +26,6 @@ from duwang_env.kingdom_war.options import COMMANDS, MOST_SEATS, Options
 from duwang_env.kingdom_war.views import HIDDEN, Names, SeatView, View
 
 Places = dict[str, int]
-_STANDING = attrgetter(
-    "faction", "female", "states", "markers", "markers_earned", "pair_settled", "skips"
-)
 _FLOAT = struct.calcsize("f")
 _TABLE, _SEAT = (struct.Struct(f"{len(numbers)}f") for numbers in (TABLE_NUMBERS, SEAT_NUMBERS))
 
@@ -182,7 +178,17 @@ class Layout:
                 index == source,
                 index == target,
             )
-            standing = _standing(_STANDING(seat), me, count)
+            standing = _standing(
+                faction,
+                seat.female,
+                seat.states,
+                seat.markers,
+                seat.markers_earned,
+                seat.pair_settled,
+                seat.skips,
+                me,
+                count,
+            )
             for flag in standing:
                 cells[flags[flag]] = 1
             if main != HIDDEN:
@@ -218,9 +224,18 @@ class Layout:
 
 
 @functools.lru_cache(maxsize=4096)
-def _standing(facts: tuple[Any, ...], me: int, count: int) -> Names:
-    """The flags that follow from a seat's own `_STANDING`."""
-    faction, female, states, markers, earned, settled, skips = facts
+def _standing(
+    faction: str | None,
+    female: bool | None,
+    states: Names,
+    markers: Names,
+    earned: Names,
+    settled: bool,
+    skips: Names,
+    me: int,
+    count: int,
+) -> Names:
+    """The flags that describe a seat itself."""
     names = [*states, *(f"skips_{phase}" for phase in skips if phase in SKIPS)]
     names += ["pair_settled"] * settled + ([] if female is None else [GENDERS[female]])
     names += [f"{each}_marker" for each in markers]

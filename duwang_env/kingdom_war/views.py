@@ -1,6 +1,7 @@
 """What a viewer may know (K52 to K54). Observations and renderings are made from this alone."""
 
 from collections.abc import Container
+from dataclasses import dataclass
 from itertools import compress
 from operator import attrgetter
 from typing import Literal, NamedTuple
@@ -19,7 +20,8 @@ STATES = ("chained", "face_down", "exiled", "drunk", "had_wine", "silenced", "sw
 _name, _index, _states = attrgetter("name"), attrgetter("index"), attrgetter(*STATES)
 
 
-class SeatView(NamedTuple):
+@dataclass(slots=True)
+class SeatView:
     alive: bool
     hp: int
     max_hp: int
@@ -45,7 +47,8 @@ class SeatView(NamedTuple):
     distance: int  # from the viewer
 
 
-class Asked(NamedTuple):
+@dataclass(slots=True)
+class Asked:
     kind: str
     options: Names
     about: str | None
@@ -63,7 +66,8 @@ class Resolving(NamedTuple):
     bonus: int  # to a Slash's damage, as from Wine
 
 
-class View(NamedTuple):
+@dataclass(slots=True)
+class View:
     viewer: Viewer
     options: Options
     turn: int
