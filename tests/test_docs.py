@@ -1,5 +1,7 @@
 """The manual's examples run, and its generated tables are current."""
 
+import dataclasses
+import inspect
 import re
 import tomllib
 
@@ -7,7 +9,7 @@ import pytest
 
 from doc_tables import TABLES, rewritten
 from duwang_env.duwang_v0 import Rules
-from duwang_env.kingdom_war_v0 import Content, Options
+from duwang_env.kingdom_war_v0 import CardKind, Content, Options, Skill, effects
 from duwang_training.lab.goals import read_brief
 from duwang_training.lab.sweep import read_grid
 from helpers import ROOT
@@ -57,3 +59,18 @@ def test_a_generated_table_is_current(table):
 def test_links_within_the_project_lead_somewhere(page):
     targets = re.findall(r"\]\((?!http)([^)#]+)", page.read_text(encoding="utf-8"))
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_each_effect_and_keyword_for_ones_own_content_is_documented_as_it_is():
+    page = (ROOT / "docs" / "kingdom-war-content.md").read_text(encoding="utf-8")
+    wanted = [
+        field.name
+        for shape in (Skill, CardKind)
+        for field in dataclasses.fields(shape)
+        if field.kw_only
+    ]
+    for name in effects.__all__:
+        given = inspect.signature(getattr(effects, name)).parameters.values()
+        bare = [each.replace(annotation=each.empty) for each in given]
+        wanted.append(f"{name}{inspect.Signature(bare)}")
+    assert [each for each in wanted if f"`{each}`" not in page] == []

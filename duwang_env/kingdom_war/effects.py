@@ -1,16 +1,16 @@
 """What a card or a skill of your own can do. Those that may ask a seat need `yield from`."""
 
 import functools
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from typing import ParamSpec
 
-from duwang_env.errors import one_of, whole_number
+from duwang_env.errors import InputError, one_of, whole_number
 from duwang_env.kingdom_war.definitions import ELEMENTS, Card, Flow, T
 from duwang_env.kingdom_war.engine import asking, commands, generals, harm, using, zones
 from duwang_env.kingdom_war.engine.generals import remove_general, swap_deputies, swap_partners
 from duwang_env.kingdom_war.engine.states import exile, flip, gain_marker, heal, toggle_chain
 from duwang_env.kingdom_war.engine.table import Seat
-from duwang_env.kingdom_war.engine.zones import discard, draw, judge
+from duwang_env.kingdom_war.engine.zones import draw, judge
 
 P = ParamSpec("P")
 
@@ -53,8 +53,21 @@ def pick_cards(
     return asking.pick_cards(seat, kind, cards, count, about, target)
 
 
-def hand_over(giver: Seat, taker: Seat, cards: Sequence[Card]) -> None:
-    zones.hand_over(giver, taker, cards)
+def _held(seat: Seat, cards: Iterable[Card]) -> list[Card]:
+    """A copy, since the list given may be the very hand that is about to change."""
+    listed = list(dict.fromkeys(cards))
+    held = seat.cards + [card for each in seat.judge_zone for card in each.cards]
+    for stray in (card for card in listed if card not in held):
+        raise InputError(f"a skill or card tried to move {stray}, which {seat} does not have")
+    return listed
+
+
+def discard(seat: Seat, cards: Iterable[Card], by: Seat | None = None) -> None:
+    zones.discard(seat, _held(seat, cards), by)
+
+
+def hand_over(giver: Seat, taker: Seat, cards: Iterable[Card]) -> None:
+    zones.hand_over(giver, taker, _held(giver, cards))
 
 
 agrees = _must_run(asking.agrees)

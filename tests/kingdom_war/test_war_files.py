@@ -231,6 +231,7 @@ def test_the_order_of_keys_changes_no_game():
     [
         (lambda me, event: [effects.lose_hp(me)], r"effects\.lose_hp without `yield from`"),
         (lambda me, event: effects.damage(me, me, 1, "ice"), "damage's element"),
+        (lambda me, event: effects.discard(me, [effects.judge(me)]), "seat_0 does not have"),
         (lambda me, event: effects.damage(me, me, -1), "damage's amount"),
         (lambda me, event: effects.choose_seat(me, [], TITHE), "tithe has no seat to choose"),
     ],
@@ -240,6 +241,19 @@ def test_a_slip_in_a_skill_is_named(effect, cause):
     scene = Scene("newcomer shu wu", content).phase("end")
     with pytest.raises(InputError, match=cause):
         scene.do("yes")
+
+
+@pytest.mark.parametrize(
+    ("effect", "sizes"),
+    [
+        (lambda me, event: effects.discard(me, me.hand), [0, 0, 0]),
+        (lambda me, event: effects.hand_over(me, me.others()[0], me.hand), [0, 3, 0]),
+    ],
+)
+def test_a_skill_can_move_a_whole_hand(effect, sizes):
+    content = CONTENT.extended(general(skills=["tithe"]), skills=[Skill("tithe", "end", effect)])
+    scene = Scene("newcomer shu wu", content).hands("slash dodge peach")
+    assert scene.phase("end", "yes").sizes == sizes
 
 
 def test_a_plain_effect_may_return_anything():
