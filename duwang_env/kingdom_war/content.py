@@ -230,7 +230,7 @@ class Content:
     def _layout_digest(self) -> str:
         """Two contents with the same one have the same observation and actions."""
         parts: list[Any] = [self.cards, self.generals, self.skills, self.kinds.values()]
-        parts.append(each for each in self.skills if each.limited)
+        parts.append(each for each in self.skills if each._limited)
         parts.append(each for each in self.kinds.values() if each.category in LASTING)
         names = " ".join(each.name for part in parts for each in part)
         return hashlib.sha256(names.encode()).hexdigest()[:12]

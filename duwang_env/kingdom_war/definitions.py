@@ -91,7 +91,7 @@ class Skill(_Shared):
             object.__setattr__(self, "passive", True)
 
     @property
-    def limited(self) -> bool:
+    def _limited(self) -> bool:
         """Whether using it spends it, for the game or for the Play phase."""
         return self.once_a_game or self.moment == "play"
 

@@ -85,7 +85,7 @@ def fields_of(content: Content, actions: tuple[str, ...]) -> tuple[Field, ...]:
     cards, generals = (tuple(map(str, each)) for each in (content.cards, content.generals))
     skills, kinds = tuple(map(str, content.skills)), tuple(content.kinds)
     lasting = (name for name, each in content.kinds.items() if each.category in LASTING)
-    limited = (each.name for each in content.skills if each.limited)
+    limited = (each.name for each in content.skills if each._limited)
     options = ("draft_size", "markers_once", "command_eggs", *COMMANDS)
     return (
         Field("hand", cards, "my hand"),

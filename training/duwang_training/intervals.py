@@ -16,10 +16,10 @@ class Estimate:
     high: float
 
     def percent(self) -> str:
-        style = self.percent_style()
+        style = self._percent_style()
         return f"{self.value:{style}} ({self.low:{style}} to {self.high:{style}})"
 
-    def percent_style(self) -> str:
+    def _percent_style(self) -> str:
         """Rare is not never, so a small share gets another digit."""
         return ".2%" if 0 < self.value < 0.001 else ".1%"
 

@@ -41,7 +41,7 @@ class Conduct:
             self.seconds + later.seconds,
         )
 
-    def time_per_move(self) -> str:
+    def _time_per_move(self) -> str:
         each = self.seconds / max(self.moves, 1)
         return f"{each * 1e3:.1f} ms" if each >= 1e-3 else f"{each * 1e6:.1f} µs"
 

@@ -47,14 +47,14 @@ class MatchResult(Score, Result):
 
     def __str__(self) -> str:
         first, second = self.agents
-        times = " against ".join(each.time_per_move() for each in self.conduct)
+        times = " against ".join(each._time_per_move() for each in self.conduct)
         lines = [
             f"{first} against {second}: {self.games:,} games, {self.games // 2:,} mirrored deals",
             f"  win rate           {self.win_rate.percent()}",
             f"  moving first       {self.win_rate_as_first.percent()}",
             f"  moving second      {self.win_rate_as_second.percent()}",
             f"  first seat's share {self.first_player_win_rate.percent()}",
-            f"  truncated          {self.truncation_note()}",
+            f"  truncated          {self._truncation_note()}",
             f"  time per move      {times}",
             f"Win rates are for {first}, with 95% intervals over deals.",
         ]

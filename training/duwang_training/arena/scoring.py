@@ -25,7 +25,7 @@ class Score:
     truncation_rate: Estimate
     stalling: bool
 
-    def truncation_note(self) -> str:
+    def _truncation_note(self) -> str:
         flag = f", above {TRUNCATION_LIMIT:.0%}: a losing player may be stalling" * self.stalling
         return self.truncation_rate.percent() + flag
 

@@ -18,7 +18,7 @@ class Standing:
     fixed: bool  # the rating anchors the scale, and was not measured here
     conduct: Conduct
 
-    def rating_text(self) -> str:
+    def _rating_text(self) -> str:
         return f"{self.rating.value:.0f} (fixed)" if self.fixed else self.rating.number(0)
 
 
@@ -50,12 +50,12 @@ class TournamentResult(Result):
                 return Estimate(1 - rate.value, 1 - rate.high, 1 - rate.low)
         return None
 
-    def notes(self) -> list[str]:
+    def _notes(self) -> list[str]:
         notes = [f"Cycle: {' beats '.join([*cycle, cycle[0]])}" for cycle in self.cycles]
         for standing in self.standings:
             notes += standing.conduct.complaint(standing.agent)
         return notes + [
-            f"{' against '.join(pairing.agents)}: truncated {pairing.truncation_note()}"
+            f"{' against '.join(pairing.agents)}: truncated {pairing._truncation_note()}"
             for pairing in self.pairings
             if pairing.stalling
         ]
@@ -65,10 +65,10 @@ class TournamentResult(Result):
         rows = []
         for place, standing in enumerate(self.standings, 1):
             rates = (self.win_rate(standing.agent, other.agent) for other in self.standings)
-            cells = [standing.agent, standing.rating_text(), standing.conduct.time_per_move()]
+            cells = [standing.agent, standing._rating_text(), standing.conduct._time_per_move()]
             cells += [f"{rate.value:.1%}" if rate else "" for rate in rates]
             rows.append([str(place), *cells])
         table = text_table(["", "agent", "rating", "per move", *places], rows)
         heading = f"{self.ladder or 'Round robin'}: {self.games:,} games a pair; 95% intervals"
         files = f"Report: {self.report} (and .json)"
-        return "\n".join([heading, table, *self.notes(), files])
+        return "\n".join([heading, table, *self._notes(), files])

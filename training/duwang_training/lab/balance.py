@@ -44,7 +44,7 @@ class BalanceResult(LabResult):
 
     def __str__(self) -> str:
         lines = [f"- {finding.claim} {finding.evidence}" for finding in self.findings]
-        return "\n".join([*lines, "", self.files()])
+        return "\n".join([*lines, "", self._files()])
 
 
 def _figures(pooled: Pooled) -> Figures:
@@ -117,6 +117,6 @@ def _write(result: BalanceResult, page: Path) -> None:
         for arm, figures in tables.items()
         for name, figure in figures.items()
     ]
-    result.save_json()
+    result._save_json()
     write_csv(page.with_suffix(".csv"), rows)
     write_balance(result)

@@ -29,8 +29,8 @@ class LabResult(Result):
     start: Start
     report: Path
 
-    def save_json(self) -> None:
+    def _save_json(self) -> None:
         write_atomically(self.report.with_suffix(".json"), self.to_json())
 
-    def files(self) -> str:
+    def _files(self) -> str:
         return f"Report: {self.report} (and .json, .csv)"

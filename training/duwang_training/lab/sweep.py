@@ -53,7 +53,7 @@ class SweepResult(LabResult):
             for point in self.points
         ]
         headings = [*self.grid, *(METRICS[name].label for name in _IN_TERMINAL)]
-        return "\n".join([text_table(headings, rows), self.files()])
+        return "\n".join([text_table(headings, rows), self._files()])
 
 
 def read_grid(path: PathLike) -> dict[str, Any]:
@@ -146,6 +146,6 @@ def _write(result: SweepResult) -> None:
         for point in result.points
         for name, figure in point.metrics.items()
     ]
-    result.save_json()
+    result._save_json()
     write_csv(result.report.with_suffix(".csv"), rows)
     write_sweep(result)

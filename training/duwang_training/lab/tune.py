@@ -56,12 +56,12 @@ class TuneResult(LabResult):
     trials: list["Trial"]
     rules_file: Path
 
-    def headline(self) -> str:
+    def _headline(self) -> str:
         change = ", ".join(f"{name} = {json.dumps(each)}" for name, each in self.changes.items())
         opening = "Every goal is met by" if self.met else "MISS: the nearest result found is"
         return f"{opening} {change or 'the rules as they are'}."
 
-    def rows(self) -> list[list[str]]:
+    def _rows(self) -> list[list[str]]:
         return [
             [
                 name,
@@ -73,8 +73,8 @@ class TuneResult(LabResult):
         ]
 
     def __str__(self) -> str:
-        table = text_table(["metric", "goal", "confirmed", ""], self.rows())
-        return "\n".join([self.headline(), table, f"Rules:  {self.rules_file}", self.files()])
+        table = text_table(["metric", "goal", "confirmed", ""], self._rows())
+        return "\n".join([self._headline(), table, f"Rules:  {self.rules_file}", self._files()])
 
 
 def tune(
@@ -176,12 +176,15 @@ def tune(
 
 
 def _write(result: TuneResult) -> None:
-    notes = [result.headline(), *("{}: wanted {}, found {}: {}".format(*r) for r in result.rows())]
+    notes = [
+        result._headline(),
+        *("{}: wanted {}, found {}: {}".format(*r) for r in result._rows()),
+    ]
     fields = {"format": RULES_FORMAT} | result.rules.changes()
     lines = [f"# {note}" for note in notes]
     lines += [f"{name} = {json.dumps(value)}" for name, value in fields.items()]
     write_atomically(result.rules_file, "\n".join(lines) + "\n")
-    result.save_json()
+    result._save_json()
     stages = {
         "confirm": [(result.changes, {name: v.found for name, v in result.verdicts.items()})],
         "run-off": [(each.changes, each.metrics) for each in result.finalists],

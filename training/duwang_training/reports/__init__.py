@@ -21,7 +21,7 @@ def _estimate(estimate: Estimate | None, style: str, scale: int = 1) -> Markup:
 
 def _as_unit(estimate: Estimate | None, unit: str) -> Markup:
     if unit == "share":
-        return _estimate(estimate, estimate.percent_style() if estimate else "")
+        return _estimate(estimate, estimate._percent_style() if estimate else "")
     return _estimate(estimate, ".1f", 100) if unit == "points" else _estimate(estimate, ".2f")
 
 
