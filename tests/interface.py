@@ -3,8 +3,10 @@
 import dataclasses
 import inspect
 import json
+import random
 import sys
 import typing
+from pathlib import Path
 
 import gymnasium
 import typer
@@ -15,7 +17,7 @@ import duwang_training
 from duwang_app.cli import app
 from duwang_env import duwang_v0, kingdom_war_v0
 from duwang_training import kingdom_war
-from helpers import ROOT
+from helpers import FIXTURES, ROOT
 
 RECORDED = ROOT / "tests" / "fixtures" / "interface.json"
 PACKAGES = (duwang_env, duwang_agents, duwang_training, kingdom_war)
@@ -86,6 +88,57 @@ def offers(name, thing, exported):
         yield f"{name}()", parameters(thing)
 
 
+def given_to_skills():
+    """The objects that a skill is handed when its owner's Slash names a seat."""
+    given = {}
+
+    def note(me, event):
+        given.update(seat=me, event=event, use=event.use, post=me.main, general=me.main.general)
+        given.update({"card": card for card in event.use.cards})
+
+    standard = kingdom_war_v0.Content.standard()
+    spy = kingdom_war_v0.Skill("spy", "slash", lambda me, event: None, when=note)
+    entries = standard.to_dict()["generals"].items()
+    generals = {name: entry | {"skills": ["spy"]} for name, entry in entries}
+    content = standard.extended({"generals": generals}, skills=[spy])
+    game = kingdom_war_v0.Game(seed=0, content=content)
+    moves = random.Random(0)
+    while "card" not in given:
+        game.play(moves.choice(game.legal))
+    return {f"a skill's {name}": each for name, each in given.items()}
+
+
+def instances():
+    """Objects whose attributes are set as they are made, and so are not on their classes."""
+    envs = {
+        "Duwang-v0": gymnasium.make("Duwang-v0").unwrapped,
+        "Duwang-v0 vector": gymnasium.make_vec("Duwang-v0"),
+        "KingdomWar-v0": gymnasium.make("KingdomWar-v0").unwrapped,
+        "Duwang's AEC env": duwang_v0.env(),
+        "Duwang's batch": duwang_v0.batch(1),
+        "Kingdom War's AEC env": kingdom_war_v0.env(),
+    }
+    for env in envs.values():
+        env.reset(seed=0)
+    war_checkpoint = FIXTURES / "kingdom-war" / "checkpoint-1.safetensors"
+    agents = {name: duwang_agents.load(name) for name in ("random", "heuristic", "champion")}
+    for name in ("random", "heuristic", war_checkpoint):
+        agents[f"kingdom-war {Path(name).stem}"] = duwang_agents.load(name, game="kingdom-war")
+    return {
+        **envs,
+        **{f"agent {name}": agent for name, agent in agents.items()},
+        **given_to_skills(),
+        "Duwang's game": duwang_v0.Game(),
+        "Kingdom War's game": kingdom_war_v0.Game(),
+        "Kingdom War's content": kingdom_war_v0.Content.standard(),
+    }
+
+
+def attributes(thing):
+    own = {name for name in getattr(thing, "__dict__", ()) if not name.startswith("_")}
+    return sorted(own.union(members(type(thing))))
+
+
 def interface():
     """For each public thing, its members, parameters or flags, in one string."""
     modules = (*PACKAGES, duwang_v0, kingdom_war_v0)
@@ -102,6 +155,7 @@ def interface():
     found = {f"{name}()": parameters(kind) for name, kind in by_id.items()}
     for name, root in roots.items():
         found.update(offers(name, root, exported))
+    found |= {f"{name}, made": attributes(thing) for name, thing in instances().items()}
     for name, command in typer.main.get_command(app).commands.items():
         found[f"duwang {name}"] = [
             flag + REQUIRED * each.required
