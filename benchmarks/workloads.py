@@ -104,15 +104,15 @@ def batch_megabytes(size: int) -> float:
 
 def playouts() -> float:
     from duwang_env.duwang.engine.kernels import play_out
+    from duwang_env.duwang.game_batch import DuwangBatch
     from duwang_env.duwang.rules import Rules, packed
-    from duwang_env.duwang.tables import Tables
 
-    tables = Tables(1024, Rules())
-    tables.seed(0)
+    batch = DuwangBatch(1024, Rules())
+    batch.seed(0)
 
     def play() -> int:
-        tables.start(tables.rows)
-        return play_out(tables.states, packed(tables.rules), tables.logs)
+        batch.start(batch.rows)
+        return play_out(batch.states, packed(batch.rules), batch.logs)
 
     return _rate(play)
 

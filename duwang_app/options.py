@@ -8,9 +8,9 @@ from typer import Option
 
 from duwang_agents.loading import GAMES
 from duwang_env import InputError
+from duwang_env.core.errors import one_of, unknown
+from duwang_env.core.files import convert
 from duwang_env.duwang_v0 import Rules
-from duwang_env.errors import one_of, unknown
-from duwang_env.files import convert
 from duwang_env.kingdom_war_v0 import Content, Options
 from duwang_training import Settings
 

@@ -4,8 +4,8 @@ import gymnasium
 import pettingzoo
 
 from duwang_env import duwang_v0, kingdom_war_v0
-from duwang_env.errors import IllegalMoveError, InputError
-from duwang_env.extras import MissingExtraError
+from duwang_env.core.errors import IllegalMoveError, InputError
+from duwang_env.core.extras import MissingExtraError
 from duwang_env.version import __version__
 
 __all__ = [

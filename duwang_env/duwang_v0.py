@@ -2,6 +2,7 @@
 
 from types import MappingProxyType
 
+from duwang_env.core.errors import IllegalMoveError, InputError
 from duwang_env.duwang.adapters import openspiel
 from duwang_env.duwang.aec import env
 from duwang_env.duwang.batch import Step, batch
@@ -12,7 +13,6 @@ from duwang_env.duwang.notation import ACTION_NAMES
 from duwang_env.duwang.records import Replay, replay
 from duwang_env.duwang.rules import Rules
 from duwang_env.duwang.views import Event, View
-from duwang_env.errors import IllegalMoveError, InputError
 
 OBSERVATION_SLICES = MappingProxyType(_SLICES)
 DECISIONS = tuple(decision.name.lower() for decision in _Decision)

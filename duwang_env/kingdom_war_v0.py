@@ -1,6 +1,6 @@
 """Kingdom War, version 0 of its rules, observation and actions."""
 
-from duwang_env.errors import IllegalMoveError, InputError
+from duwang_env.core.errors import IllegalMoveError, InputError
 from duwang_env.kingdom_war import effects
 from duwang_env.kingdom_war.aec import env
 from duwang_env.kingdom_war.content import Content

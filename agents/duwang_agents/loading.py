@@ -13,19 +13,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from duwang_agents.heuristic import HeuristicAgent
+from duwang_agents import checkpoints
+from duwang_agents.duwang.heuristic import HeuristicAgent
+from duwang_agents.duwang.network.agent import GreedyAgent, NetworkAgent
+from duwang_agents.duwang.search import GuidedSearch, RolloutSearch
 from duwang_agents.kingdom_war import network as war_network
 from duwang_agents.kingdom_war.heuristic import HeuristicAgent as WarHeuristic
-from duwang_agents.network import checkpoints
-from duwang_agents.network.agent import GreedyAgent, NetworkAgent
 from duwang_agents.sampling import RandomAgent
-from duwang_agents.search import GuidedSearch, RolloutSearch
 from duwang_env import InputError
+from duwang_env.core.errors import one_of, unknown, whole_number
+from duwang_env.core.extras import require
+from duwang_env.core.files import PathLike
 from duwang_env.duwang.rules import Rules
 from duwang_env.duwang.seating import Agent
-from duwang_env.errors import one_of, unknown, whole_number
-from duwang_env.extras import require
-from duwang_env.files import PathLike
 from duwang_env.kingdom_war.content import Content, checked_content
 from duwang_env.kingdom_war.encoding import layout_of
 from duwang_env.kingdom_war.options import Options
@@ -34,7 +34,7 @@ from duwang_env.kingdom_war.seating import RandomAgent as WarRandom
 GAMES = ("duwang", "kingdom-war")
 SHIPPED = ("novice", "adept", "champion")
 GREEDY = "+greedy"
-_WEIGHTS = Path(__file__).with_name("weights")
+_WEIGHTS = Path(__file__).parent / "duwang" / "weights"
 _BUILT_IN: dict[str, Callable[[], Agent]] = {
     "random": lambda: RandomAgent(None),
     "heuristic": HeuristicAgent,
@@ -103,7 +103,7 @@ def file_of(name: PathLike) -> Path | None:
     return Path(name) / checkpoints.FILE_NAME if os.path.isdir(name) else Path(name)
 
 
-class Parcel(NamedTuple):
+class PackedAgent(NamedTuple):
     """An agent that needs nothing from this machine's disk."""
 
     ending: str  # what follows the file in its name; with no file, the whole name
@@ -118,18 +118,18 @@ class Parcel(NamedTuple):
             return load(f"{Path(folder, 'agent')}{self.ending}")
 
 
-def parcel_of(name: str) -> Parcel | None:
+def parcel_of(name: str) -> PackedAgent | None:
     """Of a name that loads. An import has none, as its code cannot be told from its name."""
     search = _SEARCH.fullmatch(name)
     if name in _BUILT_IN or (search and not search["guide"]):
-        return Parcel(name)
+        return PackedAgent(name)
     if _is_import(name):
         return None
     stem = search["guide"] if search else name.removesuffix(GREEDY)
     path = file_of(stem)
     assert path is not None
     is_zip = stem == name and Path(name).suffix.lower() == ".zip"
-    return Parcel(".zip" if is_zip else name.removeprefix(stem), path.read_bytes())
+    return PackedAgent(".zip" if is_zip else name.removeprefix(stem), path.read_bytes())
 
 
 def _is_import(name: str) -> bool:
@@ -174,7 +174,7 @@ def _searcher(guide: str | None, kind: str, budget: str | None) -> Any:
         options["budget"] = whole_number(f"the budget of {kind}", number, 8, 1_000_000)
     if guide is None and kind == "ismcts":
         require("openspiel")
-        from duwang_agents.ismcts import ISMCTSAgent
+        from duwang_agents.duwang.ismcts import ISMCTSAgent
 
         return ISMCTSAgent(**options)
     if guide is None:

@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from duwang_env.core.errors import InputError
+from duwang_env.core.seeds import derive
 from duwang_env.duwang.engine.chance import scramble
 from duwang_env.duwang.engine.jit import kernel
 from duwang_env.duwang.rules import Rules, checked_rules
 from duwang_env.duwang.spaces import checked_masks, checked_observations
-from duwang_env.errors import InputError
-from duwang_env.seeds import derive
 
 
 @kernel

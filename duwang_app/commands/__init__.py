@@ -8,7 +8,7 @@ from typing import Any, ParamSpec, TypeVar
 import typer
 
 from duwang_app.options import printable
-from duwang_training.results import Stored
+from duwang_training.reports.results import Stored
 
 P = ParamSpec("P")
 F = TypeVar("F", bound=Callable[..., Any])

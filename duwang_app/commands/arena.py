@@ -8,10 +8,10 @@ import duwang_training
 from duwang_app import options
 from duwang_app.commands import command, report
 from duwang_app.options import is_war, refuse_with, rules_from, settings_from, war_setup
-from duwang_env.files import write_atomically
+from duwang_env.core.files import write_atomically
 from duwang_training import kingdom_war
-from duwang_training.arena.exploit import DEFAULT_GAMES
-from duwang_training.results import new_file
+from duwang_training.ppo.exploit import DEFAULT_GAMES
+from duwang_training.reports.results import new_file
 
 
 @command("duwang match runs/mine heuristic --games 10000")

@@ -11,7 +11,7 @@ from duwang_app import options
 from duwang_app.commands import command, report
 from duwang_app.options import assignments, is_war, refuse_with, rules_from, war_setup
 from duwang_training import kingdom_war
-from duwang_training.studies.bars import BARS
+from duwang_training.games.duwang.restrictions import RESTRICTIONS
 
 Preset = Annotated[str, Option(help="quick, or full: more seeds, steps and games.")]
 Seeds = Annotated[int | None, Option(help="Training seeds, in place of the preset's.")]
@@ -30,7 +30,9 @@ def balance(
     preset: Preset = "quick",
     mechanics: Annotated[
         list[str] | None,
-        Option("--mechanic", help=f"Retrain under this bar. Repeatable: {', '.join(BARS)}."),
+        Option(
+            "--mechanic", help=f"Retrain under this bar. Repeatable: {', '.join(RESTRICTIONS)}."
+        ),
     ] = None,
     seeds: Seeds = None,
     steps: Steps = None,

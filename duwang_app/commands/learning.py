@@ -7,7 +7,7 @@ from duwang_app import options
 from duwang_app.commands import command, report
 from duwang_app.options import is_war, rules_from, settings_from, war_setup
 from duwang_training import kingdom_war
-from duwang_training.studies.study import DEFAULT_GAMES
+from duwang_training.games.duwang.study import DEFAULT_GAMES
 
 
 @command("duwang study --set potion_heal=1 --out runs/weak-potions")

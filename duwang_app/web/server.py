@@ -21,14 +21,14 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 from threadpoolctl import threadpool_limits
 
-from duwang_app.table.sitting import Sitting
-from duwang_app.web import hall as games
+from duwang_app.games.duwang.human_game import HumanGame
+from duwang_app.locales import chosen_language
+from duwang_app.web import game_store as games
+from duwang_app.web.game_store import GameStore
 from duwang_app.web.guards import SameSiteOnly, is_everywhere, is_loopback
-from duwang_app.web.hall import Hall
-from duwang_app.words import chosen_language
 from duwang_env import IllegalMoveError, InputError
-from duwang_env.errors import whole_number
-from duwang_env.files import convert
+from duwang_env.core.errors import whole_number
+from duwang_env.core.files import convert
 
 MOST_BYTES = 4096
 _USUAL_PORT = 8520
@@ -94,15 +94,15 @@ def _encoded(content: Any) -> bytes:
         return json.dumps(msgspec.to_builtins(content)).encode()
 
 
-def application(hall: Hall, bound_to: str) -> SameSiteOnly:
-    def in_game(path: str, method: str, act: Callable[[Sitting, _Asked], Any]) -> Route:
+def application(hall: GameStore, bound_to: str) -> SameSiteOnly:
+    def in_game(path: str, method: str, act: Callable[[HumanGame, _Asked], Any]) -> Route:
         def answer(asked: _Asked) -> Any:
             with hall.open(asked.game) as sitting:
                 return act(sitting, asked)
 
         return _route(f"games/{{game}}{path}", method, answer)
 
-    def state(sitting: Sitting, asked: _Asked) -> Any:
+    def state(sitting: HumanGame, asked: _Asked) -> Any:
         viewers: dict[str | None, Any] = {None: None, "0": 0, "1": 1, "referee": "referee"}
         if asked.query.viewer not in viewers:
             raise InputError("viewer must be 0, 1 or referee")
@@ -110,8 +110,8 @@ def application(hall: Hall, bound_to: str) -> SameSiteOnly:
             sitting, asked.query.lang, viewers[asked.query.viewer], asked.query.since
         )
 
-    def changing(change: Callable[[Sitting, _Asked], None]) -> Callable[[Sitting, _Asked], Any]:
-        def act(sitting: Sitting, asked: _Asked) -> Any:
+    def changing(change: Callable[[HumanGame, _Asked], None]) -> Callable[[HumanGame, _Asked], Any]:
+        def act(sitting: HumanGame, asked: _Asked) -> Any:
             change(sitting, asked)
             return games.state(sitting, asked.query.lang, None, asked.query.since)
 
@@ -120,10 +120,10 @@ def application(hall: Hall, bound_to: str) -> SameSiteOnly:
     def begin(asked: _Asked) -> Any:
         return {"game": hall.begin(convert(asked.body, games.NewGame, "game"))}
 
-    def move(sitting: Sitting, asked: _Asked) -> None:
+    def move(sitting: HumanGame, asked: _Asked) -> None:
         games.play(sitting, convert(asked.body, games.Move, "move"))
 
-    def record(sitting: Sitting, asked: _Asked) -> Any:
+    def record(sitting: HumanGame, asked: _Asked) -> Any:
         sitting.check_over("the record")
         return sitting.record()
 
@@ -159,7 +159,7 @@ def listen(host: str, port: int | None) -> socket.socket:
     return listener
 
 
-def server_for(hall: Hall, host: str) -> uvicorn.Server:
+def server_for(hall: GameStore, host: str) -> uvicorn.Server:
     app = application(hall, host)
     config = uvicorn.Config(
         app, log_level="warning", lifespan="off", ws="none", proxy_headers=False
@@ -167,10 +167,10 @@ def server_for(hall: Hall, host: str) -> uvicorn.Server:
     return uvicorn.Server(config)
 
 
-def serve(hall: Hall, host: str, port: int | None, *, browser: bool) -> None:
+def serve(hall: GameStore, host: str, port: int | None, *, browser: bool) -> None:
     with listen(host, port) as listener:
         # Compile and load now, so that no first move waits for it.
-        Sitting.dealt([hall.roster.seat("champion"), None], hall.rules, 0)
+        HumanGame.dealt([hall.roster.seat("champion"), None], hall.rules, 0)
         shown = "localhost" if is_everywhere(host) else f"[{host}]" if ":" in host else host
         address = f"http://{shown}:{listener.getsockname()[1]}/"
         print(f"The table is at {address} (Ctrl-C stops it)", flush=True)

@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from duwang_env.core.extras import require
 from duwang_env.duwang.rules import Rules, checked_rules
-from duwang_env.extras import require
 
 
 def openspiel(rules: Rules | None = None) -> Any:

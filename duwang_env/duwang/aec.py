@@ -6,15 +6,15 @@ import gymnasium
 import numpy as np
 from pettingzoo import AECEnv
 
+from duwang_env.core.errors import InputError, one_of, unknown
 from duwang_env.duwang import rendering, spaces
 from duwang_env.duwang.engine.cards import ACTIONS
 from duwang_env.duwang.engine.layout import VIEW
+from duwang_env.duwang.game_batch import PLAYERS
 from duwang_env.duwang.notation import action_id
 from duwang_env.duwang.rules import Rules
 from duwang_env.duwang.single import NOT_RESET, SingleGame
-from duwang_env.duwang.tables import PLAYERS
 from duwang_env.duwang.views import VIEWERS, Viewer
-from duwang_env.errors import InputError, one_of, unknown
 
 _SEATS = {name: seat for seat, name in enumerate(PLAYERS)}
 

@@ -8,15 +8,15 @@ from dataclasses import dataclass, field
 import gymnasium
 import numpy as np
 
+from duwang_env.core.errors import whole_number
+from duwang_env.core.recycling import Recycler
 from duwang_env.duwang.engine import kernels
 from duwang_env.duwang.engine.cards import ACTIONS
 from duwang_env.duwang.engine.layout import OBSERVATION_SIZE, VIEW
 from duwang_env.duwang.engine.state import STATE
+from duwang_env.duwang.game_batch import DuwangBatch, forfeits_on, observe
 from duwang_env.duwang.rules import Rules, checked_rules, packed
 from duwang_env.duwang.single import NOT_RESET
-from duwang_env.duwang.tables import Tables, forfeits_on, observe
-from duwang_env.errors import whole_number
-from duwang_env.recycling import Recycler
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,21 +63,21 @@ class Batch:
         self.rules = checked_rules(rules)
         self._extra_threads = whole_number("threads", threads, 1, 1024) - 1
         self._forfeits = forfeits_on(illegal)
-        self._tables = Tables(self.size, self.rules)
-        self._tables.seed(seed)
+        self._games = DuwangBatch(self.size, self.rules)
+        self._games.seed(seed)
         self._observations = Recycler((self.size, OBSERVATION_SIZE), np.float32)
         self._masks = Recycler((self.size, ACTIONS), np.int8)
         self._started = False
 
     def reset(self, seed: int | None = None) -> Step:
         """Deal every game anew. Without a seed, the random streams go on."""
-        tables = self._tables
+        batch = self._games
         if seed is not None:
-            tables.seed(seed)
-        tables.start(tables.rows)
+            batch.seed(seed)
+        batch.start(batch.rows)
         self._started = True
-        observations, masks = tables.observe(tables.rows)
-        players = tables.states["mover"].astype(np.int64)
+        observations, masks = batch.observe(batch.rows)
+        players = batch.states["mover"].astype(np.int64)
         rewards = np.zeros((self.size, 2), np.float32)
         terminated, truncated, ended = np.zeros((3, self.size), np.bool_)
         outputs = (observations, masks, players, rewards, terminated, truncated)
@@ -87,8 +87,8 @@ class Batch:
         """Make one move in every game, or none if any is refused. A finished game restarts."""
         if not self._started:
             raise gymnasium.error.ResetNeeded(NOT_RESET)
-        tables, size, rules = self._tables, self.size, packed(self.rules)
-        checked = tables.check(tables.rows, actions, forfeits=self._forfeits)
+        batch, size, rules = self._games, self.size, packed(self.rules)
+        checked = batch.check(batch.rows, actions, forfeits=self._forfeits)
         outputs = (
             self._observations.take(),
             self._masks.take(),
@@ -101,7 +101,7 @@ class Batch:
         endings, next_row = np.empty(size, STATE), np.zeros(1, np.int64)
 
         def work() -> None:
-            inputs = [tables.states, rules, tables.logs, checked, next_row, np.empty(1, VIEW)]
+            inputs = [batch.states, rules, batch.logs, checked, next_row, np.empty(1, VIEW)]
             kernels.step_batch(*[*inputs, *outputs, endings])
 
         jobs = [

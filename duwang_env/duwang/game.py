@@ -5,6 +5,8 @@ from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 
+from duwang_env.core.errors import InputError, one_of
+from duwang_env.core.seeds import derive
 from duwang_env.duwang import rendering
 from duwang_env.duwang.engine import kernels
 from duwang_env.duwang.engine.cards import ACTIONS
@@ -12,14 +14,12 @@ from duwang_env.duwang.engine.chance import streams
 from duwang_env.duwang.engine.layout import OBSERVATION_SIZE, VIEW
 from duwang_env.duwang.engine.log import CARD, KIND, LOG, MAX_SCRIPT, Result
 from duwang_env.duwang.engine.state import NOBODY, OVER, STATE, Decision
+from duwang_env.duwang.game_batch import determinize, refusal
 from duwang_env.duwang.notation import ACTION_NAMES, action_id, card_ids, names
 from duwang_env.duwang.positions import Position
 from duwang_env.duwang.rules import Rules, checked_rules, packed
 from duwang_env.duwang.spaces import checked_observations
-from duwang_env.duwang.tables import imagine, refusal
 from duwang_env.duwang.views import VIEWERS, Event, View, Viewer, readable_events, readable_view
-from duwang_env.errors import InputError, one_of
-from duwang_env.seeds import derive
 
 RECORD_FORMAT = "duwang-record/1"
 _ONLY_ROW = np.zeros(1, np.int64)
@@ -203,7 +203,7 @@ class Game:
         if self.player is None:
             raise InputError("the game is over, so there is nothing to resample")
         world = self._sibling(_stream(seed, "worlds"))
-        imagine(world._state, self._rules, observation[None], int(self._state[0]["decision"]))
+        determinize(world._state, self._rules, observation[None], int(self._state[0]["decision"]))
         return world
 
     @classmethod
@@ -219,7 +219,7 @@ class Game:
         seen = checked_observations([observation])
         world = object.__new__(cls)
         world._set_up(checked_rules(rules), _stream(seed, "worlds"))
-        imagine(world._state, world._rules, seen)
+        determinize(world._state, world._rules, seen)
         return world
 
     def record(self) -> dict[str, Any]:

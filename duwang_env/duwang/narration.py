@@ -5,8 +5,8 @@ from itertools import groupby
 
 from duwang_env.duwang.engine.cards import COMBOS, FINISHERS, has
 from duwang_env.duwang.game import Game
+from duwang_env.duwang.game_batch import PLAYERS
 from duwang_env.duwang.notation import action_id
-from duwang_env.duwang.tables import PLAYERS
 from duwang_env.duwang.views import HIDDEN, Event, Viewer
 
 # Runs of these are told in one line.

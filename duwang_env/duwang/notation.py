@@ -6,8 +6,8 @@ from numbers import Integral
 
 import numpy as np
 
+from duwang_env.core.errors import InputError
 from duwang_env.duwang.engine.cards import ACTIONS, CARDS
-from duwang_env.errors import InputError
 
 SUITS = "SHDC"
 RANKS = ("A", "2", "3", "4", "5", "6", "7", "8", "9", "10", "J", "Q", "K")

@@ -5,14 +5,14 @@ from typing import Any
 import gymnasium
 import numpy as np
 
+from duwang_env.core.errors import InputError, one_of
+from duwang_env.core.seeds import derive
 from duwang_env.duwang import rendering, spaces
 from duwang_env.duwang.game import Game
 from duwang_env.duwang.notation import action_id
 from duwang_env.duwang.rules import Rules
 from duwang_env.duwang.seating import Agent, Seated
 from duwang_env.duwang.single import SingleGame
-from duwang_env.errors import InputError, one_of
-from duwang_env.seeds import derive
 
 SEATS = (0, 1, "random")
 

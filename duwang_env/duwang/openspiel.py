@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 import pyspiel
 
+from duwang_env.core.errors import InputError
 from duwang_env.duwang.engine.cards import ACTIONS, CARDS, NO_CARD
 from duwang_env.duwang.engine.layout import OBSERVATION_SIZE, SLICES
 from duwang_env.duwang.engine.log import CARD, KIND, Result
 from duwang_env.duwang.game import Game
 from duwang_env.duwang.notation import ACTION_NAMES, action_id
 from duwang_env.duwang.rules import Rules
-from duwang_env.errors import InputError
 
 NAME = "python_duwang"
 _MOST_DECISIONS_A_TURN = 200  # nearly each spends a card, and a hand has at most 26

@@ -6,10 +6,10 @@ from typing import Any
 
 import msgspec
 
+from duwang_env.core.errors import InputError, whole_number
+from duwang_env.core.files import convert
 from duwang_env.duwang.notation import ACTION_NAMES, card_ids
 from duwang_env.duwang.rules import Rules
-from duwang_env.errors import InputError, whole_number
-from duwang_env.files import convert
 
 
 class _Written(msgspec.Struct, forbid_unknown_fields=True):

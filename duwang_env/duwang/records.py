@@ -7,13 +7,13 @@ from typing import Any
 
 import msgspec
 
+from duwang_env.core.errors import InputError
+from duwang_env.core.files import PathLike, check_format, convert, read_mapping
 from duwang_env.duwang.game import RECORD_FORMAT, Game
 from duwang_env.duwang.narration import narrate
 from duwang_env.duwang.notation import action_id
 from duwang_env.duwang.rules import Rules
 from duwang_env.duwang.views import Viewer
-from duwang_env.errors import InputError
-from duwang_env.files import PathLike, check_format, convert, read_mapping
 
 
 class _Checkpoint(msgspec.Struct, forbid_unknown_fields=True):

@@ -10,9 +10,9 @@ from typing import Any, Self
 import msgspec
 import numpy as np
 
+from duwang_env.core.errors import InputError, unknown, whole_number
+from duwang_env.core.files import PathLike, check_format, read_mapping
 from duwang_env.duwang.engine.state import RULES
-from duwang_env.errors import InputError, unknown, whole_number
-from duwang_env.files import PathLike, check_format, read_mapping
 
 FORMAT = "duwang-rules/1"
 _RANGES = {

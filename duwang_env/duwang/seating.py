@@ -6,10 +6,10 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from duwang_env.core.errors import InputError
 from duwang_env.duwang.rules import Rules
 from duwang_env.duwang.spaces import checked_actions
 from duwang_env.duwang.views import readable_events
-from duwang_env.errors import InputError
 
 
 class Agent(Protocol):

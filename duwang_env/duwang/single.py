@@ -5,12 +5,12 @@ from typing import Any
 
 import gymnasium
 
+from duwang_env.core.errors import InputError
 from duwang_env.duwang import rendering
 from duwang_env.duwang.game import Game
+from duwang_env.duwang.game_batch import forfeits_on
 from duwang_env.duwang.rules import Rules, checked_rules
-from duwang_env.duwang.tables import forfeits_on
 from duwang_env.duwang.views import Viewer
-from duwang_env.errors import InputError
 
 NOT_RESET = "call reset() first"
 

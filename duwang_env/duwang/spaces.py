@@ -3,9 +3,9 @@
 import numpy as np
 from gymnasium import spaces
 
+from duwang_env.core.errors import InputError
 from duwang_env.duwang.engine.cards import ACTIONS, PASS
 from duwang_env.duwang.engine.layout import HIGH, OBSERVATION_SIZE
-from duwang_env.errors import InputError
 
 ENVIRONMENT = "duwang_v0"
 

@@ -7,16 +7,16 @@ import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
+from duwang_env.core.errors import InputError, one_of, whole_number
+from duwang_env.core.seeds import derive
 from duwang_env.duwang import spaces
 from duwang_env.duwang.engine.chance import streams
 from duwang_env.duwang.engine.state import NOBODY
+from duwang_env.duwang.game_batch import DuwangBatch, forfeits_on
 from duwang_env.duwang.one_seat import SEATS
 from duwang_env.duwang.rules import Rules, checked_rules
 from duwang_env.duwang.seating import Agent, seated
 from duwang_env.duwang.single import NOT_RESET
-from duwang_env.duwang.tables import Tables, forfeits_on
-from duwang_env.errors import InputError, one_of, whole_number
-from duwang_env.seeds import derive
 
 
 class OneSeatVectorEnv(VectorEnv):
@@ -41,9 +41,9 @@ class OneSeatVectorEnv(VectorEnv):
         self._seat_choice = seat
         self._forfeits = forfeits_on(illegal)
         self._opponent = seated(opponent)
-        self._tables = Tables(self.num_envs, self.rules, logged=self._opponent.wants_events)
+        self._games = DuwangBatch(self.num_envs, self.rules, logged=self._opponent.wants_events)
         self._seats = np.zeros(self.num_envs, np.int64)
-        self._game_ids = self._tables.rows.copy()
+        self._game_ids = self._games.rows.copy()
         self._masks: np.ndarray | None = None
         self.single_observation_space = spaces.observation_space()
         self.single_action_space = spaces.action_space()
@@ -56,27 +56,27 @@ class OneSeatVectorEnv(VectorEnv):
         if options:
             raise InputError('the native batch takes no options; use vectorization_mode="sync"')
         if seed is not None or self._masks is None:
-            self._tables.seed(seed)
+            self._games.seed(seed)
             super().reset(seed=None if seed is None else int(seed))
             self._opponent.reset(self.rules, derive(seed, "opponent"))
             self._seat_key = derive(seed, "seats")
-            self._game_ids = self._tables.rows << 32
-        self._restart(self._tables.rows)
+            self._game_ids = self._games.rows << 32
+        self._restart(self._games.rows)
         return self._look()
 
     def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
         if self._masks is None:
             raise gymnasium.error.ResetNeeded(NOT_RESET)
-        tables = self._tables
+        batch = self._games
         moves = spaces.checked_actions(actions, self.num_envs)
         before = [array.copy() for array in self._changing()]
         try:
             # A game can be over before the learner's first move; any action collects its result.
-            rows = np.flatnonzero(~tables.over)
-            tables.play(rows, moves[rows], forfeits=self._forfeits)
+            rows = np.flatnonzero(~batch.over)
+            batch.play(rows, moves[rows], forfeits=self._forfeits)
             self._let_opponent_play(rows)
-            over, rewards = tables.over, tables.rewards(self._seats).astype(np.float32)
-            truncated = over & (tables.states["winner"] == NOBODY)
+            over, rewards = batch.over, batch.rewards(self._seats).astype(np.float32)
+            truncated = over & (batch.states["winner"] == NOBODY)
             ended = np.flatnonzero(over)
             finals = self._finals(ended) if len(ended) else {}
             self._restart(ended)
@@ -93,7 +93,7 @@ class OneSeatVectorEnv(VectorEnv):
         return self._masks.copy()
 
     def _changing(self) -> tuple[np.ndarray, ...]:
-        return self._tables.states.view(np.uint8), self._seats, self._game_ids
+        return self._games.states.view(np.uint8), self._seats, self._game_ids
 
     def _restart(self, rows: np.ndarray) -> None:
         self._opponent.forget(self._game_ids[rows])
@@ -102,31 +102,31 @@ class OneSeatVectorEnv(VectorEnv):
             self._seats[rows] = streams(self._seat_key, self._game_ids[rows]) >> 63
         else:
             self._seats[rows] = self._seat_choice
-        self._tables.start(rows)
+        self._games.start(rows)
         self._let_opponent_play(rows)
 
     def _let_opponent_play(self, rows: np.ndarray) -> None:
-        tables = self._tables
+        batch = self._games
         while True:
             if self._opponent.wants_events:
-                events, event_rows = tables.events(rows)
+                events, event_rows = batch.events(rows)
                 self._opponent.hear(events, self._game_ids[event_rows])
-            rows = rows[((tables.states["mover"] != self._seats) & ~tables.over)[rows]]
+            rows = rows[((batch.states["mover"] != self._seats) & ~batch.over)[rows]]
             if not len(rows):
                 return
             try:
                 ids, seats = self._game_ids[rows], 1 - self._seats[rows]
-                moves = self._opponent.act(*tables.observe(rows), ids, seats)
-                tables.play(rows, moves, forfeits=self._opponent.forfeits)
+                moves = self._opponent.act(*batch.observe(rows), ids, seats)
+                batch.play(rows, moves, forfeits=self._opponent.forfeits)
             except InputError as error:
                 raise type(error)(f"the opponent's move failed: {error}") from error
 
     def _observe(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        observations, masks = self._tables.observe(rows, self._seats[rows])
+        observations, masks = self._games.observe(rows, self._seats[rows])
         return observations, spaces.pass_if_over(masks)
 
     def _look(self) -> tuple[np.ndarray, dict[str, Any]]:
-        observations, masks = self._observe(self._tables.rows)
+        observations, masks = self._observe(self._games.rows)
         self._masks = masks.astype(np.bool_)
         everywhere = np.ones(self.num_envs, np.bool_)
         return observations, self._infos(masks, self._seats.copy(), everywhere)
@@ -138,7 +138,7 @@ class OneSeatVectorEnv(VectorEnv):
             final_obs[row] = observation
         final_masks = np.zeros((self.num_envs, masks.shape[1]), np.int8)
         final_masks[ended] = masks
-        over = self._tables.over
+        over = self._games.over
         return {
             "final_obs": final_obs,
             "_final_obs": over,

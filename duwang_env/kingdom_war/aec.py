@@ -6,7 +6,7 @@ import numpy as np
 from gymnasium import spaces
 from pettingzoo import AECEnv
 
-from duwang_env.errors import InputError, one_of, unknown
+from duwang_env.core.errors import InputError, one_of, unknown
 from duwang_env.kingdom_war.content import Content
 from duwang_env.kingdom_war.dealer import MODES, Dealer
 from duwang_env.kingdom_war.options import ENVIRONMENT, Options, checked_options

@@ -12,8 +12,8 @@ from typing import Annotated, Any, Self
 
 import msgspec
 
-from duwang_env.errors import InputError, unknown
-from duwang_env.files import PathLike, check_format, convert, read_mapping
+from duwang_env.core.errors import InputError, unknown
+from duwang_env.core.files import PathLike, check_format, convert, read_mapping
 from duwang_env.kingdom_war.definitions import LASTING, Card, CardKind, General, Skill
 from duwang_env.kingdom_war.engine.asking import WORDS
 from duwang_env.kingdom_war.factions import CAREERIST, KINGDOMS

@@ -6,7 +6,8 @@ import gymnasium
 import numpy as np
 from gymnasium import spaces
 
-from duwang_env.errors import IllegalMoveError, InputError, one_of
+from duwang_env.core.errors import IllegalMoveError, InputError, one_of
+from duwang_env.core.seeds import derive
 from duwang_env.kingdom_war import rendering
 from duwang_env.kingdom_war.content import Content, checked_setup
 from duwang_env.kingdom_war.encoding import layout_of
@@ -14,7 +15,6 @@ from duwang_env.kingdom_war.fields import MOST
 from duwang_env.kingdom_war.game import Game
 from duwang_env.kingdom_war.options import Options
 from duwang_env.kingdom_war.views import Viewer
-from duwang_env.seeds import derive
 
 MODES = ["ansi", "human"]
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Generator, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
-from duwang_env.errors import InputError, one_of, whole_number
+from duwang_env.core.errors import InputError, one_of, whole_number
 
 if TYPE_CHECKING:
     from duwang_env.kingdom_war.engine.table import Seat

@@ -4,7 +4,7 @@ import functools
 from collections.abc import Callable, Iterable
 from typing import ParamSpec
 
-from duwang_env.errors import InputError, one_of, whole_number
+from duwang_env.core.errors import InputError, one_of, whole_number
 from duwang_env.kingdom_war.definitions import ELEMENTS, Card, Flow, T
 from duwang_env.kingdom_war.engine import asking, commands, generals, harm, using, zones
 from duwang_env.kingdom_war.engine.generals import remove_general, swap_deputies, swap_partners

@@ -11,7 +11,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from duwang_env.errors import InputError
+from duwang_env.core.errors import InputError
 
 KINGDOMS = ("wei", "shu", "wu", "qun")
 CAREERIST = "careerist"

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from duwang_env.errors import IllegalMoveError, InputError, one_of, whole_number
+from duwang_env.core.errors import IllegalMoveError, InputError, one_of, whole_number
+from duwang_env.core.seeds import derive
 from duwang_env.kingdom_war import rendering
 from duwang_env.kingdom_war.content import Content, checked_setup
 from duwang_env.kingdom_war.definitions import Flow
@@ -17,7 +18,6 @@ from duwang_env.kingdom_war.engine.table import Event, GameOverError, Table
 from duwang_env.kingdom_war.engine.turns import whole_game
 from duwang_env.kingdom_war.options import ENVIRONMENT, Options
 from duwang_env.kingdom_war.views import View, Viewer, events_for, view_of
-from duwang_env.seeds import derive
 
 RECORD_FORMAT = "kingdom-war-record/1"
 # Stored checksums cover just these, whatever else an event may come to hold.

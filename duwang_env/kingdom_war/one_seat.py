@@ -5,12 +5,12 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from duwang_env.errors import InputError, one_of
+from duwang_env.core.errors import InputError, one_of
+from duwang_env.core.seeds import derive
 from duwang_env.kingdom_war.content import Content
 from duwang_env.kingdom_war.dealer import MODES, Dealer
 from duwang_env.kingdom_war.options import Options, checked_options
 from duwang_env.kingdom_war.seating import Seated
-from duwang_env.seeds import derive
 
 _PASS = 0
 

@@ -8,8 +8,8 @@ from typing import Any, Self
 
 import msgspec
 
-from duwang_env.errors import InputError, one_of, unknown, whole_number
-from duwang_env.files import PathLike, check_format, read_mapping
+from duwang_env.core.errors import InputError, one_of, unknown, whole_number
+from duwang_env.core.files import PathLike, check_format, read_mapping
 
 ENVIRONMENT, FORMAT = "kingdom_war_v0", "kingdom-war-options/1"
 MOST_SEATS = 8

@@ -6,8 +6,8 @@ from typing import Any
 
 import msgspec
 
-from duwang_env.errors import InputError, one_of
-from duwang_env.files import PathLike, check_format, convert, read_mapping
+from duwang_env.core.errors import InputError, one_of
+from duwang_env.core.files import PathLike, check_format, convert, read_mapping
 from duwang_env.kingdom_war.content import Content, checked_content
 from duwang_env.kingdom_war.game import RECORD_FORMAT, Game
 from duwang_env.kingdom_war.options import ENVIRONMENT, Options

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from duwang_env.errors import InputError
+from duwang_env.core.errors import InputError
 from duwang_env.kingdom_war.content import Content
 from duwang_env.kingdom_war.game import Game
 from duwang_env.kingdom_war.options import Options

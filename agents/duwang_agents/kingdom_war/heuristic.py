@@ -6,15 +6,15 @@ from typing import Any
 import numpy as np
 
 from duwang_agents.kingdom_war.arrays import checked
-from duwang_agents.kingdom_war.playing import gift_score, kind_score, play_score
-from duwang_agents.kingdom_war.reading import Reading, things
-from duwang_agents.kingdom_war.worths import (
+from duwang_agents.kingdom_war.card_values import (
     ORDER_COSTS,
     card_worth,
     favour,
     general_worth,
     pair_worth,
 )
+from duwang_agents.kingdom_war.observation import Reading, things
+from duwang_agents.kingdom_war.play_phase import gift_score, kind_score, play_score
 from duwang_env.kingdom_war.content import Content
 from duwang_env.kingdom_war.definitions import Card, CardKind, General
 from duwang_env.kingdom_war.encoding import layout_of

@@ -9,12 +9,12 @@ from typing import Any
 
 import numpy as np
 
+from duwang_agents import checkpoints
+from duwang_agents.duwang.network.layers import NUMPY, Backend
 from duwang_agents.kingdom_war.arrays import checked
-from duwang_agents.network import checkpoints
-from duwang_agents.network.layers import NUMPY, Backend
 from duwang_agents.sampling import pick
 from duwang_env import InputError
-from duwang_env.files import PathLike
+from duwang_env.core.files import PathLike
 from duwang_env.kingdom_war.content import Content
 from duwang_env.kingdom_war.encoding import layout_of
 from duwang_env.kingdom_war.fields import SEAT_FLAGS, SEAT_NAMES, SEAT_NUMBERS

@@ -7,6 +7,7 @@ import numpy as np
 
 from duwang_env.duwang.engine.cards import ACTIONS, has
 from duwang_env.duwang.engine.chance import any_of
+from duwang_env.duwang.engine.determinize import determinize
 from duwang_env.duwang.engine.jit import claim, compiled, kernel
 from duwang_env.duwang.engine.log import Log
 from duwang_env.duwang.engine.observation import decode, encode, spread_actions
@@ -14,7 +15,6 @@ from duwang_env.duwang.engine.play import play, start, take_first_turn
 from duwang_env.duwang.engine.state import NOBODY, OVER, RulesRecord, State
 from duwang_env.duwang.engine.turn import end_game, new_game
 from duwang_env.duwang.engine.view import look
-from duwang_env.duwang.engine.worlds import imagine
 
 Array = np.ndarray
 ALL_LEGAL = -1
@@ -151,7 +151,7 @@ def play_out(games: Array, rules: Array, logs: Array) -> int:
 
 
 @kernel
-def imagine_games(
+def determinize_games(
     games: Array, rules: Array, observations: Array, pending: int, scratch: Array
 ) -> bool:
     """Make the games into worlds that agree with the observations, an equal run for each."""
@@ -159,5 +159,5 @@ def imagine_games(
     for row in range(each * len(observations)):
         if row % each == 0:
             decode(observations, row // each, scratch[0])
-        fits &= imagine(scratch[0], rules[0], pending, games[row])
+        fits &= determinize(scratch[0], rules[0], pending, games[row])
     return fits

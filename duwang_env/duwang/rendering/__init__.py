@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from duwang_env.core.errors import one_of
 from duwang_env.duwang.rendering import captions, pictures
 from duwang_env.duwang.views import View
-from duwang_env.errors import one_of
 
 MODES = ["ansi", "human", "rgb_array"]
 text, svg, pixels = captions.text, pictures.svg, pictures.pixels

@@ -1,6 +1,6 @@
 """The words on the table."""
 
-from duwang_env.duwang.tables import PLAYERS
+from duwang_env.duwang.game_batch import PLAYERS
 from duwang_env.duwang.views import HIDDEN, View
 
 

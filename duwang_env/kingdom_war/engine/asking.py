@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
-from duwang_env.errors import InputError, one_of
+from duwang_env.core.errors import InputError, one_of
 from duwang_env.kingdom_war.definitions import Card, CardKind, Flow, Skill
 from duwang_env.kingdom_war.engine.table import Seat
 

@@ -1,6 +1,6 @@
 """Changes to a seat that ask nobody anything."""
 
-from duwang_env.errors import one_of
+from duwang_env.core.errors import one_of
 from duwang_env.kingdom_war.engine.table import MARKERS, Seat
 
 

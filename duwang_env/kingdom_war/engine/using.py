@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from duwang_env.errors import unknown
+from duwang_env.core.errors import unknown
 from duwang_env.kingdom_war.definitions import SLOTS, CardKind, Flow, Moment, Use
 from duwang_env.kingdom_war.engine.asking import PASS, agrees, ask
 from duwang_env.kingdom_war.engine.moments import run

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from duwang_agents.heuristic import HeuristicAgent
+from duwang_agents.duwang.heuristic import HeuristicAgent
 from duwang_agents.sampling import SeededAgent
 from duwang_env.duwang.game import Game
 from duwang_env.duwang.rules import Rules

@@ -7,18 +7,18 @@ import numpy as np
 
 from duwang_agents import Agent
 from duwang_env import InputError
+from duwang_env.core.errors import real_number, whole_number
+from duwang_env.core.files import PathLike
+from duwang_env.core.seeds import derive
 from duwang_env.duwang.rules import Rules, checked_rules
-from duwang_env.errors import real_number, whole_number
-from duwang_env.files import PathLike
-from duwang_env.seeds import derive
-from duwang_training import progress as progress_bar
-from duwang_training.arena import sequential
-from duwang_training.arena.duel import blocks, play_block
-from duwang_training.arena.entrants import Conduct, Entrant
-from duwang_training.arena.luck import LuckFree, LuckMeter
+from duwang_training.arena.guarded import FaultCounts, GuardedAgent
+from duwang_training.arena.play import blocks, play_block
 from duwang_training.arena.scoring import Score, deals_for, score, tallied
-from duwang_training.arena.sharing import play_shared
-from duwang_training.results import Result
+from duwang_training.arena.threaded import play_shared
+from duwang_training.games.duwang.variance_reduction import LuckFree, LuckMeter
+from duwang_training.jobs import progress as progress_bar
+from duwang_training.reports.results import Result
+from duwang_training.stats import sprt as sequential
 
 DEFAULT_GAMES, DEFAULT_SPRT_GAMES = 2000, 100_000
 _VERDICTS = {
@@ -40,7 +40,7 @@ class MatchResult(Score, Result):
     FORMAT = "duwang-match/1"
 
     agents: tuple[str, str]
-    conduct: tuple[Conduct, Conduct]
+    conduct: tuple[FaultCounts, FaultCounts]
     move_timeout: float | None
     sprt: SequentialTest | None
     luck_free: LuckFree | None
@@ -97,8 +97,8 @@ def match(
         raise InputError("margin needs sprt")
     margin = real_number("margin", 0.01 if margin is None else margin, 0.5)
     with (
-        Entrant(first, move_timeout) as one,
-        Entrant(second, move_timeout) as other,
+        GuardedAgent(first, move_timeout) as one,
+        GuardedAgent(second, move_timeout) as other,
         progress_bar.bar("playing", deals, shown=progress) as bar,
     ):
         meter = LuckMeter([one.agent, other.agent], derive(seed, "luck")) if cut_luck else None

@@ -7,25 +7,31 @@ from typing import Any
 
 import numpy as np
 
-from duwang_agents.loading import Parcel
+from duwang_agents.loading import PackedAgent
+from duwang_env.core.files import convert
 from duwang_env.duwang.rules import Rules
-from duwang_env.files import convert
-from duwang_training.arena.duel import blocks, play_block
-from duwang_training.arena.entrants import Conduct, Entrant
-from duwang_training.arena.ledger import Block, Ledger
-from duwang_training.arena.ratings import Pairs
+from duwang_training.arena.block_store import Block, BlockStore
+from duwang_training.arena.guarded import FaultCounts, GuardedAgent
+from duwang_training.arena.play import blocks, play_block
 from duwang_training.arena.recording import Recorder
 from duwang_training.jobs.job import Job
 from duwang_training.jobs.pool import Pool
+from duwang_training.stats.ratings import Pairs
 
 BLOCK = 250  # deals; an interruption loses at most this many for each worker
 _SECONDS_A_DEAL, _SEARCH_SLOWDOWN = 0.003, 300
 
 
 def _play(
-    sides: Sequence[Entrant | Parcel], rules: Rules, seed: int, deals: list[int], records: bool
+    sides: Sequence[GuardedAgent | PackedAgent],
+    rules: Rules,
+    seed: int,
+    deals: list[int],
+    records: bool,
 ) -> dict[str, Any]:
-    entrants = [Entrant(side.open()) if isinstance(side, Parcel) else side for side in sides]
+    entrants = [
+        GuardedAgent(side.open()) if isinstance(side, PackedAgent) else side for side in sides
+    ]
     recorder = Recorder() if records else None
     by_deal = play_block(entrants, rules, seed, range(*deals), recorder)
     block = Block((2 * by_deal).astype(int).tolist(), [side.take_conduct() for side in entrants])
@@ -37,12 +43,12 @@ def _play(
 
 @dataclass(frozen=True)
 class RoundRobin:
-    field: list[Entrant]
+    field: list[GuardedAgent]
     names: list[str]
     rules: Rules
     seed: int
     records: bool
-    ledger: Ledger
+    ledger: BlockStore
 
     def _job(self, pair: tuple[int, int], deals: range) -> Job:
         sides = [self.field[index] for index in pair]
@@ -53,7 +59,7 @@ class RoundRobin:
         inputs |= {"sides": parcels if pure else sides, "deals": [deals.start, deals.stop]}
         return Job(_play, inputs, len(deals) * _SECONDS_A_DEAL * _SEARCH_SLOWDOWN**searching, pure)
 
-    def play(self, pairs: Pairs, deals: int, jobs: Pool) -> tuple[np.ndarray, list[Conduct]]:
+    def play(self, pairs: Pairs, deals: int, jobs: Pool) -> tuple[np.ndarray, list[FaultCounts]]:
         """The scores by pair, deal and seat, and each entrant's conduct."""
         places = itertools.product(pairs, blocks(deals, BLOCK))
         played = {place: self.ledger.recall(*place) for place in places}
@@ -65,7 +71,7 @@ class RoundRobin:
                 self.ledger.keep_records(pair, self.names, block, **result)
             self.ledger.keep(pair, block, finished)
         scores = np.empty((len(pairs), deals, 2), np.float32)
-        conduct = [Conduct()] * len(self.field)
+        conduct = [FaultCounts()] * len(self.field)
         for (pair, block), each in played.items():
             assert each is not None
             scores[pairs.index(pair), block] = np.array(each.half_points) / 2

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from duwang_env import InputError
-from duwang_env.errors import whole_number
-from duwang_training.intervals import Estimate, rate
+from duwang_env.core.errors import whole_number
+from duwang_training.stats.intervals import Estimate, rate
 
 TRUNCATION_LIMIT = 0.02
 # The nine ways that a deal can go: the first agent's score when moving first, and when second.

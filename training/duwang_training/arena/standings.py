@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from duwang_training.arena.entrants import Conduct
+from duwang_training.arena.guarded import FaultCounts
 from duwang_training.arena.scoring import Score
-from duwang_training.intervals import Estimate
+from duwang_training.reports.results import Result
 from duwang_training.reports.tables import text_table
-from duwang_training.results import Result
+from duwang_training.stats.intervals import Estimate
 
 
 @dataclass(frozen=True)
@@ -16,7 +16,7 @@ class Standing:
     number: int  # its place in `agents`, and in the names of record folders
     rating: Estimate
     fixed: bool  # the rating anchors the scale, and was not measured here
-    conduct: Conduct
+    conduct: FaultCounts
 
     def _rating_text(self) -> str:
         return f"{self.rating.value:.0f} (fixed)" if self.fixed else self.rating.number(0)

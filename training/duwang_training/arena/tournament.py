@@ -9,22 +9,22 @@ import numpy as np
 
 from duwang_agents import Agent
 from duwang_env import InputError
+from duwang_env.core.errors import whole_number
+from duwang_env.core.files import PathLike, write_atomically
+from duwang_env.core.seeds import derive
 from duwang_env.duwang.rules import Rules, checked_rules
 from duwang_env.duwang.spaces import ENVIRONMENT
-from duwang_env.errors import whole_number
-from duwang_env.files import PathLike, write_atomically
-from duwang_env.seeds import derive
-from duwang_training.arena import ladder as the_ladder
-from duwang_training.arena.entrants import Entrant
-from duwang_training.arena.ledger import Ledger
+from duwang_training.arena.block_store import BlockStore
+from duwang_training.arena.guarded import GuardedAgent
 from duwang_training.arena.match import DEFAULT_GAMES
-from duwang_training.arena.ratings import Pairs, cycles, ratings
 from duwang_training.arena.round_robin import RoundRobin
 from duwang_training.arena.scoring import deals_for, score, tallied
 from duwang_training.arena.standings import Pairing, Standing, TournamentResult
+from duwang_training.games.duwang import ladder as the_ladder
 from duwang_training.jobs.pool import pool
 from duwang_training.reports import render
-from duwang_training.results import run_folder
+from duwang_training.reports.results import run_folder
+from duwang_training.stats.ratings import Pairs, cycles, ratings
 
 ANCHOR, ANCHOR_RATING = "heuristic", 1000.0
 
@@ -57,7 +57,7 @@ def tournament(
     folder = run_folder(out, "tournament", resume=resume)
 
     with contextlib.ExitStack() as stack:
-        field = [stack.enter_context(Entrant(agent, move_timeout)) for agent in agents]
+        field = [stack.enter_context(GuardedAgent(agent, move_timeout)) for agent in agents]
         pairs, fixed = _join_ladder(field) if ladder else _join_anchor(field)
         if not pairs:
             raise InputError(f"name at least one agent{f' besides {ANCHOR}' * (not ladder)}")
@@ -73,7 +73,7 @@ def tournament(
             "move_timeout": move_timeout,
         }
         jobs = stack.enter_context(pool("playing", workers, ray, progress=progress))
-        ledger = Ledger(folder, plan, resume=resume)
+        ledger = BlockStore(folder, plan, resume=resume)
         jobs.bar.say_how_to_resume(folder)
         scores, conduct = RoundRobin(field, names, rules, seed, records, ledger).play(
             pairs, deals, jobs
@@ -105,18 +105,18 @@ def tournament(
     return result
 
 
-def _join_anchor(field: list[Entrant]) -> tuple[Pairs, dict[int, float]]:
+def _join_anchor(field: list[GuardedAgent]) -> tuple[Pairs, dict[int, float]]:
     if ANCHOR not in [entrant.spec for entrant in field]:
-        field.append(Entrant(ANCHOR))
+        field.append(GuardedAgent(ANCHOR))
     anchor = [entrant.spec for entrant in field].index(ANCHOR)
     return list(itertools.combinations(range(len(field)), 2)), {anchor: ANCHOR_RATING}
 
 
-def _join_ladder(field: list[Entrant]) -> tuple[Pairs, dict[int, float]]:
+def _join_ladder(field: list[GuardedAgent]) -> tuple[Pairs, dict[int, float]]:
     climbers, fixed = range(len(field)), {}
     for name, rating in the_ladder.RUNGS.items():
         fixed[len(field)] = rating
-        field.append(Entrant(name))
+        field.append(GuardedAgent(name))
         field[-1].name = f"rung {name}"
     return list(itertools.product(climbers, fixed)), fixed
 

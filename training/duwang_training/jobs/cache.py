@@ -8,7 +8,7 @@ from pathlib import Path
 import platformdirs
 
 from duwang_env import InputError
-from duwang_env.files import write_atomically
+from duwang_env.core.files import write_atomically
 
 _FORMAT = b"duwang-job/1\n"
 

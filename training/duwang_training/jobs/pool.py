@@ -10,8 +10,8 @@ from typing import Any
 import loky
 
 from duwang_env import InputError
-from duwang_env.errors import whole_number
-from duwang_training import progress as progress_bar
+from duwang_env.core.errors import whole_number
+from duwang_training.jobs import progress as progress_bar
 from duwang_training.jobs.cache import Cache
 from duwang_training.jobs.job import Job, key, packed, perform, source_digest, unpacked
 from duwang_training.jobs.workers import Cluster, Processes
@@ -36,7 +36,9 @@ def _with_needs(jobs: Iterable[Job]) -> list[Job]:
 class Pool:
     """`workers` of None picks for itself, and 1 works in this process."""
 
-    def __init__(self, workers: int | None, cluster: Cluster | None, bar: progress_bar.Bar) -> None:
+    def __init__(
+        self, workers: int | None, cluster: Cluster | None, bar: progress_bar.ProgressBar
+    ) -> None:
         self._workers, self._cluster, self.bar = workers, cluster, bar
         self._processes = Processes(workers or loky.cpu_count())
         self._cache = Cache()

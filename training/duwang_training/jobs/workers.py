@@ -12,7 +12,7 @@ from typing import Any
 import loky
 
 from duwang_env import InputError
-from duwang_env.extras import require
+from duwang_env.core.extras import require
 
 _ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
 

@@ -8,15 +8,15 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from duwang_env.core.seeds import derive
 from duwang_env.duwang.rules import Rules
-from duwang_env.seeds import derive
-from duwang_training.intervals import Estimate
+from duwang_training.games.duwang.restrictions import HEADLINE, RESTRICTIONS
 from duwang_training.jobs.job import Job
 from duwang_training.lab import matches, positions, retraining
 from duwang_training.lab.plan import Plan
 from duwang_training.lab.retraining import Network, network_of
-from duwang_training.spreads import Spread
-from duwang_training.studies.bars import BARS, HEADLINE
+from duwang_training.stats.intervals import Estimate
+from duwang_training.stats.seed_estimates import SeedEstimate
 
 _STEPS_A_SECOND, _DEALS_A_SECOND = 45_000, 250
 _NUMBERS = re.compile(r"^(turns|decisions|strikes_per_chain|lead_changes|hp_\w+)$|per_game")
@@ -36,7 +36,7 @@ def unit_of(name: str) -> Unit:
 
 @dataclass(frozen=True)
 class Pooled:
-    spreads: dict[str, Spread | None]  # None where the thing measured never arose
+    spreads: dict[str, SeedEstimate | None]  # None where the thing measured never arose
     counts: dict[str, int]
 
     def figure(self, name: str, comparisons: int = 1) -> Estimate | None:
@@ -59,9 +59,9 @@ def _leaves(tree: Any, path: tuple[str, ...] = ()) -> Iterator[tuple[str, Any]]:
         yield ".".join(path), tree
 
 
-def _spread(name: str, seeds: list[Estimate]) -> Spread | None:
+def _spread(name: str, seeds: list[Estimate]) -> SeedEstimate | None:
     span = _SPANS.get(name.split(".")[0]) or _SPANS[unit_of(name)]
-    return Spread.over(seeds, *span) if seeds else None
+    return SeedEstimate.over(seeds, *span) if seeds else None
 
 
 class Arm:
@@ -125,7 +125,7 @@ class Arm:
     def everything(self) -> "Arm":
         plan, rungs = self._plan, {name: network_of(name) for name in ("novice", "adept")}
         self.play().rate_agents()
-        for name in BARS:
+        for name in RESTRICTIONS:
             self.bar(name, retrain=name in plan.retrained)
         self._for_each_seed(matches.skill, 2 * plan.side_deals, deals=plan.side_deals, **rungs)
         self._for_each_seed(positions.card_worths, 1.5 * plan.deals, positions=3 * plan.deals)

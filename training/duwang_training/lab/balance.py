@@ -4,20 +4,20 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from duwang_env.core.errors import whole_number
+from duwang_env.core.extras import require
+from duwang_env.core.files import PathLike
+from duwang_env.core.seeds import derive
 from duwang_env.duwang.rules import Rules, checked_rules
-from duwang_env.errors import whole_number
-from duwang_env.extras import require
-from duwang_env.files import PathLike
-from duwang_env.seeds import derive
-from duwang_training.intervals import Estimate
+from duwang_training.games.duwang.findings import Finding
 from duwang_training.jobs.pool import pool
 from duwang_training.lab.arms import Arm, Pooled, unit_of
 from duwang_training.lab.findings import headlines
 from duwang_training.lab.outcome import LabResult, starting_point
 from duwang_training.lab.plan import planned
+from duwang_training.reports.results import check_unused, new_folder, run_folder
 from duwang_training.reports.tables import write_csv
-from duwang_training.results import check_unused, new_folder, run_folder
-from duwang_training.studies.findings import Finding
+from duwang_training.stats.intervals import Estimate
 
 Figures = dict[str, Estimate | None]
 

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from itertools import combinations
 
 from duwang_training.arena.scoring import TRUNCATION_LIMIT
-from duwang_training.intervals import Estimate
+from duwang_training.games.duwang.findings import Finding, listed, verdict
+from duwang_training.games.duwang.restrictions import HEADLINE
 from duwang_training.lab.arms import Pooled, unit_of
 from duwang_training.lab.metrics import METRICS, written
-from duwang_training.spreads import Spread
-from duwang_training.studies.bars import HEADLINE
-from duwang_training.studies.findings import Finding, listed, verdict
+from duwang_training.stats.intervals import Estimate
+from duwang_training.stats.seed_estimates import SeedEstimate
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ class _Writer:
         # Strength and the seats, each bar, the three pairs, and each change.
         self.comparisons = 2 + len(retrained) + 3 * self._ranked + len(self.changes)
 
-    def spread(self, name: str) -> Spread:
+    def spread(self, name: str) -> SeedEstimate:
         spread = self._arm.spreads[name]
         assert spread is not None  # a match always has a win rate
         return spread

@@ -9,11 +9,11 @@ from statistics import NormalDist
 from typing import Any
 
 from duwang_env import InputError
+from duwang_env.core.errors import unknown
+from duwang_env.core.files import PathLike, check_format, read_mapping
 from duwang_env.duwang.rules import Rules, checked_value
-from duwang_env.errors import unknown
-from duwang_env.files import PathLike, check_format, read_mapping
-from duwang_training.intervals import Estimate
 from duwang_training.lab.metrics import METRICS
+from duwang_training.stats.intervals import Estimate
 
 FORMAT = "duwang-goals/1"
 _SECTIONS = ("format", "goals", "search")

@@ -8,10 +8,10 @@ import numpy as np
 from duwang_env.duwang.engine.cards import CARDS, COMBOS, HEAVIES, PASS, STRIKES
 from duwang_env.duwang.engine.log import CARD, KIND, PLAYER, Result
 from duwang_env.duwang.engine.state import NOBODY, Decision
+from duwang_env.duwang.game_batch import DuwangBatch
 from duwang_env.duwang.rules import Rules
-from duwang_env.duwang.tables import Tables
-from duwang_training.studies.figures import average, per_game, share
-from duwang_training.studies.tally import Tally
+from duwang_training.games.duwang.event_counts import Tally
+from duwang_training.games.duwang.figures import average, per_game, share
 
 # The rules make no difference between A and 2, or between J and Q.
 KINDS = ("A/2", "3", "4", "5", "6", "7", "8", "9", "10", "J/Q", "K")
@@ -46,24 +46,24 @@ class Habits(Tally):
         games = np.concatenate([block[name] for block in self._grids])
         return games[::2] + games[1::2]
 
-    def begin(self, tables: Tables) -> None:
-        super().begin(tables)
-        games, cells = len(tables.rows), len(KINDS) * len(STAGES)
-        self._rules = tables.rules
+    def begin(self, batch: DuwangBatch) -> None:
+        super().begin(batch)
+        games, cells = len(batch.rows), len(KINDS) * len(STAGES)
+        self._rules = batch.rules
         self._grids.append(defaultdict(lambda: np.zeros((games, cells), np.int32)))
         self._drawn = np.zeros((games, 2, cells), np.int32)
         self._leader = np.zeros(games, np.int64)
-        self._hp_before_attack = tables.states["hp"].copy()
-        self._note_draws(tables, tables.rows, tables.states)
+        self._hp_before_attack = batch.states["hp"].copy()
+        self._note_draws(batch, batch.rows, batch.states)
 
     def moved(
-        self, tables: Tables, rows: np.ndarray, before: np.ndarray, actions: np.ndarray
+        self, batch: DuwangBatch, rows: np.ndarray, before: np.ndarray, actions: np.ndarray
     ) -> None:
-        super().moved(tables, rows, before, actions)
-        after, over = tables.states[rows], tables.over[rows]
+        super().moved(batch, rows, before, actions)
+        after, over = batch.states[rows], batch.over[rows]
         self._note_spending(rows, before, actions)
-        self._note_openings(tables, rows, before, actions)
-        self._note_draws(tables, rows, before)
+        self._note_openings(batch, rows, before, actions)
+        self._note_draws(batch, rows, before)
         leader = np.sign(after["hp"][:, 0] - after["hp"][:, 1])
         self._counts["lead changes"][rows] += leader * self._leader[rows] < 0
         self._leader[rows] = np.where(leader, leader, self._leader[rows])
@@ -87,7 +87,7 @@ class Habits(Tally):
         self._count("drank", rows, band, able & (COMBOS >> actions & 1 == 1))
 
     def _note_openings(
-        self, tables: Tables, rows: np.ndarray, before: np.ndarray, actions: np.ndarray
+        self, batch: DuwangBatch, rows: np.ndarray, before: np.ndarray, actions: np.ndarray
     ) -> None:
         kinds = np.where(actions < CARDS, KIND_OF[actions % CARDS], _NO_DEFENCE)
         decision = before["decision"]
@@ -102,10 +102,10 @@ class Habits(Tally):
         matched = (actions != PASS) & (beaten | (actions // 4 == opener // 4))
         self._count("stopped", rows, kinds, defending & matched)
 
-    def _note_draws(self, tables: Tables, rows: np.ndarray, states: np.ndarray) -> None:
-        events, event_rows = tables.events(rows)
+    def _note_draws(self, batch: DuwangBatch, rows: np.ndarray, states: np.ndarray) -> None:
+        events, event_rows = batch.events(rows)
         draws = events[:, KIND] == Result.DRAW
-        stage = np.zeros(len(tables.rows), np.int64)
+        stage = np.zeros(len(batch.rows), np.int64)
         stage[rows] = stages(states, self._rules)
         drawn, games = events[draws], event_rows[draws]
         cells = stage[games] * len(KINDS) + KIND_OF[drawn[:, CARD]]

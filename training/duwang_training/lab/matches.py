@@ -7,16 +7,16 @@ from typing import Any
 import numpy as np
 
 from duwang_agents import Agent, load
-from duwang_agents.network.agent import NetworkAgent
+from duwang_agents.duwang.network.agent import NetworkAgent
+from duwang_env.core.seeds import derive
 from duwang_env.duwang.rules import Rules
-from duwang_env.seeds import derive
-from duwang_training.arena.duel import scores
+from duwang_training.arena.play import scores
 from duwang_training.arena.scoring import Score, score, tallied
-from duwang_training.intervals import Estimate
+from duwang_training.games.duwang.figures import describe_play
+from duwang_training.games.duwang.restrictions import RESTRICTIONS, RestrictedAgent
 from duwang_training.lab.habits import Habits, describe_habits
 from duwang_training.lab.retraining import Network
-from duwang_training.studies.bars import BARS, Barred
-from duwang_training.studies.figures import describe_play
+from duwang_training.stats.intervals import Estimate
 
 RUNGS = ("random", "novice", "heuristic", "adept", "lab_agent")
 
@@ -45,7 +45,7 @@ def cost(
 ) -> dict[str, Any]:
     """How far below a half the barred side falls. One network may play both sides."""
     free, restricted = sides if isinstance(sides, list) else (sides, sides)
-    barred = Barred(_agent(restricted), BARS[bar])
+    barred = RestrictedAgent(_agent(restricted), RESTRICTIONS[bar])
     result = _score([barred, _agent(free)], rules, seed, deals)
     rate = result.win_rate
     lost = Estimate(0.5 - rate.value, 0.5 - rate.high, 0.5 - rate.low)

@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from duwang_training.intervals import Estimate
+from duwang_training.games.duwang.restrictions import HEADLINE
 from duwang_training.lab.arms import Pooled, Unit, unit_of
-from duwang_training.studies.bars import HEADLINE
+from duwang_training.stats.intervals import Estimate
 
 
 class Metric(NamedTuple):

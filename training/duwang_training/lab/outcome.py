@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from duwang_agents.loading import file_of
-from duwang_env.files import PathLike, write_atomically
+from duwang_env.core.files import PathLike, write_atomically
 from duwang_training.lab.plan import Plan
 from duwang_training.lab.retraining import Network, network_of
-from duwang_training.results import Result
+from duwang_training.reports.results import Result
 
 
 @dataclass(frozen=True)

@@ -4,16 +4,16 @@ from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any
 
-from duwang_env.files import write_atomically
+from duwang_env.core.files import write_atomically
+from duwang_training.games.duwang.event_counts import CHANCES
+from duwang_training.games.duwang.page import play_charts
+from duwang_training.games.duwang.restrictions import RESTRICTIONS
 from duwang_training.lab import positions
 from duwang_training.lab.arms import unit_of
 from duwang_training.lab.findings import compared, words
 from duwang_training.lab.matches import RUNGS
 from duwang_training.lab.metrics import METRICS
 from duwang_training.reports import charts, render
-from duwang_training.studies.bars import BARS
-from duwang_training.studies.page import play_charts
-from duwang_training.studies.tally import CHANCES
 
 
 def _nested(figures: Mapping[str, Any]) -> dict[str, Any]:
@@ -64,7 +64,7 @@ def write_balance(result: Any) -> None:
         plots,
         play=found,
         by_cost=by_cost,
-        bars=BARS,
+        bars=RESTRICTIONS,
         chances=CHANCES,
         labels=labels,
         unit_of=unit_of,

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from duwang_env import InputError
-from duwang_env.errors import one_of, unknown, whole_number
+from duwang_env.core.errors import one_of, unknown, whole_number
 from duwang_training.arena.scoring import deals_for
-from duwang_training.studies.bars import BARS, HEADLINE
+from duwang_training.games.duwang.restrictions import HEADLINE, RESTRICTIONS
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,7 +33,7 @@ class Plan:
 
 PRESETS = {
     "quick": Plan(seeds=5, steps=600_000, games=1600, retrained=HEADLINE),
-    "full": Plan(seeds=6, steps=1_600_000, games=4000, retrained=tuple(BARS)),
+    "full": Plan(seeds=6, steps=1_600_000, games=4000, retrained=tuple(RESTRICTIONS)),
 }
 
 
@@ -49,12 +49,14 @@ def planned(
     if isinstance(mechanics, str):
         raise InputError(f"mechanics must be a list of names, such as [{mechanics!r}]")
     for name in mechanics or ():
-        if name not in BARS:
-            raise unknown("mechanic", name, BARS)
+        if name not in RESTRICTIONS:
+            raise unknown("mechanic", name, RESTRICTIONS)
     return dataclasses.replace(
         plan,
         seeds=plan.seeds if seeds is None else whole_number("seeds", seeds, 2, 1000),
         steps=plan.steps if steps is None else whole_number("steps", steps, 0, 10**10),
         games=plan.games if games is None else 2 * deals_for(games),
-        retrained=plan.retrained if mechanics is None else tuple(n for n in BARS if n in mechanics),
+        retrained=plan.retrained
+        if mechanics is None
+        else tuple(n for n in RESTRICTIONS if n in mechanics),
     )

@@ -4,20 +4,20 @@ from typing import Any
 
 import numpy as np
 
-from duwang_agents.network.agent import NetworkAgent
-from duwang_agents.network.judge import Judge
+from duwang_agents.duwang.network.agent import NetworkAgent
+from duwang_agents.duwang.network.value_estimator import ValueEstimator
 from duwang_agents.sampling import pick
+from duwang_env.core.seeds import derive
 from duwang_env.duwang.engine.cards import CARDS
 from duwang_env.duwang.engine.jit import kernel
 from duwang_env.duwang.engine.legal import legal_actions
 from duwang_env.duwang.engine.state import Decision
+from duwang_env.duwang.game_batch import DuwangBatch, observe
 from duwang_env.duwang.rules import Rules, packed
-from duwang_env.duwang.tables import Tables, observe
-from duwang_env.seeds import derive
+from duwang_training.games.duwang.figures import average, share
 from duwang_training.lab.habits import KIND_OF, KINDS, STAGES, stages
 from duwang_training.lab.retraining import Network
 from duwang_training.lab.samples import played
-from duwang_training.studies.figures import average, share
 
 TURNS = 4  # that a swapped position is played on for, before the critic values it
 STAKE = 0.02  # a decision matters if its best and worst moves differ by this much in win chance
@@ -42,14 +42,14 @@ def _chances(
     network: Network, rules: Rules, states: np.ndarray, seed: int, turns: int
 ) -> np.ndarray:
     """Each mover's chance to win. The same seed gives each row the same luck every time."""
-    tables, agent = Tables(len(states), rules), NetworkAgent(network["weights"])
-    tables.states, rows, random = states.copy(), tables.rows, np.random.default_rng(seed)
-    _refresh_legal(tables.states, packed(rules))
+    batch, agent = DuwangBatch(len(states), rules), NetworkAgent(network["weights"])
+    batch.states, rows, random = states.copy(), batch.rows, np.random.default_rng(seed)
+    _refresh_legal(batch.states, packed(rules))
     until = states["turns_played"].astype(np.int64) + turns
-    while len(rows := rows[((tables.states["turns_played"] < until) & ~tables.over)[rows]]):
+    while len(rows := rows[((batch.states["turns_played"] < until) & ~batch.over)[rows]]):
         luck = random.random(len(states))[rows]
-        tables.play(rows, pick(agent.probabilities(*tables.observe(rows)), luck))
-    return (1 + Judge(**network).values(tables, tables.rows) * (1 - 2 * states["mover"])) / 2
+        batch.play(rows, pick(agent.probabilities(*batch.observe(rows)), luck))
+    return (1 + ValueEstimator(**network).values(batch, batch.rows) * (1 - 2 * states["mover"])) / 2
 
 
 def card_worths(
@@ -90,7 +90,9 @@ def stakes(network: Network, rules: Rules, seed: int, positions: int) -> dict[st
     random = np.random.default_rng(seed)
     sample = found.some(np.ones(len(found.deals), np.bool_), positions, random)
     seen, masks = observe(sample.states, rules, np.arange(len(sample.deals)))
-    chances = Judge(**network).chances_by_move(rules, seen, masks, _WORLDS, derive(seed, "worlds"))
+    chances = ValueEstimator(**network).chances_by_move(
+        rules, seen, masks, _WORLDS, derive(seed, "worlds")
+    )
     gaps = np.nanmax(chances, axis=1) - np.nanmin(chances, axis=1)
     decisions = sample.by_deal(np.ones(len(gaps)))
     return {

@@ -6,19 +6,19 @@ from typing import Any, TypedDict
 import numpy as np
 from scipy.special import expit, logit
 
+from duwang_agents.checkpoints import Tensors
+from duwang_agents.duwang.network.agent import NetworkAgent
+from duwang_agents.duwang.network.features import MOVE_OF
+from duwang_agents.duwang.network.layers import dimensions
 from duwang_agents.loading import checkpoint_of
-from duwang_agents.network.agent import NetworkAgent
-from duwang_agents.network.checkpoints import Tensors
-from duwang_agents.network.features import MOVE_OF
-from duwang_agents.network.layers import dimensions
+from duwang_env.core.files import PathLike
 from duwang_env.duwang.engine.cards import ACTIONS, STRIKE_CARDS, STRIKES
+from duwang_env.duwang.game_batch import observe
 from duwang_env.duwang.rules import Rules
-from duwang_env.duwang.tables import observe
-from duwang_env.files import PathLike
+from duwang_training.games.duwang.event_counts import MECHANICS
+from duwang_training.games.duwang.restrictions import RESTRICTIONS
 from duwang_training.lab.samples import played
-from duwang_training.selfplay.settings import Settings
-from duwang_training.studies.bars import BARS
-from duwang_training.studies.tally import MECHANICS
+from duwang_training.ppo.settings import Settings
 
 # Gentler than a run from nothing, which would wreck more than a short run could rebuild.
 SETTINGS = Settings(
@@ -91,8 +91,8 @@ def _trained(start: Network, rules: Rules, seed: int, steps: int, bar: str | Non
     import torch
     from stable_baselines3.common.logger import Logger
 
-    from duwang_training.selfplay.policy import arrays
-    from duwang_training.selfplay.ppo import SelfPlayPPO
+    from duwang_training.ppo.algorithm import SelfPlayPPO
+    from duwang_training.ppo.policy import arrays
 
     settings = dataclasses.replace(SETTINGS, **dimensions(start["weights"]))
     threads_before = torch.get_num_threads()
@@ -106,7 +106,7 @@ def _trained(start: Network, rules: Rules, seed: int, steps: int, bar: str | Non
             seed,
             "cpu",
             lambda: max(model.num_timesteps - rollout, 0) / steps,
-            bar=BARS[bar] if bar else None,
+            bar=RESTRICTIONS[bar] if bar else None,
         )
         policy: Any = model.policy
         roles = [(policy.layers, policy.critic)]

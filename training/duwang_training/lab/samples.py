@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from duwang_agents.network.agent import NetworkAgent
-from duwang_agents.network.checkpoints import Tensors
+from duwang_agents.checkpoints import Tensors
+from duwang_agents.duwang.network.agent import NetworkAgent
+from duwang_env.duwang.game_batch import DuwangBatch
 from duwang_env.duwang.rules import Rules
-from duwang_env.duwang.tables import Tables
-from duwang_training.arena.duel import scores
+from duwang_training.arena.play import scores
 
 
 class Sample(NamedTuple):
@@ -28,11 +28,11 @@ class _Collector:
         self._seen: list[Sample] = []
         self._first_deal = self._next_deal = 0
 
-    def begin(self, tables: Tables) -> None:
-        self._first_deal, self._next_deal = self._next_deal, self._next_deal + len(tables.rows) // 2
+    def begin(self, batch: DuwangBatch) -> None:
+        self._first_deal, self._next_deal = self._next_deal, self._next_deal + len(batch.rows) // 2
 
     def moved(
-        self, tables: Tables, rows: np.ndarray, before: np.ndarray, actions: np.ndarray
+        self, batch: DuwangBatch, rows: np.ndarray, before: np.ndarray, actions: np.ndarray
     ) -> None:
         self._seen.append(Sample(before, self._first_deal + rows // 2))
 

@@ -8,20 +8,20 @@ from dataclasses import dataclass
 from typing import Any
 
 from duwang_env import InputError
+from duwang_env.core.errors import whole_number
+from duwang_env.core.extras import require
+from duwang_env.core.files import PathLike, check_format, read_mapping
+from duwang_env.core.seeds import derive
 from duwang_env.duwang.rules import Rules, checked_rules
-from duwang_env.errors import whole_number
-from duwang_env.extras import require
-from duwang_env.files import PathLike, check_format, read_mapping
-from duwang_env.seeds import derive
-from duwang_training.intervals import Estimate
+from duwang_training.games.duwang.restrictions import HEADLINE
 from duwang_training.jobs.pool import pool
 from duwang_training.lab.arms import Arm
 from duwang_training.lab.metrics import METRICS, metrics_of, written
 from duwang_training.lab.outcome import LabResult, starting_point
 from duwang_training.lab.plan import planned
+from duwang_training.reports.results import check_unused, new_folder, run_folder
 from duwang_training.reports.tables import text_table, write_csv
-from duwang_training.results import check_unused, new_folder, run_folder
-from duwang_training.studies.bars import HEADLINE
+from duwang_training.stats.intervals import Estimate
 
 GRID_FORMAT = "duwang-grid/1"
 MOST_POINTS = 256

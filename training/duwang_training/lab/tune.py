@@ -9,25 +9,25 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from duwang_env.core.errors import whole_number
+from duwang_env.core.extras import require
+from duwang_env.core.files import PathLike, write_atomically
+from duwang_env.core.seeds import derive
 from duwang_env.duwang.rules import FORMAT as RULES_FORMAT
 from duwang_env.duwang.rules import Rules, checked_rules
-from duwang_env.errors import whole_number
-from duwang_env.extras import require
-from duwang_env.files import PathLike, write_atomically
-from duwang_env.seeds import derive
-from duwang_training.intervals import Estimate
+from duwang_training.games.duwang.restrictions import HEADLINE
 from duwang_training.jobs.pool import pool
 from duwang_training.lab.arms import Arm
 from duwang_training.lab.goals import Goal, read_brief
 from duwang_training.lab.metrics import METRICS, metrics_of, written
 from duwang_training.lab.outcome import LabResult, starting_point
 from duwang_training.lab.plan import planned
+from duwang_training.reports.results import check_unused, new_folder, run_folder
 from duwang_training.reports.tables import text_table, write_csv
-from duwang_training.results import check_unused, new_folder, run_folder
-from duwang_training.studies.bars import HEADLINE
+from duwang_training.stats.intervals import Estimate
 
 if TYPE_CHECKING:
-    from duwang_training.lab.tuning import Trial
+    from duwang_training.lab.rule_search import Trial
 
 _TRIALS = {"quick": 64, "full": 160}
 _FINALISTS = 4
@@ -105,7 +105,7 @@ def tune(
     network, started_from = starting_point(start)
     folder = check_unused(run_folder(out, "tune", resume=False))
     require("train")
-    from duwang_training.lab import pages, tuning
+    from duwang_training.lab import pages, rule_search
 
     plans = {
         "screen": dataclasses.replace(plan, seeds=1, steps=plan.steps // 2, games=2 * plan.games),
@@ -130,18 +130,18 @@ def tune(
         counts = {"screen": trials, "run-off": _FINALISTS, "confirm": 1}
         jobs.expect(sum(count * arm_for(stage, base).effort() for stage, count in counts.items()))
         screen = functools.partial(measure, "screen")
-        screened = tuning.search(base, brief, screen, trials, derive(seed, "search"))
-        chosen = [*screened[: _FINALISTS - 1], min(screened, key=tuning.Trial.nearness)]
+        screened = rule_search.search(base, brief, screen, trials, derive(seed, "search"))
+        chosen = [*screened[: _FINALISTS - 1], min(screened, key=rule_search.Trial.nearness)]
         leaders = list(dict.fromkeys(each.rules(base) for each in chosen))
         sizes = {stage: each.seeds * each.games for stage, each in plans.items()}
         narrowing = math.sqrt(sizes["run-off"] / sizes["confirm"])
-        finalists = tuning.ranked(
-            tuning.judged(base, variant, brief, metrics, narrowing)
+        finalists = rule_search.ranked(
+            rule_search.judged(base, variant, brief, metrics, narrowing)
             for variant, metrics in zip(leaders, measure("run-off", leaders), strict=True)
         )
         jobs.expect(0)
         confirmations = []
-        for trial in tuning.worth_confirming(finalists):
+        for trial in rule_search.worth_confirming(finalists):
             arm = arm_for("confirm", trial.rules(base)).rate_agents()
             pooled = arm.pooled(jobs.results(arm.jobs))
             found = metrics_of(pooled)

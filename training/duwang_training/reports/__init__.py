@@ -6,7 +6,7 @@ import jinja2
 from markupsafe import Markup
 
 from duwang_env import __version__
-from duwang_training.intervals import Estimate
+from duwang_training.stats.intervals import Estimate
 
 _NEVER = Markup('<span class="interval">never arose</span>')
 _ESTIMATE = Markup('{} <span class="interval">({} to {})</span>')

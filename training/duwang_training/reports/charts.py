@@ -12,8 +12,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, PercentFormatter
 
-from duwang_env.files import write_atomically
-from duwang_training.intervals import Estimate
+from duwang_env.core.files import write_atomically
+from duwang_training.stats.intervals import Estimate
 
 _BLUE, _PALE, _INK, _GREY, _GRID = "#4878a8", "#b9cde2", "#222222", "#888888", "#e6e6e6"
 _MARKERS = "os^Dv<>P"  # so that no series is told by colour alone

@@ -10,8 +10,8 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from duwang_env.files import write_atomically
-from duwang_training.intervals import Estimate
+from duwang_env.core.files import write_atomically
+from duwang_training.stats.intervals import Estimate
 
 
 def _inert(cell: object) -> object:

@@ -1,0 +1,59 @@
+"""OpenSpiel's Python ISMCTS bot as a player. (Its C++ bot crashes on games written in Python.)"""
+
+from typing import Any
+
+import numpy as np
+from open_spiel.python.algorithms import ismcts, mcts
+
+from duwang_agents.sampling import SeededAgent
+from duwang_env import duwang_v0
+from duwang_env.duwang.engine.kernels import play_out
+from duwang_env.duwang.game_batch import DuwangBatch, packed
+from duwang_env.duwang.openspiel import DuwangState
+
+_EXPLORATION = 1.4  # near the square root of 2, UCT's usual constant
+
+
+class _RandomRollout(mcts.RandomRolloutEvaluator):
+    """OpenSpiel's default evaluator, but run on the compiled engine, so that a comparison at
+    equal time is not one of Python against Numba."""
+
+    def evaluate(self, state: DuwangState) -> np.ndarray:
+        batch = DuwangBatch(1, state.duwang.rules)
+        batch.states[:] = state.duwang._state
+        batch.states["stream"] = self._random_state.randint(2**62, dtype=np.int64)
+        play_out(batch.states, packed(batch.rules), batch.logs)
+        return batch.rewards(0) * [1.0, -1.0]
+
+
+class ISMCTSAgent(SeededAgent):
+    """`budget` is the number of simulations a move."""
+
+    def __init__(self, budget: int = 100) -> None:
+        super().__init__(None)
+        self._budget = budget
+
+    def _choose(self, seen: np.ndarray, masks: np.ndarray, luck: np.ndarray) -> np.ndarray:
+        game = duwang_v0.openspiel(self._rules)
+        return np.array([self._search(game, *row) for row in zip(seen, masks, luck, strict=True)])
+
+    def _search(self, game: Any, observation: np.ndarray, mask: np.ndarray, luck: float) -> int:
+        random = np.random.RandomState(int(luck * 2**32))
+
+        def resample(*_: object) -> DuwangState:
+            seed = random.randint(2**31)
+            return DuwangState(
+                game, duwang_v0.Game.from_observation(observation, game.rules, seed=seed)
+            )
+
+        bot = ismcts.ISMCTSBot(
+            game,
+            _RandomRollout(random_state=random),
+            _EXPLORATION,
+            self._budget,
+            random_state=random,
+            use_observation_string=True,
+        )
+        bot.set_resampler(resample)
+        action = bot.step(resample())
+        return int(action if mask[action] else mask.argmax())

@@ -1,0 +1,78 @@
+"""Advice from a network, which sees only what the player sees."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from duwang_agents.duwang.network.agent import NetworkAgent
+from duwang_agents.duwang.network.features import MOVE_OF, MOVES
+from duwang_agents.duwang.network.value_estimator import ValueEstimator
+from duwang_agents.loading import checkpoint_of
+from duwang_env.duwang_v0 import ACTION_NAMES, Rules
+
+_WORLDS, _CHOICES_AT_ONCE = 48, 64
+_MARKED, _LEAST_COST = 3, 0.01
+
+
+class Choice(NamedTuple):
+    observation: np.ndarray
+    mask: np.ndarray
+    action: int
+    turn: int
+    frame: int  # the last that the player had been shown
+
+
+@dataclass(frozen=True)
+class Advice:
+    coach: str
+    chance: float
+    probabilities: dict[str, float]
+
+
+@dataclass(frozen=True)
+class Mistake:
+    choice: int
+    turn: int
+    played: str
+    better: str
+    cost: float
+
+
+@dataclass(frozen=True)
+class Review:
+    coach: str
+    chances: list[float]  # before each choice
+    mistakes: list[Mistake]  # the costliest first
+
+
+class Coach:
+    def __init__(self, name: str) -> None:
+        checkpoint = checkpoint_of(name)
+        self._name, self._agent = name, NetworkAgent(checkpoint.weights)
+        self._judge = ValueEstimator(checkpoint.weights, checkpoint.critic())
+
+    def _chances(self, seen: np.ndarray) -> list[float]:
+        return ((1 + self._agent.value(seen)) / 2).tolist()
+
+    def advise(self, observation: np.ndarray, action_mask: np.ndarray) -> Advice:
+        (odds,) = self._agent.probabilities(observation[None], action_mask[None])
+        by_move = {ACTION_NAMES[each]: float(odds[each]) for each in np.flatnonzero(action_mask)}
+        return Advice(self._name, self._chances(observation[None])[0], by_move)
+
+    def review(self, rules: Rules, choices: Sequence[Choice]) -> Review:
+        """A move's cost is how much worse the critic finds it than the coach's likeliest move."""
+        chances, mistakes = [], []
+        for first in range(0, len(choices), _CHOICES_AT_ONCE):
+            part = choices[first : first + _CHOICES_AT_ONCE]
+            seen, masks = (np.stack([each[column] for each in part]) for column in (0, 1))
+            chances += self._chances(seen)
+            worths = self._judge.chances_by_move(rules, seen, masks, _WORLDS, 0)
+            for row, odds in enumerate(self._agent.probabilities(seen, masks)):
+                best, played = np.bincount(MOVE_OF, odds, MOVES).argmax(), part[row].action
+                cost = float(worths[row, best] - worths[row, MOVE_OF[played]])
+                names = ACTION_NAMES[played], ACTION_NAMES[(odds * (best == MOVE_OF)).argmax()]
+                if cost >= _LEAST_COST:
+                    mistakes.append(Mistake(first + row, part[row].turn, *names, cost))
+        return Review(self._name, chances, sorted(mistakes, key=lambda m: -m.cost)[:_MARKED])

@@ -1,0 +1,110 @@
+"""What a player is being asked, and what each answer would do."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from duwang_app.games.duwang.storyboard import role_of
+from duwang_app.locales import card_text
+from duwang_env.duwang.engine.layout import NUMBERS, SLICES
+from duwang_env.duwang.engine.legal import can_finish
+from duwang_env.duwang_v0 import Game
+
+_LOWEST_STRIKE = 3
+_DIVISORS = {field.name: field.divisor for field in NUMBERS}
+
+
+@dataclass(frozen=True)
+class Option:
+    move: str
+    name: str
+    does: str
+
+
+@dataclass(frozen=True)
+class Prompt:
+    decision: str
+    title: str
+    text: str
+    options: list[Option]
+
+
+def move_name(move: str, words: Mapping[str, Any]) -> str:
+    return words["move"].get(move) or card_text(move)
+
+
+class _Situation:
+    """It reads only the player's own view and observation."""
+
+    def __init__(self, game: Game, seat: int) -> None:
+        self.view, self.rules = view, rules = game.view(seat), game.rules
+        seen = game.observe(seat)["observation"]
+        self.drank, self.combos, mulliganed = (
+            round(seen[SLICES[name].start] * _DIVISORS[name])
+            for name in ("drank", "combos", "mulliganed")
+        )
+        self.in_stance, self.attacking = view.stance == seat, view.attacker == seat
+        damage = rules.rage_damage if view.rage[seat] else rules.strike_damage
+        self.numbers = vars(rules) | {
+            "damage": damage,
+            "with_heavy": damage + rules.heavy_bonus,
+            "heal": min(rules.potion_heal, rules.start_hp - view.hp[seat]),
+            "mulliganed": mulliganed,
+            "strike": card_text(view.strike or "?"),
+        }
+
+    def text_key(self) -> str:
+        view = self.view
+        if view.decision == "main" and self.drank:
+            return "text_drank"
+        if view.decision == "main" and not any(move[1:] in "3456789" for move in view.legal):
+            return "text_no_strike"
+        if view.decision == "break":
+            return "text_own" if self.attacking else f"text_{view.pending}"
+        return "text_stance" if view.decision == "defend" and self.in_stance else "text"
+
+    def option_key(self, move: str) -> str:
+        view, rules = self.view, self.rules
+        if move == "pass":
+            own = "own_" * self.attacking
+            return f"pass_{own}{view.pending}" if view.decision == "break" else "pass"
+        if move in ("stance", "mulligan"):
+            costly = rules.stance_costs_card if move == "stance" else rules.mulligan_needs_no_strike
+            return move if costly else f"{move}_free"
+        if view.decision == "main" and role_of(move) == "combo" and not rules.attack_after_potion:
+            return "combo_no_attack"
+        if view.decision in ("main", "after_combo"):
+            return role_of(move)
+        if view.decision == "defend":
+            lowest = int(move[1:]) == _LOWEST_STRIKE
+            return "card_lowest" if lowest else "card_stance" if self.in_stance else "card"
+        if view.decision == "chain" and role_of(move) == "combo":
+            return "combo_finisher" if can_finish(rules, view.hits, self.combos + 1) else "combo"
+        if view.decision == "chain":
+            return ("same", "up", "down")[int(move[1:]) - int(str(view.strike)[1:])]
+        return "card"
+
+
+def _lower_strikes(card: str) -> str:
+    if not card[1:].isdecimal():
+        return ""
+    top = int(card[1:]) - 1
+    return card_text(f"{card[0]}{_LOWEST_STRIKE}") + f"–{top}" * (top > _LOWEST_STRIKE)
+
+
+def prompt_for(game: Game, seat: int, words: Mapping[str, Any]) -> Prompt:
+    now = _Situation(game, seat)
+    decision = str(now.view.decision)
+    phrases = words["prompt"][decision]
+    options = [
+        Option(
+            move,
+            move_name(move, words),
+            phrases[now.option_key(move)].format(
+                rank=move[1:], lower=_lower_strikes(move), **now.numbers
+            ),
+        )
+        for move in now.view.legal
+    ]
+    text = phrases[now.text_key()].format(**now.numbers)
+    return Prompt(decision, phrases["title"], text, options)

@@ -1,0 +1,1 @@
+"""The game interface, its adapters, and what every game needs: errors, files and seeds."""

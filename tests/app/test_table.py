@@ -1,0 +1,179 @@
+"""What a person is shown and asked, apart from any server or browser."""
+
+import contextlib
+import io
+import json
+import string
+import sys
+from unittest import mock
+
+import pytest
+from hypothesis import given
+
+from duwang_app.games.duwang.coach import Choice, Coach
+from duwang_app.games.duwang.human_game import HumanGame, Roster
+from duwang_app.games.duwang.prompts import prompt_for
+from duwang_app.games.duwang.storyboard import Storyboard
+from duwang_app.locales import LANGUAGES, book
+from duwang_env.duwang_v0 import ACTION_NAMES, DECISIONS, Game, Rules, replay
+from hands import position
+from helpers import FIXTURES, duwang, random_play, rule_sets, seeds
+
+ENGLISH = book("en")
+
+
+def placeholders(tree, path=()):
+    if isinstance(tree, str):
+        return {path: {name for _, name, _, _ in string.Formatter().parse(tree) if name}}
+    branches = tree.items() if isinstance(tree, dict) else enumerate(tree)
+    return {k: v for key, each in branches for k, v in placeholders(each, (*path, key)).items()}
+
+
+def test_both_languages_say_the_same_things():
+    assert placeholders(ENGLISH) == placeholders(book("zh"))
+    assert set(ENGLISH["prompt"]) == set(DECISIONS) and set(ENGLISH["rule"]) == set(vars(Rules()))
+
+
+@given(rule_sets, seeds)
+def test_the_frames_agree_with_the_engine_and_every_step_has_words(rules, seed):
+    viewer, words = (0, 1, "referee")[seed % 3], book(LANGUAGES[seed % 2])
+    board = Storyboard(rules, None, viewer)
+    for game in random_play(rules, seed):
+        frame, view = board.catch_up(game.events(viewer))[-1], game.view(viewer)
+        hands = [
+            hand or ("?",) * size for hand, size in zip(view.hands, view.hand_sizes, strict=True)
+        ]
+        assert (frame.hp, frame.rage, list(frame.hands)) == (view.hp, view.rage, hands)
+        assert (frame.pile, frame.discards) == (view.pile, view.discard_size)
+        assert frame.stance == view.stance or view.over or game.decision == "stance_cost"
+        if game.player is not None:
+            prompt = prompt_for(game, game.player, words)
+            assert tuple(option.move for option in prompt.options) == game.legal
+    assert all(frame.line.text(words, "AB") for frame in board.frames)
+
+
+def test_a_chosen_pass_and_a_forced_one_look_the_same():
+    def seen(defender, *passes):
+        game = position("S5 SJ H5", defender)
+        for move in ("S5", "SJ", *passes):
+            game.play(move)
+        return HumanGame(game, "AB").frames(0), prompt_for(game, 0, ENGLISH)
+
+    assert seen("S10", "pass") == seen("SA")
+
+
+@pytest.mark.parametrize(
+    ("hands", "moves", "options", "move", "does"),
+    [
+        (("S5", "H7"), "S5", {}, "H7", "Stops ♥3–6 or any 7"),
+        (("S5 SJ", ""), "S5", {"hp": (5, 20)}, "SJ", "Hit for 3"),
+        (("S5 H4", ""), "S5", {"strike_damage": 4}, "H4", "Step down: 4 damage"),
+        (("SA SJ", ""), "", {"hp": (19, 20)}, "SA", "Potion: +1 HP"),
+        (("S5 H5 D5 SA", ""), "S5 H5 D5", {}, "SA", "Combo: then any strike or K"),
+        (("S5 SA H10", "S10"), "S5 SA S10", {}, "pass", "Lose the combo. Your attack ends."),
+    ],
+)
+def test_a_prompt_says_what_a_move_would_do_now(hands, moves, options, move, does):
+    game = position(*hands, **options)
+    for each in moves.split():
+        game.play(each)
+    assert {o.move: o.does for o in prompt_for(game, game.player, ENGLISH).options}[move] == does
+
+
+def test_the_review_marks_a_missed_kill():
+    game = position("S5 SJ", "", hp=(1, 3), refill_to=5)
+    game.play("S5")
+    seen = game.observe(0).values()
+    choices = [Choice(*seen, ACTION_NAMES.index(move), 1, 0) for move in ("SJ", "pass")]
+    (mistake,) = Coach("champion").review(game.rules, choices).mistakes
+    assert (mistake.choice, mistake.played, mistake.better) == (1, "pass", "SJ")
+
+
+def test_an_agent_that_fails_forfeits_and_the_cause_is_shown():
+    roster = Roster(["faulty:raises"])
+    sitting = HumanGame.dealt([roster.seat("faulty:raises"), roster.seat("random")], Rules(), 0)
+    for seed in range(1, 50):
+        if "forfeits: it raised" in sitting.ending(ENGLISH):
+            break
+        sitting = HumanGame.dealt(
+            [roster.seat("faulty:raises"), roster.seat("random")], Rules(), seed
+        )
+    assert sitting.winner() == 1 and "forfeits: it raised" in sitting.ending(ENGLISH)
+
+
+def test_a_record_that_starts_from_a_position_has_frames_for_every_view():
+    sitting = HumanGame.of_record(replay(FIXTURES / "example-turns-11-13.json"))
+    for viewer in (0, 1, "referee"):
+        assert sitting.frames(viewer)[-1].hp == sitting.game.view(viewer).hp
+    assert set(sitting.frames(0)[0].hands[1]) == {"?"}
+
+
+def at_terminal(typed, *arguments):
+    with mock.patch.object(sys, "stdin", io.StringIO(typed)), contextlib.suppress(EOFError):
+        return duwang("play", "--terminal", "--seed", 3, *arguments)
+
+
+@pytest.mark.parametrize(("language", "word"), [("en", "Your chance to win"), ("zh", "拳脚")])
+def test_a_whole_game_in_the_terminal_is_saved_and_replays(language, word, tmp_path):
+    options = "--lang", language, "--set", "start_hp=6", "--out", tmp_path / "game.json"
+    code, out, _ = at_terminal("h\nc\n99\n\n" + "1\n" * 300, *options)
+    assert code == 0 and word in out and book(language)["terminal"]["again"] in out
+    assert replay(tmp_path / "game.json").game.outcome.reason == "knockout"
+
+
+def test_the_terminal_takes_card_names_and_keeps_an_abandoned_game(tmp_path):
+    dealt = HumanGame.dealt([None, Roster().seat("novice")], Rules(), 3).game
+    card = dealt.legal[0]
+    _, out, _ = at_terminal(
+        f" {card[1:]}{card[0].lower()}\nq\n", "--seat", 0, "--out", tmp_path / "g"
+    )
+    assert json.loads((tmp_path / "g").read_text())["moves"][0] == card
+    assert "[?]" in out
+
+
+@pytest.mark.parametrize(
+    ("command", "cause"),
+    [
+        ("play --terminal --port 1", "--port does not go with --terminal"),
+        ("play --terminal novice adept", "one opponent"),
+        ("play --terminal --seat 2", "seat must be"),
+        ("play --lang fr", "lang must be"),
+        ("play champoin", "'champion'"),
+        ("play --coach random", "not a network"),
+        ("play --out game.json", "--out does not go"),
+        ("play --seats 4", "add --game kingdom-war"),
+        ("play --port 99999", "port must be"),
+        ("play --set max_turns=9999", "max_turns must be at most"),
+        ("replay absent.json --web", "absent.json"),
+    ],
+)
+def test_bad_requests_name_their_cause(command, cause):
+    code, _, error = duwang(*command.split())
+    assert code == 2 and cause in error
+
+
+def test_the_seed_that_is_shown_repeats_a_random_seat():
+    roster = Roster()
+    for _ in range(12):
+        first = HumanGame.against(roster.seat("heuristic"), None, Rules(), None)
+        again = HumanGame.against(roster.seat("heuristic"), None, Rules(), first.seed)
+        assert again.record() == first.record()
+
+
+def test_ctrl_c_while_the_opponent_thinks_keeps_the_game(tmp_path):
+    with mock.patch.object(HumanGame, "play", side_effect=KeyboardInterrupt):
+        at_terminal("1\n", "--out", tmp_path / "game.json")
+    assert replay(tmp_path / "game.json").game.outcome is None
+
+
+def test_a_record_tells_of_a_resignation():
+    sitting = HumanGame.against(Roster().seat("heuristic"), 0, Rules(), 0)
+    sitting.resign()
+    assert sitting.record()["title"].endswith("player_0 resigned")
+
+
+def test_a_potion_that_costs_the_attack_says_so():
+    start = {"hp": [9, 9], "hands": [["SA", "SJ", "S3", "S4", "S5"], []]}
+    game = Game(Rules(attack_after_potion=False), position=start)
+    options = {each.move: each.does for each in prompt_for(game, 0, ENGLISH).options}
+    assert options["SA"].endswith("no attack")

@@ -1,0 +1,86 @@
+"""The manual's tables that are made from the code. Run this file to rewrite them."""
+
+import re
+
+from duwang_app.games.kingdom_war.telling import Teller
+from duwang_env.duwang.engine.layout import FIELDS, SLICES
+from duwang_env.kingdom_war.encoding import layout_of
+from duwang_env.kingdom_war_v0 import Content
+from duwang_training.games.duwang.restrictions import RESTRICTIONS
+from duwang_training.lab.metrics import METRICS
+from helpers import ROOT
+
+CONTENT = Content.standard()
+ENGLISH, CHINESE = (Teller(CONTENT, language) for language in ("en", "zh"))
+
+
+def observation():
+    yield "slice", "columns", "divided by", "meaning"
+    for name, meaning, width, divisor, _ in FIELDS:
+        columns = f"{SLICES[name].start}" + f":{SLICES[name].stop}" * (width > 1)
+        yield f"`{name}`", columns, divisor if divisor > 1 else "", meaning
+
+
+def war_observation():
+    yield "field", "columns", "shape", "meaning"
+    layout = layout_of(CONTENT)
+    for name, field in layout.fields.items():
+        place, shape = layout.slices[name], f"{'8 × ' * field.by_seat}{len(field.labels)}"
+        yield f"`{name}`", f"{place.start}:{place.stop}", shape, field.meaning
+
+
+def _names(name):
+    return f"{ENGLISH.name(name)} {CHINESE.name(name)}"
+
+
+def war_cards():
+    yield "card", "copies", "effect"
+    for name, faces in CONTENT.to_dict()["deck"].items():
+        yield _names(name), f"`{' '.join(faces)}`", ENGLISH.words["text"][name]
+
+
+def war_generals():
+    yield "general", "faction", "HP", "companions", "skill"
+    for each in CONTENT.generals:
+        yield (
+            _names(each.name) + " (f)" * each.female,
+            "/".join(map(ENGLISH.name, each.factions)),
+            each.hp,
+            ", ".join(map(ENGLISH.name, sorted(each.companions))),
+            ENGLISH.words["text"][each.name],
+        )
+
+
+def bars():
+    yield "mechanic", "its bar", "overlaps"
+    yield from ((f"`{name}`", bar.description, bar.overlaps) for name, bar in RESTRICTIONS.items())
+
+
+def metrics():
+    yield "metric", "meaning"
+    yield from ((f"`{name}`", metric.label) for name, metric in METRICS.items())
+
+
+TABLES = {
+    bars: ROOT / "docs" / "lab.md",
+    metrics: ROOT / "docs" / "lab.md",
+    observation: ROOT / "docs" / "environments.md",
+    war_observation: ROOT / "docs" / "kingdom-war.md",
+    war_cards: ROOT / "docs" / "kingdom-war-cards.md",
+    war_generals: ROOT / "docs" / "kingdom-war-cards.md",
+}
+
+
+def rewritten(table):
+    """Its page, in which the table with its headings is made afresh."""
+    headings, *rows = (f"| {' | '.join(map(str, row))} |\n" for row in table())
+    text = "".join([headings, "|---" * (headings.count("|") - 1), "|\n", *rows])
+    page = TABLES[table].read_text(encoding="utf-8")
+    page, found = re.subn(rf"^{re.escape(headings)}(\|.*\n)*", lambda _: text, page, flags=re.M)
+    assert found == 1
+    return page
+
+
+if __name__ == "__main__":
+    for table, path in TABLES.items():
+        path.write_text(rewritten(table), encoding="utf-8")

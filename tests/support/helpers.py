@@ -1,0 +1,88 @@
+"""What many tests need: random play, random rules and the command line."""
+
+import contextlib
+import io
+import sys
+from pathlib import Path
+from unittest import mock
+
+import numpy as np
+from hypothesis import strategies as st
+
+from duwang_app.cli import main
+from duwang_env.duwang_v0 import ACTION_NAMES, OBSERVATION_SLICES, Game, Rules
+
+ROOT = Path(__file__).parents[2]
+FIXTURES = ROOT / "tests" / "fixtures"
+seeds = st.integers(0, 2**64)
+
+
+@st.composite
+def any_rules(draw):
+    refill_to, trim_to, hand_limit = sorted(draw(st.integers(1, 26)) for _ in range(3))
+    amounts = ["strike_damage", "rage_damage", "heavy_bonus", "finisher_damage", "potion_heal"]
+    switches = [name for name, value in vars(Rules()).items() if isinstance(value, bool)]
+    return Rules(
+        refill_to=refill_to,
+        trim_to=trim_to,
+        hand_limit=hand_limit,
+        first_hand=draw(st.integers(0, hand_limit)),
+        second_hand=draw(st.integers(0, hand_limit)),
+        start_hp=draw(st.sampled_from([20, 1, 6, 99])),
+        max_turns=draw(st.sampled_from([25, 1, 4])),
+        rage_threshold=draw(st.sampled_from([5, 0, 99])),
+        potions_per_turn=draw(st.sampled_from([99, 0, 1, 2])),
+        finisher_min_hits=draw(st.integers(0, 3)),
+        **{name: draw(st.sampled_from([1, 0, 2, 3, 99])) for name in amounts},
+        **{name: draw(st.booleans()) for name in switches},
+    )
+
+
+rule_sets = st.just(Rules(max_turns=30)) | any_rules()
+
+
+def random_play(rules, seed):
+    """Yield one game at each of its decisions, and at its end."""
+    game, random = Game(rules, seed=seed), np.random.default_rng(seed)
+    while game.player is not None:
+        yield game
+        game.play(ACTION_NAMES.index(random.choice(game.legal)))
+    yield game
+
+
+def finished_game(rules=None, seed=0):
+    return list(random_play(rules, seed))[-1]
+
+
+def random_actions(masks, random):
+    return ((1 + random.random(np.shape(masks))) * masks).argmax(axis=-1)
+
+
+def field(observation, name):
+    return observation[..., OBSERVATION_SLICES[name]]
+
+
+def as_batch(game):
+    seen = game.observe(game.player)
+    return seen["observation"][None], seen["action_mask"][None]
+
+
+class FirstLegal:
+    def act(self, observations, action_masks):
+        return action_masks.argmax(axis=1)
+
+
+def duwang(*arguments):
+    """Run the command in this process; return its exit code, output and errors."""
+    out, err = io.StringIO(), io.StringIO()
+    with (
+        mock.patch.object(sys, "argv", ["duwang", *map(str, arguments)]),
+        mock.patch.object(sys, "path", list(sys.path)),
+        contextlib.redirect_stdout(out),
+        contextlib.redirect_stderr(err),
+    ):
+        try:
+            main()
+        except SystemExit as stop:
+            return stop.code, out.getvalue(), err.getvalue()
+    raise AssertionError("the command returned without an exit code")

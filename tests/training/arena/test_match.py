@@ -1,0 +1,142 @@
+import gymnasium
+import numpy as np
+import pytest
+from sb3_contrib import QRDQN, MaskablePPO
+from stable_baselines3 import DQN, PPO
+
+from duwang_agents import load
+from duwang_env import InputError
+from duwang_env.duwang_v0 import Game, Rules
+from duwang_training import match, sb3_env
+from duwang_training.arena.guarded import GuardedAgent
+from duwang_training.arena.play import play_block
+from duwang_training.arena.scoring import score, tallied
+from helpers import FirstLegal, as_batch
+
+SHORT = Rules(start_hp=3)
+
+
+def expected_scores(deals):
+    """FirstLegal's games against itself, lost wherever it moves with the king of spades."""
+    faults = set()
+
+    class Noting(FirstLegal):
+        def act(self, observations, action_masks, game_ids):
+            faults.update(game_ids[observations[:, 48] == 1].tolist())
+            return super().act(observations, action_masks)
+
+    scores = play_block([Noting(), FirstLegal()], SHORT, 0, range(deals))
+    scores.flat[[game_id // 2 for game_id in faults]] = 0
+    assert faults and scores.any()
+    return scores, len(faults)
+
+
+@pytest.mark.parametrize(
+    ("name", "timeout", "cause"),
+    [
+        ("raises", None, "raised ZeroDivisionError: integer division or modulo by zero (faulty.py"),
+        ("RaisesInBatches", None, "raised RuntimeError: the king"),
+        ("exits", None, "raised SystemExit"),
+        ("illegal", None, "when the legal moves were"),
+        ("out_of_range", None, "played action -1"),
+        ("silent", None, "gave no move"),
+        ("Unreadable", None, "gave no move: requires grad"),
+        ("raises", 60, "raised ZeroDivisionError"),
+        ("hangs", 0.5, "took more than 0.5 s"),
+        ("hangs_hard", 0.5, "took more than 0.5 s"),
+        ("crashes", 60, "ended its process"),
+    ],
+)
+def test_a_fault_forfeits_its_own_game_and_no_other(name, timeout, cause):
+    deals = 3 if timeout else 30
+    scores, forfeits = expected_scores(deals)
+    with GuardedAgent(f"faulty:{name}", timeout) as entrant:
+        played = play_block([entrant, FirstLegal()], SHORT, 0, range(deals))
+        conduct = entrant.take_conduct()
+    np.testing.assert_array_equal(played, scores)
+    assert conduct.forfeits == forfeits and cause in conduct.first_cause
+
+
+def test_a_match_reports_forfeits_apart_with_the_first_cause():
+    result = match("random", "faulty:raises", games=20)
+    assert result.conduct[0].forfeits == 0 < result.conduct[1].forfeits
+    assert f"faulty:raises forfeited {result.conduct[1].forfeits} games, first because" in str(
+        result
+    )
+
+
+def test_a_timeout_changes_nothing_for_agents_that_keep_to_it():
+    apart = match("faulty:healthy", load("random"), games=10, rules=SHORT, move_timeout=60)
+    assert apart.win_rate == match(FirstLegal(), "random", games=10, rules=SHORT).win_rate
+    assert [conduct.forfeits for conduct in apart.conduct] == [0, 0]
+
+
+def test_an_agent_that_cannot_start_stops_the_match():
+    class Broken(FirstLegal):
+        def reset(self, rules, seed):
+            raise OSError("no weights")
+
+    with pytest.raises(InputError, match="Broken cannot start: it raised OSError: no weights"):
+        match(Broken(), "random")
+
+
+@pytest.mark.parametrize("agent", ["random", "heuristic", "faulty:illegal"])
+def test_cutting_luck_leaves_the_games_alone_and_the_estimate_unbiased(agent):
+    """Under these rules the frozen values are badly wrong, which must not matter."""
+    options = {"rules": Rules(start_hp=2, max_turns=3), "seed": 1}
+    cut = match(agent, "novice", games=2000, cut_luck=True, **options)
+    assert cut.win_rate == match(agent, "novice", games=2000, **options).win_rate
+    truth = match(agent, "novice", games=40_000, **options | {"seed": 2}).win_rate.value
+    estimate = cut.luck_free.win_rate
+    assert abs(estimate.value - truth) < 0.8 * (estimate.high - estimate.low)  # three sigma
+    assert estimate.value != cut.win_rate.value
+
+
+def test_cutting_luck_narrows_the_interval_between_like_agents():
+    result = match("adept", "adept", games=120, cut_luck=True)
+    assert result.luck_free.saving > 1.1
+    assert result.luck_free.win_rate.low < 0.5 < result.luck_free.win_rate.high
+
+
+def test_a_match_shared_among_threads_is_the_same_match():
+    shared = match("novice", "heuristic", games=1400, rules=SHORT, seed=2)
+    sides = [GuardedAgent("novice"), GuardedAgent("heuristic")]
+    assert shared.win_rate == score(tallied(play_block(sides, SHORT, 2, range(700)))).win_rate
+    assert [each.moves for each in shared.conduct] == [side.conduct.moves for side in sides]
+
+
+def test_a_twin_of_an_imported_object_is_a_copy():
+    entrant = GuardedAgent("faulty:shared")
+    assert entrant.twin().agent is not entrant.agent
+
+
+def test_the_sequential_test_stops_early_only_when_it_is_clear():
+    clear = match("random", "heuristic", sprt=True)
+    assert (
+        clear.sprt.verdict == "worse" and clear.games <= 64 and "heuristic is better" in str(clear)
+    )
+    level = match("heuristic", "heuristic", sprt=True, margin=0.05)
+    assert level.sprt.verdict == "even" and level.games < 1000
+    assert match("random", "random", sprt=True, games=40).sprt.verdict == "undecided"
+
+
+@pytest.mark.parametrize("algorithm", [MaskablePPO, PPO, DQN, QRDQN])
+def test_an_sb3_zip_enters_a_match_and_warns_that_it_runs_code(algorithm, tmp_path, capsys):
+    options = {"buffer_size": 1} if algorithm in (DQN, QRDQN) else {}
+    model = algorithm("MlpPolicy", sb3_env(1), seed=0, **options)
+    model.save(tmp_path / "model.zip")
+    assert match(tmp_path / "model.zip", "random", games=4, rules=SHORT).conduct[0].forfeits == 0
+    assert "runs any code" in capsys.readouterr().err
+    if algorithm is MaskablePPO:
+        observation, mask = as_batch(Game(seed=1))
+        own = model.policy.get_distribution(model.policy.obs_to_tensor(observation)[0], mask)
+        ours = load(tmp_path / "model.zip").probabilities(observation, mask)
+        np.testing.assert_allclose(ours, own.distribution.probs.detach(), atol=1e-6)
+
+
+def test_a_zip_that_is_damaged_or_for_another_game_says_so(tmp_path):
+    PPO("MlpPolicy", gymnasium.make("CartPole-v1")).save(tmp_path / "cart.zip")
+    (tmp_path / "cut.zip").write_bytes((tmp_path / "cart.zip").read_bytes()[:999])
+    for name, cause in [("cart", "another game"), ("cut", "not a zip"), ("absent", "not there")]:
+        with pytest.raises(InputError, match=cause):
+            load(tmp_path / f"{name}.zip")

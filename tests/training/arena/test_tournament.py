@@ -1,0 +1,114 @@
+import json
+import shutil
+
+import pytest
+
+from duwang_env import InputError
+from duwang_env.duwang_v0 import Rules, replay
+from duwang_training import match, tournament
+from duwang_training.games.duwang import ladder
+from helpers import FIXTURES, FirstLegal, duwang
+
+SHORT = Rules(start_hp=4)
+
+
+def test_a_round_robin_is_anchored_and_agrees_with_its_matches(tmp_path):
+    result = tournament("random", FirstLegal(), out=tmp_path, games=600, seed=3)
+    assert [each.agent for each in result.standings] == ["heuristic", "FirstLegal", "random"]
+    assert (result.standings[0].rating.value, result.standings[0].fixed) == (1000, True)
+    alone = match("random", "heuristic", games=600, seed=3).win_rate
+    assert result.win_rate("random", "heuristic") == alone
+    assert result.win_rate("heuristic", "random").low == pytest.approx(1 - alone.high)
+    assert json.loads((tmp_path / "tournament.json").read_text()) == result.to_dict()
+    assert result.standings[1].rating.number(0) in result.report.read_text()
+
+
+def test_kept_records_replay_to_the_tournaments_results(tmp_path):
+    result = tournament("faulty:raises", out=tmp_path, games=40, rules=SHORT, records=True)
+    wins = forfeits = 0
+    for path in tmp_path.glob("records/*/*.json"):
+        replayed, seat = replay(path), path.parent.name.split("-").index("0")
+        forfeits += "forfeit" in replayed.title
+        assert (replayed.game.outcome is None) == ("forfeit" in replayed.title)
+        wins += replayed.game.outcome == (seat, "knockout")
+    (faulty,) = (each for each in result.standings if each.number == 0)
+    assert (
+        wins / 40 == result.pairings[0].win_rate.value and forfeits == faulty.conduct.forfeits > 0
+    )
+
+
+class Interrupted(FirstLegal):
+    def __init__(self, blocks):
+        self.legs = 2 * blocks
+
+    def reset(self, rules, seed):
+        self.legs -= 1
+        if self.legs < 0:
+            raise KeyboardInterrupt
+
+
+def test_an_interrupted_tournament_resumes_without_playing_anything_twice(tmp_path):
+    options = {"games": 1200, "rules": SHORT}  # three blocks a pair
+    whole = tournament(Interrupted(6), "random", out=tmp_path / "whole", **options)
+    with pytest.raises(KeyboardInterrupt):
+        tournament(Interrupted(4), "random", out=tmp_path / "cut", **options)
+    resumed = tournament(Interrupted(2), "random", out=tmp_path / "cut", resume=True, **options)
+    assert resumed.pairings == whole.pairings
+    assert [each.rating for each in resumed.standings] == [each.rating for each in whole.standings]
+
+
+def test_the_stored_tournament_format_still_resumes(tmp_path):
+    shutil.copytree(FIXTURES / "tournament-1", tmp_path / "run")
+    result = tournament(Interrupted(0), out=tmp_path / "run", games=4, resume=True)
+    assert result.pairings[0].games == 4
+
+
+def test_a_changed_or_damaged_tournament_is_not_resumed(tmp_path, small_study):
+    agent, out = tmp_path / "agent.safetensors", tmp_path / "run"
+    shutil.copy(FIXTURES / "checkpoint-1.safetensors", agent)
+    tournament(agent, out=out, games=4)
+    with pytest.raises(InputError, match="not empty"):
+        tournament(agent, out=out, games=4)
+    with pytest.raises(InputError, match="began with games = 4, not 6"):
+        tournament(agent, out=out, games=6, resume=True)
+    (out / "blocks/0-1-0.json").write_text("{")
+    with pytest.raises(InputError, match=r"0-1-0\.json is damaged"):
+        tournament(agent, out=out, games=4, resume=True)
+    shutil.copy(small_study.training.checkpoint, agent)
+    with pytest.raises(InputError, match="agent files"):
+        tournament(agent, out=out, games=4, resume=True)
+
+
+def test_names_stay_text_and_twins_are_told_apart(tmp_path):
+    odd = tmp_path / "<b>[red]&.safetensors"
+    shutil.copy(FIXTURES / "checkpoint-1.safetensors", odd)
+    code, out, _ = duwang("tournament", odd, odd, "--games", 4, "--out", tmp_path / "run")
+    page = (tmp_path / "run/tournament.html").read_text()
+    assert code == 0 and f"{odd} #0" in out and f"{odd} #1" in out
+    assert "&lt;b&gt;[red]&amp;" in page and "<b>" not in page
+
+
+def test_the_ladder_gives_a_rung_about_its_own_rating(tmp_path):
+    result = tournament("heuristic", ladder=True, out=tmp_path)
+    (measured,) = (each for each in result.standings if not each.fixed)
+    assert (result.ladder, len(result.pairings)) == (ladder.NAME, len(ladder.RUNGS))
+    assert measured.rating.value == pytest.approx(1000, abs=15)
+
+
+@pytest.mark.parametrize(
+    ("command", "cause"),
+    [
+        ("tournament heuristic", "besides heuristic"),
+        ("tournament random --ladder --games 10", "ladder fixes"),
+        ("tournament random --move-timeout 0", "move_timeout"),
+        ("tournament random --out run --resume", "plan.json"),
+        ("exploit random --start heuristic", "heuristic is not a network"),
+        ("match search@lots random", "budget of search"),
+        ("match heuristic+search random", "heuristic is not a network"),
+        ("match random random --margin 0.1", "margin needs sprt"),
+    ],
+)
+def test_bad_requests_write_nothing(command, cause, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    code, _, error = duwang(*command.split())
+    assert code == 2 and cause in error and not list(tmp_path.iterdir())

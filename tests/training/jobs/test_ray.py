@@ -1,0 +1,62 @@
+"""Jobs on a real cluster of two Ray nodes, both on loopback."""
+
+import os
+import socket
+import subprocess
+import sys
+
+import pytest
+
+import job_work
+from duwang_env import InputError
+from duwang_env.duwang_v0 import Rules
+from duwang_training import balance, tournament
+from duwang_training.jobs.job import Job
+from duwang_training.jobs.pool import pool
+from helpers import FIXTURES, ROOT
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.fixture(scope="module")
+def address(quiet_ray):
+    quiet_ray.setenv("PYTHONPATH", str(ROOT / "tests" / "support"))
+    from ray.cluster_utils import Cluster
+
+    node = {"num_cpus": 1, "node_ip_address": "127.0.0.1", "object_store_memory": 10**8}
+    cluster = Cluster(initialize_head=True, head_node_args=node | {"include_dashboard": False})
+    cluster.add_node(**node)
+    yield cluster.address
+    cluster.shutdown()
+
+
+def test_both_nodes_work_and_a_killed_worker_costs_only_its_job(address, tmp_path):
+    meeting = [Job(job_work.meets_another, {"folder": str(tmp_path), "name": n}, 1) for n in "ab"]
+    victim = Job(job_work.dies, {"folder": str(tmp_path), "times": 1}, 1)
+    with pool("", None, address, progress=False) as jobs:
+        assert len(set(jobs.results(meeting).values())) == 2
+        assert jobs.results([victim]) == {victim: "survived"}
+        with pytest.raises(InputError, match="no good"):
+            jobs.results([Job(job_work.refuses, {}, 1)])
+
+
+def test_a_cluster_gives_the_same_results_as_one_process(address, tmp_path, monkeypatch):
+    found = []
+    for name, place in {"local": {"workers": 1}, "cluster": {"ray": address}}.items():
+        monkeypatch.setenv("DUWANG_CACHE", str(tmp_path / name / "cache"))
+        monkeypatch.chdir(FIXTURES)  # the workers cannot see the checkpoint by this name
+        small = {"seeds": 2, "steps": 1, "games": 8, "mechanics": ["links"], "start": "novice"}
+        study = balance(tmp_path / name / "study", rules=Rules(start_hp=3), **small, **place)
+        played = tournament("checkpoint-1.safetensors", out=tmp_path / name / "t", games=8, **place)
+        found.append((study.figures, study.control, played.pairings))
+    assert found[0] == found[1]
+
+
+def test_an_address_with_no_cluster_is_refused_at_once(tmp_path):
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        nowhere = f"127.0.0.1:{unused.getsockname()[1]}"
+        command = [sys.executable, "-m", "duwang_app", "balance", "--ray", nowhere]
+        done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 2 and "no Ray cluster answers" in done.stderr
+    assert not os.listdir(tmp_path)

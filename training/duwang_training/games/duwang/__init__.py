@@ -1,0 +1,1 @@
+"""Duwang's learner, mechanics and figures."""

@@ -1,0 +1,156 @@
+"""Restricted play: one seat is barred from a mechanic by a filter on its mask."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from duwang_agents.sampling import SamplingAgent
+from duwang_env.duwang.engine.cards import (
+    ACTIONS,
+    BREAKS,
+    CAN_MULLIGAN,
+    CAN_STANCE,
+    COMBOS,
+    FINISHERS,
+    FIRST_STRIKE,
+    HEAVIES,
+    STRIKES,
+)
+from duwang_env.duwang.engine.layout import SLICES
+from duwang_env.duwang.engine.state import Decision
+from duwang_env.duwang.rules import Rules
+
+_ACTIONS = np.arange(ACTIONS)
+
+
+class Narrowed(NamedTuple):
+    masks: np.ndarray
+    applied: np.ndarray
+    lifted: np.ndarray
+
+
+@dataclass(frozen=True)
+class Restriction:
+    decision: Decision
+    actions: int
+    description: str
+    overlaps: str = ""
+    step: int | None = None  # if given, only strikes this many ranks above the last are barred
+
+    def narrow(self, observations: np.ndarray, action_masks: np.ndarray) -> Narrowed:
+        """A bar that would leave nothing is lifted."""
+        legal = action_masks != 0
+        here = observations[:, SLICES["decision"].start + self.decision, None] != 0
+        removed = legal & here & (self.actions >> _ACTIONS & 1 == 1)
+        if self.step is not None:
+            last = observations[:, SLICES["strike"]].argmax(axis=1) + FIRST_STRIKE
+            removed &= last[:, None] // 4 + self.step == _ACTIONS // 4
+        lifted = (removed == legal).all(axis=1)
+        removed[lifted] = False
+        return Narrowed(legal & ~removed, removed.any(axis=1), lifted)
+
+
+RESTRICTIONS = {
+    "links": Restriction(
+        Decision.CHAIN,
+        STRIKES,
+        "No same-rank, up or down link after a strike. A strike may still follow a combo.",
+        "Covers the next three. Without links, a finisher needs a combo for every hit.",
+    ),
+    "same_rank_links": Restriction(
+        Decision.CHAIN,
+        STRIKES,
+        "No link to a strike of the same rank.",
+        "Part of links. An equal rank also defends and clashes.",
+        step=0,
+    ),
+    "ascending_runs": Restriction(
+        Decision.CHAIN,
+        STRIKES,
+        "No link one rank up.",
+        "Part of links. The same cards can be played as a descending run.",
+        step=1,
+    ),
+    "descending_runs": Restriction(
+        Decision.CHAIN,
+        STRIKES,
+        "No link one rank down.",
+        "Part of links. The same cards can be played as an ascending run.",
+        step=-1,
+    ),
+    "heavies": Restriction(
+        Decision.HEAVY,
+        HEAVIES,
+        "No heavy on a strike.",
+        "J and Q also make potions and pay for the stance.",
+    ),
+    "combos": Restriction(
+        Decision.CHAIN,
+        COMBOS,
+        "No combo in a chain.",
+        "Also rules out finishers. A and 2 also make potions and pay for the stance.",
+    ),
+    "finishers": Restriction(
+        Decision.AFTER_COMBO,
+        FINISHERS,
+        "No finisher after a combo.",
+        "Needs a combo, and in practice links.",
+    ),
+    "potions": Restriction(
+        Decision.MAIN,
+        COMBOS,
+        "No potion may be begun.",
+        "Leaves its cards for combos, heavies and the stance.",
+    ),
+    "breaks": Restriction(
+        Decision.BREAK,
+        BREAKS,
+        "No break, on either side of an attack.",
+        "Makes the opponent's heavies and combos safe. A 10 then has no use.",
+    ),
+    "defence": Restriction(
+        Decision.DEFEND,
+        STRIKES,
+        "No defence against an opening strike.",
+        "Also rules out clashes and counterattacks, and makes the stance useless.",
+    ),
+    "clashes": Restriction(
+        Decision.CLASH,
+        STRIKES,
+        "No clash may be begun; one may still be answered.",
+        "Part of defence.",
+    ),
+    "stance": Restriction(
+        Decision.MAIN,
+        CAN_STANCE,
+        "No counter stance.",
+        "Strengthens defence, and costs a combo or a heavy.",
+    ),
+    "mulligan": Restriction(
+        Decision.MAIN,
+        CAN_MULLIGAN,
+        "No mulligan, unless nothing else is legal.",
+        "The stance and potions are the other ways to use a turn with no strike.",
+    ),
+}
+HEADLINE = ("links", "finishers", "potions")
+
+
+class RestrictedAgent:
+    """The agent chooses among what the bar leaves. The counts are of decisions."""
+
+    def __init__(self, agent: SamplingAgent, bar: Restriction) -> None:
+        self._agent, self._bar = agent, bar
+        self.applied = self.lifted = 0
+
+    def reset(self, rules: Rules, seed: int) -> None:
+        self._agent.reset(rules, seed)
+
+    def act(
+        self, observations: np.ndarray, action_masks: np.ndarray, game_ids: np.ndarray
+    ) -> np.ndarray:
+        masks, applied, lifted = self._bar.narrow(observations, action_masks)
+        self.applied += int(applied.sum())
+        self.lifted += int(lifted.sum())
+        return self._agent.act(observations, masks, game_ids)

@@ -1,0 +1,1 @@
+"""Kingdom War's learner and figures."""

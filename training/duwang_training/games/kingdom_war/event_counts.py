@@ -1,0 +1,130 @@
+"""Counting who wins and what comes up, game by game."""
+
+import random
+from collections import Counter
+from collections.abc import Callable
+from typing import Any
+
+from duwang_env.core.seeds import derive
+from duwang_env.kingdom_war import formations
+from duwang_env.kingdom_war.engine.generals import would_announce
+from duwang_env.kingdom_war.engine.table import MARKERS, Event, Seat
+from duwang_env.kingdom_war.factions import CAREERIST, KINGDOMS, kind_of
+from duwang_env.kingdom_war.game import Game
+from duwang_env.kingdom_war.seating import Seated
+from duwang_training.games.kingdom_war.tables import play_out
+
+PLAYER_KINDS = (
+    "kingdom_member",
+    "careerist_general",
+    "ordinary_careerist",
+    "fence_sitter",
+    "recruit",
+)
+FACTIONS = (*KINGDOMS, CAREERIST, "fence_sitter")
+_FORMATIONS: dict[str, Callable[[Any], Any]] = {
+    "queue": formations.queues,
+    "siege": formations.sieges,
+    "lone_soldier": lambda ring: formations.lone_soldier(ring) is not None,
+    "cavalry": formations.cavalry,
+}
+_BY_EVENT = {
+    "command": "command",
+    "refuse": "command_refused",
+    "gift": "gift",
+    "change_deputy": "deputy_change",
+    "swap": "deputy_swap",
+    "remove_general": "general_removed",
+    "exile": "exile",
+    "last_stand": "last_stand",
+    "join": "recruit_accepted",
+    "decline": "recruit_declined",
+}
+CONCEPTS = (
+    *(f"{marker}_marker" for marker in MARKERS),
+    "marker_spent",
+    *_FORMATIONS,
+    *_BY_EVENT.values(),
+    "command_egg",
+    "dual_faction_general",
+    "fence_sitter",
+    "careerist_general",
+    "ordinary_careerist",
+)
+
+
+def _concept(event: Event) -> str | None:
+    if event.kind == "marker":
+        return f"{event.name}_marker"
+    if event.kind == "order" and event.name in ("lightning", "jade_seal"):
+        return "command_egg"
+    return "marker_spent" if event.kind == "spend" else _BY_EVENT.get(event.kind)
+
+
+def _player_kind(seat: Seat, first_faction: str) -> str:
+    if seat.faction not in (None, first_faction):
+        return "recruit"
+    if CAREERIST in seat.drafted[0].factions:
+        return "careerist_general"
+    kinds = {CAREERIST: "ordinary_careerist", "fence_sitter": "fence_sitter"}
+    return kinds.get(kind_of(first_faction), "kingdom_member")
+
+
+class Census:
+    """Formations are counted once a turn, at its first decision."""
+
+    def __init__(self) -> None:
+        self._counts: dict[Game, Counter[str]] = {}
+
+    def watch(self, game: Game) -> None:
+        counts, table = self._counts.setdefault(game, Counter()), game._table
+        if counts["turns"] != table.turn:
+            counts["turns"] = table.turn
+            counts.update(
+                f"concept.{name}" for name, find in _FORMATIONS.items() if find(table.seats)
+            )
+
+    def close(self, game: Game) -> Counter[str]:
+        assert game.outcome is not None
+        counts, table = self._counts.pop(game, Counter()), game._table
+        events, admitted = game.events("referee"), list(table.admitted)
+        counts["turns"], counts["decisions"] = table.turn, len(game._moves)
+        counts[game.outcome.reason] = 1
+        counts.update(f"concept.{name}" for name in map(_concept, events) if name)
+        announced = {event.seat: event.name for event in events if event.kind == "faction"}
+        for seat, reward in zip(table.seats, game.outcome.rewards, strict=True):
+            faction = announced.get(seat.index) or would_announce(seat, admitted)
+            kind = _player_kind(seat, faction)
+            groups = [
+                "all.all",
+                f"faction.{kind_of(seat.faction or faction)}",
+                f"seat.{seat.index}",
+                f"kind.{kind}",
+            ]
+            for group in (*groups, *(f"general.{each.name}" for each in seat.drafted)):
+                counts[f"seats.{group}"] += 1
+                counts[f"wins.{group}"] += reward > 0
+            counts[f"concept.{kind}"] += 1
+            counts["concept.dual_faction_general"] += sum(len(g.factions) > 1 for g in seat.drafted)
+        return +counts
+
+
+def count_games(agents: list[Seated], dealt: Callable[[int], Game], deals: range) -> list[Any]:
+    census, games = Census(), list(map(dealt, deals))
+    for game in games:
+        census.watch(game)
+    play_out({game: agents * game.options.seats for game in games}, census.watch)
+    return [dict(census.close(game)) for game in games]
+
+
+def count_after_random_drafts(
+    agents: list[Seated], dealt: Callable[[int], Game], deals: range
+) -> list[Any]:
+    def drafted(deal: int) -> Game:
+        game = dealt(deal)
+        chance = random.Random(derive(game.seed, "draft"))
+        while game._table.phase == "draft" and not game.outcome:
+            game.play(game.legal[int(chance.random() * len(game.legal))])
+        return game
+
+    return count_games(agents, drafted, deals)

@@ -1,0 +1,49 @@
+"""A progress bar on stderr."""
+
+import shlex
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
+
+
+class ProgressBar:
+    def __init__(self, progress: Progress, label: str, total: float) -> None:
+        self._progress = progress
+        self._task = progress.add_task(label, total=total, status="")
+
+    def advance(self, amount: float) -> None:
+        self._progress.advance(self._task, amount)
+
+    def resize(self, total: float) -> None:
+        self._progress.update(self._task, total=total)
+
+    def move_to(self, completed: float, status: str) -> None:
+        self._progress.update(self._task, completed=completed, status=status)
+
+    def say(self, line: str) -> None:
+        """A line above the bar. Unlike the bar, it also reaches a log file as it happens."""
+        if not self._progress.disable:
+            self._progress.console.print(line, markup=False, highlight=False, soft_wrap=True)
+
+    def say_how_to_resume(self, folder: Path) -> None:
+        self.say(f"If this run stops, go on with: --out {shlex.quote(str(folder))} --resume")
+
+
+@contextmanager
+def bar(label: str, total: float, *, shown: bool) -> Iterator[ProgressBar]:
+    with Progress(
+        TextColumn("{task.description}", markup=False),
+        BarColumn(),
+        TaskProgressColumn(),
+        TimeRemainingColumn(elapsed_when_finished=True),
+        TextColumn("{task.fields[status]}", markup=False),
+        console=Console(stderr=True, quiet=not shown),
+        disable=not shown,
+        redirect_stdout=False,
+        refresh_per_second=2,
+        speed_estimate_period=3600,  # a job reports only when it ends
+    ) as progress:
+        yield ProgressBar(progress, label, total)

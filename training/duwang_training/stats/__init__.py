@@ -1,0 +1,1 @@
+"""Intervals, ratings and sequential tests. They know no game and no tool."""
