@@ -1,9 +1,17 @@
-"""The errors that bad input raises, and the checks that most arguments need."""
+"""The errors that bad input raises, the checks that most arguments need, and notices."""
 
 import difflib
+import functools
 import math
+import re
+import sys
 from collections.abc import Iterable, Sequence
 from numbers import Integral, Real
+
+_LONGEST_SHOWN = 200  # characters of a bad value
+_MOST_LISTED = 40  # known names
+# Control characters but the newline, lone surrogates, and marks that reorder or break a line.
+_UNPRINTABLE = re.compile("[\0-\t\v-\x1f\x7f-\x9f\ud800-\udfff\u2028-\u202e\u2066-\u2069]")
 
 
 class InputError(ValueError):
@@ -14,31 +22,60 @@ class IllegalMoveError(InputError):
     """An action that the rules do not allow now. The game is as it was."""
 
 
+def shown(value: object) -> str:
+    """A bad value as an error message quotes it: its `repr`, cut short if it is long."""
+    try:
+        text = repr(value)
+    except ValueError:  # Python will not print an integer of thousands of digits
+        return "a number of thousands of digits"
+    return text if len(text) <= _LONGEST_SHOWN else f"{text[:_LONGEST_SHOWN]}..."
+
+
+def printable(text: str) -> str:
+    """`text` with its control characters spelled out, so that it cannot drive a terminal."""
+    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+@functools.cache
+def notice(message: str) -> None:
+    """Tell the user on stderr of something that does not stop the work, once in each process."""
+    if sys.stderr is not None:  # a windowed program has none, and print would then use stdout
+        print(f"duwang: {printable(message)}", file=sys.stderr)
+
+
 def whole_number(name: str, value: object, low: int, high: int | None = None) -> int:
     if isinstance(value, Integral) and not isinstance(value, bool):
         number = int(value)
         if number >= low and (high is None or number <= high):
             return number
     span = f"of at least {low}" if high is None else f"from {low} to {high}"
-    raise InputError(f"{name} must be a whole number {span}, not {value!r}")
+    raise InputError(f"{name} must be a whole number {span}, not {shown(value)}")
 
 
 def real_number(name: str, value: object, most: float = math.inf) -> float:
     if isinstance(value, Real) and not isinstance(value, bool):
-        number = float(value)
+        number = math.inf if isinstance(value, int) and value.bit_length() > 1000 else float(value)
         if math.isfinite(number) and 0 <= number <= most:
             return number
     span = "of at least 0" if most == math.inf else f"from 0 to {most}"
-    raise InputError(f"{name} must be a number {span}, not {value!r}")
+    raise InputError(f"{name} must be a number {span}, not {shown(value)}")
 
 
 def one_of(name: str, value: object, choices: Sequence[object]) -> None:
     if isinstance(value, bool) or not any(
         isinstance(value, Integral | str | None) and value == choice for choice in choices
     ):
-        raise InputError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}")
+        listed = ", ".join(map(repr, choices))
+        raise InputError(f"{name} must be one of {listed}, not {shown(value)}")
 
 
 def unknown(kind: str, name: object, known: Iterable[str]) -> InputError:
-    nearest = difflib.get_close_matches(str(name).lower(), list(known), n=1, cutoff=0)
-    return InputError(f"unknown {kind} {name!r}; the nearest known one is {nearest[0]!r}")
+    """The error for a name that is not in `known`. It suggests a near one, or else lists them."""
+    names = list(dict.fromkeys(known))
+    if near := difflib.get_close_matches(str(name)[:_LONGEST_SHOWN].lower(), names, n=1):
+        hint = f"the nearest known one is {near[0]!r}"
+    else:
+        hint = f"the known ones are {', '.join(names[:_MOST_LISTED]) or 'none'}"
+        if len(names) > _MOST_LISTED:
+            hint += f" and {len(names) - _MOST_LISTED} more"
+    return InputError(f"unknown {kind} {shown(name)}; {hint}")
