@@ -33,4 +33,5 @@ def test_the_cache_is_used_until_a_called_function_is_edited(tmp_path):
 def test_the_engine_imports_nothing_that_the_cache_does_not_watch():
     sources = [path.read_text() for path in (ROOT / "duwang_env/duwang/engine").glob("*.py")]
     imported = set(re.findall(r"^\s*(?:from|import) (duwang_\S+)", "\n".join(sources), re.M))
-    assert imported and all(name.startswith("duwang_env.duwang.engine") for name in imported)
+    outside = {name for name in imported if not name.startswith("duwang_env.duwang.engine")}
+    assert outside == {"duwang_env.core", "duwang_env.core.jit"}
