@@ -8,8 +8,9 @@ from typer import Option
 
 from duwang_agents.loading import GAMES
 from duwang_env import InputError
-from duwang_env.core.errors import one_of, unknown
-from duwang_env.core.files import convert
+from duwang_env.core.errors import one_of
+from duwang_env.core.errors import printable as printable
+from duwang_env.core.validation import parse_fields
 from duwang_env.duwang_v0 import Rules
 from duwang_env.kingdom_war_v0 import Content, Options
 from duwang_training import Settings
@@ -97,16 +98,14 @@ def war_setup(
 def settings_from(changes: list[str] | None, shape: type[Any] = Settings) -> Any:
     if not changes:
         return None
-    fields, known = assignments("--setting", changes), vars(shape())
-    for name in fields.keys() - known:
-        raise unknown("setting", name, known)
-    return convert(fields, shape, "setting")
+    return parse_fields(shape, assignments("--setting", changes), "setting")
 
 
 def assignments(option: str, changes: list[str] | None) -> dict[str, str]:
     fields = {}
     for change in changes or ():
-        name, equals, value = change.partition("=")
+        # NFKC reads the full-width letters, digits and signs of a Chinese keyboard as plain ones.
+        name, equals, value = unicodedata.normalize("NFKC", change).partition("=")
         if not equals:
             raise InputError(f"{option} takes FIELD=VALUE, not {change!r}")
         if name.strip() in fields:
@@ -120,11 +119,3 @@ def refuse_with(what: str, **given: object) -> None:
     for name, value in given.items():
         if value is not None and value is not False:
             raise InputError(f"--{name.replace('_', '-')} does not go with {what}")
-
-
-def printable(text: str) -> str:
-    """Users' text stays text: a control character in a name cannot drive the terminal."""
-    return "".join(
-        ascii(char)[1:-1] if char != "\n" and unicodedata.category(char) in ("Cc", "Cs") else char
-        for char in text
-    )

@@ -1,30 +1,37 @@
 """Everything that shapes a training run but its rules, seed and budget."""
 
-import math
-from dataclasses import dataclass, fields
-from typing import Any
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+from msgspec import Meta
 
 from duwang_env import InputError
-from duwang_env.core.errors import real_number, whole_number
+from duwang_env.core.validation import between, check_fields
+
+MAX_ROLLOUT = 2**24  # decisions, which are all held in memory
+
+RolloutSteps = Annotated[int, between(1, 2**16)]
+Minibatch = Annotated[int, between(2, MAX_ROLLOUT)]
+Epochs = Annotated[int, between(1, 1000)]
+LearningRate = Annotated[float, Meta(gt=0, le=1)]
+Fraction = Annotated[float, between(0, 1)]
+Width = Annotated[int, between(1, 4096)]
+Evaluations = Annotated[int, between(1, 10_000)]
+EvaluationDeals = Annotated[int, between(2, 1_000_000)]
+Seconds = Annotated[float, between(0)]
 
 
 class CheckedSettings:
     """The checks on the settings of either game."""
 
     def __post_init__(self: Any) -> None:
-        for field in fields(self):
-            name, value = field.name, getattr(self, field.name)
-            if field.type is int:
-                least = {"depth": 0, "minibatch": 2, "evaluation_deals": 2}.get(name, 1)
-                object.__setattr__(self, name, whole_number(name, value, least))
-            else:
-                most = math.inf if name == "checkpoint_seconds" else 1
-                object.__setattr__(self, name, real_number(name, value, most))
-        if not self.learning_rate:
-            raise InputError("learning_rate must be more than 0")
-        if self.games * self.rollout_steps % self.minibatch:
+        check_fields(self)
+        rollout = self.games * self.rollout_steps
+        if rollout > MAX_ROLLOUT:
+            raise InputError(f"games * rollout_steps ({rollout}) must be at most {MAX_ROLLOUT}")
+        if rollout % self.minibatch:
             raise InputError(
-                f"games × rollout_steps ({self.games * self.rollout_steps}) must be a multiple "
+                f"games * rollout_steps ({rollout}) must be a multiple "
                 f"of minibatch ({self.minibatch})"
             )
 
@@ -33,19 +40,20 @@ class CheckedSettings:
 class Settings(CheckedSettings):
     """docs/training.md explains each field."""
 
-    games: int = 1024
-    rollout_steps: int = 32
-    minibatch: int = 2048
-    learning_rate: float = 2e-3
-    matrix_learning_rate: float = 0.015
-    kept_share: float = 0.5
-    gae_lambda: float = 0.85
-    clip_range: float = 0.2
-    entropy_start: float = 0.05
-    entropy_end: float = 0.01
-    width: int = 96
-    suit_width: int = 32
-    depth: int = 1
-    evaluations: int = 12
-    evaluation_deals: int = 500
-    checkpoint_seconds: float = 15.0
+    games: Annotated[int, between(1, 2**20)] = 1024
+    rollout_steps: RolloutSteps = 32
+    minibatch: Minibatch = 2048
+    learning_rate: LearningRate = 2e-3
+    matrix_learning_rate: Fraction = 0.015
+    kept_share: Fraction = 0.5
+    gae_lambda: Fraction = 0.85
+    clip_range: Fraction = 0.2
+    entropy_start: Fraction = 0.05
+    entropy_end: Fraction = 0.01
+    width: Width = 96
+    suit_width: Width = 32
+    depth: Annotated[int, between(0, 32)] = 1
+    evaluations: Evaluations = 12
+    evaluation_deals: EvaluationDeals = 500
+    checkpoint_seconds: Seconds = 15.0
+    epochs: Epochs = 1

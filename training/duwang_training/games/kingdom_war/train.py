@@ -2,19 +2,31 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 from duwang_agents.checkpoints import FILE_NAME
 from duwang_agents.kingdom_war import network
 from duwang_env import InputError
 from duwang_env.core.files import PathLike, convert
+from duwang_env.core.validation import between
 from duwang_env.kingdom_war.content import Content, checked_content
 from duwang_env.kingdom_war.options import Options, checked_options
 from duwang_training.games.kingdom_war.tables import WarResult, stored
 from duwang_training.jobs import progress as progress_bar
 from duwang_training.ppo.run import ready_device
 from duwang_training.ppo.run_state import Budget, CurvePoint
-from duwang_training.ppo.settings import CheckedSettings
+from duwang_training.ppo.settings import (
+    CheckedSettings,
+    Epochs,
+    EvaluationDeals,
+    Evaluations,
+    Fraction,
+    LearningRate,
+    Minibatch,
+    RolloutSteps,
+    Seconds,
+    Width,
+)
 from duwang_training.reports.results import run_folder
 
 DEFAULT_MINUTES = 20.0
@@ -24,21 +36,21 @@ DEFAULT_MINUTES = 20.0
 class Settings(CheckedSettings):
     """docs/kingdom-war.md explains each field."""
 
-    games: int = 64
-    rollout_steps: int = 64
-    minibatch: int = 512
-    epochs: int = 2
-    learning_rate: float = 1e-3
-    gae_lambda: float = 0.8
-    clip_range: float = 0.2
-    entropy_start: float = 0.02
-    entropy_end: float = 0.005
-    width: int = 96
-    frozen_copies: int = 8
-    rollouts_a_copy: int = 5
-    evaluations: int = 6
-    evaluation_deals: int = 120
-    checkpoint_seconds: float = 15.0
+    games: Annotated[int, between(1, 2**16)] = 64
+    rollout_steps: RolloutSteps = 64
+    minibatch: Minibatch = 512
+    epochs: Epochs = 2
+    learning_rate: LearningRate = 1e-3
+    gae_lambda: Fraction = 0.8
+    clip_range: Fraction = 0.2
+    entropy_start: Fraction = 0.02
+    entropy_end: Fraction = 0.005
+    width: Width = 96
+    frozen_copies: Annotated[int, between(1, 1000)] = 8
+    rollouts_a_copy: Annotated[int, between(1)] = 5
+    evaluations: Evaluations = 6
+    evaluation_deals: EvaluationDeals = 120
+    checkpoint_seconds: Seconds = 15.0
 
 
 @dataclass(kw_only=True)
