@@ -14,6 +14,7 @@ from duwang_app.games.duwang.human_game import HumanGame, Roster
 from duwang_app.games.duwang.prompts import prompt_for
 from duwang_app.locales import LANGUAGES, book
 from duwang_env import InputError
+from duwang_env.duwang.rules import FULL_DECK
 from duwang_env.duwang.views import Viewer
 from duwang_env.duwang_v0 import Rules
 
@@ -121,7 +122,10 @@ def state(sitting: HumanGame, language: str, viewer: Viewer | None, since: int) 
         "viewer": viewer,
         "names": names,
         "title": sitting.title,
-        "rules": sitting.game.rules,
+        # A whole deck goes without saying, which spares every reply a list of 52 cards.
+        "rules": {
+            name: each for name, each in vars(sitting.game.rules).items() if each != FULL_DECK
+        },
         "frames": [
             vars(frame) | {"line": frame.line.text(words, names), "kind": frame.line.key}
             for frame in sitting.frames(viewer)[since:]

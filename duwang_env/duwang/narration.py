@@ -41,6 +41,7 @@ _PHRASES = {
     "rage_hit": "hits with {card} for {amount}, in rage",
     "finisher": "finishes with {card} for {amount}",
     "heal": "heals {amount}",
+    "fatigue": "loses {amount} HP to fatigue",
     "hp": "is on {amount} HP",
 }
 _DECLARATIONS = {"stance": "takes the stance", "mulligan": "mulligans"}

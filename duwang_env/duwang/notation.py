@@ -1,7 +1,7 @@
 """The names of cards and actions."""
 
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from numbers import Integral
 
 import numpy as np
@@ -39,7 +39,7 @@ def card_ids(what: str, cards: object) -> list[int]:
     """Read a list of card names, or one string of them."""
     if isinstance(cards, str):
         cards = cards.split()
-    if not isinstance(cards, Iterable):
+    if isinstance(cards, Mapping | bytes) or not isinstance(cards, Iterable):
         raise InputError(f"{what} must be a list of card names, not {cards!r}")
     ids = []
     for number, name in enumerate(cards, 1):

@@ -35,6 +35,13 @@ class Position:
         for card, times in Counter(self.hands[0] + self.hands[1] + self.discards).items():
             if times > 1:
                 raise InputError(f"position: {ACTION_NAMES[card]} is listed more than once")
+            if ACTION_NAMES[card] not in rules.deck.split():
+                raise InputError(f"position: {ACTION_NAMES[card]} is not in the rules' deck")
+        if rules.fatigue_from == self.hp[self.turn_owner] == 1:
+            raise InputError(
+                f"position: player_{self.turn_owner} has 1 HP and fatigue_from is 1, "
+                "so the game would be over before its first move"
+            )
         for player, hand in enumerate(self.hands):
             if len(hand) > rules.hand_limit:
                 raise InputError(

@@ -3,6 +3,8 @@
 import contextlib
 import dataclasses
 import functools
+import re
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Self
@@ -12,9 +14,14 @@ import numpy as np
 
 from duwang_env.core.errors import InputError, unknown, whole_number
 from duwang_env.core.files import PathLike, check_format, read_mapping
+from duwang_env.duwang.engine.cards import DECK
 from duwang_env.duwang.engine.state import RULES
+from duwang_env.duwang.notation import ACTION_NAMES, card_ids, names
+
+Value = int | bool | str  # of any one field
 
 FORMAT = "duwang-rules/1"
+FULL_DECK = " ".join(names(DECK))
 _RANGES = {
     "start_hp": (1, 99),
     "max_turns": (1, 10_000),
@@ -34,7 +41,49 @@ _ORDERED = (
 
 @dataclass(frozen=True, kw_only=True)
 class Rules:
-    """The author's game by default. docs/rules.md explains each field."""
+    """The numbers and switches of one variant of Duwang. The defaults are the author's game.
+
+    Rules cannot be changed once made, and equal rules hash alike. The last five fields are house
+    rules, which are not the author's. D1 to D30 are the numbered rules of docs/rules.md. A number
+    with no stated range runs from 0 to 99.
+
+    Attributes:
+        start_hp: Starting and greatest HP, from 1 to 99 (D1, D8).
+        first_hand: Cards dealt to `player_0`, at most `hand_limit` (D1).
+        second_hand: Cards dealt to `player_1`, at most `hand_limit` (D1).
+        refill_to: A smaller hand draws up to this as its turn begins; 1 to `trim_to` (D6).
+        trim_to: A larger hand discards down to this; at most `hand_limit` (D6).
+        hand_limit: The hand size at which damage stops drawing cards; at most 26 (D18).
+        max_turns: Turns before the game is truncated, from 1 to 10,000 (D5).
+        strike_damage: The damage of a strike (D17).
+        rage_damage: The damage of a strike in rage (D4).
+        rage_threshold: The highest HP that is in rage; 0 turns rage off (D4).
+        heavy_bonus: The damage that a heavy adds (D17).
+        finisher_damage: The damage of a finisher (D22).
+        finisher_min_hits: Hits needed before a finisher (D22).
+        potion_heal: The HP that a potion restores (D8).
+        potions_per_turn: The most potions in one turn (D8).
+        attack_after_potion: Whether an attack may follow a potion (D8).
+        stance_costs_card: Whether the stance costs a combo or a heavy (D9).
+        mulligan_needs_no_strike: If false, any hand may mulligan, unshown (D10).
+        mixed_chains: If false, an attack keeps to one kind of link until a combo (D20).
+        combos_count_as_hits: Whether unbroken combos count toward `finisher_min_hits` (D22).
+        deck: The cards in play, at least twice `hand_limit` and none twice (D26). Give a list of
+            names, or text with spaces or commas between them. It is kept as text, in the order
+            of the cards' ids.
+        finisher_per_hit: Extra damage of a finisher for each strike landed in its attack (D27).
+        king_as_heavy: Whether a king may be added to a strike as a heavy (D28).
+        king_blocks: Whether a king may defend, blocking any opening strike (D29).
+        fatigue_from: From this turn on, counting from 1, a turn costs its owner 1 HP; 0 means
+            never (D30).
+
+    Raises:
+        InputError: If a value is of the wrong type or out of range, or if fields conflict.
+
+    Example:
+        >>> Rules(potion_heal=3, king_blocks=True).changes()
+        {'potion_heal': 3, 'king_blocks': True}
+    """
 
     start_hp: int = 20
     first_hand: int = 5
@@ -56,6 +105,11 @@ class Rules:
     mulligan_needs_no_strike: bool = True
     mixed_chains: bool = True
     combos_count_as_hits: bool = False
+    deck: str = FULL_DECK
+    finisher_per_hit: int = 0
+    king_as_heavy: bool = False
+    king_blocks: bool = False
+    fatigue_from: int = 0
 
     def __post_init__(self) -> None:
         for name in _DEFAULTS:
@@ -66,6 +120,14 @@ class Rules:
                     f"{lesser} ({getattr(self, lesser)}) must not exceed "
                     f"{greater} ({getattr(self, greater)})"
                 )
+        if (cards := len(self.deck.split())) < 2 * self.hand_limit:
+            raise InputError(
+                f"deck must hold at least twice hand_limit ({self.hand_limit}) cards, not {cards}"
+            )
+        if self.start_hp == self.fatigue_from == 1:
+            raise InputError(
+                "with start_hp = 1 and fatigue_from = 1, a game is over before its first move"
+            )
 
     @classmethod
     def from_dict(cls, fields: Mapping[str, Any]) -> Self:
@@ -84,7 +146,7 @@ class Rules:
         except InputError as error:
             raise InputError(f"{path}: {error}") from None
 
-    def changes(self) -> dict[str, int | bool]:
+    def changes(self) -> dict[str, Value]:
         """The fields that differ from the defaults."""
         values = dataclasses.asdict(self)
         return {name: value for name, value in values.items() if value != _DEFAULTS[name]}
@@ -93,7 +155,20 @@ class Rules:
 _DEFAULTS: dict[str, Any] = {field.name: field.default for field in dataclasses.fields(Rules)}
 
 
-def _in_range(name: str, value: Any) -> int | bool:
+def _deck_text(deck: object) -> str:
+    """One spelling for each set of cards, so that equal decks make equal rules."""
+    if isinstance(deck, str):
+        deck = re.sub("[,\uff0c\u3001]", " ", deck)  # the Chinese commas too
+    copies = Counter(card_ids("deck", deck))
+    for card, times in copies.items():
+        if times > 1:
+            raise InputError(f"deck: {ACTION_NAMES[card]} is listed more than once")
+    return " ".join(ACTION_NAMES[card] for card in sorted(copies))
+
+
+def _in_range(name: str, value: Any) -> Value:
+    if name == "deck":
+        return value if value is FULL_DECK else _deck_text(value)
     if not isinstance(_DEFAULTS[name], bool):
         return whole_number(name, value, *_RANGES.get(name, (0, 99)))
     if not isinstance(value, bool | np.bool_):
@@ -115,14 +190,22 @@ _DEFAULT_RULES = Rules()
 
 
 def checked_rules(rules: object) -> Rules:
+    """A caller's `rules` argument: `Rules`, a mapping of changes, or None for the defaults."""
     if rules is None:
         return _DEFAULT_RULES
     if isinstance(rules, Rules):
         return rules
-    raise InputError(f"rules must be a Rules object, such as Rules(potion_heal=3), not {rules!r}")
+    if isinstance(rules, Mapping):
+        return Rules.from_dict(rules)
+    raise InputError(
+        "rules must be a Rules object, such as Rules(potion_heal=3), or a mapping, "
+        f"such as {{'potion_heal': 3}}, not {rules!r}"
+    )
 
 
 @functools.lru_cache(maxsize=256)
 def packed(rules: Rules) -> np.ndarray:
     """The rules as the engine takes them."""
-    return np.array([tuple(getattr(rules, name) for name in RULES.names or ())], RULES)
+    fields = dataclasses.asdict(rules)
+    fields["deck"] = sum(1 << card for card in card_ids("deck", rules.deck))
+    return np.array([tuple(fields[name] for name in RULES.names or ())], RULES)

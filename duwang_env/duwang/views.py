@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple, TypeVar
 
 import numpy as np
 
-from duwang_env.duwang.engine.cards import CARDS, NO_CARD
+from duwang_env.duwang.engine.cards import NO_CARD
 from duwang_env.duwang.engine.log import Result
 from duwang_env.duwang.engine.state import NOBODY, Decision
 from duwang_env.duwang.engine.view import is_private
@@ -75,7 +75,7 @@ def readable_view(
     asked = [player for player in seen if seats[player]["decision"]]
     hand_sizes = _pair(int(seat["my_hand_size"]) for seat in seats)
     laid = [names(seat["my_face_down"]) for seat in seats]
-    in_play = sum(hand_sizes) + sum(map(len, laid)) + int(table["pile_size"])
+    buried = sum(int(seat["opp_buried_size"]) for seat in seats)
     pending = [kind for kind in ("heavy", "combo") if table[f"{kind}_pending"]]
     truncated = over and winner is None
     return View(
@@ -96,7 +96,7 @@ def readable_view(
         ),
         pile=int(table["pile_size"]),
         discards=names(table["discards"] | sum(seats[player]["my_buried"] for player in seen)),
-        discard_size=CARDS - in_play,
+        discard_size=int(table["discards"]).bit_count() + buried,
         strike=next(iter(names(table["strike"])), None),
         hits=int(table["hits"]),
         pending=next(iter(pending), None),

@@ -24,7 +24,8 @@ def position(attacker="", defender="", *, hp=None, draws="", pile=None, **fields
     fields.setdefault("trim_to", fields.get("hand_limit", Rules().hand_limit))
     rules = Rules(**fields)
     hands = [attacker.split(), defender.split()]
-    rest = [card for card in QUIET_FIRST if card not in hands[0] + hands[1]]
+    unheld = cards(rules.deck) - {*hands[0], *hands[1]}
+    rest = [card for card in QUIET_FIRST if card in unheld]
     in_pile = rest if pile is None else pile.split()
     listed = draws.split()
     start = {

@@ -14,6 +14,7 @@ from duwang_env.duwang_v0 import ACTION_NAMES, OBSERVATION_SLICES, Game, Rules
 
 ROOT = Path(__file__).parents[2]
 FIXTURES = ROOT / "tests" / "fixtures"
+MINIATURE = Rules.load(ROOT / "examples" / "miniature.toml")
 seeds = st.integers(0, 2**64)
 
 
@@ -21,6 +22,9 @@ seeds = st.integers(0, 2**64)
 def any_rules(draw):
     refill_to, trim_to, hand_limit = sorted(draw(st.integers(1, 26)) for _ in range(3))
     amounts = ["strike_damage", "rage_damage", "heavy_bonus", "finisher_damage", "potion_heal"]
+    amounts += ["finisher_per_hit"]
+    start_hp = draw(st.sampled_from([20, 1, 6, 99]))
+    deck_size = draw(st.sampled_from([52, 2 * hand_limit]) | st.integers(2 * hand_limit, 52))
     switches = [name for name, value in vars(Rules()).items() if isinstance(value, bool)]
     return Rules(
         refill_to=refill_to,
@@ -28,7 +32,9 @@ def any_rules(draw):
         hand_limit=hand_limit,
         first_hand=draw(st.integers(0, hand_limit)),
         second_hand=draw(st.integers(0, hand_limit)),
-        start_hp=draw(st.sampled_from([20, 1, 6, 99])),
+        start_hp=start_hp,
+        deck=draw(st.randoms(use_true_random=True)).sample(ACTION_NAMES[:52], deck_size),
+        fatigue_from=draw(st.sampled_from([0, 2, 5] + [1] * (start_hp > 1))),
         max_turns=draw(st.sampled_from([25, 1, 4])),
         rage_threshold=draw(st.sampled_from([5, 0, 99])),
         potions_per_turn=draw(st.sampled_from([99, 0, 1, 2])),
@@ -38,7 +44,7 @@ def any_rules(draw):
     )
 
 
-rule_sets = st.just(Rules(max_turns=30)) | any_rules()
+rule_sets = st.sampled_from([Rules(max_turns=30), MINIATURE]) | any_rules()
 
 
 def random_play(rules, seed):

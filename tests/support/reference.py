@@ -20,7 +20,7 @@ PASS = "pass"
 
 
 class KnockoutError(Exception):
-    """Unwinds the game from the lethal hit."""
+    """Unwinds the game from the loss of the last HP."""
 
 
 def link_between(before, strike):
@@ -41,7 +41,7 @@ class Reference:
         self.draws = iter(draws)
         self.hp = [rules.start_hp, rules.start_hp]
         self.hands = [set(), set()]
-        self.pile = set(DECK)
+        self.pile = set(rules.deck.split())  # D26
         self.shown = set()  # the face-up discards
         self.hidden = [set(), set()]  # each player's face-down discards
         self.face_down = [None, None]
@@ -114,6 +114,11 @@ class Reference:
 
     def _turn(self, me):
         rules, hand = self.rules, self.hands[me]
+        if rules.fatigue_from and self.turn >= rules.fatigue_from:  # D30
+            self.hp[me] -= 1
+            self.events["fatigue" if self.hp[me] else "fatal fatigue"] += 1
+            if not self.hp[me]:
+                raise KnockoutError
         self._draw(me, rules.refill_to - len(hand))  # D6
         while len(hand) > rules.trim_to:
             self.hidden[me].add((yield from self._ask(me, "trim", hand, ())))
@@ -152,18 +157,22 @@ class Reference:
             count += 1
         self._draw(me, count)
 
-    def _answer(self, player, strike, decision):
+    def _answer(self, player, strike, decision, cards=STRIKES):
         """`player` lays a strike face down and the other answers it blind (D11, D15)."""
         self.face_down[player] = strike
-        answer = yield from self._show(1 - player, decision, STRIKES)
+        answer = yield from self._show(1 - player, decision, cards)
         self.face_down[player] = None
         self.shown.add(strike)
         return answer
 
     def _attack(self, attacker, opener, depth=0):
         defender = 1 - attacker
-        guard = yield from self._answer(attacker, opener, "defend")
+        guards = STRIKES | FINISHERS if self.rules.king_blocks else STRIKES
+        guard = yield from self._answer(attacker, opener, "defend", guards)
         in_stance, self.stance = self.stance == defender, None  # D9: good for one defence
+        if guard in FINISHERS:  # D29
+            self.events["king block"] += 1
+            return
         gap = -1 if guard == PASS else RANK[guard] - RANK[opener]
 
         if gap > 0 and (in_stance or guard[0] == opener[0]):  # D13
@@ -185,15 +194,17 @@ class Reference:
             yield from self._attack(defender, opener, depth + 1)
 
     def _chain(self, attacker, card):
-        rules, hits, used = self.rules, 0, set()
+        rules, hits, strikes, used = self.rules, 0, 0, set()
+        heavies = HEAVIES | FINISHERS if rules.king_as_heavy else HEAVIES  # D28
         while card in STRIKES:
-            heavy = yield from self._show(attacker, "heavy", HEAVIES)  # D17
+            heavy = yield from self._show(attacker, "heavy", heavies)  # D17
+            self.events["king heavy"] += heavy in FINISHERS
             damage = rules.rage_damage if self.in_rage(attacker) else rules.strike_damage
             if heavy != PASS and not (yield from self._is_broken(attacker)):
                 damage += rules.heavy_bonus
             self.events["rage"] += self.in_rage(attacker)
             self._hit(1 - attacker, damage)
-            hits += 1
+            hits, strikes = hits + 1, strikes + 1
 
             before, allowed = card, self._allowed_links(used)
             links = {c for c in STRIKES if link_between(before, c) in allowed}
@@ -212,7 +223,9 @@ class Reference:
                 card = yield from self._show(attacker, "after_combo", STRIKES | finishers)  # D21
         if card in FINISHERS:
             self.events["finisher"] += 1
-            self._hit(1 - attacker, rules.finisher_damage)
+            extra = strikes * rules.finisher_per_hit  # D27
+            self.events["grown finisher"] += extra > 0
+            self._hit(1 - attacker, rules.finisher_damage + extra)
 
     def _allowed_links(self, used):  # D20
         if "combo" in used:

@@ -6,9 +6,10 @@ from typing import Any
 
 from duwang_app.games.duwang.storyboard import role_of
 from duwang_app.locales import card_text
+from duwang_env.duwang.engine.chain import finisher_damage
 from duwang_env.duwang.engine.layout import NUMBERS, SLICES
 from duwang_env.duwang.engine.legal import can_finish
-from duwang_env.duwang_v0 import Game
+from duwang_env.duwang_v0 import Game, Rules
 
 _LOWEST_STRIKE = 3
 _DIVISORS = {field.name: field.divisor for field in NUMBERS}
@@ -33,6 +34,15 @@ def move_name(move: str, words: Mapping[str, Any]) -> str:
     return words["move"].get(move) or card_text(move)
 
 
+def help_topics(rules: Rules, words: Mapping[str, Any]) -> list[tuple[str, str]]:
+    """The title and text of each part of the help, with the house rules in force first."""
+    values = vars(rules) | {"deck": " ".join(map(card_text, rules.deck.split()))}
+    house = [words["house_rule"][name] for name in rules.changes() if name in words["house_rule"]]
+    topics = [(words["page"]["house_rules"], "\n".join(house))] if house else []
+    topics += [(topic["title"], topic["text"]) for topic in words["help"]]
+    return [(title, text.format(**values)) for title, text in topics]
+
+
 class _Situation:
     """It reads only the player's own view and observation."""
 
@@ -48,6 +58,7 @@ class _Situation:
         self.numbers = vars(rules) | {
             "damage": damage,
             "with_heavy": damage + rules.heavy_bonus,
+            "finisher": finisher_damage(rules, view.hits),
             "heal": min(rules.potion_heal, rules.start_hp - view.hp[seat]),
             "mulliganed": mulliganed,
             "strike": card_text(view.strike or "?"),
@@ -61,6 +72,8 @@ class _Situation:
             return "text_no_strike"
         if view.decision == "break":
             return "text_own" if self.attacking else f"text_{view.pending}"
+        if view.decision == "heavy" and self.rules.king_as_heavy:
+            return "text_king"
         return "text_stance" if view.decision == "defend" and self.in_stance else "text"
 
     def option_key(self, move: str) -> str:
@@ -75,6 +88,8 @@ class _Situation:
             return "combo_no_attack"
         if view.decision in ("main", "after_combo"):
             return role_of(move)
+        if view.decision == "defend" and role_of(move) == "finisher":
+            return "card_king"
         if view.decision == "defend":
             lowest = int(move[1:]) == _LOWEST_STRIKE
             return "card_lowest" if lowest else "card_stance" if self.in_stance else "card"

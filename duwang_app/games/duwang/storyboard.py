@@ -9,7 +9,6 @@ from itertools import groupby
 from typing import Any
 
 from duwang_app.locales import card_text
-from duwang_env.duwang.engine.cards import CARDS
 from duwang_env.duwang.engine.chain import in_rage
 from duwang_env.duwang.notation import action_id
 from duwang_env.duwang.views import HIDDEN, Viewer
@@ -77,7 +76,8 @@ class Storyboard:
             list(hand) if viewer in (player, "referee") else [HIDDEN] * len(hand)
             for player, hand in enumerate(start["hands"])
         ]
-        self._pile = CARDS - sum(map(len, self._hands)) - len(start["discards"])
+        self._deck_size = len(rules.deck.split())
+        self._pile = self._deck_size - sum(map(len, self._hands)) - len(start["discards"])
         self._turn, self._old, self._held_back = 0, False, Line("start")
         self._owner: int | None = None
         self._stance: int | None = None
@@ -103,7 +103,7 @@ class Storyboard:
 
     def _outside_hands(self) -> int:
         laid = sum(each.face_down for each in self._played)
-        return CARDS - sum(map(len, self._hands)) - laid
+        return self._deck_size - sum(map(len, self._hands)) - laid
 
     def _show(self, line: Line) -> None:
         self.frames.append(
@@ -191,7 +191,7 @@ class Storyboard:
             return Line(kind, player, (self._change_last(["heavy", "combo"], mark=kind).card,))
         if kind in ("hit", "rage_hit", "finisher"):
             self._change_last(["attack", "link", "finisher"], damage=amount)
-        if kind in ("hit", "rage_hit", "finisher", "heal"):
+        if kind in ("hit", "rage_hit", "finisher", "heal", "fatigue"):
             self._held_back = Line(kind, player, (card,) if card else (), amount)
         if kind == "hp":
             self._hp[player] = amount

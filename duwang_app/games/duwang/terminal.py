@@ -10,7 +10,7 @@ from rich.text import Text
 from duwang_app.console import Desk
 from duwang_app.games.duwang.coach import Coach
 from duwang_app.games.duwang.human_game import HumanGame
-from duwang_app.games.duwang.prompts import move_name, prompt_for
+from duwang_app.games.duwang.prompts import help_topics, move_name, prompt_for
 from duwang_app.games.duwang.storyboard import Frame
 from duwang_app.locales import book, card_text
 from duwang_app.options import printable
@@ -93,9 +93,9 @@ class Terminal:
         self._sitting.play(moves[self._desk.choose(rows, commands, by_name)])
 
     def _help(self) -> None:
-        for topic in self._words["help"]:
-            self._desk.say(topic["title"], "bold")
-            self._desk.say(topic["text"].format(**vars(self._sitting.game.rules)))
+        for title, text in help_topics(self._sitting.game.rules, self._words):
+            self._desk.say(title, "bold")
+            self._desk.say(text)
 
     def _advise(self) -> None:
         advice = self._coach.advise(**self._sitting.observe())

@@ -1,7 +1,9 @@
 // The form for a new game, and the help.
 
+import { cardText } from "./cards.js";
 import { find, format, html, say, speech } from "./page.js";
 
+const WHOLE_DECK = 52;
 const form = find("setup").querySelector("form");
 const field = (name) => form.elements.namedItem(name);
 
@@ -22,6 +24,12 @@ function wish(rules) {
   };
 }
 
+function ruleControl(name, value) {
+  if (typeof value === "boolean") return html("input", { name, type: "checkbox", checked: value });
+  if (typeof value === "number") return html("input", { name, type: "number", value });
+  return html("textarea", { name, rows: 4, spellcheck: "false" }, value);
+}
+
 export function prepareSetup(setup, begin) {
   for (const name of ["opponent", "first", "second"]) {
     field(name).replaceChildren(...setup.agents.map((agent) => html("option", { value: agent }, agent)));
@@ -30,9 +38,7 @@ export function prepareSetup(setup, begin) {
   field("seat").value = setup.seat ?? "";
   field("seed").value = setup.seed ?? "";
   find("rules").replaceChildren(...Object.entries(setup.rules).map(([name, value]) =>
-    html("label", {}, html("span", { "data-rule": name }), typeof value === "boolean"
-      ? html("input", { name, type: "checkbox", checked: value })
-      : html("input", { name, type: "number", value }))));
+    html("label", {}, html("span", { "data-rule": name }), ruleControl(name, value))));
   showMode();
   field("mode").addEventListener("change", showMode);
   find("setup-close").addEventListener("click", () => find("setup").close());
@@ -58,8 +64,17 @@ export function translateSetup() {
   field("seed").placeholder = say("seed_hint");
 }
 
+function houseRules(rules) {
+  const cards = rules.deck?.split(" ");
+  const values = { ...rules, deck: cards?.length < WHOLE_DECK && cards.map(cardText).join(" ") };
+  const items = Object.entries(speech.words.house_rule)
+    .filter(([name]) => values[name])
+    .map(([, text]) => html("li", {}, format(text, values)));
+  return items.length ? [html("h3", {}, say("house_rules")), html("ul", {}, items)] : [];
+}
+
 export function openHelp(rules) {
-  find("topics").replaceChildren(...speech.words.help.flatMap((topic) =>
+  find("topics").replaceChildren(...houseRules(rules), ...speech.words.help.flatMap((topic) =>
     [html("h3", {}, topic.title), html("p", {}, format(topic.text, rules))]));
   find("help").showModal();
 }

@@ -17,6 +17,12 @@ def in_rage(rules: RulesRecord, hp: int) -> bool:
 
 
 @compiled
+def finisher_damage(rules: RulesRecord, hits: int) -> int:
+    """What a finisher deals after so many strikes (D22, D27)."""
+    return rules.finisher_damage + rules.finisher_per_hit * hits
+
+
+@compiled
 def hurt(game: State, rules: RulesRecord, log: Log, damage: int) -> None:
     """The victim draws for the full damage (D18), and only then may lose (D2)."""
     victim = 1 - game.attacker
@@ -85,9 +91,10 @@ def play_chain(game: State, rules: RulesRecord, log: Log, action: int) -> None:
         game.combo_pending = True
         ask(game, 1 - game.attacker, Decision.BREAK.value)
     elif has(FINISHERS, action):
-        note(log, Result.FINISHER.value, game.attacker, action, rules.finisher_damage)
+        damage = finisher_damage(rules, game.hits)
+        note(log, Result.FINISHER.value, game.attacker, action, damage)
         end_turn(game)
-        hurt(game, rules, log, rules.finisher_damage)
+        hurt(game, rules, log, damage)
     else:
         if game.decision == Decision.CHAIN.value:
             game.links |= link_kind(game.strike, action)

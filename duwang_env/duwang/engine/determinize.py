@@ -1,7 +1,7 @@
 """A random full state that agrees with one player's view, for search."""
 
 from duwang_env.duwang.engine.bits import count, lowest
-from duwang_env.duwang.engine.cards import COMBOS, DECK, HEAVIES, NO_CARD, STRIKES, Cards, bit
+from duwang_env.duwang.engine.cards import COMBOS, HEAVIES, NO_CARD, STRIKES, Cards, bit
 from duwang_env.duwang.engine.chance import any_of, below
 from duwang_env.duwang.engine.jit import compiled
 from duwang_env.duwang.engine.layout import View
@@ -45,7 +45,7 @@ def copy_known(view: View, world: State, me: int) -> None:
 
 
 @compiled
-def deal_unseen(view: View, world: State, opp: int) -> None:
+def deal_unseen(view: View, world: State, opp: int, unseen: Cards) -> None:
     """Place the traced cards that the counts call for, then fill up from all that is left."""
     hand_size = view.opp_hand_size + view.opp_face_down
     hand = some_of(world, view.opp_traced, 0 + view.opp_traced_held)
@@ -59,7 +59,6 @@ def deal_unseen(view: View, world: State, opp: int) -> None:
             hand |= card
         else:
             buried |= card
-    unseen = DECK & ~(view.hand | view.discards | view.my_buried | view.my_face_down)
     hand |= some_of(world, unseen & ~(hand | buried), hand_size - count(hand))
     buried |= some_of(world, unseen & ~(hand | buried), view.opp_buried_size - count(buried))
     world.hand[opp], world.buried[opp], world.pile = hand, buried, unseen & ~(hand | buried)
@@ -90,6 +89,9 @@ def determinize(view: View, rules: RulesRecord, pending: int, world: State) -> b
     """
     me = 1 if view.seat else 0
     opp = 1 - me
+    seen = view.hand | view.discards | view.my_buried | view.my_face_down
+    if (seen | view.opp_traced) & ~rules.deck:
+        return False
     copy_known(view, world, me)
     world.mover = me if view.decision else opp
     world.decision = lowest(view.decision) if view.decision else pending
@@ -99,7 +101,7 @@ def determinize(view: View, rules: RulesRecord, pending: int, world: State) -> b
     elif world.mover == opp and pending == Decision.STANCE_COST.value:
         promised = COMBOS | HEAVIES
     for _ in range(_ATTEMPTS):
-        deal_unseen(view, world, opp)
+        deal_unseen(view, world, opp, rules.deck & ~seen)
         if world.hand[opp] & promised or not promised:
             if view.opp_face_down:
                 world.face_down = any_of(world, world.hand[opp] & STRIKES)

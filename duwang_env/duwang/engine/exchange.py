@@ -1,6 +1,6 @@
 """The opening exchange: defence, clash and counterattack (D11 to D16)."""
 
-from duwang_env.duwang.engine.cards import NO_CARD, PASS, Card, rank, suit
+from duwang_env.duwang.engine.cards import FINISHERS, NO_CARD, PASS, Card, has, rank, suit
 from duwang_env.duwang.engine.jit import compiled
 from duwang_env.duwang.engine.log import Log, Result, note
 from duwang_env.duwang.engine.state import NOBODY, Decision, State
@@ -10,7 +10,12 @@ from duwang_env.duwang.engine.zones import reveal
 
 @compiled
 def blocks(guard: Card, opener: Card, in_stance: bool) -> bool:
-    """A higher strike blocks in the same suit, or in any suit from the stance (D13)."""
+    """A higher strike blocks in the same suit, or in any suit from the stance (D13).
+
+    A king, where the rules let it defend, blocks anything (D29).
+    """
+    if has(FINISHERS, guard):
+        return True
     return rank(guard) > rank(opener) and (in_stance or suit(guard) == suit(opener))
 
 

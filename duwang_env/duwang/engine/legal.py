@@ -57,6 +57,12 @@ def can_finish(rules: RulesRecord, hits: int, combos: int) -> bool:
 
 
 @compiled
+def heavies(rules: RulesRecord) -> Cards:
+    """The cards that may be added to a strike (D17, D28)."""
+    return HEAVIES | FINISHERS if rules.king_as_heavy else HEAVIES
+
+
+@compiled
 def main_actions(game: State, rules: RulesRecord, hand: Cards) -> int:
     """D7 to D10."""
     actions = hand & STRIKES if rules.attack_after_potion or not game.drank else 0
@@ -86,11 +92,13 @@ def legal_actions(game: State, rules: RulesRecord) -> int:
     if decision == Decision.MULLIGAN.value:
         return hand | (CAN_PASS if game.mulliganed else 0)
     if decision == Decision.HEAVY.value:
-        return hand & HEAVIES | CAN_PASS
+        return hand & heavies(rules) | CAN_PASS
     if decision == Decision.BREAK.value:
         return hand & BREAKS | CAN_PASS
     if decision == Decision.CHAIN.value:
         return hand & follow_ups(rules, game.strike, game.links, game.combos) | CAN_PASS
     if decision == Decision.AFTER_COMBO.value and can_finish(rules, game.hits, game.combos):
+        return hand & (STRIKES | FINISHERS) | CAN_PASS
+    if decision == Decision.DEFEND.value and rules.king_blocks:  # D29
         return hand & (STRIKES | FINISHERS) | CAN_PASS
     return hand & STRIKES | CAN_PASS

@@ -28,6 +28,7 @@ class Result(IntEnum):
     FINISHER = 24
     HEAL = 25
     HP = 26
+    FATIGUE = 27
 
 
 # One step draws at most 52 cards and reports about a dozen other things.

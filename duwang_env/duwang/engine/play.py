@@ -10,6 +10,7 @@ from duwang_env.duwang.engine.state import OVER, Decision, RulesRecord, State
 
 @compiled
 def take_first_turn(game: State, rules: RulesRecord, log: Log) -> None:
+    """Rules and positions in which fatigue would end the game here are refused beforehand."""
     turn.begin_turn(game, rules, log)
     game.legal = legal_actions(game, rules)
 

@@ -92,6 +92,11 @@ RULES = np.dtype(
             "mulligan_needs_no_strike",
             "mixed_chains",
             "combos_count_as_hits",
+            "deck",  # as a set of cards
+            "finisher_per_hit",
+            "king_as_heavy",
+            "king_blocks",
+            "fatigue_from",
         )
     ],
     align=True,

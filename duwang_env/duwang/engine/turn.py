@@ -1,9 +1,8 @@
-"""The shape of a game and of a turn, and the turn owner's own decisions (D1 to D10)."""
+"""The shape of a game and of a turn, and the turn owner's own decisions (D1 to D10, D30)."""
 
 from duwang_env.duwang.engine.bits import count
 from duwang_env.duwang.engine.cards import (
     COMBOS,
-    DECK,
     MULLIGAN,
     NO_CARD,
     PASS,
@@ -58,7 +57,7 @@ def clear_table(game: State) -> None:
 @compiled
 def new_game(game: State, rules: RulesRecord) -> None:
     """Everything before the deal. The random stream goes on from where it was."""
-    game.pile, game.face_up = DECK, 0
+    game.pile, game.face_up = rules.deck, 0  # D26
     for player in range(2):
         game.hand[player] = game.buried[player] = 0
         game.hp[player] = rules.start_hp
@@ -81,11 +80,24 @@ def trim_or_act(game: State, rules: RulesRecord) -> None:
 
 
 @compiled
+def is_fatigued(rules: RulesRecord, turn: int) -> bool:
+    """Whether the owner of this turn, counting from 1, loses 1 HP as it begins (D30)."""
+    return 0 < rules.fatigue_from <= turn
+
+
+@compiled
 def begin_turn(game: State, rules: RulesRecord, log: Log) -> None:
-    """D6."""
+    """D30, then D6."""
     owner = 0 + game.owner
     clear_table(game)
     note(log, Result.TURN.value, owner, NO_CARD, game.turns_played + 1)
+    if is_fatigued(rules, game.turns_played + 1):
+        game.hp[owner] -= 1
+        note(log, Result.FATIGUE.value, owner, NO_CARD, 1)
+        note(log, Result.HP.value, owner, NO_CARD, game.hp[owner])
+        if game.hp[owner] == 0:
+            end_game(game, 1 - owner)
+            return
     draw(game, log, owner, rules.refill_to - count(game.hand[owner]))
     trim_or_act(game, rules)
 

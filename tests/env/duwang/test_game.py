@@ -87,7 +87,8 @@ def test_a_bad_position_names_its_fault(start, cause):
 @pytest.mark.parametrize(
     ("call", "cause"),
     [
-        (lambda: Game({"potion_heal": 3}), "Rules object"),
+        (lambda: Game("rules.toml"), "Rules object"),
+        (lambda: Game({"potion_heel": 3}), "potion_heal"),
         (lambda: Game(seed=-1), "seed"),
         (lambda: Game(seed=1.5), "seed"),
         (lambda: Game().observe(2), "player"),

@@ -22,13 +22,10 @@ def every_card(game):
     return sorted([card for zone in zones for card in names(zone)] + laid)
 
 
-DECK = sorted(ACTION_NAMES[:52])
-
-
 @given(rule_sets, seeds)
 def test_cards_are_conserved_and_the_mover_always_has_a_real_choice(rules, seed):
     for game in random_play(rules, seed):
-        assert every_card(game) == DECK
+        assert every_card(game) == sorted(rules.deck.split())
         assert (game.outcome is None) == bool(set(game.legal) - {"pass"})
 
 
@@ -78,7 +75,7 @@ def test_a_resampled_world_is_whole_looks_the_same_and_plays_on(rules, seed):
     for step, game in enumerate(random_play(rules, seed)):
         for player in (0, 1) if game.outcome is None else ():
             world = game.resample(player, seed=step)
-            assert every_card(world) == DECK
+            assert every_card(world) == sorted(rules.deck.split())
             np.testing.assert_equal(world.observe(player), game.observe(player))
             assert (world.player, world.decision) == (game.player, game.decision)
             world.play(ACTION_NAMES.index(world.legal[0]))

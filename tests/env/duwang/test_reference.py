@@ -10,7 +10,7 @@ from reference import BREAKS, DECK, RANK, STRIKES, Reference
 
 GAMES = 3000
 SWITCHES = ["stance_costs_card", "mulligan_needs_no_strike", "mixed_chains", "combos_count_as_hits"]
-SWITCHES += ["attack_after_potion"]
+SWITCHES += ["attack_after_potion", "king_as_heavy", "king_blocks"]
 AMOUNTS = [
     "strike_damage",
     "rage_damage",
@@ -20,6 +20,7 @@ AMOUNTS = [
     "finisher_min_hits",
     "potion_heal",
     "potions_per_turn",
+    "finisher_per_hit",
 ]
 DECISIONS = [
     *("trim", "main", "potion", "stance_cost", "mulligan", "defend", "clash", "clash_reply"),
@@ -31,6 +32,7 @@ EVENTS = [
     *("same", "up", "down", "finisher", "rage", "full hand"),
     *("1 breaks", "2 breaks", "3 breaks", "4 breaks"),
     *("reshuffle", "knockout", "turn_limit"),
+    *("grown finisher", "king heavy", "king block", "fatigue", "fatal fatigue"),
 ]
 
 
@@ -49,16 +51,23 @@ def random_rules(rng):
     fields["max_turns"] = rng.choice([1, 2, 3, 5, 8, 12])
     if fields["start_hp"] <= 10 and 0 not in map(fields.get, AMOUNTS) and rng.random() < 0.2:
         fields["max_turns"] = 10_000  # only where a knockout comes soon
+    if rng.random() < 0.3:
+        fields["fatigue_from"] = rng.randint(1 if fields["start_hp"] > 1 else 2, 6)
+    if rng.random() < 0.3:
+        fewest = 2 * fields.get("hand_limit", 10)
+        fields["deck"] = rng.sample(DECK, rng.choice([fewest, rng.randint(fewest, 52)]))
+        fields["max_turns"] = min(fields["max_turns"], 12)  # it may hold no strike
     return Rules(**fields)
 
 
 def random_position(rng, rules):
-    deck = rng.sample(DECK, len(DECK))
+    deck = rules.deck.split()
+    rng.shuffle(deck)
     hands = [[deck.pop() for _ in range(rng.randint(0, rules.hand_limit))] for _ in range(2)]
     pile = rng.choice([0, 3, rng.randint(0, len(deck))])
     return {
         "turn_owner": rng.randrange(2),
-        "hp": [rng.randint(1, rules.start_hp) for _ in range(2)],
+        "hp": [rng.randint(1 + (rules.fatigue_from == 1), rules.start_hp) for _ in range(2)],
         "hands": hands,
         "discards": deck[pile:],
     }
