@@ -7,8 +7,8 @@ import pytest
 from playwright.sync_api import expect
 
 from duwang_app.games.duwang.human_game import HumanGame
-from duwang_env.duwang_v0 import Game, replay
-from helpers import FIXTURES
+from duwang_env.duwang_v0 import Game, Rules, replay
+from helpers import FIXTURES, MINIATURE
 from serving import serving
 
 pytestmark = pytest.mark.slow
@@ -41,7 +41,10 @@ def sit_down(page, server, seed=1, **rules):
     page.select_option("[name=seat]", "0")
     page.click("summary")
     for name, value in rules.items():
-        page.fill(f"[name={name}]", str(value))
+        if isinstance(value, bool):
+            page.set_checked(f"[name={name}]", value)
+        else:
+            page.fill(f"[name={name}]", str(value))
     page.click("#start")
     expect(page.locator("#setup")).to_be_hidden()
 
@@ -99,6 +102,7 @@ def test_a_whole_game_by_keyboard_in_chinese_on_a_phone(page, server):
     expect(page.locator("#prompt h2")).to_have_text("你的回合")
     page.keyboard.press("h")
     expect(page.locator("#topics")).to_contain_text("从 8 打到 0")
+    expect(page.locator("#topics li")).to_have_count(0)  # no house rule is in force
     page.keyboard.press("Escape")
     play_out(
         page, lambda _: page.keyboard.press(page.locator(".option").first.get_attribute("data-key"))
@@ -107,6 +111,28 @@ def test_a_whole_game_by_keyboard_in_chinese_on_a_phone(page, server):
     last = page.locator("#step").input_value()
     page.keyboard.press("ArrowLeft")
     expect(page.locator("#step")).to_have_value(str(int(last) - 1))
+
+
+@pytest.mark.parametrize(
+    ("language", "tired", "blocks"),
+    [("en", "to fatigue", "with a K"), ("zh", "因疲劳", "用 K 防守")],
+)
+def test_house_rules_are_set_in_the_form_explained_and_played(
+    page, server, language, tired, blocks
+):
+    page.set_viewport_size({"width": 360, "height": 700})
+    page.context.add_init_script(f"localStorage.language = '{language}'")
+    rules = MINIATURE.changes() | {"deck": "s3, s4, h3, sa, sj, sk", "start_hp": 6}
+    rules |= {"king_blocks": True, "fatigue_from": 1}
+    sit_down(page, server, **rules)
+    page.click("#open-help")
+    expect(page.locator("#topics li")).to_contain_text(["♠A ♠3 ♥3 ♠4 ♠J ♠K", blocks, "1"])
+    expect(page.locator("#topics li")).to_have_count(3)
+    page.keyboard.press("Escape")
+    play_out(page, lambda _: page.locator(".option").first.click())
+    expect(page.locator("#log")).to_contain_text(tired)
+    record = page.request.get(page.evaluate("document.getElementById('save').href")).json()
+    assert replay(record).game.rules == Rules.from_dict(rules)
 
 
 def test_a_double_click_is_one_move_and_a_reload_keeps_the_game(page, server):

@@ -17,7 +17,7 @@ from duwang_app.games.duwang.storyboard import Storyboard
 from duwang_app.locales import LANGUAGES, book
 from duwang_env.duwang_v0 import ACTION_NAMES, DECISIONS, Game, Rules, replay
 from hands import position
-from helpers import FIXTURES, duwang, random_play, rule_sets, seeds
+from helpers import FIXTURES, ROOT, duwang, random_play, rule_sets, seeds
 
 ENGLISH = book("en")
 
@@ -71,6 +71,15 @@ def test_a_chosen_pass_and_a_forced_one_look_the_same():
         (("SA SJ", ""), "", {"hp": (19, 20)}, "SA", "Potion: +1 HP"),
         (("S5 H5 D5 SA", ""), "S5 H5 D5", {}, "SA", "Combo: then any strike or K"),
         (("S5 SA H10", "S10"), "S5 SA S10", {}, "pass", "Lose the combo. Your attack ends."),
+        (("S5", "HK"), "S5", {"king_blocks": True}, "HK", "Blocks any strike"),
+        (("S5 SK", ""), "S5", {"king_as_heavy": True}, "SK", "Hit for 2"),
+        (
+            ("S5 H5 D5 SA SK", ""),
+            "S5 H5 D5 SA",
+            {"finisher_per_hit": 2},
+            "SK",
+            "Finisher: 9 damage",
+        ),
     ],
 )
 def test_a_prompt_says_what_a_move_would_do_now(hands, moves, options, move, does):
@@ -119,6 +128,20 @@ def test_a_whole_game_in_the_terminal_is_saved_and_replays(language, word, tmp_p
     code, out, _ = at_terminal("h\nc\n99\n\n" + "1\n" * 300, *options)
     assert code == 0 and word in out and book(language)["terminal"]["again"] in out
     assert replay(tmp_path / "game.json").game.outcome.reason == "knockout"
+
+
+@pytest.mark.parametrize("language", LANGUAGES)
+def test_the_terminal_tells_of_the_house_rules_in_force_and_no_others(language):
+    options = "--rules", ROOT / "examples" / "miniature.toml", "--set", "fatigue_from=1"
+    code, out, _ = at_terminal("h\n" + "1\n" * 40, "--lang", language, "--seat", 0, *options)
+    words, shown = book(language), "".join(out.split())
+    told = [
+        words["house_rule"]["deck"].format(deck="♠A ♠3 ♥3 ♠4 ♠J ♠K"),
+        words["house_rule"]["fatigue_from"].format(fatigue_from=1),
+        words["line"]["fatigue"].format(who=words["page"]["you"], amount=1),
+    ]
+    assert code == 0 and all("".join(text.split()) in shown for text in told)
+    assert "".join(words["house_rule"]["king_blocks"].split()) not in shown
 
 
 def test_the_terminal_takes_card_names_and_keeps_an_abandoned_game(tmp_path):

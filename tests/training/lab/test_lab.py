@@ -48,9 +48,8 @@ def test_the_report_holds_the_same_figures_in_each_form(planted):
     html, stored = planted.report.read_text(), planted.report.with_suffix(".json").read_text()
     assert json.loads(stored) == planted.to_dict()
     assert set(re.findall(r'(?:src|href)="(\w+)', html)) == {"data"} and "<script" not in html
-    assert all(
-        bar.overlaps.split(".")[0].replace("'", "&#39;") in html for bar in RESTRICTIONS.values()
-    )
+    for bar in RESTRICTIONS.values():
+        assert (bar.overlaps.replace("'", "&#39;") in html) == (bar.house_rule is None)
     with open(planted.report.with_suffix(".csv"), newline="") as file:
         rows = {row["figure"]: row for row in csv.DictReader(file) if row["arm"] == "studied"}
     assert rows.keys() == planted.figures.keys()
@@ -162,7 +161,7 @@ def test_habits_agree_with_a_count_from_the_games_events():
         found = {name: habits[name].item() for name in ("lead changes", "last attack")}
         found |= {name: habits.grid(name).sum() for name in counts.keys() - found}
         assert found == dict(counts) and habits.grid("defended")[0, 0] == passes["nothing"]
-        mix = describe_habits(habits)["choices"]["opens_with"]
+        mix = describe_habits(habits, Rules())["choices"]["opens_with"]
         assert sum(each.value for each in mix.values()) == pytest.approx(1)
 
 

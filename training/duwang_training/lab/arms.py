@@ -125,8 +125,9 @@ class Arm:
     def everything(self) -> "Arm":
         plan, rungs = self._plan, {name: network_of(name) for name in ("novice", "adept")}
         self.play().rate_agents()
-        for name in RESTRICTIONS:
-            self.bar(name, retrain=name in plan.retrained)
+        for name, restriction in RESTRICTIONS.items():
+            if restriction.applies_under(self.rules) or name in plan.retrained:
+                self.bar(name, retrain=name in plan.retrained)
         self._for_each_seed(matches.skill, 2 * plan.side_deals, deals=plan.side_deals, **rungs)
         self._for_each_seed(positions.card_worths, 1.5 * plan.deals, positions=3 * plan.deals)
         self._for_each_seed(positions.stakes, plan.deals / 3, positions=plan.deals)

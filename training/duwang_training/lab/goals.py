@@ -11,13 +11,13 @@ from typing import Any
 from duwang_env import InputError
 from duwang_env.core.errors import unknown
 from duwang_env.core.files import PathLike, check_format, read_mapping
-from duwang_env.duwang.rules import Rules, checked_value
+from duwang_env.duwang.rules import Rules, Value, checked_value
 from duwang_training.lab.metrics import METRICS
 from duwang_training.stats.intervals import Estimate
 
 FORMAT = "duwang-goals/1"
 _SECTIONS = ("format", "goals", "search")
-_HAND_SIZES = ("first_hand", "second_hand", "refill_to", "trim_to", "hand_limit")
+_SIZES = ("first_hand", "second_hand", "refill_to", "trim_to", "hand_limit", "deck")
 _DEFAULT_SEARCH = {
     "start_hp": range(10, 25),
     "second_hand": range(4, 8),
@@ -71,7 +71,7 @@ class Goal:
 @dataclass(frozen=True)
 class Brief:
     goals: dict[str, Goal]
-    search: dict[str, list[int | bool]]  # the values that each field may take
+    search: dict[str, list[Value]]  # the values that each field may take
 
 
 def _ends(what: str, given: Any) -> tuple[Any, Any]:
@@ -110,8 +110,12 @@ def _goal(name: str, given: Any) -> Goal:
     return goal
 
 
-def _values(name: str, given: Any) -> list[int | bool]:
+def _values(name: str, given: Any) -> list[Value]:
     try:
+        if name == "deck" and not isinstance(given, list | tuple):
+            raise InputError(
+                f'give a list of decks, as in ["S3 S4 ...", "H3 H4 ..."], not {given!r}'
+            )
         if isinstance(given, Mapping):
             least, most = (checked_value(name, end) for end in _ends("it", given))
             given = [least, most] if isinstance(least, bool) else range(least, most + 1)
@@ -125,19 +129,18 @@ def _values(name: str, given: Any) -> list[int | bool]:
 
 
 def _check_possible(
-    name: str, values: list[int | bool], allowed: Mapping[str, Any], base: Rules
+    name: str, values: list[Value], allowed: Mapping[str, Any], base: Rules
 ) -> None:
-    """The hand sizes bound one another, so a field must fit some choice of the others."""
-    current = dataclasses.asdict(base)
-    linked = [each for each in _HAND_SIZES if each != name]
-    choices = [sorted({current[each], *allowed.get(each, ())}) for each in linked]
-    # Opening hands only ever need to be small, and the limit large.
-    kept = {"first_hand": slice(1), "second_hand": slice(1), "hand_limit": slice(-1, None)}
-    choices = [each[kept.get(n, slice(None))] for n, each in zip(linked, choices, strict=True)]
-    cause = None
-    for value, *rest in itertools.product(values, *choices):
+    """The hands and the deck bound one another, so a field must fit some choice of the rest."""
+    choices = {each: sorted({getattr(base, each), *allowed.get(each, ())}) for each in _SIZES}
+    # Opening hands and the refill only ever need to be small, and the deck large.
+    for each in ("first_hand", "second_hand", "refill_to"):
+        choices[each] = choices[each][:1]
+    choices["deck"] = [max(choices["deck"], key=lambda deck: len(deck.split()))]
+    choices[name], cause = values, None
+    for sizes in itertools.product(*choices.values()):
         try:
-            Rules.from_dict(current | dict(zip(linked, rest, strict=True)) | {name: value})
+            Rules.from_dict(base.changes() | dict(zip(choices, sizes, strict=True)))
             return
         except InputError as error:
             cause = cause or error
@@ -160,7 +163,7 @@ def _brief(data: Mapping[str, Any], base: Rules) -> Brief:
     others = {name: [v for v in values if v != current[name]] for name, values in allowed.items()}
     if not any(others.values()):
         raise InputError("[search] allows no value but those that the rules already have")
-    for name in _HAND_SIZES if "search" in data else ():
+    for name in _SIZES if "search" in data else ():
         _check_possible(name, others.get(name, []), allowed, base)
     return Brief(
         {name: _goal(name, given) for name, given in data["goals"].items()},

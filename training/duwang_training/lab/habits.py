@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from duwang_env.duwang.engine.cards import CARDS, COMBOS, HEAVIES, PASS, STRIKES
+from duwang_env.duwang.engine.cards import CARDS, COMBOS, FINISHERS, HEAVIES, PASS, STRIKES
 from duwang_env.duwang.engine.log import CARD, KIND, PLAYER, Result
 from duwang_env.duwang.engine.state import NOBODY, Decision
 from duwang_env.duwang.game_batch import DuwangBatch
@@ -68,7 +68,9 @@ class Habits(Tally):
         self._counts["lead changes"][rows] += leader * self._leader[rows] < 0
         self._leader[rows] = np.where(leader, leader, self._leader[rows])
         won = over & (after["winner"] != NOBODY)
-        self._note_wins(rows[won], after["winner"][won])
+        # An attack wins within a turn. Only fatigue ends a game as the next turn begins.
+        by_attack = after["turns_played"] == before["turns_played"]
+        self._note_wins(rows[won], after["winner"][won], by_attack[won])
         calm = ~over & (after["hits"] == 0)
         self._hp_before_attack[rows[calm]] = after["hp"][calm]
 
@@ -100,7 +102,8 @@ class Habits(Tally):
             (actions % 4 == opener % 4) | (before["stance"] == before["mover"])
         )
         matched = (actions != PASS) & (beaten | (actions // 4 == opener // 4))
-        self._count("stopped", rows, kinds, defending & matched)
+        by_king = FINISHERS >> actions & 1 == 1
+        self._count("stopped", rows, kinds, defending & (matched | by_king))
 
     def _note_draws(self, batch: DuwangBatch, rows: np.ndarray, states: np.ndarray) -> None:
         events, event_rows = batch.events(rows)
@@ -111,16 +114,17 @@ class Habits(Tally):
         cells = stage[games] * len(KINDS) + KIND_OF[drawn[:, CARD]]
         np.add.at(self._drawn, (games, drawn[:, PLAYER], cells), 1)
 
-    def _note_wins(self, rows: np.ndarray, winners: np.ndarray) -> None:
+    def _note_wins(self, rows: np.ndarray, winners: np.ndarray, by_attack: np.ndarray) -> None:
         self._grids[-1]["drawn"][rows] = self._drawn[rows].sum(axis=1)
         self._grids[-1]["drawn and won"][rows] = self._drawn[rows, winners]
-        taken = self._hp_before_attack[rows, 1 - winners]
+        self._counts["won by attack"][rows] = by_attack
+        taken = self._hp_before_attack[rows, 1 - winners] * by_attack
         self._counts["last attack"][rows] = taken
         for name, part in _BIG_TURNS.items():
             self._counts[f"killed from {name}"][rows] = taken >= part * self._rules.start_hp
 
 
-def describe_habits(habits: Habits) -> dict[str, Any]:
+def describe_habits(habits: Habits, rules: Rules) -> dict[str, Any]:
     def shares(tops: np.ndarray, bottoms: np.ndarray, labels: dict[str, int]) -> dict[str, Any]:
         bottoms = np.broadcast_to(bottoms, tops.shape)
         return {label: share(tops[:, at], bottoms[:, at]) for label, at in labels.items()}
@@ -128,10 +132,12 @@ def describe_habits(habits: Habits) -> dict[str, Any]:
     grid, decided = habits.grid, habits["decided"]
     bands = {band: index for index, band in enumerate(HP_BANDS)}
     strikes = {KINDS[kind]: kind for kind in _STRIKE_KINDS}
-    opened, defended = grid("opened"), grid("defended")
+    guards = strikes | ({"K": KINDS.index("K")} if rules.king_blocks else {})
+    opened, defended, by_attack = grid("opened"), grid("defended"), habits["won by attack"]
     return {
+        **({"wins_by_fatigue": share(decided - by_attack, decided)} if rules.fatigue_from else {}),
         "lead_changes": per_game(habits["lead changes"]),
-        "hp_taken_by_the_last_attack": average(habits["last attack"], decided),
+        "hp_taken_by_the_last_attack": average(habits["last attack"], by_attack),
         "one_turn_kills": {
             f"from_{name}": share(habits[f"killed from {name}"], decided) for name in _BIG_TURNS
         },
@@ -145,9 +151,9 @@ def describe_habits(habits: Habits) -> dict[str, Any]:
             },
             "opens_with": shares(opened, opened.sum(axis=1, keepdims=True), strikes),
             "defends_with": shares(
-                defended, defended.sum(axis=1, keepdims=True), strikes | {"nothing": _NO_DEFENCE}
+                defended, defended.sum(axis=1, keepdims=True), guards | {"nothing": _NO_DEFENCE}
             ),
-            "defence_meets_the_strike": shares(grid("stopped"), defended, strikes),
+            "defence_meets_the_strike": shares(grid("stopped"), defended, guards),
         },
         "win_rate_when_drawn": {
             stage: shares(

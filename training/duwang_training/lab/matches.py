@@ -36,7 +36,7 @@ def self_play(network: Network, rules: Rules, seed: int, deals: int) -> dict[str
         "first_player_win_rate": result.first_player_win_rate,
         "truncation_rate": result.truncation_rate,
         **dataclasses.asdict(describe_play(habits, rules)),
-        **describe_habits(habits),
+        **describe_habits(habits, rules),
     }
 
 

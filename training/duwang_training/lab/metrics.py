@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from duwang_env.duwang.rules import FULL_DECK, Value
 from duwang_training.games.duwang.restrictions import HEADLINE
 from duwang_training.lab.arms import Pooled, Unit, unit_of
 from duwang_training.stats.intervals import Estimate
@@ -44,6 +45,17 @@ def metrics_of(pooled: Pooled) -> dict[str, Estimate | None]:
         for name, (figure, _) in METRICS.items()
         if figure in pooled.spreads
     }
+
+
+def written_rule(value: Value) -> str:
+    """A field's value for a table or a plot. A large deck is told by the cards that it lacks."""
+    if not isinstance(value, str):
+        return str(value).lower()
+    cards = value.split()
+    absent = [card for card in FULL_DECK.split() if card not in cards]
+    if len(cards) <= len(absent):
+        return value
+    return f"without {' '.join(absent)}" if absent else "all cards"
 
 
 def written(estimate: Estimate | None, unit: Unit, *, change: bool = False) -> str:

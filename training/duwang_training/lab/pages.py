@@ -1,5 +1,6 @@
 """The lab's results as self-contained pages, with each plot also as a file."""
 
+import textwrap
 from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any
@@ -12,7 +13,7 @@ from duwang_training.lab import positions
 from duwang_training.lab.arms import unit_of
 from duwang_training.lab.findings import compared, words
 from duwang_training.lab.matches import RUNGS
-from duwang_training.lab.metrics import METRICS
+from duwang_training.lab.metrics import METRICS, written_rule
 from duwang_training.reports import charts, render
 
 
@@ -79,8 +80,9 @@ def write_sweep(result: Any) -> None:
     for name, metric in METRICS.items():
         series: dict[str, dict[str, Any]] = defaultdict(dict)
         for point in result.points:
-            label = ", ".join(f"{field} = {point.setting[field]}".lower() for field in others)
-            series[label][str(point.setting[along]).lower()] = point.metrics[name]
+            said = {field: written_rule(value) for field, value in point.setting.items()}
+            label = textwrap.fill(", ".join(f"{field} = {said[field]}" for field in others), 60)
+            series[label][textwrap.fill(said[along], 24)] = point.metrics[name]
         plots[name] = charts.lines(series, along, metric.label, metric.unit)
     _write(result, "sweep.html", plots, metrics=METRICS)
 

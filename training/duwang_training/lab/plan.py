@@ -31,9 +31,10 @@ class Plan:
         return max(self.deals // 4, 2)
 
 
+_AUTHORS_MECHANICS = tuple(name for name, each in RESTRICTIONS.items() if not each.house_rule)
 PRESETS = {
     "quick": Plan(seeds=5, steps=600_000, games=1600, retrained=HEADLINE),
-    "full": Plan(seeds=6, steps=1_600_000, games=4000, retrained=tuple(RESTRICTIONS)),
+    "full": Plan(seeds=6, steps=1_600_000, games=4000, retrained=_AUTHORS_MECHANICS),
 }
 
 

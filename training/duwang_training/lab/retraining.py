@@ -15,7 +15,7 @@ from duwang_env.core.files import PathLike
 from duwang_env.duwang.engine.cards import ACTIONS, STRIKE_CARDS, STRIKES
 from duwang_env.duwang.game_batch import observe
 from duwang_env.duwang.rules import Rules
-from duwang_training.games.duwang.event_counts import MECHANICS
+from duwang_training.games.duwang.event_counts import mechanics_of
 from duwang_training.games.duwang.restrictions import RESTRICTIONS
 from duwang_training.lab.samples import played
 from duwang_training.ppo.settings import Settings
@@ -59,7 +59,7 @@ def reopened(network: Network, rules: Rules, seed: int) -> Network:
     """
     weights = network["weights"]
     # The strikes' outputs are shared with every other use of a strike.
-    waiting = [each for each in MECHANICS.values() if not each.actions & STRIKES]
+    waiting = [each for each in mechanics_of(rules).values() if not each.actions & STRIKES]
     while waiting:
         states = played(weights, rules, seed, _SAMPLE_DEALS).states
         agent, lifts = NetworkAgent(weights), np.zeros_like(weights["other_logits.bias"])

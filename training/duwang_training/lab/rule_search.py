@@ -3,11 +3,12 @@
 import contextlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import optuna
 
 from duwang_env import InputError
-from duwang_env.duwang.rules import Rules
+from duwang_env.duwang.rules import Rules, Value
 from duwang_training.lab.goals import Brief
 from duwang_training.stats.intervals import Estimate
 
@@ -23,7 +24,7 @@ Measure = Callable[[Sequence[Rules]], list[Metrics]]
 
 @dataclass(frozen=True)
 class Trial:
-    changes: dict[str, int | bool]
+    changes: dict[str, Value]
     size: float
     shortfall: float
     chance: float  # roughly, of being confirmed
@@ -39,8 +40,16 @@ class Trial:
         return Rules.from_dict(base.changes() | self.changes)
 
 
-def changes_from(base: Rules, rules: Rules) -> dict[str, int | bool]:
+def changes_from(base: Rules, rules: Rules) -> dict[str, Value]:
     return {name: value for name, value in vars(rules).items() if value != getattr(base, name)}
+
+
+def _distance(new: Any, old: Any) -> float:
+    """From 0 to 1. For two decks, it is the share of their cards that only one holds."""
+    if isinstance(new, str):
+        ours, theirs = set(new.split()), set(old.split())
+        return len(ours ^ theirs) / len(ours | theirs)
+    return abs(new - old) / max(new, old)
 
 
 def judged(
@@ -53,8 +62,7 @@ def judged(
     `narrowing` times as wide.
     """
     changes, shortfall, chance = changes_from(base, rules), 0.0, 1.0
-    moves = [(value, getattr(base, name)) for name, value in changes.items()]
-    size = sum(1 + abs(new - old) / max(new, old) / 2 for new, old in moves)
+    size = sum(1 + _distance(new, getattr(base, name)) / 2 for name, new in changes.items())
     for name, goal in brief.goals.items():
         if (found := metrics[name]) is None:
             shortfall, chance = shortfall + goal.shortfall(None), 0

@@ -3,6 +3,7 @@
 import dataclasses
 import itertools
 import math
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -12,11 +13,11 @@ from duwang_env.core.errors import whole_number
 from duwang_env.core.extras import require
 from duwang_env.core.files import PathLike, check_format, read_mapping
 from duwang_env.core.seeds import derive
-from duwang_env.duwang.rules import Rules, checked_rules
+from duwang_env.duwang.rules import Rules, Value, checked_rules, checked_value
 from duwang_training.games.duwang.restrictions import HEADLINE
 from duwang_training.jobs.pool import pool
 from duwang_training.lab.arms import Arm
-from duwang_training.lab.metrics import METRICS, metrics_of, written
+from duwang_training.lab.metrics import METRICS, metrics_of, written, written_rule
 from duwang_training.lab.outcome import LabResult, starting_point
 from duwang_training.lab.plan import planned
 from duwang_training.reports.results import check_unused, new_folder, run_folder
@@ -27,7 +28,7 @@ GRID_FORMAT = "duwang-grid/1"
 MOST_POINTS = 256
 _IN_TERMINAL = ("first_player_win_rate", "turns", "games_with_finisher", "potions_per_game")
 
-Setting = dict[str, int | bool]
+Setting = dict[str, Value]
 
 
 @dataclass(frozen=True)
@@ -43,12 +44,12 @@ class SweepResult(LabResult):
 
     FORMAT = "duwang-sweep/1"
 
-    grid: dict[str, list[int | bool]]
+    grid: dict[str, list[Value]]
     points: list[Point]
 
     def __str__(self) -> str:
         rows = [
-            [str(value).lower() for value in point.setting.values()]
+            [written_rule(value) for value in point.setting.values()]
             + [written(point.metrics[name], METRICS[name].unit) for name in _IN_TERMINAL]
             for point in self.points
         ]
@@ -65,6 +66,17 @@ def read_grid(path: PathLike) -> dict[str, Any]:
     return grid
 
 
+def _decks(values: list[Any]) -> list[Any]:
+    """The command line cuts values at commas and spaces, so there a semicolon ends each deck."""
+    if not all(isinstance(each, str) and len(re.split(r"[,\s]", each)) == 1 for each in values):
+        return values
+    typed = re.split("[;\uff1b]", " ".join(values))
+    try:
+        return [checked_value("deck", deck) for deck in typed if deck.strip()]
+    except InputError as error:
+        raise InputError(f"grid: {error} (a semicolon goes between two decks)") from None
+
+
 def _rules_at(grid: Mapping[str, Any], base: Rules) -> list[Rules]:
     if not isinstance(grid, Mapping) or not grid:
         raise InputError("a grid needs at least one field with its values, as in potion_heal=1,2,3")
@@ -72,7 +84,7 @@ def _rules_at(grid: Mapping[str, Any], base: Rules) -> list[Rules]:
     for name, values in grid.items():
         if isinstance(values, str | Mapping) or not isinstance(values, Iterable):
             raise InputError(f"grid: {name} must be a list of values, not {values!r}")
-        axes.append(list(values))
+        axes.append(_decks(list(values)) if name == "deck" else list(values))
         if not axes[-1]:
             raise InputError(f"grid: {name} has no values")
     if (size := math.prod(map(len, axes))) > MOST_POINTS:

@@ -14,7 +14,7 @@ from duwang_env.core.extras import require
 from duwang_env.core.files import PathLike, write_atomically
 from duwang_env.core.seeds import derive
 from duwang_env.duwang.rules import FORMAT as RULES_FORMAT
-from duwang_env.duwang.rules import Rules, checked_rules
+from duwang_env.duwang.rules import Rules, Value, checked_rules
 from duwang_training.games.duwang.restrictions import HEADLINE
 from duwang_training.jobs.pool import pool
 from duwang_training.lab.arms import Arm
@@ -48,7 +48,7 @@ class TuneResult(LabResult):
     FORMAT = "duwang-tune/1"
 
     met: bool
-    changes: dict[str, int | bool]
+    changes: dict[str, Value]
     confirmations: int  # finalists that were measured afresh
     verdicts: dict[str, Verdict]
     strength: Estimate | None  # the confirming agents' win rate against the heuristic

@@ -18,6 +18,7 @@ from duwang_env.duwang.engine.chain import in_rage
 from duwang_env.duwang.engine.log import AMOUNT, KIND, PLAYER, Result
 from duwang_env.duwang.engine.state import NOBODY, Decision
 from duwang_env.duwang.game_batch import DuwangBatch
+from duwang_env.duwang.rules import Rules
 
 
 class Mechanic(NamedTuple):
@@ -39,10 +40,21 @@ MECHANICS = {
     "stance": Mechanic(Decision.MAIN, CAN_STANCE, "a turn in which the stance is legal"),
     "mulligan": Mechanic(Decision.MAIN, CAN_MULLIGAN, "a turn in which a mulligan is legal"),
 }
+# Each is counted only under the house rule of the same name.
+KING_MECHANICS = {
+    "king_as_heavy": Mechanic(Decision.HEAVY, FINISHERS, "a strike that lands with a K in hand"),
+    "king_blocks": Mechanic(Decision.DEFEND, FINISHERS, "an attack faced with a K in hand"),
+}
 RAGE_CHANCE = "a spell in rage; used: a strike lands during it"
-CHANCES = {name: mechanic.chance for name, mechanic in MECHANICS.items()} | {"rage": RAGE_CHANCE}
+CHANCES = {name: each.chance for name, each in (MECHANICS | KING_MECHANICS).items()}
+CHANCES["rage"] = RAGE_CHANCE
 LONGEST_CHAIN = 7  # longer ones are counted with it
 DEFICITS = (5, 10, 15)
+
+
+def mechanics_of(rules: Rules) -> dict[str, Mechanic]:
+    """The author's mechanics, and the uses of the king that these rules add."""
+    return MECHANICS | {name: each for name, each in KING_MECHANICS.items() if getattr(rules, name)}
 
 
 class Tally:
@@ -55,7 +67,7 @@ class Tally:
         return np.concatenate([block[name].reshape(-1, 2).sum(axis=1) for block in self._blocks])
 
     def begin(self, batch: DuwangBatch) -> None:
-        games = len(batch.rows)
+        games, self._mechanics = len(batch.rows), mechanics_of(batch.rules)
         self._counts: dict[str, np.ndarray] = defaultdict(lambda: np.zeros(games, np.int32))
         self._blocks.append(self._counts)
         self._chain = np.zeros(games, np.int64)
@@ -79,12 +91,12 @@ class Tally:
         self._worst_deficit[rows] = np.maximum(self._worst_deficit[rows], deficit)
         over = batch.over[rows]
         self._close_chains(rows[over | (after["turns_played"] != before["turns_played"])])
-        self._close_games(rows[over], after[over], before["turns_played"][over] + 1)
+        self._close_games(rows[over], after[over])
 
     def _count_choices(self, rows: np.ndarray, before: np.ndarray, actions: np.ndarray) -> None:
         # A potion brings the main decision round again, but a turn is one chance.
         again = (before["decision"] == Decision.MAIN) & (before["drank"] > 0)
-        for name, mechanic in MECHANICS.items():
+        for name, mechanic in self._mechanics.items():
             here = before["decision"] == mechanic.decision
             offered = here & (before["legal"] & mechanic.actions != 0)
             used = here & (mechanic.actions >> actions & 1 == 1)
@@ -95,8 +107,8 @@ class Tally:
         kinds = events[:, KIND]
         for kind in Result:
             np.add.at(self._counts[kind.name.lower()], rows[kinds == kind], 1)
-        heals = kinds == Result.HEAL
-        self._counts["healed"][rows[heals]] += events[heals, AMOUNT]
+        for name, kind in (("healed", Result.HEAL), ("finisher damage", Result.FINISHER)):
+            self._counts[name][rows[kinds == kind]] += events[kinds == kind, AMOUNT]
         raging = kinds == Result.RAGE_HIT
         self._chain[rows[raging | (kinds == Result.HIT)]] += 1
         ragers = rows[raging], events[raging, PLAYER]
@@ -115,12 +127,11 @@ class Tally:
             self._counts[f"chain of {length}"][rows] += lengths == length
         self._chain[rows] = 0
 
-    def _close_games(self, rows: np.ndarray, states: np.ndarray, turns: np.ndarray) -> None:
-        counts = self._counts
-        counts["turns"][rows] = turns
-        for name in (*MECHANICS, "rage"):
+    def _close_games(self, rows: np.ndarray, states: np.ndarray) -> None:
+        counts, decided = self._counts, states["winner"] != NOBODY
+        counts["turns"][rows] = states["turns_played"] + decided  # a knockout cuts a turn short
+        for name in (*self._mechanics, "rage"):
             counts[f"{name} games"][rows] = counts[f"{name} used"][rows] > 0
-        decided = states["winner"] != NOBODY
         rows, winners = rows[decided], states["winner"][decided]
         counts["decided"][rows] = 1
         setbacks = {f"behind {gap}": self._worst_deficit[rows] >= gap for gap in DEFICITS}

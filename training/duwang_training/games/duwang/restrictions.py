@@ -37,6 +37,10 @@ class Restriction:
     description: str
     overlaps: str = ""
     step: int | None = None  # if given, only strikes this many ranks above the last are barred
+    house_rule: str | None = None  # the switch of `Rules` without which it removes nothing
+
+    def applies_under(self, rules: Rules) -> bool:
+        return self.house_rule is None or getattr(rules, self.house_rule)
 
     def narrow(self, observations: np.ndarray, action_masks: np.ndarray) -> Narrowed:
         """A bar that would leave nothing is lifted."""
@@ -81,7 +85,7 @@ RESTRICTIONS = {
     ),
     "heavies": Restriction(
         Decision.HEAVY,
-        HEAVIES,
+        HEAVIES | FINISHERS,
         "No heavy on a strike.",
         "J and Q also make potions and pay for the stance.",
     ),
@@ -111,7 +115,7 @@ RESTRICTIONS = {
     ),
     "defence": Restriction(
         Decision.DEFEND,
-        STRIKES,
+        STRIKES | FINISHERS,
         "No defence against an opening strike.",
         "Also rules out clashes and counterattacks, and makes the stance useless.",
     ),
@@ -132,6 +136,20 @@ RESTRICTIONS = {
         CAN_MULLIGAN,
         "No mulligan, unless nothing else is legal.",
         "The stance and potions are the other ways to use a turn with no strike.",
+    ),
+    "king_as_heavy": Restriction(
+        Decision.HEAVY,
+        FINISHERS,
+        "No K as a heavy, under the house rule of this name.",
+        "Part of heavies. Leaves the K for a finisher.",
+        house_rule="king_as_heavy",
+    ),
+    "king_blocks": Restriction(
+        Decision.DEFEND,
+        FINISHERS,
+        "No K as a defence, under the house rule of this name.",
+        "Part of defence. Leaves the K for a finisher.",
+        house_rule="king_blocks",
     ),
 }
 HEADLINE = ("links", "finishers", "potions")
