@@ -1,5 +1,6 @@
 """The errors that bad input raises, the checks that most arguments need, and notices."""
 
+import contextlib
 import difflib
 import functools
 import math
@@ -36,11 +37,17 @@ def printable(text: str) -> str:
     return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
+def one_line(text: str) -> str:
+    """Like `printable`, with newlines spelled out too."""
+    return printable(text).replace("\n", "\\n")
+
+
 @functools.cache
 def notice(message: str) -> None:
     """Tell the user on stderr of something that does not stop the work, once in each process."""
     if sys.stderr is not None:  # a windowed program has none, and print would then use stdout
-        print(f"duwang: {printable(message)}", file=sys.stderr)
+        with contextlib.suppress(OSError):  # stderr may be a file on the disk that is full
+            print(f"duwang: {one_line(message)}", file=sys.stderr)
 
 
 def whole_number(name: str, value: object, low: int, high: int | None = None) -> int:
@@ -72,7 +79,8 @@ def one_of(name: str, value: object, choices: Sequence[object]) -> None:
 def unknown(kind: str, name: object, known: Iterable[str]) -> InputError:
     """The error for a name that is not in `known`. It suggests a near one, or else lists them."""
     names = list(dict.fromkeys(known))
-    if near := difflib.get_close_matches(str(name)[:_LONGEST_SHOWN].lower(), names, n=1):
+    typed = str(name)[:_LONGEST_SHOWN].lower()
+    if near := difflib.get_close_matches(typed, names, n=1, cutoff=0.7):
         hint = f"the nearest known one is {near[0]!r}"
     else:
         hint = f"the known ones are {', '.join(names[:_MOST_LISTED]) or 'none'}"

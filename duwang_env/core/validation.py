@@ -15,6 +15,9 @@ from duwang_env.core.files import PathLike, check_format, read_mapping
 
 T = TypeVar("T")
 
+MAX_BATCH = 2**24  # games held at once
+MAX_GAMES = 10**9  # games in one match
+
 
 def between(low: float, high: float | None = None) -> msgspec.Meta:
     """The range of a field, with both ends included."""
@@ -93,9 +96,6 @@ class GameConfig:
 
     _FORMAT: ClassVar[str]  # of its files
     _FIELD: ClassVar[str]  # the word for one of its fields
-
-    def __post_init__(self) -> None:
-        check_fields(self)
 
     @classmethod
     def from_dict(cls, fields: Mapping[str, Any]) -> Self:

@@ -1,19 +1,17 @@
 """The numbers and switches that make a variant."""
 
-import contextlib
 import dataclasses
 import functools
 import re
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Annotated, Any
 
-import msgspec
 import numpy as np
 
-from duwang_env.core.errors import InputError, unknown, whole_number
-from duwang_env.core.files import PathLike, check_format, read_mapping
+from duwang_env.core.errors import InputError
+from duwang_env.core.validation import GameConfig, between, check_fields, parse_field
 from duwang_env.duwang.engine.cards import DECK
 from duwang_env.duwang.engine.state import RULES
 from duwang_env.duwang.notation import ACTION_NAMES, card_ids, names
@@ -22,15 +20,9 @@ Value = int | bool | str  # of any one field
 
 FORMAT = "duwang-rules/1"
 FULL_DECK = " ".join(names(DECK))
-_RANGES = {
-    "start_hp": (1, 99),
-    "max_turns": (1, 10_000),
-    "refill_to": (1, 26),
-    "trim_to": (1, 26),
-    "hand_limit": (1, 26),
-    "first_hand": (0, 26),
-    "second_hand": (0, 26),
-}
+_Number = Annotated[int, between(0, 99)]
+_Dealt = Annotated[int, between(0, 26)]
+_HandSize = Annotated[int, between(1, 26)]
 _ORDERED = (
     ("refill_to", "trim_to"),
     ("trim_to", "hand_limit"),
@@ -40,7 +32,7 @@ _ORDERED = (
 
 
 @dataclass(frozen=True, kw_only=True)
-class Rules:
+class Rules(GameConfig):
     """The numbers and switches of one variant of Duwang. The defaults are the author's game.
 
     Rules cannot be changed once made, and equal rules hash alike. The last five fields are house
@@ -85,35 +77,38 @@ class Rules:
         {'potion_heal': 3, 'king_blocks': True}
     """
 
-    start_hp: int = 20
-    first_hand: int = 5
-    second_hand: int = 6
-    refill_to: int = 5
-    trim_to: int = 6
-    hand_limit: int = 10
-    max_turns: int = 200
-    strike_damage: int = 1
-    rage_damage: int = 2
-    rage_threshold: int = 5
-    heavy_bonus: int = 1
-    finisher_damage: int = 3
-    finisher_min_hits: int = 3
-    potion_heal: int = 2
-    potions_per_turn: int = 99
+    _FORMAT, _FIELD = FORMAT, "rules field"
+
+    start_hp: Annotated[int, between(1, 99)] = 20
+    first_hand: _Dealt = 5
+    second_hand: _Dealt = 6
+    refill_to: _HandSize = 5
+    trim_to: _HandSize = 6
+    hand_limit: _HandSize = 10
+    max_turns: Annotated[int, between(1, 10_000)] = 200
+    strike_damage: _Number = 1
+    rage_damage: _Number = 2
+    rage_threshold: _Number = 5
+    heavy_bonus: _Number = 1
+    finisher_damage: _Number = 3
+    finisher_min_hits: _Number = 3
+    potion_heal: _Number = 2
+    potions_per_turn: _Number = 99
     attack_after_potion: bool = True
     stance_costs_card: bool = True
     mulligan_needs_no_strike: bool = True
     mixed_chains: bool = True
     combos_count_as_hits: bool = False
     deck: str = FULL_DECK
-    finisher_per_hit: int = 0
+    finisher_per_hit: _Number = 0
     king_as_heavy: bool = False
     king_blocks: bool = False
-    fatigue_from: int = 0
+    fatigue_from: _Number = 0
 
     def __post_init__(self) -> None:
-        for name in _DEFAULTS:
-            object.__setattr__(self, name, _in_range(name, getattr(self, name)))
+        check_fields(self)
+        if self.deck is not FULL_DECK:
+            object.__setattr__(self, "deck", _deck_text(self.deck))
         for lesser, greater in _ORDERED:
             if getattr(self, lesser) > getattr(self, greater):
                 raise InputError(
@@ -129,31 +124,6 @@ class Rules:
                 "with start_hp = 1 and fatigue_from = 1, a game is over before its first move"
             )
 
-    @classmethod
-    def from_dict(cls, fields: Mapping[str, Any]) -> Self:
-        """Rules from parsed or typed-in data, where 3 may be written as 3.0 or "3"."""
-        if not isinstance(fields, Mapping):
-            raise InputError(f"rules must be a mapping of field to value, not {fields!r}")
-        return cls(**{name: checked_value(name, value) for name, value in fields.items()})
-
-    @classmethod
-    def load(cls, path: PathLike) -> Self:
-        """Read a TOML or JSON rules file."""
-        fields = read_mapping(path)
-        try:
-            check_format(fields.pop("format", FORMAT), FORMAT)
-            return cls.from_dict(fields)
-        except InputError as error:
-            raise InputError(f"{path}: {error}") from None
-
-    def changes(self) -> dict[str, Value]:
-        """The fields that differ from the defaults."""
-        values = dataclasses.asdict(self)
-        return {name: value for name, value in values.items() if value != _DEFAULTS[name]}
-
-
-_DEFAULTS: dict[str, Any] = {field.name: field.default for field in dataclasses.fields(Rules)}
-
 
 def _deck_text(deck: object) -> str:
     """One spelling for each set of cards, so that equal decks make equal rules."""
@@ -166,24 +136,9 @@ def _deck_text(deck: object) -> str:
     return " ".join(ACTION_NAMES[card] for card in sorted(copies))
 
 
-def _in_range(name: str, value: Any) -> Value:
-    if name == "deck":
-        return value if value is FULL_DECK else _deck_text(value)
-    if not isinstance(_DEFAULTS[name], bool):
-        return whole_number(name, value, *_RANGES.get(name, (0, 99)))
-    if not isinstance(value, bool | np.bool_):
-        raise InputError(f"{name} must be true or false, not {value!r}")
-    return bool(value)
-
-
 def checked_value(name: str, value: Any) -> Any:
     """One field's value from parsed or typed-in data, apart from the other fields."""
-    if name not in _DEFAULTS:
-        raise unknown("rules field", name, _DEFAULTS)
-    # What does not convert is left for the range check to describe.
-    with contextlib.suppress(msgspec.ValidationError):
-        value = msgspec.convert(value, type(_DEFAULTS[name]), strict=False)
-    return _in_range(name, value)
+    return _deck_text(value) if name == "deck" else parse_field(Rules, name, value, Rules._FIELD)
 
 
 _DEFAULT_RULES = Rules()

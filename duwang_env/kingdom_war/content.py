@@ -37,6 +37,11 @@ class _General(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
     chinese: str = ""
 
 
+def _check_count(count: int) -> None:
+    if count > _MOST:
+        raise InputError(f"there may be at most {_MOST} generals, and as many cards")
+
+
 def _check_name(what: str, name: object) -> None:
     if not (isinstance(name, str) and _NAME.fullmatch(name)) or name in (*WORDS, SOLDIER):
         raise InputError(
@@ -95,13 +100,13 @@ class Content:
         skill_book: Mapping[str, Skill],
     ) -> None:
         self.kinds, self._skill_book = dict(kinds), dict(skill_book)
+        _check_count(len(data["generals"]))
         rows = {name: self._row(name, row) for name, row in _in_order(data, "generals")}
         faces = {kind: self._faces(kind, written) for kind, written in _in_order(data, "deck")}
+        _check_count(sum(map(len, faces.values())))
         self._data = {"generals": msgspec.to_builtins(rows), "deck": faces}
         self.generals = tuple(self._general(at, name, rows) for at, name in enumerate(rows))
         self.cards = tuple(self._cards(faces))
-        if max(len(self.generals), len(self.cards)) > _MOST:
-            raise InputError(f"there may be at most {_MOST} generals, and as many cards")
         holders: list[Any] = [*self.generals, *self.kinds.values()]
         self.skills = tuple(dict.fromkeys(skill for each in holders for skill in each.skills))
         self._check_skills()
@@ -144,6 +149,7 @@ class Content:
         listed = _FACES.findall(written) if isinstance(written, str) else written
         if not isinstance(listed, list | tuple):
             raise InputError(f'deck.{kind} must list cards, as in "S4 H10", not {written!r}')
+        _check_count(len(listed))
         return [_face(kind, each) for each in listed]
 
     def _cards(self, faces: Mapping[str, list[str]]) -> Iterable[Card]:

@@ -1,15 +1,12 @@
 """What is settled before a game."""
 
-import contextlib
 import dataclasses
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
-import msgspec
-
-from duwang_env.core.errors import InputError, one_of, unknown, whole_number
-from duwang_env.core.files import PathLike, check_format, read_mapping
+from duwang_env.core.errors import InputError, one_of, unknown
+from duwang_env.core.validation import GameConfig, between, check_fields
 
 ENVIRONMENT, FORMAT = "kingdom_war_v0", "kingdom-war-options/1"
 MOST_SEATS = 8
@@ -40,57 +37,53 @@ def _commands(given: object) -> dict[str, str]:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Options:
-    """docs/kingdom-war-rules.md explains each field."""
+class Options(GameConfig):
+    """What is settled before a game of Kingdom War. docs/kingdom-war-rules.md has the rules.
 
-    seats: int = 6
-    draft_size: int = 6
-    max_turns: int = 300
+    Attributes:
+        seats: The number of players, from 3 to 8.
+        draft_size: The generals that each seat picks its two from: 5 or 6.
+        max_turns: Turns before the game is truncated, from 1 to 10,000.
+        markers_once: Whether each kind of marker can be gained only once a game (K25).
+        command_eggs: Whether the rule book's Easter eggs apply (K35).
+        command_table: Changes to the effect that each rank or suit has in a command (K31).
+
+    Raises:
+        InputError: If a value is of the wrong type or out of range.
+
+    Example:
+        >>> Options(seats=4).changes()
+        {'seats': 4}
+    """
+
+    _FORMAT, _FIELD = FORMAT, "option"
+
+    seats: Annotated[int, between(3, MOST_SEATS)] = 6
+    draft_size: Annotated[int, between(5, 6)] = 6
+    max_turns: Annotated[int, between(1, 10_000)] = 300
     markers_once: bool = False
     command_eggs: bool = False
     command_table: Mapping[str, str] = field(default_factory=dict, hash=False)
 
     def __post_init__(self) -> None:
-        ranges = {"seats": (3, MOST_SEATS), "draft_size": (5, 6), "max_turns": (1, 10_000)}
-        for name, span in ranges.items():
-            object.__setattr__(self, name, whole_number(name, getattr(self, name), *span))
-        for name in ("markers_once", "command_eggs"):
-            if not isinstance(getattr(self, name), bool):
-                raise InputError(f"{name} must be true or false, not {getattr(self, name)!r}")
+        check_fields(self)
         object.__setattr__(self, "command_table", _commands(self.command_table))
 
     @classmethod
     def from_dict(cls, fields: Mapping[str, Any]) -> Self:
         """Options from parsed or typed-in data. "command_table.K" sets one entry of the table."""
-        usual, values, entries = vars(cls()), {}, {}
-        for name, value in fields.items():
-            if str(name).startswith("command_table."):
-                entries[name.partition(".")[2].upper()] = value
-                continue
-            if name not in usual:
-                raise unknown("option", name, usual)
-            values[name] = value
-            with contextlib.suppress(msgspec.ValidationError):
-                values[name] = msgspec.convert(value, type(usual[name]), strict=False)
-        table = _commands(values.pop("command_table", {})) | entries
-        return cls(**values, command_table=table)
+        options, entries = fields, {}
+        if isinstance(fields, Mapping):
+            options = {name: each for name, each in fields.items() if not _is_entry(name)}
+            entries = {
+                name.partition(".")[2].upper(): fields[name] for name in fields if _is_entry(name)
+            }
+        parsed = super().from_dict(options)
+        return dataclasses.replace(parsed, command_table={**parsed.command_table, **entries})
 
-    @classmethod
-    def load(cls, path: PathLike) -> Self:
-        """Read a TOML or JSON options file."""
-        fields = read_mapping(path)
-        try:
-            check_format(fields.pop("format", FORMAT), FORMAT)
-            return cls.from_dict(fields)
-        except InputError as error:
-            raise InputError(f"{path}: {error}") from None
 
-    def changes(self) -> dict[str, Any]:
-        """The fields that differ from the defaults."""
-        usual = vars(Options())
-        return {
-            name: each for name, each in dataclasses.asdict(self).items() if each != usual[name]
-        }
+def _is_entry(name: object) -> bool:
+    return str(name).startswith("command_table.")
 
 
 def checked_options(options: object, **changes: Any) -> Options:

@@ -1,0 +1,89 @@
+"""The checks that rules, options and settings share."""
+
+import dataclasses
+import math
+
+import numpy as np
+import pytest
+
+from duwang_app.options import assignments
+from duwang_env import InputError
+from duwang_env.core.errors import unknown
+from duwang_env.duwang_v0 import Rules
+from duwang_env.kingdom_war_v0 import Content, Options
+from duwang_training import Settings, kingdom_war
+
+SHAPES = [Rules, Options, Settings, kingdom_war.Settings]
+NUMBERS = [
+    pytest.param(shape, field.name, id=f"{shape.__name__}.{field.name}")
+    for shape in SHAPES
+    for field in dataclasses.fields(shape)
+    if isinstance(field.default, int | float)
+]
+INTERVALS = ("checkpoint_seconds", "rollouts_a_copy")  # a long one costs nothing
+
+
+@pytest.mark.parametrize(("shape", "name"), NUMBERS)
+def test_every_field_takes_numpy_scalars_and_refuses_nonsense_by_name(shape, name):
+    default = getattr(shape(), name)
+    stored = getattr(shape(**{name: np.array(default)[()]}), name)
+    assert stored == default and type(stored) is type(default)
+    wrong = [-1, None, "1", [1], math.nan, math.inf, 10**5000]
+    wrong += [1] if isinstance(default, bool) else [True]
+    wrong += [] if name in INTERVALS else [10**8]
+    for value in wrong:
+        with pytest.raises(InputError, match=f"^{name} must be"):
+            shape(**{name: value})
+
+
+@pytest.mark.parametrize(
+    ("shape", "fields", "cause"),
+    [
+        (Settings, {"width": 10**7}, "width must be a whole number from 1 to 4096, not 10000000"),
+        (Settings, {"learning_rate": 0}, "must be a number above 0 and up to 1, not 0"),
+        (Settings, {"checkpoint_seconds": -1}, "must be a number of at least 0"),
+        (Settings, {"games": 2**15, "rollout_steps": 2**15}, "must be at most 16777216"),
+        (Options, {"seats": 4.0}, "seats must be a whole number from 3 to 8, not 4.0"),
+        (Rules, {"mixed_chains": "no"}, "mixed_chains must be true or false, not 'no'"),
+    ],
+)
+def test_an_error_gives_the_range(shape, fields, cause):
+    with pytest.raises(InputError, match=cause):
+        shape(**fields)
+
+
+@pytest.mark.parametrize(
+    "changed",
+    [Rules(start_hp=3, mixed_chains=False), Options(seats=4, command_table={"K": "regroup"})],
+)
+def test_changes_make_the_same_rules_again(changed):
+    assert len(changed.changes()) == 2 and type(changed).from_dict(changed.changes()) == changed
+    with pytest.raises(InputError, match="must be a mapping"):
+        type(changed).from_dict(["seats"])
+
+
+def test_a_name_is_suggested_only_if_it_is_near():
+    with pytest.raises(InputError, match="'kings'; the known ones are start_hp, first_hand"):
+        Rules.from_dict({"kings": 2})
+    with pytest.raises(InputError, match="nearest known one is 'seats'"):
+        Options.from_dict({"Seat": 4})
+    assert str(unknown("card", "x" * 10**6, map(str, range(100)))).endswith("39 and 60 more")
+    assert str(unknown("skill", "x", [])).endswith("the known ones are none")
+
+
+def test_full_width_text_in_a_flag_is_read_as_plain():
+    typed = "".join(chr(ord(each) + 0xFEE0) for each in "start_hp=15")
+    assert Rules.from_dict(assignments("--set", [typed])) == Rules(start_hp=15)
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        {"generals": {f"g{n}": {"factions": ["wei"], "hp": 3, "skills": []} for n in range(10**5)}},
+        {"deck": {"slash": "S4 " * 10**6}},
+    ],
+    ids=["generals", "cards"],
+)
+def test_too_much_content_is_refused_before_it_is_built(data):
+    with pytest.raises(InputError, match="at most 1000"):
+        Content.standard().extended(data)
