@@ -1,9 +1,11 @@
 """Reading the files that people write, and writing ours without ever leaving half of one."""
 
-import codecs
+import contextlib
+import io
 import json
 import os
 import re
+import time
 import tomllib
 import uuid
 from pathlib import Path
@@ -11,59 +13,75 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from duwang_env.core.errors import InputError, unknown
+from duwang_env.core.errors import InputError, shown, unknown
 
 PathLike = str | os.PathLike[str]
 T = TypeVar("T")
 
 MAX_BYTES = 16 * 2**20
-# UTF-32 first: its little-endian mark begins with UTF-16's.
-_MARKED_ENCODINGS = (
-    ((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE), "utf-32"),
-    ((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE), "utf-16"),
+_MAX_KEY_PARTS = 64
+# A TOML string or comment. The closing quotes are optional, so that no text is scanned twice.
+_TOML_TEXT = "|".join(
+    [
+        r'"""(?:\\.|[^"]|"(?!""))*+"{0,5}',
+        r"'''(?:[^']|'(?!''))*+'{0,5}",
+        r'"(?:\\.|[^"\n])*+"?',
+        r"'[^'\n]*+'?",
+        r"#[^\n]*+",
+    ]
 )
+# Windows cannot replace a file that another program, such as a virus scanner, has open.
+_RENAME_WAITS = (0.05, 0.1, 0.2, 0.5, 1, 2) if os.name == "nt" else ()
+
+
+def _cause(error: Exception) -> str:
+    return getattr(error, "strerror", None) or str(error)
 
 
 def read_bytes(path: PathLike) -> bytes:
     try:
-        with open(path, "rb") as file:
+        with Path(path).open("rb") as file:
             data = file.read(MAX_BYTES + 1)
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from None
+    except (OSError, ValueError, TypeError) as error:
+        raise InputError(f"cannot read {path}: {_cause(error)}") from None
     if len(data) > MAX_BYTES:
         raise InputError(f"{path} is larger than the limit of {MAX_BYTES // 2**20} MiB")
     return data
 
 
 def read_text(path: PathLike) -> str:
+    """Read UTF-8, or UTF-16 or UTF-32 with a byte-order mark, with any line endings."""
     data = read_bytes(path)
-    encoding = next((name for mark, name in _MARKED_ENCODINGS if data.startswith(mark)), "utf-8")
     try:
-        text = data.decode(encoding)
+        return io.TextIOWrapper(io.BytesIO(data), json.detect_encoding(data)).read()
     except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
+        line = error.object.count(b"\n", 0, error.start) + 1
         raise InputError(
-            f"{path}: line {line} is not {encoding.upper()} text; save the file as UTF-8"
+            f"{path}: line {line} is not {error.encoding.upper()} text; save the file as UTF-8"
         ) from None
-    return re.sub(r"\r+\n|\r", "\n", text.lstrip("\ufeff"))
 
 
 def read_mapping(path: PathLike) -> dict[str, Any]:
     """Read a JSON or TOML file. The content decides which, since editors change extensions."""
-    text = read_text(path)
+    text = read_text(path).lstrip("\ufeff")  # some tools add a second byte-order mark
     if not text.strip():
         raise InputError(f"{path} is empty")
     is_json = text.lstrip().startswith("{") or Path(path).suffix.lower() == ".json"
     try:
-        if is_json:
-            data = json.loads(text, object_pairs_hook=_unique)
-        else:  # text pasted from a page has no-break spaces
-            data = tomllib.loads(text.replace("\xa0", " "))
+        data = json.loads(text, object_pairs_hook=_unique) if is_json else _parse_toml(text)
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path} is not valid {'JSON' if is_json else 'TOML'}: {error}") from None
     if not isinstance(data, dict):
         raise InputError(f"{path} must hold one JSON object, not a {type(data).__name__}")
     return data
+
+
+def _parse_toml(text: str) -> dict[str, Any]:
+    """TOML in which a no-break space, as pasted from a page, may also separate keys and values."""
+    # tomllib takes time and memory in the square of the number of a key's parts.
+    if re.search(rf"(?:\.[^.,=\n]*+){{{_MAX_KEY_PARTS}}}", re.sub(_TOML_TEXT, "", text)):
+        raise ValueError(f"a key may have at most {_MAX_KEY_PARTS} parts")
+    return tomllib.loads(re.sub(f"({_TOML_TEXT})|\xa0", lambda found: found[1] or " ", text))
 
 
 def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -88,7 +106,7 @@ def check_format(found: object, expected: str) -> None:
         hint = (
             "; a newer release of duwang may read it" if same_kind else other_game(found, expected)
         )
-        raise InputError(f"format must be {expected!r}, not {found!r}{hint}")
+        raise InputError(f"format must be {expected!r}, not {shown(found)}{hint}")
 
 
 def convert(data: object, shape: type[T], what: str) -> T:
@@ -105,8 +123,12 @@ def convert(data: object, shape: type[T], what: str) -> T:
 
 
 def write_atomically(path: Path, content: bytes | str, *, durable: bool = True) -> None:
-    """`durable` also waits for the disk, which is too slow for thousands of small files."""
-    scratch = path.with_name(f".{path.name}.{uuid.uuid4().hex}.tmp")
+    """Write all of `content`, or raise `InputError` and leave the old file as it was.
+
+    `durable` also waits for the disk, which is too slow for thousands of small files.
+    """
+    # The name is cut so that it fits wherever the real one does.
+    scratch = path.parent / f".{path.name[:50]}.{uuid.uuid4().hex}.tmp"
     try:
         with open(scratch, "xb") as file:
             # A file name that is not valid text may be quoted in the content.
@@ -114,8 +136,17 @@ def write_atomically(path: Path, content: bytes | str, *, durable: bool = True) 
             if durable:
                 file.flush()
                 os.fsync(file.fileno())
-        scratch.replace(path)
-    except OSError as error:
-        raise InputError(f"cannot write {path}: {error.strerror}") from None
+        _rename(scratch, path)
+    except (OSError, ValueError) as error:
+        raise InputError(f"cannot write {path}: {_cause(error)}") from None
     finally:
-        scratch.unlink(missing_ok=True)
+        with contextlib.suppress(OSError, ValueError):
+            scratch.unlink()
+
+
+def _rename(source: Path, target: Path) -> None:
+    for seconds in _RENAME_WAITS:
+        with contextlib.suppress(PermissionError):
+            return os.replace(source, target)
+        time.sleep(seconds)
+    os.replace(source, target)

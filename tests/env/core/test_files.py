@@ -1,8 +1,13 @@
 """Records and rules files."""
 
 import json
+import os
+import tomllib
+from contextlib import nullcontext
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from duwang_env import InputError
 from duwang_env.core import files
@@ -87,6 +92,11 @@ def test_the_stored_rules_format_still_opens():
         (b"potion_heal = ", "not valid TOML"),
         (b'{"potion_heal": 1, "potion_heal": 2}', "given twice"),
         (b'{"a": ' + b"[" * 100_000, "not valid JSON"),
+        (b"a" + b".a" * 10**6 + b" = 1", "at most 64 parts"),
+        (b'["a"' + b' . "a"' * 10**5 + b"]", "at most 64 parts"),
+        (b"potion_heal = 0x" + b"f" * 9000, "potion_heal .* thousands of digits"),
+        ("\n\n# 规则".encode("gbk"), "line 3 is not UTF-8 text; save the file as UTF-8"),
+        ("potion_heal = 3".encode("utf-16")[:-1], "not UTF-16"),
         (b"\x89PNG\xff\x00\x00", "UTF-8"),
     ],
     ids=lambda value: str(value)[:24],
@@ -115,3 +125,60 @@ def test_a_failed_write_leaves_the_old_file_and_no_other(tmp_path, monkeypatch):
     with pytest.raises(InputError, match="No space left"):
         files.write_atomically(path, "new")
     assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
+
+
+@pytest.mark.parametrize("quote", ['"', "'", '"""', "'''"])
+def test_a_no_break_space_is_kept_in_a_string_and_is_a_space_outside(tmp_path, quote):
+    text = f"# it's\na\xa0=\xa0{quote}x\xa0#\xa0y{quote}\xa0# \"\nb\xa0= 1"
+    (path := tmp_path / "file.toml").write_text(text, encoding="utf-8")
+    assert files.read_mapping(path) == {"a": "x\xa0#\xa0y", "b": 1}
+
+
+@given(
+    st.sampled_from(['"', "'", '"""', "'''"]),
+    st.lists(st.sampled_from(['"', "'", '\\"', "\\\\", "\\\n", "\n", "#", "\xa0", "." * 70])),
+)
+def test_valid_toml_reads_as_tomllib_reads_it(tmp_path_factory, quote, parts):
+    path = tmp_path_factory.mktemp("toml") / "file.toml"
+    for count in range(len(parts) + 1):
+        text = f"a = [{quote}{''.join(parts[:count])}{quote}, '\xa0', \"\xa0\"]"
+        try:
+            expected = tomllib.loads(text)
+        except tomllib.TOMLDecodeError:
+            continue
+        path.write_bytes(text.encode())
+        assert files.read_mapping(path) == expected
+
+
+@pytest.mark.parametrize("filler", ["\r", '\\"', '"""\\', "''", ".", "\ufeff"])
+def test_a_megabyte_of_one_character_is_no_trouble(tmp_path, filler):
+    """Work in the square of this size would take hours."""
+    (path := tmp_path / "file.toml").write_bytes(f"a = ({filler * 2**19}".encode())
+    with pytest.raises(InputError, match="not valid TOML"):
+        files.read_mapping(path)
+
+
+@pytest.mark.parametrize(("refusals", "content"), [(2, "new"), (3, "old")])
+def test_a_write_waits_a_little_for_a_file_that_is_open_on_windows(
+    tmp_path, monkeypatch, refusals, content
+):
+    def replace(source, target):
+        if next(tries) < refusals:
+            raise PermissionError(13, "Access is denied")
+        os.rename(source, target)
+
+    tries, path = iter(range(9)), tmp_path / "result.json"
+    path.write_bytes(b"old")
+    monkeypatch.setattr(files, "_RENAME_WAITS", (0, 0))
+    monkeypatch.setattr(os, "replace", replace)
+    with pytest.raises(InputError, match="denied") if content == "old" else nullcontext():
+        files.write_atomically(path, "new")
+    assert [file.read_text(encoding="utf-8") for file in tmp_path.iterdir()] == [content]
+
+
+def test_any_name_that_the_disk_takes_can_be_written_and_others_are_refused(tmp_path):
+    files.write_atomically(longest := tmp_path / ("n" * 255), "text")
+    for path in (longest / "below-a-file", tmp_path / ("n" * 300), tmp_path / "a\0b"):
+        with pytest.raises(InputError, match="cannot write"):
+            files.write_atomically(path, "text")
+    assert list(tmp_path.iterdir()) == [longest]
