@@ -8,6 +8,7 @@ import contextlib
 import functools
 import hashlib
 import inspect
+import multiprocessing
 import pickle
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -47,13 +48,19 @@ def kernel(function: F, *, folders: Iterable[Path] = ()) -> F:
         dispatcher._cache  # noqa: B018  (setting it would not fail if Numba had dropped it)
         dispatcher._cache = _Cache(function, stamp)
     except (RuntimeError, OSError):  # Numba found no folder that it can write
-        notice(_UNCACHED)
+        _notice(_UNCACHED)
     except (AttributeError, TypeError) as error:
         raise ImportError(
             f"duwang does not work with Numba {numba.__version__}; `pip check` names the "
             "versions that it works with"
         ) from error
     return dispatcher
+
+
+def _notice(message: str) -> None:
+    """Worker processes stay quiet, or each would repeat it."""
+    if multiprocessing.current_process().name == "MainProcess":
+        notice(message)
 
 
 @functools.cache
@@ -76,14 +83,14 @@ class _Cache(caching.FunctionCache):
     def load_overload(self, signature: Any, context: Any) -> Any:
         found = super().load_overload(signature, context)
         if found is None:
-            notice("compiling (under 30 s; later runs use the cache)")
+            _notice("compiling (under 30 s; later runs use the cache)")
         return found
 
     def save_overload(self, signature: Any, result: Any) -> None:
         try:
             super().save_overload(signature, result)
         except OSError:
-            notice(_UNCACHED)
+            _notice(_UNCACHED)
 
 
 class _CheckedFiles(caching.IndexDataCacheFile):
