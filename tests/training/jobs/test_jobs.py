@@ -1,3 +1,4 @@
+import errno
 import os
 import shutil
 from pathlib import Path
@@ -11,6 +12,7 @@ from duwang_env import InputError
 from duwang_env.duwang_v0 import Rules
 from duwang_training import tournament
 from duwang_training.jobs import job
+from duwang_training.jobs.cache import Cache
 from duwang_training.jobs.job import Job
 from duwang_training.jobs.pool import pool
 from helpers import FIXTURES
@@ -63,8 +65,40 @@ def test_other_weights_or_code_or_a_damaged_entry_make_a_job_run_again(
 def test_a_cache_that_cannot_be_written_loses_no_result(tmp_path, monkeypatch, capsys):
     (tmp_path / "file").touch()
     monkeypatch.setenv("DUWANG_CACHE", str(tmp_path / "file/cache"))
-    assert len(run(noted(tmp_path, "a", 1), noted(tmp_path, "b", 1))) == 2
+    for _ in range(3):  # a study opens many pools
+        assert len(run(noted(tmp_path, "a", 1), noted(tmp_path, "b", 1))) == 2
     assert capsys.readouterr().err.count("DUWANG_CACHE") == 1
+
+
+def test_a_full_disk_loses_no_result_and_leaves_no_file(tmp_path, cache, monkeypatch, capsys):
+    def full(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(os, "replace", full)
+    assert [len(run(noted(tmp_path, "a", 1))) for _ in range(2)] == [1, 1]
+    assert capsys.readouterr().err.count("disk is full") == 1 and not list(cache.iterdir())
+
+
+def test_a_full_cache_drops_its_least_recently_used_entries_and_nothing_else(cache, monkeypatch):
+    monkeypatch.setenv("DUWANG_CACHE_MB", "1")
+    others = {"notes.txt": b"duwang-job/1\n", "f" * 64: bytes(2 * 10**6)}
+    for name, content in others.items():
+        (cache / name).write_bytes(content)
+        os.utime(cache / name, (0, 0))
+    keys, result = [f"{number:064x}" for number in range(20)], bytes(100_000)
+    store = Cache()
+    for age, key in enumerate(keys, 1):
+        store.keep(key, result)
+        os.utime(cache / key, (age, age))
+        assert store.recall(keys[0]) == result
+        assert sum(each.stat().st_size for each in cache.glob("0*")) <= 10**6
+    assert {each.name for each in cache.iterdir()} == {*others, keys[0], *keys[-7:]}
+
+
+def test_a_bad_cache_limit_is_refused(monkeypatch):
+    monkeypatch.setenv("DUWANG_CACHE_MB", "2 GB")
+    with pytest.raises(InputError, match="DUWANG_CACHE_MB must be a whole number from 1"):
+        Cache()
 
 
 def test_a_killed_worker_costs_only_its_own_job(tmp_path):

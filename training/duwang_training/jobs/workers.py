@@ -1,5 +1,6 @@
 """The places where jobs run: local processes, or a Ray cluster."""
 
+import multiprocessing
 import os
 import signal
 import socket
@@ -21,13 +22,15 @@ def _serve_only(parent: int) -> None:
     """Leave Ctrl-C to the parent, and do not outlive it even if it is killed."""
 
     def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.5)
+        if os.name == "nt" and (process := multiprocessing.parent_process()):
+            process.join()  # Windows goes on reporting a dead parent's id
+        else:
+            while os.getppid() == parent:
+                time.sleep(0.5)
         os._exit(1)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    if os.name == "posix":
-        threading.Thread(target=watch, daemon=True).start()
+    threading.Thread(target=watch, daemon=True).start()
 
 
 class Processes:
