@@ -1,5 +1,6 @@
 """A progress bar on stderr."""
 
+import os
 import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,11 +9,13 @@ from pathlib import Path
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
+from duwang_env.core.errors import one_line
+
 
 class ProgressBar:
     def __init__(self, progress: Progress, label: str, total: float) -> None:
         self._progress = progress
-        self._task = progress.add_task(label, total=total, status="")
+        self._task = progress.add_task(one_line(label), total=total, status="")
 
     def advance(self, amount: float) -> None:
         self._progress.advance(self._task, amount)
@@ -21,15 +24,17 @@ class ProgressBar:
         self._progress.update(self._task, total=total)
 
     def move_to(self, completed: float, status: str) -> None:
-        self._progress.update(self._task, completed=completed, status=status)
+        self._progress.update(self._task, completed=completed, status=one_line(status))
 
     def say(self, line: str) -> None:
         """A line above the bar. Unlike the bar, it also reaches a log file as it happens."""
         if not self._progress.disable:
-            self._progress.console.print(line, markup=False, highlight=False, soft_wrap=True)
+            self._progress.console.out(one_line(line), highlight=False)
 
     def say_how_to_resume(self, folder: Path) -> None:
-        self.say(f"If this run stops, go on with: --out {shlex.quote(str(folder))} --resume")
+        # Windows' cmd does not take single quotes, and no path there can hold a double one.
+        quoted = f'"{folder}"' if os.name == "nt" else shlex.quote(str(folder))
+        self.say(f"If this run stops, go on with: --out {quoted} --resume")
 
 
 @contextmanager

@@ -13,10 +13,11 @@ from duwang_env import InputError, __version__
 from duwang_env.core.files import PathLike
 from duwang_env.duwang.rules import Rules
 from duwang_env.duwang.spaces import ENVIRONMENT
+from duwang_training.reports.printing import Printable
 
 
 @dataclass(frozen=True, kw_only=True)
-class Stored:
+class Stored(Printable):
     FORMAT: ClassVar[str]
     ENVIRONMENT: ClassVar[str]
 

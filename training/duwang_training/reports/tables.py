@@ -7,11 +7,15 @@ from pathlib import Path
 
 from rich import box
 from rich.console import Console
-from rich.table import Table
+from rich.table import Column, Table
 from rich.text import Text
 
+from duwang_env.core.errors import one_line
 from duwang_env.core.files import write_atomically
 from duwang_training.stats.intervals import Estimate
+
+# Rich's SIMPLE_HEAD in ASCII, which every code page can print.
+_RULED_HEAD = box.Box(str(box.SIMPLE_HEAD).replace("\u2500", "-"), ascii=True)
 
 
 def _inert(cell: object) -> object:
@@ -31,8 +35,15 @@ def write_csv(path: Path, rows: Sequence[tuple[Mapping[str, object], Estimate | 
 
 
 def text_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    table = Table(*headings, box=box.SIMPLE_HEAD, pad_edge=False)
+    def plain(cell: str) -> Text:
+        return Text(one_line(cell))
+
+    table = Table(*(Column(plain(each)) for each in headings), box=_RULED_HEAD, pad_edge=False)
     for row in rows:
-        table.add_row(*map(Text, row))
-    Console(file=(drawn := io.StringIO()), width=1000, color_system=None).print(table)
+        table.add_row(*map(plain, row))
+    # In a notebook, Rich would otherwise display the table and write nothing to the file.
+    console = Console(
+        file=(drawn := io.StringIO()), width=1000, color_system=None, force_jupyter=False
+    )
+    console.print(table)
     return "\n".join(line.rstrip() for line in drawn.getvalue().splitlines())
