@@ -1,12 +1,12 @@
 """The entry point of the `duwang` command."""
 
-import io
 import os
 import sys
 from typing import Annotated, NoReturn
 
 import typer
 
+from duwang_app.code_pages import tolerate_any_code_page
 from duwang_app.commands import app, arena, lab, learning, play  # noqa: F401  (they register)
 from duwang_app.options import printable
 from duwang_env import InputError, MissingExtraError, __version__
@@ -32,11 +32,12 @@ def _fail(message: str) -> NoReturn:
 
 
 def main() -> None:
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
+    tolerate_any_code_page()
     # For module:callable agents. It goes last, so that no file here can shadow a library.
     sys.path.append(os.getcwd())
     try:
         app(prog_name="duwang")
     except (InputError, MissingExtraError) as error:
         _fail(str(error))
+    except MemoryError:
+        _fail("there is not enough memory; use smaller sizes or fewer workers")
