@@ -12,14 +12,14 @@ from duwang_env import InputError
 
 def noted(folder, name, value):
     """Leaves a mark for each time that it runs."""
-    with open(Path(folder, name), "a") as marks:
+    with open(Path(folder, name), "a", encoding="utf-8") as marks:
         marks.write("x")
     return {"sum": np.sum(value["sum"] if isinstance(value, dict) else value) + np.ones(2)}
 
 
 def dies(folder, times):
     marks = Path(folder, "deaths")
-    if not marks.exists() or len(marks.read_text()) < times:
+    if not marks.exists() or len(marks.read_bytes()) < times:
         noted(folder, "deaths", 0)
         os.kill(os.getpid(), signal.SIGKILL)
     return "survived"

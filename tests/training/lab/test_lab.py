@@ -50,7 +50,7 @@ def test_the_report_holds_the_same_figures_in_each_form(planted):
     assert set(re.findall(r'(?:src|href)="(\w+)', html)) == {"data"} and "<script" not in html
     for bar in RESTRICTIONS.values():
         assert (bar.overlaps.replace("'", "&#39;") in html) == (bar.house_rule is None)
-    with open(planted.report.with_suffix(".csv"), newline="") as file:
+    with open(planted.report.with_suffix(".csv"), encoding="utf-8", newline="") as file:
         rows = {row["figure"]: row for row in csv.DictReader(file) if row["arm"] == "studied"}
     assert rows.keys() == planted.figures.keys()
     assert float(rows["turns"]["high"]) == planted.figures["turns"].high
