@@ -10,6 +10,7 @@ import numpy as np
 
 from duwang_env.core.errors import whole_number
 from duwang_env.core.recycling import Recycler
+from duwang_env.core.validation import MAX_BATCH
 from duwang_env.duwang.engine import kernels
 from duwang_env.duwang.engine.cards import ACTIONS
 from duwang_env.duwang.engine.layout import OBSERVATION_SIZE, VIEW
@@ -59,7 +60,7 @@ class Batch:
     def __init__(
         self, size: int, seed: int | None, rules: Rules | None, threads: int, illegal: str
     ) -> None:
-        self.size = whole_number("the batch size", size, 1)
+        self.size = whole_number("the batch size", size, 1, MAX_BATCH)
         self.rules = checked_rules(rules)
         self._extra_threads = whole_number("threads", threads, 1, 1024) - 1
         self._forfeits = forfeits_on(illegal)

@@ -9,6 +9,7 @@ from gymnasium.vector.utils import batch_space
 
 from duwang_env.core.errors import InputError, one_of, whole_number
 from duwang_env.core.seeds import derive
+from duwang_env.core.validation import MAX_BATCH
 from duwang_env.duwang import spaces
 from duwang_env.duwang.engine.chance import streams
 from duwang_env.duwang.engine.state import NOBODY
@@ -36,7 +37,7 @@ class OneSeatVectorEnv(VectorEnv):
         if render_mode is not None:
             raise InputError('the native batch does not render; use vectorization_mode="sync"')
         one_of("seat", seat, SEATS)
-        self.num_envs = whole_number("num_envs", num_envs, 1)
+        self.num_envs = whole_number("num_envs", num_envs, 1, MAX_BATCH)
         self.rules = checked_rules(rules)
         self._seat_choice = seat
         self._forfeits = forfeits_on(illegal)

@@ -3,11 +3,13 @@
 import dataclasses
 import math
 
+import gymnasium
 import numpy as np
 import pytest
 
+import duwang_training
 from duwang_app.options import assignments
-from duwang_env import InputError
+from duwang_env import InputError, duwang_v0
 from duwang_env.core.errors import unknown
 from duwang_env.duwang_v0 import Rules
 from duwang_env.kingdom_war_v0 import Content, Options
@@ -71,9 +73,32 @@ def test_a_name_is_suggested_only_if_it_is_near():
     assert str(unknown("skill", "x", [])).endswith("the known ones are none")
 
 
-def test_full_width_text_in_a_flag_is_read_as_plain():
-    typed = "".join(chr(ord(each) + 0xFEE0) for each in "start_hp=15")
-    assert Rules.from_dict(assignments("--set", [typed])) == Rules(start_hp=15)
+def test_full_width_text_is_read_as_plain():
+    def wide(text):
+        return "".join(chr(ord(each) + 0xFEE0) for each in text)
+
+    assert Rules.from_dict(assignments("--set", [wide("start_hp=15")])) == Rules(start_hp=15)
+    assert Options(command_table={wide("k"): wide("regroup")}).command_table == {"K": "regroup"}
+
+
+@pytest.mark.parametrize(
+    "start",
+    [
+        duwang_v0.batch,
+        lambda size: gymnasium.make_vec("Duwang-v0", size),
+        lambda size: duwang_training.match("random", "random", games=size),
+        lambda size: duwang_training.tournament("random", games=size),
+        lambda size: duwang_training.balance(games=size),
+        lambda size: duwang_training.sweep({"start_hp": range(size)}),
+        lambda size: kingdom_war.match("random", "random", games=size),
+        lambda size: kingdom_war.balance(games=size),
+    ],
+)
+def test_a_size_past_all_reason_is_refused_with_its_limit(start, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(InputError, match=r"(to|at most) (16777216|1000000000|256)\b"):
+        start(12 * 10**12)
+    assert not list(tmp_path.iterdir())
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@ import numpy as np
 
 from duwang_env import InputError
 from duwang_env.core.errors import whole_number
+from duwang_env.core.validation import MAX_GAMES
 from duwang_training.stats.intervals import Estimate, rate
 
 TRUNCATION_LIMIT = 0.02
@@ -49,6 +50,6 @@ def score(ways: np.ndarray) -> Score:
 
 
 def deals_for(games: int) -> int:
-    if whole_number("games", games, 4) % 2:
+    if whole_number("games", games, 4, MAX_GAMES) % 2:
         raise InputError(f"games must be even, as each deal is played from both seats, not {games}")
     return int(games) // 2

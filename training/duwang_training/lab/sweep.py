@@ -84,7 +84,10 @@ def _rules_at(grid: Mapping[str, Any], base: Rules) -> list[Rules]:
     for name, values in grid.items():
         if isinstance(values, str | Mapping) or not isinstance(values, Iterable):
             raise InputError(f"grid: {name} must be a list of values, not {values!r}")
-        axes.append(_decks(list(values)) if name == "deck" else list(values))
+        listed = list(itertools.islice(values, MOST_POINTS + 1))
+        if len(listed) > MOST_POINTS:
+            raise InputError(f"grid: {name} may have at most {MOST_POINTS} values")
+        axes.append(_decks(listed) if name == "deck" else listed)
         if not axes[-1]:
             raise InputError(f"grid: {name} has no values")
     if (size := math.prod(map(len, axes))) > MOST_POINTS:

@@ -11,6 +11,7 @@ from duwang_agents import Agent
 from duwang_env.core.errors import one_of, whole_number
 from duwang_env.core.extras import require
 from duwang_env.core.files import PathLike, write_atomically
+from duwang_env.core.validation import MAX_GAMES
 from duwang_env.kingdom_war.content import Content, checked_setup
 from duwang_env.kingdom_war.options import Options
 from duwang_training.arena.scoring import TRUNCATION_LIMIT
@@ -149,7 +150,7 @@ def balance(
     options, content = checked_setup(options, content)
     one_of("preset", preset, list(PRESETS))
     one_of("draft", draft, list(_DRAFTS))
-    games = PRESETS[preset] if games is None else whole_number("games", games, 2)
+    games = PRESETS[preset] if games is None else whole_number("games", games, 2, MAX_GAMES)
     seed, player = whole_number("seed", seed, 0), Player(agent, content)
     folder = check_unused(run_folder(out, "balance", resume=False))
     require("train")

@@ -9,6 +9,7 @@ from duwang_agents import Agent
 from duwang_env import InputError
 from duwang_env.core.errors import whole_number
 from duwang_env.core.files import PathLike
+from duwang_env.core.validation import MAX_GAMES
 from duwang_env.kingdom_war.content import Content, checked_setup
 from duwang_env.kingdom_war.game import Game
 from duwang_env.kingdom_war.options import Options
@@ -87,7 +88,11 @@ def match(
     """Play each deal with `first` in each seat and `second` in the rest: 100 deals by default."""
     options, content = checked_setup(options, content)
     seats, seed = options.seats, whole_number("seed", seed, 0)
-    games = DEFAULT_DEALS * seats if games is None else whole_number("games", games, 2 * seats)
+    games = (
+        DEFAULT_DEALS * seats
+        if games is None
+        else whole_number("games", games, 2 * seats, MAX_GAMES)
+    )
     if games % seats:
         raise InputError(f"games must be a multiple of the {seats} seats, not {games}")
     players = Player(first, content), Player(second, content)
