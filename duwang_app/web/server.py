@@ -123,6 +123,9 @@ def application(hall: GameStore, bound_to: str) -> SameSiteOnly:
     def move(sitting: HumanGame, asked: _Asked) -> None:
         games.play(sitting, convert(asked.body, games.Move, "move"))
 
+    def advice(sitting: HumanGame, asked: _Asked) -> Any:
+        return hall.coach.advise(sitting.game.rules, **sitting.observe())
+
     def record(sitting: HumanGame, asked: _Asked) -> Any:
         sitting.check_over("the record")
         return sitting.record()
@@ -135,7 +138,7 @@ def application(hall: GameStore, bound_to: str) -> SameSiteOnly:
         in_game("", "GET", state),
         in_game("/moves", "POST", changing(move)),
         in_game("/resign", "POST", changing(lambda sitting, _: sitting.resign())),
-        in_game("/coach", "GET", lambda sitting, _: hall.coach.advise(**sitting.observe())),
+        in_game("/coach", "GET", advice),
         in_game("/review", "GET", lambda sitting, _: games.review(sitting, hall.coach)),
         in_game("/record", "GET", record),
         Mount("/", StaticFiles(directory=Path(__file__).with_name("static"), html=True)),

@@ -95,8 +95,12 @@ class GuidedSearch(_Search):
     TEMPERATURE = 0.01  # a lead of this much in value multiplies a move's odds by e
 
     def __init__(self, network: NetworkAgent, budget: int = 256) -> None:
-        super().__init__(budget)
         self._network = network
+        super().__init__(budget)
+
+    def reset(self, rules: Rules, seed: int | None) -> None:
+        super().reset(rules, seed)
+        self._network.reset(rules, seed)
 
     def _choose(self, seen: np.ndarray, masks: np.ndarray, luck: np.ndarray) -> np.ndarray:
         choices = np.empty(len(seen), np.int64)

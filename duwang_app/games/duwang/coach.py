@@ -47,29 +47,31 @@ class Review:
     mistakes: list[Mistake]  # the costliest first
 
 
+def _chances(agent: NetworkAgent, seen: np.ndarray) -> list[float]:
+    return ((1 + agent.value(seen)) / 2).tolist()
+
+
 class Coach:
     def __init__(self, name: str) -> None:
         checkpoint = checkpoint_of(name)
-        self._name, self._agent = name, NetworkAgent(checkpoint.weights)
+        self._name, self._weights = name, checkpoint.weights
         self._judge = ValueEstimator(checkpoint.weights, checkpoint.critic())
 
-    def _chances(self, seen: np.ndarray) -> list[float]:
-        return ((1 + self._agent.value(seen)) / 2).tolist()
-
-    def advise(self, observation: np.ndarray, action_mask: np.ndarray) -> Advice:
-        (odds,) = self._agent.probabilities(observation[None], action_mask[None])
+    def advise(self, rules: Rules, observation: np.ndarray, action_mask: np.ndarray) -> Advice:
+        agent = NetworkAgent(self._weights, rules=rules)  # one coach serves games of any rules
+        (odds,) = agent.probabilities(observation[None], action_mask[None])
         by_move = {ACTION_NAMES[each]: float(odds[each]) for each in np.flatnonzero(action_mask)}
-        return Advice(self._name, self._chances(observation[None])[0], by_move)
+        return Advice(self._name, _chances(agent, observation[None])[0], by_move)
 
     def review(self, rules: Rules, choices: Sequence[Choice]) -> Review:
         """A move's cost is how much worse the critic finds it than the coach's likeliest move."""
-        chances, mistakes = [], []
+        agent, chances, mistakes = NetworkAgent(self._weights, rules=rules), [], []
         for first in range(0, len(choices), _CHOICES_AT_ONCE):
             part = choices[first : first + _CHOICES_AT_ONCE]
             seen, masks = (np.stack([each[column] for each in part]) for column in (0, 1))
-            chances += self._chances(seen)
+            chances += _chances(agent, seen)
             worths = self._judge.chances_by_move(rules, seen, masks, _WORLDS, 0)
-            for row, odds in enumerate(self._agent.probabilities(seen, masks)):
+            for row, odds in enumerate(agent.probabilities(seen, masks)):
                 best, played = np.bincount(MOVE_OF, odds, MOVES).argmax(), part[row].action
                 cost = float(worths[row, best] - worths[row, MOVE_OF[played]])
                 names = ACTION_NAMES[played], ACTION_NAMES[(odds * (best == MOVE_OF)).argmax()]

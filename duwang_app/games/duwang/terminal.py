@@ -98,7 +98,7 @@ class Terminal:
             self._desk.say(text)
 
     def _advise(self) -> None:
-        advice = self._coach.advise(**self._sitting.observe())
+        advice = self._coach.advise(self._sitting.game.rules, **self._sitting.observe())
         chance = f"{advice.chance:.0%}"
         self._desk.say(self._page["coach_says"].format(coach=advice.coach, chance=chance))
         for move, odds in advice.probabilities.items():

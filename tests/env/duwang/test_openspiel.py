@@ -7,19 +7,33 @@ from duwang_env import InputError, duwang_v0
 from duwang_env.duwang_v0 import ACTION_NAMES, Rules
 from duwang_training import match
 from hands import position
-from helpers import as_batch, finished_game
+from helpers import MINIATURE, as_batch, finished_game
 
 
 @pytest.mark.parametrize(
-    "rules", [Rules(start_hp=6), Rules(max_turns=2, first_hand=0, second_hand=0)]
+    "rules",
+    [
+        Rules(start_hp=6),
+        Rules(max_turns=2, first_hand=0, second_hand=0),
+        MINIATURE,
+        Rules(start_hp=6, finisher_per_hit=1, king_as_heavy=True, king_blocks=True, fatigue_from=1),
+    ],
 )
 def test_it_passes_openspiels_random_simulation_test(rules):
     pyspiel.random_sim_test(duwang_v0.openspiel(rules), num_sims=2, serialize=True, verbose=False)
 
 
-def test_a_game_goes_the_same_way_and_every_draw_is_from_the_true_pile():
-    game = finished_game(seed=1)
-    state, pile, discards = duwang_v0.openspiel().new_initial_state(), set(ACTION_NAMES[:52]), set()
+def test_a_deck_is_a_game_parameter_that_survives_the_games_name():
+    loaded = pyspiel.load_game(str(duwang_v0.openspiel(MINIATURE)))
+    outcomes = loaded.new_initial_state().chance_outcomes()
+    assert outcomes == [(ACTION_NAMES.index(card), 1 / 6) for card in MINIATURE.deck.split()]
+    assert loaded.rules == MINIATURE
+
+
+@pytest.mark.parametrize("rules", [Rules(), Rules(deck=ACTION_NAMES[:52:2], fatigue_from=9)])
+def test_a_game_goes_the_same_way_and_every_draw_is_from_the_true_pile(rules):
+    game, state = finished_game(rules, seed=1), duwang_v0.openspiel(rules).new_initial_state()
+    pile, discards = set(rules.deck.split()), set()
     moves, reshuffles = iter(game.record()["moves"]), 0
     for kind, _, card, _ in game.events("referee"):
         if kind == "reshuffle":

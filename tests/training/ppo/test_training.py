@@ -46,7 +46,7 @@ def test_numpy_and_torch_give_the_same_probabilities(small_study, decisions):
     run, (observations, masks) = small_study.training, decisions
     model = SelfPlayPPO(run.rules, run.settings, 0, "cpu", lambda: 0)
     model.restore(checkpoints.read(run.checkpoint))
-    inputs = torch.from_numpy(features(observations))
+    inputs = torch.from_numpy(features(observations, Rules()))
     secrets = torch.rand(len(inputs), SECRETS)  # they must make no difference to the policy
     both = torch.cat([inputs, secrets], 1)
     with torch.no_grad():

@@ -42,7 +42,7 @@ def _chances(
     network: Network, rules: Rules, states: np.ndarray, seed: int, turns: int
 ) -> np.ndarray:
     """Each mover's chance to win. The same seed gives each row the same luck every time."""
-    batch, agent = DuwangBatch(len(states), rules), NetworkAgent(network["weights"])
+    batch, agent = DuwangBatch(len(states), rules), NetworkAgent(network["weights"], rules=rules)
     batch.states, rows, random = states.copy(), batch.rows, np.random.default_rng(seed)
     _refresh_legal(batch.states, packed(rules))
     until = states["turns_played"].astype(np.int64) + turns

@@ -62,7 +62,8 @@ def reopened(network: Network, rules: Rules, seed: int) -> Network:
     waiting = [each for each in mechanics_of(rules).values() if not each.actions & STRIKES]
     while waiting:
         states = played(weights, rules, seed, _SAMPLE_DEALS).states
-        agent, lifts = NetworkAgent(weights), np.zeros_like(weights["other_logits.bias"])
+        agent = NetworkAgent(weights, rules=rules)
+        lifts = np.zeros_like(weights["other_logits.bias"])
         for mechanic in list(waiting):
             decision, actions, _ = mechanic
             legal = (states["decision"] == decision) & (states["legal"] & actions != 0)

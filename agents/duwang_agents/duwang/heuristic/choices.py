@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from duwang_agents.duwang.heuristic.planning import Stack, plan
+from duwang_agents.duwang.heuristic.planning import Stack, plan, strike_damage
 from duwang_env.duwang.engine.bits import count, lowest
 from duwang_env.duwang.engine.cards import (
     ACTIONS,
@@ -14,6 +14,7 @@ from duwang_env.duwang.engine.cards import (
     MULLIGAN,
     PASS,
     STRIKES,
+    Card,
     Cards,
     bit,
     has,
@@ -24,8 +25,13 @@ from duwang_env.duwang.engine.cards import (
 )
 from duwang_env.duwang.engine.jit import compiled, kernel
 from duwang_env.duwang.engine.layout import View
+from duwang_env.duwang.engine.legal import follow_ups, heavies
 from duwang_env.duwang.engine.observation import decode, gather
 from duwang_env.duwang.engine.state import Decision, RulesRecord
+from duwang_env.duwang.engine.turn import is_fatigued
+from duwang_env.duwang.engine.view import links_of
+
+_KING_BLOCK_WORTH = 2  # a sure block, in points of damage
 
 
 @compiled
@@ -38,6 +44,11 @@ def highest_of(cards: Cards) -> int:
     while cards & (cards - 1):
         cards &= cards - 1
     return lowest(cards) if cards else PASS
+
+
+@compiled
+def ranks_below(card: Card) -> Cards:
+    return bit(card - suit(card)) - 1
 
 
 @compiled
@@ -55,8 +66,10 @@ def least_useful(view: View, rules: RulesRecord, stack: Stack, cards: Cards) -> 
         rest = view.hand & ~bit(card)
         potions = min(count(rest & COMBOS), count(rest & HEAVIES))
         worth = 8 * best_attack(view, rules, stack, rest)[0] + 6 * potions * rules.potion_heal
-        worth += 3 * count(rest & HEAVIES) + 2 * count(rest & (COMBOS | BREAKS))
+        worth += 3 * count(rest & heavies(rules)) + 2 * count(rest & (COMBOS | BREAKS))
         worth += count(rest & STRIKES)
+        if rules.king_blocks:
+            worth += 4 * _KING_BLOCK_WORTH * count(rest & FINISHERS)
         if worth > best:
             choice, best = card, worth
     return choice
@@ -65,6 +78,9 @@ def least_useful(view: View, rules: RulesRecord, stack: Stack, cards: Cards) -> 
 @compiled
 def act_on_turn(view: View, rules: RulesRecord, stack: Stack, legal: int) -> int:
     damage, opener = best_attack(view, rules, stack, view.hand)
+    next_turn = view.turns_played + 2
+    if is_fatigued(rules, next_turn) and next_turn <= rules.max_turns:
+        damage += 1  # the opponent loses it before they can move
     if legal & COMBOS and potion_helps(view, rules) and damage < view.opp_hp:
         return lowest(legal & COMBOS)
     if has(legal, opener):
@@ -74,19 +90,40 @@ def act_on_turn(view: View, rules: RulesRecord, stack: Stack, legal: int) -> int
 
 @compiled
 def defend(view: View, rules: RulesRecord, stack: Stack, legal: int) -> int:
-    """Guard with the strike that its own chain misses least, then the one that stops most."""
-    unseen = STRIKES & ~(view.hand | view.discards | view.my_buried)
+    """Guard with the strike that its own chain misses least, then the one that stops most.
+
+    Where a king may block, it does, unless its own chain needs the king much more.
+    """
+    unseen = STRIKES & rules.deck & ~(view.hand | view.discards | view.my_buried)
     choice, best = PASS, -1
     guards = legal & STRIKES
     while guards:
         guard = lowest(guards)
         guards &= guards - 1
-        lower = (bit(guard - suit(guard)) - 1) & (DECK if view.my_stance else of_suit(suit(guard)))
+        lower = ranks_below(guard) & (DECK if view.my_stance else of_suit(suit(guard)))
         stops = count(unseen & (lower | of_rank(rank(guard))))
         worth = 32 * best_attack(view, rules, stack, view.hand & ~bit(guard))[0] + stops
         if worth > best:
             choice, best = guard, worth
+    if legal & FINISHERS and rules.king_blocks:
+        king = lowest(legal & FINISHERS)
+        without = best_attack(view, rules, stack, view.hand & ~bit(king))[0]
+        if best_attack(view, rules, stack, view.hand)[0] - without <= _KING_BLOCK_WORTH:
+            return king
     return choice
+
+
+@compiled
+def add_king(view: View, rules: RulesRecord, stack: Stack, king: Card) -> int:
+    """Spend a king as a heavy, unless it is worth more later in this chain or as a block."""
+    view.hits += 1  # plan from after this strike has landed
+    options = view.hand & follow_ups(rules, lowest(view.strike), links_of(view), view.combos)
+    kept = plan(view, rules, stack, view.hand, options, True)[0]
+    spent = plan(view, rules, stack, view.hand & ~bit(king), options, True)[0] + rules.heavy_bonus
+    view.hits -= 1
+    if rules.king_blocks and spent + strike_damage(view, rules) < view.opp_hp:
+        return king if spent >= kept and rules.heavy_bonus >= _KING_BLOCK_WORTH else PASS
+    return king if spent >= kept else PASS
 
 
 @compiled
@@ -98,14 +135,16 @@ def choose(view: View, rules: RulesRecord, stack: Stack, legal: int) -> int:
         return defend(view, rules, stack, legal)
     if decision == Decision.TRIM.value:
         return least_useful(view, rules, stack, legal & DECK)
-    if decision == Decision.MULLIGAN.value:  # keep one of each but the finisher
+    if decision == Decision.MULLIGAN.value:  # keep one of each, but no king that only finishes
+        kings_kept = 1 if rules.king_as_heavy or rules.king_blocks else 0
         for role in (FINISHERS, BREAKS, COMBOS, HEAVIES):
-            if count(legal & role) > (0 if role == FINISHERS else 1):
+            if count(legal & role) > (kings_kept if role == FINISHERS else 1):
                 return lowest(legal & role)
         return PASS
     if decision == Decision.CLASH.value:
-        top = highest_of(legal & STRIKES)
-        return top if count(legal & STRIKES) > 1 and rank(top) >= 8 else PASS
+        top, strikes = highest_of(legal & STRIKES), rules.deck & STRIKES
+        strong = 7 * count(strikes & ranks_below(top)) >= 5 * count(strikes)  # 8 or 9, of 52 cards
+        return top if count(legal & STRIKES) > 1 and strong else PASS
     if decision == Decision.CLASH_REPLY.value:
         return highest_of(legal & STRIKES)
     if decision == Decision.COUNTER.value:
@@ -113,6 +152,8 @@ def choose(view: View, rules: RulesRecord, stack: Stack, legal: int) -> int:
     if decision in (Decision.CHAIN.value, Decision.AFTER_COMBO.value):
         damage, card = plan(view, rules, stack, hand, legal & DECK, True)
         return card if damage else PASS
+    if decision == Decision.HEAVY.value and rules.king_as_heavy and has(FINISHERS, lowest(legal)):
+        return add_king(view, rules, stack, lowest(legal))
     return lowest(legal)  # always add a heavy, always break, always finish a potion
 
 

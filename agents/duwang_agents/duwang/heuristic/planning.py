@@ -8,7 +8,6 @@ from duwang_env.duwang.engine.bits import count, lowest
 from duwang_env.duwang.engine.cards import (
     COMBOS,
     FINISHERS,
-    HEAVIES,
     NO_CARD,
     PASS,
     STRIKES,
@@ -16,9 +15,10 @@ from duwang_env.duwang.engine.cards import (
     bit,
     has,
 )
+from duwang_env.duwang.engine.chain import finisher_damage
 from duwang_env.duwang.engine.jit import compiled
 from duwang_env.duwang.engine.layout import View
-from duwang_env.duwang.engine.legal import can_finish, follow_ups, link_kind
+from duwang_env.duwang.engine.legal import can_finish, follow_ups, heavies, link_kind
 from duwang_env.duwang.engine.state import RulesRecord
 from duwang_env.duwang.engine.view import links_of
 
@@ -63,7 +63,7 @@ def plan(
     root.combos = view.combos if goes_on else 0
     root.hits = view.hits if goes_on else 0
     best_score, best_damage, best_first = -(10**9), 0, PASS
-    depth = 0
+    depth, heavies_held = 0, count(hand & heavies(rules))
     for _ in range(_BUDGET):
         while depth >= 0 and stack[depth].options == 0:
             depth -= 1
@@ -76,7 +76,9 @@ def plan(
         after.used, after.strike, after.links = now.used | bit(card), now.strike, now.links
         after.combos, after.hits, after.damage = now.combos, now.hits, now.damage
         if has(FINISHERS, card):
-            after.damage += rules.finisher_damage
+            after.damage += finisher_damage(rules, after.hits)
+            if rules.king_as_heavy and count(after.used & STRIKES) >= heavies_held:
+                after.damage -= rules.heavy_bonus  # this king was already counted as a heavy
             follow = 0
         elif has(COMBOS, card):
             after.combos += 1
@@ -86,7 +88,7 @@ def plan(
                 after.links |= link_kind(now.strike, card)
             after.strike, after.hits = card, now.hits + 1
             after.damage += strike_damage(view, rules)
-            if count(after.used & STRIKES) <= count(hand & HEAVIES):
+            if count(after.used & STRIKES) <= heavies_held:
                 after.damage += rules.heavy_bonus
             follow = follow_ups(rules, card, after.links, after.combos)
         after.options = one_of_each_role(follow & hand & ~after.used)

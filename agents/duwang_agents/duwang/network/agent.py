@@ -7,6 +7,7 @@ import numpy as np
 from duwang_agents.duwang.network.features import MOVE_OF, features, ways_to_move
 from duwang_agents.duwang.network.layers import NUMPY, forward
 from duwang_agents.sampling import SamplingAgent
+from duwang_env.duwang.rules import Rules, checked_rules
 from duwang_env.duwang.spaces import checked_observations
 
 _ROWS_AT_ONCE = 512  # keeps the layers in the processor's cache
@@ -15,9 +16,11 @@ _ROWS_AT_ONCE = 512  # keeps the layers in the processor's cache
 class NetworkAgent(SamplingAgent):
     """It samples its policy: the opening is a guessing game, so an argmax would be exploitable."""
 
-    def __init__(self, weights: Mapping[str, np.ndarray], seed: int | None = None) -> None:
+    def __init__(
+        self, weights: Mapping[str, np.ndarray], seed: int | None = None, rules: Rules | None = None
+    ) -> None:
         super().__init__(seed)
-        self._weights = dict(weights)
+        self._weights, self._rules = dict(weights), checked_rules(rules)
 
     def _probabilities(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
         ways = ways_to_move(masks)
@@ -25,7 +28,8 @@ class NetworkAgent(SamplingAgent):
         open_choices = np.flatnonzero(np.count_nonzero(ways, axis=1) > 1)
         for start in range(0, len(open_choices), _ROWS_AT_ONCE):
             rows = open_choices[start : start + _ROWS_AT_ONCE]
-            logits[rows] += forward(self._weights, features(observations[rows]), NUMPY).logits
+            inputs = features(observations[rows], self._rules)
+            logits[rows] += forward(self._weights, inputs, NUMPY).logits
         odds = self._odds(logits - logits.max(axis=1, keepdims=True))
         # Cards that make the same move share its probability.
         odds /= odds.sum(axis=1, keepdims=True) * np.maximum(ways, 1)
@@ -37,7 +41,7 @@ class NetworkAgent(SamplingAgent):
     def value(self, observations: np.ndarray) -> np.ndarray:
         """The mover's expected reward, from -1 to 1, against an opponent like itself."""
         seen = checked_observations(observations)
-        return forward(self._weights, features(seen), NUMPY).value.clip(-1, 1)
+        return forward(self._weights, features(seen, self._rules), NUMPY).value.clip(-1, 1)
 
 
 class GreedyAgent(NetworkAgent):

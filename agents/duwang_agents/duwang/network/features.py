@@ -16,6 +16,7 @@ from duwang_env.duwang.engine.cards import (
 )
 from duwang_env.duwang.engine.jit import kernel
 from duwang_env.duwang.engine.layout import OBSERVATION_SIZE, SLICES
+from duwang_env.duwang.rules import Rules, packed
 
 SUITS, RANKS = 4, 7
 _ROLES = (COMBOS, BREAKS, HEAVIES, FINISHERS)
@@ -57,7 +58,7 @@ _DRANK = _PLAIN + SLICES["drank"].start - _DECISION
 
 
 @kernel
-def _describe(seen: np.ndarray, out: np.ndarray) -> None:
+def _describe(seen: np.ndarray, deck: int, out: np.ndarray) -> None:
     for row in range(len(out)):
         for column in range(_BY_RANK, _STEPS):
             out[row, column] = 0
@@ -66,8 +67,8 @@ def _describe(seen: np.ndarray, out: np.ndarray) -> None:
             traced += seen[row, _THEIRS + card]
         chance = np.float32(10) * seen[row, _HELD] / max(traced, np.float32(1))
         for card in range(CARDS):
-            held = seen[row, _HAND + card]
-            unseen = np.float32(1) - held - seen[row, _DISCARDS + card] - seen[row, _BURIED + card]
+            held, in_deck = seen[row, _HAND + card], np.float32(has(deck, card))
+            unseen = in_deck - held - seen[row, _DISCARDS + card] - seen[row, _BURIED + card]
             theirs, known = seen[row, _THEIRS + card] * chance, seen[row, _MINE + card] * held
             move = MOVE_OF[card]
             if move < STRIKE_CARDS:
@@ -105,10 +106,14 @@ def _first_actions(masks: np.ndarray, moves: np.ndarray, out: np.ndarray) -> Non
                 out[row] = action
 
 
-def features(observations: np.ndarray) -> np.ndarray:
-    """From checked observations: each suit's strikes in turn, then all that has no suit."""
+def features(observations: np.ndarray, rules: Rules) -> np.ndarray:
+    """From checked observations: each suit's strikes in turn, then all that has no suit.
+
+    A card that is not in the rules' deck counts as seen. The network treats the suits alike, so
+    nothing else could tell it that a deck's suits differ.
+    """
     out = np.empty((len(observations), FEATURES), np.float32)
-    _describe(observations, out)
+    _describe(observations, packed(rules)["deck"][0], out)
     return out
 
 

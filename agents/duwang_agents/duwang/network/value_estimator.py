@@ -24,7 +24,8 @@ class ValueEstimator:
         states, movers = batch.states[rows], np.empty(len(rows))
         for start in range(0, len(rows), _ROWS_AT_ONCE):
             part = slice(start, start + _ROWS_AT_ONCE)
-            own = forward(self._weights, features(batch.observe(rows[part])[0]), NUMPY)
+            inputs = features(batch.observe(rows[part])[0], batch.rules)
+            own = forward(self._weights, inputs, NUMPY)
             movers[part] = (
                 critic_value(self._critic, own, secrets(states[part]), NUMPY)
                 if self._critic

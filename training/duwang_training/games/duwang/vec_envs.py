@@ -29,10 +29,10 @@ class TrainingGames(NativeVecEnv):
 
     INPUTS = FEATURES + SECRETS
 
-    def __init__(self, states: np.ndarray) -> None:
+    def __init__(self, states: np.ndarray, rules: duwang_v0.Rules) -> None:
         space = spaces.Box(-np.inf, np.inf, (self.INPUTS,), np.float32)
         super().__init__(len(states), space, spaces.Discrete(MOVES))
-        self._states = states
+        self._states, self._rules = states, rules
         self._no_infos: list[dict[str, Any]] = [{} for _ in states]
         self.handed_over = np.zeros(len(states), np.bool_)
 
@@ -42,7 +42,7 @@ class TrainingGames(NativeVecEnv):
     def _inputs(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
         """The mover's features, then the secrets that only the critic reads."""
         self._masks = masks
-        return np.hstack([features(observations), secrets(self._states)])
+        return np.hstack([features(observations, self._rules), secrets(self._states)])
 
 
 class SelfPlayGames(TrainingGames):
@@ -50,7 +50,7 @@ class SelfPlayGames(TrainingGames):
 
     def __init__(self, games: int, rules: duwang_v0.Rules, seed: int) -> None:
         self._batch = duwang_v0.batch(games, seed=seed, rules=rules)
-        super().__init__(self._batch._games.states)
+        super().__init__(self._batch._games.states, rules)
 
     def reset(self) -> np.ndarray:
         step = self._step = self._batch.reset()
@@ -77,7 +77,7 @@ class RestrictedGames(SelfPlayGames):
     def _inputs(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
         barred = (self._states["mover"] == self._barred_seat)[:, None]
         self._masks = np.where(barred, self._bar.narrow(observations, masks).masks, masks != 0)
-        return np.hstack([features(observations), secrets(self._states), barred])
+        return np.hstack([features(observations, self._rules), secrets(self._states), barred])
 
 
 class ResponseGames(TrainingGames):
@@ -85,7 +85,7 @@ class ResponseGames(TrainingGames):
 
     def __init__(self, games: int, rules: duwang_v0.Rules, seed: int, opponent: Agent) -> None:
         self._games, self._seed = OneSeatVectorEnv(games, opponent, rules=rules), seed
-        super().__init__(self._games._games.states)
+        super().__init__(self._games._games.states, rules)
 
     def reset(self) -> np.ndarray:
         observations, infos = self._games.reset(seed=self._seed)
