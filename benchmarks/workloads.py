@@ -111,7 +111,7 @@ def playouts() -> float:
     batch.seed(0)
 
     def play() -> int:
-        batch.start(batch.rows)
+        batch.deal(batch.rows)
         return play_out(batch.states, packed(batch.rules), batch.logs)
 
     return _rate(play)

@@ -39,5 +39,7 @@ def main() -> None:
         app(prog_name="duwang")
     except (InputError, MissingExtraError) as error:
         _fail(str(error))
+    except OSError as error:  # such as a full disk
+        _fail(str(error))
     except MemoryError:
         _fail("there is not enough memory; use smaller sizes or fewer workers")

@@ -14,7 +14,7 @@ from rich.text import Text
 from duwang_app.options import printable
 from duwang_env import InputError
 from duwang_env.core.files import write_atomically
-from duwang_training.reports.results import new_file, run_folder
+from duwang_training.reports.folders import new_file, run_folder
 
 
 class QuitError(Exception):

@@ -1,24 +1,24 @@
 """The options that several commands share, and what is done with them."""
 
+import json
 import unicodedata
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Option
 
-from duwang_agents.loading import GAMES
-from duwang_env import InputError
+from duwang_env import InputError, load_game
 from duwang_env.core.errors import one_of
 from duwang_env.core.errors import printable as printable
-from duwang_env.core.validation import parse_fields
+from duwang_env.core.files import read_mapping
 from duwang_env.duwang_v0 import Rules
 from duwang_env.kingdom_war_v0 import Content, Options
-from duwang_training import Settings
+from duwang_env.registry import GAMES
 
 AGENT = (
-    "random, heuristic, novice, adept, champion, search, champion+search, a checkpoint or its "
-    "folder, an SB3 .zip or module:callable. Loading either of the last two runs its code. "
-    "For kingdom-war the names are random and heuristic."
+    "random, a checkpoint or its folder, an SB3 .zip or module:callable; loading either of the "
+    "last two runs its code. Both of our games also have heuristic, and Duwang has novice, adept, "
+    "champion, search and champion+search."
 )
 
 RulesFile = Annotated[
@@ -30,7 +30,7 @@ Changes = Annotated[
 ]
 AsJson = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 Seed = Annotated[int, Option(help="The seed of the deals and of the agents' choices.")]
-Games = Annotated[int, Option(help="Games in a match. Each deal is played from both seats.")]
+Games = Annotated[int, Option(help="Games in a match. Each deal is played from every seat.")]
 MoveTimeout = Annotated[
     float | None,
     Option(metavar="SECONDS", help="A slower move forfeits its game. Agents then run apart."),
@@ -57,13 +57,51 @@ Tuning = Annotated[
 Resume = Annotated[bool, Option("--resume", help="Go on with the run in --out.")]
 
 GameName = Annotated[str, Option("--game", help="duwang or kingdom-war.")]
-Seats = Annotated[int | None, Option(help="For kingdom-war: 3 to 8, and 6 by default.")]
+AnyGame = Annotated[
+    str,
+    Option(
+        "--game",
+        help="duwang, kingdom-war, openspiel:NAME, or module:callable for a function that makes a "
+        "PettingZoo AEC environment.",
+    ),
+]
+Trust = Annotated[
+    bool,
+    Option("--trust", help="Batch your own agents' games fully. Faster, but they could peek."),
+]
+Seats = Annotated[int | None, Option(help="Short for --set seats=N. Kingdom War takes 3 to 8.")]
 ContentFile = Annotated[
     Path | None, Option("--content", metavar="FILE", help="For kingdom-war: generals and cards.")
 ]
 
 Workers = Annotated[int | None, Option(help="Local processes. By default, one a core.")]
 Ray = Annotated[str | None, Option(metavar="ADDRESS", help="Run the jobs on this Ray cluster.")]
+
+
+def game_from(
+    game: str, file: Path | None, changes: list[str] | None, seats: int | None, content: Path | None
+) -> dict[str, Any]:
+    """A tool's `game` and `rules` arguments. The second is None if nothing sets a rule."""
+    given: dict[str, Any] = assignments("--set", changes)
+    if seats is not None and given.setdefault("seats", str(seats)) != str(seats):
+        raise InputError(f"--seats {seats} and --set seats={given['seats']} disagree")
+    if game in GAMES:
+        spec = load_game(game, content=content)
+        if seats is not None and not hasattr(spec.rules, "seats"):
+            raise InputError(f"--seats does not go with {game}; add --game kingdom-war")
+        rules = (spec.read_rules(file) if file else {}) | given
+    else:  # its rules have no declared types, and it may need them to be made at all
+        rules = (read_mapping(file) if file else {}) | {n: _typed(v) for n, v in given.items()}
+        spec = load_game(game, rules=rules, content=content)
+    return {"game": spec, "rules": rules if rules or file else None}
+
+
+def _typed(text: str) -> Any:
+    """A number, true, false, null or a list as JSON writes it; anything else is text."""
+    try:
+        return json.loads({"True": "true", "False": "false", "None": "null"}.get(text, text))
+    except (ValueError, RecursionError):
+        return text
 
 
 def rules_from(file: Path | None, changes: list[str] | None) -> Rules | None:
@@ -74,7 +112,7 @@ def rules_from(file: Path | None, changes: list[str] | None) -> Rules | None:
 
 
 def is_war(game: str, seats: int | None, content: Path | None) -> bool:
-    one_of("--game", game, GAMES)
+    one_of("--game", game, list(GAMES))
     if game == "duwang":
         refuse_with("Duwang; add --game kingdom-war", seats=seats, content=content)
     return game != "duwang"
@@ -93,12 +131,6 @@ def war_setup(
         "options": Options.from_dict(fields) if fields or file else None,
         "content": Content.standard().extended(content) if content else None,
     }
-
-
-def settings_from(changes: list[str] | None, shape: type[Any] = Settings) -> Any:
-    if not changes:
-        return None
-    return parse_fields(shape, assignments("--setting", changes), "setting")
 
 
 def assignments(option: str, changes: list[str] | None) -> dict[str, str]:

@@ -1,6 +1,6 @@
-"""Players for both games. Only an SB3 model needs torch."""
+"""Players for any game. Only an SB3 model needs torch."""
 
 from duwang_agents.loading import load
-from duwang_env.duwang.seating import Agent
+from duwang_env.core.driver import Agent
 
 __all__ = ["Agent", "load"]

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -10,21 +10,19 @@ from typing import Any
 import numpy as np
 import safetensors.numpy
 
-from duwang_agents.duwang.network.layers import dimensions, layer_sizes
 from duwang_env import InputError, __version__
-from duwang_env.core.files import PathLike, check_format, other_game, write_atomically
-from duwang_env.duwang.spaces import ENVIRONMENT
+from duwang_env.core.files import PathLike, check_format, write_atomically
 
 FORMAT = "duwang-checkpoint/1"
 FILE_NAME = "checkpoint.safetensors"
 _LEARNER = "learner."
 
 Tensors = Mapping[str, np.ndarray]
-Sizes = Callable[[Tensors], dict[str, tuple[int, int]]]  # of the layers, as the weights imply
 
 
 @dataclass(frozen=True)
 class Checkpoint:
+    environment: str  # the `layout` of the game that it was trained on
     weights: Tensors
     training: dict[str, Any]
     learner: Tensors = field(default_factory=dict)  # needed to resume, but not to play
@@ -36,7 +34,7 @@ class Checkpoint:
 
     def without_optimiser(self) -> "Checkpoint":
         critic = {f"critic.{name}": array for name, array in self.critic().items()}
-        return Checkpoint(self.weights, self.training, critic)
+        return Checkpoint(self.environment, self.weights, self.training, critic)
 
 
 def _digest(tensors: Tensors, description: str) -> str:
@@ -46,13 +44,13 @@ def _digest(tensors: Tensors, description: str) -> str:
     return digest.hexdigest()
 
 
-def save(checkpoint: Checkpoint, path: Path, environment: str = ENVIRONMENT) -> None:
+def save(checkpoint: Checkpoint, path: Path) -> None:
     learner = {_LEARNER + name: array for name, array in checkpoint.learner.items()}
     tensors = {name: array.copy("C") for name, array in {**checkpoint.weights, **learner}.items()}
     description = json.dumps(
         {
             "format": FORMAT,
-            "environment": environment,
+            "environment": checkpoint.environment,
             "version": __version__,
             "training": checkpoint.training,
         }
@@ -61,27 +59,21 @@ def save(checkpoint: Checkpoint, path: Path, environment: str = ENVIRONMENT) -> 
     write_atomically(path, safetensors.numpy.save(tensors, header))
 
 
-def _duwang_sizes(weights: Tensors) -> dict[str, tuple[int, int]]:
-    return layer_sizes(**dimensions(weights))
-
-
-def read(
-    location: PathLike, environment: str = ENVIRONMENT, sizes: Sizes = _duwang_sizes
-) -> Checkpoint:
+def read(location: PathLike) -> Checkpoint:
     """Open a checkpoint file, or the one in a run's folder."""
     path = Path(location) / FILE_NAME if Path(location).is_dir() else Path(location)
     if not path.is_file():
         raise InputError(f"there is no checkpoint at {path}")
     try:
         with safetensors.safe_open(path, "numpy") as file:
-            return _unpack(file.metadata() or {}, file, environment, sizes)
+            return _unpack(file.metadata() or {}, file)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
     except (safetensors.SafetensorError, OSError, ValueError, TypeError, AttributeError) as error:
         raise InputError(f"{path} is damaged, or is not a checkpoint: {error}") from None
 
 
-def _unpack(header: Mapping[str, str], file: Any, environment: str, sizes: Sizes) -> Checkpoint:
+def _unpack(header: Mapping[str, str], file: Any) -> Checkpoint:
     if "duwang" not in header:
         raise InputError("it is a safetensors file, but not a Duwang checkpoint")
     description = json.loads(header["duwang"])
@@ -89,28 +81,10 @@ def _unpack(header: Mapping[str, str], file: Any, environment: str, sizes: Sizes
     tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
     if header.get("sha256") != _digest(tensors, header["duwang"]):
         raise InputError("the checkpoint is damaged: its checksum does not match")
-    if (trained_on := description.get("environment")) != environment:
-        same_version = str(trained_on).split(" ")[0] == environment.split(" ")[0]
-        hint = "; give the --content that it had" * same_version or other_game(
-            trained_on, environment
-        )
-        raise InputError(f"it was trained on {trained_on}, not {environment}{hint}")
     learner = {
         name.removeprefix(_LEARNER): tensors.pop(name)
         for name in list(tensors)
         if name.startswith(_LEARNER)
     }
-    _check_weights(tensors, sizes)
-    return Checkpoint(tensors, description.get("training", {}), learner)
-
-
-def _check_weights(weights: Tensors, sizes: Sizes) -> None:
-    expected: dict[str, tuple[int, ...]] = {}
-    for name, size in sizes(weights).items():
-        expected |= {f"{name}.weight": size, f"{name}.bias": size[:1]}
-    for name in sorted(expected.keys() | weights.keys()):
-        found = weights[name].shape if name in weights else None
-        if found != expected.get(name):
-            raise InputError(f"{name} has shape {found}, but should have {expected.get(name)}")
-        if weights[name].dtype != np.float32 or not np.isfinite(weights[name]).all():
-            raise InputError(f"{name} must hold finite float32 numbers")
+    environment = str(description.get("environment"))
+    return Checkpoint(environment, tensors, description.get("training", {}), learner)

@@ -9,17 +9,16 @@ import numpy as np
 import torch
 from stable_baselines3.common.save_util import load_from_zip_file
 
-from duwang_agents.sampling import SamplingAgent
 from duwang_env import InputError
-from duwang_env.duwang.engine.cards import ACTIONS
-from duwang_env.duwang.engine.layout import OBSERVATION_SIZE
+from duwang_env.core.spec import GameSpec
 
 
 class SB3Model:
     """It samples the policy within the mask; from a DQN it takes the best legal action."""
 
-    def __init__(self, path: Path, observation_size: int, action_count: int) -> None:
-        expected = {"observation": (observation_size,), "action_mask": (action_count,)}
+    def __init__(self, path: Path, game: GameSpec) -> None:
+        action_count = len(game.action_names)
+        expected = {"observation": game.observation_space.shape, "action_mask": (action_count,)}
         if not zipfile.is_zipfile(path):
             raise InputError(f"{path} is {'not a zip file' if path.exists() else 'not there'}")
         print(f"duwang: loading {path.name!r} runs any code that it holds", file=sys.stderr)
@@ -54,15 +53,6 @@ class SB3Model:
             values = self._policy.quantile_net(inputs).mean(1)
         best = values.masked_fill(illegal, -torch.inf).argmax(1)
         return np.eye(masks.shape[1], dtype=np.float32)[best.numpy()]
-
-
-class SB3Agent(SamplingAgent):
-    def __init__(self, path: Path) -> None:
-        super().__init__(None)
-        self._model = SB3Model(path, OBSERVATION_SIZE, ACTIONS)
-
-    def _probabilities(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
-        return self._model.probabilities(observations, masks)
 
 
 def _policy(path: Path) -> Any:

@@ -3,18 +3,18 @@
 import contextlib
 import sys
 from collections.abc import Callable
-from typing import Any, ParamSpec, TypeVar
+from pathlib import Path
+from typing import Any, TypeVar
 
 import typer
 
-from duwang_app.options import printable
-from duwang_training.reports.results import Stored
+from duwang_training.reports.folders import new_file, write_new
+from duwang_training.reports.results import Result
 
-P = ParamSpec("P")
 F = TypeVar("F", bound=Callable[..., Any])
 
 app = typer.Typer(
-    help="Play the card game Duwang, train and rate agents for it, and study its balance.",
+    help="Play card games, train and rate agents for them, and study their balance.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -26,9 +26,15 @@ def command(example: str) -> Callable[[F], F]:
     return app.command(epilog=f"Example: {example}")
 
 
-def report(as_json: bool, work: Callable[P, Stored], *args: P.args, **kwargs: P.kwargs) -> Stored:
-    """What an agent prints goes to stderr, so that stdout holds the result alone."""
+def report(
+    as_json: bool, work: Callable[..., Result], *args: Any, file: Path | None = None, **kwargs: Any
+) -> None:
+    """Do the work and print its result. What an agent prints goes to stderr meanwhile."""
+    target = file and new_file(file)
     with contextlib.redirect_stdout(sys.stderr):
         result = work(*args, **kwargs)
-    print(result.to_json().rstrip() if as_json else printable(str(result)))
-    return result
+    try:  # the file first, since nobody may be reading the output
+        if target:
+            write_new(target, result.to_json())
+    finally:
+        print(result.to_json().rstrip() if as_json else result, flush=True)

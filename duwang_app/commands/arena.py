@@ -1,17 +1,13 @@
 """The commands that play agents off."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 import duwang_training
 from duwang_app import options
 from duwang_app.commands import command, report
-from duwang_app.options import is_war, refuse_with, rules_from, settings_from, war_setup
-from duwang_env.core.files import write_atomically
-from duwang_training import kingdom_war
-from duwang_training.ppo.exploit import DEFAULT_GAMES
-from duwang_training.reports.results import new_file
+from duwang_app.options import assignments, game_from
 
 
 @command("duwang match runs/mine heuristic --games 10000")
@@ -19,44 +15,59 @@ def match(
     first: Annotated[str, typer.Argument(metavar="A", help=options.AGENT)],
     second: Annotated[str, typer.Argument(metavar="B", help="The same choices as A.")],
     games: Annotated[
-        int | None, typer.Option(help="2,000 by default. With --sprt, the limit: 100,000.")
+        int | None,
+        typer.Option(help="2,000 by default, or 100 a seat at a table. With --sprt, the limit."),
     ] = None,
     sprt: Annotated[
         bool, typer.Option("--sprt", help="Stop as soon as the result is clear.")
     ] = False,
     margin: Annotated[
         float | None,
-        typer.Option(help="With --sprt, how near 0.5 counts as even; 0.01 by default."),
+        typer.Option(help="With --sprt, the gap in win rate that counts as even; 0.01 by default."),
     ] = None,
     cut_luck: Annotated[
         bool, typer.Option("--cut-luck", help="Add a narrower estimate. It pays for slow agents.")
     ] = False,
     move_timeout: options.MoveTimeout = None,
-    seed: options.Seed = 0,
+    sealed: Annotated[
+        bool,
+        typer.Option("--sealed", help="Deal each game afresh from a secret seed, shown after."),
+    ] = False,
+    trust: options.Trust = False,
+    workers: options.Workers = None,
+    ray: options.Ray = None,
+    seed: options.RunSeed = None,
     rules: options.RulesFile = None,
     changes: options.Changes = None,
     out: options.ResultFile = None,
-    game: options.GameName = "duwang",
+    game: options.AnyGame = "duwang",
     seats: options.Seats = None,
     content: options.ContentFile = None,
     as_json: options.AsJson = False,
 ) -> None:
-    """Play A against B on mirrored deals, and give A's win rate.
+    """Play A against B on mirrored deals, and give A's win rate and mean reward.
 
-    In kingdom-war, A takes each seat in turn at a table of B, for 100 deals by default.
+    At a table of more than two seats, A takes each seat in turn among copies of B.
     """
-    target = out and new_file(out)
-    play: dict[str, Any] = {"games": games, "seed": seed, "progress": True}
-    extras = {"sprt": sprt, "margin": margin, "cut_luck": cut_luck, "move_timeout": move_timeout}
-    if is_war(game, seats, content):
-        refuse_with("--game kingdom-war", **extras)
-        play |= war_setup(rules, changes, seats, content)
-        result = report(as_json, kingdom_war.match, first, second, **play)
-    else:
-        play |= extras | {"rules": rules_from(rules, changes)}
-        result = report(as_json, duwang_training.match, first, second, **play)
-    if target:
-        write_atomically(target, result.to_json())
+    report(
+        as_json,
+        duwang_training.match,
+        first,
+        second,
+        file=out,
+        games=games,
+        seed=seed,
+        sprt=sprt,
+        margin=margin,
+        cut_luck=cut_luck,
+        move_timeout=move_timeout,
+        sealed=sealed,
+        trust=trust,
+        workers=workers,
+        ray=ray,
+        progress=True,
+        **game_from(game, rules, changes, seats, content),
+    )
 
 
 @command("duwang tournament runs/mine --ladder")
@@ -65,7 +76,9 @@ def tournament(
     ladder: Annotated[
         bool, typer.Option("--ladder", help="Play the fixed ladder, for a comparable rating.")
     ] = False,
-    games: Annotated[int | None, typer.Option(help="Games a pair; 2,000 by default.")] = None,
+    games: Annotated[
+        int | None, typer.Option(help="Games a pair; 2,000 by default, or 200 a seat at a table.")
+    ] = None,
     records: Annotated[bool, typer.Option("--records", help="Keep every game for replay.")] = False,
     move_timeout: options.MoveTimeout = None,
     seed: options.RunSeed = None,
@@ -75,9 +88,13 @@ def tournament(
     resume: options.Resume = False,
     workers: options.Workers = None,
     ray: options.Ray = None,
+    trust: options.Trust = False,
+    game: options.AnyGame = "duwang",
+    seats: options.Seats = None,
+    content: options.ContentFile = None,
     as_json: options.AsJson = False,
 ) -> None:
-    """Rate agents by a round robin, with heuristic at 1000."""
+    """Rate agents by a round robin, with heuristic (or random, if the game has none) at 1000."""
     report(
         as_json,
         duwang_training.tournament,
@@ -85,14 +102,15 @@ def tournament(
         out=out,
         games=games,
         seed=seed,
-        rules=rules_from(rules, changes),
         ladder=ladder,
         records=records,
         move_timeout=move_timeout,
         resume=resume,
+        trust=trust,
         workers=workers,
         ray=ray,
         progress=True,
+        **game_from(game, rules, changes, seats, content),
     )
 
 
@@ -105,7 +123,9 @@ def exploit(
     start: Annotated[
         str | None, typer.Option(help="A checkpoint or shipped agent to start the responder from.")
     ] = None,
-    games: options.Games = DEFAULT_GAMES,
+    games: Annotated[
+        int | None, typer.Option(help="To score the responder; 10,000, or 500 a seat at a table.")
+    ] = None,
     move_timeout: options.MoveTimeout = None,
     seed: options.RunSeed = None,
     rules: options.RulesFile = None,
@@ -114,6 +134,9 @@ def exploit(
     device: options.Device = "cpu",
     threads: options.Threads = None,
     resume: options.Resume = False,
+    game: options.AnyGame = "duwang",
+    seats: options.Seats = None,
+    content: options.ContentFile = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Train a best response to AGENT, for 20 minutes by default."""
@@ -127,11 +150,11 @@ def exploit(
         games=games,
         start=start,
         seed=seed,
-        rules=rules_from(rules, changes),
-        settings=settings_from(tuning),
+        settings=assignments("--setting", tuning) or None,
         device=device,
         threads=threads,
         move_timeout=move_timeout,
         resume=resume,
         progress=True,
+        **game_from(game, rules, changes, seats, content),
     )

@@ -1,12 +1,9 @@
 """The commands that train an agent from nothing."""
 
-from typing import Any
-
 import duwang_training
 from duwang_app import options
 from duwang_app.commands import command, report
-from duwang_app.options import is_war, rules_from, settings_from, war_setup
-from duwang_training import kingdom_war
+from duwang_app.options import assignments, game_from, rules_from
 from duwang_training.games.duwang.study import DEFAULT_GAMES
 
 
@@ -38,7 +35,7 @@ def study(
         games=games,
         seed=seed,
         rules=rules_from(rules, changes),
-        settings=settings_from(tuning),
+        settings=assignments("--setting", tuning) or None,
         device=device,
         threads=threads,
         resume=resume,
@@ -58,23 +55,23 @@ def train(
     device: options.Device = "cpu",
     threads: options.Threads = None,
     resume: options.Resume = False,
-    game: options.GameName = "duwang",
+    game: options.AnyGame = "duwang",
     seats: options.Seats = None,
     content: options.ContentFile = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Train an agent by self-play, for 3 minutes by default, or 20 for kingdom-war."""
-    run: dict[str, Any] = {"minutes": minutes, "steps": steps, "seed": seed, "resume": resume}
-    run |= {"device": device, "threads": threads, "progress": True}
-    if is_war(game, seats, content):
-        run |= war_setup(rules, changes, seats, content)
-        report(
-            as_json,
-            kingdom_war.train,
-            out,
-            settings=settings_from(tuning, kingdom_war.Settings),
-            **run,
-        )
-    else:
-        run |= {"rules": rules_from(rules, changes), "settings": settings_from(tuning)}
-        report(as_json, duwang_training.train, out, **run)
+    report(
+        as_json,
+        duwang_training.train,
+        out,
+        minutes=minutes,
+        steps=steps,
+        seed=seed,
+        settings=assignments("--setting", tuning) or None,
+        device=device,
+        threads=threads,
+        resume=resume,
+        progress=True,
+        **game_from(game, rules, changes, seats, content),
+    )

@@ -75,7 +75,7 @@ class Batch:
         batch = self._games
         if seed is not None:
             batch.seed(seed)
-        batch.start(batch.rows)
+        batch.deal(batch.rows)
         self._started = True
         observations, masks = batch.observe(batch.rows)
         players = batch.states["mover"].astype(np.int64)

@@ -14,14 +14,13 @@ from duwang_env.duwang.engine.chance import streams
 from duwang_env.duwang.engine.layout import OBSERVATION_SIZE, VIEW
 from duwang_env.duwang.engine.log import CARD, KIND, LOG, MAX_SCRIPT, Result
 from duwang_env.duwang.engine.state import NOBODY, OVER, STATE, Decision
-from duwang_env.duwang.game_batch import determinize, refusal
+from duwang_env.duwang.game_batch import RECORD_FORMAT, determinize, refusal
 from duwang_env.duwang.notation import ACTION_NAMES, action_id, card_ids, names
 from duwang_env.duwang.positions import Position
 from duwang_env.duwang.rules import Rules, checked_rules, packed
 from duwang_env.duwang.spaces import checked_observations
 from duwang_env.duwang.views import VIEWERS, Event, View, Viewer, readable_events, readable_view
 
-RECORD_FORMAT = "duwang-record/1"
 _ONLY_ROW = np.zeros(1, np.int64)
 _AS_ARRAY = list(np.arange(ACTIONS)[:, None])
 
@@ -174,10 +173,10 @@ class Game:
         winner = outcome.winner if outcome else None
         return readable_view(viewer, list(seats), legal, winner, outcome is not None)
 
-    def events(self, viewer: Viewer) -> list[Event]:
-        """All that has happened, with "?" for the cards that the viewer did not see."""
+    def events(self, viewer: Viewer, since: int = 0) -> list[Event]:
+        """All that has happened but the first `since` events, with "?" for unseen cards."""
         one_of("viewer", viewer, VIEWERS)
-        return readable_events(viewer, self._raw_events())
+        return readable_events(viewer, self._raw_events()[since:])
 
     def _raw_events(self, since: int = 0) -> np.ndarray:
         return np.frombuffer(b"".join(self._events[since:]), np.int16).reshape(-1, 4)

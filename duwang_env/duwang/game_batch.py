@@ -1,19 +1,24 @@
 """The referee's array of games: the checked way into the engine for every interface."""
 
+from typing import Any
+
 import numpy as np
 
+from duwang_env.core.arrays import checked_actions
 from duwang_env.core.errors import IllegalMoveError, InputError, one_of
 from duwang_env.core.seeds import derive
+from duwang_env.core.spec import FORFEIT, NO_MOVER, GameBatch
 from duwang_env.duwang.engine import kernels
 from duwang_env.duwang.engine.cards import ACTIONS
 from duwang_env.duwang.engine.chance import streams
 from duwang_env.duwang.engine.layout import HIGH, OBSERVATION_SIZE, SLICES, VIEW
-from duwang_env.duwang.engine.log import LOG, MAX_EVENTS
+from duwang_env.duwang.engine.log import CARD, KIND, LOG, MAX_EVENTS, Result
 from duwang_env.duwang.engine.state import NOBODY, OVER, STATE, Decision
 from duwang_env.duwang.notation import ACTION_NAMES, names
 from duwang_env.duwang.rules import Rules, packed
-from duwang_env.duwang.spaces import checked_actions
+from duwang_env.duwang.views import Event, readable_events
 
+RECORD_FORMAT = "duwang-record/1"
 PLAYERS = ("player_0", "player_1")
 
 
@@ -65,25 +70,33 @@ def determinize(states: np.ndarray, rules: Rules, seen: np.ndarray, pending: int
         raise InputError("no game under these rules gives that observation")
 
 
-class DuwangBatch:
-    """Games that move on their own and stay as they end. `rows` are the caller's own indices."""
+class DuwangBatch(GameBatch):
+    """`logged` keeps each game's latest events, and `history` all its events and moves."""
 
-    def __init__(self, size: int, rules: Rules, *, logged: bool = False) -> None:
+    def __init__(
+        self, size: int, rules: Rules, *, logged: bool = False, history: bool = False
+    ) -> None:
         self.rules = rules
         self.rows = np.arange(size)
         self.states = np.zeros(size, STATE)
-        self.logs = np.zeros(size if logged else 1, LOG)
-        self.logs["on"] = logged
+        self.logs = np.zeros(size if logged or history else 1, LOG)
+        self.logs["on"] = logged or history
+        self._histories = [_History() for _ in range(size * history)]
 
-    def seed(self, seed: int | None, deals: np.ndarray | None = None) -> None:
-        """Give each game the stream of its deal's number, which by default is its row."""
-        numbers = self.rows if deals is None else deals
-        self.states["stream"] = streams(derive(seed, "deals"), numbers)
+    def seed(self, seed: int | None) -> None:
+        self.states["stream"] = streams(derive(seed, "deals"), self.rows)
 
-    def start(self, rows: np.ndarray) -> None:
+    def deal(self, rows: np.ndarray, seed: int | None = None, deals: Any = None) -> None:
+        if seed is not None:
+            numbers = rows if deals is None else deals
+            self.states["stream"][rows] = streams(derive(seed, "deals"), numbers)
         kernels.start_games(self.states, packed(self.rules), self.logs, rows)
+        for row in rows.tolist() if self._histories else ():
+            self._histories[row] = _History()
+            self._histories[row].add(self.logs[row])
 
     def check(self, rows: np.ndarray, actions: object, *, forfeits: bool = False) -> np.ndarray:
+        """The actions, if each is legal or, with `forfeits`, at least in the action space."""
         checked = checked_actions(actions, len(rows))
         index = kernels.first_refused(self.states, rows, checked, forfeits)
         if index != kernels.ALL_LEGAL:
@@ -91,16 +104,51 @@ class DuwangBatch:
             raise refusal(self.states[row], int(checked[index]), f"game {row}: ")
         return checked
 
-    def play(self, rows: np.ndarray, actions: object, *, forfeits: bool = False) -> None:
-        checked = self.check(rows, actions, forfeits=forfeits)
-        kernels.play_games(self.states, packed(self.rules), self.logs, rows, checked)
+    def play(self, rows: np.ndarray, actions: np.ndarray) -> None:
+        moves = slice(None) if actions.min(initial=0) > FORFEIT else actions != FORFEIT
+        self.check(rows[moves], actions[moves])
+        self.play_checked(rows, actions.astype(np.int64, copy=False))
+
+    def play_checked(self, rows: np.ndarray, actions: np.ndarray) -> None:
+        """An action that is not legal forfeits."""
+        kernels.play_games(self.states, packed(self.rules), self.logs, rows, actions)
+        if self._histories:
+            for row, action in zip(rows.tolist(), actions.tolist(), strict=True):
+                self._histories[row].add(self.logs[row], action)
+
+    def movers(self, rows: np.ndarray) -> np.ndarray:
+        over = self.states["decision"][rows] == OVER
+        return np.where(over, np.int64(NO_MOVER), self.states["mover"][rows])
 
     def observe(
         self, rows: np.ndarray, players: np.ndarray | None = None
     ) -> tuple[np.ndarray, np.ndarray]:
         return observe(self.states, self.rules, rows, players)
 
-    def events(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def returns(self, rows: np.ndarray) -> np.ndarray:
+        return self.rewards(0)[rows, None] * np.array([1.0, -1.0]) + 0.0  # which is never -0.0
+
+    def truncated(self, rows: np.ndarray) -> np.ndarray:
+        return (self.over & (self.states["winner"] == NOBODY))[rows]
+
+    def snapshot(self, rows: np.ndarray) -> np.ndarray:
+        return self.states[rows]
+
+    def events(self, rows: np.ndarray) -> list[list[Event]]:
+        seats = self.states["mover"][rows].tolist()
+        return [self._histories[row].news(seat) for row, seat in zip(rows, seats, strict=True)]
+
+    def record(self, row: int) -> dict[str, Any]:
+        history = self._histories[row]
+        events = np.concatenate(history.steps)
+        return {
+            "format": RECORD_FORMAT,
+            "rules": self.rules.changes(),
+            "draws": [ACTION_NAMES[card] for card in events[events[:, KIND] == Result.DRAW, CARD]],
+            "moves": [ACTION_NAMES[action] for action in history.moves],
+        }
+
+    def latest_events(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The events of each row's latest step, in order, and the row of each."""
         sizes = self.logs["size"][rows]
         index, slot = np.nonzero(np.arange(min(sizes.max(initial=0), MAX_EVENTS)) < sizes[:, None])
@@ -114,3 +162,19 @@ class DuwangBatch:
         """For one player a game: +1, -1, or 0 while there is no winner."""
         winners = self.states["winner"]
         return np.where(winners == NOBODY, 0, np.where(winners == players, 1, -1))
+
+
+class _History:
+    def __init__(self) -> None:
+        self.steps: list[np.ndarray] = []  # the events of each
+        self.moves: list[int] = []
+        self._told = [0, 0]  # steps, by seat
+
+    def add(self, log: np.void, action: int = FORFEIT) -> None:
+        self.steps.append(log["events"][: log["size"]].copy())
+        if action != FORFEIT:
+            self.moves.append(action)
+
+    def news(self, seat: int) -> list[Event]:
+        steps, self._told[seat] = self.steps[self._told[seat] :], len(self.steps)
+        return [event for step in steps for event in readable_events(seat, step)]

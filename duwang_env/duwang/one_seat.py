@@ -5,16 +5,29 @@ from typing import Any
 import gymnasium
 import numpy as np
 
+from duwang_env.core.driver import Agent, AgentDriver
 from duwang_env.core.errors import InputError, one_of
 from duwang_env.core.seeds import derive
 from duwang_env.duwang import rendering, spaces
 from duwang_env.duwang.game import Game
 from duwang_env.duwang.notation import action_id
 from duwang_env.duwang.rules import Rules
-from duwang_env.duwang.seating import Agent, Seated
 from duwang_env.duwang.single import SingleGame
+from duwang_env.duwang.spec import DuwangSpec
 
 SEATS = (0, 1, "random")
+
+
+class _RandomOpponent:
+    def reset(self, rules: Rules, seed: int) -> None:
+        self._random = np.random.default_rng(seed)
+
+    def act(self, observations: np.ndarray, action_masks: np.ndarray) -> np.ndarray:
+        return ((1 + self._random.random(action_masks.shape)) * action_masks).argmax(axis=1)
+
+
+def opponent_driver(opponent: Agent | None, rules: Rules) -> AgentDriver:
+    return AgentDriver(_RandomOpponent() if opponent is None else opponent, DuwangSpec(rules))
 
 
 class OneSeatEnv(SingleGame, gymnasium.Env):
@@ -34,8 +47,8 @@ class OneSeatEnv(SingleGame, gymnasium.Env):
         self._configure(rules, render_mode, illegal)
         one_of("seat", seat, SEATS)
         self._seat_choice = seat
-        self._opponent = Seated(opponent)
-        self._game_id = np.zeros(1, np.int64)
+        self._opponent = opponent_driver(opponent, self.rules)
+        self._game_id = 0
         self._finished = False
         self.observation_space = spaces.observation_space()
         self.action_space = spaces.action_space()
@@ -45,11 +58,10 @@ class OneSeatEnv(SingleGame, gymnasium.Env):
     ) -> tuple[np.ndarray, dict[str, Any]]:
         game = self._deal(self._game, seed, options)
         super().reset(seed=None if seed is None else int(seed))
-        self._opponent.forget(self._game_id)
         if seed is not None or self._game is None:
-            self._opponent.reset(self.rules, derive(seed, "opponent"))
+            self._opponent.reset(derive(seed, "opponent"))
             # Ids far apart keep games distinct for an opponent that several environments share.
-            self._game_id[0] = derive(seed, "game ids") >> 2
+            self._game_id = derive(seed, "game ids") >> 2
         self._game_id += 1
         choice = self.np_random.integers(2) if self._seat_choice == "random" else self._seat_choice
         self._seat = int(choice)
@@ -87,16 +99,8 @@ class OneSeatEnv(SingleGame, gymnasium.Env):
         return seen["observation"], {"action_mask": mask, "seat": self._seat}
 
     def _let_opponent_play(self, game: Game) -> None:
-        other = 1 - self._seat
-        while True:
-            if self._opponent.wants_events:
-                events = game._raw_events(since=-1)
-                self._opponent.hear(events, self._game_id.repeat(len(events)))
-            if game.player != other:
-                return
-            observation, mask = (array[None] for array in game.observe(other).values())
+        while game.player == 1 - self._seat:
             try:
-                actions = self._opponent.act(observation, mask, self._game_id, np.array([other]))
-                game.play(actions[0])
+                game.play(self._opponent.choose(game, self._game_id))
             except InputError as error:
                 raise type(error)(f"the opponent's move failed: {error}") from error

@@ -7,6 +7,8 @@ import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
+from duwang_env.core.arrays import checked_actions
+from duwang_env.core.driver import Agent
 from duwang_env.core.errors import InputError, one_of, whole_number
 from duwang_env.core.seeds import derive
 from duwang_env.core.validation import MAX_BATCH
@@ -14,9 +16,8 @@ from duwang_env.duwang import spaces
 from duwang_env.duwang.engine.chance import streams
 from duwang_env.duwang.engine.state import NOBODY
 from duwang_env.duwang.game_batch import DuwangBatch, forfeits_on
-from duwang_env.duwang.one_seat import SEATS
+from duwang_env.duwang.one_seat import SEATS, opponent_driver
 from duwang_env.duwang.rules import Rules, checked_rules
-from duwang_env.duwang.seating import Agent, seated
 from duwang_env.duwang.single import NOT_RESET
 
 
@@ -41,8 +42,8 @@ class OneSeatVectorEnv(VectorEnv):
         self.rules = checked_rules(rules)
         self._seat_choice = seat
         self._forfeits = forfeits_on(illegal)
-        self._opponent = seated(opponent)
-        self._games = DuwangBatch(self.num_envs, self.rules, logged=self._opponent.wants_events)
+        self._opponent = opponent_driver(opponent, self.rules)
+        self._games = DuwangBatch(self.num_envs, self.rules, history=self._opponent.wants_events)
         self._seats = np.zeros(self.num_envs, np.int64)
         self._game_ids = self._games.rows.copy()
         self._masks: np.ndarray | None = None
@@ -59,7 +60,7 @@ class OneSeatVectorEnv(VectorEnv):
         if seed is not None or self._masks is None:
             self._games.seed(seed)
             super().reset(seed=None if seed is None else int(seed))
-            self._opponent.reset(self.rules, derive(seed, "opponent"))
+            self._opponent.reset(derive(seed, "opponent"))
             self._seat_key = derive(seed, "seats")
             self._game_ids = self._games.rows << 32
         self._restart(self._games.rows)
@@ -69,12 +70,12 @@ class OneSeatVectorEnv(VectorEnv):
         if self._masks is None:
             raise gymnasium.error.ResetNeeded(NOT_RESET)
         batch = self._games
-        moves = spaces.checked_actions(actions, self.num_envs)
+        moves = checked_actions(actions, self.num_envs)
         before = [array.copy() for array in self._changing()]
         try:
             # A game can be over before the learner's first move; any action collects its result.
             rows = np.flatnonzero(~batch.over)
-            batch.play(rows, moves[rows], forfeits=self._forfeits)
+            batch.play_checked(rows, batch.check(rows, moves[rows], forfeits=self._forfeits))
             self._let_opponent_play(rows)
             over, rewards = batch.over, batch.rewards(self._seats).astype(np.float32)
             truncated = over & (batch.states["winner"] == NOBODY)
@@ -97,28 +98,19 @@ class OneSeatVectorEnv(VectorEnv):
         return self._games.states.view(np.uint8), self._seats, self._game_ids
 
     def _restart(self, rows: np.ndarray) -> None:
-        self._opponent.forget(self._game_ids[rows])
         self._game_ids[rows] += 1
         if self._seat_choice == "random":
             self._seats[rows] = streams(self._seat_key, self._game_ids[rows]) >> 63
         else:
             self._seats[rows] = self._seat_choice
-        self._games.start(rows)
+        self._games.deal(rows)
         self._let_opponent_play(rows)
 
     def _let_opponent_play(self, rows: np.ndarray) -> None:
         batch = self._games
-        while True:
-            if self._opponent.wants_events:
-                events, event_rows = batch.events(rows)
-                self._opponent.hear(events, self._game_ids[event_rows])
-            rows = rows[((batch.states["mover"] != self._seats) & ~batch.over)[rows]]
-            if not len(rows):
-                return
+        while len(rows := rows[batch.movers(rows) == 1 - self._seats[rows]]):
             try:
-                ids, seats = self._game_ids[rows], 1 - self._seats[rows]
-                moves = self._opponent.act(*batch.observe(rows), ids, seats)
-                batch.play(rows, moves, forfeits=self._opponent.forfeits)
+                batch.play_checked(rows, self._opponent.act(batch, rows, self._game_ids[rows]))
             except InputError as error:
                 raise type(error)(f"the opponent's move failed: {error}") from error
 

@@ -5,12 +5,13 @@ from typing import Any
 import gymnasium
 import numpy as np
 
+from duwang_env.core.driver import AgentDriver, RandomAgent
 from duwang_env.core.errors import InputError, one_of
 from duwang_env.core.seeds import derive
 from duwang_env.kingdom_war.content import Content
 from duwang_env.kingdom_war.dealer import MODES, Dealer
 from duwang_env.kingdom_war.options import Options, checked_options
-from duwang_env.kingdom_war.seating import Seated
+from duwang_env.kingdom_war.spec import KingdomWarSpec
 
 _PASS = 0
 
@@ -33,7 +34,9 @@ class OneSeatEnv(Dealer, gymnasium.Env[np.ndarray, int]):
     ) -> None:
         self._configure(checked_options(options, **changes), content, render_mode, illegal)
         one_of("seat", seat, (*range(self.options.seats), "random"))
-        self._opponent, self._wanted_seat, self._seat = Seated(opponent, self.content), seat, 0
+        agent = RandomAgent() if opponent is None else opponent
+        self._opponent = AgentDriver(agent, KingdomWarSpec(self.options, self.content))
+        self._wanted_seat, self._seat = seat, 0
         self.observation_space = self._box()
         self.action_space = gymnasium.spaces.Discrete(len(self.action_names))
 
@@ -44,7 +47,9 @@ class OneSeatEnv(Dealer, gymnasium.Env[np.ndarray, int]):
         super().reset(seed=seed)
         drawn = int(self._deals.integers(self.options.seats))
         self._seat = drawn if self._wanted_seat == "random" else int(self._wanted_seat)
-        self._opponent.reset(self.options, derive(self.game.seed, "opponent"))
+        self._opponent.reset(derive(self.game.seed, "opponent"))
+        # Ids far apart keep games distinct for an opponent that several environments share.
+        self._first_id: Any = derive(self.game.seed, "game ids") >> 2
         self._ended = False
         return self._catch_up()
 
@@ -60,8 +65,8 @@ class OneSeatEnv(Dealer, gymnasium.Env[np.ndarray, int]):
         return observation, float(outcome.rewards[self._seat]), not truncated, truncated, info
 
     def _catch_up(self) -> tuple[np.ndarray, dict[str, Any]]:
-        while self.game.player not in (None, self._seat):
-            self._opponent.move([self.game])
+        while (seat := self.game.player) not in (None, self._seat):
+            self.game.play(self._opponent.choose(self.game, self._first_id + seat))
         observation, self._mask = self.game.observe(self._seat).values()
         self._mask[_PASS] |= not self._mask.any()  # a learner cannot sample from nothing
         if self.render_mode == "human":

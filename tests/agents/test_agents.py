@@ -10,9 +10,9 @@ from duwang_agents import load
 from duwang_env import InputError
 from duwang_env.duwang_v0 import ACTION_NAMES, Game, Rules, batch
 from duwang_training import match
-from duwang_training.arena.play import blocks, play_block
+from duwang_training.arena.schedule import blocks
 from hands import position
-from helpers import FirstLegal, as_batch, field, rule_sets, seeds
+from helpers import FirstLegal, as_batch, field, play_block, rule_sets, seeds
 
 
 def heuristic_move(game):

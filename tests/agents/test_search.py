@@ -5,9 +5,9 @@ from hypothesis import given, settings
 from duwang_agents import load
 from duwang_env.duwang_v0 import Rules
 from duwang_training import match
-from duwang_training.arena.play import blocks, play_block
+from duwang_training.arena.schedule import blocks
 from hands import position
-from helpers import FIXTURES, as_batch, rule_sets, seeds
+from helpers import FIXTURES, as_batch, play_block, rule_sets, seeds
 
 UNTRAINED = f"{FIXTURES / 'checkpoint-1.safetensors'}"
 

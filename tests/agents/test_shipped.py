@@ -3,7 +3,8 @@ from itertools import pairwise
 
 import pytest
 
-from duwang_agents.loading import SHIPPED, checkpoint_of, file_of
+from duwang_agents.duwang.players import SHIPPED
+from duwang_agents.loading import checkpoint_of, file_of
 from duwang_training import match
 from duwang_training.games.duwang import ladder
 from helpers import ROOT

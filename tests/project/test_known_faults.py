@@ -14,14 +14,14 @@ from sb3_contrib.common.maskable.utils import get_action_masks
 from stable_baselines3.common.vec_env import SubprocVecEnv
 
 from duwang_agents import load
-from duwang_env import IllegalMoveError, duwang_v0
+from duwang_env import IllegalMoveError, duwang_v0, load_game
 from duwang_env.core.seeds import derive
 from duwang_env.duwang_v0 import Rules
 from duwang_training import Settings, match, sb3_env, train
-from duwang_training.arena.play import scores
-from duwang_training.games.duwang.vec_envs import SelfPlayGames
-from duwang_training.ppo.buffer import TwoSeatBuffer
-from helpers import FirstLegal, field, random_actions
+from duwang_training.games.duwang.encoding import DuwangEncoding
+from duwang_training.ppo.buffer import SeatBuffer, ZeroSumBuffer
+from duwang_training.ppo.vec_envs import SelfPlayVecEnv
+from helpers import FirstLegal, field, random_actions, scores
 
 NAME = "duwang_env:Duwang-v0"
 SHORT = Rules(start_hp=5)
@@ -39,26 +39,31 @@ def play_aec(env, seed):
     return list(totals.values()), movers[:-2]
 
 
-def self_play_rollout(rules, steps=150):
-    """Fill a buffer as training does, with a critic that says 0 and lambda 1."""
-    games, random = SelfPlayGames(8, rules, seed=0), np.random.default_rng(0)
-    buffer = TwoSeatBuffer(
-        steps, games.observation_space, games.action_space, "cpu", 1, 1, 8, games=games, seed=0
-    )
+def self_play_rollout(rules, kind=ZeroSumBuffer, steps=150):
+    """Fill a buffer as training does, with a critic that says 0 and lambda 1. The history is
+    that of the public batch, given the same deals and moves."""
+    encoding, random = DuwangEncoding(), np.random.default_rng(0)
+    games = SelfPlayVecEnv(load_game(rules=rules), 8, 0, encoding)
+    spaces = games.observation_space, games.action_space
+    buffer = kind(steps, *spaces, "cpu", 1, 1, 8, games=games, seed=0, kept_share=1)
     observations, starts, zeros, history = games.reset(), np.ones(8, bool), torch.zeros(8), []
+    twin = duwang_v0.batch(8, seed=0, rules=rules)
+    step = twin.reset()
     for _ in range(steps):
-        movers, moves = games._step.player, random_actions(games.action_masks(), random)
+        movers, moves = step.player, random_actions(games.action_masks(), random)
+        step = twin.step(encoding.decode(moves))
         following, rewards, dones, infos = games.step(moves)
         assert not any(infos)
         buffer.add(observations, moves, rewards, starts, zeros, zeros)
-        history.append((movers, games._step))
+        history.append((movers, step))
         observations, starts = following, dones
     buffer.compute_returns_and_advantage(zeros, starts)
     return buffer.returns, history
 
 
-def test_1_every_decision_is_credited_with_its_own_seats_result():
-    returns, history = self_play_rollout(SHORT)
+@pytest.mark.parametrize("kind", [ZeroSumBuffer, SeatBuffer])
+def test_1_every_decision_is_credited_with_its_own_seats_result(kind):
+    returns, history = self_play_rollout(SHORT, kind)
     results = np.zeros((8, 2))
     for step in reversed(range(len(history))):
         movers, outcome = history[step]

@@ -10,7 +10,10 @@ import numpy as np
 from hypothesis import strategies as st
 
 from duwang_app.cli import main
+from duwang_env import load_game
 from duwang_env.duwang_v0 import ACTION_NAMES, OBSERVATION_SLICES, Game, Rules
+from duwang_training.arena.schedule import Schedule, match_lineups
+from duwang_training.arena.scoring import own_seat, seat_scores
 
 ROOT = Path(__file__).parents[2]
 FIXTURES = ROOT / "tests" / "fixtures"
@@ -76,6 +79,17 @@ def as_batch(game):
 class FirstLegal:
     def act(self, observations, action_masks):
         return action_masks.argmax(axis=1)
+
+
+def play_block(agents, rules, seed, deals, watcher=None):
+    """The first agent's scores in Duwang, by deal and by its seat."""
+    game = load_game(rules=rules)
+    outcomes = Schedule(game, seed, match_lineups(2)).play_block(agents, deals, watcher)
+    return own_seat(seat_scores(game, outcomes)).copy()
+
+
+def scores(agents, rules, seed, deals, watcher=None):
+    return play_block(agents, rules, seed, range(deals), watcher)
 
 
 def duwang(*arguments):

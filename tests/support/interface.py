@@ -5,6 +5,7 @@ import inspect
 import json
 import random
 import sys
+import types
 import typing
 from pathlib import Path
 
@@ -65,8 +66,11 @@ def inner_fields(name, hint, exported):
         yield name, [field.name for field in dataclasses.fields(hint)]
         for field in dataclasses.fields(hint):
             yield from inner_fields(f"{name}.{field.name}", field.type, exported)
-    for part in typing.get_args(hint):
-        yield from inner_fields(name, part, exported)
+    for place, part in enumerate(typing.get_args(hint)):
+        other_kind = place and isinstance(hint, types.UnionType) and dataclasses.is_dataclass(part)
+        yield from inner_fields(
+            f"{name} as {part.__name__}" if other_kind else name, part, exported
+        )
 
 
 def offers(name, thing, exported):

@@ -1,13 +1,13 @@
 """Training, matches and studies. Importing this needs no extra; whatever trains does."""
 
-from duwang_training.arena.match import MatchResult, match
+from duwang_training.arena.match import MatchResult, TableMatchResult, match
 from duwang_training.arena.tournament import TournamentResult, tournament
 from duwang_training.games.duwang.sb3 import sb3_env
 from duwang_training.games.duwang.study import StudyResult, study
 from duwang_training.lab.balance import BalanceResult, balance
 from duwang_training.lab.sweep import SweepResult, sweep
 from duwang_training.lab.tune import TuneResult, tune
-from duwang_training.ppo.exploit import ExploitResult, exploit
+from duwang_training.ppo.exploit import ExploitResult, TableExploitResult, exploit
 from duwang_training.ppo.run import TrainResult, train
 from duwang_training.ppo.settings import Settings
 from duwang_training.stats.intervals import Estimate
@@ -20,6 +20,8 @@ __all__ = [
     "Settings",
     "StudyResult",
     "SweepResult",
+    "TableExploitResult",
+    "TableMatchResult",
     "TournamentResult",
     "TrainResult",
     "TuneResult",

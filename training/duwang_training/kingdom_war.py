@@ -1,7 +1,82 @@
-"""Training, matches and the balance report for Kingdom War."""
+"""Kingdom War's balance report, and `match` and `train` with that game filled in."""
 
+from dataclasses import dataclass
+from typing import Any
+
+import duwang_training
+from duwang_agents import Agent
+from duwang_env.core.files import PathLike
+from duwang_env.kingdom_war.content import Content
+from duwang_env.kingdom_war.options import Options
+from duwang_env.kingdom_war.spec import KingdomWarSpec
 from duwang_training.games.kingdom_war.balance import BalanceResult, balance
-from duwang_training.games.kingdom_war.match import MatchResult, match
-from duwang_training.games.kingdom_war.train import Settings, TrainResult, train
+from duwang_training.games.kingdom_war.learner import Settings
+from duwang_training.games.kingdom_war.results import WarResult
 
 __all__ = ["BalanceResult", "MatchResult", "Settings", "TrainResult", "balance", "match", "train"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class MatchResult(WarResult, duwang_training.TableMatchResult):
+    """A `duwang_training.TableMatchResult` that also has `options` and `content`."""
+
+    FORMAT = "kingdom-war-match/1"
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrainResult(WarResult, duwang_training.TrainResult):
+    """A `duwang_training.TrainResult` that also has `options` and `content`."""
+
+    FORMAT = "kingdom-war-training/1"
+
+
+def match(
+    first: Agent | PathLike,
+    second: Agent | PathLike,
+    *,
+    options: Options | None = None,
+    content: Content | None = None,
+    games: int | None = None,
+    seed: int | None = None,
+    workers: int | None = None,
+    ray: str | None = None,
+    progress: bool = False,
+    **more: Any,
+) -> MatchResult:
+    """`duwang_training.match` for Kingdom War under these `options` and `content`.
+
+    Example:
+        >>> match("heuristic", "random", games=6, options=Options(seats=3)).games
+        6
+    """
+    more |= {"games": games, "seed": seed, "workers": workers, "ray": ray, "progress": progress}
+    game = KingdomWarSpec(content=content)
+    return MatchResult(
+        **vars(duwang_training.match(first, second, game=game, rules=options, **more))
+    )
+
+
+def train(
+    out: PathLike | None = None,
+    *,
+    options: Options | None = None,
+    content: Content | None = None,
+    minutes: float | None = None,
+    steps: int | None = None,
+    seed: int | None = None,
+    settings: Settings | None = None,
+    device: str = "cpu",
+    threads: int | None = None,
+    resume: bool = False,
+    progress: bool = False,
+) -> TrainResult:
+    """`duwang_training.train` for Kingdom War under these `options` and `content`.
+
+    Example:
+        >>> train(steps=1, options=Options(seats=3), settings=Settings(evaluation_deals=6)).steps
+        4096
+    """
+    run: dict[str, Any] = {"minutes": minutes, "steps": steps, "seed": seed, "settings": settings}
+    run |= {"device": device, "threads": threads, "resume": resume, "progress": progress}
+    game = KingdomWarSpec(content=content)
+    return TrainResult(**vars(duwang_training.train(out, game=game, rules=options, **run)))

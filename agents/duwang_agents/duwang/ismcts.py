@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from open_spiel.python.algorithms import ismcts, mcts
 
-from duwang_agents.sampling import SeededAgent
+from duwang_agents.duwang.seeded import SeededAgent
 from duwang_env import duwang_v0
 from duwang_env.duwang.engine.kernels import play_out
 from duwang_env.duwang.game_batch import DuwangBatch, packed

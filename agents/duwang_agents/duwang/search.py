@@ -13,7 +13,8 @@ from duwang_agents.duwang.heuristic.planning import MAX_DEPTH, PLAN_STEP
 from duwang_agents.duwang.heuristic.rollouts import roll_out
 from duwang_agents.duwang.network.agent import NetworkAgent
 from duwang_agents.duwang.network.features import MOVE_OF, MOVES, actions_for, ways_to_move
-from duwang_agents.sampling import SeededAgent, pick
+from duwang_agents.duwang.seeded import SeededAgent
+from duwang_agents.sampling import pick
 from duwang_env.duwang.engine.chance import streams
 from duwang_env.duwang.engine.layout import VIEW
 from duwang_env.duwang.game_batch import DuwangBatch, determinize

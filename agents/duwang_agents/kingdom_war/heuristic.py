@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from duwang_agents.kingdom_war.arrays import checked
 from duwang_agents.kingdom_war.card_values import (
     ORDER_COSTS,
     card_worth,
@@ -15,11 +14,12 @@ from duwang_agents.kingdom_war.card_values import (
 )
 from duwang_agents.kingdom_war.observation import Reading, things
 from duwang_agents.kingdom_war.play_phase import gift_score, kind_score, play_score
-from duwang_env.kingdom_war.content import Content
+from duwang_agents.sampling import checked
 from duwang_env.kingdom_war.definitions import Card, CardKind, General
 from duwang_env.kingdom_war.encoding import layout_of
 from duwang_env.kingdom_war.factions import can_pair
 from duwang_env.kingdom_war.fields import SEAT_NAMES
+from duwang_env.kingdom_war.spec import KingdomWarSpec
 
 
 def _liking(now: Reading, role: str) -> float:
@@ -147,17 +147,18 @@ _SCORERS: dict[str, Callable[[Any, Reading], float]] = {
 
 
 class HeuristicAgent:
-    def __init__(self, content: Content) -> None:
+    def __init__(self, game: KingdomWarSpec) -> None:
+        self._game, content = game, game.content
         self._content, self._layout = content, layout_of(content)
         named = things(content) | {name: step for step, name in enumerate(SEAT_NAMES)}
         self._options = [named.get(name, name) for name in self._layout.actions]
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Cards are compared by identity, so a copy must look them up in its own content."""
-        return type(self), (self._content,)
+        return type(self), (self._game,)
 
     def act(self, observations: np.ndarray, action_masks: np.ndarray) -> np.ndarray:
-        rows = zip(*checked(self._layout, observations, action_masks), strict=True)
+        rows = zip(*checked(self._game, observations, action_masks), strict=True)
         return np.array([self._choose(*row) for row in rows], np.int64)
 
     def _choose(self, observation: np.ndarray, mask: np.ndarray) -> int:

@@ -1,34 +1,33 @@
-"""The trained player, written once for NumPy and torch.
+"""Kingdom War's network.
 
 Cards of one kind share a logit, and a seat's logit is read off that seat's own features, so that
 what is learned about one card or seat holds for the others.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
-from duwang_agents import checkpoints
-from duwang_agents.duwang.network.layers import NUMPY, Backend
-from duwang_agents.kingdom_war.arrays import checked
-from duwang_agents.sampling import pick
-from duwang_env import InputError
-from duwang_env.core.files import PathLike
-from duwang_env.kingdom_war.content import Content
+from duwang_agents.checkpoints import Tensors
+from duwang_agents.network import Architecture, Backend, Sizes
 from duwang_env.kingdom_war.encoding import layout_of
 from duwang_env.kingdom_war.fields import SEAT_FLAGS, SEAT_NAMES, SEAT_NUMBERS
-from duwang_env.kingdom_war.options import ENVIRONMENT, MOST_SEATS
+from duwang_env.kingdom_war.options import MOST_SEATS
+from duwang_env.kingdom_war.spec import KingdomWarSpec
 
 _PER_SEAT = len(SEAT_NUMBERS) + len(SEAT_FLAGS)
 
 
-class Wiring:
-    def __init__(self, content: Content) -> None:
-        self.layout = layout = layout_of(content)
+class TableArchitecture(Architecture):
+    output_gains = {"action_logits": 0.01, "group_logits": 0.01, "seat_query": 0.01, "value": 0.1}  # noqa: RUF012
+
+    def __init__(self, game: KingdomWarSpec) -> None:
+        super().__init__(game)
+        self.layout = layout = layout_of(game.content)
         self._first_seat = layout.actions.index(SEAT_NAMES[0])
         self._asked = slice(layout.slices["question"].start, layout.slices["about"].stop)
-        kinds = {card.name: card.kind.counts_as for card in content.cards}
+        kinds = {card.name: card.kind.counts_as for card in game.content.cards}
         groups = {
             name: at
             for at, name in enumerate(dict.fromkeys(kinds.get(a, a) for a in layout.actions))
@@ -36,7 +35,14 @@ class Wiring:
         self._groups = len(groups)
         self._group_of = np.array([groups[kinds.get(name, name)] for name in layout.actions])
 
-    def sizes(self, width: int) -> dict[str, tuple[int, int]]:
+    def dimensions(self, weights: Tensors) -> dict[str, int]:
+        return {"width": np.size(weights.get("first.bias", ()))}
+
+    def features(self, observations: np.ndarray) -> np.ndarray:
+        return observations
+
+    def sizes(self, dimensions: Mapping[str, int]) -> Sizes:
+        width = dimensions["width"]
         wide = width + self._asked.stop - self._asked.start
         return {
             "first": (width, self.layout.size),
@@ -48,9 +54,7 @@ class Wiring:
         }
 
     def forward(self, weights: Mapping[str, Any], seen: Any, backend: Backend) -> tuple[Any, Any]:
-        def layer(name: str, inputs: Any) -> Any:
-            return backend.linear(inputs, weights[f"{name}.weight"], weights[f"{name}.bias"])
-
+        layer = backend.layers(weights)
         games, join, slices = len(seen), backend.join, self.layout.slices
         trunk = backend.relu(layer("second", backend.relu(layer("first", seen))))
         wide = join([trunk, seen[:, self._asked]], 1)
@@ -60,47 +64,3 @@ class Wiring:
         first, last = self._first_seat, self._first_seat + MOST_SEATS
         fit = logits[:, first:last] + (seats * layer("seat_query", wide)[:, None]).sum(2)
         return join([logits[:, :first], fit, logits[:, last:]], 1), layer("value", trunk)[:, 0]
-
-
-def environment_of(content: Content) -> str:
-    standard = content._layout_digest == Content.standard()._layout_digest
-    return ENVIRONMENT if standard else f"{ENVIRONMENT} with content {content._layout_digest}"
-
-
-def read(path: PathLike, content: Content) -> checkpoints.Checkpoint:
-    def sizes(weights: checkpoints.Tensors) -> dict[str, tuple[int, int]]:
-        return Wiring(content).sizes(np.size(weights.get("first.bias", ())))
-
-    return checkpoints.read(path, environment_of(content), sizes)
-
-
-class SamplingAgent:
-    """It samples the probabilities that `policy` gives for checked observations and masks."""
-
-    def __init__(self, policy: Callable[[np.ndarray, np.ndarray], Any], content: Content) -> None:
-        self._policy, self._content = policy, content
-        self._random = np.random.default_rng()
-
-    def reset(self, options: object, seed: int) -> None:
-        self._random = np.random.default_rng(seed)
-
-    def probabilities(self, observations: np.ndarray, action_masks: np.ndarray) -> np.ndarray:
-        odds = self._policy(*checked(layout_of(self._content), observations, action_masks))
-        if not np.isfinite(odds.sum()):
-            raise InputError("observations must be finite, but hold NaN or infinity")
-        return odds
-
-    def act(self, observations: np.ndarray, action_masks: np.ndarray) -> np.ndarray:
-        odds = self.probabilities(observations, action_masks)
-        return pick(odds, self._random.random(len(odds)))
-
-
-class NetworkAgent(SamplingAgent):
-    def __init__(self, weights: checkpoints.Tensors, content: Content) -> None:
-        super().__init__(self._softmax, content)
-        self.weights, self._wiring = dict(weights), Wiring(content)
-
-    def _softmax(self, seen: np.ndarray, legal: np.ndarray) -> np.ndarray:
-        logits = np.where(legal, self._wiring.forward(self.weights, seen, NUMPY)[0], -np.inf)
-        odds = np.exp(logits - logits.max(axis=1, keepdims=True))
-        return odds / odds.sum(axis=1, keepdims=True)

@@ -7,10 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from duwang_agents.loading import SHIPPED, load, parcel_of
+from duwang_agents.duwang.players import SHIPPED
+from duwang_agents.loading import load, packed_agent
 from duwang_app.games.duwang.coach import Choice
 from duwang_app.games.duwang.storyboard import Frame, Storyboard
-from duwang_env import IllegalMoveError, InputError
+from duwang_env import IllegalMoveError, InputError, load_game
 from duwang_env.core.errors import unknown
 from duwang_env.core.seeds import derive
 from duwang_env.duwang.game_batch import PLAYERS
@@ -33,15 +34,15 @@ class Roster:
     def __init__(self, names: Sequence[str] = ()) -> None:
         for name in names:
             load(name)
-        self._parcels = {name: parcel_of(name) for name in (*names, *_BUILT_IN)}
+        self._parcels = {name: packed_agent(name, load_game()) for name in (*names, *_BUILT_IN)}
         self.names = list(self._parcels)
 
     def seat(self, name: str) -> GuardedAgent:
         if name not in self._parcels:
             raise unknown("agent", name, self.names)
         parcel = self._parcels[name]
-        entrant = GuardedAgent(parcel.open() if parcel else name)
-        entrant.name, entrant.spec = name, None if parcel else name
+        entrant = GuardedAgent(parcel.open(load_game()) if parcel else name, load_game())
+        entrant.name, entrant.source = name, None if parcel else name
         return entrant
 
 
@@ -52,7 +53,6 @@ class HumanGame:
         self.seat: int | None = None  # the person's
         self.choices: list[Choice] = []
         self._agents: dict[int, tuple[GuardedAgent, int]] = {}
-        self._steps_heard = 0
         self._stopped: tuple[str, int, str] | None = None  # how, who, and the cause
         self._position = game.record().get("position")
         self._boards: dict[Viewer, Storyboard] = {}
@@ -85,9 +85,10 @@ class HumanGame:
             if side is None:
                 sitting.seat = seat
             else:
-                side.reset(rules, derive(seed, "side", seat))
+                side.game = load_game(rules=rules)
+                side.reset(derive(seed, "side", seat))
                 # An import may be one object for all games; our own agents' luck follows the id.
-                sitting._agents[seat] = side, next(_GAME_IDS) if side.spec else 0
+                sitting._agents[seat] = side, next(_GAME_IDS) if side.source else 0
         sitting._let_agents_move()
         return sitting
 
@@ -101,14 +102,9 @@ class HumanGame:
     def _let_agents_move(self) -> None:
         game = self.game
         while (seat := game.player) in self._agents and seat is not None:
-            events, self._steps_heard = game._raw_events(self._steps_heard), len(game._events)
-            for listener, game_id in self._agents.values():
-                if listener.wants_events:
-                    listener.hear(events, np.full(len(events), game_id))
             agent, game_id = self._agents[seat]
-            seen = (array[None] for array in game.observe(seat).values())
-            (action,) = agent.act(*seen, np.array([game_id]), np.array([seat]))  # type: ignore[call-arg]
-            if cause := agent.conduct.first_cause:
+            action = agent.choose(game, game_id)
+            if cause := agent.faults.first_cause:
                 self._stopped = "forfeit", seat, cause
                 return
             game.play(int(action))

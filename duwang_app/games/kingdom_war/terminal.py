@@ -11,11 +11,13 @@ from duwang_app.console import Desk
 from duwang_app.games.kingdom_war.replay import ending
 from duwang_app.games.kingdom_war.telling import Teller
 from duwang_app.options import printable
+from duwang_env import InputError
 from duwang_env.core.errors import whole_number
 from duwang_env.core.seeds import derive
+from duwang_env.kingdom_war.spec import KingdomWarSpec
 from duwang_env.kingdom_war.views import Asked, SeatView, View
 from duwang_env.kingdom_war_v0 import Content, Game, Options
-from duwang_training.games.kingdom_war.tables import Player, let_move
+from duwang_training.arena.guarded import GuardedAgent
 
 _SHOWN_STATES = ("chained", "face_down", "exiled", "drunk", "silenced")
 
@@ -150,19 +152,22 @@ def play(
     content: Content | None,
 ) -> None:
     game = Game(options, seed=seed, content=content)
-    agent = Player(opponent, game.content).seated
+    agent = GuardedAgent(opponent, KingdomWarSpec(game.options, game.content))
     seats = game.options.seats
     seat = (
         derive(game.seed, "seat") % seats
         if seat is None
         else whole_number("seat", seat, 0, seats - 1)
     )
-    agent.reset(game.options, derive(game.seed, "opponent"))
+    agent.reset(derive(game.seed, "opponent"))
     terminal = _Terminal(game, seat, language, out)
     with terminal.desk.seated(lambda: game.outcome is not None):
         while game.player is not None:
             if game.player == seat:
                 terminal.ask()
             else:
-                let_move(agent, [game])
+                action = agent.choose(game, game.player)
+                if cause := agent.faults.first_cause:
+                    raise InputError(f"a move by {agent.name} failed: it {cause}")
+                game.play(action)
         terminal.finish()

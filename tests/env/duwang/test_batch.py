@@ -116,7 +116,7 @@ def test_the_state_fits_in_256_bytes():
 def test_random_playouts_last_as_long_as_random_play_through_the_batch():
     batch = DuwangBatch(2000, SHORT)
     batch.seed(0)
-    batch.start(batch.rows)
+    batch.deal(batch.rows)
     length = kernels.play_out(batch.states, packed(SHORT), batch.logs) / 2000
     assert batch.over.all()
     games, random = duwang_v0.batch(2000, seed=1, rules=SHORT), np.random.default_rng(0)

@@ -172,7 +172,7 @@ def test_an_agent_with_memory_gets_each_seats_own_events_once():
 def test_an_agent_for_other_content_of_the_same_size_is_refused():
     lady = {"factions": ["shu"], "hp": 3, "skills": ["zuo_ci"]}
     content = Content.standard().extended({"generals": {"zuo_ci": False, "lady": lady}})
-    with pytest.raises(InputError, match="loaded for other generals"):
+    with pytest.raises(InputError, match="the same game and content"):
         gymnasium.make(
             "KingdomWar-v0", content=content, opponent=load("heuristic", game="kingdom-war")
         )

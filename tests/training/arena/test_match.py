@@ -5,15 +5,15 @@ from sb3_contrib import QRDQN, MaskablePPO
 from stable_baselines3 import DQN, PPO
 
 from duwang_agents import load
-from duwang_env import InputError
+from duwang_env import InputError, load_game
 from duwang_env.duwang_v0 import Game, Rules
 from duwang_training import match, sb3_env
 from duwang_training.arena.guarded import GuardedAgent
-from duwang_training.arena.play import play_block
-from duwang_training.arena.scoring import score, tallied
-from helpers import FirstLegal, as_batch
+from duwang_training.arena.scoring import played_score
+from helpers import FirstLegal, as_batch, play_block
 
 SHORT = Rules(start_hp=3)
+GAME = load_game(rules=SHORT)
 
 
 def expected_scores(deals):
@@ -50,9 +50,9 @@ def expected_scores(deals):
 def test_a_fault_forfeits_its_own_game_and_no_other(name, timeout, cause):
     deals = 3 if timeout else 30
     scores, forfeits = expected_scores(deals)
-    with GuardedAgent(f"faulty:{name}", timeout) as entrant:
+    with GuardedAgent(f"faulty:{name}", GAME, timeout) as entrant:
         played = play_block([entrant, FirstLegal()], SHORT, 0, range(deals))
-        conduct = entrant.take_conduct()
+        conduct = entrant.take_faults()
     np.testing.assert_array_equal(played, scores)
     assert conduct.forfeits == forfeits and cause in conduct.first_cause
 
@@ -100,13 +100,13 @@ def test_cutting_luck_narrows_the_interval_between_like_agents():
 
 def test_a_match_shared_among_threads_is_the_same_match():
     shared = match("novice", "heuristic", games=1400, rules=SHORT, seed=2)
-    sides = [GuardedAgent("novice"), GuardedAgent("heuristic")]
-    assert shared.win_rate == score(tallied(play_block(sides, SHORT, 2, range(700)))).win_rate
-    assert [each.moves for each in shared.conduct] == [side.conduct.moves for side in sides]
+    sides = [GuardedAgent("novice", GAME), GuardedAgent("heuristic", GAME)]
+    assert shared.win_rate == played_score(GAME, sides, 2, 700).win_rate
+    assert [each.moves for each in shared.conduct] == [side.faults.moves for side in sides]
 
 
 def test_a_twin_of_an_imported_object_is_a_copy():
-    entrant = GuardedAgent("faulty:shared")
+    entrant = GuardedAgent("faulty:shared", GAME)
     assert entrant.twin().agent is not entrant.agent
 
 

@@ -11,7 +11,6 @@ from duwang_env.duwang.engine.cards import DECK
 from duwang_env.duwang.engine.state import Decision
 from duwang_env.duwang_v0 import ACTION_NAMES, Game, Rules
 from duwang_training import Estimate
-from duwang_training.arena.play import scores
 from duwang_training.games.duwang.event_counts import Tally
 from duwang_training.games.duwang.figures import describe_play
 from duwang_training.games.duwang.findings import Finding, findings
@@ -19,7 +18,7 @@ from duwang_training.games.duwang.measure import measure
 from duwang_training.games.duwang.page import page
 from duwang_training.games.duwang.restrictions import RESTRICTIONS, RestrictedAgent, Restriction
 from hands import position
-from helpers import as_batch
+from helpers import as_batch, scores
 
 
 def counted_by_hand(game):

@@ -14,11 +14,10 @@ from duwang_agents import load
 from duwang_app.games.kingdom_war.terminal import _Terminal
 from duwang_app.locales import book
 from duwang_env import InputError
-from duwang_env.kingdom_war import seating
 from duwang_env.kingdom_war_v0 import Content, Game, Options, replay
 from duwang_training.games.kingdom_war.event_counts import Census
 from duwang_training.kingdom_war import Settings, balance, match, train
-from helpers import FIXTURES, duwang
+from helpers import FIXTURES, as_batch, duwang
 from scenes import CONTENT, Scene
 from war_games import finished, random_game
 
@@ -39,7 +38,7 @@ def test_the_heuristic_wins_twice_as_often_as_random(seats):
 def heuristic_plays(scene):
     agent = load("heuristic", game="kingdom-war", content=CONTENT)
     while scene.asked != "done":
-        seating.Seated(agent, CONTENT).move([scene.game])
+        scene.game.play(agent.act(*as_batch(scene.game))[0])
     return scene
 
 
@@ -63,13 +62,14 @@ def test_a_match_does_not_depend_on_its_workers(tmp_path, monkeypatch):
     assert results[0] == results[1]
 
 
-def test_an_agent_that_moves_illegally_is_named():
+def test_an_agent_that_moves_illegally_forfeits():
     class Stubborn:
         def act(self, observations, action_masks):
             return action_masks.argmin(axis=1)
 
-    with pytest.raises(InputError, match=r"Stubborn\.act: .* is not legal"):
-        match(Stubborn(), "random", games=6, options=SHORT)
+    result = match(Stubborn(), "random", games=6, options=SHORT)
+    assert result.mean_reward.value == -1 and result.conduct[0].forfeits == 6
+    assert "Stubborn forfeited 6 games, first because it played" in str(result)
 
 
 def test_training_repeats_from_a_seed_resumes_and_plays(tmp_path):
@@ -93,14 +93,14 @@ def test_the_stored_checkpoint_resumes(tmp_path):
 def test_a_checkpoint_fits_only_its_own_game_and_content():
     stored = STORED / "checkpoint-1.safetensors"
     game = Game(seed=0)
-    odds = load(stored, game="kingdom-war").probabilities(*seating.observed([game]))[0]
+    odds = load(stored, game="kingdom-war").probabilities(*as_batch(game))[0]
     assert np.array_equal(odds > 0, game.observe(game.player)["action_mask"])
     other = Content.standard().extended(STORED / "content-1.toml")
     hints = {"--game kingdom-war": {}, "--content": {"game": "kingdom-war", "content": other}}
     for hint, wrong in hints.items():
         with pytest.raises(InputError, match=f"kingdom_war_v0.*{hint}"):
             load(stored, **wrong)
-    with pytest.raises(InputError, match="Kingdom War agent"):
+    with pytest.raises(InputError, match="kingdom-war agent"):
         load("champion", game="kingdom-war")
 
 
@@ -149,13 +149,16 @@ def test_the_commands_take_the_game(tmp_path):
     [
         (("match", "random", "random", "--seats", 4), "add --game kingdom-war"),
         (("match", "random", "random", *WAR, "--seats", 2), "seats"),
-        (("match", "random", "random", *WAR, "--games", 100), "multiple of the 6 seats"),
-        (("match", "random", "random", *WAR, "--sprt"), "--sprt does not go with"),
+        (("match", "random", "random", *WAR, "--games", 100), "multiple of 6"),
+        (("match", "random", "random", *WAR, "--cut-luck"), "works for duwang, but not"),
         (("balance", "--draft", "agent"), "add --game kingdom-war"),
         (("balance", *WAR, "--draft", "best"), "draft"),
         (("match", "random", "random", *WAR, "--seats", 4, "--set", "seats=5"), "disagree"),
         (("match", "random", "random", "--rules", STORED / "options-1.toml"), "--game kingdom-war"),
-        (("play", "math:pow", *WAR, "--terminal", "--seat", 1), "a move by math:pow raised"),
+        (
+            ("play", "math:pow", *WAR, "--terminal", "--seat", 1),
+            "a move by math:pow failed: it raised",
+        ),
         (("play", *WAR), "add --terminal"),
         (("replay", STORED / "record-1.json", "--seats", 5), "4 seats, not 5"),
         (("replay", STORED / "record-1.json", "--viewer", 4), "--viewer"),
@@ -204,7 +207,7 @@ def test_a_pickled_heuristic_plays_the_same():
     twin = pickle.loads(pickle.dumps(agent))
     for game in random_game(0, SHORT):
         if not game.outcome:
-            assert twin.act(*seating.observed([game])) == agent.act(*seating.observed([game]))
+            assert twin.act(*as_batch(game)) == agent.act(*as_batch(game))
 
 
 def test_in_last_stand_a_peach_is_offered_as_wine(monkeypatch, capsys):

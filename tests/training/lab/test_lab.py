@@ -13,12 +13,11 @@ from duwang_agents.duwang.network.features import MOVE_OF
 from duwang_env.duwang.engine.cards import PASS, STRIKE_CARDS
 from duwang_env.duwang_v0 import ACTION_NAMES, Game, Rules
 from duwang_training import balance
-from duwang_training.arena.play import scores
 from duwang_training.games.duwang.restrictions import RESTRICTIONS
 from duwang_training.lab import matches, positions, retraining
 from duwang_training.lab.habits import Habits, describe_habits
 from hands import position
-from helpers import as_batch, duwang
+from helpers import as_batch, duwang, scores
 
 SMALL = {"start": "adept", "workers": 1, "seeds": 3, "steps": 0, "games": 100}
 ADEPT = retraining.network_of("adept")

@@ -10,13 +10,12 @@ from duwang_agents import load
 from duwang_env import InputError
 from duwang_env.duwang_v0 import ACTION_NAMES, Game, Rules
 from duwang_training import balance, sweep, tune
-from duwang_training.arena.play import scores
 from duwang_training.games.duwang.figures import describe_play
 from duwang_training.games.duwang.restrictions import RESTRICTIONS
 from duwang_training.lab.goals import read_brief
 from duwang_training.lab.habits import Habits, describe_habits
 from hands import position
-from helpers import MINIATURE, ROOT, as_batch, duwang
+from helpers import MINIATURE, ROOT, as_batch, duwang, scores
 
 SMALL = {"start": "novice", "workers": 1, "seeds": 2, "steps": 0, "games": 20}
 HOUSE = {"finisher_per_hit": 2, "king_as_heavy": True, "king_blocks": True, "fatigue_from": 3}

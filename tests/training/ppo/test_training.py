@@ -16,7 +16,7 @@ from duwang_agents.duwang.network.features import MOVE_OF, features, ways_to_mov
 from duwang_env import InputError, duwang_v0
 from duwang_env.duwang_v0 import ACTION_NAMES, OBSERVATION_SLICES, Rules
 from duwang_training import Settings, match, train
-from duwang_training.ppo.algorithm import SelfPlayPPO
+from duwang_training.ppo.learner import learner_of
 from helpers import FIXTURES, random_actions
 
 TINY = Settings(games=16, minibatch=256, width=8, suit_width=4, evaluations=2, evaluation_deals=2)
@@ -44,7 +44,7 @@ def test_a_run_logs_its_losses_and_evaluations_for_tensorboard(small_study):
 
 def test_numpy_and_torch_give_the_same_probabilities(small_study, decisions):
     run, (observations, masks) = small_study.training, decisions
-    model = SelfPlayPPO(run.rules, run.settings, 0, "cpu", lambda: 0)
+    model = learner_of(run.game).model(run.settings, 0, "cpu", lambda: 0, None)
     model.restore(checkpoints.read(run.checkpoint))
     inputs = torch.from_numpy(features(observations, Rules()))
     secrets = torch.rand(len(inputs), SECRETS)  # they must make no difference to the policy
@@ -118,7 +118,7 @@ def test_a_seed_repeats_a_run_of_so_many_steps(tmp_path):
 def test_resuming_restores_the_weights_and_the_optimiser(small_study):
     run = small_study.training
     stored = checkpoints.read(run.checkpoint)
-    model = SelfPlayPPO(run.rules, run.settings, 1, "cpu", lambda: 0)
+    model = learner_of(run.game).model(run.settings, 1, "cpu", lambda: 0, None)
     model.restore(stored)
     assert any(":" in name for name in stored.learner)
     np.testing.assert_equal(model.learner_state(), stored.learner)
@@ -207,6 +207,8 @@ def test_a_damaged_checkpoint_names_its_fault(tmp_path, damage, cause):
 @pytest.mark.parametrize("bias", [np.zeros(2, np.float32), np.full(1, np.nan, np.float32)])
 def test_a_checkpoint_with_wrong_weights_names_the_layer(tmp_path, bias):
     weights = checkpoints.read(FIXTURES / "checkpoint-1.safetensors").weights
-    checkpoints.save(checkpoints.Checkpoint({**weights, "value.bias": bias}, {}), tmp_path / "bad")
+    checkpoints.save(
+        checkpoints.Checkpoint("duwang_v0", {**weights, "value.bias": bias}, {}), tmp_path / "bad"
+    )
     with pytest.raises(InputError, match=r"value\.bias"):
         load(tmp_path / "bad")

@@ -6,7 +6,9 @@ import choix
 import numpy as np
 import pytest
 
-from duwang_training.arena.scoring import score, tallied
+from duwang_env import load_game
+from duwang_training.arena.outcomes import Outcomes
+from duwang_training.arena.scoring import score
 from duwang_training.stats import sprt as sequential
 from duwang_training.stats.intervals import rate
 from duwang_training.stats.ratings import ELO, cycles, fit, ratings
@@ -21,9 +23,9 @@ def sequential_runs(win_rate, runs, margin, deals):
     chances[[0, 8]] += np.array([1 - p, p]) / 3
     for _ in range(runs):
         ways = np.zeros(9, np.int64)
-        for block in sequential.growing_blocks(deals):
+        for block in sequential.growing_blocks(deals, 2048):
             ways += random.multinomial(len(block), chances)
-            interval = sequential.anytime_interval(ways)
+            interval = sequential.anytime_interval(np.sum(np.divmod(np.arange(9), 3), 0) / 4, ways)
             if (verdict := sequential.verdict(interval, margin)) != "undecided":
                 break
         results.append((verdict, interval.low <= win_rate <= interval.high))
@@ -41,9 +43,12 @@ def test_a_lead_as_large_as_the_margin_is_found_and_not_called_even():
     assert verdicts["better"] >= 0.95 and covered >= 0.95 and "worse" not in verdicts
 
 
-def test_tallied_deals_give_the_same_figures_as_the_deals_themselves():
+def test_merged_deals_give_the_same_figures_as_the_deals_themselves():
     by_deal = np.random.default_rng(0).choice([0, 0.5, 1], (200, 2), p=[0.3, 0.1, 0.6])
-    figures = score(tallied(by_deal))
+    returns = (2 * by_deal - 1)[:, :, None] * np.array([[1, -1], [-1, 1]])
+    merged = Outcomes(returns, by_deal == 0.5, np.ones(200, int)).merged()
+    assert len(merged.counts) == 9
+    figures = score(load_game(), merged)
     assert vars(figures.win_rate) == pytest.approx(vars(rate(by_deal.mean(axis=1))))
     assert vars(figures.win_rate_as_second) == pytest.approx(vars(rate(by_deal[:, 1])))
     assert figures.truncation_rate.value == pytest.approx((by_deal == 0.5).mean())

@@ -1,18 +1,14 @@
 """Asking an agent for moves without trusting it to give any."""
 
 import time
-import traceback
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from duwang_agents.duwang.heuristic import HeuristicAgent
-from duwang_agents.sampling import SeededAgent
-from duwang_env.duwang.game import Game
-from duwang_env.duwang.rules import Rules
-from duwang_env.duwang.spaces import checked_actions
+from duwang_env.core.arrays import checked_actions
+from duwang_env.core.driver import AgentDriver
+from duwang_env.core.user_code import describe
 
 
 class Question(NamedTuple):
@@ -35,16 +31,10 @@ def questions(question: Question) -> Iterator[Question]:
         yield Question(question.observations[one], question.masks[one], extras)
 
 
-def describe(error: BaseException) -> str:
-    place = traceback.extract_tb(error.__traceback__)[-1]
-    message = f"{type(error).__name__}: {error}"[:300].replace("\n", " ")
-    return f"raised {message} ({Path(place.filename).name}, line {place.lineno})"
-
-
 def answer(agent: Any, question: Question) -> Answer:
     start = time.perf_counter()
     try:
-        actions = agent.act(question.observations, question.masks, **question.extras)
+        actions = agent.act(question.observations, question.masks.copy(), **question.extras)
     except (Exception, SystemExit) as error:
         return Answer(None, time.perf_counter() - start, describe(error))
     seconds = time.perf_counter() - start
@@ -54,8 +44,11 @@ def answer(agent: Any, question: Question) -> Answer:
         return Answer(None, seconds, f"gave no move: {error}")
 
 
-def warm_up(agent: object) -> None:
-    """Load our own agents' compiled code before any clock runs. Others may keep state."""
-    if isinstance(agent, SeededAgent | HeuristicAgent):
-        agent.reset(Rules(), 0)
-        agent.act(*(array[None] for array in Game(seed=0).observe(0).values()))
+def warm_up(driver: AgentDriver) -> None:
+    """Load a built-in agent's compiled code before any clock runs. Others may keep state."""
+    if driver.built_in:
+        batch, row = driver.game.batch(1, history=driver.wants_events), np.zeros(1, np.int64)
+        batch.deal(row, 0)
+        if batch.movers(row)[0] >= 0:
+            driver.reset(0)
+            driver.act(batch, row, row)

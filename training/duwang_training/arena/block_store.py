@@ -1,6 +1,7 @@
 """A tournament's folder: its plan, and each block of games once it is played."""
 
 import dataclasses
+import hashlib
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,71 +9,106 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import msgspec
+import numpy as np
 
 from duwang_env import InputError
 from duwang_env.core.files import check_format, convert, read_mapping, write_atomically
+from duwang_training.arena.block_jobs import Block
 from duwang_training.arena.guarded import FaultCounts
-from duwang_training.reports.results import new_folder
+from duwang_training.arena.outcomes import Outcomes
+from duwang_training.arena.schedule import Lineups
 
-_PLAN, _BLOCK = "duwang-tournament-plan/1", "duwang-tournament-block/1"
+_PLAN, _BLOCK = "duwang-tournament-plan/2", "duwang-tournament-block/2"
+_FIRST_PLAN, _FIRST_BLOCK = "duwang-tournament-plan/1", "duwang-tournament-block/1"
+
+Pair = tuple[int, int]
 
 
 @dataclass(frozen=True)
-class Block:
+class _FirstBlock:
+    """Version 1 was for Duwang alone, and had no checksum."""
+
     half_points: list[tuple[Literal[0, 1, 2], Literal[0, 1, 2]]]  # by deal and seat
     conduct: Annotated[list[FaultCounts], msgspec.Meta(min_length=2, max_length=2)]
+
+    def migrated(self) -> Block:
+        rewards = np.array(self.half_points, float).reshape(-1, 2) - 1
+        returns = rewards[:, :, None] * np.array([[1, -1], [-1, 1]])
+        return Block(Outcomes(returns, rewards == 0, np.ones(len(rewards), np.int64)), self.conduct)
 
 
 class BlockStore:
     def __init__(self, folder: Path, plan: dict[str, Any], *, resume: bool) -> None:
-        self._folder, plan = folder, {"format": _PLAN} | plan
-        if resume:
-            earlier = read_mapping(folder / "plan.json")
+        self._folder, self._plan = folder, json.loads(json.dumps(plan, default=str))
+        self._has_first_blocks = False
+        if not resume:
+            text = json.dumps({"format": _PLAN} | self._plan, indent=2)
+            write_atomically(folder / "plan.json", text)
+            return
+        earlier = read_mapping(folder / "plan.json")
+        self._has_first_blocks = earlier.get("format") == _FIRST_PLAN
+        if not self._has_first_blocks:
             check_format(earlier.get("format"), _PLAN)
-            for name, value in plan.items():
-                if earlier.get(name) != value:
-                    raise InputError(
-                        f"cannot resume {folder}: it began with {name} = {earlier.get(name)}, "
-                        f"not {value}"
-                    )
-        else:
-            write_atomically(new_folder(folder) / "plan.json", json.dumps(plan, indent=2))
+        for name, value in self._plan.items():
+            if earlier.get(name) != value:
+                raise InputError(
+                    f"cannot resume {folder}: it began with {name} = {earlier.get(name)}, "
+                    f"not {value}"
+                )
 
     def _path(self, kind: str, name: str) -> Path:
         (self._folder / kind).mkdir(parents=True, exist_ok=True)
         return self._folder / kind / f"{name}.json"
 
-    def recall(self, pair: tuple[int, int], deals: range) -> Block | None:
+    def _checksum(self, path: Path, data: dict[str, Any]) -> str:
+        """It also ties a block to its place and its plan, so that a copied file is noticed."""
+        text = json.dumps([self._plan, path.name, data], sort_keys=True)
+        return hashlib.sha256(text.encode()).hexdigest()
+
+    def recall(self, pair: Pair, deals: range) -> Block | None:
         path = self._path("blocks", f"{pair[0]}-{pair[1]}-{deals.start}")
         if not path.exists():
             return None
         try:
-            data = read_mapping(path)
-            check_format(data.pop("format", None), _BLOCK)
-            block = convert(data, Block, "block")
-            if len(block.half_points) != len(deals):
-                raise InputError(f"it has {len(block.half_points)} deals, not {len(deals)}")
+            block = self._read(path)
+            if block.outcomes.deals != len(deals):
+                raise InputError(f"it has {block.outcomes.deals} deals, not {len(deals)}")
         except InputError as error:
             raise InputError(f"{path} is damaged; delete it to play it again ({error})") from None
         return block
 
-    def keep(self, pair: tuple[int, int], deals: range, block: Block) -> None:
+    def _read(self, path: Path) -> Block:
+        data = read_mapping(path)
+        if data.get("format") == _FIRST_BLOCK and self._has_first_blocks:
+            return convert(data, _FirstBlock, "block").migrated()
+        check_format(data.get("format"), _BLOCK)
+        if data.pop("sha256", None) != self._checksum(path, data):
+            raise InputError("its checksum does not match")
+        returns, truncated = np.array(data["returns"], float), np.array(data["truncated"], np.bool_)
+        outcomes = Outcomes(returns, truncated, np.ones(len(returns), np.int64))
+        return Block(outcomes, [FaultCounts(**each) for each in data["conduct"]])
+
+    def keep(self, pair: Pair, deals: range, block: Block) -> None:
         path = self._path("blocks", f"{pair[0]}-{pair[1]}-{deals.start}")
-        write_atomically(path, json.dumps({"format": _BLOCK} | dataclasses.asdict(block)))
+        data = {
+            "format": _BLOCK,
+            "returns": block.outcomes.returns.tolist(),
+            "truncated": block.outcomes.truncated.tolist(),
+            "conduct": [dataclasses.asdict(each) for each in block.faults],
+        }
+        write_atomically(path, json.dumps(data | {"sha256": self._checksum(path, data)}))
 
     def keep_records(
-        self,
-        pair: tuple[int, int],
-        names: Sequence[str],
-        deals: range,
-        records: Sequence[dict[str, Any]],
-        forfeited: Sequence[int],
+        self, pair: Pair, names: Sequence[str], lineups: Lineups, deals: range, block: Block
     ) -> None:
         """Files are named by number, since an agent's name may be any text."""
-        for row, record in enumerate(records):
-            first, second = pair[::-1] if row % 2 else pair
-            deal = deals[row // 2]
-            title = f"{names[first]} (player_0) against {names[second]}, deal {deal}"
-            record["title"] = title + ", ended by a forfeit" * (row in forfeited)
-            path = self._path(f"records/{first}-{second}", str(deal))
+        for row, record in enumerate(block.records):
+            deal, seated = (
+                deals[row // len(lineups)],
+                [pair[n] for n in lineups[row % len(lineups)]],
+            )
+            others = ", ".join(names[each] for each in seated[1:])
+            title = f"{names[seated[0]]} (player_0) against {others}, deal {deal}"
+            record["title"] = title + ", with a forfeit" * (row in block.forfeited)
+            path = self._path(f"records/{'-'.join(map(str, seated))}", str(deal))
             write_atomically(path, json.dumps(record), durable=False)

@@ -1,29 +1,29 @@
 """Anyone's agent in the arena. A fault costs it the game in which it happened, and no more."""
 
-import copy
 import functools
 import hashlib
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
 
 from duwang_agents import Agent, load
-from duwang_agents.duwang.heuristic import HeuristicAgent
-from duwang_agents.duwang.network.agent import GreedyAgent, NetworkAgent
-from duwang_agents.loading import OneAtATime, PackedAgent, parcel_of
-from duwang_agents.sampling import RandomAgent
+from duwang_agents.loading import PackedAgent, packed_agent
+from duwang_agents.players import players_of
+from duwang_agents.user_agents import FunctionAgent
 from duwang_env import InputError
+from duwang_env.core.arrays import describe_illegal, illegal_rows
+from duwang_env.core.driver import AgentDriver
 from duwang_env.core.errors import real_number
 from duwang_env.core.files import PathLike
-from duwang_env.duwang.engine.cards import ACTIONS
-from duwang_env.duwang.notation import ACTION_NAMES
-from duwang_env.duwang.rules import Rules
-from duwang_env.duwang.seating import Seated
-from duwang_training.arena.answers import Answer, Question, answer, describe, questions, warm_up
-from duwang_training.arena.isolation import Isolated
+from duwang_env.core.spec import FORFEIT, GameSpec
+from duwang_env.core.user_code import describe
+from duwang_training.arena.answers import Answer, Question, answer, questions, warm_up
+from duwang_training.arena.isolation import AgentProcess
+
+_SEARCH_SLOWDOWN = 300
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class FaultCounts:
     forfeits: int = 0
     first_cause: str | None = None
     moves: int = 0
-    seconds: float = 0.0
+    seconds: float = field(default=0.0, compare=False)  # so that a repeated match is equal
 
     def __add__(self, later: Self) -> "FaultCounts":
         return FaultCounts(
@@ -43,125 +43,112 @@ class FaultCounts:
 
     def _time_per_move(self) -> str:
         each = self.seconds / max(self.moves, 1)
-        return f"{each * 1e3:.1f} ms" if each >= 1e-3 else f"{each * 1e6:.1f} µs"
+        return f"{each * 1e3:.1f} ms" if each >= 1e-3 else f"{each * 1e6:.1f} us"
 
     def complaint(self, name: str) -> list[str]:
+        if not self.forfeits:
+            return []
         games = f"{self.forfeits:,} game{'s' * (self.forfeits > 1)}"
-        return [f"{name} forfeited {games}, first because it {self.first_cause}"] * bool(
-            self.forfeits
-        )
+        return [f"{name} forfeited {games}, first because it {self.first_cause}"]
 
 
-class GuardedAgent(Seated):
-    """With `move_timeout` the agent runs in its own process, so use this as a context manager."""
+class GuardedAgent(AgentDriver):
+    """Where the agent fails, its action is FORFEIT. With `move_timeout` it runs in a process of
+    its own, so use this as a context manager."""
 
-    forfeits = True
-
-    def __init__(self, agent: Agent | PathLike, move_timeout: float | None = None) -> None:
+    def __init__(
+        self, agent: Agent | PathLike, game: GameSpec, move_timeout: float | None = None
+    ) -> None:
         if move_timeout is not None and not real_number("move_timeout", move_timeout, 86_400):
             raise InputError("move_timeout must be more than 0")
-        self.spec = os.fspath(agent) if isinstance(agent, str | os.PathLike) else None
-        self.name = self.spec or type(agent).__name__
-        player: Any = load(agent) if isinstance(agent, str | os.PathLike) else agent
-        if player is None:
+        if agent is None:
             raise InputError("an agent is a name or an object with act, not None")
-        super().__init__(player)
-        warm_up(player)
-        self._isolated = Isolated(self.spec or player, move_timeout) if move_timeout else None
-        self._move_timeout, self.conduct = move_timeout, FaultCounts()
+        self.source = agent if isinstance(agent, str | os.PathLike) else None
+        player = agent if self.source is None else load(self.source, game=game)
+        super().__init__(player, game, os.fspath(self.source) if self.source else None)
+        warm_up(AgentDriver(player, game))
+        self.move_timeout, self.faults = move_timeout, FaultCounts()
+        self._start_process()
+
+    def _start_process(self) -> None:
+        agent, timeout = self.source or self.agent, self.move_timeout
+        self._process = AgentProcess(agent, self.game, timeout) if timeout else None
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        if self._isolated:
-            self._isolated.stop()
-
-    @property
-    def shareable(self) -> bool:
-        """Whether copies of it can play in threads, to the same result."""
-        return not self._isolated and type(self.agent) in (
-            GreedyAgent,
-            HeuristicAgent,
-            NetworkAgent,
-            RandomAgent,
-        )
+        for each in [*self._copies, self]:
+            if each._process:
+                each._process.stop()
 
     @functools.cached_property
-    def parcel(self) -> PackedAgent | None:
-        """None for an agent that only this process can be trusted to play."""
-        return parcel_of(self.spec) if self.spec else None
+    def packed(self) -> PackedAgent | None:
+        """The agent as bytes for a worker, or None if it is the user's own code."""
+        return packed_agent(self.source, self.game) if self.source else None
 
     @property
-    def timed(self) -> bool:
-        return self._isolated is not None
+    def slowdown(self) -> float:
+        """Roughly how many times longer than a network it takes over a move."""
+        slow = self.packed and players_of(self.game).is_slow(self.packed.rest)
+        return _SEARCH_SLOWDOWN if slow else 1
 
     def fingerprint(self) -> str | None:
         """Of the agent's file, if it has one: training it further makes it another agent."""
-        content = self.parcel and self.parcel.content
+        content = self.packed and self.packed.content
         return hashlib.sha256(content).hexdigest() if content else None
 
-    def twin(self) -> "GuardedAgent":
-        """A second copy, for games that must not disturb those in which this one sits."""
-        twin = GuardedAgent(self.spec or self.agent, self._move_timeout)
-        if twin.agent is self.agent and not twin._isolated:
-            try:
-                twin.agent = copy.deepcopy(self.agent)
-            except Exception as error:
-                raise InputError(
-                    f"{self.name} cannot be copied; name its class: {error}"
-                ) from error
-        return twin
-
-    def take_conduct(self) -> FaultCounts:
-        """How it has behaved since this was last called."""
-        conduct, self.conduct = self.conduct, FaultCounts()
-        return conduct
-
-    def reset(self, rules: Rules, seed: int) -> None:
-        if self._isolated:
-            self._unheard.clear()
-            self._isolated.reset(rules, seed)
+    def _detach(self) -> None:
+        self.faults = FaultCounts()
+        self._start_process()
+        if self._process:
             return
+        again = load(self.source, game=self.game) if self.source else self.agent
+        if again is self.agent:
+            super()._detach()
+        else:
+            self.agent = again
+
+    def take_faults(self) -> FaultCounts:
+        """How it and its copies have behaved since this was last called."""
+        total = FaultCounts()
+        for each in [self, *self._copies]:
+            total, each.faults = total + each.faults, FaultCounts()
+        return total
+
+    def _reset(self, seed: int) -> None:
+        if self._process:
+            return self._process.reset(seed)
         try:
-            super().reset(rules, seed)
+            super()._reset(seed)
         except (Exception, SystemExit) as error:
             raise InputError(f"{self.name} cannot start: it {describe(error)}") from error
 
-    def _ask(
-        self, observations: np.ndarray, masks: np.ndarray, extras: dict[str, Any]
-    ) -> np.ndarray:
+    def _ask(self, observations: np.ndarray, masks: np.ndarray, extras: dict[str, Any]) -> Any:
         actions, faults, seconds = np.zeros(len(masks), np.int64), {}, 0.0
-        for rows, reply in self._answers(Question(observations, masks.copy(), extras)):
+        for rows, reply in self._answers(Question(observations, masks, extras)):
             seconds += reply.seconds
             if reply.actions is None:
                 faults[rows.start] = reply.fault
             else:
                 actions[rows] = reply.actions
-        inside = actions.clip(0, ACTIONS - 1)
-        illegal = (inside != actions) | (masks[np.arange(len(masks)), inside] == 0)
-        for row in np.flatnonzero(illegal).tolist():
-            faults.setdefault(row, _illegal(int(actions[row]), masks[row]))
-        for row in faults:
-            actions[row] = masks[row].argmin()  # an illegal action, which the referee makes a loss
+        names = self.game.action_names
+        for row in illegal_rows(actions, masks):
+            faults.setdefault(row, describe_illegal(actions[row], masks[row], names))
+        if faults:
+            actions[list(faults)] = FORFEIT
         first_cause = faults[min(faults)] if faults else None
-        self.conduct += FaultCounts(len(faults), first_cause, len(masks), seconds)
+        self.faults += FaultCounts(len(faults), first_cause, len(masks), seconds)
         return actions
 
     def _answers(self, question: Question) -> Iterator[tuple[slice, Answer]]:
         """One answer for all the games if that works, or else one for each, to place the fault."""
         games = len(question.masks)
-        if not (self._isolated or isinstance(self.agent, OneAtATime) or games == 1):
+        if not (self._process or isinstance(self.agent, FunctionAgent) or games == 1):
             together = answer(self.agent, question)
             if together.actions is not None:
                 yield slice(0, games), together
                 return
         for row, single in enumerate(questions(question)):
-            reply = self._isolated.answer(single) if self._isolated else answer(self.agent, single)
+            reply = self._process.answer(single) if self._process else answer(self.agent, single)
             yield slice(row, row + 1), reply
-
-
-def _illegal(action: int, mask: np.ndarray) -> str:
-    played = ACTION_NAMES[action] if 0 <= action < ACTIONS else f"action {action}"
-    legal = ", ".join(ACTION_NAMES[each] for each in np.flatnonzero(mask))
-    return f"played {played}, when the legal moves were {legal}"

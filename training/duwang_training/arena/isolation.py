@@ -17,36 +17,38 @@ import cloudpickle
 
 from duwang_agents import load
 from duwang_env import InputError
-from duwang_env.duwang.rules import Rules
-from duwang_training.arena.answers import Answer, Question, answer, describe, warm_up
+from duwang_env.core.driver import AgentDriver
+from duwang_env.core.spec import GameSpec
+from duwang_env.core.user_code import describe
+from duwang_training.arena.answers import Answer, Question, answer, warm_up
 
 GRACE_SECONDS = 2.0  # for an overrun to stop by itself before its process is killed
 _ENDED = "ended its process"
 
 
-class Isolated:
-    def __init__(self, agent: object, timeout: float) -> None:
+class AgentProcess:
+    def __init__(self, agent: object, game: GameSpec, timeout: float) -> None:
         try:
-            self._agent = cloudpickle.dumps(agent)
+            self._agent = cloudpickle.dumps((agent, game))
         except Exception as error:
             raise InputError(
-                f"a move timeout needs an agent that can be pickled, or its name: {error}"
+                f"a move timeout needs an agent and game that can be pickled, or names: {error}"
             ) from error
         self._timeout = timeout
         self._process: Any = None
 
-    def reset(self, rules: Rules, seed: int) -> None:
+    def reset(self, seed: int) -> None:
         """Neither this nor loading is timed."""
-        self._last_reset = rules, seed
+        self._last_seed = seed
         if self._process is None:
             self._start()
-        if (fault := self._request((rules, seed), None)) is not None:
+        if (fault := self._request(seed, None)) is not None:
             self.stop()
             raise InputError(f"an agent cannot start in its own process: it {fault}")
 
     def answer(self, question: Question) -> Answer:
         if self._process is None:
-            self.reset(*self._last_reset)
+            self.reset(self._last_seed)
         reply = self._request(question, self._timeout + GRACE_SECONDS)
         if isinstance(reply, Answer):
             return reply
@@ -115,31 +117,44 @@ def _timed_answer(agent: object, question: Question, timeout: float) -> Answer:
     return Answer(None, timeout, _overran(timeout))
 
 
+def _listen(source: IO[bytes], requests: queue.SimpleQueue[Any]) -> NoReturn:
+    """The pipe closes when the match ends, however it ends, and this process must go too."""
+    with contextlib.suppress(EOFError, pickle.UnpicklingError):
+        while True:
+            requests.put(pickle.load(source))
+    os._exit(0)
+
+
 def serve() -> None:
-    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    source, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)  # what the agent prints must not get among the replies
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     if hasattr(signal, "SIGALRM"):
         signal.signal(signal.SIGALRM, _interrupt)
-    (pickled, timeout), agent = pickle.load(requests), None
-    with contextlib.suppress(EOFError, BrokenPipeError):
+    requests: queue.SimpleQueue[Any] = queue.SimpleQueue()
+    threading.Thread(target=_listen, args=(source, requests), daemon=True).start()
+    (pickled, timeout), driver = requests.get(), None
+    with contextlib.suppress(BrokenPipeError):
         while True:
-            request, reply = pickle.load(requests), None
-            if isinstance(request, Question):
-                pickle.dump(_timed_answer(agent, request, timeout), replies)
+            request = requests.get()
+            reply: Answer | str | None = None
+            if isinstance(request, Question) and driver:
+                reply = _timed_answer(driver.agent, request, timeout)
             else:
                 try:
-                    agent = _unpack(pickled) if agent is None else agent
-                    getattr(agent, "reset", lambda *_: None)(*request)
+                    driver = driver or _unpack(pickled)
+                    driver._reset(request)
                 except Exception as error:
                     reply = describe(error)
-                pickle.dump(reply, replies)
+            pickle.dump(reply, replies)
             replies.flush()
 
 
-def _unpack(pickled: bytes) -> object:
-    agent = pickle.loads(pickled)
-    agent = load(agent) if isinstance(agent, str) else agent
-    warm_up(agent)
-    return agent
+def _unpack(pickled: bytes) -> AgentDriver:
+    agent, game = pickle.loads(pickled)
+    driver = AgentDriver(
+        load(agent, game=game) if isinstance(agent, str | os.PathLike) else agent, game
+    )
+    warm_up(driver)
+    return driver

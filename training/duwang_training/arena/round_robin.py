@@ -1,80 +1,89 @@
-"""A tournament's games, as jobs of one block each."""
+"""Every pair's games in a tournament, and what each pair's outcomes say."""
 
 import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
-from duwang_agents.loading import PackedAgent
-from duwang_env.core.files import convert
-from duwang_env.duwang.rules import Rules
-from duwang_training.arena.block_store import Block, BlockStore
+from duwang_env.core.spec import GameSpec
+from duwang_training.arena.block_jobs import Block, block_job
+from duwang_training.arena.block_store import BlockStore, Pair
 from duwang_training.arena.guarded import FaultCounts, GuardedAgent
-from duwang_training.arena.play import blocks, play_block
-from duwang_training.arena.recording import Recorder
-from duwang_training.jobs.job import Job
+from duwang_training.arena.outcomes import Outcomes
+from duwang_training.arena.schedule import Lineups, Schedule, blocks, each_seat
+from duwang_training.arena.scoring import (
+    TRUNCATION_LIMIT,
+    mean_reward,
+    own_seat,
+    score,
+    seat_scores,
+)
+from duwang_training.arena.standings import Pairing, TablePairing
 from duwang_training.jobs.pool import Pool
-from duwang_training.stats.ratings import Pairs
-
-BLOCK = 250  # deals; an interruption loses at most this many for each worker
-_SECONDS_A_DEAL, _SEARCH_SLOWDOWN = 0.003, 300
+from duwang_training.stats.intervals import rate
 
 
-def _play(
-    sides: Sequence[GuardedAgent | PackedAgent],
-    rules: Rules,
-    seed: int,
-    deals: list[int],
-    records: bool,
-) -> dict[str, Any]:
-    entrants = [
-        GuardedAgent(side.open()) if isinstance(side, PackedAgent) else side for side in sides
-    ]
-    recorder = Recorder() if records else None
-    by_deal = play_block(entrants, rules, seed, range(*deals), recorder)
-    block = Block((2 * by_deal).astype(int).tolist(), [side.take_conduct() for side in entrants])
-    kept = (
-        {"records": recorder.records, "forfeited": sorted(recorder.forfeited)} if recorder else {}
+def pair_lineups(seats: int) -> Lineups:
+    """At a table, each of the two agents takes each seat among copies of the other."""
+    return each_seat(seats) + each_seat(seats, 1) * (seats > 2)
+
+
+def pair_scores(game: GameSpec, outcomes: Outcomes) -> np.ndarray:
+    """For each deal, the first agent's score from 0 to 1. At a table that is 1/2, plus half the
+    gap between its win rate among the other's copies and the other's among its own."""
+    scores = seat_scores(game, outcomes)
+    own = own_seat(scores).mean(axis=1)
+    return own if game.seats == 2 else (1 + own - own_seat(scores, game.seats).mean(axis=1)) / 2
+
+
+def pairing(game: GameSpec, agents: tuple[str, str], outcomes: Outcomes) -> Pairing | TablePairing:
+    outcomes, seats = outcomes.merged(), game.seats
+    if seats == 2:
+        return Pairing(agents=agents, **vars(score(game, outcomes)))
+    wins, counts = seat_scores(game, outcomes), outcomes.counts
+    truncation_rate = rate(outcomes.truncated.mean(axis=1), repeats=counts)
+    return TablePairing(
+        agents=agents,
+        games=2 * seats * outcomes.deals,
+        win_rate=rate(pair_scores(game, outcomes), repeats=counts),
+        win_rates_alone=[
+            rate(own_seat(wins, at).mean(axis=1), repeats=counts) for at in (0, seats)
+        ],
+        mean_reward=mean_reward(game, outcomes, own_seat(outcomes.returns).mean(axis=1)),
+        truncation_rate=truncation_rate,
+        stalling=truncation_rate.value > TRUNCATION_LIMIT,
     )
-    return {"block": block, **kept}
 
 
 @dataclass(frozen=True)
 class RoundRobin:
-    field: list[GuardedAgent]
+    agents: list[GuardedAgent]
     names: list[str]
-    rules: Rules
-    seed: int
+    schedule: Schedule
     records: bool
-    ledger: BlockStore
+    store: BlockStore
 
-    def _job(self, pair: tuple[int, int], deals: range) -> Job:
-        sides = [self.field[index] for index in pair]
-        parcels = [side.parcel for side in sides if side.parcel and not side.timed]
-        pure = len(parcels) == 2
-        searching = any("search" in each.ending or "ismcts" in each.ending for each in parcels)
-        inputs = {"rules": self.rules, "seed": self.seed, "records": self.records}
-        inputs |= {"sides": parcels if pure else sides, "deals": [deals.start, deals.stop]}
-        return Job(_play, inputs, len(deals) * _SECONDS_A_DEAL * _SEARCH_SLOWDOWN**searching, pure)
-
-    def play(self, pairs: Pairs, deals: int, jobs: Pool) -> tuple[np.ndarray, list[FaultCounts]]:
-        """The scores by pair, deal and seat, and each entrant's conduct."""
-        places = itertools.product(pairs, blocks(deals, BLOCK))
-        played = {place: self.ledger.recall(*place) for place in places}
-        to_play = {self._job(*place): place for place, block in played.items() if not block}
+    def play(
+        self, pairs: Sequence[Pair], deals: int, jobs: Pool
+    ) -> tuple[list[Outcomes], list[FaultCounts]]:
+        """Each pair's outcomes deal by deal, and each agent's faults."""
+        ranges = list(blocks(deals, self.schedule.game.job_deals))
+        played, to_play = {}, {}
+        for pair, some in itertools.product(pairs, ranges):
+            if (stored := self.store.recall(pair, some)) and stored.clean:
+                played[pair, some] = stored
+            else:
+                sides = [self.agents[index] for index in pair]
+                to_play[block_job(self.schedule, sides, some, self.records)] = pair, some
         for job, result in jobs.run(to_play):
-            pair, block = to_play[job]
-            played[pair, block] = finished = convert(result.pop("block"), Block, "block")
-            if self.records:
-                self.ledger.keep_records(pair, self.names, block, **result)
-            self.ledger.keep(pair, block, finished)
-        scores = np.empty((len(pairs), deals, 2), np.float32)
-        conduct = [FaultCounts()] * len(self.field)
-        for (pair, block), each in played.items():
-            assert each is not None
-            scores[pairs.index(pair), block] = np.array(each.half_points) / 2
-            for index, behaviour in zip(pair, each.conduct, strict=True):
-                conduct[index] += behaviour
-        return scores, conduct
+            (pair, some), block = to_play[job], Block.of(result)
+            self.store.keep_records(pair, self.names, self.schedule.lineups, some, block)
+            self.store.keep(pair, some, block)
+            played[pair, some] = Block(block.outcomes, block.faults)
+        faults = [FaultCounts()] * len(self.agents)
+        for pair, some in itertools.product(pairs, ranges):
+            for index, more in zip(pair, played[pair, some].faults, strict=True):
+                faults[index] += more
+        by_pair = [[played[pair, some].outcomes for some in ranges] for pair in pairs]
+        return list(map(Outcomes.joined, by_pair)), faults

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from duwang_training.arena.guarded import FaultCounts
-from duwang_training.arena.scoring import Score
+from duwang_training.arena.scoring import Score, truncation_note
 from duwang_training.reports.results import Result
 from duwang_training.reports.tables import text_table
 from duwang_training.stats.intervals import Estimate
@@ -28,7 +28,29 @@ class Pairing(Score):
 
 
 @dataclass(frozen=True, kw_only=True)
+class TablePairing:
+    """Two agents at a table of more than two seats. Each has sat alone among the other's copies."""
+
+    agents: tuple[str, str]
+    games: int
+    win_rate: Estimate  # the first's score: 1/2, plus half the gap between the next two
+    win_rates_alone: list[Estimate]
+    mean_reward: Estimate  # the first's, when alone
+    truncation_rate: Estimate
+    stalling: bool
+
+
+@dataclass(frozen=True, kw_only=True)
 class TournamentResult(Result):
+    """The result of `tournament`.
+
+    Attributes:
+        standings: Best first, each with its `agent`, `rating` and `conduct`.
+        pairings: Each pair's `agents`, and the first one's `win_rate` and `mean_reward`.
+        cycles: Rings of agents in which each clearly beats the next.
+        report: The HTML page. The JSON is beside it.
+    """
+
     FORMAT = "duwang-tournament/1"
 
     agents: list[str]
@@ -36,12 +58,12 @@ class TournamentResult(Result):
     games: int
     move_timeout: float | None
     standings: list[Standing]
-    pairings: list[Pairing]
+    pairings: list[Pairing | TablePairing]
     cycles: list[list[str]]
     report: Path
 
     def win_rate(self, agent: str, opponent: str) -> Estimate | None:
-        """None if the two did not meet."""
+        """`agent`'s score against `opponent`, by name, or None if the two did not meet."""
         for pairing in self.pairings:
             rate = pairing.win_rate
             if pairing.agents == (agent, opponent):
@@ -54,10 +76,21 @@ class TournamentResult(Result):
         notes = [f"Cycle: {' beats '.join([*cycle, cycle[0]])}" for cycle in self.cycles]
         for standing in self.standings:
             notes += standing.conduct.complaint(standing.agent)
+        if self.game.seats > 2:
+            notes.append(
+                "A pair's score is 50%, plus half the gap between how often each wins when alone "
+                "among copies of the other."
+            )
+        if self.game.reward_range != (-1, 1):
+            notes.append("Ratings count wins, and not their size. The mean rewards are:")
+            notes += [
+                f"  {' against '.join(each.agents)}: {each.mean_reward.number(3)}"
+                for each in self.pairings
+            ]
         return notes + [
-            f"{' against '.join(pairing.agents)}: truncated {pairing._truncation_note()}"
-            for pairing in self.pairings
-            if pairing.stalling
+            f"{' against '.join(each.agents)}: truncated {truncation_note(each.truncation_rate)}"
+            for each in self.pairings
+            if each.stalling
         ]
 
     def __str__(self) -> str:

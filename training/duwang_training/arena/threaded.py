@@ -1,45 +1,60 @@
-"""Sharing a match among the cores, when its agents have no memory and release the GIL."""
+"""Sharing a match among the cores, when its game and its agents release the GIL."""
 
 import copy
 import math
-import os
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections import deque
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 
-import numpy as np
+import loky
 from threadpoolctl import threadpool_limits
 
-from duwang_env.duwang.rules import Rules
 from duwang_training.arena.guarded import FaultCounts, GuardedAgent
-from duwang_training.arena.play import BLOCK, blocks, play_block
-from duwang_training.arena.scoring import tallied
+from duwang_training.arena.outcomes import Outcomes
+from duwang_training.arena.schedule import Advance, Schedule, blocks
 
 _SMALLEST_BLOCK = 250  # deals; below it the GIL is held for most of the time
+_MOST_THREADS = 8
 
 
-def play_shared(
-    sides: Sequence[GuardedAgent],
-    rules: Rules,
-    seed: int,
-    deals: int,
-    advance: Callable[[float], None],
-) -> np.ndarray:
-    """The deals' tally. The sides' conduct is updated as if they had played alone."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    threads = min(cores or 1, 8)
-    rounds = math.ceil(deals / (threads * BLOCK))
+def can_use_threads(sides: Sequence[GuardedAgent]) -> bool:
+    return all(
+        side.game.compiled and getattr(side.agent, "_thread_safe", False) and not side.move_timeout
+        for side in sides
+    )
+
+
+def play_threaded(
+    schedule: Schedule, sides: Sequence[GuardedAgent], deals: int, advance: Advance
+) -> Iterator[Outcomes]:
+    """Each block's outcomes. The sides' faults are counted as if they had played alone."""
+    threads, stopped = min(loky.cpu_count(), _MOST_THREADS), False
+    rounds = math.ceil(deals / (threads * schedule.game.block_deals))
     size = max(math.ceil(deals / (threads * rounds)), _SMALLEST_BLOCK)
 
-    def play(block: range) -> tuple[np.ndarray, list[FaultCounts]]:
-        twins = [GuardedAgent(copy.copy(side.agent)) for side in sides]
-        by_deal = play_block(twins, rules, seed, block, advance=advance)
-        return tallied(by_deal), [twin.take_conduct() for twin in twins]
+    def go_on(finished: float) -> None:
+        if stopped:
+            raise InterruptedError
+        advance(finished)
 
-    ways = np.zeros(9, np.int64)
+    def play(block: range) -> tuple[Outcomes, list[FaultCounts]]:
+        twins = [GuardedAgent(copy.copy(side.agent), side.game) for side in sides]
+        return schedule.play_block(twins, block, advance=go_on), [each.faults for each in twins]
+
+    def finish(future: Future[tuple[Outcomes, list[FaultCounts]]]) -> Outcomes:
+        outcomes, faults = future.result()
+        for side, more in zip(sides, faults, strict=True):
+            side.faults += more
+        return outcomes
+
     # One BLAS thread each, or they would all compete for the same cores.
     with threadpool_limits(1), ThreadPoolExecutor(threads) as pool:
-        for tally, conducts in pool.map(play, blocks(deals, size)):
-            ways += tally
-            for side, conduct in zip(sides, conducts, strict=True):
-                side.conduct += conduct
-    return ways
+        try:
+            running: deque[Future[tuple[Outcomes, list[FaultCounts]]]] = deque()
+            for block in blocks(deals, size):
+                running.append(pool.submit(play, block))
+                if len(running) > 2 * threads:  # a short queue, so that Ctrl-C need not drain it
+                    yield finish(running.popleft())
+            yield from map(finish, running)
+        finally:
+            stopped = True

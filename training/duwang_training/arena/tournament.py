@@ -3,30 +3,32 @@
 import contextlib
 import itertools
 from collections import Counter
-from pathlib import Path
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
 from duwang_agents import Agent
-from duwang_env import InputError
+from duwang_agents.players import players_of
+from duwang_env import InputError, load_game
 from duwang_env.core.errors import whole_number
 from duwang_env.core.files import PathLike, write_atomically
 from duwang_env.core.seeds import derive
-from duwang_env.duwang.rules import Rules, checked_rules
-from duwang_env.duwang.spaces import ENVIRONMENT
-from duwang_training.arena.block_store import BlockStore
+from duwang_env.core.spec import GameSpec
+from duwang_env.registry import DEFAULT, GameLike, needed_capability
+from duwang_training.arena.block_store import BlockStore, Pair
 from duwang_training.arena.guarded import GuardedAgent
-from duwang_training.arena.match import DEFAULT_GAMES
-from duwang_training.arena.round_robin import RoundRobin
-from duwang_training.arena.scoring import deals_for, score, tallied
-from duwang_training.arena.standings import Pairing, Standing, TournamentResult
-from duwang_training.games.duwang import ladder as the_ladder
+from duwang_training.arena.round_robin import RoundRobin, pair_lineups, pair_scores, pairing
+from duwang_training.arena.schedule import Schedule
+from duwang_training.arena.scoring import deals_for, default_deals
+from duwang_training.arena.standings import Standing, TournamentResult
 from duwang_training.jobs.pool import pool
 from duwang_training.reports import render
-from duwang_training.reports.results import run_folder
-from duwang_training.stats.ratings import Pairs, cycles, ratings
+from duwang_training.reports.folders import claimed, run_folder
+from duwang_training.stats.ratings import cycles, ratings
 
-ANCHOR, ANCHOR_RATING = "heuristic", 1000.0
+ANCHOR_RATING = 1000.0
+MAX_AGENTS, MAX_GAMES = 200, 10**8  # games in all, since every deal's result is kept
 
 
 def tournament(
@@ -34,89 +36,129 @@ def tournament(
     out: PathLike | None = None,
     games: int | None = None,
     seed: int | None = None,
-    rules: Rules | None = None,
+    game: GameLike = DEFAULT,
+    rules: Any = None,
     ladder: bool = False,
     records: bool = False,
     move_timeout: float | None = None,
+    trust: bool = False,
     resume: bool = False,
     workers: int | None = None,
     ray: str | None = None,
     progress: bool = False,
 ) -> TournamentResult:
-    """Play every pair on the same mirrored deals, `games` (2,000) a pair, and rate the agents.
+    """Play every pair of agents on the same deals, and rate them.
 
-    `heuristic` always takes part, and is rated 1000. With `ladder`, each agent plays the ladder's
-    rungs instead, which fixes the games, seed and rules. Results go in the folder `out`.
+    The game's `heuristic`, or `random` if it has none, always takes part and is rated 1000.
+
+    Args:
+        *agents: Agents, or names for `duwang_agents.load`.
+        out: A new or empty folder for the results. By default, one under `runs/`.
+        games: For each pair: 2,000 by default, or 200 for each seat of a larger table.
+        seed: Of the deals and the agents' choices; 0 by default.
+        game: Anything that `duwang_env.load_game` takes.
+        rules: The game's rules, or a dict of changes from its defaults.
+        ladder: Play Duwang's fixed opponents instead, for a rating that compares with anyone's.
+        records: Keep every game for replay.
+        move_timeout: Seconds after which a move forfeits its game.
+        trust: As for `match`.
+        resume: Go on with the tournament in `out`.
+        workers: Local processes; by default, one a core.
+        ray: The address of a Ray cluster to play on instead.
+        progress: Show a progress bar.
+
+    Returns:
+        The standings and each pair's result, which are also written to `out`.
+
+    Example:
+        >>> result = tournament("random", "novice", games=100)
+        >>> [each.agent for each in result.standings]
+        ['heuristic', 'novice', 'random']
     """
-    if ladder:
-        if (games, seed, rules) != (None, None, None):
+    spec = load_game(game, rules=rules)
+    rungs: Any = ladder and needed_capability(spec, "duwang_training.games", "ladder", "the ladder")
+    if rungs:
+        if (games, seed, rules) != (None, None, None) or spec.changes():
             raise InputError("the ladder fixes the games, the seed and the rules; leave them out")
-        games, seed = the_ladder.GAMES, the_ladder.SEED
-    deals = deals_for(DEFAULT_GAMES if games is None else games)
-    seed, rules = whole_number("seed", 0 if seed is None else seed, 0), checked_rules(rules)
+        games, seed = rungs.GAMES, rungs.SEED
+    if records and not spec.has_records:
+        raise InputError(f"{spec.name} has no records to keep")
+    whole_number("the number of agents", len(agents), 0, MAX_AGENTS)
+    seed, lineups = whole_number("seed", 0 if seed is None else seed, 0), pair_lineups(spec.seats)
     folder = run_folder(out, "tournament", resume=resume)
 
     with contextlib.ExitStack() as stack:
-        field = [stack.enter_context(GuardedAgent(agent, move_timeout)) for agent in agents]
-        pairs, fixed = _join_ladder(field) if ladder else _join_anchor(field)
+        field = [stack.enter_context(GuardedAgent(agent, spec, move_timeout)) for agent in agents]
+        pairs, fixed = (
+            _join_ladder(field, spec, rungs.RUNGS) if rungs else _join_anchor(field, spec)
+        )
         if not pairs:
-            raise InputError(f"name at least one agent{f' besides {ANCHOR}' * (not ladder)}")
-        names = _distinct([entrant.name for entrant in field])
+            raise InputError(
+                "name at least one agent" + f" besides {field[-1].name}" * (not ladder)
+            )
+        most = MAX_GAMES // len(pairs)
+        deals = default_deals(spec) if games is None else deals_for(games, len(lineups), most)
+        names = _distinct([agent.name for agent in field])
         plan = {
-            "environment": ENVIRONMENT,
+            "environment": spec.environment,
             "agents": names,
-            "agent files": [entrant.fingerprint() for entrant in field],
-            "games": 2 * deals,
+            "agent files": [agent.fingerprint() for agent in field],
+            "games": len(lineups) * deals,
             "seed": seed,
-            "rules": rules.changes(),
+            "rules": spec.changes(),
+            "content": spec.setup().get("content"),
             "records": records,
             "move_timeout": move_timeout,
         }
         jobs = stack.enter_context(pool("playing", workers, ray, progress=progress))
-        ledger = BlockStore(folder, plan, resume=resume)
+        store = BlockStore(stack.enter_context(claimed(folder, resume=resume)), plan, resume=resume)
         jobs.bar.say_how_to_resume(folder)
-        scores, conduct = RoundRobin(field, names, rules, seed, records, ledger).play(
+        schedule = Schedule(spec, seed, lineups, trusted=trust)
+        outcomes, faults = RoundRobin(field, names, schedule, records, store).play(
             pairs, deals, jobs
         )
 
-    pairings = [
-        Pairing(agents=(names[one], names[other]), **vars(score(tallied(by_deal))))
-        for (one, other), by_deal in zip(pairs, scores, strict=True)
-    ]
-    standings = [
-        Standing(names[index], index, rating, index in fixed, conduct[index])
-        for index, rating in enumerate(
-            ratings(pairs, scores.sum(2), fixed, derive(seed, "ratings"))
+        pairings = [
+            pairing(spec, (names[one], names[other]), each)
+            for (one, other), each in zip(pairs, outcomes, strict=True)
+        ]
+        points = 2 * np.array([pair_scores(spec, each) for each in outcomes])
+        standings = [
+            Standing(names[index], index, rating, index in fixed, faults[index])
+            for index, rating in enumerate(ratings(pairs, points, fixed, derive(seed, "ratings")))
+        ]
+        result = TournamentResult(
+            game=spec,
+            seed=seed,
+            agents=names,
+            ladder=rungs.NAME if rungs else None,
+            games=len(lineups) * deals,
+            move_timeout=move_timeout,
+            standings=sorted(standings, key=lambda standing: -standing.rating.value),
+            pairings=pairings,
+            cycles=[[names[index] for index in cycle] for cycle in _clear_cycles(pairs, pairings)],
+            report=folder / "tournament.html",
         )
-    ]
-    result = TournamentResult(
-        rules=rules,
-        seed=seed,
-        agents=names,
-        ladder=the_ladder.NAME if ladder else None,
-        games=2 * deals,
-        move_timeout=move_timeout,
-        standings=sorted(standings, key=lambda standing: -standing.rating.value),
-        pairings=pairings,
-        cycles=[[names[index] for index in cycle] for cycle in _clear_cycles(pairs, pairings)],
-        report=folder / "tournament.html",
-    )
-    _write(result, result.report)
+        write_atomically(result.report.with_suffix(".json"), result.to_json())
+        write_atomically(result.report, render("tournament.html", result=result))
     return result
 
 
-def _join_anchor(field: list[GuardedAgent]) -> tuple[Pairs, dict[int, float]]:
-    if ANCHOR not in [entrant.spec for entrant in field]:
-        field.append(GuardedAgent(ANCHOR))
-    anchor = [entrant.spec for entrant in field].index(ANCHOR)
-    return list(itertools.combinations(range(len(field)), 2)), {anchor: ANCHOR_RATING}
+def _join_anchor(field: list[GuardedAgent], game: GameSpec) -> tuple[list[Pair], dict[int, float]]:
+    anchor = players_of(game).baseline
+    if anchor not in [agent.source for agent in field]:
+        field.append(GuardedAgent(anchor, game))
+    index = [agent.source for agent in field].index(anchor)
+    return list(itertools.combinations(range(len(field)), 2)), {index: ANCHOR_RATING}
 
 
-def _join_ladder(field: list[GuardedAgent]) -> tuple[Pairs, dict[int, float]]:
+def _join_ladder(
+    field: list[GuardedAgent], game: GameSpec, rungs: dict[str, float]
+) -> tuple[list[Pair], dict[int, float]]:
     climbers, fixed = range(len(field)), {}
-    for name, rating in the_ladder.RUNGS.items():
+    for name, rating in rungs.items():
         fixed[len(field)] = rating
-        field.append(GuardedAgent(name))
+        field.append(GuardedAgent(name, game))
         field[-1].name = f"rung {name}"
     return list(itertools.product(climbers, fixed)), fixed
 
@@ -126,17 +168,9 @@ def _distinct(names: list[str]) -> list[str]:
     return [f"{name} #{index}" if times[name] > 1 else name for index, name in enumerate(names)]
 
 
-def _clear_cycles(pairs: Pairs, pairings: list[Pairing]) -> list[list[int]]:
+def _clear_cycles(pairs: Sequence[Pair], pairings: Sequence[Any]) -> list[list[int]]:
     """Only a win whose interval is clear of a half counts towards a cycle."""
     beats = np.zeros((np.max(pairs) + 1,) * 2, np.bool_)
-    for (one, other), pairing in zip(pairs, pairings, strict=True):
-        beats[one, other], beats[other, one] = (
-            pairing.win_rate.low > 0.5,
-            pairing.win_rate.high < 0.5,
-        )
+    for (one, other), each in zip(pairs, pairings, strict=True):
+        beats[one, other], beats[other, one] = each.win_rate.low > 0.5, each.win_rate.high < 0.5
     return cycles(beats)
-
-
-def _write(result: TournamentResult, page: Path) -> None:
-    write_atomically(page.with_suffix(".json"), result.to_json())
-    write_atomically(page, render("tournament.html", result=result))

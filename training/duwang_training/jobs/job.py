@@ -6,7 +6,7 @@ import importlib.metadata
 import inspect
 import io
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, is_dataclass
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +17,7 @@ from threadpoolctl import threadpool_limits
 import duwang_agents
 import duwang_env
 from duwang_env import InputError
+from duwang_env.core.spec import GameSpec
 
 _ARRAY = 1  # the MessagePack extension code
 _LIBRARIES = ("numpy", "numba", "scipy", "torch", "stable-baselines3", "sb3-contrib", "open-spiel")
@@ -34,6 +35,7 @@ class Job:
     inputs: Mapping[str, Any]
     effort: float  # rough seconds on one core, for the time left
     pure: bool = True  # if not, it runs in the caller's process and is never cached
+    reusable: Callable[[Any], bool] | None = None  # if given, it says which results to cache
 
     def needs(self) -> list["Job"]:
         return [each for each in self.inputs.values() if isinstance(each, Job)]
@@ -42,6 +44,8 @@ class Job:
 def _encode_other(value: object) -> Any:
     if isinstance(value, np.generic):
         return value.item()
+    if isinstance(value, GameSpec):
+        return value.fingerprint()
     if inspect.isfunction(value):
         return f"{value.__module__}.{value.__qualname__}"
     if not isinstance(value, np.ndarray):
@@ -52,6 +56,8 @@ def _encode_other(value: object) -> Any:
 
 def _big_numbers_as_text(value: Any) -> Any:
     """A seed may be any size, but MessagePack stops at 64 bits."""
+    if is_dataclass(value):
+        return {name: _big_numbers_as_text(each) for name, each in vars(value).items()}
     return hex(value) if type(value) is int and value >= 2**64 else value
 
 

@@ -97,7 +97,8 @@ class Pool:
                 else:
                     ready.append((job, inputs, name))
             # The longest first, so that no core is left alone with one at the end.
-            ready = deque(sorted(ready, key=lambda each: (not each[0].pure, -each[0].effort)))
+            if len(waiting) < len(blocked):
+                ready = deque(sorted(ready, key=lambda each: (not each[0].pure, -each[0].effort)))
             while place and ready and ready[0][0].pure and len(running) < place.slots:
                 job, inputs, _ = task = ready.popleft()
                 running[place.submit(perform, job.work, inputs, source_digest())] = task
@@ -116,16 +117,16 @@ class Pool:
                         yield self._finished(job, name, place.result(future))
                     except place.deaths as error:
                         deaths[job] += 1
-                        self._mourn(deaths[job], error)
-                        ready.append(task)
+                        self._count_death(deaths[job], error)
+                        ready.appendleft(task)
 
     def _finished(self, job: Job, name: str, data: bytes) -> tuple[Job, bytes]:
-        if job.pure:
+        if job.pure and (job.reusable is None or job.reusable(unpacked(data))):
             self._cache.keep(name, data)
         self._done += job.effort
         return job, data
 
-    def _mourn(self, deaths: int, error: BaseException) -> None:
+    def _count_death(self, deaths: int, error: BaseException) -> None:
         if deaths == _ATTEMPTS:
             raise WorkerError(
                 f"a job's worker died {deaths} times, perhaps for want of memory; finished jobs "

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from duwang_env import load_game
 from duwang_env.core.errors import whole_number
 from duwang_env.core.extras import require
 from duwang_env.core.files import PathLike
@@ -15,7 +16,7 @@ from duwang_training.lab.arms import Arm, Pooled, unit_of
 from duwang_training.lab.findings import headlines
 from duwang_training.lab.outcome import LabResult, starting_point
 from duwang_training.lab.plan import planned
-from duwang_training.reports.results import check_unused, new_folder, run_folder
+from duwang_training.reports.folders import claimed, run_folder
 from duwang_training.reports.tables import write_csv
 from duwang_training.stats.intervals import Estimate
 
@@ -77,22 +78,22 @@ def balance(
         sides["variant"] = checked_rules(rules)
     plan, seed = planned(preset, seeds, steps, games, mechanics), whole_number("seed", seed, 0)
     network, started_from = starting_point(start)
-    folder = check_unused(run_folder(out, "balance", resume=False))
+    folder = run_folder(out, "balance")
     require("train")
     arms = [
         Arm(each, network, plan, derive(seed, side)).everything() for side, each in sides.items()
     ]
-    with pool("studying", workers, ray, progress=progress) as jobs:
+    with claimed(folder), pool("studying", workers, ray, progress=progress) as jobs:
         results = jobs.results(job for arm in arms for job in arm.jobs)
     *others, studied = (arm.pooled(results) for arm in arms)
     baseline = others[0] if others else None
     said = headlines(studied, baseline, plan.retrained)
     result = BalanceResult(
-        rules=arms[-1].rules,
+        game=load_game(rules=arms[-1].rules),
         seed=seed,
         plan=plan,
         start=started_from,
-        report=new_folder(folder) / "report.html",
+        report=folder / "report.html",
         findings=said.findings,
         comparisons=said.comparisons,
         detectable=said.detectable,

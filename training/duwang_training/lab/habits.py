@@ -106,7 +106,7 @@ class Habits(Tally):
         self._count("stopped", rows, kinds, defending & (matched | by_king))
 
     def _note_draws(self, batch: DuwangBatch, rows: np.ndarray, states: np.ndarray) -> None:
-        events, event_rows = batch.events(rows)
+        events, event_rows = batch.latest_events(rows)
         draws = events[:, KIND] == Result.DRAW
         stage = np.zeros(len(batch.rows), np.int64)
         stage[rows] = stages(states, self._rules)

@@ -8,10 +8,10 @@ import numpy as np
 
 from duwang_agents import Agent, load
 from duwang_agents.duwang.network.agent import NetworkAgent
+from duwang_env import load_game
 from duwang_env.core.seeds import derive
 from duwang_env.duwang.rules import Rules
-from duwang_training.arena.play import scores
-from duwang_training.arena.scoring import Score, score, tallied
+from duwang_training.arena.scoring import Score, played_score
 from duwang_training.games.duwang.figures import describe_play
 from duwang_training.games.duwang.restrictions import RESTRICTIONS, RestrictedAgent
 from duwang_training.lab.habits import Habits, describe_habits
@@ -26,7 +26,7 @@ def _agent(network: Network) -> NetworkAgent:
 
 
 def _score(agents: list[Agent], rules: Rules, seed: int, deals: int, watcher: Any = None) -> Score:
-    return score(tallied(scores(agents, rules, seed, deals, watcher)))
+    return played_score(load_game(rules=rules), agents, seed, deals, watcher)
 
 
 def self_play(network: Network, rules: Rules, seed: int, deals: int) -> dict[str, Any]:

@@ -19,7 +19,6 @@ class Start:
 
 def starting_point(name: PathLike) -> tuple[Network, Start]:
     network, file = network_of(name), file_of(name)
-    assert file is not None  # it has a checkpoint
     return network, Start(str(name), hashlib.sha256(file.read_bytes()).hexdigest())
 
 

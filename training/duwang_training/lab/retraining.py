@@ -11,11 +11,13 @@ from duwang_agents.duwang.network.agent import NetworkAgent
 from duwang_agents.duwang.network.features import MOVE_OF
 from duwang_agents.duwang.network.layers import dimensions
 from duwang_agents.loading import checkpoint_of
+from duwang_env import load_game
 from duwang_env.core.files import PathLike
 from duwang_env.duwang.engine.cards import ACTIONS, STRIKE_CARDS, STRIKES
 from duwang_env.duwang.game_batch import observe
 from duwang_env.duwang.rules import Rules
 from duwang_training.games.duwang.event_counts import mechanics_of
+from duwang_training.games.duwang.learner import Learner
 from duwang_training.games.duwang.restrictions import RESTRICTIONS
 from duwang_training.lab.samples import played
 from duwang_training.ppo.settings import Settings
@@ -92,7 +94,6 @@ def _trained(start: Network, rules: Rules, seed: int, steps: int, bar: str | Non
     import torch
     from stable_baselines3.common.logger import Logger
 
-    from duwang_training.ppo.algorithm import SelfPlayPPO
     from duwang_training.ppo.policy import arrays
 
     settings = dataclasses.replace(SETTINGS, **dimensions(start["weights"]))
@@ -101,18 +102,18 @@ def _trained(start: Network, rules: Rules, seed: int, steps: int, bar: str | Non
     try:
         # The schedules are read after each rollout, and the last one should still teach.
         rollout = settings.games * settings.rollout_steps
-        model: SelfPlayPPO = SelfPlayPPO(
-            rules,
+        model: Any = Learner(load_game(rules=rules)).model(
             settings,
             seed,
             "cpu",
             lambda: max(model.num_timesteps - rollout, 0) / steps,
-            bar=RESTRICTIONS[bar] if bar else None,
+            None,
+            RESTRICTIONS[bar] if bar else None,
         )
         policy: Any = model.policy
         roles = [(policy.layers, policy.critic)]
         if bar:
-            roles.append((policy.barred_layers, policy.barred_critic))
+            roles.append((policy.restricted_layers, policy.restricted_critic))
         for layers, critic in roles:
             for part, tensors in ((layers, start["weights"]), (critic, start["critic"])):
                 state = {name: torch.tensor(array) for name, array in tensors.items()}

@@ -6,9 +6,10 @@ import numpy as np
 
 from duwang_agents.checkpoints import Tensors
 from duwang_agents.duwang.network.agent import NetworkAgent
+from duwang_env import load_game
 from duwang_env.duwang.game_batch import DuwangBatch
 from duwang_env.duwang.rules import Rules
-from duwang_training.arena.play import scores
+from duwang_training.arena.scoring import played_score
 
 
 class Sample(NamedTuple):
@@ -43,5 +44,11 @@ class _Collector:
 def played(weights: Tensors, rules: Rules, seed: int, deals: int) -> Sample:
     """The position at every decision."""
     collector = _Collector()
-    scores([NetworkAgent(weights), NetworkAgent(weights)], rules, seed, max(deals, 2), collector)
+    played_score(
+        load_game(rules=rules),
+        [NetworkAgent(weights), NetworkAgent(weights)],
+        seed,
+        max(deals, 2),
+        collector,
+    )
     return collector.sample()

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from duwang_env import InputError
+from duwang_env import InputError, load_game
 from duwang_env.core.errors import whole_number
 from duwang_env.core.extras import require
 from duwang_env.core.files import PathLike, check_format, read_mapping
@@ -20,7 +20,7 @@ from duwang_training.lab.arms import Arm
 from duwang_training.lab.metrics import METRICS, metrics_of, written, written_rule
 from duwang_training.lab.outcome import LabResult, starting_point
 from duwang_training.lab.plan import planned
-from duwang_training.reports.results import check_unused, new_folder, run_folder
+from duwang_training.reports.folders import claimed, run_folder
 from duwang_training.reports.tables import text_table, write_csv
 from duwang_training.stats.intervals import Estimate
 
@@ -124,7 +124,7 @@ def sweep(
     variants = _rules_at(fields, base)
     plan = dataclasses.replace(planned(preset, seeds, steps, games), retrained=())
     network, started_from = starting_point(start)
-    folder = check_unused(run_folder(out, "sweep", resume=False))
+    folder = run_folder(out, "sweep")
     require("train")
     # Seeded by the rules and not by their place, so that a wider grid reuses what it can.
     arms = [Arm(each, network, plan, derive(seed, repr(each.changes()))) for each in variants]
@@ -132,7 +132,7 @@ def sweep(
         arm.play().rate_agents()
         for bar in HEADLINE:
             arm.bar(bar, retrain=False)
-    with pool("sweeping", workers, ray, progress=progress) as jobs:
+    with claimed(folder), pool("sweeping", workers, ray, progress=progress) as jobs:
         results = jobs.results(job for arm in arms for job in arm.jobs)
     points = []
     for arm in arms:
@@ -141,11 +141,11 @@ def sweep(
         strength = pooled.figure("strength.heuristic")
         points.append(Point(setting, metrics_of(pooled), strength))
     result = SweepResult(
-        rules=base,
+        game=load_game(rules=base),
         seed=seed,
         plan=plan,
         start=started_from,
-        report=new_folder(folder) / "report.html",
+        report=folder / "report.html",
         grid={name: list(dict.fromkeys(each.setting[name] for each in points)) for name in fields},
         points=points,
     )

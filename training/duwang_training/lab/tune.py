@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from duwang_env import load_game
 from duwang_env.core.errors import whole_number
 from duwang_env.core.extras import require
 from duwang_env.core.files import PathLike, write_atomically
@@ -22,7 +23,7 @@ from duwang_training.lab.goals import Goal, read_brief
 from duwang_training.lab.metrics import METRICS, metrics_of, written
 from duwang_training.lab.outcome import LabResult, starting_point
 from duwang_training.lab.plan import planned
-from duwang_training.reports.results import check_unused, new_folder, run_folder
+from duwang_training.reports.folders import claimed, run_folder
 from duwang_training.reports.tables import text_table, write_csv
 from duwang_training.stats.intervals import Estimate
 
@@ -103,7 +104,7 @@ def tune(
     plan = dataclasses.replace(planned(preset, seeds, steps, games), retrained=())
     trials = _TRIALS[preset] if trials is None else whole_number("trials", trials, 1, 10_000)
     network, started_from = starting_point(start)
-    folder = check_unused(run_folder(out, "tune", resume=False))
+    folder = run_folder(out, "tune")
     require("train")
     from duwang_training.lab import pages, rule_search
 
@@ -120,7 +121,7 @@ def tune(
                 arm.bar(bar, retrain=False)
         return arm.play()
 
-    with pool("tuning", workers, ray, progress=progress) as jobs:
+    with claimed(folder), pool("tuning", workers, ray, progress=progress) as jobs:
 
         def measure(stage: str, variants: Sequence[Rules]) -> list[dict[str, Estimate | None]]:
             arms = [arm_for(stage, variant) for variant in variants]
@@ -156,11 +157,11 @@ def tune(
         for name, goal in brief.goals.items()
     }
     result = TuneResult(
-        rules=winner.rules(base),
+        game=load_game(rules=winner.rules(base)),
         seed=seed,
         plan=plans["confirm"],
         start=started_from,
-        report=new_folder(folder) / "report.html",
+        report=folder / "report.html",
         met=all(each.met for each in verdicts.values()),
         changes=winner.changes,
         confirmations=len(confirmations),

@@ -1,1 +1,1 @@
-"""Self-play PPO. Only `run` and `settings` can be imported without torch."""
+"""PPO on Stable-Baselines3, for any game. `run`, `exploit` and `learner` import no torch."""

@@ -1,4 +1,13 @@
-"""MaskablePPO with both seats learning. Its rollout loop and its loss are sb3-contrib's own."""
+"""MaskablePPO to a budget. Its rollout loop and its loss are sb3-contrib's own.
+
+One update, from top to bottom:
+
+1. `vec_envs` steps every game `rollout_steps` times, with moves that `policy` samples.
+2. `buffer` works out each decision's advantage, for the seat that made it.
+3. The learning rate and the entropy weight are set here, by the share of the budget that is spent.
+4. MaskablePPO's `train` takes a clipped gradient step on each minibatch that `buffer` gives.
+5. `monitor` checks the network, and evaluates and saves it when that is due.
+"""
 
 from collections.abc import Callable
 from typing import Any
@@ -6,23 +15,21 @@ from typing import Any
 import numpy as np
 import torch
 from sb3_contrib import MaskablePPO
-from stable_baselines3.common.vec_env import VecEnv
 
-from duwang_agents import Agent
 from duwang_agents.checkpoints import Checkpoint, Tensors
-from duwang_env import InputError
+from duwang_env import InputError, MissingExtraError
 from duwang_env.core.seeds import derive
-from duwang_env.duwang.rules import Rules
-from duwang_training.games.duwang.restrictions import Restriction
-from duwang_training.games.duwang.vec_envs import (
-    ResponseGames,
-    RestrictedGames,
-    SelfPlayGames,
-    TrainingGames,
-)
-from duwang_training.ppo.buffer import TwoSeatBuffer
-from duwang_training.ppo.policy import LogitPolicy, SuitPolicy, TwoRolePolicy
-from duwang_training.ppo.settings import Settings
+from duwang_training.ppo.buffer import SeatBuffer
+from duwang_training.ppo.policy import LogitPolicy
+from duwang_training.ppo.vec_envs import SelfPlayVecEnv
+
+# SB3 offers no public way to schedule by a clock, or to skip its slow loop over infos.
+for _hook in ("_update_current_progress_remaining", "_update_info_buffer"):
+    if not hasattr(MaskablePPO, _hook):
+        raise MissingExtraError(
+            f"training needs MaskablePPO.{_hook}, which this sb3-contrib lacks; "
+            'in a clone of the project, run: pip install ".[train]"'
+        )
 
 
 class BudgetedPPO(MaskablePPO):
@@ -33,29 +40,44 @@ class BudgetedPPO(MaskablePPO):
     def __init__(
         self,
         policy: type[LogitPolicy],
-        games: VecEnv,
+        games: SelfPlayVecEnv,
         settings: Any,
         seed: int,
         device: torch.device | str,
         progress: Callable[[], float],
-        policy_kwargs: dict[str, Any] | None = None,
-        **more: Any,
+        buffer: type[SeatBuffer] = SeatBuffer,
+        **policy_options: Any,
     ) -> None:
         self._settings, self._progress = settings, progress
-        own = {"settings": settings, "seed": derive(seed, "policy")}
         super().__init__(
             policy,
             games,
             learning_rate=lambda remaining: settings.learning_rate * remaining,
             n_steps=settings.rollout_steps,
             batch_size=settings.minibatch,
+            n_epochs=settings.epochs,
             gamma=1,
             gae_lambda=settings.gae_lambda,
             clip_range=settings.clip_range,
-            policy_kwargs=own | (policy_kwargs or {}),
+            rollout_buffer_class=buffer,
+            rollout_buffer_kwargs={
+                "games": games,
+                "seed": derive(seed, "minibatches"),
+                "kept_share": getattr(settings, "kept_share", 1),
+            },
+            policy_kwargs={"settings": settings, "seed": derive(seed, "policy"), **policy_options},
             device=device,  # and no seed, with which SB3 would reseed the global generators
-            **more,
         )
+
+    def is_finite(self) -> bool:
+        """Whether the weights, the optimiser's memory and the network's outputs are numbers."""
+        with torch.no_grad():
+            inputs = torch.as_tensor(self._last_obs, device=self.device)
+            tensors = [*self.policy.log_probabilities(inputs, None), *self.policy.parameters()]
+        tensors += [
+            each for memory in self.policy.optimizer.state.values() for each in memory.values()
+        ]
+        return all(each.isfinite().all() for each in tensors)
 
     def _update_current_progress_remaining(self, num_timesteps: int, total_timesteps: int) -> None:
         remaining = self._current_progress_remaining = max(0.0, 1 - self._progress())
@@ -88,43 +110,6 @@ class BudgetedPPO(MaskablePPO):
                 self.policy.optimizer.state[parameters[name]][slot] = tensor
             else:
                 parameters[name].data.copy_(tensor)
-
-
-class SelfPlayPPO(BudgetedPPO):
-    """Given an `opponent`, it learns a best response to that and does not play itself. Given a
-    `bar`, one seat is barred, and each of the two roles has a network of its own."""
-
-    def __init__(
-        self,
-        rules: Rules,
-        settings: Settings,
-        seed: int,
-        device: torch.device | str,
-        progress: Callable[[], float],
-        opponent: Agent | None = None,
-        bar: Restriction | None = None,
-    ) -> None:
-        table = settings.games, rules, derive(seed, "games")
-        games: TrainingGames
-        if opponent:
-            games = ResponseGames(*table, opponent)
-        else:
-            games = RestrictedGames(*table, bar) if bar else SelfPlayGames(*table)
-        super().__init__(
-            TwoRolePolicy if bar else SuitPolicy,
-            games,
-            settings,
-            seed,
-            device,
-            progress,
-            n_epochs=1,
-            rollout_buffer_class=TwoSeatBuffer,
-            rollout_buffer_kwargs={
-                "games": games,
-                "seed": derive(seed, "minibatches"),
-                "kept_share": settings.kept_share,
-            },
-        )
 
 
 def usable_device(name: str) -> torch.device:

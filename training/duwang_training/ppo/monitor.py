@@ -1,95 +1,118 @@
 """Running PPO to a budget, with evaluations, logs and checkpoints between its updates."""
 
 import contextlib
+import dataclasses
 import math
 import sys
 import time
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 import torch
-from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import Logger, TensorBoardOutputFormat
 
+from duwang_agents import checkpoints
+from duwang_agents.players import GREEDY, players_of
+from duwang_env import InputError
+from duwang_env.core.seeds import derive
+from duwang_training.arena.guarded import GuardedAgent
+from duwang_training.arena.schedule import Schedule, each_seat
+from duwang_training.arena.scoring import mean_reward, own_seat, seat_scores
 from duwang_training.jobs.progress import ProgressBar
-from duwang_training.ppo.run_state import CurvePoint
-from duwang_training.stats.intervals import Estimate
+from duwang_training.ppo.algorithm import BudgetedPPO
+from duwang_training.ppo.policy import DivergedError
+from duwang_training.ppo.run_state import CurvePoint, RunState
+from duwang_training.stats.intervals import rate
 
 
 class TrainingMonitor(BaseCallback):
-    """`journal` is a `Budget` with `settings`. Evaluations are charged to it unless `free`."""
+    """It keeps `state` up to date, and measures the learner against `yardstick`."""
+
+    model: BudgetedPPO
 
     def __init__(
-        self,
-        journal: Any,
-        bar: ProgressBar,
-        yardstick: str,
-        win_rate: Callable[[], Estimate],
-        save: Callable[[], None],
-        *,
-        free: bool = False,
+        self, state: RunState, folder: Path, yardstick: GuardedAgent, bar: ProgressBar
     ) -> None:
         super().__init__()
-        self._journal, self._bar, self._yardstick = journal, bar, yardstick
-        self._win_rate, self._write, self._free = win_rate, save, free
-        self._clock_zero = time.monotonic() - journal.seconds
-        self._cpu_zero = time.process_time() - journal.cpu_seconds
-        self._saved_at = -math.inf
-        self._stage = self._current_stage() if journal.curve else -1
+        self._state, self._folder, self._yardstick, self._bar = state, folder, yardstick, bar
+        self._game = yardstick.game
+        self._clock_zero = time.monotonic() - state.seconds
+        self._cpu_zero = time.process_time() - state.cpu_seconds
+        self._saved_at, self._saved_steps = -math.inf, state.steps
+        self._stage = self._current_stage() if state.curve else -1
         self._finished = False
 
-    def run(self, model: BaseAlgorithm, folder: Path, threads: int | None) -> None:
+    def run(self, model: BudgetedPPO, threads: int | None) -> None:
         with contextlib.ExitStack() as stack:
             stack.callback(torch.set_num_threads, torch.get_num_threads())
             torch.set_num_threads(threads or torch.get_num_threads())
-            model.num_timesteps = self._journal.steps
+            self.model, model.num_timesteps = model, self._state.steps
             self._save()  # first of all, so that a folder is either empty or can be resumed
-            self._bar.say_how_to_resume(folder)
-            logger = Logger(None, [TensorBoardOutputFormat(str(folder / "tensorboard"))])
+            self._bar.say_how_to_resume(self._folder)
+            logger = Logger(None, [TensorBoardOutputFormat(str(self._folder / "tensorboard"))])
             stack.callback(logger.close)
             model.set_logger(logger)
-            model.learn(sys.maxsize, self, reset_num_timesteps=False)
+            try:
+                model.learn(sys.maxsize, self, reset_num_timesteps=False)
+            except DivergedError:
+                raise InputError(
+                    f"training diverged to NaN or infinity by step {model.num_timesteps:,}; the "
+                    f"checkpoint of step {self._saved_steps:,} is kept in {self._folder}. "
+                    "Start a new run with a lower learning_rate"
+                ) from None
 
     def _current_stage(self) -> int:
-        return int(self._journal.progress() * self._journal.settings.evaluations)
+        return int(self._state.progress() * self._state.settings.evaluations)
 
     def _on_rollout_start(self) -> None:
-        journal = self._journal
-        journal.steps = self.model.num_timesteps
-        journal.seconds = time.monotonic() - self._clock_zero
-        journal.cpu_seconds = time.process_time() - self._cpu_zero
-        self._finished = journal.progress() >= 1 and journal.steps > 0
-        due = self._current_stage() > self._stage
-        # Before an evaluation, which may be long; but a finished run's checkpoint has the last one.
-        overdue = journal.seconds >= self._saved_at + journal.settings.checkpoint_seconds
-        if (due or overdue) and not self._finished:
-            self._save()
-        if due or self._finished:
+        state = self._state
+        state.steps = self.model.num_timesteps
+        state.seconds = time.monotonic() - self._clock_zero
+        state.cpu_seconds = time.process_time() - self._cpu_zero
+        self._finished = state.progress() >= 1 and state.steps > 0
+        due = self._current_stage() > self._stage or self._finished
+        overdue = state.seconds >= self._saved_at + state.settings.checkpoint_seconds
+        if due or overdue:
+            if not self.model.is_finite():
+                raise DivergedError
+            self._save()  # before an evaluation, which may be long
+        if due:
             self._stage = self._current_stage()
             self._evaluate()
         if self._finished:
             self._save()
-        self._bar.move_to(min(journal.progress(), 1), f"{journal.steps:,} steps")
+        self._bar.move_to(min(state.progress(), 1), f"{state.steps:,} steps")
 
     def _on_step(self) -> bool:
         return not self._finished
 
     def _evaluate(self) -> None:
-        journal, clock, cpu = self._journal, time.monotonic(), time.process_time()
-        win_rate = self._win_rate()
-        if self._free:
+        state, game, clock, cpu = self._state, self._game, time.monotonic(), time.process_time()
+        agent = players_of(game).make(self.model.policy.weights(), GREEDY * bool(state.opponent))
+        # At a table, where games are slow, `evaluation_deals` counts games and none is mirrored.
+        deals, two = state.settings.evaluation_deals, game.seats == 2
+        seed = derive(state.seed, "evaluation", state.steps)
+        schedule = Schedule(game, seed, each_seat(game.seats), mirrored=two, trusted=True)
+        played = schedule.play(
+            [agent, self._yardstick], deals if two else max(deals // game.seats, 2)
+        )
+        win_rate = rate(own_seat(seat_scores(game, played)).mean(axis=1), repeats=played.counts)
+        reward = mean_reward(game, played, own_seat(played.returns).mean(axis=1))
+        if state.opponent:  # a slow opponent's evaluations could eat the whole budget
             self._clock_zero += time.monotonic() - clock
             self._cpu_zero += time.process_time() - cpu
-        journal.curve.append(CurvePoint(journal.steps, journal.seconds, win_rate))
+        state.curve.append(CurvePoint(state.steps, state.seconds, win_rate, reward))
         self.logger.record("eval/win_rate", win_rate.value)
-        self.logger.dump(journal.steps)
+        self.logger.record("eval/mean_reward", reward.value)
+        self.logger.dump(state.steps)
         self._bar.say(
-            f"{journal.seconds:5.0f} s {journal.steps:>13,} steps   "
-            f"against {self._yardstick} {win_rate.percent()}"
+            f"{state.seconds:5.0f} s {state.steps:>13,} steps   "
+            f"against {self._yardstick.name} {win_rate.percent()}, reward {reward.value:+.3f}"
         )
 
     def _save(self) -> None:
-        self._saved_at = self._journal.seconds
-        self._write()
+        state, model = self._state, self.model
+        training = dataclasses.asdict(state) | self._game.setup()
+        parts = self._game.layout, model.policy.weights(), training, model.learner_state()
+        checkpoints.save(checkpoints.Checkpoint(*parts), self._folder / checkpoints.FILE_NAME)
+        self._saved_at, self._saved_steps = state.seconds, state.steps

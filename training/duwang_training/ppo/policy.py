@@ -1,5 +1,6 @@
-"""The suit-symmetric network as a MaskablePPO policy."""
+"""Our networks as MaskablePPO policies."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -9,36 +10,19 @@ from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.type_aliases import Schedule
 from torch import nn
 
-from duwang_agents.duwang.network.critic import SECRETS, critic_sizes, critic_value
-from duwang_agents.duwang.network.features import FEATURES
-from duwang_agents.duwang.network.layers import Backend, forward, layer_sizes
+from duwang_agents.network import Architecture, Backend, Sizes
 from duwang_agents.sampling import pick
 from duwang_env.core.seeds import derive
-from duwang_training.ppo.optimizer import MuonAndAdam
 
 TORCH = Backend(nn.functional.linear, torch.relu_, torch.cat)
-# Small output layers start the policy near uniform and the value near 0.
-_OUTPUT_GAINS = {"strike_logits": 0.01, "other_logits": 0.01, "value": 0.1, "correction": 0.1}
 _ILLEGAL = -1e8
-_OWN_VALUE_WEIGHT = 0.1
 
 
-class _AlsoMinimise(torch.autograd.Function):
-    """Passes `values` on, and makes any backward pass through them minimise `loss` too.
-    It adds a term to MaskablePPO's loss without a copy of its training loop."""
-
-    @staticmethod
-    def forward(context: Any, values: torch.Tensor, loss: torch.Tensor) -> torch.Tensor:
-        return values.clone()
-
-    @staticmethod
-    def backward(context: Any, *gradients: Any) -> tuple[torch.Tensor, torch.Tensor]:
-        return gradients[0], gradients[0].new_ones(())
+class DivergedError(ArithmeticError):
+    """The network's numbers are no longer finite."""
 
 
-def linear_layers(
-    sizes: dict[str, tuple[int, int]], gains: dict[str, float], generator: torch.Generator
-) -> Any:
+def linear_layers(sizes: Sizes, gains: Mapping[str, float], generator: torch.Generator) -> Any:
     layers = nn.ModuleDict()
     for name, (outputs, inputs) in sizes.items():
         layer: Any = nn.utils.skip_init(nn.Linear, inputs, outputs)
@@ -48,22 +32,8 @@ def linear_layers(
     return layers
 
 
-def _is_hidden(name: str, layer: nn.Module) -> bool:
-    return isinstance(layer, nn.Linear) and name not in _OUTPUT_GAINS
-
-
 def arrays(layers: nn.Module) -> dict[str, np.ndarray]:
     return {name: each.cpu().numpy().copy() for name, each in layers.state_dict().items()}
-
-
-def _evaluate(layers: Any, critic: Any, inputs: Any) -> tuple[torch.Tensor, torch.Tensor]:
-    outputs = forward(dict(layers.named_parameters()), inputs[:, :FEATURES], TORCH)
-    hidden = inputs[:, FEATURES : FEATURES + SECRETS]
-    values = critic_value(dict(critic.named_parameters()), outputs, hidden, TORCH)
-    if values.requires_grad and len(values):  # the player's own value learns the critic's
-        error = (outputs.value - values.detach()).square().mean()
-        values = _AlsoMinimise.apply(values, _OWN_VALUE_WEIGHT * error)
-    return outputs.logits, values
 
 
 class LogitPolicy(MaskableActorCriticPolicy):
@@ -98,6 +68,8 @@ class LogitPolicy(MaskableActorCriticPolicy):
             moves = log_probabilities.argmax(1)
         else:
             probabilities = log_probabilities.detach().softmax(1).cpu().numpy()
+            if not np.isfinite(probabilities.sum()):
+                raise DivergedError
             picked = pick(probabilities, self._random.random(len(obs)))
             moves = torch.as_tensor(picked, device=obs.device)
         return moves, values, log_probabilities.gather(1, moves[:, None])[:, 0]
@@ -119,44 +91,18 @@ class LogitPolicy(MaskableActorCriticPolicy):
         return self.log_probabilities(obs, None)[1]
 
 
-class SuitPolicy(LogitPolicy):
+class NetworkPolicy(LogitPolicy):
+    """Any game's `Architecture`, trained by Adam."""
+
+    def __init__(self, *args: Any, architecture: Architecture, **kwargs: Any) -> None:
+        self._architecture = architecture
+        super().__init__(*args, **kwargs)
+
     def _build(self, lr_schedule: Schedule) -> None:
-        self._build_networks()
-        named = [pair for group in self.children() for pair in group.named_children()]
-        hidden = [layer.weight for name, layer in named if _is_hidden(name, layer)]
-        boost = self._settings.matrix_learning_rate / self._settings.learning_rate
-        self.optimizer = MuonAndAdam(list(self.parameters()), hidden, lr_schedule(1), boost)
-
-    def _build_networks(self) -> None:
-        self.layers, self.critic = self._new_network()
-
-    def _new_network(self) -> tuple[Any, Any]:
-        settings = self._settings
         generator = torch.Generator().manual_seed(derive(self._seed, "weights"))
-        sizes = layer_sizes(settings.width, settings.suit_width, settings.depth)
-        critic = critic_sizes(settings.width, settings.suit_width)
-        layers = linear_layers(sizes, _OUTPUT_GAINS, generator)
-        return layers, linear_layers(critic, _OUTPUT_GAINS, generator)
+        sizes = self._architecture.sizes(vars(self._settings))
+        self.layers = linear_layers(sizes, self._architecture.output_gains, generator)
+        self.optimizer = torch.optim.Adam(self.parameters(), lr_schedule(1), eps=1e-5)
 
     def _logits_and_values(self, inputs: Any) -> tuple[torch.Tensor, torch.Tensor]:
-        return _evaluate(self.layers, self.critic, inputs)
-
-
-class TwoRolePolicy(SuitPolicy):
-    """A second network moves for the barred seat, since the two should learn different play."""
-
-    def _build_networks(self) -> None:
-        super()._build_networks()
-        self.barred_layers, self.barred_critic = self._new_network()
-
-    def _logits_and_values(self, inputs: Any) -> tuple[torch.Tensor, torch.Tensor]:
-        order = inputs[:, -1].argsort(stable=True)
-        barred_rows = int(inputs[:, -1].sum())
-        free, barred = inputs[order].split([len(inputs) - barred_rows, barred_rows])
-        both = zip(
-            _evaluate(self.layers, self.critic, free),
-            _evaluate(self.barred_layers, self.barred_critic, barred),
-            strict=True,
-        )
-        logits, values = (torch.cat(parts)[order.argsort()] for parts in both)
-        return logits, values
+        return self._architecture.forward(dict(self.layers.named_parameters()), inputs, TORCH)

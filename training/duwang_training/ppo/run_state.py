@@ -1,25 +1,29 @@
 """A run's plan and how far it has got, as its checkpoint stores them."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 from duwang_env.core.errors import InputError, real_number, whole_number
-from duwang_env.duwang.rules import Rules
-from duwang_training.ppo.settings import Settings
 from duwang_training.stats.intervals import Estimate
+
+MAX_STEPS, MAX_MINUTES = 10**13, 10**6
 
 
 @dataclass(frozen=True)
 class CurvePoint:
     steps: int
     seconds: float
-    win_rate: Estimate  # against the run's opponent, or in self-play against the heuristic
+    win_rate: Estimate  # against the run's opponent, or in self-play against a fixed agent
+    mean_reward: Estimate | None = None
 
 
 @dataclass(kw_only=True)
-class Budget:
-    """What a run of either game keeps track of."""
-
+class RunState:
     seed: int
+    settings: Any
+    opponent: str | None = None
+    opponent_file: str | None = None  # its SHA-256
+    started_from: str | None = None
     budget_steps: int | None = None
     budget_minutes: float | None = None
     steps: int = 0
@@ -27,22 +31,16 @@ class Budget:
     cpu_seconds: float = 0.0
     curve: list[CurvePoint] = field(default_factory=list)
 
-    @staticmethod
-    def first_seed(seed: int | None) -> int:
-        return 0 if seed is None else whole_number("seed", seed, 0)
-
-    def check_kept(self, **given: object) -> None:
-        for name, value in given.items():
-            if value is not None and value != (kept := getattr(self, name)):
-                raise InputError(f"a resumed run keeps its {name}, which is {kept}")
-
     def set_budget(self, minutes: float | None, steps: int | None) -> None:
         if minutes is not None and steps is not None:
             raise InputError("give minutes or steps, not both")
         if steps is not None:
-            self.budget_steps, self.budget_minutes = whole_number("steps", steps, 1), None
+            self.budget_steps, self.budget_minutes = (
+                whole_number("steps", steps, 1, MAX_STEPS),
+                None,
+            )
         if minutes is not None:
-            if not real_number("minutes", minutes):
+            if not real_number("minutes", minutes, MAX_MINUTES):
                 raise InputError("minutes must be more than 0")
             self.budget_steps, self.budget_minutes = None, float(minutes)
 
@@ -55,12 +53,3 @@ class Budget:
     def finished(self) -> bool:
         evaluated = bool(self.steps and self.curve and self.curve[-1].steps == self.steps)
         return self.progress() >= 1 and evaluated
-
-
-@dataclass(kw_only=True)
-class Journal(Budget):
-    rules: Rules
-    settings: Settings
-    opponent: str | None = None
-    opponent_file: str | None = None  # its SHA-256
-    started_from: str | None = None

@@ -1,14 +1,20 @@
-"""Native batches behind SB3's `VecEnv` interface."""
+"""Batches of games behind SB3's `VecEnv` interface."""
 
-import time
 from typing import Any
 
 import gymnasium
 import numpy as np
+from gymnasium import spaces
 from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
-from duwang_env.duwang.vector import OneSeatVectorEnv
+from duwang_agents.players import players_of
+from duwang_env import InputError
+from duwang_env.core.driver import AgentDriver
+from duwang_env.core.seeds import derive
+from duwang_env.core.spec import NO_MOVER, GameSpec
+
+_MOST_DEALS = 1000  # in a row, in search of a game in which the learner moves
 
 
 class NativeVecEnv(VecEnv):
@@ -45,36 +51,119 @@ class NativeVecEnv(VecEnv):
         return [False for _ in self._get_indices(indices)]
 
 
-class OneSeatVecEnv(NativeVecEnv):
-    def __init__(self, games: OneSeatVectorEnv, seed: int | None) -> None:
-        self._games = games
-        super().__init__(games.num_envs, games.single_observation_space, games.single_action_space)
-        self._seeds[0] = seed
-        self._lengths = np.zeros(self.num_envs, np.int64)
-        self._created = time.monotonic()
+class Encoding:
+    """What the network is given and what it chooses among: by default, the game's own."""
+
+    def __init__(self, game: GameSpec) -> None:
+        self._architecture = players_of(game).architecture
+        self.inputs, self.moves = self._architecture.inputs, self._architecture.actions
+
+    def encode(self, batch: Any, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The network's inputs and its legal moves, for every row of the batch."""
+        observations, masks = batch.observe(rows)
+        return self._architecture.features(observations), masks != 0
+
+    def decode(self, moves: np.ndarray) -> np.ndarray:
+        """The game's actions for moves chosen from what `encode` last gave."""
+        return moves.astype(np.int64)
+
+    def potential(self, batch: Any, seats: np.ndarray) -> np.ndarray | float:
+        """A guess at how well each seat stands, which must be 0 at a game's end. A learner in
+        one seat is also rewarded by its changes, which add up to a constant over a game."""
+        return 0.0
+
+
+class SelfPlayVecEnv(NativeVecEnv):
+    """The learner has every seat, and a finished game is dealt again at once.
+
+    After a step, `moved` holds who moved, `rewards` what each seat gained, and `movers` who is
+    next. A limit on a game's length counts as a rule, so no value is bootstrapped there.
+    """
+
+    def __init__(
+        self, game: GameSpec, size: int, seed: int, encoding: Encoding, history: bool = False
+    ) -> None:
+        space = spaces.Box(-np.inf, np.inf, (encoding.inputs,), np.float32)
+        super().__init__(size, space, spaces.Discrete(encoding.moves))
+        self._game, self._seed, self._encoding = game, seed, encoding
+        self._batch, self._rows = game.batch(size, history=history), np.arange(size)
+        self._scale = max(map(abs, game.reward_range)) or 1
+        self._no_infos: list[dict[str, Any]] = [{} for _ in range(size)]
+        self.seats = game.seats
 
     def action_masks(self) -> np.ndarray:
-        return self._games.action_masks()
+        return self._masks
 
     def reset(self) -> np.ndarray:
-        seed, options = self._seeds[0], next(filter(None, self._options), None)
-        self._reset_options()
-        observations, _ = self._games.reset(seed=seed, options=options)
-        self._reset_seeds()
-        self._lengths[:] = 0
-        return observations
+        self._deal(self._rows, self._seed)
+        return self._observe()
 
     def step_wait(self) -> VecEnvStepReturn:
-        observations, rewards, terminated, truncated, extra = self._games.step(self._actions)
-        self._lengths += 1
-        dones = terminated | truncated
-        infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
-        elapsed = time.monotonic() - self._created
-        for row in np.flatnonzero(dones).tolist():
-            infos[row] = {
-                "terminal_observation": extra["final_obs"][row],
-                "TimeLimit.truncated": bool(truncated[row]),
-                "episode": {"r": float(rewards[row]), "l": int(self._lengths[row]), "t": elapsed},
-            }
-        self._lengths[dones] = 0
-        return observations, rewards, dones, infos
+        self.moved, before = self.movers, self._earned
+        self._batch.play(self._rows, self._encoding.decode(self._actions))
+        self._let_others_move(self._rows)
+        self.rewards = (self._returns() - before).astype(np.float32)
+        dones = self._batch.movers(self._rows) == NO_MOVER
+        self._deal(self._rows[dones])
+        return self._observe(), self.rewards[self._rows, self.moved], dones, self._no_infos
+
+    def _deal(self, rows: np.ndarray, seed: int | None = None) -> None:
+        """A game that ends before the learner is asked anything teaches nothing."""
+        for _ in range(_MOST_DEALS):
+            if not len(rows):
+                return
+            self._start(rows, seed)
+            self._let_others_move(rows)
+            rows, seed = rows[self._batch.movers(rows) == NO_MOVER], None
+        raise InputError("there is nothing to learn: games end before the learner has a move")
+
+    def _start(self, rows: np.ndarray, seed: int | None) -> None:
+        self._batch.deal(rows, seed)
+
+    def _let_others_move(self, rows: np.ndarray) -> None:
+        """In self-play there are none."""
+
+    def _returns(self) -> np.ndarray:
+        return self._batch.returns(self._rows) / self._scale
+
+    def _observe(self) -> np.ndarray:
+        self.movers, self._earned = self._batch.movers(self._rows), self._returns()
+        inputs, self._masks = self._encoding.encode(self._batch, self._rows)
+        return inputs
+
+
+class OneSeatVecEnv(SelfPlayVecEnv):
+    """The learner has one seat of each game, at random, and `opponent` has the others. To the
+    rollout buffer it is a game of one seat."""
+
+    def __init__(
+        self, game: GameSpec, size: int, seed: int, encoding: Encoding, opponent: AgentDriver
+    ) -> None:
+        super().__init__(game, size, seed, encoding, opponent.wants_events)
+        self.opponent, self.seats = opponent, 1
+        self._random = np.random.default_rng(derive(seed, "seats"))
+        self._own_seats, self._numbers = np.zeros(size, np.int64), self._rows - size
+        opponent.reset(derive(seed, "opponent"))
+
+    def _start(self, rows: np.ndarray, seed: int | None) -> None:
+        super()._start(rows, seed)
+        self._own_seats[rows] = self._random.integers(self._game.seats, size=len(rows))
+        self._numbers[rows] += self.num_envs
+
+    def _let_others_move(self, rows: np.ndarray) -> None:
+        while True:
+            movers = self._batch.movers(rows)
+            theirs = (movers != NO_MOVER) & (movers != self._own_seats[rows])
+            if not len(rows := rows[theirs]):
+                return
+            ids = self._numbers[rows] * self._game.seats + movers[theirs]
+            self._batch.play(rows, self.opponent.act(self._batch, rows, ids))
+
+    def _returns(self) -> np.ndarray:
+        own = super()._returns()[self._rows, self._own_seats]
+        return (own + self._encoding.potential(self._batch, self._own_seats))[:, None]
+
+    def _observe(self) -> np.ndarray:
+        inputs = super()._observe()
+        self.movers = np.zeros_like(self.movers)
+        return inputs

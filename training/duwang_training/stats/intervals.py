@@ -11,6 +11,13 @@ from scipy.special import stdtrit
 
 @dataclass(frozen=True)
 class Estimate:
+    """A figure, `value`, and the ends of its 95% interval, `low` and `high`.
+
+    Example:
+        >>> Estimate(0.5, 0.4, 0.6).percent()
+        '50.0% (40.0% to 60.0%)'
+    """
+
     value: float
     low: float
     high: float
@@ -71,6 +78,12 @@ def mean(totals: ArrayLike, counts: ArrayLike = 1) -> Estimate:
     value, variance, _, _, t = _ratio(totals, counts, 1)
     reach = t * variance**0.5
     return Estimate(value, value - reach, value + reach)
+
+
+def bounded_mean(values: np.ndarray, low: float, high: float, repeats: ArrayLike = 1) -> Estimate:
+    """An average of one value a deal, each between `low` and `high`, with `rate`'s interval."""
+    share = rate((values - low) / (high - low or 1), repeats=repeats)
+    return Estimate(*(float(low + (high - low) * each) for each in astuple(share)))
 
 
 def contrast(

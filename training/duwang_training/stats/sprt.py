@@ -11,29 +11,27 @@ from typing import Literal
 
 import numpy as np
 
-from duwang_training.arena.play import BLOCK
-from duwang_training.arena.scoring import FIRST, SECOND
 from duwang_training.stats.intervals import Estimate
 
 Verdict = Literal["better", "worse", "even", "undecided"]
 
 _STAKES = np.geomspace(0.02, 0.95, 10)
 _REFUTED = np.log(40 * len(_STAKES))
-_SCORES = (FIRST + SECOND) / 2
 
 
-def _lower_bound(scores: np.ndarray, ways: np.ndarray) -> float:
+def _lower_bound(scores: np.ndarray, counts: np.ndarray) -> float:
     low, high = 0.0, 1.0
     for _ in range(16):
         middle = (low + high) / 2
-        wealth = np.logaddexp.reduce(np.log1p(_STAKES[:, None] * (scores - middle)) @ ways)
+        wealth = np.logaddexp.reduce(np.log1p(_STAKES[:, None] * (scores - middle)) @ counts)
         low, high = (middle, high) if wealth >= _REFUTED else (low, middle)
     return low
 
 
-def anytime_interval(ways: np.ndarray) -> Estimate:
-    value = float(_SCORES @ ways / ways.sum())
-    return Estimate(value, _lower_bound(_SCORES, ways), 1 - _lower_bound(1 - _SCORES, ways))
+def anytime_interval(scores: np.ndarray, counts: np.ndarray) -> Estimate:
+    """From the scores that deals had, between 0 and 1, and how many deals had each."""
+    value = float(scores @ counts / counts.sum())
+    return Estimate(value, _lower_bound(scores, counts), 1 - _lower_bound(1 - scores, counts))
 
 
 def verdict(win_rate: Estimate, margin: float) -> Verdict:
@@ -44,14 +42,10 @@ def verdict(win_rate: Estimate, margin: float) -> Verdict:
     return "even" if 0.5 - margin < win_rate.low and win_rate.high < 0.5 + margin else "undecided"
 
 
-def is_clear(ways: np.ndarray, margin: float) -> bool:
-    return verdict(anytime_interval(ways), margin) != "undecided"
-
-
-def growing_blocks(deals: int) -> Iterator[range]:
+def growing_blocks(deals: int, largest: int) -> Iterator[range]:
     """Small at first, so that a lopsided match stops after a few deals."""
     played = 0
     while played < deals:
-        block = range(played, min(played + min(max(played // 4, 16), BLOCK), deals))
+        block = range(played, min(played + min(max(played // 4, 16), largest), deals))
         yield block
         played = block.stop

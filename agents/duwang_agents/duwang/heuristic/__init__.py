@@ -7,10 +7,13 @@ from duwang_agents.duwang.heuristic.planning import MAX_DEPTH, PLAN_STEP
 from duwang_env.duwang.engine.layout import VIEW
 from duwang_env.duwang.rules import Rules, checked_rules, packed
 from duwang_env.duwang.spaces import checked_masks, checked_observations
+from duwang_env.duwang.spec import DuwangSpec
 
 
 class HeuristicAgent:
     """It plays from its observation alone, and uses no random numbers."""
+
+    _game, _thread_safe = DuwangSpec(), True
 
     def __init__(self) -> None:
         self._rules = Rules()

@@ -5,8 +5,9 @@ from collections.abc import Mapping
 import numpy as np
 
 from duwang_agents.duwang.network.features import MOVE_OF, features, ways_to_move
-from duwang_agents.duwang.network.layers import NUMPY, forward
-from duwang_agents.sampling import SamplingAgent
+from duwang_agents.duwang.network.layers import forward
+from duwang_agents.duwang.seeded import SamplingAgent
+from duwang_agents.network import NUMPY
 from duwang_env.duwang.rules import Rules, checked_rules
 from duwang_env.duwang.spaces import checked_observations
 
@@ -15,6 +16,8 @@ _ROWS_AT_ONCE = 512  # keeps the layers in the processor's cache
 
 class NetworkAgent(SamplingAgent):
     """It samples its policy: the opening is a guessing game, so an argmax would be exploitable."""
+
+    _thread_safe = True
 
     def __init__(
         self, weights: Mapping[str, np.ndarray], seed: int | None = None, rules: Rules | None = None

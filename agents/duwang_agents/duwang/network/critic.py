@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from duwang_agents.duwang.network.features import MOVE_OF, RANKS, SUITS
-from duwang_agents.duwang.network.layers import Backend, Outputs
+from duwang_agents.duwang.network.layers import Outputs
+from duwang_agents.network import Backend
 from duwang_env.duwang.engine.cards import CARDS, STRIKE_CARDS, has
 from duwang_env.duwang.engine.jit import kernel
 
@@ -49,10 +50,7 @@ def critic_sizes(width: int, suit_width: int) -> dict[str, tuple[int, int]]:
 
 
 def critic_value(weights: Mapping[str, Any], own: Outputs, hidden: Any, backend: Backend) -> Any:
-    def layer(name: str, inputs: Any) -> Any:
-        return backend.linear(inputs, weights[f"{name}.weight"], weights[f"{name}.bias"])
-
-    games, join, relu = len(hidden), backend.join, backend.relu
+    games, join, relu, layer = len(hidden), backend.join, backend.relu, backend.layers(weights)
     suits = join([own.suits, hidden[:, :_BY_SUIT].reshape(games, SUITS, _PER_SUIT)], 2)
     suits = relu(layer("both_suits", suits.reshape(games * SUITS, suits.shape[-1])))
     pooled = suits.reshape(games, SUITS, _SUIT_WIDTH).sum(1)

@@ -1,6 +1,6 @@
 """The network, written once for NumPy and torch. Its weights are shared across the suits."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,21 +13,7 @@ from duwang_agents.duwang.network.features import (
     SUIT_FEATURES,
     SUITS,
 )
-
-
-class Backend(NamedTuple):
-    linear: Callable[[Any, Any, Any], Any]  # of inputs, weight and bias
-    relu: Callable[[Any], Any]  # may work in place
-    join: Callable[[list[Any], int], Any]
-
-
-def _linear(inputs: np.ndarray, weight: np.ndarray, bias: np.ndarray) -> np.ndarray:
-    outputs = inputs @ weight.T
-    outputs += bias
-    return outputs
-
-
-NUMPY = Backend(_linear, lambda values: np.maximum(values, 0, out=values), np.concatenate)
+from duwang_agents.network import Backend
 
 
 def layer_sizes(width: int, suit_width: int, depth: int) -> dict[str, tuple[int, int]]:
@@ -63,10 +49,7 @@ class Outputs(NamedTuple):
 
 
 def forward(weights: Mapping[str, Any], features: Any, backend: Backend) -> Outputs:
-    games, relu = len(features), backend.relu
-
-    def layer(name: str, inputs: Any) -> Any:
-        return backend.linear(inputs, weights[f"{name}.weight"], weights[f"{name}.bias"])
+    games, relu, layer = len(features), backend.relu, backend.layers(weights)
 
     def per_suit(name: str, suits: Any, shared: Any) -> Any:
         own = layer(name, suits.reshape(games * SUITS, suits.shape[-1]))

@@ -5,7 +5,8 @@ import numpy as np
 from duwang_agents.checkpoints import Tensors
 from duwang_agents.duwang.network.critic import critic_value, secrets
 from duwang_agents.duwang.network.features import MOVES, actions_for, features, ways_to_move
-from duwang_agents.duwang.network.layers import NUMPY, forward
+from duwang_agents.duwang.network.layers import forward
+from duwang_agents.network import NUMPY
 from duwang_env.duwang.engine.chance import streams
 from duwang_env.duwang.game_batch import DuwangBatch, determinize
 from duwang_env.duwang.rules import Rules

@@ -58,7 +58,7 @@ def mechanics_of(rules: Rules) -> dict[str, Mechanic]:
 
 
 class Tally:
-    """A watcher for `duel`. `tally[name]` is a count for each deal, over its two games."""
+    """A watcher of a match. `tally[name]` is a count for each deal, over its two games."""
 
     def __init__(self) -> None:
         self._blocks: list[dict[str, np.ndarray]] = []
@@ -81,7 +81,7 @@ class Tally:
         self, batch: DuwangBatch, rows: np.ndarray, before: np.ndarray, actions: np.ndarray
     ) -> None:
         after = batch.states[rows]
-        events, event_rows = batch.events(rows)
+        events, event_rows = batch.latest_events(rows)
         self._counts["decisions"][rows] += 1
         self._count_choices(rows, before, actions)
         self._count_events(events, event_rows)

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from duwang_agents import Agent, load
+from duwang_env import load_game
 from duwang_env.core.seeds import derive
 from duwang_env.duwang.rules import Rules
-from duwang_training.arena.play import scores
-from duwang_training.arena.scoring import Score, score, tallied
+from duwang_training.arena.scoring import Score, played_score
 from duwang_training.games.duwang.event_counts import Tally
 from duwang_training.games.duwang.figures import Play, describe_play
 from duwang_training.games.duwang.restrictions import HEADLINE, RESTRICTIONS, RestrictedAgent
@@ -39,9 +39,8 @@ def measure(
 ) -> Measurements:
     def against(agent: Agent, other: str | Path, purpose: str, tally: Tally | None = None) -> Score:
         fresh_deals = derive(seed, "study", purpose)
-        return score(
-            tallied(scores([agent, load(other)], rules, fresh_deals, deals, tally, advance))
-        )
+        agents = [agent, load(other)]
+        return played_score(load_game(rules=rules), agents, fresh_deals, deals, tally, advance)
 
     strength = {name: against(load(checkpoint), name, name) for name in OPPONENTS}
     tally = Tally()

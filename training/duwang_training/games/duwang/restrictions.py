@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from duwang_agents.sampling import SamplingAgent
+from duwang_agents.duwang.seeded import SamplingAgent
 from duwang_env.duwang.engine.cards import (
     ACTIONS,
     BREAKS,

@@ -22,7 +22,7 @@ def sb3_env(
 ) -> "VecEnv":
     """One seat in `num_envs` games, as a native SB3 `VecEnv` that MaskablePPO takes as it is."""
     require("train")
-    from duwang_training.ppo.vec_envs import OneSeatVecEnv
+    from duwang_training.games.duwang.sb3_vec_env import DuwangVecEnv
 
     agent = load(opponent) if isinstance(opponent, str) else opponent
-    return OneSeatVecEnv(OneSeatVectorEnv(num_envs, agent, seat, rules, illegal=illegal), seed)
+    return DuwangVecEnv(OneSeatVectorEnv(num_envs, agent, seat, rules, illegal=illegal), seed)

@@ -11,7 +11,8 @@ from duwang_training.games.duwang.measure import MATCHES, Measurements, measure
 from duwang_training.jobs import progress as progress_bar
 from duwang_training.ppo.run import TrainResult, train
 from duwang_training.ppo.settings import Settings
-from duwang_training.reports.results import Result, run_folder
+from duwang_training.reports.folders import run_folder
+from duwang_training.reports.results import Result
 
 DEFAULT_MINUTES = 4.0
 DEFAULT_GAMES = 10_000
@@ -67,7 +68,7 @@ def study(
     with progress_bar.bar("measuring", MATCHES * deals, shown=progress) as bar:
         figures = measure(trained.checkpoint, trained.rules, trained.seed, deals, bar.advance)
     result = StudyResult(
-        rules=trained.rules,
+        game=trained.game,
         seed=trained.seed,
         findings=findings(figures),
         training=trained,

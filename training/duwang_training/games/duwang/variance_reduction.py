@@ -5,14 +5,15 @@ The difference is luck, and it averages to zero however wrong the values are.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import stdtrit
 
 from duwang_agents.duwang.network.value_estimator import ValueEstimator
+from duwang_agents.duwang.seeded import SamplingAgent
 from duwang_agents.loading import checkpoint_of
-from duwang_agents.sampling import SamplingAgent, pick
+from duwang_agents.sampling import pick
+from duwang_env.core.spec import FORFEIT
 from duwang_env.duwang.engine.chance import streams
 from duwang_env.duwang.game_batch import DuwangBatch, observe
 from duwang_training.stats.intervals import Estimate
@@ -21,14 +22,8 @@ ALTERNATIVES = 16
 _ROWS_AT_ONCE = 128  # keeps the alternatives in the processor's cache
 
 
-@dataclass(frozen=True)
-class LuckFree:
-    win_rate: Estimate
-    saving: float | None  # how many times more games the plain rate needs for the same interval
-
-
 class LuckMeter:
-    """A watcher for `duel`. `agents` are the two sides' own objects.
+    """A watcher of a match. `agents` are the two sides' own objects.
 
     An agent's choices count as luck only if it is one of ours, which surely samples the
     probabilities that it states. For any other, only the draws do.
@@ -46,7 +41,7 @@ class LuckMeter:
     def moved(
         self, batch: DuwangBatch, rows: np.ndarray, before: np.ndarray, actions: np.ndarray
     ) -> None:
-        legal = np.flatnonzero(before["legal"] >> actions & 1)  # a forfeit is not luck
+        legal = np.flatnonzero(actions != FORFEIT)  # a forfeit is not luck
         for start in range(0, len(legal), _ROWS_AT_ONCE):
             part = legal[start : start + _ROWS_AT_ONCE]
             others = self._alternatives(batch, rows[part], before[part], actions[part])
@@ -70,17 +65,17 @@ class LuckMeter:
         others.play(others.rows, moves.ravel())
         return others
 
-    def add(self, by_deal: np.ndarray) -> None:
-        """Take the scores of the block that was just watched."""
-        plain = by_deal.mean(axis=1)
+    def add(self, plain: np.ndarray) -> None:
+        """Take each deal's score in the block that was just watched."""
         luck = self._luck.reshape(-1, 2) @ [1, -1] / 4  # from rewards in two seats to a score
         both = np.stack([plain, plain - luck])
         self._deals += len(plain)
         self._sums += np.stack([both.sum(axis=1), np.square(both).sum(axis=1)])
 
-    def result(self) -> LuckFree:
+    def result(self) -> tuple[Estimate, float | None]:
+        """The win rate, and how many times more games the plain one needs to be as sure."""
         means, squares = self._sums / self._deals
         plain, left = np.maximum(squares - means**2, 0) / (self._deals - 1)
         value, reach = float(means[1]), float(stdtrit(self._deals - 1, 0.975) * np.sqrt(left))
         saving = float(plain / left) if left else None
-        return LuckFree(Estimate(value, value - reach, value + reach), saving)
+        return Estimate(value, value - reach, value + reach), saving

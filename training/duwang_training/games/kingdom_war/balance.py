@@ -8,12 +8,17 @@ from pathlib import Path
 import numpy as np
 
 from duwang_agents import Agent
+from duwang_env.core.driver import AgentDriver
 from duwang_env.core.errors import one_of, whole_number
 from duwang_env.core.extras import require
 from duwang_env.core.files import PathLike, write_atomically
 from duwang_env.core.validation import MAX_GAMES
 from duwang_env.kingdom_war.content import Content, checked_setup
 from duwang_env.kingdom_war.options import Options
+from duwang_env.kingdom_war.spec import KingdomWarSpec
+from duwang_training.arena.block_jobs import can_travel
+from duwang_training.arena.guarded import GuardedAgent
+from duwang_training.arena.schedule import blocks
 from duwang_training.arena.scoring import TRUNCATION_LIMIT
 from duwang_training.games.duwang.figures import share
 from duwang_training.games.duwang.findings import RARE, Finding, listed
@@ -21,19 +26,19 @@ from duwang_training.games.kingdom_war.event_counts import (
     CONCEPTS,
     FACTIONS,
     PLAYER_KINDS,
-    count_after_random_drafts,
     count_games,
 )
-from duwang_training.games.kingdom_war.tables import Player, WarResult, jobs_for, stored
+from duwang_training.games.kingdom_war.results import WarResult
+from duwang_training.jobs.job import Job
 from duwang_training.jobs.pool import pool
 from duwang_training.reports import render
-from duwang_training.reports.results import check_unused, new_folder, run_folder
+from duwang_training.reports.folders import claimed, run_folder
 from duwang_training.reports.tables import write_csv
 from duwang_training.stats.intervals import Estimate, mean, rate
 from duwang_training.stats.seed_estimates import SeedEstimate
 
 PRESETS = {"quick": 3000, "full": 30_000}
-_DRAFTS = {"random": count_after_random_drafts, "agent": count_games}
+_DRAFTS = ("random", "agent")
 _FEWEST = 30  # games, below which a group gets no finding
 _TITLES = {"faction": "factions", "kind": "kinds of player", "seat": "seats", "general": "generals"}
 
@@ -151,22 +156,32 @@ def balance(
     one_of("preset", preset, list(PRESETS))
     one_of("draft", draft, list(_DRAFTS))
     games = PRESETS[preset] if games is None else whole_number("games", games, 2, MAX_GAMES)
-    seed, player = whole_number("seed", seed, 0), Player(agent, content)
-    folder = check_unused(run_folder(out, "balance", resume=False))
+    seed, game = whole_number("seed", seed, 0), KingdomWarSpec(options, content)
+    player, folder = GuardedAgent(agent, game), run_folder(out, "balance")
     require("train")
-    jobs = jobs_for(_DRAFTS[draft], [player], options, content, seed, games)
-    with pool("playing", workers, ray, progress=progress) as runner:
+    travels = can_travel([player])
+    inputs = {"game": game, "seed": seed, "random_draft": draft == "random"}
+    inputs["agent"] = player.packed if travels else AgentDriver(player.agent, game, player.name)
+    jobs = [
+        Job(
+            count_games,
+            inputs | {"deals": [some.start, some.stop]},
+            len(some) * game.seconds_a_game,
+            travels,
+        )
+        for some in blocks(games, 60)
+    ]
+    with claimed(folder), pool("playing", workers, ray, progress=progress) as runner:
         results = runner.results(jobs)
     members = (FACTIONS, PLAYER_KINDS, range(options.seats), content.generals)
     counts = _Counts(
-        [game for job in jobs for game in results[job]], dict(zip(_TITLES, members, strict=True))
+        [each for job in jobs for each in results[job]], dict(zip(_TITLES, members, strict=True))
     )
     possible = (name for name in CONCEPTS if name != "command_egg" or options.command_eggs)
     concepts = {name: counts.concept(name) for name in possible}
     turns, no_winner = mean(counts.of("turns")), rate(1 - counts.of("victory"))
     result = BalanceResult(
-        options=options,
-        content=stored(content),
+        game=game,
         seed=seed,
         agent=player.name,
         draft=draft,
@@ -179,7 +194,7 @@ def balance(
         decisions=mean(counts.of("decisions")),
         no_winner=no_winner,
         concepts=concepts,
-        report=new_folder(folder) / "report.html",
+        report=folder / "report.html",
     )
     _write(result)
     return result

@@ -5,14 +5,15 @@ from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
+from duwang_agents.loading import PackedAgent
+from duwang_env.core.driver import AgentDriver
 from duwang_env.core.seeds import derive
 from duwang_env.kingdom_war import formations
 from duwang_env.kingdom_war.engine.generals import would_announce
 from duwang_env.kingdom_war.engine.table import MARKERS, Event, Seat
 from duwang_env.kingdom_war.factions import CAREERIST, KINGDOMS, kind_of
 from duwang_env.kingdom_war.game import Game
-from duwang_env.kingdom_war.seating import Seated
-from duwang_training.games.kingdom_war.tables import play_out
+from duwang_env.kingdom_war.spec import KingdomWarSpec
 
 PLAYER_KINDS = (
     "kingdom_member",
@@ -109,22 +110,23 @@ class Census:
         return +counts
 
 
-def count_games(agents: list[Seated], dealt: Callable[[int], Game], deals: range) -> list[Any]:
-    census, games = Census(), list(map(dealt, deals))
-    for game in games:
-        census.watch(game)
-    play_out({game: agents * game.options.seats for game in games}, census.watch)
-    return [dict(census.close(game)) for game in games]
-
-
-def count_after_random_drafts(
-    agents: list[Seated], dealt: Callable[[int], Game], deals: range
-) -> list[Any]:
-    def drafted(deal: int) -> Game:
-        game = dealt(deal)
-        chance = random.Random(derive(game.seed, "draft"))
-        while game._table.phase == "draft" and not game.outcome:
-            game.play(game.legal[int(chance.random() * len(game.legal))])
-        return game
-
-    return count_games(agents, drafted, deals)
+def count_games(
+    game: KingdomWarSpec, agent: Any, seed: int, deals: list[int], random_draft: bool
+) -> list[dict[str, int]]:
+    """The counts of each game, with one agent in every seat. Its faults stop the work."""
+    driver = AgentDriver(agent.open(game), game) if isinstance(agent, PackedAgent) else agent
+    driver.reset(derive(seed, "side", 0, deals[0]))
+    games = [
+        Game(game.rules, seed=derive(seed, "deal", deal), content=game.content)
+        for deal in range(*deals)
+    ]
+    census = Census()
+    for number, each in enumerate(games):
+        chance = random.Random(derive(each.seed, "draft"))
+        while random_draft and each._table.phase == "draft" and not each.outcome:
+            each.play(each.legal[int(chance.random() * len(each.legal))])
+        census.watch(each)
+        while each.player is not None:
+            each.play(driver.choose(each, number * game.seats + each.player))
+            census.watch(each)
+    return [dict(census.close(each)) for each in games]

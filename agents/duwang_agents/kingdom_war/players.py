@@ -1,0 +1,17 @@
+"""Kingdom War's agents by name."""
+
+from collections.abc import Callable
+from typing import Any
+
+from duwang_agents import players
+from duwang_agents.kingdom_war.heuristic import HeuristicAgent
+from duwang_agents.kingdom_war.network import TableArchitecture
+
+
+class Players(players.Players):
+    baseline = "heuristic"
+    architecture_class = TableArchitecture
+    game: Any
+
+    def built_in(self) -> dict[str, Callable[[], Any]]:
+        return super().built_in() | {"heuristic": lambda: HeuristicAgent(self.game)}

@@ -1,0 +1,66 @@
+"""Checks on the arrays that pass between agents and games."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from duwang_env.core.errors import InputError
+
+
+def _array(name: str, values: object, kinds: str, described: str) -> np.ndarray:
+    try:
+        array = np.asarray(values)
+    except (ValueError, TypeError) as error:
+        raise InputError(f"{name} must be an array of {described}: {error}") from None
+    if array.dtype.kind not in kinds:
+        found = array.dtype if array.ndim else type(values).__name__
+        raise InputError(f"{name} must be an array of {described}, not of {found}")
+    return array
+
+
+def checked_actions(actions: object, games: int) -> np.ndarray:
+    """A private copy, which no other thread can change between the check and the move."""
+    array = _array("actions", actions, "iu", "whole numbers")
+    if array.shape != (games,):
+        raise InputError(f"actions must have shape ({games},), one a game, not {array.shape}")
+    return array.astype(np.int64)
+
+
+def _rows(name: str, values: object, shape: tuple[int, ...], dtype: type) -> np.ndarray:
+    array = _array(name, values, "fiub", "numbers")
+    if array.shape[1:] != shape:
+        hint = "; for a single game, add an axis with [None]" if array.shape == shape else ""
+        sizes = ", ".join(map(str, shape))
+        raise InputError(f"{name} must have shape (n, {sizes}), not {array.shape}{hint}")
+    return np.require(array, dtype, ["C", "A", "W"])
+
+
+def checked_observations(observations: object, shape: tuple[int, ...]) -> np.ndarray:
+    array = _rows("observations", observations, shape, np.float32)
+    if not np.isfinite(array.sum()):
+        raise InputError("observations must be finite, but hold NaN or infinity")
+    return array
+
+
+def checked_masks(action_masks: object, games: int, actions: int) -> np.ndarray:
+    masks = _rows("action_masks", action_masks, (actions,), np.bool_)
+    if len(masks) != games:
+        raise InputError(f"there are {games} observations but {len(masks)} action masks")
+    if not (open_rows := masks.any(axis=1)).all():
+        raise InputError(
+            f"action mask {open_rows.argmin()} allows nothing: that player is not the one to move"
+        )
+    return masks
+
+
+def illegal_rows(actions: np.ndarray, masks: np.ndarray) -> list[int]:
+    inside = actions.clip(0, masks.shape[1] - 1)
+    return np.flatnonzero(
+        (inside != actions) | (masks[np.arange(len(masks)), inside] == 0)
+    ).tolist()
+
+
+def describe_illegal(action: int, mask: np.ndarray, names: Sequence[str]) -> str:
+    played = names[action] if 0 <= action < len(names) else f"action {action}"
+    legal = ", ".join(names[each] for each in np.flatnonzero(mask).tolist())
+    return f"played {played}, when the legal moves were {legal}"

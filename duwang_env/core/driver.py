@@ -1,0 +1,143 @@
+"""What an agent must offer, and the one place that asks an agent for its moves."""
+
+import copy
+import hashlib
+import inspect
+import warnings
+from collections.abc import Callable
+from typing import Any, Protocol, Self
+
+import numpy as np
+
+from duwang_env.core.arrays import checked_actions, describe_illegal, illegal_rows
+from duwang_env.core.errors import IllegalMoveError, InputError
+from duwang_env.core.spec import GameBatch, GameSpec
+
+_OUR_PACKAGES = ("duwang_env", "duwang_agents", "duwang_training")
+
+
+class Agent(Protocol):
+    """Anything with `act(observations, action_masks)`, which gives one action for each row.
+
+    Rows are different games. If `act` also has the parameters `game_ids` or `events`, it is given
+    them. If the agent has `reset(rules, seed)`, that is called before it plays.
+
+    Example:
+        >>> class FirstLegal:
+        ...     def act(self, observations, action_masks):
+        ...         return action_masks.argmax(axis=1)
+    """
+
+    def act(self, *arrays: Any, **extras: Any) -> np.ndarray: ...
+
+
+class RandomAgent:
+    """Every legal action is equally likely."""
+
+    def __init__(self) -> None:
+        self._random = np.random.default_rng()
+
+    def reset(self, options: object, seed: int) -> None:
+        self._random = np.random.default_rng(seed)
+
+    def probabilities(self, observations: np.ndarray, action_masks: np.ndarray) -> np.ndarray:
+        legal = np.asarray(action_masks) != 0
+        return legal / legal.sum(axis=1, keepdims=True)
+
+    def act(self, observations: np.ndarray, action_masks: np.ndarray) -> np.ndarray:
+        counts = np.cumsum(np.asarray(action_masks) != 0, axis=1)
+        return (counts > self._random.random((len(counts), 1)) * counts[:, -1:]).argmax(axis=1)
+
+
+class AgentDriver:
+    """An agent in some games. A move that is not legal raises, and is not played."""
+
+    def __init__(self, agent: Any, game: GameSpec, name: str | None = None) -> None:
+        self.agent, self.game, self.name = agent, game, name or type(agent).__name__
+        if inspect.isclass(agent) or not callable(getattr(agent, "act", None)):
+            hint = f"; duwang_agents.load({agent!r}) makes one" if isinstance(agent, str) else ""
+            raise InputError(
+                f"an agent is an object with act(observations, action_masks), not {agent!r}{hint}"
+            )
+        made_for = getattr(agent, "_game", None)
+        if isinstance(made_for, GameSpec) and made_for.layout != game.layout:
+            raise InputError(
+                f"{self.name} was loaded for {made_for.layout}, not {game.layout}; "
+                "give duwang_agents.load the same game and content"
+            )
+        parameters = inspect.signature(agent.act).parameters
+        self.wants_ids, self.wants_events = "game_ids" in parameters, "events" in parameters
+        # Our own agents are known to keep no memory, and to look at nothing but their rows.
+        ours = type(agent).__module__.partition(".")[0] in _OUR_PACKAGES
+        self.built_in = ours and not getattr(agent, "_runs_user_code", False)
+        self._heard: dict[int, tuple[int, int]] = {}  # by seat: a game's id, and its events told
+        self._copies: list[Any] = []
+
+    def reset(self, seed: int) -> None:
+        self._heard.clear()
+        if not self.built_in:  # 31 bits suit every library, and the hash cannot be undone
+            seed = int.from_bytes(hashlib.sha256(str(seed).encode()).digest()[:4]) >> 1
+        self._reset(seed)
+
+    def _reset(self, seed: int) -> None:
+        if hasattr(self.agent, "reset"):
+            self.agent.reset(self.game.rules, seed)
+
+    def twin(self) -> Self:
+        """A driver of a copy of the agent, which shares no memory with this one."""
+        twin = copy.copy(self)
+        twin._heard, twin._copies = {}, []
+        twin._detach()
+        return twin
+
+    def _detach(self) -> None:
+        try:
+            self.agent = copy.deepcopy(self.agent)
+        except Exception as error:
+            raise InputError(f"{self.name} cannot be copied; name its class: {error}") from error
+
+    def copy(self, number: int) -> Self:
+        """The same twin for the same number, so that each seat of a game can have its own."""
+        while len(self._copies) < number:
+            try:
+                self._copies.append(self.twin())
+            except InputError as error:
+                warnings.warn(f"{error}. One object plays, and sees, several seats", stacklevel=1)
+                self._copies.append(self)
+        return self._copies[number - 1] if number else self
+
+    def act(self, batch: GameBatch, rows: np.ndarray, game_ids: np.ndarray) -> np.ndarray:
+        """The mover's action in each row. An id names one seat of one game."""
+        return self._ask(*batch.observe(rows), self._extras(game_ids, lambda: batch.events(rows)))
+
+    def choose(self, game: Any, game_id: int) -> int:
+        """The mover's action in one `Game` of Duwang's or Kingdom War's kind."""
+
+        def events() -> list[list[Any]]:
+            known, told = self._heard.get(game.player, (game_id, 0))
+            since = told if known == game_id else 0
+            new = game.events(game.player, since)
+            self._heard[game.player] = game_id, since + len(new)
+            return [new]
+
+        observations, masks = (array[None] for array in game.observe(game.player).values())
+        return int(self._ask(observations, masks, self._extras(np.array([game_id]), events))[0])
+
+    def _extras(self, game_ids: np.ndarray, events: Callable[[], Any]) -> dict[str, Any]:
+        extras = {"game_ids": game_ids.copy()} if self.wants_ids else {}
+        return extras | ({"events": events()} if self.wants_events else {})
+
+    def _ask(self, observations: np.ndarray, masks: np.ndarray, extras: dict[str, Any]) -> Any:
+        answer = self.agent.act(observations, masks.copy(), **extras)
+        try:
+            actions = checked_actions(answer, len(masks))
+        except InputError as error:
+            raise InputError(f"{self.name}.act: {error}") from None
+        for row in illegal_rows(actions, masks):
+            fault = describe_illegal(actions[row], masks[row], self.game.action_names)
+            raise IllegalMoveError(f"{self.name}.act: its move is not legal: it {fault}")
+        return actions
+
+
+def driver_of(agent: Any, game: GameSpec) -> AgentDriver:
+    return agent if isinstance(agent, AgentDriver) else AgentDriver(agent, game)

@@ -1,0 +1,113 @@
+"""A batch made of games that are Python objects, played one at a time."""
+
+import random
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from duwang_env.core.errors import IllegalMoveError
+from duwang_env.core.seeds import derive
+from duwang_env.core.spec import FORFEIT, NO_MOVER, GameBatch, GameSpec
+
+
+class GameObject(ABC):
+    """One game, as an adapter presents it."""
+
+    mover: int  # NO_MOVER once it is over
+    returns: Sequence[float]
+    truncated = False
+
+    @abstractmethod
+    def reset(self, seed: int) -> None: ...
+
+    @abstractmethod
+    def observe(self) -> tuple[Any, Any]:
+        """The mover's observation and mask."""
+
+    @abstractmethod
+    def play(self, action: int) -> None: ...
+
+    def events(self, since: int) -> list[Any]:
+        """What the mover has seen happen, less the first `since` events."""
+        return []
+
+    def record(self) -> dict[str, Any]:
+        raise NotImplementedError
+
+
+class ObjectBatch(GameBatch):
+    """A forfeit ends a game of two seats. At a larger table the others must be able to finish,
+    so the seat is played on at random. Either way it gets the lowest reward."""
+
+    def __init__(self, game: GameSpec, size: int, make: Callable[[], GameObject]) -> None:
+        self.game, self.objects = game, [make() for _ in range(size)]
+        self._seeds: list[int | None] = [None] * size
+        self._movers = np.full(size, NO_MOVER)
+        self._forfeited = np.zeros((size, game.seats), np.bool_)
+        self._heard = np.zeros((size, game.seats), np.int64)
+        self._stand_ins: dict[int, random.Random] = {}  # by row
+
+    def deal(self, rows: np.ndarray, seed: int | None = None, deals: Any = None) -> None:
+        self._forfeited[rows] = self._heard[rows] = 0
+        for row, deal in zip(rows.tolist(), rows if deals is None else deals, strict=True):
+            source = self._seeds[row] if seed is None else seed
+            own = self._seeds[row] = derive(source, "deal", int(deal))
+            self.objects[row].reset(own)
+            self._movers[row] = self.objects[row].mover
+            self._stand_ins.pop(row, None)
+
+    def movers(self, rows: np.ndarray) -> np.ndarray:
+        return self._movers[rows]
+
+    def observe(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        observations = np.empty((len(rows), *self.game.observation_space.shape), np.float32)
+        masks = np.empty((len(rows), len(self.game.action_names)), np.int8)
+        for index, row in enumerate(rows.tolist()):
+            observations[index], masks[index] = self.objects[row].observe()
+        return observations, masks
+
+    def play(self, rows: np.ndarray, actions: np.ndarray) -> None:
+        if (self._movers[rows] == NO_MOVER).any():
+            raise IllegalMoveError("no move can be played: the game is over")
+        for row, action in zip(rows.tolist(), actions.tolist(), strict=True):
+            game = self.objects[row]
+            if action != FORFEIT:
+                game.play(action)
+            else:
+                self._forfeited[row, game.mover] = True
+                self._stand_ins.setdefault(row, random.Random(derive(self._seeds[row], "forfeit")))
+            self._movers[row] = self._after_forfeit(row) if row in self._stand_ins else game.mover
+
+    def _after_forfeit(self, row: int) -> int:
+        if self.game.seats == 2:
+            return NO_MOVER
+        game = self.objects[row]
+        while game.mover != NO_MOVER and self._forfeited[row, game.mover]:
+            game.play(self._stand_ins[row].choice(np.flatnonzero(game.observe()[1]).tolist()))
+        return game.mover
+
+    def returns(self, rows: np.ndarray) -> np.ndarray:
+        earned = [self.objects[row].returns for row in rows.tolist()]
+        returns = np.array(earned, float).reshape(len(rows), self.game.seats)
+        if self._stand_ins:
+            (low, high), forfeited = self.game.reward_range, self._forfeited[rows]
+            if self.game.seats == 2:
+                returns[forfeited[:, ::-1]] = high
+            # The range of a user's game may be a guess, and a forfeit must still come last.
+            lowest = np.minimum(returns.min(axis=1, keepdims=True), low)
+            returns = np.where(forfeited, low if self.game.seats == 2 else lowest, returns)
+        return returns
+
+    def truncated(self, rows: np.ndarray) -> np.ndarray:
+        return np.array([self.objects[row].truncated for row in rows.tolist()], np.bool_)
+
+    def events(self, rows: np.ndarray) -> list[list[Any]]:
+        heard = self._heard[rows, self._movers[rows]].tolist()
+        events = [self.objects[row].events(since) for row, since in zip(rows, heard, strict=True)]
+        self._heard[rows, self._movers[rows]] += [len(each) for each in events]
+        return events
+
+    def record(self, row: int) -> dict[str, Any]:
+        return self.objects[row].record()

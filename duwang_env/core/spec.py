@@ -1,0 +1,134 @@
+"""The interface between games and tools. A tool knows a game only through these two classes."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from typing import Any, Self
+
+import numpy as np
+from gymnasium.spaces import Box
+
+from duwang_env.core.errors import InputError
+from duwang_env.core.files import PathLike, read_mapping
+
+NO_MOVER = -1  # the mover of a game that is over
+FORFEIT = -1  # the action by which the mover concedes
+
+
+class GameBatch(ABC):
+    """Many games, one a row. Each moves on its own, and stays as it ended until dealt again."""
+
+    @abstractmethod
+    def deal(self, rows: np.ndarray, seed: int | None = None, deals: Any = None) -> None:
+        """Start new games. A game's chance depends only on `seed` and its number in `deals`,
+        which by default is its row. Without a seed, each row goes on with its own stream."""
+
+    @abstractmethod
+    def movers(self, rows: np.ndarray) -> np.ndarray:
+        """The seat that must move in each game, or NO_MOVER."""
+
+    @abstractmethod
+    def observe(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each mover's observation (float32) and action mask (int8), in new arrays."""
+
+    @abstractmethod
+    def play(self, rows: np.ndarray, actions: np.ndarray) -> None:
+        """Make one move in each game: a legal action, or FORFEIT."""
+
+    @abstractmethod
+    def returns(self, rows: np.ndarray) -> np.ndarray:
+        """The rewards so far, by game and seat."""
+
+    @abstractmethod
+    def truncated(self, rows: np.ndarray) -> np.ndarray:
+        """Whether each game was cut off by a limit on its length."""
+
+    def events(self, rows: np.ndarray) -> list[list[Any]]:
+        """What each mover has seen happen since this was last asked for its seat."""
+        return [[] for _ in rows]
+
+    def record(self, row: int) -> dict[str, Any]:
+        """One game as JSON-ready data, if its spec `has_records`."""
+        raise NotImplementedError
+
+    def snapshot(self, rows: np.ndarray) -> Any:
+        """The games' states, for code that compares them before and after a move."""
+        return None
+
+
+class GameSpec(ABC):
+    """A game under one set of rules. It never changes."""
+
+    name: str  # what --game takes
+    environment: str  # its id and version
+    seats: int
+    rules: Any  # what an agent's `reset` is given
+    observation_space: Box
+    action_names: tuple[str, ...]
+    reward_range: tuple[float, float] = (-1.0, 1.0)
+    has_records = False
+
+    folder: str | None = None  # the name of the game's own package in each layer
+    formats: Mapping[str, str] = {}  # its own names for formats of results
+    compiled = False  # whether its batches run without the GIL
+    block_deals = 128  # the deals to play at once
+    job_deals = 128  # the deals to hand to a worker at once
+    seconds_a_game = 0.001  # a rough cost, for progress bars
+
+    @abstractmethod
+    def batch(self, size: int, *, history: bool = False, watched: bool = False) -> GameBatch:
+        """`size` games, not yet dealt. `events` and `record` need `history`. `watched` keeps
+        whatever the game's own statistics read after each move."""
+
+    @abstractmethod
+    def with_rules(self, rules: Any) -> Self:
+        """The game under other rules: its own kind of object, or changes from the defaults."""
+
+    def changes(self) -> dict[str, Any]:
+        """How the rules differ from the defaults, as plain data."""
+        return dict(self.rules)
+
+    def with_changes(self, changes: Mapping[str, Any]) -> Self:
+        return self.with_rules(self.changes() | dict(changes))
+
+    def with_content(self, content: Any) -> Self:
+        raise InputError(f"content does not go with {self.name}; add --game kingdom-war")
+
+    def read_rules(self, path: PathLike) -> dict[str, Any]:
+        """The changes in a rules file."""
+        return read_mapping(path)
+
+    def setup(self) -> dict[str, Any]:
+        """What a result or a checkpoint stores of the game."""
+        return {"rules": self.changes()}
+
+    def restored(self, setup: Mapping[str, Any]) -> Self:
+        """The game that a stored `setup` describes."""
+        return self.with_rules(setup.get("rules", {}))
+
+    def fingerprint(self) -> str | None:
+        """Text that settles how the game plays, or None if that depends on the user's code.
+        Only a game that has one is sent to workers, and has its results cached."""
+        return None
+
+    @property
+    def layout(self) -> str:
+        """Games with the same one can share a trained network."""
+        return self.environment
+
+    def wins(self, returns: np.ndarray) -> np.ndarray:
+        """Which seats won: those with the highest reward, unless all have it."""
+        best = returns == returns.max(axis=-1, keepdims=True)
+        return best & ~best.all(axis=-1, keepdims=True)
+
+    def __eq__(self, other: object) -> bool:
+        same = isinstance(other, GameSpec) and self.environment == other.environment
+        return same and self.setup() == other.setup()  # type: ignore[attr-defined]
+
+    def __hash__(self) -> int:
+        return hash(self.environment)
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
+
+    def __repr__(self) -> str:
+        return f"<game {self.name} {self.changes()}>"

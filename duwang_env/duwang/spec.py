@@ -1,0 +1,41 @@
+"""Duwang behind the game interface."""
+
+import dataclasses
+from typing import Any, Self
+
+from duwang_env.core.files import PathLike
+from duwang_env.core.spec import GameSpec
+from duwang_env.duwang import spaces
+from duwang_env.duwang.game_batch import DuwangBatch
+from duwang_env.duwang.notation import ACTION_NAMES
+from duwang_env.duwang.rules import Rules, checked_rules
+
+
+class DuwangSpec(GameSpec):
+    name = folder = "duwang"
+    environment, seats, action_names = spaces.ENVIRONMENT, 2, ACTION_NAMES
+    observation_space = spaces.observation_space()
+    has_records = compiled = True
+    block_deals, job_deals, seconds_a_game = 2048, 250, 0.0015
+    rules: Rules
+
+    def __init__(self, rules: Any = None) -> None:
+        self.rules = checked_rules(rules)
+
+    def batch(self, size: int, *, history: bool = False, watched: bool = False) -> DuwangBatch:
+        return DuwangBatch(size, self.rules, logged=watched, history=history)
+
+    def with_rules(self, rules: Any) -> Self:
+        return type(self)(rules)
+
+    def changes(self) -> dict[str, Any]:
+        return self.rules.changes()
+
+    def read_rules(self, path: PathLike) -> dict[str, Any]:
+        return Rules.load(path).changes()
+
+    def setup(self) -> dict[str, Any]:
+        return {"rules": dataclasses.asdict(self.rules)}
+
+    def fingerprint(self) -> str:
+        return f"{self.environment} {self.changes()}"

@@ -1,0 +1,114 @@
+"""Kingdom War behind the game interface."""
+
+import dataclasses
+import os
+from collections.abc import Mapping
+from typing import Any, Self
+
+import numpy as np
+from gymnasium.spaces import Box
+
+from duwang_env.core.errors import InputError
+from duwang_env.core.files import PathLike
+from duwang_env.core.objects import GameObject, ObjectBatch
+from duwang_env.core.spec import NO_MOVER, GameSpec
+from duwang_env.kingdom_war.content import Content, checked_content
+from duwang_env.kingdom_war.encoding import layout_of
+from duwang_env.kingdom_war.fields import MOST
+from duwang_env.kingdom_war.game import Game
+from duwang_env.kingdom_war.options import ENVIRONMENT, Options, checked_options
+
+
+class KingdomWarSpec(GameSpec):
+    name, folder, environment = "kingdom-war", "kingdom_war", ENVIRONMENT
+    formats = {  # noqa: RUF012
+        "duwang-table-match/1": "kingdom-war-match/1",
+        "duwang-training/1": "kingdom-war-training/1",
+    }
+    has_records = True
+    block_deals = job_deals = 10
+    rules: Options
+
+    def __init__(self, options: Any = None, content: Content | None = None) -> None:
+        plain = isinstance(options, Mapping)
+        self.rules = Options.from_dict(options) if plain else checked_options(options)
+        self.content, self.seats = checked_content(content), self.rules.seats
+        self.seconds_a_game = 0.02 * self.seats
+        layout = layout_of(self.content)
+        self.action_names = layout.actions
+        self.observation_space = Box(0, MOST, (layout.size,), np.float32)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.rules, self.content)
+
+    def batch(self, size: int, *, history: bool = False, watched: bool = False) -> ObjectBatch:
+        return ObjectBatch(self, size, lambda: KingdomWarObject(self))
+
+    def with_rules(self, rules: Any) -> Self:
+        game = type(self)(rules, self.content)
+        game.content._check_enough(game.rules)
+        return game
+
+    def with_content(self, content: Any) -> Self:
+        from_file = isinstance(content, str | os.PathLike)
+        return type(self)(
+            self.rules, Content.standard().extended(content) if from_file else content
+        )
+
+    def changes(self) -> dict[str, Any]:
+        return self.rules.changes()
+
+    def read_rules(self, path: PathLike) -> dict[str, Any]:
+        return Options.load(path).changes()
+
+    def setup(self) -> dict[str, Any]:
+        content = None if self.content is Content.standard() else self.content.to_dict()
+        return {"options": dataclasses.asdict(self.rules), "content": content}
+
+    def restored(self, setup: Mapping[str, Any]) -> Self:
+        if setup.get("content") != self.setup()["content"]:
+            raise InputError("a resumed run must be given the content that it began with")
+        return self.with_rules(setup.get("options", {}))
+
+    def fingerprint(self) -> str | None:
+        return f"{self.environment} {self.setup()}" if self.content._is_data else None
+
+    @property
+    def layout(self) -> str:
+        digest = self.content._layout_digest
+        standard = digest == Content.standard()._layout_digest
+        return ENVIRONMENT if standard else f"{ENVIRONMENT} with content {digest}"
+
+    def wins(self, returns: np.ndarray) -> np.ndarray:
+        """A seat wins with its faction, alive or dead."""
+        return returns > 0
+
+
+class KingdomWarObject(GameObject):
+    def __init__(self, spec: KingdomWarSpec) -> None:
+        self._spec = spec
+
+    def reset(self, seed: int) -> None:
+        self.game = Game(self._spec.rules, seed=seed, content=self._spec.content)
+        self.returns, self.truncated = (0,) * self._spec.seats, False
+        self._find_mover()
+
+    def _find_mover(self) -> None:
+        player = self.game.player
+        self.mover = NO_MOVER if player is None else player
+        if outcome := self.game.outcome:
+            self.returns, self.truncated = outcome.rewards, outcome.reason == "turn_limit"
+
+    def observe(self) -> tuple[Any, Any]:
+        seen = self.game.observe(self.mover)
+        return seen["observation"], seen["action_mask"]
+
+    def play(self, action: int) -> None:
+        self.game.play(action)
+        self._find_mover()
+
+    def events(self, since: int) -> list[Any]:
+        return self.game.events(self.mover, since)
+
+    def record(self) -> dict[str, Any]:
+        return self.game.record()

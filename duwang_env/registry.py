@@ -1,0 +1,108 @@
+"""Finding a game by name, and the code that it adds to a tool. Only this file lists the games."""
+
+import importlib
+import importlib.util
+from collections.abc import Callable, Mapping
+from types import ModuleType
+from typing import Any
+
+from duwang_env.core import contract
+from duwang_env.core.errors import InputError, whole_number
+from duwang_env.core.extras import require
+from duwang_env.core.pettingzoo_game import PettingZooSpec
+from duwang_env.core.spec import GameSpec
+from duwang_env.core.user_code import imported, is_import
+from duwang_env.duwang.spec import DuwangSpec
+from duwang_env.kingdom_war.spec import KingdomWarSpec
+
+GAMES: dict[str, Callable[[], GameSpec]] = {"duwang": DuwangSpec, "kingdom-war": KingdomWarSpec}
+DEFAULT = "duwang"
+GameLike = str | GameSpec | Callable[..., Any]
+
+
+def load_game(game: GameLike = DEFAULT, *, rules: Any = None, content: Any = None) -> GameSpec:
+    """A game, as every tool's `game` argument takes it.
+
+    Args:
+        game: "duwang", "kingdom-war", "openspiel:NAME", a function that makes a PettingZoo AEC
+            environment or its name as "module:function", an OpenSpiel game, or a loaded game.
+        rules: The game's `Rules` or `Options`, or a dict of changes from its defaults. For
+            OpenSpiel these are its parameters, and for PettingZoo the function's arguments.
+        content: Kingdom War's generals and cards, as a `Content` or a file.
+
+    Returns:
+        The game's description, with its `name`, `seats`, `rules`, `observation_space` and
+        `action_names`.
+
+    Raises:
+        InputError: If there is no such game, or it does not fit the tools.
+
+    Example:
+        >>> load_game("kingdom-war", rules={"seats": 4}).seats
+        4
+    """
+    if isinstance(game, str) and is_import(game) and not game.startswith("openspiel:"):
+        found = _adapted(imported(game), game, rules)
+    elif isinstance(game, str) and game in GAMES:
+        found = GAMES[game]()
+    else:
+        found = _adapted(game, getattr(game, "__name__", type(game).__name__), rules)
+    if content is not None:
+        found = found.with_content(content)
+    if rules is None:
+        return found
+    if not isinstance(rules, Mapping) and isinstance(found.rules, dict):
+        raise InputError(f"the rules of {found.name} are a dict, not {rules!r}")
+    return found.with_rules(rules)
+
+
+def _adapted(game: Any, name: str, rules: Any) -> GameSpec:
+    if isinstance(game, GameSpec):
+        return game
+    if hasattr(game, "new_initial_state") or str(game).startswith("openspiel:"):
+        require("openspiel")
+        from duwang_env.core.openspiel_game import PREFIX, OpenSpielSpec
+
+        return OpenSpielSpec(str(game).removeprefix(PREFIX))
+    if callable(game):  # it may need its arguments
+        return PettingZooSpec(game, name, rules if isinstance(rules, Mapping) else {})
+    raise InputError(
+        f"a game is {', '.join(GAMES)}, openspiel:NAME, or a function that makes a PettingZoo AEC "
+        f"environment, named as module:function; not {game!r}"
+    )
+
+
+def check_game(game: GameLike, *, rules: Any = None, deals: int = 20, seed: int = 0) -> None:
+    """Play a game at random, and check all that the tools assume of it.
+
+    Movers must have legal actions, observations must be finite, games must end with rewards in
+    the stated range, a seed must repeat a game, and a seat that forfeits must lose. It cannot
+    tell whether an observation shows a player something secret.
+
+    Args:
+        game: Anything that `load_game` takes.
+        rules: As for `load_game`.
+        deals: How many games to play.
+        seed: The seed of the deals and the moves.
+
+    Raises:
+        InputError: With the first rule that the game breaks.
+
+    Example:
+        >>> check_game("duwang", deals=2)
+    """
+    deals, seed = whole_number("deals", deals, 1, 10_000), whole_number("seed", seed, 0)
+    contract.check(load_game(game, rules=rules), deals, seed)
+
+
+def capability(game: GameSpec, package: str, module: str) -> ModuleType | None:
+    """The module `package`.<the game's folder>.`module`, if the game adds one."""
+    name = f"{package}.{game.folder}.{module}"
+    return importlib.import_module(name) if game.folder and importlib.util.find_spec(name) else None
+
+
+def needed_capability(game: GameSpec, package: str, module: str, tool: str) -> ModuleType:
+    if found := capability(game, package, module):
+        return found
+    able = [name for name, make in GAMES.items() if capability(make(), package, module)]
+    raise InputError(f"{tool} works for {' and '.join(able)}, but not for {game.name}")

@@ -1,0 +1,161 @@
+"""Playing deals between two agents, a block of games at a time, so that neither can peek."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import numpy as np
+
+from duwang_env.core.driver import AgentDriver, driver_of
+from duwang_env.core.seeds import derive
+from duwang_env.core.spec import FORFEIT, NO_MOVER, GameBatch, GameSpec
+from duwang_training.arena.outcomes import Outcomes, RunningOutcomes
+
+Lineups = tuple[tuple[int, ...], ...]  # in each, the agent (0 or 1) in every seat
+Advance = Callable[[float], None]  # is told of the deals that have been finished
+
+
+class Watcher(Protocol):
+    """Sees a block's games as the referee. A deal's games, one for each lineup, are adjacent."""
+
+    def begin(self, batch: Any) -> None: ...
+
+    def moved(self, batch: Any, rows: np.ndarray, before: Any, actions: np.ndarray) -> None:
+        """`before` is the rows' snapshot from when `actions` were chosen."""
+
+
+class Recorder:
+    """A watcher that gives a block's records, and the games in which somebody forfeited."""
+
+    def begin(self, batch: GameBatch) -> None:
+        self.record, self.forfeited = batch.record, set[int]()
+
+    def moved(self, batch: GameBatch, rows: np.ndarray, before: Any, actions: np.ndarray) -> None:
+        self.forfeited.update(rows[actions == FORFEIT].tolist())
+
+
+def each_seat(seats: int, agent: int = 0) -> Lineups:
+    """`agent` takes each seat in turn, and the other one takes the rest."""
+    return tuple(
+        tuple(agent if seat == taken else 1 - agent for seat in range(seats))
+        for taken in range(seats)
+    )
+
+
+def match_lineups(seats: int) -> Lineups:
+    """At a table, the last lineup is the baseline: the second agent in every seat."""
+    return each_seat(seats) + ((1,) * seats,) * (seats > 2)
+
+
+def blocks(deals: int, size: int) -> Iterator[range]:
+    return (range(first, min(first + size, deals)) for first in range(0, deals, size))
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """Who sits where, and on what deals. It settles the games, however they are shared out."""
+
+    game: GameSpec
+    seed: int
+    lineups: Lineups
+    mirrored: bool = True  # whether a deal's games have the same cards
+    trusted: bool = False  # whether to batch even where that could tell an agent something
+
+    def play(
+        self,
+        agents: Sequence[Any],
+        deals: int,
+        watcher: Watcher | None = None,
+        advance: Advance = lambda deals: None,
+    ) -> Outcomes:
+        """The first so many deals, merged."""
+        outcomes, sides = RunningOutcomes(), [driver_of(agent, self.game) for agent in agents]
+        for block in blocks(deals, self.game.block_deals):
+            outcomes.add(self.play_block(sides, block, watcher, advance))
+        return outcomes.total()
+
+    def play_block(
+        self,
+        agents: Sequence[Any],
+        deals: range,
+        watcher: Watcher | None = None,
+        advance: Advance = lambda deals: None,
+    ) -> Outcomes:
+        """One row for each deal. Every game is played to its end."""
+        game, each = self.game, len(self.lineups)
+        sides = [driver_of(agent, game) for agent in agents]
+        numbers = np.arange(each * deals.start, each * deals.stop)
+        history = isinstance(watcher, Recorder) or any(side.wants_events for side in sides)
+        batch = game.batch(len(numbers), history=history, watched=watcher is not None)
+        rows = np.arange(len(numbers))
+        batch.deal(rows, self.seed, numbers // each if self.mirrored else numbers)
+        if watcher:
+            watcher.begin(batch)
+        # One lineup after another, with a reset between: each shows the cards of other seats.
+        for index, lineup in enumerate(self.lineups):
+            drivers = self._seat(sides, lineup, int(numbers[index]))
+            places = np.argsort(np.argsort(lineup, kind="stable"))
+            ids = game.seats * numbers[:, None] + places  # one for each seat of each game
+            for ended in self._play_out(batch, rows[index::each], drivers, ids, watcher):
+                advance(ended / each)
+        returns, truncated = batch.returns(rows), batch.truncated(rows)
+        return Outcomes(
+            returns.reshape(len(deals), each, -1),
+            truncated.reshape(len(deals), each),
+            np.ones(len(deals), np.int64),
+        )
+
+    def _seat(
+        self, sides: Sequence[AgentDriver], lineup: Sequence[int], first_game: int
+    ) -> list[AgentDriver]:
+        """Each seat's driver, reset. A user's agent gets a copy of itself for each further seat."""
+        drivers, held = dict[int, AgentDriver](), Counter[int]()
+        for seat in np.argsort(lineup, kind="stable").tolist():
+            side = sides[lineup[seat]]
+            copy = 0 if side.built_in or self.trusted else held[id(side.agent)]
+            held[id(side.agent)] += 1
+            driver = side.copy(copy)
+            if driver not in drivers.values():
+                # A built-in agent that takes ids draws its luck by them. Others need new luck.
+                purpose = (0,) if side.built_in and side.wants_ids else (first_game, copy)
+                driver.reset(derive(self.seed, "side", lineup[seat], *purpose))
+            drivers[seat] = driver
+        return [drivers[seat] for seat in range(len(lineup))]
+
+    def _play_out(
+        self,
+        batch: GameBatch,
+        rows: np.ndarray,
+        seats: Sequence[AgentDriver],
+        ids: np.ndarray,
+        watcher: Watcher | None,
+    ) -> Iterator[int]:
+        """Finish the games in `rows`, and after each round of moves yield how many it ended.
+
+        An agent that is asked about some of its games and not others learns where another seat
+        had a choice, which can give away a card. So a user's agent is asked only once all its
+        games wait for it; and if there are two such agents, the games are played one at a time.
+        """
+        drivers = list(dict.fromkeys(seats))
+        by_seat = np.array([drivers.index(each) for each in seats])
+        unknown = np.array([not (each.built_in or self.trusted) for each in drivers])
+        for going in rows[:, None] if unknown.sum() > 1 else [rows]:
+            while len(going):
+                movers = batch.movers(going)
+                live = movers != NO_MOVER
+                if not live.all():
+                    yield int((~live).sum())
+                    going = going[live]
+                    continue
+                due = going
+                if not (ready := ~unknown[by_seat[movers]]).all() and ready.any():
+                    due, movers = going[ready], movers[ready]
+                actions = np.empty(len(due), np.int64)
+                for index, driver in enumerate(drivers):
+                    if len(asked := due[theirs := by_seat[movers] == index]):
+                        actions[theirs] = driver.act(batch, asked, ids[asked, movers[theirs]])
+                before = batch.snapshot(due) if watcher else None
+                batch.play(due, actions)
+                if watcher:
+                    watcher.moved(batch, due, before, actions)

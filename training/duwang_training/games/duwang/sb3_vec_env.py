@@ -1,0 +1,45 @@
+"""Duwang's native vector environment behind SB3's `VecEnv` interface."""
+
+import time
+from typing import Any
+
+import numpy as np
+from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn
+
+from duwang_env.duwang.vector import OneSeatVectorEnv
+from duwang_training.ppo.vec_envs import NativeVecEnv
+
+
+class DuwangVecEnv(NativeVecEnv):
+    def __init__(self, games: OneSeatVectorEnv, seed: int | None) -> None:
+        self._games = games
+        super().__init__(games.num_envs, games.single_observation_space, games.single_action_space)
+        self._seeds[0] = seed
+        self._lengths = np.zeros(self.num_envs, np.int64)
+        self._created = time.monotonic()
+
+    def action_masks(self) -> np.ndarray:
+        return self._games.action_masks()
+
+    def reset(self) -> np.ndarray:
+        seed, options = self._seeds[0], next(filter(None, self._options), None)
+        self._reset_options()
+        observations, _ = self._games.reset(seed=seed, options=options)
+        self._reset_seeds()
+        self._lengths[:] = 0
+        return observations
+
+    def step_wait(self) -> VecEnvStepReturn:
+        observations, rewards, terminated, truncated, extra = self._games.step(self._actions)
+        self._lengths += 1
+        dones = terminated | truncated
+        infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
+        elapsed = time.monotonic() - self._created
+        for row in np.flatnonzero(dones).tolist():
+            infos[row] = {
+                "terminal_observation": extra["final_obs"][row],
+                "TimeLimit.truncated": bool(truncated[row]),
+                "episode": {"r": float(rewards[row]), "l": int(self._lengths[row]), "t": elapsed},
+            }
+        self._lengths[dones] = 0
+        return observations, rewards, dones, infos
