@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import math
 import os
 import platform
 import subprocess
@@ -14,6 +15,7 @@ from statistics import median
 from typing import Any
 
 from duwang_env.duwang.engine.state import STATE
+from other_games import CLASSICS
 
 ROUNDS = 3
 Row = tuple[str, str, str, bool]  # work, what was measured, the target, and whether it holds
@@ -118,10 +120,39 @@ def strength() -> Iterator[Row]:
     yield "against `heuristic` after 3 minutes on 2 cores", found, "60%", median(rates) >= 0.6
 
 
+def other_games() -> Iterator[Row]:
+    seconds, ours, theirs = 30, [], []
+    for seed in range(3):
+        exploitability, cpu_seconds = measure("leduc_ppo", 1, seconds, seed)
+        ours.append(exploitability)
+        theirs.append(measure("leduc_nfsp", 1, math.ceil(cpu_seconds), seed))
+    found = "; ".join(
+        f"{name} {', '.join(f'{each:.3f}' for each in values)}"
+        for name, values in (("our PPO", ours), ("OpenSpiel's NFSP", theirs))
+    )
+    work = f"Leduc's exploitability after {seconds} CPU s, for three seeds"
+    yield work, found, "below NFSP", median(ours) < median(theirs)
+    for number, name in enumerate(CLASSICS):
+        rate, low, high = measure("classic_against_random", 1, number, seconds)
+        work = f"PettingZoo's {name} against `random`, after {seconds} s"
+        yield work, f"{rate:.1%} ({low:.1%} to {high:.1%})", "above 50%", low > 0.5
+
+
 def main() -> None:
     parts = {
         part.__name__: part
-        for part in (engine, aec, training, start_up, scale, arena, table, kingdom_war, strength)
+        for part in (
+            engine,
+            aec,
+            training,
+            start_up,
+            scale,
+            arena,
+            table,
+            kingdom_war,
+            strength,
+            other_games,
+        )
     }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}; all by default")

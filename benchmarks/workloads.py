@@ -14,6 +14,8 @@ from collections.abc import Callable
 from statistics import mean, median, quantiles
 from typing import Any
 
+import other_games
+
 SECONDS = 2.0
 
 
@@ -341,4 +343,4 @@ if __name__ == "__main__":
     if hasattr(os, "sched_setaffinity"):
         os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[: int(cores)])
     os.environ.update(OMP_NUM_THREADS=cores, OPENBLAS_NUM_THREADS=cores, JAX_PLATFORMS="cpu")
-    print(json.dumps(globals()[name](*map(int, arguments))))
+    print(json.dumps((vars(other_games) | globals())[name](*map(int, arguments))))
