@@ -1,0 +1,64 @@
+"""Kingdom War's heuristic and network agents."""
+
+import pickle
+
+import numpy as np
+import pytest
+
+from duwang_agents import load
+from duwang_env import InputError
+from duwang_env.kingdom_war_v0 import Content, Game, Options
+from duwang_training.kingdom_war import match
+from helpers import FIXTURES, as_batch
+from scenes import CONTENT, Scene
+from war_games import random_game
+
+STORED = FIXTURES / "kingdom-war"
+SHORT = Options(seats=3, max_turns=12)
+
+
+@pytest.mark.parametrize("seats", [3, 6])
+def test_the_heuristic_wins_twice_as_often_as_random(seats):
+    result = match("heuristic", "random", games=8 * seats, options=Options(seats=seats), workers=1)
+    assert result.ratio.value >= 2 and result.lead.low > 0
+
+
+def heuristic_plays(scene):
+    agent = load("heuristic", game="kingdom-war", content=CONTENT)
+    while scene.asked != "done":
+        scene.game.play(agent.act(*as_batch(scene.game))[0])
+    return scene
+
+
+@pytest.mark.parametrize(("hp", "given"), [(1, ["dodge"]), (2, [])])
+def test_the_heuristic_gives_an_ally_only_what_it_would_discard(hp, given):
+    scene = heuristic_plays(Scene("wei shu wei wu").hp(hp).hands("H2_dodge D3_dodge").play())
+    assert scene.hand(2) == given and scene.sizes[1::2] == [0, 0]
+
+
+@pytest.mark.parametrize(("table", "drawn"), [({}, 2), ({"D": "flip"}, 0)])
+def test_the_heuristic_commands_an_ally_only_to_its_good(table, drawn):
+    scene = Scene("sun_quan shu wu wei", command_table=table).hands("D9_dodge")
+    assert heuristic_plays(scene.play()).sizes[2] == drawn and not scene[2].face_down
+
+
+def test_a_checkpoint_fits_only_its_own_game_and_content():
+    stored = STORED / "checkpoint-1.safetensors"
+    game = Game(seed=0)
+    odds = load(stored, game="kingdom-war").probabilities(*as_batch(game))[0]
+    assert np.array_equal(odds > 0, game.observe(game.player)["action_mask"])
+    other = Content.standard().extended(STORED / "content-1.toml")
+    hints = {"--game kingdom-war": {}, "--content": {"game": "kingdom-war", "content": other}}
+    for hint, wrong in hints.items():
+        with pytest.raises(InputError, match=f"kingdom_war_v0.*{hint}"):
+            load(stored, **wrong)
+    with pytest.raises(InputError, match="kingdom-war agent"):
+        load("champion", game="kingdom-war")
+
+
+def test_a_pickled_heuristic_plays_the_same():
+    agent = load("heuristic", game="kingdom-war")
+    twin = pickle.loads(pickle.dumps(agent))
+    for game in random_game(0, SHORT):
+        if not game.outcome:
+            assert twin.act(*as_batch(game)) == agent.act(*as_batch(game))

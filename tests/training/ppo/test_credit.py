@@ -1,0 +1,71 @@
+"""Which result each decision in a rollout is credited with."""
+
+import numpy as np
+import pytest
+import torch
+
+from duwang_env import duwang_v0, load_game
+from duwang_env.duwang_v0 import Rules
+from duwang_training import match
+from duwang_training.games.duwang.encoding import DuwangEncoding
+from duwang_training.ppo.buffer import SeatBuffer, ZeroSumBuffer
+from duwang_training.ppo.vec_envs import SelfPlayVecEnv
+from helpers import random_actions
+
+SHORT = Rules(start_hp=5)
+
+
+def play_aec(env, seed):
+    """Play first-legal moves; return each agent's total from `last` and the order of movers."""
+    env.reset(seed=seed)
+    totals, movers = dict.fromkeys(env.agents, 0), []
+    for agent in env.agent_iter():
+        seen, reward, terminated, truncated, _ = env.last()
+        totals[agent] += reward
+        movers.append(agent)
+        env.step(None if terminated or truncated else seen["action_mask"].argmax())
+    return list(totals.values()), movers[:-2]
+
+
+def self_play_rollout(rules, kind=ZeroSumBuffer, steps=150):
+    """Fill a buffer as training does, with a critic that says 0 and lambda 1. The history is
+    that of the public batch, given the same deals and moves."""
+    encoding, random = DuwangEncoding(), np.random.default_rng(0)
+    games = SelfPlayVecEnv(load_game(rules=rules), 8, 0, encoding)
+    spaces = games.observation_space, games.action_space
+    buffer = kind(steps, *spaces, "cpu", 1, 1, 8, games=games, seed=0, kept_share=1)
+    observations, starts, zeros, history = games.reset(), np.ones(8, bool), torch.zeros(8), []
+    twin = duwang_v0.batch(8, seed=0, rules=rules)
+    step = twin.reset()
+    for _ in range(steps):
+        movers, moves = step.player, random_actions(games.action_masks(), random)
+        step = twin.step(encoding.decode(moves))
+        following, rewards, dones, infos = games.step(moves)
+        assert not any(infos)
+        buffer.add(observations, moves, rewards, starts, zeros, zeros)
+        history.append((movers, step))
+        observations, starts = following, dones
+    buffer.compute_returns_and_advantage(zeros, starts)
+    return buffer.returns, history
+
+
+@pytest.mark.parametrize("kind", [ZeroSumBuffer, SeatBuffer])
+def test_every_decision_is_credited_with_its_own_seats_result(kind):
+    returns, history = self_play_rollout(SHORT, kind)
+    results = np.zeros((8, 2))
+    for step in reversed(range(len(history))):
+        movers, outcome = history[step]
+        results[outcome.terminated] = outcome.rewards[outcome.terminated]
+        np.testing.assert_array_equal(returns[step], results[np.arange(8), movers])
+    assert (returns == 1).sum() > 300 and (returns == -1).sum() > 300
+
+
+def test_truncation_is_neither_a_loss_nor_a_termination():
+    rules = Rules(max_turns=2)
+    env = duwang_v0.env(rules=rules)
+    assert play_aec(env, 0)[0] == [0, 0] and env.game.outcome == (None, "turn_limit")
+    result = match("random", "heuristic", games=20, rules=Rules(max_turns=1, start_hp=99))
+    assert (result.win_rate.value, result.truncation_rate.value, result.stalling) == (0.5, 1, True)
+    returns, history = self_play_rollout(Rules(max_turns=1, start_hp=99), steps=20)
+    assert not returns.any() and any(step.truncated.any() for _, step in history)
+    assert not any(step.terminated.any() for _, step in history)
