@@ -2,47 +2,54 @@
 
 import contextlib
 import json
+import sys
 import unicodedata
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from rich.console import Console
+import rich.console
 from rich.table import Table
 from rich.text import Text
 
-from duwang_app.options import printable
 from duwang_env import InputError
+from duwang_env.core.errors import printable
 from duwang_env.core.files import write_atomically
 from duwang_training.reports.folders import new_file, run_folder
 
 
 class QuitError(Exception):
-    """The person has left the table."""
+    """The person has quit, or can no longer be asked."""
 
 
-class Desk:
-    """`words` is a book's `terminal` table."""
+def plain(text: str) -> str:
+    """Typed text in lower case, with a Chinese keyboard's full-width forms as ordinary ones."""
+    return unicodedata.normalize("NFKC", text).strip().lower()
+
+
+class Console:
+    """One game's dialogue. `messages` is the `terminal` section of the game's locale file."""
 
     def __init__(
-        self, words: Mapping[str, str], record: Callable[[], dict[str, Any]], out: Path | None
+        self, messages: Mapping[str, str], record: Callable[[], dict[str, Any]], out: Path | None
     ) -> None:
-        self.console = Console(markup=False, highlight=False, emoji=False)
-        self._words, self._record, self._out = words, record, out and new_file(out)
-        self._keep = out is not None
+        self.rich = rich.console.Console(markup=False, highlight=False, emoji=False)
+        self._messages, self._record, self._out = messages, record, out and new_file(out)
+        self._save_at_end = out is not None
 
     def say(self, text: str, style: str = "") -> None:
-        self.console.print(Text(printable(text), style))
+        self.rich.print(Text(printable(text), style))
 
     def _read(self, question: str) -> str:
         try:
-            typed = self.console.input(f"{question}: ")
-        except (EOFError, KeyboardInterrupt):
-            self.console.print()
-            raise QuitError from None
+            typed = self.rich.input(f"{question}: ")
         except UnicodeDecodeError:
             return "?"
-        return unicodedata.normalize("NFKC", typed).strip().lower()
+        # A closed stream raises one of the last three, according to how it was closed.
+        except (EOFError, KeyboardInterrupt, OSError, RuntimeError, ValueError):
+            self.rich.print()
+            raise QuitError from None
+        return plain(typed)
 
     def choose(
         self,
@@ -52,38 +59,54 @@ class Desk:
         keys: Sequence[str] = (),
         prompt: str = "ask",
     ) -> int:
-        """The index of the option that they pick. Without `keys`, options count from 1."""
+        """Ask until the person picks an option, by its key or name, and give its index.
+
+        Without `keys`, options count from 1. Typing a key of `commands` runs that command.
+        """
         keys = keys or [str(index + 1) for index in range(len(options))]
         table = Table.grid(padding=(0, 2))
         for key, cells in zip(keys, options, strict=True):
             table.add_row(Text(f"{key:>3}", "bold cyan"), *cells)
-        self.console.print(table)
+        self.rich.print(table)
         numbers = {key: index for index, key in enumerate(keys)}
         commands = {"s": self.save, **commands}
-        while (typed := self._read(self._words[prompt])) not in ("q", "quit"):
+        while (typed := self._read(self._messages[prompt])) not in ("q", "quit"):
             if (index := numbers.get(typed, by_name(typed))) is not None:
                 return index
-            commands.get(typed, lambda: self.say(self._words["again"], "yellow"))()
+            commands.get(typed, lambda: self.say(self._messages["again"], "yellow"))()
         raise QuitError
 
     def save(self) -> None:
-        """Saving again replaces this game's own file."""
+        """Save the record so far. Saving again replaces the same file."""
         try:
             self._out = self._out or new_file(f"{run_folder(None, 'game', resume=False)}.json")
             write_atomically(self._out, json.dumps(self._record(), ensure_ascii=False) + "\n")
         except InputError as error:
             self.say(str(error), "red")
         else:
-            self._keep = True
-            self.say(self._words["saved"].format(path=self._out))
+            self._save_at_end = True
+            self.say(self._messages["saved"].format(path=self._out))
+
+    def _accepts_save(self) -> bool:
+        if getattr(sys.stdin, "closed", False):  # an agent that calls exit() closes it
+            return True
+        return self._read(self._messages["offer_save"]) == "s"
 
     @contextlib.contextmanager
-    def seated(self, finished: Callable[[], bool]) -> Iterator[None]:
-        """However the game is left, its record is saved if that was asked for."""
+    def saving(self) -> Iterator[None]:
+        """Wrap a game. However it stops, its record is saved if `--out` or `s` asked for that.
+
+        Otherwise saving is offered, unless the person has quit.
+        """
+        offer = True
         try:
-            with contextlib.suppress(QuitError):
-                yield
+            yield
+        except QuitError:
+            offer = False
+        except (KeyboardInterrupt, SystemExit):
+            offer = False
+            raise
         finally:
             with contextlib.suppress(QuitError):
-                if self._keep or (finished() and self._read(self._words["offer_save"]) == "s"):
+                if self._save_at_end or (offer and self._accepts_save()):
                     self.save()

@@ -95,6 +95,11 @@ def check_game(game: GameLike, *, rules: Any = None, deals: int = 20, seed: int 
     contract.check(load_game(game, rules=rules), deals, seed)
 
 
+def game_of_format(format: object) -> str:
+    """The game whose name begins a file's `format`, or else the default game."""
+    return next((name for name in GAMES if str(format).startswith(f"{name}-")), DEFAULT)
+
+
 def capability(game: GameSpec, package: str, module: str) -> ModuleType | None:
     """The module `package`.<the game's folder>.`module`, if the game adds one."""
     name = f"{package}.{game.folder}.{module}"

@@ -2,27 +2,23 @@
 
 import json
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Argument, Option
 
 from duwang_app import options
 from duwang_app.commands import command
-from duwang_app.games.duwang.coach import Coach
-from duwang_app.games.duwang.human_game import HumanGame, Roster
-from duwang_app.games.duwang.terminal import Terminal
-from duwang_app.games.kingdom_war import replay as war_replay
-from duwang_app.games.kingdom_war import terminal as war_terminal
+from duwang_app.console import plain
 from duwang_app.locales import chosen_language
-from duwang_app.options import is_war, printable, refuse_with, rules_from, war_setup
-from duwang_env import InputError, duwang_v0
-from duwang_env.core.errors import one_of, whole_number
+from duwang_app.options import game_from, refuse_with
+from duwang_app.web.site import Site
+from duwang_env import InputError, load_game
+from duwang_env.core.errors import one_of, printable, whole_number
 from duwang_env.core.extras import require
 from duwang_env.core.files import read_mapping
-from duwang_env.duwang.rules import checked_rules
-from duwang_env.duwang.views import VIEWERS
+from duwang_env.registry import DEFAULT, capability, game_of_format, needed_capability
 
-_VIEWERS: dict[str, Any] = {str(viewer): viewer for viewer in VIEWERS}
+_GAMES = "duwang_app.games"
 _LOOPBACK = "127.0.0.1"
 
 Host = Annotated[str | None, Option(help=f"The address to listen on; {_LOOPBACK} by default.")]
@@ -33,13 +29,11 @@ Language = Annotated[
 ]
 
 
-def _serve(host: str | None, port: int | None, no_browser: bool, **hall: Any) -> None:
+def _serve(site: Site, host: str | None, port: int | None, no_browser: bool) -> None:
     require("web")
-    from duwang_app.web.game_store import GameStore, check_length
     from duwang_app.web.server import serve
 
-    check_length(hall["rules"])
-    serve(GameStore(**hall), _LOOPBACK if host is None else host, port, browser=not no_browser)
+    serve(site, _LOOPBACK if host is None else host, port, browser=not no_browser)
 
 
 @command("duwang play runs/mine --no-browser")
@@ -66,35 +60,28 @@ def play(
     host: Host = None,
     port: Port = None,
     no_browser: NoBrowser = False,
-    game: options.GameName = "duwang",
+    game: options.GameName = DEFAULT,
     seats: options.Seats = None,
     content: options.ContentFile = None,
 ) -> None:
     """Play against an agent, in a browser or here. Kingdom War is played only here."""
-    spoken = chosen_language(language)
+    terminal_language = chosen_language(language)
+    spec = load_game(**game_from(game, rules, changes, seats, content))
+    in_terminal = needed_capability(spec, _GAMES, "terminal", "play")
     if seed is not None:
         whole_number("seed", seed, 0)
+    if seat is not None:
+        whole_number("seat", seat, 0, spec.seats - 1)
     if terminal:
         refuse_with("--terminal", host=host, port=port, no_browser=no_browser)
         if len(agents or ()) > 1:
             raise InputError("--terminal takes one opponent")
-    else:
-        refuse_with("the browser, whose page has a button to save", out=out)
-    if is_war(game, seats, content):
-        if not terminal:
-            raise InputError("Kingdom War has no table in the browser; add --terminal")
-        refuse_with("--game kingdom-war", coach=coach)
-        setup = war_setup(rules, changes, seats, content)
-        return war_terminal.play((agents or ["heuristic"])[0], seat, seed, spoken, out, **setup)
-    if seat is not None:
-        whole_number("seat", seat, 0, 1)
-    chosen = checked_rules(rules_from(rules, changes))
-    roster, adviser = Roster(agents or ()), Coach(coach or "champion")
-    if not terminal:
-        suggested = {"rules": chosen, "seat": seat, "seed": seed, "language": language}
-        return _serve(host, port, no_browser, roster=roster, coach=adviser, **suggested)
-    sitting = HumanGame.against(roster.seat(roster.names[0]), seat, chosen, seed)
-    Terminal(sitting, adviser, spoken, out).run()
+        opponent = agents[0] if agents else None
+        return in_terminal.play(spec, opponent, seat, seed, terminal_language, out, coach)
+    if not (browser := capability(spec, _GAMES, "browser")):
+        raise InputError(f"{spec.name} cannot be played in the browser; add --terminal")
+    refuse_with("the browser, whose page has a button to save", out=out)
+    _serve(browser.Site(spec, agents or (), coach, seat, seed, language), host, port, no_browser)
 
 
 @command("duwang replay tests/fixtures/example-turns-01-10.json --web")
@@ -116,24 +103,22 @@ def replay(
     as_json: options.AsJson = False,
 ) -> None:
     """Narrate a record turn by turn, and check its checkpoints."""
-    stated = "kingdom-war" if "kingdom-war" in str(read_mapping(file).get("format")) else "duwang"
-    if is_war(stated if game is None else game, seats, None):
-        refuse_with("a Kingdom War record", web=web, host=host, port=port, no_browser=no_browser)
-        return war_replay.tell(file, viewer or "referee", chosen_language(language), seats, as_json)
+    spec = load_game(game_of_format(read_mapping(file).get("format")) if game is None else game)
+    records = needed_capability(spec, _GAMES, "replay", "replay")
+    chosen_language(language)
+    replayed = records.load(file)
+    if seats not in (None, recorded_seats := records.seats(replayed)):
+        raise InputError(f"{file} is a game of {recorded_seats} seats, not {seats}")
     if web:
+        browser = needed_capability(spec, _GAMES, "browser", "replay --web")
         refuse_with("--web, whose page has its own choice of view", viewer=viewer, json=as_json)
-        chosen_language(language)
-        record = HumanGame.of_record(duwang_v0.replay(file))
-        table = {"roster": Roster(), "coach": Coach("champion"), "rules": duwang_v0.Rules()}
-        return _serve(host, port, no_browser, **table, language=language, record=record)
-    refuse_with(
-        "a replay without --web", lang=language, host=host, port=port, no_browser=no_browser
-    )
-    one_of("--viewer", viewer := viewer or "referee", list(_VIEWERS))
-    replayed = duwang_v0.replay(file)
+        site = browser.Site(spec, language=language, replay=replayed)
+        return _serve(site, host, port, no_browser)
+    refuse_with("a replay without --web", host=host, port=port, no_browser=no_browser)
+    viewers = {str(each): each for each in (*range(recorded_seats), "spectator", "referee")}
+    one_of("--viewer", viewer := plain(viewer or "referee"), list(viewers))
     if as_json:
-        print(json.dumps(replayed.to_dict(_VIEWERS[viewer]), indent=2))
-        return
-    title = f"{replayed.title}\n\n" if replayed.title else ""
-    print(printable(title + replayed.narration(_VIEWERS[viewer])))
-    print(f"The record replays exactly. Checkpoints that hold: {replayed.checkpoints}.")
+        print(json.dumps(replayed.to_dict(viewers[viewer]), indent=2), flush=True)
+    else:
+        title = f"{replayed.title}\n\n" if replayed.title else ""
+        print(printable(title + records.narrate(replayed, viewers[viewer], language)), flush=True)

@@ -1,1 +1,1 @@
-"""The browser table. Its routes serve its own page, and are not a public interface."""
+"""The web server. Its routes serve its own page, and are not a public interface."""

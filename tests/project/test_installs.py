@@ -33,7 +33,7 @@ def test_the_wheel_holds_every_file_of_the_packages(tmp_path):
     wheel(tmp_path)
     shipped = zipfile.ZipFile(next(tmp_path.glob("*.whl"))).namelist()
     tracked = run("git", "ls-files", "duwang_*", "agents", "training", cwd=ROOT).stdout.split()
-    assert "duwang_app/web/static/index.html" in shipped
+    assert "duwang_app/games/duwang/static/index.html" in shipped
     assert {path[path.index("duwang_") :] for path in tracked} <= set(shipped)
 
 

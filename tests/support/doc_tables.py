@@ -2,7 +2,7 @@
 
 import re
 
-from duwang_app.games.kingdom_war.telling import Teller
+from duwang_app.games.kingdom_war.narrator import Narrator
 from duwang_env.duwang.engine.layout import FIELDS, SLICES
 from duwang_env.kingdom_war.encoding import layout_of
 from duwang_env.kingdom_war_v0 import Content
@@ -11,7 +11,7 @@ from duwang_training.lab.metrics import METRICS
 from helpers import ROOT
 
 CONTENT = Content.standard()
-ENGLISH, CHINESE = (Teller(CONTENT, language) for language in ("en", "zh"))
+ENGLISH, CHINESE = (Narrator(CONTENT, language) for language in ("en", "zh"))
 
 
 def observation():
@@ -36,7 +36,7 @@ def _names(name):
 def war_cards():
     yield "card", "copies", "effect"
     for name, faces in CONTENT.to_dict()["deck"].items():
-        yield _names(name), f"`{' '.join(faces)}`", ENGLISH.words["text"][name]
+        yield _names(name), f"`{' '.join(faces)}`", ENGLISH.messages["text"][name]
 
 
 def war_generals():
@@ -47,7 +47,7 @@ def war_generals():
             "/".join(map(ENGLISH.name, each.factions)),
             each.hp,
             ", ".join(map(ENGLISH.name, sorted(each.companions))),
-            ENGLISH.words["text"][each.name],
+            ENGLISH.messages["text"][each.name],
         )
 
 

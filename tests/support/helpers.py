@@ -92,6 +92,11 @@ def scores(agents, rules, seed, deals, watcher=None):
     return play_block(agents, rules, seed, range(deals), watcher)
 
 
+def full_width(text):
+    """As a Chinese keyboard types it."""
+    return "".join(chr(ord(each) + 0xFEE0) for each in text)
+
+
 def duwang(*arguments):
     """Run the command in this process; return its exit code, output and errors."""
     out, err = io.StringIO(), io.StringIO()

@@ -5,16 +5,14 @@ import http.client
 import json
 import threading
 
-from duwang_app.games.duwang.coach import Coach
-from duwang_app.games.duwang.human_game import Roster
-from duwang_app.web.game_store import GameStore
+from duwang_app.games.duwang.browser import Site
 from duwang_app.web.server import listen, server_for
-from duwang_env.duwang_v0 import Rules
+from duwang_env import load_game
 
 
 class Client:
-    def __init__(self, port, hall):
-        self.port, self.hall, self.address = port, hall, f"http://127.0.0.1:{port}/"
+    def __init__(self, port):
+        self.port, self.address = port, f"http://127.0.0.1:{port}/"
 
     def ask(self, path, body=None, headers=()):
         """The status and the content. Bytes are sent as they are."""
@@ -26,21 +24,21 @@ class Client:
         is_json = response.getheader("Content-Type") == "application/json"
         return response.status, json.loads(content) if is_json else content
 
-    def begin(self, *agents, **wish):
-        status, answer = self.ask("api/games", {"agents": agents or ["novice"], **wish})
+    def begin(self, *agents, **fields):
+        status, answer = self.ask("api/games", {"agents": agents or ["novice"], **fields})
         assert status == 200, answer
         return f"api/games/{answer['game']}"
 
 
 @contextlib.contextmanager
 def serving(*agents, bound_to="127.0.0.1", **options):
-    hall = GameStore(Roster(agents), Coach("champion"), Rules(), **options)
+    site = Site(load_game(), agents, **options)
     with listen("127.0.0.1", 0) as listener:
-        server = server_for(hall, bound_to)
+        server = server_for(site, bound_to)
         thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
         thread.start()
         try:
-            yield Client(listener.getsockname()[1], hall)
+            yield Client(listener.getsockname()[1])
         finally:
             server.should_exit = server.force_exit = True
             thread.join()

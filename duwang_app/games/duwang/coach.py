@@ -12,11 +12,13 @@ from duwang_agents.duwang.network.value_estimator import ValueEstimator
 from duwang_agents.loading import checkpoint_of
 from duwang_env.duwang_v0 import ACTION_NAMES, Rules
 
-_WORLDS, _CHOICES_AT_ONCE = 48, 64
-_MARKED, _LEAST_COST = 3, 0.01
+_DETERMINIZATIONS, _CHOICES_AT_ONCE = 48, 64
+_MISTAKES_SHOWN, _LEAST_COST = 3, 0.01
 
 
 class Choice(NamedTuple):
+    """A move that the person made, kept for the review."""
+
     observation: np.ndarray
     mask: np.ndarray
     action: int
@@ -43,24 +45,25 @@ class Mistake:
 @dataclass(frozen=True)
 class Review:
     coach: str
-    chances: list[float]  # before each choice
+    chances: list[float]  # to win, before each choice
     mistakes: list[Mistake]  # the costliest first
 
 
-def _chances(agent: NetworkAgent, seen: np.ndarray) -> list[float]:
-    return ((1 + agent.value(seen)) / 2).tolist()
+def _chances(agent: NetworkAgent, observations: np.ndarray) -> list[float]:
+    return ((1 + agent.value(observations)) / 2).tolist()
 
 
 class Coach:
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str | None = None) -> None:
+        name = name or "champion"
         checkpoint = checkpoint_of(name)
         self._name, self._weights = name, checkpoint.weights
-        self._judge = ValueEstimator(checkpoint.weights, checkpoint.critic())
+        self._estimator = ValueEstimator(checkpoint.weights, checkpoint.critic())
 
     def advise(self, rules: Rules, observation: np.ndarray, action_mask: np.ndarray) -> Advice:
         agent = NetworkAgent(self._weights, rules=rules)  # one coach serves games of any rules
-        (odds,) = agent.probabilities(observation[None], action_mask[None])
-        by_move = {ACTION_NAMES[each]: float(odds[each]) for each in np.flatnonzero(action_mask)}
+        (policy,) = agent.probabilities(observation[None], action_mask[None])
+        by_move = {ACTION_NAMES[each]: float(policy[each]) for each in np.flatnonzero(action_mask)}
         return Advice(self._name, _chances(agent, observation[None])[0], by_move)
 
     def review(self, rules: Rules, choices: Sequence[Choice]) -> Review:
@@ -68,13 +71,17 @@ class Coach:
         agent, chances, mistakes = NetworkAgent(self._weights, rules=rules), [], []
         for first in range(0, len(choices), _CHOICES_AT_ONCE):
             part = choices[first : first + _CHOICES_AT_ONCE]
-            seen, masks = (np.stack([each[column] for each in part]) for column in (0, 1))
-            chances += _chances(agent, seen)
-            worths = self._judge.chances_by_move(rules, seen, masks, _WORLDS, 0)
-            for row, odds in enumerate(agent.probabilities(seen, masks)):
-                best, played = np.bincount(MOVE_OF, odds, MOVES).argmax(), part[row].action
-                cost = float(worths[row, best] - worths[row, MOVE_OF[played]])
-                names = ACTION_NAMES[played], ACTION_NAMES[(odds * (best == MOVE_OF)).argmax()]
+            observations, masks = (np.stack([each[column] for each in part]) for column in (0, 1))
+            chances += _chances(agent, observations)
+            by_move = self._estimator.chances_by_move(
+                rules, observations, masks, _DETERMINIZATIONS, 0
+            )
+            for row, policy in enumerate(agent.probabilities(observations, masks)):
+                best, played = np.bincount(MOVE_OF, policy, MOVES).argmax(), part[row].action
+                cost = float(by_move[row, best] - by_move[row, MOVE_OF[played]])
+                names = ACTION_NAMES[played], ACTION_NAMES[(policy * (best == MOVE_OF)).argmax()]
                 if cost >= _LEAST_COST:
                     mistakes.append(Mistake(first + row, part[row].turn, *names, cost))
-        return Review(self._name, chances, sorted(mistakes, key=lambda m: -m.cost)[:_MARKED])
+        return Review(
+            self._name, chances, sorted(mistakes, key=lambda m: -m.cost)[:_MISTAKES_SHOWN]
+        )

@@ -1,4 +1,4 @@
-"""One game at the table, with a person in at most one seat."""
+"""One game that a person plays or watches, in the browser or the terminal."""
 
 import itertools
 import secrets
@@ -10,12 +10,13 @@ import numpy as np
 from duwang_agents.duwang.players import SHIPPED
 from duwang_agents.loading import load, packed_agent
 from duwang_app.games.duwang.coach import Choice
-from duwang_app.games.duwang.storyboard import Frame, Storyboard
-from duwang_env import IllegalMoveError, InputError, load_game
+from duwang_app.games.duwang.frames import Frame, FrameBuilder
+from duwang_env import IllegalMoveError, InputError
 from duwang_env.core.errors import unknown
 from duwang_env.core.seeds import derive
 from duwang_env.duwang.game_batch import PLAYERS
 from duwang_env.duwang.notation import action_id
+from duwang_env.duwang.spec import DuwangSpec
 from duwang_env.duwang.views import Viewer
 from duwang_env.duwang_v0 import Game, Replay, Rules
 from duwang_training.arena.guarded import GuardedAgent
@@ -28,34 +29,35 @@ def _or_random(seed: int | None) -> int:
     return secrets.randbelow(10**12) if seed is None else seed
 
 
-class Roster:
-    """The agents on offer. A name that was not given at the start is never loaded."""
+class AgentMenu:
+    """The agents on offer. A request from a page can never load any other name."""
 
     def __init__(self, names: Sequence[str] = ()) -> None:
         for name in names:
-            load(name)
-        self._parcels = {name: packed_agent(name, load_game()) for name in (*names, *_BUILT_IN)}
-        self.names = list(self._parcels)
+            load(name)  # to refuse a bad name now
+        # Files are read once, so that a run that is still training cannot change an opponent.
+        self._packed = {name: packed_agent(name, DuwangSpec()) for name in (*names, *_BUILT_IN)}
+        self.names = list(self._packed)
 
-    def seat(self, name: str) -> GuardedAgent:
-        if name not in self._parcels:
+    def make(self, name: str, spec: DuwangSpec) -> GuardedAgent:
+        if name not in self._packed:
             raise unknown("agent", name, self.names)
-        parcel = self._parcels[name]
-        entrant = GuardedAgent(parcel.open(load_game()) if parcel else name, load_game())
-        entrant.name, entrant.source = name, None if parcel else name
-        return entrant
+        packed = self._packed[name]
+        agent = GuardedAgent(packed.open(spec) if packed else name, spec)
+        agent.name = name
+        return agent
 
 
 class HumanGame:
     def __init__(self, game: Game, names: Sequence[str], title: str | None = None) -> None:
         self.game, self.title, self._names = game, title, list(names)
         self.seed: int | None = None
-        self.seat: int | None = None  # the person's
+        self.seat: int | None = None  # the person's, or None if they only watch
         self.choices: list[Choice] = []
-        self._agents: dict[int, tuple[GuardedAgent, int]] = {}
+        self._agents: dict[int, tuple[GuardedAgent, int]] = {}  # by seat, with a game id
         self._stopped: tuple[str, int, str] | None = None  # how, who, and the cause
         self._position = game.record().get("position")
-        self._boards: dict[Viewer, Storyboard] = {}
+        self._frame_builders: dict[Viewer, FrameBuilder] = {}
 
     @classmethod
     def of_record(cls, replay: Replay) -> "HumanGame":
@@ -63,41 +65,44 @@ class HumanGame:
 
     @classmethod
     def against(
-        cls, agent: GuardedAgent, seat: int | None, rules: Rules, seed: int | None
+        cls, menu: AgentMenu, opponent: str, seat: int | None, rules: Rules, seed: int | None
     ) -> "HumanGame":
         """A random seat follows from the seed, so that the seed alone repeats the game."""
-        seed, sides = _or_random(seed), list[GuardedAgent | None]([agent])
-        sides.insert(derive(seed, "seat") % 2 if seat is None else seat, None)
-        return cls.dealt(sides, rules, seed)
+        seed, players = _or_random(seed), list[str | None]([opponent])
+        players.insert(derive(seed, "seat") % 2 if seat is None else seat, None)
+        return cls.deal(menu, players, rules, seed)
 
     @classmethod
-    def dealt(
-        cls, sides: Sequence[GuardedAgent | None], rules: Rules, seed: int | None
+    def deal(
+        cls, menu: AgentMenu, players: Sequence[str | None], rules: Rules, seed: int | None
     ) -> "HumanGame":
-        """None is the person. The agents play until the person is asked, or to the end."""
-        seed = _or_random(seed)
-        names = [side.name if side else "" for side in sides]
+        """`players` names each seat's agent, or has None for the person.
+
+        The agents play until the person is asked, or to the end.
+        """
+        seed, names = _or_random(seed), [name or "" for name in players]
         if names[0] == names[1]:
             names = [f"{name} ({number})" for number, name in enumerate(names, 1)]
-        sitting = cls(Game(rules, seed=seed), names)
-        sitting.seed = seed
-        for seat, side in enumerate(sides):
-            if side is None:
-                sitting.seat = seat
-            else:
-                side.game = load_game(rules=rules)
-                side.reset(derive(seed, "side", seat))
-                # An import may be one object for all games; our own agents' luck follows the id.
-                sitting._agents[seat] = side, next(_GAME_IDS) if side.source else 0
-        sitting._let_agents_move()
-        return sitting
+        dealt = cls(Game(rules, seed=seed), names)
+        dealt.seed = seed
+        for seat, name in enumerate(players):
+            if name is None:
+                dealt.seat = seat
+                continue
+            agent = menu.make(name, DuwangSpec(rules))
+            agent.reset(derive(seed, "side", seat))
+            # A user's agent may be one object in every game, so each game needs its own id.
+            # Our agents' random choices depend on the id, so theirs is fixed.
+            dealt._agents[seat] = agent, next(_GAME_IDS) if agent.source else 0
+        dealt._let_agents_move()
+        return dealt
 
     @property
     def over(self) -> bool:
         return self.seat is None or self._stopped is not None or self.game.outcome is not None
 
-    def names(self, words: Mapping[str, Any]) -> list[str]:
-        return [name or words["page"]["you"] for name in self._names]
+    def names(self, messages: Mapping[str, Any]) -> list[str]:
+        return [name or messages["page"]["you"] for name in self._names]
 
     def _let_agents_move(self) -> None:
         game = self.game
@@ -109,16 +114,16 @@ class HumanGame:
                 return
             game.play(int(action))
 
-    def _person(self) -> int:
+    def _person_seat(self) -> int:
         if self.over or self.seat is None:
             raise IllegalMoveError("the game is over")
         return self.seat
 
     def observe(self) -> dict[str, np.ndarray]:
-        return self.game.observe(self._person())
+        return self.game.observe(self._person_seat())
 
     def play(self, move: str) -> None:
-        seen, action, seat = self.observe(), action_id(move), self._person()
+        seen, action, seat = self.observe(), action_id(move), self._person_seat()
         frames = self.frames(seat)
         turn, shown = frames[-1].turn, len(frames) - 1
         self.game.play(action)
@@ -126,7 +131,7 @@ class HumanGame:
         self._let_agents_move()
 
     def resign(self) -> None:
-        self._stopped = "resigned", self._person(), ""
+        self._stopped = "resigned", self._person_seat(), ""
 
     def check_over(self, what: str) -> None:
         if not self.over:
@@ -135,17 +140,17 @@ class HumanGame:
     def frames(self, viewer: Viewer) -> list[Frame]:
         if viewer != self.seat:
             self.check_over("another view")
-        if viewer not in self._boards:
-            self._boards[viewer] = Storyboard(self.game.rules, self._position, viewer)
-        return self._boards[viewer].catch_up(self.game.events(viewer))
+        if viewer not in self._frame_builders:
+            self._frame_builders[viewer] = FrameBuilder(self.game.rules, self._position, viewer)
+        return self._frame_builders[viewer].update(self.game.events(viewer))
 
     def winner(self) -> int | None:
         if self._stopped:
             return 1 - self._stopped[1]
         return self.game.outcome.winner if self.game.outcome else None
 
-    def ending(self, words: Mapping[str, Any]) -> str:
-        phrases, names, winner = words["ending"], self.names(words), self.winner()
+    def ending(self, messages: Mapping[str, Any]) -> str:
+        phrases, names, winner = messages["ending"], self.names(messages), self.winner()
         if self._stopped:
             how, who, cause = self._stopped
             return phrases[how].format(who=names[who], cause=cause)
@@ -159,7 +164,7 @@ class HumanGame:
         first, second = (name or "a person" for name in self._names)
         dealt = self.seed is not None
         title = f"{first} (player_0) against {second}" if dealt else self.title
-        if self._stopped:  # that is no move, so only the title can tell of it
+        if self._stopped:  # a record has no move for this, so the title says it
             how, who, _ = self._stopped
             title = f"{title}; {PLAYERS[who]} {'forfeited' if how == 'forfeit' else how}"
         return self.game.record() | ({"title": title} if title else {})

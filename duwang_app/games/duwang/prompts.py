@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from duwang_app.games.duwang.storyboard import role_of
+from duwang_app.games.duwang.frames import role_of
 from duwang_app.locales import card_text
 from duwang_env.duwang.engine.chain import finisher_damage
 from duwang_env.duwang.engine.layout import NUMBERS, SLICES
@@ -30,27 +30,29 @@ class Prompt:
     options: list[Option]
 
 
-def move_name(move: str, words: Mapping[str, Any]) -> str:
-    return words["move"].get(move) or card_text(move)
+def move_name(move: str, messages: Mapping[str, Any]) -> str:
+    return messages["move"].get(move) or card_text(move)
 
 
-def help_topics(rules: Rules, words: Mapping[str, Any]) -> list[tuple[str, str]]:
+def help_topics(rules: Rules, messages: Mapping[str, Any]) -> list[tuple[str, str]]:
     """The title and text of each part of the help, with the house rules in force first."""
     values = vars(rules) | {"deck": " ".join(map(card_text, rules.deck.split()))}
-    house = [words["house_rule"][name] for name in rules.changes() if name in words["house_rule"]]
-    topics = [(words["page"]["house_rules"], "\n".join(house))] if house else []
-    topics += [(topic["title"], topic["text"]) for topic in words["help"]]
+    house = [
+        messages["house_rule"][name] for name in rules.changes() if name in messages["house_rule"]
+    ]
+    topics = [(messages["page"]["house_rules"], "\n".join(house))] if house else []
+    topics += [(topic["title"], topic["text"]) for topic in messages["help"]]
     return [(title, text.format(**values)) for title, text in topics]
 
 
 class _Situation:
-    """It reads only the player's own view and observation."""
+    """Picks the messages that fit a decision, from only what the player can see."""
 
     def __init__(self, game: Game, seat: int) -> None:
         self.view, self.rules = view, rules = game.view(seat), game.rules
-        seen = game.observe(seat)["observation"]
+        observation = game.observe(seat)["observation"]
         self.drank, self.combos, mulliganed = (
-            round(seen[SLICES[name].start] * _DIVISORS[name])
+            round(observation[SLICES[name].start] * _DIVISORS[name])
             for name in ("drank", "combos", "mulliganed")
         )
         self.in_stance, self.attacking = view.stance == seat, view.attacker == seat
@@ -107,19 +109,19 @@ def _lower_strikes(card: str) -> str:
     return card_text(f"{card[0]}{_LOWEST_STRIKE}") + f"–{top}" * (top > _LOWEST_STRIKE)
 
 
-def prompt_for(game: Game, seat: int, words: Mapping[str, Any]) -> Prompt:
-    now = _Situation(game, seat)
-    decision = str(now.view.decision)
-    phrases = words["prompt"][decision]
+def prompt_for(game: Game, seat: int, messages: Mapping[str, Any]) -> Prompt:
+    situation = _Situation(game, seat)
+    decision = str(situation.view.decision)
+    phrases = messages["prompt"][decision]
     options = [
         Option(
             move,
-            move_name(move, words),
-            phrases[now.option_key(move)].format(
-                rank=move[1:], lower=_lower_strikes(move), **now.numbers
+            move_name(move, messages),
+            phrases[situation.option_key(move)].format(
+                rank=move[1:], lower=_lower_strikes(move), **situation.numbers
             ),
         )
-        for move in now.view.legal
+        for move in situation.view.legal
     ]
-    text = phrases[now.text_key()].format(**now.numbers)
+    text = phrases[situation.text_key()].format(**situation.numbers)
     return Prompt(decision, phrases["title"], text, options)

@@ -6,8 +6,8 @@ import string
 
 import pytest
 
-from duwang_app.games.kingdom_war.terminal import _Terminal
-from duwang_app.locales import book
+from duwang_app.games.kingdom_war.terminal import Terminal
+from duwang_app.locales import load_messages
 from duwang_env.kingdom_war_v0 import Content, replay
 from helpers import duwang
 from scenes import Scene
@@ -40,7 +40,7 @@ def test_both_languages_have_the_same_phrases_and_explain_everything():
     def blanks(phrase):
         return {name for _, name, _, _ in string.Formatter().parse(str(phrase)) if name}
 
-    english, chinese = (book(language, "kingdom_war") for language in ("en", "zh"))
+    english, chinese = (load_messages("kingdom_war", language) for language in ("en", "zh"))
     for section in english.keys() - {"name"}:
         assert {key: blanks(each) for key, each in english[section].items()} == {
             key: blanks(each) for key, each in chinese[section].items()
@@ -53,7 +53,7 @@ def test_in_last_stand_a_peach_is_offered_as_wine(monkeypatch, capsys):
     scene = Scene("wei shu wu").hands("peach")
     scene.table.last_stand = True
     monkeypatch.setattr("sys.stdin", io.StringIO("p\n"))
-    _Terminal(scene.play().game, 0, "en", None).ask()
+    Terminal(scene.play().game, 0, "en", None).ask()
     assert "Peach → Wine" in capsys.readouterr().out
 
 
@@ -61,6 +61,6 @@ def test_in_last_stand_a_peach_is_offered_as_wine(monkeypatch, capsys):
 def test_a_seat_is_picked_by_its_own_number_or_name(typed, monkeypatch, capsys):
     scene = Scene("wei shu wu qun").hands("slash").play("slash")
     monkeypatch.setattr("sys.stdin", io.StringIO(f"2\n{typed}\n"))
-    _Terminal(scene.game, 0, "en", None).ask()
+    Terminal(scene.game, 0, "en", None).ask()
     shown = capsys.readouterr().out
     assert scene.hps == [4, 4, 4, 3] and "not one of the options" in shown and "p pass" not in shown

@@ -6,9 +6,8 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from duwang_app.games.duwang.human_game import HumanGame
 from duwang_env.duwang_v0 import Game, Rules, replay
-from helpers import FIXTURES, MINIATURE
+from helpers import FIXTURES, MINIATURE, full_width
 from serving import serving
 
 pytestmark = pytest.mark.slow
@@ -35,7 +34,7 @@ def page(browser):
     assert not errors and all(each.startswith("http://127.0.0.1:") for each in addresses)
 
 
-def sit_down(page, server, seed=1, **rules):
+def start_game(page, server, seed=1, **rules):
     page.goto(server.address)
     page.fill("[name=seed]", str(seed))
     page.select_option("[name=seat]", "0")
@@ -62,7 +61,7 @@ def play_out(page, move):
 def test_a_whole_game_by_mouse_never_sends_a_hidden_card(page, server):
     responses = []
     page.on("response", lambda response: responses.append(response))
-    sit_down(page, server)
+    start_game(page, server)
     page.click("#coach")
     expect(page.locator(".odds").first).to_be_visible()
 
@@ -97,7 +96,7 @@ def test_a_whole_game_by_mouse_never_sends_a_hidden_card(page, server):
 
 def test_a_whole_game_by_keyboard_in_chinese_on_a_phone(page, server):
     page.set_viewport_size({"width": 360, "height": 700})
-    sit_down(page, server, seed=2, start_hp=8)
+    start_game(page, server, seed=2, start_hp=8)
     page.click("#language")
     expect(page.locator("#prompt h2")).to_have_text("你的回合")
     page.keyboard.press("h")
@@ -124,7 +123,7 @@ def test_house_rules_are_set_in_the_form_explained_and_played(
     page.context.add_init_script(f"localStorage.language = '{language}'")
     rules = MINIATURE.changes() | {"deck": "s3, s4, h3, sa, sj, sk", "start_hp": 6}
     rules |= {"king_blocks": True, "fatigue_from": 1}
-    sit_down(page, server, **rules)
+    start_game(page, server, **rules)
     page.click("#open-help")
     expect(page.locator("#topics li")).to_contain_text(["♠A ♠3 ♥3 ♠4 ♠J ♠K", blocks, "1"])
     expect(page.locator("#topics li")).to_have_count(3)
@@ -136,7 +135,7 @@ def test_house_rules_are_set_in_the_form_explained_and_played(
 
 
 def test_a_double_click_is_one_move_and_a_reload_keeps_the_game(page, server):
-    sit_down(page, server)
+    start_game(page, server)
     page.locator(".option").first.dblclick(delay=150)
     page.wait_for_selector("#game[data-at='1'] .option")
     before = page.inner_text("#felt")
@@ -146,7 +145,7 @@ def test_a_double_click_is_one_move_and_a_reload_keeps_the_game(page, server):
 
 
 def test_a_stale_tab_is_told_and_catches_up(page, server):
-    sit_down(page, server)
+    start_game(page, server)
     move = {"at": 0, "move": page.locator(".option").first.get_attribute("data-move")}
     server.ask(f"api/games/{page.url.split('#')[1]}/moves", move)
     page.locator(".option").last.click()
@@ -156,7 +155,7 @@ def test_a_stale_tab_is_told_and_catches_up(page, server):
 
 def test_the_opponents_moves_are_shown_one_by_one_and_can_be_skipped(page, server):
     page.context.add_init_script("localStorage.speed = '1300'")
-    sit_down(page, server)
+    start_game(page, server)
     expect(page.locator(".option")).to_have_count(0)
     page.click("#skip")
     expect(page.locator(".option").first).to_be_visible()
@@ -171,6 +170,15 @@ def test_bad_rules_and_lost_games_are_explained(page, server):
     expect(page.locator("#setup-error")).to_contain_text("must not exceed trim_to")
 
 
+def test_full_width_digits_are_read_in_the_form(page, server):
+    start_game(page, server, seed=full_width("12"), start_hp=full_width("7"))
+    page.once("dialog", lambda dialog: dialog.accept())
+    page.click("#resign")
+    expect(page.locator("#prompt")).to_contain_text("Seed 12")
+    record = page.request.get(page.evaluate("document.getElementById('save').href")).json()
+    assert record["rules"] == {"start_hp": 7}
+
+
 def test_two_agents_can_be_watched(page, server):
     page.goto(server.address)
     page.select_option("[name=mode]", "watch")
@@ -183,7 +191,7 @@ def test_two_agents_can_be_watched(page, server):
 def test_a_record_is_stepped_through_from_each_view_and_its_title_stays_text(page):
     record = json.loads((FIXTURES / "example-turns-11-13.json").read_text(encoding="utf-8"))
     title = "<img src=x onerror=alert(1)>"
-    with serving(record=HumanGame.of_record(replay(record | {"title": title}))) as server:
+    with serving(replay=replay(record | {"title": title})) as server:
         page.goto(server.address)
         expect(page.locator("#game-title")).to_have_text(title)
         first, second = map(len, record["position"]["hands"])

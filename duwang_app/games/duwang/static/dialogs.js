@@ -1,7 +1,7 @@
 // The form for a new game, and the help.
 
 import { cardText } from "./cards.js";
-import { find, format, html, say, speech } from "./page.js";
+import { find, format, html, say, locale } from "./page.js";
 
 const WHOLE_DECK = 52;
 const form = find("setup").querySelector("form");
@@ -13,20 +13,22 @@ function showMode() {
   }
 }
 
-function wish(rules) {
+function newGame(rules) {
   const watching = field("mode").value === "watch";
   const value = (name) => (field(name).type === "checkbox" ? field(name).checked : field(name).value);
+  // NFKC reads the full-width digits and letters of a Chinese keyboard as plain ones.
+  const typed = (name) => value(name).normalize?.("NFKC").trim() ?? value(name);
   return {
     agents: (watching ? ["first", "second"] : ["opponent"]).map(value),
     seat: value("seat") === "" ? null : Number(value("seat")),
-    seed: value("seed").trim().replace(/^0+(?=.)/, "") || null, // as text, since it may be large
-    rules: Object.fromEntries(Object.keys(rules).map((name) => [name, value(name)])),
+    seed: typed("seed").replace(/^0+(?=.)/, "") || null, // as text, since it may be large
+    rules: Object.fromEntries(Object.keys(rules).map((name) => [name, typed(name)])),
   };
 }
 
 function ruleControl(name, value) {
   if (typeof value === "boolean") return html("input", { name, type: "checkbox", checked: value });
-  if (typeof value === "number") return html("input", { name, type: "number", value });
+  if (typeof value === "number") return html("input", { name, inputmode: "numeric", value });
   return html("textarea", { name, rows: 4, spellcheck: "false" }, value);
 }
 
@@ -47,7 +49,7 @@ export function prepareSetup(setup, begin) {
     find("start").disabled = true;
     find("setup-error").textContent = "";
     try {
-      await begin(wish(setup.rules));
+      await begin(newGame(setup.rules));
       find("setup").close();
     } catch (error) {
       find("setup-error").textContent = error.status ? error.message : say("offline");
@@ -59,7 +61,7 @@ export function prepareSetup(setup, begin) {
 
 export function translateSetup() {
   for (const node of form.querySelectorAll("[data-rule]")) {
-    node.textContent = speech.words.rule[node.dataset.rule];
+    node.textContent = locale.messages.rule[node.dataset.rule];
   }
   field("seed").placeholder = say("seed_hint");
 }
@@ -67,14 +69,14 @@ export function translateSetup() {
 function houseRules(rules) {
   const cards = rules.deck?.split(" ");
   const values = { ...rules, deck: cards?.length < WHOLE_DECK && cards.map(cardText).join(" ") };
-  const items = Object.entries(speech.words.house_rule)
+  const items = Object.entries(locale.messages.house_rule)
     .filter(([name]) => values[name])
     .map(([, text]) => html("li", {}, format(text, values)));
   return items.length ? [html("h3", {}, say("house_rules")), html("ul", {}, items)] : [];
 }
 
 export function openHelp(rules) {
-  find("topics").replaceChildren(...houseRules(rules), ...speech.words.help.flatMap((topic) =>
+  find("topics").replaceChildren(...houseRules(rules), ...locale.messages.help.flatMap((topic) =>
     [html("h3", {}, topic.title), html("p", {}, format(topic.text, rules))]));
   find("help").showModal();
 }

@@ -1,4 +1,4 @@
-"""The table after each thing that happens, drawn from one viewer's events and nothing else.
+"""Frames: snapshots of the table after each event, built only from one viewer's events.
 
 Events do not show whether a pass was chosen or forced, so neither do the frames.
 """
@@ -30,7 +30,7 @@ def role_of(card: str) -> str:
 
 
 @dataclass(frozen=True)
-class Played:
+class PlayedCard:
     player: int
     card: str
     role: str
@@ -40,22 +40,24 @@ class Played:
 
 
 @dataclass(frozen=True)
-class Line:
+class LogLine:
+    """What happened, in a form that can be put into any language."""
+
     key: str
     player: int | None = None
     cards: tuple[str, ...] = ()
     amount: int = 0
 
-    def text(self, words: Mapping[str, Any], names: Sequence[str]) -> str:
+    def text(self, messages: Mapping[str, Any], names: Sequence[str]) -> str:
         key = f"{self.key}_hidden" if HIDDEN in self.cards else self.key
         who = "" if self.player is None else names[self.player]
         cards = " ".join(map(card_text, self.cards))
-        return words["line"][key].format(who=who, cards=cards, amount=self.amount)
+        return messages["line"][key].format(who=who, cards=cards, amount=self.amount)
 
 
 @dataclass(frozen=True)
 class Frame:
-    line: Line
+    line: LogLine
     turn: int
     owner: int | None
     hp: tuple[int, ...]
@@ -64,11 +66,11 @@ class Frame:
     hands: tuple[tuple[str, ...], ...]
     pile: int
     discards: int
-    played: tuple[Played, ...]
+    played: tuple[PlayedCard, ...]
     played_last_turn: bool  # they stay until the next card, so that there is time to read them
 
 
-class Storyboard:
+class FrameBuilder:
     def __init__(self, rules: Rules, position: Mapping[str, Any] | None, viewer: Viewer) -> None:
         start = position or {"hp": [rules.start_hp] * 2, "hands": [[], []], "discards": []}
         self._rules, self._hp = rules, list(start["hp"])
@@ -78,34 +80,34 @@ class Storyboard:
         ]
         self._deck_size = len(rules.deck.split())
         self._pile = self._deck_size - sum(map(len, self._hands)) - len(start["discards"])
-        self._turn, self._old, self._held_back = 0, False, Line("start")
+        self._turn, self._played_last_turn, self._line_awaiting_hp = 0, False, LogLine("start")
         self._owner: int | None = None
         self._stance: int | None = None
-        self._played: list[Played] = []
-        self._events_told = 0
+        self._played: list[PlayedCard] = []
+        self._events_read = 0
         self.frames: list[Frame] = []
-        self._show(Line("start"))
+        self._add_frame(LogLine("start"))
 
-    def catch_up(self, events: Sequence[Event]) -> list[Frame]:
-        """Take all the game's events so far, and give all its frames."""
-        news, self._events_told = events[self._events_told :], len(events)
-        for (kind, player), run in groupby(news, lambda event: event[:2]):
+    def update(self, events: Sequence[Event]) -> list[Frame]:
+        """Given all the game's events so far, give all its frames so far."""
+        new_events, self._events_read = events[self._events_read :], len(events)
+        for (kind, player), run in groupby(new_events, lambda event: event[:2]):
             if player is None:
                 self._pile = self._outside_hands()
-                self._show(Line("reshuffle"))
+                self._add_frame(LogLine("reshuffle"))
             elif kind in ("draw", "show"):
-                self._list(kind, player, tuple(str(event.card) for event in run))
+                self._draw_or_show(kind, player, tuple(str(event.card) for event in run))
             else:
                 for event in run:
-                    if line := self._follow(kind, player, event.card or "", event.amount):
-                        self._show(line)
+                    if line := self._apply(kind, player, event.card or "", event.amount):
+                        self._add_frame(line)
         return self.frames
 
     def _outside_hands(self) -> int:
         laid = sum(each.face_down for each in self._played)
         return self._deck_size - sum(map(len, self._hands)) - laid
 
-    def _show(self, line: Line) -> None:
+    def _add_frame(self, line: LogLine) -> None:
         self.frames.append(
             Frame(
                 line,
@@ -118,84 +120,88 @@ class Storyboard:
                 self._pile,
                 self._outside_hands() - self._pile,
                 tuple(self._played),
-                self._old,
+                self._played_last_turn,
             )
         )
 
-    def _list(self, kind: str, player: int, cards: tuple[str, ...]) -> None:
+    def _draw_or_show(self, kind: str, player: int, cards: tuple[str, ...]) -> None:
         if kind == "draw":
             self._hands[player].extend(cards)
             self._pile -= len(cards)
-        self._show(Line(kind, player, cards, len(cards)))
+        self._add_frame(LogLine(kind, player, cards, len(cards)))
 
-    def _take(self, player: int, card: str) -> None:
+    def _remove_from_hand(self, player: int, card: str) -> None:
         hand = self._hands[player]
         hand.remove(card if card in hand else HIDDEN)
 
-    def _lay(self, line: str, player: int, card: str, role: str, face_down: bool = False) -> Line:
-        self._take(player, card)
-        self._played.append(Played(player, card, role, face_down))
-        return Line(line, player, (card,))
+    def _play_card(
+        self, line: str, player: int, card: str, role: str, face_down: bool = False
+    ) -> LogLine:
+        self._remove_from_hand(player, card)
+        self._played.append(PlayedCard(player, card, role, face_down))
+        return LogLine(line, player, (card,))
 
-    def _change_last(self, roles: Iterable[str], **changes: Any) -> Played:
+    def _change_last(self, roles: Iterable[str], **changes: Any) -> PlayedCard:
         at = max(index for index, each in enumerate(self._played) if each.role in roles)
         self._played[at] = replace(self._played[at], **changes)
         return self._played[at]
 
-    def _follow(self, kind: str, player: int, card: str, amount: int) -> Line | None:
+    def _apply(self, kind: str, player: int, card: str, amount: int) -> LogLine | None:
         if kind == "turn":
-            self._turn, self._owner, self._old = amount, player, True
+            self._turn, self._owner, self._played_last_turn = amount, player, True
             self._stance = None if self._stance == player else self._stance
-            return Line("turn", player, amount=amount)
-        if self._old and kind == "main":
-            self._played, self._old = [], False
+            return LogLine("turn", player, amount=amount)
+        if self._played_last_turn and kind == "main":
+            self._played, self._played_last_turn = [], False
         if kind == "heavy" and self._played[-1].role in ("defence", "clash"):
             self._change_last(["defence"], mark="failed")
         if card == "pass":
             shown = kind in ("defend", "clash_reply", "counter")
-            return Line(f"{kind}_pass", player) if shown else None
+            return LogLine(f"{kind}_pass", player) if shown else None
         if card in ("stance", "mulligan"):
             self._stance = player if card == "stance" else self._stance
-            return Line(card, player)
-        return self._move(kind, player, card) or self._result(kind, player, card, amount)
+            return LogLine(card, player)
+        return self._apply_move(kind, player, card) or self._apply_result(
+            kind, player, card, amount
+        )
 
-    def _move(self, kind: str, player: int, card: str) -> Line | None:
+    def _apply_move(self, kind: str, player: int, card: str) -> LogLine | None:
         if kind in ("trim", "mulligan"):
-            self._take(player, card)
-            return Line("discard", player, (card,))
+            self._remove_from_hand(player, card)
+            return LogLine("discard", player, (card,))
         if kind in _FACE_UP:
-            return self._lay(kind, player, card, _FACE_UP[kind])
+            return self._play_card(kind, player, card, _FACE_UP[kind])
         if kind == "clash":
-            return self._lay(kind, player, card, "clash", face_down=True)
+            return self._play_card(kind, player, card, "clash", face_down=True)
         role = role_of(card) if card else ""
         if kind == "main" and role == "combo":
-            return self._lay("potion_begun", player, card, "potion")
+            return self._play_card("potion_begun", player, card, "potion")
         if kind in ("main", "counter"):
-            return self._lay("attack", player, card, "attack", face_down=True)
+            return self._play_card("attack", player, card, "attack", face_down=True)
         if kind in ("chain", "after_combo"):
             role = "link" if role == "strike" else role
-            line = self._lay(role, player, card, role)
+            line = self._play_card(role, player, card, role)
             return None if role == "finisher" else line
         return None
 
-    def _result(self, kind: str, player: int, card: str, amount: int) -> Line | None:
+    def _apply_result(self, kind: str, player: int, card: str, amount: int) -> LogLine | None:
         if kind == "reveal":
             at = [each.face_down for each in self._played].index(True)
             self._played[at] = replace(self._played[at], card=card, face_down=False)
             self._stance = None
-            return Line(kind, player, (card,))
+            return LogLine(kind, player, (card,))
         if kind in ("block", "counterattack"):
             self._change_last(["attack"], mark="blocked" if kind == "block" else "countered")
-            return Line(kind, player)
+            return LogLine(kind, player)
         if kind == "broken":
-            return Line(kind, player, (self._change_last(["heavy", "combo"], mark=kind).card,))
+            return LogLine(kind, player, (self._change_last(["heavy", "combo"], mark=kind).card,))
         if kind in ("hit", "rage_hit", "finisher"):
             self._change_last(["attack", "link", "finisher"], damage=amount)
         if kind in ("hit", "rage_hit", "finisher", "heal", "fatigue"):
-            self._held_back = Line(kind, player, (card,) if card else (), amount)
+            self._line_awaiting_hp = LogLine(kind, player, (card,) if card else (), amount)
         if kind == "hp":
             self._hp[player] = amount
-            return self._held_back
+            return self._line_awaiting_hp
         return None
 
 

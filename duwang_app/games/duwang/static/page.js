@@ -17,14 +17,14 @@ export const html = (tag, attributes = {}, ...children) =>
 export const svg = (tag, attributes = {}, ...children) =>
   fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 
-export const speech = { language: "en", words: {} };
+export const locale = { language: "en", messages: {} };
 
 export const format = (text, values) => text.replace(/\{(\w+)\}/g, (_, name) => values[name]);
 
-export const say = (key, values = {}) => format(speech.words.page[key], values);
+export const say = (key, values = {}) => format(locale.messages.page[key], values);
 
-export function speak(language, books) {
-  Object.assign(speech, { language, words: books[language] });
+export function setLanguage(language, catalogues) {
+  Object.assign(locale, { language, messages: catalogues[language] });
   document.documentElement.lang = language === "zh" ? "zh-Hans" : "en";
   document.title = say("title");
   for (const node of document.querySelectorAll("[data-say]")) node.textContent = say(node.dataset.say);

@@ -1,7 +1,7 @@
 // Drawing one frame of the game, and the player's options.
 
 import { drawCard, drawJoker } from "./cards.js";
-import { find, html, percent, say, speech } from "./page.js";
+import { find, html, percent, say, locale } from "./page.js";
 
 const CARD_KEYS = "1234567890";
 const MOVE_KEYS = { pass: "P", stance: "S", mulligan: "M" };
@@ -21,7 +21,7 @@ function drawSide(node, game, frame, player) {
 }
 
 function drawPlayed(game, played, near) {
-  const { role, mark } = speech.words;
+  const { role, mark } = locale.messages;
   const result = played.mark ? mark[played.mark] : played.damage != null && `−${played.damage}`;
   const classes = ["played", played.player === near ? "near" : "far", played.mark && "void",
     played.face_down && "laid"];

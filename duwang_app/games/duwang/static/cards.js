@@ -1,6 +1,6 @@
 // Playing cards, drawn as SVG so that they need no font or image.
 
-import { say, speech, svg } from "./page.js";
+import { say, locale, svg } from "./page.js";
 
 const SHAPES = {
   S: "M0-10C3-5 9-2 9 3C9 7 4 8 1.2 5C1.5 8 2.5 9 4 10H-4C-2.5 9-1.5 8-1.2 5C-4 8-9 7-9 3C-9-2-3-5 0-10Z",
@@ -55,7 +55,7 @@ function face(suit, rank) {
 
 export const cardText = (card) => SYMBOLS[card[0]] + card.slice(1);
 
-export const moveName = (move) => speech.words.move[move] ?? cardText(move);
+export const moveName = (move) => locale.messages.move[move] ?? cardText(move);
 
 export function drawCard(card) {
   if (card === "?") {
@@ -63,8 +63,8 @@ export function drawCard(card) {
       svg("rect", { x: 8, y: 8, width: 84, height: 124, rx: 4 }),
       svg("path", { class: "ornament", d: "M50 22L82 70L50 118L18 70ZM50 44L67 70L50 96L33 70Z" }));
   }
-  const suit = card[0], rank = card.slice(1), role = speech.words.role[ROLES[rank] ?? "strike"];
-  const label = `${speech.words.suit[suit]} ${rank}, ${role}`;
+  const suit = card[0], rank = card.slice(1), role = locale.messages.role[ROLES[rank] ?? "strike"];
+  const label = `${locale.messages.suit[suit]} ${rank}, ${role}`;
   return blank({ class: `card suit-${suit}`, "aria-label": label, "data-card": card },
     svg("text", { class: rank === "10" ? "rank narrow" : "rank", x: 17, y: 29 }, rank),
     pip(suit, 17, 45, 1.05),

@@ -11,15 +11,15 @@ import pytest
 from hypothesis import given
 
 from duwang_app.games.duwang.coach import Choice, Coach
-from duwang_app.games.duwang.human_game import HumanGame, Roster
+from duwang_app.games.duwang.frames import FrameBuilder
+from duwang_app.games.duwang.human_game import AgentMenu, HumanGame
 from duwang_app.games.duwang.prompts import prompt_for
-from duwang_app.games.duwang.storyboard import Storyboard
-from duwang_app.locales import LANGUAGES, book
+from duwang_app.locales import LANGUAGES, load_messages
 from duwang_env.duwang_v0 import ACTION_NAMES, DECISIONS, Game, Rules, replay
 from hands import position
 from helpers import FIXTURES, ROOT, duwang, random_play, rule_sets, seeds
 
-ENGLISH = book("en")
+ENGLISH = load_messages("duwang", "en")
 
 
 def placeholders(tree, path=()):
@@ -30,16 +30,16 @@ def placeholders(tree, path=()):
 
 
 def test_both_languages_say_the_same_things():
-    assert placeholders(ENGLISH) == placeholders(book("zh"))
+    assert placeholders(ENGLISH) == placeholders(load_messages("duwang", "zh"))
     assert set(ENGLISH["prompt"]) == set(DECISIONS) and set(ENGLISH["rule"]) == set(vars(Rules()))
 
 
 @given(rule_sets, seeds)
 def test_the_frames_agree_with_the_engine_and_every_step_has_words(rules, seed):
-    viewer, words = (0, 1, "referee")[seed % 3], book(LANGUAGES[seed % 2])
-    board = Storyboard(rules, None, viewer)
+    viewer, messages = (0, 1, "referee")[seed % 3], load_messages("duwang", LANGUAGES[seed % 2])
+    builder = FrameBuilder(rules, None, viewer)
     for game in random_play(rules, seed):
-        frame, view = board.catch_up(game.events(viewer))[-1], game.view(viewer)
+        frame, view = builder.update(game.events(viewer))[-1], game.view(viewer)
         hands = [
             hand or ("?",) * size for hand, size in zip(view.hands, view.hand_sizes, strict=True)
         ]
@@ -47,9 +47,9 @@ def test_the_frames_agree_with_the_engine_and_every_step_has_words(rules, seed):
         assert (frame.pile, frame.discards) == (view.pile, view.discard_size)
         assert frame.stance == view.stance or view.over or game.decision == "stance_cost"
         if game.player is not None:
-            prompt = prompt_for(game, game.player, words)
+            prompt = prompt_for(game, game.player, messages)
             assert tuple(option.move for option in prompt.options) == game.legal
-    assert all(frame.line.text(words, "AB") for frame in board.frames)
+    assert all(frame.line.text(messages, "AB") for frame in builder.frames)
 
 
 def test_a_chosen_pass_and_a_forced_one_look_the_same():
@@ -99,22 +99,17 @@ def test_the_review_marks_a_missed_kill():
 
 
 def test_an_agent_that_fails_forfeits_and_the_cause_is_shown():
-    roster = Roster(["faulty:raises"])
-    sitting = HumanGame.dealt([roster.seat("faulty:raises"), roster.seat("random")], Rules(), 0)
-    for seed in range(1, 50):
-        if "forfeits: it raised" in sitting.ending(ENGLISH):
-            break
-        sitting = HumanGame.dealt(
-            [roster.seat("faulty:raises"), roster.seat("random")], Rules(), seed
-        )
-    assert sitting.winner() == 1 and "forfeits: it raised" in sitting.ending(ENGLISH)
+    menu = AgentMenu(["faulty:raises"])
+    games = (HumanGame.deal(menu, ["faulty:raises", "random"], Rules(), seed) for seed in range(50))
+    human_game = next(game for game in games if "forfeits" in game.ending(ENGLISH))
+    assert human_game.winner() == 1 and "forfeits: it raised" in human_game.ending(ENGLISH)
 
 
 def test_a_record_that_starts_from_a_position_has_frames_for_every_view():
-    sitting = HumanGame.of_record(replay(FIXTURES / "example-turns-11-13.json"))
+    human_game = HumanGame.of_record(replay(FIXTURES / "example-turns-11-13.json"))
     for viewer in (0, 1, "referee"):
-        assert sitting.frames(viewer)[-1].hp == sitting.game.view(viewer).hp
-    assert set(sitting.frames(0)[0].hands[1]) == {"?"}
+        assert human_game.frames(viewer)[-1].hp == human_game.game.view(viewer).hp
+    assert set(human_game.frames(0)[0].hands[1]) == {"?"}
 
 
 def at_terminal(typed, *arguments):
@@ -126,7 +121,9 @@ def at_terminal(typed, *arguments):
 def test_a_whole_game_in_the_terminal_is_saved_and_replays(language, word, tmp_path):
     options = "--lang", language, "--set", "start_hp=6", "--out", tmp_path / "game.json"
     code, out, _ = at_terminal("h\nc\n99\n\n" + "1\n" * 300, *options)
-    assert code == 0 and word in out and book(language)["terminal"]["again"] in out
+    assert (
+        code == 0 and word in out and load_messages("duwang", language)["terminal"]["again"] in out
+    )
     assert replay(tmp_path / "game.json").game.outcome.reason == "knockout"
 
 
@@ -134,18 +131,18 @@ def test_a_whole_game_in_the_terminal_is_saved_and_replays(language, word, tmp_p
 def test_the_terminal_tells_of_the_house_rules_in_force_and_no_others(language):
     options = "--rules", ROOT / "examples" / "miniature.toml", "--set", "fatigue_from=1"
     code, out, _ = at_terminal("h\n" + "1\n" * 40, "--lang", language, "--seat", 0, *options)
-    words, shown = book(language), "".join(out.split())
+    messages, shown = load_messages("duwang", language), "".join(out.split())
     told = [
-        words["house_rule"]["deck"].format(deck="♠A ♠3 ♥3 ♠4 ♠J ♠K"),
-        words["house_rule"]["fatigue_from"].format(fatigue_from=1),
-        words["line"]["fatigue"].format(who=words["page"]["you"], amount=1),
+        messages["house_rule"]["deck"].format(deck="♠A ♠3 ♥3 ♠4 ♠J ♠K"),
+        messages["house_rule"]["fatigue_from"].format(fatigue_from=1),
+        messages["line"]["fatigue"].format(who=messages["page"]["you"], amount=1),
     ]
     assert code == 0 and all("".join(text.split()) in shown for text in told)
-    assert "".join(words["house_rule"]["king_blocks"].split()) not in shown
+    assert "".join(messages["house_rule"]["king_blocks"].split()) not in shown
 
 
 def test_the_terminal_takes_card_names_and_keeps_an_abandoned_game(tmp_path):
-    dealt = HumanGame.dealt([None, Roster().seat("novice")], Rules(), 3).game
+    dealt = HumanGame.deal(AgentMenu(), [None, "novice"], Rules(), 3).game
     card = dealt.legal[0]
     _, out, _ = at_terminal(
         f" {card[1:]}{card[0].lower()}\nq\n", "--seat", 0, "--out", tmp_path / "g"
@@ -176,10 +173,10 @@ def test_bad_requests_name_their_cause(command, cause):
 
 
 def test_the_seed_that_is_shown_repeats_a_random_seat():
-    roster = Roster()
+    menu = AgentMenu()
     for _ in range(12):
-        first = HumanGame.against(roster.seat("heuristic"), None, Rules(), None)
-        again = HumanGame.against(roster.seat("heuristic"), None, Rules(), first.seed)
+        first = HumanGame.against(menu, "heuristic", None, Rules(), None)
+        again = HumanGame.against(menu, "heuristic", None, Rules(), first.seed)
         assert again.record() == first.record()
 
 
@@ -190,9 +187,9 @@ def test_ctrl_c_while_the_opponent_thinks_keeps_the_game(tmp_path):
 
 
 def test_a_record_tells_of_a_resignation():
-    sitting = HumanGame.against(Roster().seat("heuristic"), 0, Rules(), 0)
-    sitting.resign()
-    assert sitting.record()["title"].endswith("player_0 resigned")
+    human_game = HumanGame.against(AgentMenu(), "heuristic", 0, Rules(), 0)
+    human_game.resign()
+    assert human_game.record()["title"].endswith("player_0 resigned")
 
 
 def test_a_potion_that_costs_the_attack_says_so():

@@ -2,13 +2,13 @@
 
 import { ask } from "./api.js";
 import { openHelp, prepareSetup, translateSetup } from "./dialogs.js";
-import { find, html, percent, remembered, say, speak, speech } from "./page.js";
+import { find, html, percent, remembered, say, setLanguage, locale } from "./page.js";
 import { drawReview } from "./review.js";
 import { drawFrame } from "./table.js";
 
 const BRIEF = new Set(["start", "draw", "discard", "attack", "potion_begun", "stance_cost"]);
 const setup = await ask("setup");
-let game = null; // the server's last word, with all the frames so far
+let game = null; // the server's latest state, with all the frames so far
 let shown = 0, timer = null, waiting = false, stepping = false;
 let coaching = false, advice = null;
 
@@ -21,7 +21,7 @@ function notify(text) {
   find("notice").hidden = !text;
 }
 
-function complain(error) {
+function showError(error) {
   notify({ 0: say("offline"), 404: say("gone"), 409: say("stale") }[error.status] ?? error.message);
 }
 
@@ -76,7 +76,7 @@ function run() {
   draw();
 }
 
-async function consult() {
+async function askCoach() {
   const { id, at } = game;
   const wanted = game.ending ? game.seat !== null && "/review" : coaching && "/coach";
   const answer = wanted && await ask(path(wanted));
@@ -93,7 +93,7 @@ async function load(id, query = {}) {
   find("log").replaceChildren();
   find("viewer").replaceChildren(...[...game.names.entries(), ["referee", say("both_hands")]]
     .map(([value, name]) => html("option", { value, selected: value === game.viewer }, name)));
-  consult().catch(complain);
+  askCoach().catch(showError);
 }
 
 async function send(part, body) {
@@ -107,10 +107,10 @@ async function send(part, body) {
     const state = await ask(path(part), { since: game.frames.length }, body);
     if (game !== sentFor) return await load(game.id).then(skip);
     game = { ...game, ...state, frames: [...game.frames, ...state.frames] };
-    consult().catch(complain);
+    askCoach().catch(showError);
   } catch (error) {
-    complain(error);
-    if (error.status === 409) await load(game.id).then(skip, complain);
+    showError(error);
+    if (error.status === 409) await load(game.id).then(skip, showError);
   } finally {
     waiting = false;
     run();
@@ -119,7 +119,7 @@ async function send(part, body) {
 
 const choose = (move) => send("/moves", { at: game.at, move });
 
-async function sitDown(id, fresh) {
+async function openGame(id, fresh) {
   notify("");
   await load(id);
   history.replaceState(null, "", `#${id}`);
@@ -131,21 +131,21 @@ async function sitDown(id, fresh) {
 
 async function resume() {
   const id = location.hash.slice(1) || setup.opening;
-  if (id) await sitDown(id, false).catch(complain);
+  if (id) await openGame(id, false).catch(showError);
   if (!game) find("setup").showModal();
 }
 
 function translate(language) {
-  speak(language, setup.words);
+  setLanguage(language, setup.words);
   translateSetup();
 }
 
 async function reload(query) {
-  if (game) await load(game.id, query).then(() => goTo(stepping ? shown : Infinity), complain);
+  if (game) await load(game.id, query).then(() => goTo(stepping ? shown : Infinity), showError);
 }
 
 function switchLanguage() {
-  const language = speech.language === "en" ? "zh" : "en";
+  const language = locale.language === "en" ? "zh" : "en";
   remembered("language", language);
   translate(language);
   reload({ viewer: game?.viewer });
@@ -156,7 +156,7 @@ function toggleCoach() {
   coaching = !coaching;
   advice = null;
   draw();
-  consult().catch(complain);
+  askCoach().catch(showError);
 }
 
 const help = () => openHelp(game?.rules ?? setup.rules);
@@ -187,7 +187,7 @@ addEventListener("hashchange", resume);
 addEventListener("keydown", (event) => {
   const elsewhere = document.querySelector("dialog[open]") || event.target.matches("input, select");
   if (!game || elsewhere || event.ctrlKey || event.metaKey || event.altKey) return;
-  const key = event.key.toUpperCase();
+  const key = event.key.normalize("NFKC").toUpperCase();
   const option = [...document.querySelectorAll(".option")].find((each) => each.dataset.key === key);
   const steps = stepping && { ARROWLEFT: clicks.back, ARROWRIGHT: clicks.forward }[key];
   const skips = key === " " && timer !== null && !event.target.matches("button") && skip;
@@ -200,6 +200,6 @@ addEventListener("keydown", (event) => {
 
 const preferred = navigator.language.startsWith("zh") ? "zh" : "en";
 find("speed").value = remembered("speed") ?? find("speed").value;
-prepareSetup(setup, async (wish) => sitDown((await ask("games", {}, wish)).game, true));
+prepareSetup(setup, async (newGame) => openGame((await ask("games", {}, newGame)).game, true));
 translate(setup.language ?? remembered("language") ?? preferred);
 await resume();

@@ -1,0 +1,41 @@
+"""What the server needs from a game in order to show it in a browser."""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple, Protocol
+
+from duwang_env import InputError
+
+
+class StaleError(InputError):
+    """The move was chosen for an earlier state of the game."""
+
+
+class ApiRequest(NamedTuple):
+    language: str
+    viewer: str | None
+    since: int  # the frames that the page already has
+    body: Any  # parsed from JSON
+
+
+class Site(Protocol):
+    """One game's page and its answers. The server stores games without looking inside them."""
+
+    static: Path  # the folder of index.html
+    record: Any  # a game to serve under the id "record", or None
+
+    @property
+    def routes(self) -> Mapping[tuple[str, str], Callable[[Any, ApiRequest], Any]]:
+        """What answers each method and path under /api/games/ID, given the stored game."""
+
+    def setup(self) -> Any:
+        """The answer to GET /api/setup."""
+
+    def new_game(self, body: Any) -> Any:
+        """The game that POST /api/games asks for."""
+
+    def in_progress(self, game: Any) -> bool:
+        """Whether a person would miss this game if it were dropped to make room."""
+
+    def warm_up(self) -> None:
+        """Compile and load now, so that no first move waits for it."""
