@@ -3,7 +3,7 @@
 from duwang_env.kingdom_war.definitions import Card
 from duwang_env.kingdom_war.engine import turns
 from duwang_env.kingdom_war.engine.asking import Question
-from duwang_env.kingdom_war.engine.generals import appoint, reveal
+from duwang_env.kingdom_war.engine.generals import reveal, set_generals
 from duwang_env.kingdom_war.engine.play_phase import play_phase
 from duwang_env.kingdom_war.engine.table import Delayed
 from duwang_env.kingdom_war.factions import KINGDOMS
@@ -34,7 +34,7 @@ class Scene:
             main, _, deputy = name.lstrip("?").partition("+")
             first = self._general(main)
             kingdom = first.factions[0].replace("careerist", "qun")
-            appoint(seat, first, self._general(deputy or kingdom))
+            set_generals(seat, first, self._general(deputy or kingdom))
             seat.offer = []
             for post in () if name.startswith("?") else seat.posts:
                 reveal(seat, post, markers=False)

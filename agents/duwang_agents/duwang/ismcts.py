@@ -33,12 +33,14 @@ class ISMCTSAgent(SeededAgent):
         super().__init__(None)
         self._budget = budget
 
-    def _choose(self, seen: np.ndarray, masks: np.ndarray, luck: np.ndarray) -> np.ndarray:
+    def _choose(self, obs: np.ndarray, masks: np.ndarray, uniforms: np.ndarray) -> np.ndarray:
         game = duwang_v0.openspiel(self._rules)
-        return np.array([self._search(game, *row) for row in zip(seen, masks, luck, strict=True)])
+        return np.array(
+            [self._search(game, *row) for row in zip(obs, masks, uniforms, strict=True)]
+        )
 
-    def _search(self, game: Any, observation: np.ndarray, mask: np.ndarray, luck: float) -> int:
-        random = np.random.RandomState(int(luck * 2**32))
+    def _search(self, game: Any, observation: np.ndarray, mask: np.ndarray, uniform: float) -> int:
+        random = np.random.RandomState(int(uniform * 2**32))
 
         def resample(*_: object) -> DuwangState:
             seed = random.randint(2**31)

@@ -1,7 +1,8 @@
-"""Search by sampled worlds. It starts from the observation alone, so it cannot cheat.
+"""Search by determinization. It starts from the observation alone, so it cannot cheat.
 
-Each candidate move is tried in the same worlds, which are then played on by a policy that sees
-only its own view. So no plan depends on a card that its player could not have known.
+A determinization is a full game state, with the hidden cards dealt at random. Each candidate move
+is tried in the same ones, and a policy that sees only its own view plays them on. So no plan
+depends on a card that its player could not have known.
 """
 
 from typing import NamedTuple
@@ -21,13 +22,13 @@ from duwang_env.duwang.game_batch import DuwangBatch, determinize
 from duwang_env.duwang.rules import Rules, packed
 
 
-class _Trials(NamedTuple):
-    """Each candidate already played in each world. Rows go candidate by candidate."""
+class _Rollouts(NamedTuple):
+    """Each candidate move, played in each determinization. Rows are grouped by candidate."""
 
     batch: DuwangBatch
     me: int
     turn: int
-    worlds: int
+    samples: int  # determinizations for each candidate
     random: np.random.Generator
 
 
@@ -36,25 +37,25 @@ class _Search(SeededAgent):
         super().__init__(None)
         self._budget = budget
 
-    def _try(self, seen: np.ndarray, actions: np.ndarray, luck: float) -> _Trials:
-        key, count = int(luck * 2**53), max(self._budget // len(actions), 2)
-        worlds = DuwangBatch(count, self._rules)
-        worlds.states["stream"] = streams(key, worlds.rows)
-        determinize(worlds.states, self._rules, seen[None])
+    def _start_rollouts(self, obs: np.ndarray, actions: np.ndarray, uniform: float) -> _Rollouts:
+        key, count = int(uniform * 2**53), max(self._budget // len(actions), 2)
+        dealt = DuwangBatch(count, self._rules)
+        dealt.states["stream"] = streams(key, dealt.rows)
+        determinize(dealt.states, self._rules, obs[None])
         batch = DuwangBatch(count * len(actions), self._rules)
-        batch.states.view(np.uint8)[:] = np.tile(worlds.states.view(np.uint8), len(actions))
+        batch.states.view(np.uint8)[:] = np.tile(dealt.states.view(np.uint8), len(actions))
         batch.play(batch.rows, actions.repeat(count))
-        root = worlds.states[0]
+        root = dealt.states[0]
         me, turn = int(root["mover"]), int(root["turns_played"])
-        return _Trials(batch, me, turn, count, np.random.default_rng(key))
+        return _Rollouts(batch, me, turn, count, np.random.default_rng(key))
 
 
 class RolloutSearch(_Search):
     """The heuristic, overruled when rollouts clearly favour another move."""
 
     TURNS = 4  # how far a rollout looks
-    CARD_WORTH, WIN_WORTH = 0.25, 10  # in HP
-    DOUBT = 1.0  # standard errors by which another move must lead
+    CARD_VALUE, WIN_VALUE = 0.25, 10  # in HP
+    MARGIN = 1.0  # standard errors by which another move must lead
 
     def __init__(self, budget: int = 1000) -> None:
         self._heuristic = HeuristicAgent()
@@ -64,28 +65,28 @@ class RolloutSearch(_Search):
         super().reset(rules, seed)
         self._heuristic.reset(rules, seed)
 
-    def _choose(self, seen: np.ndarray, masks: np.ndarray, luck: np.ndarray) -> np.ndarray:
-        choices = self._heuristic.act(seen, masks)
+    def _choose(self, obs: np.ndarray, masks: np.ndarray, uniforms: np.ndarray) -> np.ndarray:
+        choices = self._heuristic.act(obs, masks)
         for row, ways in enumerate(ways_to_move(masks)):
             moves = np.flatnonzero(ways)
             if len(moves) > 1:
                 actions = actions_for(moves, masks[row : row + 1].repeat(len(moves), axis=0))
-                worth = self._worth(self._try(seen[row], actions, luck[row]))
-                leads = worth - worth[moves == MOVE_OF[choices[row]]]
-                doubt = self.DOUBT * leads.std(axis=1, ddof=1) / np.sqrt(leads.shape[1])
-                if (sure_leads := leads.mean(axis=1) - doubt).max() > 0:
-                    choices[row] = actions[sure_leads.argmax()]
+                values = self._values(self._start_rollouts(obs[row], actions, uniforms[row]))
+                leads = values - values[moves == MOVE_OF[choices[row]]]
+                margin = self.MARGIN * leads.std(axis=1, ddof=1) / np.sqrt(leads.shape[1])
+                if (lower_bounds := leads.mean(axis=1) - margin).max() > 0:
+                    choices[row] = actions[lower_bounds.argmax()]
         return choices
 
-    def _worth(self, trials: _Trials) -> np.ndarray:
-        batch, me = trials.batch, trials.me
-        until = np.full(len(batch.rows), trials.turn + self.TURNS)
+    def _values(self, rollouts: _Rollouts) -> np.ndarray:
+        batch, me = rollouts.batch, rollouts.me
+        until = np.full(len(batch.rows), rollouts.turn + self.TURNS)
         scratch = np.empty(1, VIEW), np.empty(MAX_DEPTH, PLAN_STEP)
         roll_out(batch.states, packed(self._rules), batch.logs, until, *scratch)
         cards = np.minimum(np.bitwise_count(batch.states["hand"]), self._rules.trim_to)
-        standing = batch.states["hp"] + self.CARD_WORTH * cards * ~batch.over[:, None]
-        worth = standing[:, me] - standing[:, 1 - me] + self.WIN_WORTH * batch.rewards(me)
-        return worth.reshape(-1, trials.worlds)
+        score = batch.states["hp"] + self.CARD_VALUE * cards * ~batch.over[:, None]
+        values = score[:, me] - score[:, 1 - me] + self.WIN_VALUE * batch.rewards(me)
+        return values.reshape(-1, rollouts.samples)
 
 
 class GuidedSearch(_Search):
@@ -103,30 +104,30 @@ class GuidedSearch(_Search):
         super().reset(rules, seed)
         self._network.reset(rules, seed)
 
-    def _choose(self, seen: np.ndarray, masks: np.ndarray, luck: np.ndarray) -> np.ndarray:
-        choices = np.empty(len(seen), np.int64)
-        for row, policy in enumerate(self._network.probabilities(seen, masks)):
+    def _choose(self, obs: np.ndarray, masks: np.ndarray, uniforms: np.ndarray) -> np.ndarray:
+        choices = np.empty(len(obs), np.int64)
+        for row, policy in enumerate(self._network.probabilities(obs, masks)):
             priors = np.bincount(MOVE_OF, policy, MOVES)
             moves = np.argsort(-priors, kind="stable")[: self.CANDIDATES]
             moves = moves[priors[moves] >= self.LEAST_LIKELY]
             actions = actions_for(moves, masks[row : row + 1].repeat(len(moves), axis=0))
             choices[row] = actions[0]
             if len(moves) > 1:
-                trials = self._try(seen[row], actions, luck[row])
-                values = self._values(trials)
+                rollouts = self._start_rollouts(obs[row], actions, uniforms[row])
+                values = self._values(rollouts)
                 odds = priors[moves] * np.exp((values - values.max()) / self.TEMPERATURE)
-                choices[row] = trials.random.choice(actions, p=odds / odds.sum())
+                choices[row] = rollouts.random.choice(actions, p=odds / odds.sum())
         return choices
 
-    def _values(self, trials: _Trials) -> np.ndarray:
-        batch, rows = trials.batch, trials.batch.rows
-        states, until = batch.states, trials.turn + self.TURNS
+    def _values(self, rollouts: _Rollouts) -> np.ndarray:
+        batch, rows = rollouts.batch, rollouts.batch.rows
+        states, until = batch.states, rollouts.turn + self.TURNS
         while len(rows := rows[((states["turns_played"] < until) & ~batch.over)[rows]]):
-            # The same luck for every candidate in a world, so that they differ by the move alone.
-            luck = trials.random.random(trials.worlds)[rows % trials.worlds]
-            batch.play(rows, pick(self._network.probabilities(*batch.observe(rows)), luck))
-        values = batch.rewards(trials.me).astype(np.float32)
-        going = np.flatnonzero(~batch.over)
-        signs = np.where(states["mover"][going] == trials.me, 1, -1)
-        values[going] = signs * self._network.value(batch.observe(going)[0])
-        return values.reshape(-1, trials.worlds).mean(axis=1)
+            # Common random numbers, so that candidates differ by the move alone.
+            uniforms = rollouts.random.random(rollouts.samples)[rows % rollouts.samples]
+            batch.play(rows, pick(self._network.probabilities(*batch.observe(rows)), uniforms))
+        values = batch.rewards(rollouts.me).astype(np.float32)
+        unfinished = np.flatnonzero(~batch.over)
+        signs = np.where(states["mover"][unfinished] == rollouts.me, 1, -1)
+        values[unfinished] = signs * self._network.value(batch.observe(unfinished)[0])
+        return values.reshape(-1, rollouts.samples).mean(axis=1)

@@ -1,4 +1,4 @@
-"""Agents whose luck does not depend on how games are batched."""
+"""Agents whose random choices do not depend on how games are batched."""
 
 import numpy as np
 
@@ -22,8 +22,8 @@ def _hash_to_uniform(key: np.uint64, ids: np.ndarray, words: np.ndarray, out: np
 
 
 class SeededAgent:
-    """Given `game_ids`, its luck depends only on the seed, the id and the observation, so a
-    game goes the same way however it is batched. Without them it comes from one stream."""
+    """Given `game_ids`, its random numbers depend only on the seed, the id and the observation,
+    so a game goes the same way however it is batched. Without ids they come from one stream."""
 
     _game = DuwangSpec()
 
@@ -37,31 +37,31 @@ class SeededAgent:
     def act(
         self, observations: np.ndarray, action_masks: np.ndarray, game_ids: np.ndarray | None = None
     ) -> np.ndarray:
-        seen = checked_observations(observations)
-        masks = checked_masks(action_masks, len(seen))
+        obs = checked_observations(observations)
+        masks = checked_masks(action_masks, len(obs))
         if game_ids is None:
-            return self._choose(seen, masks, self._random.random(len(seen)))
-        ids, luck = np.array(game_ids, np.int64), np.empty(len(seen))
-        if ids.shape != luck.shape:
-            raise InputError(f"game_ids must have shape {luck.shape}, not {ids.shape}")
-        _hash_to_uniform(np.uint64(self._key), ids, seen.view(np.uint32), luck)
-        return self._choose(seen, masks, luck)
+            return self._choose(obs, masks, self._random.random(len(obs)))
+        ids, uniforms = np.array(game_ids, np.int64), np.empty(len(obs))
+        if ids.shape != uniforms.shape:
+            raise InputError(f"game_ids must have shape {uniforms.shape}, not {ids.shape}")
+        _hash_to_uniform(np.uint64(self._key), ids, obs.view(np.uint32), uniforms)
+        return self._choose(obs, masks, uniforms)
 
-    def _choose(self, seen: np.ndarray, masks: np.ndarray, luck: np.ndarray) -> np.ndarray:
-        """`luck` holds a uniform number from 0 to 1 for each row."""
+    def _choose(self, obs: np.ndarray, masks: np.ndarray, uniforms: np.ndarray) -> np.ndarray:
+        """`uniforms` holds a uniform number from 0 to 1 for each row."""
         raise NotImplementedError
 
 
 class SamplingAgent(SeededAgent):
     def probabilities(self, observations: np.ndarray, action_masks: np.ndarray) -> np.ndarray:
-        seen = checked_observations(observations)
-        return self._probabilities(seen, checked_masks(action_masks, len(seen)))
+        obs = checked_observations(observations)
+        return self._probabilities(obs, checked_masks(action_masks, len(obs)))
 
     def _probabilities(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
         raise NotImplementedError
 
-    def _choose(self, seen: np.ndarray, masks: np.ndarray, luck: np.ndarray) -> np.ndarray:
-        return pick(self._probabilities(seen, masks), luck)
+    def _choose(self, obs: np.ndarray, masks: np.ndarray, uniforms: np.ndarray) -> np.ndarray:
+        return pick(self._probabilities(obs, masks), uniforms)
 
 
 class PolicyAgent(SamplingAgent):

@@ -1,9 +1,9 @@
-"""What the heuristic thinks cards and generals are worth. Unknown ones get a middling worth."""
+"""The heuristic's values for cards and generals. One that is not listed gets a middling value."""
 
-from duwang_agents.kingdom_war.observation import Reading
+from duwang_agents.kingdom_war.observation import DecodedView
 from duwang_env.kingdom_war.definitions import SLOTS, Card, General
 
-_CARDS = {
+_CARD_VALUES = {
     "peach": 9,
     "windfall": 8,
     "dodge": 6.5,
@@ -17,38 +17,40 @@ _CARDS = {
     "borrowed_blade": 2,
     "lightning": 0,
 }
-# In HP: a card every turn is about one, and a skill that needs a formation is little.
-_GENERALS = {
+# The value of a general's skill, in HP. One more card each turn is worth about 1.
+_GENERALS_BY_VALUE = {
     1.6: "guo_jia zhou_yu diao_chan hua_tuo yuan_shao zhong_hui",
     1.1: "zhen_ji sima_yi gan_ning huang_yueying su_fei sun_ce da_qiao zhao_yun liu_qi lu_xun",
     0.7: "guan_yu zhang_fei xiahou_dun fa_zheng xu_chu meng_da zhang_jiao huang_gai dong_zhuo",
 }
 ORDER_COSTS = {"tribute": 4, "regroup": 2, "silence": 0.5, "disable": 0.2, "attack": 1}
 ORDER_COSTS |= {"flip": 3, "heal": -2, "draw": -2, "discard": 2, "lightning": 4}
-_SKILL_WORTH = {name: worth for worth, names in _GENERALS.items() for name in names.split()}
+_SKILL_VALUES = {
+    name: value for value, names in _GENERALS_BY_VALUE.items() for name in names.split()
+}
 
 
-def card_worth(card: Card, now: Reading) -> float:
+def card_value(card: Card, view: DecodedView) -> float:
     """Each further copy of a kind in hand is worth less."""
     name = card.kind.counts_as
-    if card not in now.hand:
+    if card not in view.hand:
         return 7 if card.kind.category == "armour" else 5.5 if card.kind.category in SLOTS else 0
-    copies = sum(each.kind.counts_as == name and each not in now.chosen for each in now.hand)
-    return _CARDS.get(name, 4) - (copies - 1) * (name != "peach")
+    copies = sum(each.kind.counts_as == name and each not in view.chosen for each in view.hand)
+    return _CARD_VALUES.get(name, 4) - (copies - 1) * (name != "peach")
 
 
-def favour(card: Card, now: Reading) -> float:
-    """What commanding an ally with this card gains, less the card."""
-    return -sum(ORDER_COSTS[name] for name in now.orders(card)) - card_worth(card, now) / 5
+def command_gain(card: Card, view: DecodedView) -> float:
+    """The gain from commanding an ally with this card, less the cost of spending it."""
+    return -sum(ORDER_COSTS[name] for name in view.orders(card)) - card_value(card, view) / 5
 
 
-def general_worth(general: General, place: str) -> float:
+def general_value(general: General, place: str) -> float:
     skills = (each for each in general.skills if each.only_as in (None, place))
-    return general.hp + max((_SKILL_WORTH.get(each.name, 0.3) for each in skills), default=0)
+    return general.hp + max((_SKILL_VALUES.get(each.name, 0.3) for each in skills), default=0)
 
 
-def pair_worth(main: General, deputy: General) -> float:
+def pair_value(main: General, deputy: General) -> float:
     """An odd HP is lost to rounding, and a player with no kingdom has no allies."""
     alone = len(set(main.factions) & set(deputy.factions)) != 1
-    worth = general_worth(main, "main") + general_worth(deputy, "deputy")
-    return worth - 0.7 * ((main.hp + deputy.hp) % 2) + (deputy.name in main.companions) - 2 * alone
+    value = general_value(main, "main") + general_value(deputy, "deputy")
+    return value - 0.7 * ((main.hp + deputy.hp) % 2) + (deputy.name in main.companions) - 2 * alone

@@ -1,4 +1,7 @@
-"""A rule-of-thumb player. It works from the observation alone, and uses no random numbers."""
+"""A rule-of-thumb player. It scores each legal option and takes the best.
+
+It works from the observation alone, and uses no random numbers.
+"""
 
 from collections.abc import Callable
 from typing import Any
@@ -7,12 +10,12 @@ import numpy as np
 
 from duwang_agents.kingdom_war.card_values import (
     ORDER_COSTS,
-    card_worth,
-    favour,
-    general_worth,
-    pair_worth,
+    card_value,
+    command_gain,
+    general_value,
+    pair_value,
 )
-from duwang_agents.kingdom_war.observation import Reading, things
+from duwang_agents.kingdom_war.observation import DecodedView, objects_by_name
 from duwang_agents.kingdom_war.play_phase import gift_score, kind_score, play_score
 from duwang_agents.sampling import checked
 from duwang_env.kingdom_war.definitions import Card, CardKind, General
@@ -22,127 +25,128 @@ from duwang_env.kingdom_war.fields import SEAT_NAMES
 from duwang_env.kingdom_war.spec import KingdomWarSpec
 
 
-def _liking(now: Reading, role: str) -> float:
-    seat = now.marked(role)
-    return 0 if seat is None else now.liking[seat]
+def _trust(view: DecodedView, role: str) -> float:
+    seat = view.seat_marked(role)
+    return 0 if seat is None else view.trust[seat]
 
 
-def _draft_main(main: General, now: Reading) -> float:
-    deputies = (d for d in now.offer if d is not main and can_pair(main.factions, d.factions))
-    return max(pair_worth(main, deputy) for deputy in deputies)
+def _draft_main(main: General, view: DecodedView) -> float:
+    deputies = (d for d in view.offer if d is not main and can_pair(main.factions, d.factions))
+    return max(pair_value(main, deputy) for deputy in deputies)
 
 
-def _attack(seat: int, now: Reading) -> float:
+def _attack(seat: int, view: DecodedView) -> float:
     """The surest enemy, and among those the nearest to death."""
-    return -4 * now.liking[seat] - now.of["hp"][seat] - 0.2 * now.of["hand_size"][seat]
+    return -4 * view.trust[seat] - view.seats["hp"][seat] - 0.2 * view.seats["hand_size"][seat]
 
 
-def _target(seat: Any, now: Reading) -> float:
+def _target(seat: Any, view: DecodedView) -> float:
     if seat == "pass":
         return -5
-    intent, name = (now.about.intent, now.about.name) if now.about else (1, "gift")
+    intent, name = (view.about.intent, view.about.name) if view.about else (1, "gift")
     if intent > 0:
-        return 10 * now.liking[seat] - now.of["hp"][seat] - 0.1 * bool(seat)
+        return 10 * view.trust[seat] - view.seats["hp"][seat] - 0.1 * bool(seat)
     if name in ("dismantle", "snatch", "indulgence", "shortage"):
-        return -4 * now.liking[seat] + 0.3 * now.of["hand_size"][seat]
-    return _attack(seat, now) if intent < 0 else -now.of["hp"][seat] - 9 * (not seat)
+        return -4 * view.trust[seat] + 0.3 * view.seats["hand_size"][seat]
+    return _attack(seat, view) if intent < 0 else -view.seats["hp"][seat] - 9 * (not seat)
 
 
-def _cheapest(option: Any, now: Reading) -> float:
-    """Any real answer before a pass, and a card before a skill or a marker."""
+def _cheapest(option: Any, view: DecodedView) -> float:
+    """Prefer the least valuable card, then a skill or a marker, and a pass last."""
     return (
-        -99 if option == "pass" else -card_worth(option, now) if isinstance(option, Card) else -20
+        -99 if option == "pass" else -card_value(option, view) if isinstance(option, Card) else -20
     )
 
 
-def _if(wish: bool, option: Any, now: Reading) -> float:
-    return _cheapest(option, now) if wish else float(option == "pass")
+def _answer_if(wanted: bool, option: Any, view: DecodedView) -> float:
+    """The cheapest answer if one is wanted, and otherwise a pass."""
+    return _cheapest(option, view) if wanted else float(option == "pass")
 
 
-def _slash(option: Any, now: Reading) -> float:
-    borrowed = now.about is not None and now.about.name == "borrowed_blade"
-    return _if(not (borrowed and _liking(now, "is_target") > 0), option, now)
+def _slash(option: Any, view: DecodedView) -> float:
+    borrowed = view.about is not None and view.about.name == "borrowed_blade"
+    return _answer_if(not (borrowed and _trust(view, "is_target") > 0), option, view)
 
 
-def _nullify(option: Any, now: Reading) -> float:
-    assert now.about is not None
-    good_for_us = now.about.intent * _liking(now, "is_target") * (-1) ** now.table["count"]
-    minor = now.about.name in ("harvest", "rest", "borrowed_blade")
-    return _if(good_for_us < -0.5 and not minor, option, now)
+def _nullify(option: Any, view: DecodedView) -> float:
+    assert view.about is not None
+    good_for_us = view.about.intent * _trust(view, "is_target") * (-1) ** view.table["count"]
+    minor = view.about.name in ("harvest", "rest", "borrowed_blade")
+    return _answer_if(good_for_us < -0.5 and not minor, option, view)
 
 
-def _wants_skill(now: Reading) -> bool:
-    name = now.about.name if now.about else ""
-    friendly_fire = now.marked("is_source") != 0 and _liking(now, "is_source") > 0
-    wise = {
+def _wants_skill(view: DecodedView) -> bool:
+    name = view.about.name if view.about else ""
+    friendly_fire = view.seat_marked("is_source") != 0 and _trust(view, "is_source") > 0
+    worthwhile = {
         "xiahou_dun": not friendly_fire,
         "fa_zheng": not friendly_fire,
         "zhang_jiao": not friendly_fire,
         "cao_ren": False,  # three cards do not pay for a turn
         "zuo_ci": False,  # an exiled enemy cannot be hurt
-        "ice_sword": _liking(now, "is_target") > 0,
-        "axe": len(now.hand) > 2 and _liking(now, "is_target") < 0,
-        "dong_zhuo": now.of["max_hp"][0] - now.of["hp"][0] > 1,
-        "lu_meng": len(now.hand) < 2,
-        "trident": all(now.liking[seat] < 0 for seat in now.living[1:]),
+        "ice_sword": _trust(view, "is_target") > 0,
+        "axe": len(view.hand) > 2 and _trust(view, "is_target") < 0,
+        "dong_zhuo": view.seats["max_hp"][0] - view.seats["hp"][0] > 1,
+        "lu_meng": len(view.hand) < 2,
+        "trident": all(view.trust[seat] < 0 for seat in view.living[1:]),
     }
-    return wise.get(name, True)
+    return worthwhile.get(name, True)
 
 
-def _pay(option: Any, now: Reading) -> float:
-    attacking = now.about is not None and now.about.name == "fire_attack"
-    spare = isinstance(option, Card) and card_worth(option, now) < 8
-    return _if(
-        attacking and _liking(now, "is_target") < 0 and (spare or option == "pass"), option, now
+def _pay(option: Any, view: DecodedView) -> float:
+    attacking = view.about is not None and view.about.name == "fire_attack"
+    spare = isinstance(option, Card) and card_value(option, view) < 8
+    return _answer_if(
+        attacking and _trust(view, "is_target") < 0 and (spare or option == "pass"), option, view
     )
 
 
-def _take(option: Any, now: Reading) -> float:
-    """An ally is best rid of what is in its judge zone."""
-    worth = 5 if option == "hand" else card_worth(option, now)
-    return -worth if _liking(now, "is_target") > 0 else worth
+def _take(option: Any, view: DecodedView) -> float:
+    """Take an enemy's best card, or an ally's worst, such as one in its judge zone."""
+    value = 5 if option == "hand" else card_value(option, view)
+    return -value if _trust(view, "is_target") > 0 else value
 
 
-def _obey(option: Any, now: Reading) -> float:
-    refusing = 2 if now.about and now.about.name == "fa_zheng" else 1.2
-    obeying = sum(ORDER_COSTS.get(name, 0) for name in now.names("command"))
+def _obey(option: Any, view: DecodedView) -> float:
+    refusing = 2 if view.about and view.about.name == "fa_zheng" else 1.2
+    obeying = sum(ORDER_COSTS.get(name, 0) for name in view.names("command"))
     return -(obeying if option == "obey" else refusing)
 
 
-def _how(option: Any, now: Reading) -> float:
-    assert isinstance(now.about, CardKind)
+def _how(option: Any, view: DecodedView) -> float:
+    assert isinstance(view.about, CardKind)
     if option == "gift":
-        return gift_score(now.chosen[0], now)
-    return 3 if option == "recast" else kind_score(now.about, now)
+        return gift_score(view.chosen[0], view)
+    return 3 if option == "recast" else kind_score(view.about, view)
 
 
-def _command(option: Any, now: Reading) -> float:
-    """An enemy gets the top card, which costs nothing."""
+def _command(option: Any, view: DecodedView) -> float:
+    """Command an enemy with the pile's top card, which costs nothing."""
     if option == "top":
         return 0
-    return favour(option, now) if _liking(now, "is_target") > 0 else -1
+    return command_gain(option, view) if _trust(view, "is_target") > 0 else -1
 
 
 _HARVEST = {"peach": 9, "windfall": 8, "snatch": 7, "dodge": 6, "lightning": 0, "scout": 2}
-_SCORERS: dict[str, Callable[[Any, Reading], float]] = {
+_SCORERS: dict[str, Callable[[Any, DecodedView], float]] = {
     "draft_main": _draft_main,
-    "draft_deputy": lambda deputy, now: pair_worth(now.chosen[0], deputy),
-    "reveal": lambda option, now: ("pass", "deputy", "main", "both").index(option),
+    "draft_deputy": lambda deputy, view: pair_value(view.chosen[0], deputy),
+    "reveal": lambda option, view: ("pass", "deputy", "main", "both").index(option),
     "how": _how,
     "target": _target,
     "victim": _attack,
     "slash": _slash,
     "nullify": _nullify,
-    "rescue": lambda option, now: _if(_liking(now, "is_target") > 0.3, option, now),
-    "skill": lambda option, now: _if(_wants_skill(now), option, now),
+    "rescue": lambda option, view: _answer_if(_trust(view, "is_target") > 0.3, option, view),
+    "skill": lambda option, view: _answer_if(_wants_skill(view), option, view),
     "pay": _pay,
     "take": _take,
-    "harvest": lambda card, now: _HARVEST.get(card.kind.name, 4),
+    "harvest": lambda card, view: _HARVEST.get(card.kind.name, 4),
     "command": _command,
     "obey": _obey,
-    "change_deputy": lambda option, now: _if(len(now.generals(0)) < 2, option, now),
-    "new_deputy": lambda general, now: general_worth(general, "deputy") - general.hp,
-    "look": lambda option, now: option != "hand",
+    "change_deputy": lambda option, view: _answer_if(len(view.generals(0)) < 2, option, view),
+    "new_deputy": lambda general, view: general_value(general, "deputy") - general.hp,
+    "look": lambda option, view: option != "hand",
 }
 
 
@@ -150,7 +154,7 @@ class HeuristicAgent:
     def __init__(self, game: KingdomWarSpec) -> None:
         self._game, content = game, game.content
         self._content, self._layout = content, layout_of(content)
-        named = things(content) | {name: step for step, name in enumerate(SEAT_NAMES)}
+        named = objects_by_name(content) | {name: step for step, name in enumerate(SEAT_NAMES)}
         self._options = [named.get(name, name) for name in self._layout.actions]
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -162,12 +166,12 @@ class HeuristicAgent:
         return np.array([self._choose(*row) for row in rows], np.int64)
 
     def _choose(self, observation: np.ndarray, mask: np.ndarray) -> int:
-        now = Reading(self._content, observation)
-        question = next(iter(now.names("question")), "")
+        view = DecodedView(self._content, observation)
+        question = next(iter(view.names("question")), "")
 
         def score(action: int) -> float:
             if question == "play":
-                return play_score(self._options[action], now, self._content.kinds)
-            return _SCORERS.get(question, _cheapest)(self._options[action], now)
+                return play_score(self._options[action], view, self._content.kinds)
+            return _SCORERS.get(question, _cheapest)(self._options[action], view)
 
         return max(np.flatnonzero(mask).tolist(), key=score)

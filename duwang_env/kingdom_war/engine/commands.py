@@ -11,12 +11,12 @@ from duwang_env.kingdom_war.engine.states import flip, heal
 from duwang_env.kingdom_war.engine.table import Seat
 from duwang_env.kingdom_war.engine.using import use_card
 from duwang_env.kingdom_war.engine.zones import (
-    bury,
     discard,
     discard_some,
     draw,
     from_pile,
     hand_over,
+    to_discards,
 )
 
 _REGROUPED_HAND = 5
@@ -92,7 +92,7 @@ def command(
     card = yield from ask(issuer, "command", ["top", *issuer.hand], about, issuer, target)
     egg = None
     if card == "top":
-        bury(table, [card := from_pile(table)])
+        to_discards(table, [card := from_pile(table)])
         egg = card.kind.name if table.options.command_eggs else None
     else:
         discard(issuer, [card])

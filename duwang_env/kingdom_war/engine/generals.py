@@ -7,7 +7,7 @@ from duwang_env.kingdom_war.engine.table import Post, Seat, Table
 from duwang_env.kingdom_war.factions import CAREERIST, KINGDOMS, can_pair, faction_of
 
 
-def appoint(seat: Seat, main: General, deputy: General) -> None:
+def set_generals(seat: Seat, main: General, deputy: General) -> None:
     """K2."""
     seat.drafted = main, deputy
     seat.posts = Post("main", main, main.female), Post("deputy", deputy, deputy.female)
@@ -29,7 +29,7 @@ def draft(table: Table) -> Flow[None]:
         deputy = yield from ask(seat, "draft_deputy", pairs[main], chosen=(main,))
         picks.append((main, deputy))
     for seat, pair in zip(table.seats, picks, strict=True):
-        appoint(seat, *pair)
+        set_generals(seat, *pair)
         _close_offer(seat, *pair)
     table.pool = [each for each in roster if not any(each in pair for pair in picks)]
 

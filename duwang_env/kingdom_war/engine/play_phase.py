@@ -8,17 +8,17 @@ from duwang_env.kingdom_war.engine.asking import PASS, About, ask
 from duwang_env.kingdom_war.engine.generals import reveal
 from duwang_env.kingdom_war.engine.moments import perform, trigger, usable
 from duwang_env.kingdom_war.engine.states import has_marker, spend_marker
-from duwang_env.kingdom_war.engine.supply import conjured, gather
+from duwang_env.kingdom_war.engine.supply import card_from, substitutes
 from duwang_env.kingdom_war.engine.table import NO_MOMENT, Post, Seat
 from duwang_env.kingdom_war.engine.using import targets_for, use_card
 from duwang_env.kingdom_war.engine.zones import (
-    bury,
     draw,
     equip,
     forget_hand,
     hand_over,
+    mark_seen,
     release,
-    sight,
+    to_discards,
 )
 
 MOST_ACTIONS, MOST_GIFTS = 200, 3
@@ -42,7 +42,7 @@ def _has_passive(seat: Seat, post: Post) -> bool:
 
 def actions(seat: Seat) -> list[Any]:
     found: list[Any] = [PASS, *(card for card in seat.hand if _uses_of(seat, card))]
-    found += conjured(seat, functools.partial(targets_for, seat))
+    found += substitutes(seat, functools.partial(targets_for, seat))
     found += dict.fromkeys(
         each.skill
         for each in seat.abilities.get("play", ())
@@ -80,12 +80,12 @@ def _act(seat: Seat, action: Any) -> Flow[None]:
     elif how == "recast":
         seat.table.note("recast", seat, cards=[action])
         release(seat, [action])
-        bury(seat.table, [action])
+        to_discards(seat.table, [action])
         draw(seat, 1)
     elif how == "gift":
         yield from _gift(seat, action)
     else:
-        use = yield from gather(seat, action, functools.partial(targets_for, seat))
+        use = yield from card_from(seat, action, functools.partial(targets_for, seat))
         among = targets_for(seat, use.kind)
         seat.slashes += use.kind.counts_as == "slash"
         yield from use_card(use, among)
@@ -125,7 +125,7 @@ def look(me: Seat, other: Seat, options: list[str], about: About) -> Flow[None]:
     table, choice = me.table, (yield from ask(me, "look", options, about, me, other))
     if choice == "hand":
         forget_hand(other, [me])
-        sight(other, other.hand, [me])
+        mark_seen(other, other.hand, [me])
         hand = sorted(other.hand, key=lambda card: card.index)
         table.note("view_hand", me, [other], cards=hand, seen_by=[me, other])
     elif choice:

@@ -9,12 +9,12 @@ from duwang_env.kingdom_war.engine.asking import PASS, About, ask, pick_cards
 from duwang_env.kingdom_war.engine.moments import announce, usable
 from duwang_env.kingdom_war.engine.states import has_marker, spend_marker
 from duwang_env.kingdom_war.engine.table import NO_MOMENT, Seat
-from duwang_env.kingdom_war.engine.zones import bury, release
+from duwang_env.kingdom_war.engine.zones import release, to_discards
 
 Wanted = Callable[[CardKind], object]
 
 
-def _material(seat: Seat, conversion: Conversion) -> list[Card]:
+def _convertible_cards(seat: Seat, conversion: Conversion) -> list[Card]:
     cards = [card for card in seat.hand if conversion.fits(card)]
     if conversion.same_suit:
         suits = Counter(card.suit for card in cards)
@@ -25,14 +25,18 @@ def _material(seat: Seat, conversion: Conversion) -> list[Card]:
 def _conversion(seat: Seat, skill: Skill, wanted: Wanted) -> Conversion | None:
     table = seat.table
     for each in skill.converts:
-        barred = table.last_stand and each.kind == "peach"  # K42
-        if not barred and _material(seat, each) and wanted(table.content.kinds[each.kind]):
+        blocked = table.last_stand and each.kind == "peach"  # K42
+        if (
+            not blocked
+            and _convertible_cards(seat, each)
+            and wanted(table.content.kinds[each.kind])
+        ):
             return each
     return None
 
 
-def conjured(seat: Seat, wanted: Wanted) -> list[Any]:
-    """The skills and markers that can give a card which is `wanted`."""
+def substitutes(seat: Seat, wanted: Wanted) -> list[Any]:
+    """The skills and markers that can stand in for a `wanted` card."""
     found: list[Any] = []
     if "as" in seat.abilities and not seat.silenced:
         found += dict.fromkeys(
@@ -45,7 +49,7 @@ def conjured(seat: Seat, wanted: Wanted) -> list[Any]:
     return found
 
 
-def gather(seat: Seat, way: Any, wanted: Wanted) -> Flow[Use]:
+def card_from(seat: Seat, way: Any, wanted: Wanted) -> Flow[Use]:
     """The card that a chosen way gives. Its real cards are still in hand."""
     kinds = seat.table.content.kinds
     if isinstance(way, Card):
@@ -55,7 +59,7 @@ def gather(seat: Seat, way: Any, wanted: Wanted) -> Flow[Use]:
         return Use(kinds["peach"], seat)
     conversion = _conversion(seat, way, wanted)
     assert conversion is not None
-    material, count = _material(seat, conversion), conversion.count
+    material, count = _convertible_cards(seat, conversion), conversion.count
     first: list[Card] = []
     if conversion.same_suit:
         first = [(yield from ask(seat, "convert", material, way, count=count))]
@@ -83,17 +87,17 @@ def supply(
 
     kind_of = seat.table.kind_of
     ways = [] if seat.silenced else [card for card in seat.hand if kind_of(card).counts_as in names]
-    if not (ways := ways + conjured(seat, wanted)):
+    if not (ways := ways + substitutes(seat, wanted)):
         return None
     way = yield from ask(seat, question, [PASS, *ways], about, source, target, count)
-    return None if way == PASS else (yield from gather(seat, way, wanted))
+    return None if way == PASS else (yield from card_from(seat, way, wanted))
 
 
 def spend(use: Use, how: str, targets: Sequence[Seat] = ()) -> None:
     """Show a card whose whole effect is to have been used or played."""
     use.user.table.note(how, use.user, targets, use.kind.name, use.cards)
     release(use.user, use.cards)
-    bury(use.user.table, use.cards)
+    to_discards(use.user.table, use.cards)
 
 
 def plays(seat: Seat, name: str, about: About, source: Seat | None) -> Flow[bool]:

@@ -8,7 +8,7 @@ from duwang_env.kingdom_war.engine.asking import PASS, agrees, ask
 from duwang_env.kingdom_war.engine.moments import run
 from duwang_env.kingdom_war.engine.supply import spend, supply
 from duwang_env.kingdom_war.engine.table import Delayed, Seat
-from duwang_env.kingdom_war.engine.zones import bury, equip, judge, release
+from duwang_env.kingdom_war.engine.zones import equip, judge, release, to_discards
 
 
 def _has_room(seat: Seat, kind: CardKind) -> bool:
@@ -53,7 +53,7 @@ def use_card(use: Use, among: Sequence[Seat] | None = None) -> Flow[None]:
         table.resolving.append(use)
         yield from _resolve(use)
         table.resolving.pop()
-    bury(table, use.cards)
+    to_discards(table, use.cards)
 
 
 def use_virtual(user: Seat, name: str, among: Sequence[Seat] | None = None) -> Flow[None]:
@@ -80,7 +80,7 @@ def _resolve(use: Use) -> Flow[None]:
             if (yield from nullified(kind, use.user, target, use, use.targets[place + 1 :])):
                 continue
         yield from run(kind.effect(use, target))
-    bury(table, table.on_offer)
+    to_discards(table, table.on_offer)
     table.on_offer = []
 
 
@@ -146,6 +146,6 @@ def resolve_delayed(seat: Seat, delayed: Delayed) -> Flow[None]:
     if travels and heir:
         table.note("travel", seat, [heir], kind.name)
         return _place(heir, delayed)
-    bury(table, cards)
+    to_discards(table, cards)
     if strikes and kind.effect:
         yield from run(kind.effect(Use(kind, seat, cards, [seat]), seat))

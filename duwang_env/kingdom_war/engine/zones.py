@@ -40,7 +40,7 @@ def release(seat: Seat, cards: Sequence[Card], *, secretly: bool = False) -> Non
             seat.judge_zone = [each for each in seat.judge_zone if card not in each.cards]
 
 
-def bury(table: Table, cards: Sequence[Card]) -> None:
+def to_discards(table: Table, cards: Sequence[Card]) -> None:
     """Discard those of `cards` that are still in play."""
     for card in cards:
         if card in table.in_play:
@@ -49,7 +49,7 @@ def bury(table: Table, cards: Sequence[Card]) -> None:
             table.discards.append(card)
 
 
-def sight(holder: Seat, cards: Sequence[Card], viewers: Sequence[Seat]) -> None:
+def mark_seen(holder: Seat, cards: Sequence[Card], viewers: Sequence[Seat]) -> None:
     for card in cards:
         known = holder.table.sightings.setdefault(card, {})
         known.update((viewer.index, holder.index) for viewer in viewers)
@@ -68,12 +68,12 @@ def receive(seat: Seat, cards: Sequence[Card], seen_by: Sequence[Seat] = ()) -> 
     if not seat.present:
         if cards:
             seat.table.note("discard", seat, cards=cards)
-        return bury(seat.table, cards)
+        return to_discards(seat.table, cards)
     for card in cards:
         seat.table.in_play.remove(card)
     seat.hand += cards
     if seen_by:
-        sight(seat, cards, seen_by)
+        mark_seen(seat, cards, seen_by)
 
 
 def draw(seat: Seat, count: int) -> None:
@@ -97,7 +97,7 @@ def discard(seat: Seat, cards: Sequence[Card], by: Seat | None = None) -> None:
         else:
             seat.table.note("discard", seat, cards=cards)
         release(seat, cards)
-        bury(seat.table, cards)
+        to_discards(seat.table, cards)
 
 
 def discard_some(
@@ -122,7 +122,7 @@ def hand_over(giver: Seat, taker: Seat, cards: Sequence[Card], how: str = "give"
 def equip(seat: Seat, card: Card) -> None:
     """K8."""
     if not seat.present:
-        return bury(seat.table, [card])
+        return to_discards(seat.table, [card])
     if old := seat.equipment.get(card.kind.category):
         discard(seat, [old])
     seat.table.in_play.remove(card)
@@ -134,7 +134,7 @@ def judge(seat: Seat) -> Card:
     """K9."""
     card = from_pile(seat.table)
     seat.table.note("judge", seat, cards=[card])
-    bury(seat.table, [card])
+    to_discards(seat.table, [card])
     return card
 
 

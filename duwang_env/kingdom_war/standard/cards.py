@@ -8,7 +8,7 @@ from duwang_env.kingdom_war.engine.slashes import dodges, slash, slash_targets
 from duwang_env.kingdom_war.engine.supply import plays, supply
 from duwang_env.kingdom_war.engine.table import Seat
 from duwang_env.kingdom_war.engine.using import use_card
-from duwang_env.kingdom_war.engine.zones import from_pile, receive, sight
+from duwang_env.kingdom_war.engine.zones import from_pile, mark_seen, receive
 
 
 def _everyone(user: Seat) -> list[Seat]:
@@ -96,7 +96,7 @@ def _fire_attack(use: Use, target: Seat) -> Flow[None]:
     if not (shown := (yield from ask(target, "show", list(target.hand), use.kind, user))):
         return
     user.table.note("show", target, cards=[shown])
-    sight(target, [shown], user.table.seats)
+    mark_seen(target, [shown], user.table.seats)
     matching = [card for card in user.hand if card.suit == shown.suit]
     if (paid := (yield from ask(user, "pay", [PASS, *matching], use.kind, user, target))) != PASS:
         do.discard(user, [paid])

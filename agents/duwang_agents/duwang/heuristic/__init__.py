@@ -1,4 +1,4 @@
-"""The rule-of-thumb player that anchors every figure. It is frozen: a test pins its moves."""
+"""The rule-of-thumb player, our baseline. It is frozen: a test pins its moves."""
 
 import numpy as np
 

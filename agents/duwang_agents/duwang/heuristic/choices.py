@@ -31,7 +31,7 @@ from duwang_env.duwang.engine.state import Decision, RulesRecord
 from duwang_env.duwang.engine.turn import is_fatigued
 from duwang_env.duwang.engine.view import links_of
 
-_KING_BLOCK_WORTH = 2  # a sure block, in points of damage
+_KING_BLOCK_VALUE = 2  # a sure block, in points of damage
 
 
 @compiled
@@ -65,13 +65,13 @@ def least_useful(view: View, rules: RulesRecord, stack: Stack, cards: Cards) -> 
         cards &= cards - 1
         rest = view.hand & ~bit(card)
         potions = min(count(rest & COMBOS), count(rest & HEAVIES))
-        worth = 8 * best_attack(view, rules, stack, rest)[0] + 6 * potions * rules.potion_heal
-        worth += 3 * count(rest & heavies(rules)) + 2 * count(rest & (COMBOS | BREAKS))
-        worth += count(rest & STRIKES)
+        value = 8 * best_attack(view, rules, stack, rest)[0] + 6 * potions * rules.potion_heal
+        value += 3 * count(rest & heavies(rules)) + 2 * count(rest & (COMBOS | BREAKS))
+        value += count(rest & STRIKES)
         if rules.king_blocks:
-            worth += 4 * _KING_BLOCK_WORTH * count(rest & FINISHERS)
-        if worth > best:
-            choice, best = card, worth
+            value += 4 * _KING_BLOCK_VALUE * count(rest & FINISHERS)
+        if value > best:
+            choice, best = card, value
     return choice
 
 
@@ -102,13 +102,13 @@ def defend(view: View, rules: RulesRecord, stack: Stack, legal: int) -> int:
         guards &= guards - 1
         lower = ranks_below(guard) & (DECK if view.my_stance else of_suit(suit(guard)))
         stops = count(unseen & (lower | of_rank(rank(guard))))
-        worth = 32 * best_attack(view, rules, stack, view.hand & ~bit(guard))[0] + stops
-        if worth > best:
-            choice, best = guard, worth
+        value = 32 * best_attack(view, rules, stack, view.hand & ~bit(guard))[0] + stops
+        if value > best:
+            choice, best = guard, value
     if legal & FINISHERS and rules.king_blocks:
         king = lowest(legal & FINISHERS)
         without = best_attack(view, rules, stack, view.hand & ~bit(king))[0]
-        if best_attack(view, rules, stack, view.hand)[0] - without <= _KING_BLOCK_WORTH:
+        if best_attack(view, rules, stack, view.hand)[0] - without <= _KING_BLOCK_VALUE:
             return king
     return choice
 
@@ -122,7 +122,7 @@ def add_king(view: View, rules: RulesRecord, stack: Stack, king: Card) -> int:
     spent = plan(view, rules, stack, view.hand & ~bit(king), options, True)[0] + rules.heavy_bonus
     view.hits -= 1
     if rules.king_blocks and spent + strike_damage(view, rules) < view.opp_hp:
-        return king if spent >= kept and rules.heavy_bonus >= _KING_BLOCK_WORTH else PASS
+        return king if spent >= kept and rules.heavy_bonus >= _KING_BLOCK_VALUE else PASS
     return king if spent >= kept else PASS
 
 
@@ -170,5 +170,5 @@ def choose_all(
         decode(observations, row, scratch[0])
         legal = gather(masks, row, 0, ACTIONS)
         action = choose(scratch[0], rules[0], stack, legal)
-        # The mask may be narrower than the rules, as under a bar.
+        # The mask may be narrower than the rules, as when a study forbids a move.
         actions[row] = action if has(legal, action) else lowest(legal)

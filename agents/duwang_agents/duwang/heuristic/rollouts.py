@@ -1,4 +1,4 @@
-"""Playing worlds on with the heuristic in both seats, each from its own view."""
+"""Rollouts: playing games on with the heuristic in both seats, each from its own view."""
 
 import numpy as np
 

@@ -38,8 +38,9 @@ class NetworkAgent(SamplingAgent):
         odds /= odds.sum(axis=1, keepdims=True) * np.maximum(ways, 1)
         return odds.take(MOVE_OF, axis=1) * masks
 
-    def _odds(self, shortfalls: np.ndarray) -> np.ndarray:
-        return np.exp(shortfalls)
+    def _odds(self, shifted: np.ndarray) -> np.ndarray:
+        """From logits shifted so that each row's highest is 0."""
+        return np.exp(shifted)
 
     def value(self, observations: np.ndarray) -> np.ndarray:
         """The mover's expected reward, from -1 to 1, against an opponent like itself."""
@@ -50,5 +51,5 @@ class NetworkAgent(SamplingAgent):
 class GreedyAgent(NetworkAgent):
     """Always the likeliest move. Against a fixed opponent, mixing gains nothing."""
 
-    def _odds(self, shortfalls: np.ndarray) -> np.ndarray:
-        return (shortfalls == 0).astype(np.float32)
+    def _odds(self, shifted: np.ndarray) -> np.ndarray:
+        return (shifted == 0).astype(np.float32)

@@ -15,7 +15,7 @@ _ROWS_AT_ONCE = 2048  # bounds memory
 
 
 class ValueEstimator:
-    """With no critic's weights, it goes by the mover's own value."""
+    """Given no critic, it uses the network's own value for the mover."""
 
     def __init__(self, weights: Tensors, critic: Tensors) -> None:
         self._weights, self._critic = weights, critic
@@ -32,25 +32,28 @@ class ValueEstimator:
                 if self._critic
                 else own.value
             )
-        going = movers.clip(-1, 1) * (1 - 2 * states["mover"])
-        return np.where(batch.over[rows], batch.rewards(0)[rows], going)
+        estimates = movers.clip(-1, 1) * (1 - 2 * states["mover"])
+        return np.where(batch.over[rows], batch.rewards(0)[rows], estimates)
 
     def chances_by_move(
-        self, rules: Rules, seen: np.ndarray, masks: np.ndarray, worlds: int, seed: int
+        self, rules: Rules, obs: np.ndarray, masks: np.ndarray, samples: int, seed: int
     ) -> np.ndarray:
         """The mover's chance to win after each move, or NaN where the move is not legal.
 
-        Every move is tried in the same worlds, which are dealt from the observation alone.
+        Every move is tried in the same `samples` determinizations: full states whose hidden cards
+        are dealt at random, from the observation alone.
         """
-        dealt = DuwangBatch(len(seen) * worlds, rules)
+        dealt = DuwangBatch(len(obs) * samples, rules)
         dealt.states["stream"] = streams(seed, dealt.rows)
-        determinize(dealt.states, rules, seen)
+        determinize(dealt.states, rules, obs)
         games, moves = np.nonzero(ways_to_move(masks))
-        trials = DuwangBatch(len(games) * worlds, rules)
-        trials.states = dealt.states.reshape(-1, worlds)[games].ravel()
-        signs = 1 - 2 * trials.states["mover"]
-        trials.play(trials.rows, actions_for(moves, masks[games]).repeat(worlds))
-        rewards = (signs * self.values(trials, trials.rows)).reshape(-1, worlds).mean(axis=1)
-        chances = np.full((len(seen), MOVES), np.nan)
+        after_move = DuwangBatch(len(games) * samples, rules)
+        after_move.states = dealt.states.reshape(-1, samples)[games].ravel()
+        signs = 1 - 2 * after_move.states["mover"]
+        after_move.play(after_move.rows, actions_for(moves, masks[games]).repeat(samples))
+        rewards = (
+            (signs * self.values(after_move, after_move.rows)).reshape(-1, samples).mean(axis=1)
+        )
+        chances = np.full((len(obs), MOVES), np.nan)
         chances[games, moves] = (1 + rewards) / 2
         return chances
