@@ -1,6 +1,7 @@
 """Duwang as an OpenSpiel game. Every draw is a chance node, and its outcome is the card's id."""
 
 import dataclasses
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -10,12 +11,19 @@ from duwang_env.core.errors import InputError
 from duwang_env.duwang.engine.cards import ACTIONS, CARDS, NO_CARD
 from duwang_env.duwang.engine.layout import OBSERVATION_SIZE, SLICES
 from duwang_env.duwang.engine.log import CARD, KIND, Result
+from duwang_env.duwang.engine.state import Decision
 from duwang_env.duwang.game import Game
 from duwang_env.duwang.notation import ACTION_NAMES, action_id
 from duwang_env.duwang.rules import Rules
+from duwang_env.duwang.views import HIDDEN, VIEWERS, Event, Viewer
 
 NAME = "python_duwang"
 _MOST_DECISIONS_A_TURN = 200  # nearly each spends a card, and a hand has at most 26
+_LARGEST_HISTORY = 20_000  # numbers in an information state tensor
+# Under known rules, every other event follows from these.
+_RECALLED = {"draw", "show", "reveal", *(decision.name.lower() for decision in Decision)}
+_Past = dict[Viewer, list[Event]]
+_NO_PAST: _Past = {viewer: [] for viewer in VIEWERS}
 _TYPE = pyspiel.GameType(
     short_name=NAME,
     long_name="Duwang",
@@ -27,7 +35,7 @@ _TYPE = pyspiel.GameType(
     max_num_players=2,
     min_num_players=2,
     provides_information_state_string=True,
-    provides_information_state_tensor=False,
+    provides_information_state_tensor=True,
     provides_observation_string=True,
     provides_observation_tensor=True,
     parameter_specification=dataclasses.asdict(Rules()),
@@ -35,6 +43,9 @@ _TYPE = pyspiel.GameType(
 
 
 class DuwangGame(pyspiel.Game):
+    """`perfect_recall` says whether the information state tensor holds the player's whole
+    history. Under rules that would make it too large, it is the observation alone."""
+
     def __init__(self, params: dict[str, Any] | None = None) -> None:
         self.rules = Rules.from_dict(params or {})
         info = pyspiel.GameInfo(
@@ -47,6 +58,11 @@ class DuwangGame(pyspiel.Game):
             max_game_length=self.rules.max_turns * _MOST_DECISIONS_A_TURN,
         )
         super().__init__(_TYPE, info, params or {})
+        self.perfect_recall = _history_shape(self.rules)[0] > 0
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # OpenSpiel's own pickle rebuilds only the C++ half of the object.
+        return type(self), (self.rules.changes(),)
 
     def new_initial_state(self) -> "DuwangState":
         return DuwangState(self)
@@ -57,7 +73,7 @@ class DuwangGame(pyspiel.Game):
     def make_py_observer(self, kind: Any = None, params: Any = None) -> "_Observer":
         if params or (kind and (not kind.public_info or kind.private_info.name != "SINGLE_PLAYER")):
             raise InputError("Duwang offers only a player's own view, with no parameters")
-        return _Observer(perfect_recall=bool(kind and kind.perfect_recall))
+        return _Observer(self.rules, recall=bool(kind and kind.perfect_recall))
 
 
 class _Progress:
@@ -65,8 +81,9 @@ class _Progress:
     cards chosen so far, until it needs no more. Nothing here changes, so clones can share it."""
 
     def __init__(
-        self, rules: Rules, before: Game | None, move: int, draws: tuple[int, ...]
+        self, rules: Rules, before: Game | None, move: int, draws: tuple[int, ...], past: _Past
     ) -> None:
+        self.past = past  # what each viewer knew when the game was resampled
         self.rules, self.before, self.move, self.draws = rules, before, move, draws
         if before is None:
             self.game = Game(rules, seed=0, draws=[ACTION_NAMES[card] for card in draws])
@@ -98,9 +115,24 @@ class _Progress:
 class DuwangState(pyspiel.State):
     """`world` starts it in mid-game, as from `Game.resample`. Its history starts there too."""
 
-    def __init__(self, game: DuwangGame, world: Game | None = None) -> None:
+    def __init__(self, game: DuwangGame, world: Game | None = None, past: _Past = _NO_PAST) -> None:
         super().__init__(game)
-        self._progress = _Progress(game.rules, None, NO_CARD, ()) if world is None else _at(world)
+        self._progress = (
+            _at(world, past) if world else _Progress(game.rules, None, NO_CARD, (), past)
+        )
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _deserialized, (self.get_game(), self.serialize())
+
+    def resample_from_infostate(self, player: int, sampler: Callable[[], float]) -> "DuwangState":
+        """A random state in which `player` has the same information state, as `Game.resample`
+        deals it. Its `history()` starts anew, and the opponent recalls only what was public."""
+        if self._progress.drawing:
+            raise InputError("a chance node cannot be resampled; draw its cards first")
+        world = self.duwang.resample(player, seed=int(sampler() * 2**53))
+        public, own = self.events("spectator"), self.events(player)
+        past: _Past = {player: own, "referee": own, 1 - player: public, "spectator": public}
+        return DuwangState(self.get_game(), world, past)
 
     @property
     def duwang(self) -> Game:
@@ -132,9 +164,10 @@ class DuwangState(pyspiel.State):
     def _apply_action(self, action: int) -> None:
         now, action = self._progress, action_id(action)
         if not now.drawing:
-            self._progress = _Progress(now.rules, now.game, action, ())
+            self._progress = _Progress(now.rules, now.game, action, (), now.past)
         else:
-            self._progress = _Progress(now.rules, now.before, now.move, (*now.draws, action))
+            draws = (*now.draws, action)
+            self._progress = _Progress(now.rules, now.before, now.move, draws, now.past)
 
     def _action_to_string(self, player: int, action: int) -> str:
         return "draw " * (player == pyspiel.PlayerId.CHANCE) + ACTION_NAMES[action]
@@ -145,39 +178,72 @@ class DuwangState(pyspiel.State):
             return [0.0, 0.0]
         return [1.0 if player == outcome.winner else -1.0 for player in (0, 1)]
 
-    def told(self, viewer: Any) -> str:
+    def events(self, viewer: Viewer) -> list[Event]:
         events = self._progress.game.events(viewer)
-        known = events[: len(events) - self._progress.untold]
+        return self._progress.past[viewer] + events[: len(events) - self._progress.untold]
+
+    def told(self, viewer: Viewer) -> str:
         return ", ".join(
-            " ".join(str(part) for part in event if part is not None) for event in known
+            " ".join(str(part) for part in event if part is not None)
+            for event in self.events(viewer)
         )
 
     def __str__(self) -> str:
         return self.told("referee")
 
 
-def _at(world: Game) -> _Progress:
+def _deserialized(game: DuwangGame, text: str) -> DuwangState:
+    return game.deserialize_state(text)
+
+
+def _at(world: Game, past: _Past) -> _Progress:
     progress = object.__new__(_Progress)
-    progress.rules, progress.game, progress.drawing, progress.untold = world.rules, world, False, 0
+    progress.rules, progress.game, progress.past = world.rules, world, past
+    progress.drawing, progress.untold = False, 0
     return progress
 
 
-class _Observer:
-    """While cards are being drawn, the tensor is that of the decision before."""
+def _history_shape(rules: Rules) -> tuple[int, int]:
+    """A row for each event that a player could need to recall, or none if that is too many.
 
-    def __init__(self, perfect_recall: bool) -> None:
-        self._perfect_recall = perfect_recall
-        self.tensor = np.zeros(0 if perfect_recall else OBSERVATION_SIZE, np.float32)
-        self.dict = {} if perfect_recall else {n: self.tensor[part] for n, part in SLICES.items()}
+    With a hand limit of h, a turn has at most 3h cards played, 3h drawn by one player, 2h
+    revealed and 2h + 4 other moves. The deal draws h more.
+    """
+    rows = rules.max_turns * (10 * rules.hand_limit + 4) + rules.hand_limit
+    columns = len(_history_columns(rules))
+    return rows * (rows * columns <= _LARGEST_HISTORY), columns
+
+
+def _history_columns(rules: Rules) -> list[str]:
+    return ["mine", *rules.deck.split(), *ACTION_NAMES[CARDS:], HIDDEN]
+
+
+class _Observer:
+    """While cards are being drawn, the observation is that of the decision before."""
+
+    def __init__(self, rules: Rules, recall: bool) -> None:
+        rows, columns = _history_shape(rules) if recall else (0, 0)
+        self._recall = recall
+        self._columns = {name: column for column, name in enumerate(_history_columns(rules))}
+        self.tensor = np.zeros(OBSERVATION_SIZE + rows * columns, np.float32)
+        self.dict = {name: self.tensor[part] for name, part in SLICES.items()}
+        if rows:
+            self.dict["history"] = self.tensor[OBSERVATION_SIZE:].reshape(rows, columns)
 
     def set_from(self, state: DuwangState, player: int) -> None:
-        if not self._perfect_recall:
-            self.tensor[:] = _observation(state, player)
+        self.tensor[:OBSERVATION_SIZE] = _observation(state, player)
+        if (history := self.dict.get("history")) is None:
+            return
+        history[:], row = 0, 0
+        for kind, who, card, _ in state.events(player):
+            if card and kind in _RECALLED and (kind != "draw" or who == player):
+                history[row, 0], history[row, self._columns[card]] = who == player, 1
+                row += 1
 
     def string_from(self, state: DuwangState, player: int) -> str:
         seen = _observation(state, player)
         now = " ".join(f"{column}:{seen[column]:g}" for column in np.flatnonzero(seen).tolist())
-        return f"{state.told(player)} | {now}" if self._perfect_recall else now
+        return f"{state.told(player)} | {now}" if self._recall else now
 
 
 def _observation(state: DuwangState, player: int) -> np.ndarray:
