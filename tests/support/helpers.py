@@ -7,6 +7,7 @@ from pathlib import Path
 from unittest import mock
 
 import numpy as np
+import pytest
 from hypothesis import strategies as st
 
 from duwang_app.cli import main
@@ -111,3 +112,15 @@ def duwang(*arguments):
         except SystemExit as stop:
             return stop.code, out.getvalue(), err.getvalue()
     raise AssertionError("the command returned without an exit code")
+
+
+@contextlib.contextmanager
+def full_disk(room):
+    """No file that this process writes can grow past so many bytes."""
+    resource = pytest.importorskip("resource")
+    earlier = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (room, earlier[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, earlier)

@@ -11,7 +11,7 @@ from duwang_training.arena.outcomes import Outcomes
 from duwang_training.arena.scoring import score
 from duwang_training.stats import sprt as sequential
 from duwang_training.stats.intervals import rate
-from duwang_training.stats.ratings import ELO, cycles, fit, ratings
+from duwang_training.stats.ratings import ELO, cycles, ratings
 
 
 def sequential_runs(win_rate, runs, margin, deals):
@@ -67,27 +67,26 @@ def planted_points(random, deals):
 
 
 def test_ratings_agree_with_choix():
-    wins = planted_points(np.random.default_rng(0), 50).sum(axis=1)
+    points = planted_points(np.random.default_rng(0), 50)
     table = np.zeros((4, 4))
-    for (a, b), won in zip(PAIRS, wins, strict=True):
+    for (a, b), won in zip(PAIRS, points.sum(axis=1), strict=True):
         table[a, b], table[b, a] = won + 0.5, 100 - won + 0.5
     theirs = choix.ilsr_pairwise_dense(table, tol=1e-12) * ELO
-    np.testing.assert_allclose(
-        fit(PAIRS, wins, 100, {0: 1000})[0], theirs - theirs[0] + 1000, atol=1e-4
-    )
+    ours = [each.value for each in ratings(PAIRS, points, {0: 1000})]
+    np.testing.assert_allclose(ours, theirs - theirs[0] + 1000, atol=1e-4)
 
 
 def test_ratings_recover_planted_strengths_and_their_intervals_cover_95_percent():
     random = np.random.default_rng(0)
-    runs = [ratings(PAIRS, planted_points(random, 150), {0: 1000}, seed) for seed in range(200)]
+    runs = [ratings(PAIRS, planted_points(random, 150), {0: 1000}) for _ in range(200)]
     values, lows, highs = np.array([[list(vars(each).values()) for each in run] for run in runs]).T
     np.testing.assert_allclose(values.mean(axis=1), PLANTED, atol=5)
     assert 0.92 < ((lows.T <= PLANTED) & (highs.T >= PLANTED))[:, 1:].mean() < 0.98
 
 
 def test_a_clean_sweep_has_a_finite_rating_that_is_not_taken_for_certain():
-    (winner, _) = ratings([(0, 1)], np.full((1, 50), 2.0), {1: 1000}, seed=0)
-    assert 1500 < winner.low < winner.value - 100 < winner.high < 4000
+    (winner, _) = ratings([(0, 1)], np.full((1, 50), 2.0), {1: 1000})
+    assert 1200 < winner.low < winner.value - 100 < winner.high < 4000
 
 
 def test_cycles_are_found_and_a_pecking_order_has_none():

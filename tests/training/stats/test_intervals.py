@@ -33,12 +33,11 @@ def test_shares_of_decisions_allow_for_games_that_differ():
     assert 0.935 < coverage(estimate, 0.25) < 0.965
 
 
-def test_a_mean_has_students_interval():
-    values = np.random.default_rng(0).normal(size=12)
-    estimate = mean(values)
-    assert (estimate.low, estimate.high) == pytest.approx(
-        stats.ttest_1samp(values, 0).confidence_interval()
-    )
+def test_a_mean_is_about_students_where_that_is_right():
+    values = np.random.default_rng(0).normal(size=500)
+    estimate, (low, high) = mean(values), stats.ttest_1samp(values, 0).confidence_interval()
+    assert estimate.low <= low + 1e-12 and high <= estimate.high + 1e-12
+    assert estimate.high - estimate.low < 1.02 * (high - low)
 
 
 @pytest.mark.parametrize("score", [0, 0.5, 1])

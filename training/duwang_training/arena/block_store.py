@@ -2,8 +2,9 @@
 
 import dataclasses
 import hashlib
+import itertools
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -12,6 +13,7 @@ import msgspec
 import numpy as np
 
 from duwang_env import InputError
+from duwang_env.core.errors import notice
 from duwang_env.core.files import check_format, convert, read_mapping, write_atomically
 from duwang_training.arena.block_jobs import Block
 from duwang_training.arena.guarded import FaultCounts
@@ -57,7 +59,10 @@ class BlockStore:
                 )
 
     def _path(self, kind: str, name: str) -> Path:
-        (self._folder / kind).mkdir(parents=True, exist_ok=True)
+        try:
+            (self._folder / kind).mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise InputError(f"cannot write {self._folder / kind}: {error.strerror}") from None
         return self._folder / kind / f"{name}.json"
 
     def _checksum(self, path: Path, data: dict[str, Any]) -> str:
@@ -80,6 +85,10 @@ class BlockStore:
     def _read(self, path: Path) -> Block:
         data = read_mapping(path)
         if data.get("format") == _FIRST_BLOCK and self._has_first_blocks:
+            notice(
+                f"{self._folder} has blocks in format 1, which has no checksum, so an edited score "
+                "would not be noticed; delete a block to play it again"
+            )
             return convert(data, _FirstBlock, "block").migrated()
         check_format(data.get("format"), _BLOCK)
         if data.pop("sha256", None) != self._checksum(path, data):
@@ -98,17 +107,28 @@ class BlockStore:
         }
         write_atomically(path, json.dumps(data | {"sha256": self._checksum(path, data)}))
 
+    def _record_paths(
+        self, pair: Pair, lineups: Lineups, deals: range
+    ) -> Iterator[tuple[int, list[int], Path]]:
+        """Files are named by number, since an agent's name may be any text."""
+        for deal, lineup in itertools.product(deals, lineups):
+            seated = [pair[n] for n in lineup]
+            yield deal, seated, self._path(f"records/{'-'.join(map(str, seated))}", str(deal))
+
+    def has_records(self, pair: Pair, lineups: Lineups, deals: range) -> bool:
+        """Records do not wait for the disk, so a power cut may leave some missing or cut short."""
+        try:
+            return all(read_mapping(path) for *_, path in self._record_paths(pair, lineups, deals))
+        except InputError:
+            return False
+
     def keep_records(
         self, pair: Pair, names: Sequence[str], lineups: Lineups, deals: range, block: Block
     ) -> None:
-        """Files are named by number, since an agent's name may be any text."""
+        paths = self._record_paths(pair, lineups, deals)
         for row, record in enumerate(block.records):
-            deal, seated = (
-                deals[row // len(lineups)],
-                [pair[n] for n in lineups[row % len(lineups)]],
-            )
+            deal, seated, path = next(paths)
             others = ", ".join(names[each] for each in seated[1:])
             title = f"{names[seated[0]]} (player_0) against {others}, deal {deal}"
             record["title"] = title + ", with a forfeit" * (row in block.forfeited)
-            path = self._path(f"records/{'-'.join(map(str, seated))}", str(deal))
             write_atomically(path, json.dumps(record), durable=False)

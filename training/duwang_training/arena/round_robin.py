@@ -10,7 +10,7 @@ from duwang_env.core.spec import GameSpec
 from duwang_training.arena.block_jobs import Block, block_job
 from duwang_training.arena.block_store import BlockStore, Pair
 from duwang_training.arena.guarded import FaultCounts, GuardedAgent
-from duwang_training.arena.outcomes import Outcomes
+from duwang_training.arena.outcomes import Outcomes, RunningOutcomes
 from duwang_training.arena.schedule import Lineups, Schedule, blocks, each_seat
 from duwang_training.arena.scoring import (
     TRUNCATION_LIMIT,
@@ -38,8 +38,7 @@ def pair_scores(game: GameSpec, outcomes: Outcomes) -> np.ndarray:
 
 
 def pairing(game: GameSpec, agents: tuple[str, str], outcomes: Outcomes) -> Pairing | TablePairing:
-    outcomes, seats = outcomes.merged(), game.seats
-    if seats == 2:
+    if (seats := game.seats) == 2:
         return Pairing(agents=agents, **vars(score(game, outcomes)))
     wins, counts = seat_scores(game, outcomes), outcomes.counts
     truncation_rate = rate(outcomes.truncated.mean(axis=1), repeats=counts)
@@ -66,24 +65,32 @@ class RoundRobin:
 
     def play(
         self, pairs: Sequence[Pair], deals: int, jobs: Pool
-    ) -> tuple[list[Outcomes], list[FaultCounts]]:
-        """Each pair's outcomes deal by deal, and each agent's faults."""
-        ranges = list(blocks(deals, self.schedule.game.job_deals))
-        played, to_play = {}, {}
-        for pair, some in itertools.product(pairs, ranges):
-            if (stored := self.store.recall(pair, some)) and stored.clean:
-                played[pair, some] = stored
+    ) -> tuple[list[Outcomes], np.ndarray, list[FaultCounts]]:
+        """Each pair's merged outcomes, its points (0 to 2) by deal, and each agent's faults."""
+        game, lineups = self.schedule.game, self.schedule.lineups
+        totals, points = [RunningOutcomes() for _ in pairs], np.zeros((len(pairs), deals))
+        conduct, to_play = {}, {}
+
+        def count(row: int, some: range, block: Block) -> None:
+            totals[row].add(block.outcomes)
+            points[row, some.start : some.stop] = 2 * pair_scores(game, block.outcomes)
+            conduct[row, some.start] = block.faults
+
+        for (row, pair), some in itertools.product(enumerate(pairs), blocks(deals, game.job_deals)):
+            stored = self.store.recall(pair, some)
+            whole = stored and (not self.records or self.store.has_records(pair, lineups, some))
+            if stored and stored.clean and whole:
+                count(row, some, stored)
             else:
                 sides = [self.agents[index] for index in pair]
-                to_play[block_job(self.schedule, sides, some, self.records)] = pair, some
+                to_play[block_job(self.schedule, sides, some, self.records)] = row, some
         for job, result in jobs.run(to_play):
-            (pair, some), block = to_play[job], Block.of(result)
-            self.store.keep_records(pair, self.names, self.schedule.lineups, some, block)
-            self.store.keep(pair, some, block)
-            played[pair, some] = Block(block.outcomes, block.faults)
+            (row, some), block = to_play[job], Block.of(result)
+            self.store.keep_records(pairs[row], self.names, lineups, some, block)
+            self.store.keep(pairs[row], some, block)
+            count(row, some, block)
         faults = [FaultCounts()] * len(self.agents)
-        for pair, some in itertools.product(pairs, ranges):
-            for index, more in zip(pair, played[pair, some].faults, strict=True):
+        for (row, _), both in sorted(conduct.items()):
+            for index, more in zip(pairs[row], both, strict=True):
                 faults[index] += more
-        by_pair = [[played[pair, some].outcomes for some in ranges] for pair in pairs]
-        return list(map(Outcomes.joined, by_pair)), faults
+        return [each.total() for each in totals], points, faults

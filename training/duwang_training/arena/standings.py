@@ -1,5 +1,6 @@
 """A tournament's result, and how it reads in a terminal."""
 
+import functools
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -64,13 +65,13 @@ class TournamentResult(Result):
 
     def win_rate(self, agent: str, opponent: str) -> Estimate | None:
         """`agent`'s score against `opponent`, by name, or None if the two did not meet."""
-        for pairing in self.pairings:
-            rate = pairing.win_rate
-            if pairing.agents == (agent, opponent):
-                return rate
-            if pairing.agents == (opponent, agent):
-                return Estimate(1 - rate.value, 1 - rate.high, 1 - rate.low)
-        return None
+        if rate := self._win_rates.get((opponent, agent)):
+            return Estimate(1 - rate.value, 1 - rate.high, 1 - rate.low)
+        return self._win_rates.get((agent, opponent))
+
+    @functools.cached_property
+    def _win_rates(self) -> dict[tuple[str, str], Estimate]:
+        return {each.agents: each.win_rate for each in self.pairings}
 
     def _notes(self) -> list[str]:
         notes = [f"Cycle: {' beats '.join([*cycle, cycle[0]])}" for cycle in self.cycles]

@@ -13,12 +13,11 @@ from duwang_agents.players import players_of
 from duwang_env import InputError, load_game
 from duwang_env.core.errors import whole_number
 from duwang_env.core.files import PathLike, write_atomically
-from duwang_env.core.seeds import derive
 from duwang_env.core.spec import GameSpec
 from duwang_env.registry import DEFAULT, GameLike, needed_capability
 from duwang_training.arena.block_store import BlockStore, Pair
 from duwang_training.arena.guarded import GuardedAgent
-from duwang_training.arena.round_robin import RoundRobin, pair_lineups, pair_scores, pairing
+from duwang_training.arena.round_robin import RoundRobin, pair_lineups, pairing
 from duwang_training.arena.schedule import Schedule
 from duwang_training.arena.scoring import deals_for, default_deals
 from duwang_training.arena.standings import Standing, TournamentResult
@@ -109,12 +108,13 @@ def tournament(
             "content": spec.setup().get("content"),
             "records": records,
             "move_timeout": move_timeout,
+            "trust": trust or None,  # None matches a plan that is older than this option
         }
         jobs = stack.enter_context(pool("playing", workers, ray, progress=progress))
         store = BlockStore(stack.enter_context(claimed(folder, resume=resume)), plan, resume=resume)
         jobs.bar.say_how_to_resume(folder)
         schedule = Schedule(spec, seed, lineups, trusted=trust)
-        outcomes, faults = RoundRobin(field, names, schedule, records, store).play(
+        outcomes, points, faults = RoundRobin(field, names, schedule, records, store).play(
             pairs, deals, jobs
         )
 
@@ -122,10 +122,9 @@ def tournament(
             pairing(spec, (names[one], names[other]), each)
             for (one, other), each in zip(pairs, outcomes, strict=True)
         ]
-        points = 2 * np.array([pair_scores(spec, each) for each in outcomes])
         standings = [
             Standing(names[index], index, rating, index in fixed, faults[index])
-            for index, rating in enumerate(ratings(pairs, points, fixed, derive(seed, "ratings")))
+            for index, rating in enumerate(ratings(pairs, points, fixed))
         ]
         result = TournamentResult(
             game=spec,

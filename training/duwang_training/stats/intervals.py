@@ -74,10 +74,20 @@ def rate(successes: ArrayLike, trials: ArrayLike = 1, repeats: ArrayLike = 1) ->
 
 
 def mean(totals: ArrayLike, counts: ArrayLike = 1) -> Estimate:
-    """An average, from each deal's total and count, with Student's interval."""
+    """An average, from each deal's total and count.
+
+    It is Student's interval, stretched towards the longer tail: as in Wilson's, the variance is
+    taken to grow as the mean moves that way. Whole numbers are stretched at least as a Poisson
+    count would be, so that a few deals which happen to agree are not taken for certainty.
+    """
     value, variance, _, _, t = _ratio(totals, counts, 1)
-    reach = t * variance**0.5
-    return Estimate(value, value - reach, value + reach)
+    top, bottom = np.broadcast_arrays(np.asarray(totals, float), counts)
+    errors = (top - value * bottom) / bottom.sum()
+    skew = float((errors**3).sum() / variance) if variance > 1e-18 else 0
+    least = float((top == top.round()).all() / bottom.sum())
+    pulls = (t * max(side * skew, least) for side in (-1, 1))
+    below, above = (pull + math.hypot(pull, t * variance**0.5) for pull in pulls)
+    return Estimate(value, value - below, value + above)
 
 
 def bounded_mean(values: np.ndarray, low: float, high: float, repeats: ArrayLike = 1) -> Estimate:

@@ -4,56 +4,70 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 from scipy.sparse.csgraph import connected_components, shortest_path
-from scipy.special import expit
+from scipy.special import expit, stdtrit
 
 from duwang_training.stats.intervals import Estimate
 
 ELO = 400 / np.log(10)
-RESAMPLES = 1000
+_POINTS_AT_ONCE = 2**20  # bounds memory
 Pairs = Sequence[tuple[int, int]]
 
 
-def fit(pairs: Pairs, wins: np.ndarray, games: float, fixed: Mapping[int, float]) -> np.ndarray:
-    """The likeliest ratings, given the `wins` of each pair's first agent. One row a set of wins.
+def _curvature(pairs: np.ndarray, weights: np.ndarray | float) -> np.ndarray:
+    """By agent and agent, from a weight for each pair."""
+    links = np.zeros((pairs.max() + 1,) * 2)
+    links[*pairs.T] = links[*pairs.T[::-1]] = weights
+    return np.diag(links.sum(axis=1)) - links
 
-    Each pair is given one more game, drawn, so that a clean sweep has a finite rating.
-    """
-    signs = np.zeros((len(pairs), np.max(pairs) + 1))
-    np.put_along_axis(signs, np.array(pairs), np.array([1, -1]), axis=1)
-    free = [agent for agent in range(signs.shape[1]) if agent not in fixed]
-    shares = (np.atleast_2d(wins) + 0.5) / (games + 1)
-    strengths = np.full((len(shares), signs.shape[1]), np.mean(list(fixed.values())) / ELO)
-    strengths[:, list(fixed)] = np.array(list(fixed.values())) / ELO
+
+def _by_agent(pairs: np.ndarray, amounts: np.ndarray) -> np.ndarray:
+    """Each pair's row of amounts, added to its first agent's and taken from its second's."""
+    sums = np.zeros((pairs.max() + 1, *amounts.shape[1:]))
+    np.add.at(sums, pairs[:, 0], amounts)
+    np.subtract.at(sums, pairs[:, 1], amounts)
+    return sums
+
+
+def _fit(
+    pairs: np.ndarray, shares: np.ndarray, fixed: Mapping[int, float]
+) -> tuple[np.ndarray, np.ndarray]:
+    """The likeliest ratings, and how each moves with each agent's sum of shares."""
+    strengths = np.full(pairs.max() + 1, np.mean(list(fixed.values())) / ELO)
+    strengths[list(fixed)] = np.array(list(fixed.values())) / ELO
+    free = [agent for agent in range(len(strengths)) if agent not in fixed]
+    response, among = np.zeros((len(strengths),) * 2), np.ix_(free, free)
     for _ in range(200):  # Newton's method, with short steps so that it cannot overshoot
-        expected = expit(strengths @ signs.T)
-        slope = (shares - expected) @ signs[:, free]
-        curvature = (signs[:, free].T * (expected * (1 - expected))[:, None]) @ signs[:, free]
-        step = np.linalg.solve(curvature, slope[..., None])[..., 0]
-        longest = np.abs(step).max(axis=1, keepdims=True)
-        strengths[:, free] += step / np.maximum(longest, 1)
-        if longest.max() < 1e-9:
+        expected = expit(strengths[pairs] @ [1, -1])
+        response[among] = np.linalg.inv(_curvature(pairs, expected * (1 - expected))[among])
+        step = response @ _by_agent(pairs, shares - expected)
+        strengths += step / max(longest := np.abs(step).max(), 1)
+        if longest < 1e-9:
             break
-    return strengths * ELO
+    return strengths * ELO, response * ELO
 
 
-def ratings(
-    pairs: Pairs, points: np.ndarray, fixed: Mapping[int, float], seed: int
-) -> list[Estimate]:
-    """`points[pair, deal]` is the first agent's score over a deal's two games.
+def ratings(pairs: Pairs, points: np.ndarray, fixed: Mapping[int, float]) -> list[Estimate]:
+    """`points[pair, deal]` is the first agent's score on a deal, from 0 to 2.
 
-    All pairs played the same deals, so a resample takes a deal for all of them at once.
+    Each pair is given one more game, drawn, so that a clean sweep has a finite rating. In a large
+    field those games pull the ratings together, so the intervals come from a second fit with one
+    such game for each agent. Its variance is taken between deals, since all pairs played the same
+    ones (the sandwich estimate).
     """
-    deals, random = points.shape[1], np.random.default_rng(seed)
-    resampled = [
-        points[:, random.integers(deals, size=deals)].sum(axis=1) for _ in range(RESAMPLES)
-    ]
-    # The drawn game is resampled too. Without it, a clean sweep would look certain.
-    spare = random.gamma(0.5, size=(2, RESAMPLES, len(pairs)))
-    shares = (np.array(resampled) + spare[0]) / (2 * deals + spare.sum(axis=0))
-    wins = np.clip(shares, 1e-6, 1 - 1e-6) * (2 * deals + 1) - 0.5
-    lows, highs = np.quantile(fit(pairs, wins, 2 * deals, fixed), [0.025, 0.975], axis=0)
-    values = fit(pairs, points.sum(axis=1), 2 * deals, fixed)[0]
-    return [Estimate(*row) for row in np.stack([values, lows, highs], axis=1).round(6).tolist()]
+    met, deals, won = np.array(pairs), points.shape[1], points.sum(axis=1)
+    values, _ = _fit(met, (won + 0.5) / (2 * deals + 1), fixed)
+    drawn = (len(values) - len(fixed)) / len(pairs)
+    games = 2 * deals + drawn
+    centres, response = _fit(met, (won + drawn / 2) / games, fixed)
+    # The drawn games count as uncertain. Without that, a clean sweep would look certain.
+    squares = drawn * (response @ _curvature(met, 1) * response).sum(axis=1)
+    size = max(_POINTS_AT_ONCE // len(pairs), 1)
+    for start in range(0, deals, size):
+        surprises = _by_agent(met, points[:, start : start + size] - won[:, None] / deals)
+        squares += np.square(response @ surprises).sum(axis=1) * deals / (deals - 1)
+    reach = stdtrit(deals - 1, 0.975) * np.sqrt(squares) / games
+    ends = [values, np.minimum(centres - reach, values), np.maximum(centres + reach, values)]
+    return [Estimate(*row) for row in np.transpose(ends).round(6).tolist()]
 
 
 def cycles(beats: np.ndarray) -> list[list[int]]:

@@ -19,6 +19,7 @@ from duwang_env.duwang.game_batch import DuwangBatch, observe
 from duwang_training.stats.intervals import Estimate
 
 ALTERNATIVES = 16
+_FEWEST_DEALS = 10  # with fewer, Student's interval can be too narrow, so no rate is ruled out
 _ROWS_AT_ONCE = 128  # keeps the alternatives in the processor's cache
 
 
@@ -78,4 +79,7 @@ class LuckMeter:
         plain, left = np.maximum(squares - means**2, 0) / (self._deals - 1)
         value, reach = float(means[1]), float(stdtrit(self._deals - 1, 0.975) * np.sqrt(left))
         saving = float(plain / left) if left else None
-        return Estimate(value, value - reach, value + reach), saving
+        low, high = value - reach, value + reach
+        if self._deals < _FEWEST_DEALS:
+            low, high = min(low, 0.0), max(high, 1.0)
+        return Estimate(value, low, high), saving
