@@ -1,3 +1,14 @@
-from duwang_app.cli import main
+"""The entry point of the `duwang` command."""
 
-main()
+from duwang_app.interrupts import prompt_interrupts
+
+
+def main() -> None:
+    with prompt_interrupts():
+        from duwang_app import cli  # it takes a second or two, in which Ctrl-C must work too
+
+        cli.main()
+
+
+if __name__ == "__main__":
+    main()

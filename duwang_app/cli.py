@@ -1,4 +1,4 @@
-"""The entry point of the `duwang` command."""
+"""Running a command, and turning its errors into a line and an exit code."""
 
 import os
 import sys
@@ -10,6 +10,7 @@ from duwang_app.code_pages import tolerate_any_code_page
 from duwang_app.commands import app, arena, lab, learning, play  # noqa: F401  (they register)
 from duwang_app.options import printable
 from duwang_env import InputError, MissingExtraError, __version__
+from duwang_training.jobs.progress import unfailing
 
 
 def _show_version(asked: bool) -> None:
@@ -33,6 +34,7 @@ def _fail(message: str) -> NoReturn:
 
 def main() -> None:
     tolerate_any_code_page()
+    sys.stderr = unfailing(sys.stderr)
     # For module:callable agents. It goes last, so that no file here can shadow a library.
     sys.path.append(os.getcwd())
     try:
@@ -40,6 +42,7 @@ def main() -> None:
     except (InputError, MissingExtraError) as error:
         _fail(str(error))
     except OSError as error:  # such as a full disk
+        sys.stdout = unfailing(sys.stdout)  # or Python would try it again, and complain, at exit
         _fail(str(error))
     except MemoryError:
         _fail("there is not enough memory; use smaller sizes or fewer workers")

@@ -10,7 +10,7 @@ import pytest
 import job_work
 from duwang_env import InputError
 from duwang_env.duwang_v0 import Rules
-from duwang_training import balance, tournament
+from duwang_training import balance, match, tournament
 from duwang_training.jobs.job import Job
 from duwang_training.jobs.pool import pool
 from helpers import FIXTURES, ROOT
@@ -60,3 +60,12 @@ def test_an_address_with_no_cluster_is_refused_at_once(tmp_path):
         done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 2 and "no Ray cluster answers" in done.stderr
     assert not os.listdir(tmp_path)
+
+
+def test_kingdom_war_plays_the_same_on_a_cluster(address, tmp_path, monkeypatch):
+    found, war = [], {"game": "kingdom-war", "rules": {"seats": 3}, "games": 12}
+    for name, place in {"local": {"workers": 1}, "cluster": {"ray": address}}.items():
+        monkeypatch.setenv("DUWANG_CACHE", str(tmp_path / name / "cache"))
+        played = tournament("random", out=tmp_path / name / "t", **war, **place)
+        found.append((match("heuristic", "random", **war, **place), played.pairings))
+    assert found[0] == found[1]

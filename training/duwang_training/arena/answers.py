@@ -36,6 +36,11 @@ def answer(agent: Any, question: Question) -> Answer:
     try:
         actions = agent.act(question.observations, question.masks.copy(), **question.extras)
     except (Exception, SystemExit) as error:
+        cause: BaseException | None = error
+        while isinstance(cause, SystemError):  # Numba wraps a Ctrl-C in these
+            cause = cause.__cause__
+        if isinstance(cause, KeyboardInterrupt):
+            raise cause from None
         return Answer(None, time.perf_counter() - start, describe(error))
     seconds = time.perf_counter() - start
     try:

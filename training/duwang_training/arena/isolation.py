@@ -4,6 +4,7 @@ This keeps accidents apart. It is no sandbox: the agent runs with the caller's r
 """
 
 import contextlib
+import math
 import os
 import pickle
 import queue
@@ -11,6 +12,7 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 from typing import IO, Any, NoReturn
 
 import cloudpickle
@@ -21,9 +23,14 @@ from duwang_env.core.driver import AgentDriver
 from duwang_env.core.spec import GameSpec
 from duwang_env.core.user_code import describe
 from duwang_training.arena.answers import Answer, Question, answer, warm_up
+from duwang_training.jobs.progress import unfailing
+from duwang_training.jobs.workers import POLL_SECONDS
 
 GRACE_SECONDS = 2.0  # for an overrun to stop by itself before its process is killed
 _ENDED = "ended its process"
+# It waits for its input to close, as it does however the match ends, and then kills its group: the
+# agent, even if stuck in compiled code, and whatever the agent has started.
+_GUARD = "read line; kill -s KILL 0"
 
 
 class AgentProcess:
@@ -36,13 +43,14 @@ class AgentProcess:
             ) from error
         self._timeout = timeout
         self._process: Any = None
+        self._started = contextlib.ExitStack()
 
     def reset(self, seed: int) -> None:
         """Neither this nor loading is timed."""
         self._last_seed = seed
         if self._process is None:
             self._start()
-        if (fault := self._request(seed, None)) is not None:
+        if (fault := self._request(seed, math.inf)) is not None:
             self.stop()
             raise InputError(f"an agent cannot start in its own process: it {fault}")
 
@@ -58,15 +66,24 @@ class AgentProcess:
     def stop(self) -> None:
         if self._process is not None:
             self._process.kill()
-            self._process.wait()
-            with contextlib.suppress(OSError):
-                self._process.stdin.close()
-            self._process = None
+        self._process = None
+        with contextlib.suppress(OSError):  # from what a dead process had yet to read
+            self._started.close()
 
     def _start(self) -> None:
         program = f"import sys; sys.path[:] = {sys.path!a}; from {__name__} import serve; serve()"
-        pipe = subprocess.PIPE
-        self._process = subprocess.Popen([sys.executable, "-c", program], stdin=pipe, stdout=pipe)
+        pipe, keep = subprocess.PIPE, self._started.enter_context
+        group: dict[str, Any]
+        # In a process group of its own, Ctrl-C does not reach it.
+        if sys.platform == "win32":
+            group = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
+        else:
+            guard = keep(subprocess.Popen(_GUARD, shell=True, stdin=pipe, process_group=0))
+            group = {"process_group": guard.pid}
+        command = [sys.executable, "-c", program]
+        self._process = subprocess.Popen(command, stdin=pipe, stdout=pipe, **group)
+        self._started.callback(self._process.stdin.close)
+        self._started.callback(self._process.wait)
         self._replies: queue.SimpleQueue[Any] = queue.SimpleQueue()
         threading.Thread(
             target=_relay, args=(self._process.stdout, self._replies), daemon=True
@@ -78,12 +95,13 @@ class AgentProcess:
             pickle.dump(message, self._process.stdin)
             self._process.stdin.flush()
 
-    def _request(self, message: object, patience: float | None) -> Any:
+    def _request(self, message: object, patience: float) -> Any:
         self._send(message)
-        try:
-            return self._replies.get(timeout=patience)
-        except queue.Empty:
-            return _overran(self._timeout)
+        deadline = time.monotonic() + patience
+        while time.monotonic() < deadline:
+            with contextlib.suppress(queue.Empty):
+                return self._replies.get(timeout=POLL_SECONDS)
+        return _overran(self._timeout)
 
 
 def _relay(source: IO[bytes], replies: queue.SimpleQueue[Any]) -> None:
@@ -129,7 +147,7 @@ def serve() -> None:
     source, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)  # what the agent prints must not get among the replies
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    sys.stdout = sys.stderr = unfailing(sys.stderr)
     if hasattr(signal, "SIGALRM"):
         signal.signal(signal.SIGALRM, _interrupt)
     requests: queue.SimpleQueue[Any] = queue.SimpleQueue()

@@ -4,7 +4,7 @@ import copy
 import math
 from collections import deque
 from collections.abc import Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 
 import loky
 from threadpoolctl import threadpool_limits
@@ -12,6 +12,7 @@ from threadpoolctl import threadpool_limits
 from duwang_training.arena.guarded import FaultCounts, GuardedAgent
 from duwang_training.arena.outcomes import Outcomes
 from duwang_training.arena.schedule import Advance, Schedule, blocks
+from duwang_training.jobs.workers import POLL_SECONDS
 
 _SMALLEST_BLOCK = 250  # deals; below it the GIL is held for most of the time
 _MOST_THREADS = 8
@@ -42,6 +43,8 @@ def play_threaded(
         return schedule.play_block(twins, block, advance=go_on), [each.faults for each in twins]
 
     def finish(future: Future[tuple[Outcomes, list[FaultCounts]]]) -> Outcomes:
+        while not future.done():
+            wait([future], POLL_SECONDS)
         outcomes, faults = future.result()
         for side, more in zip(sides, faults, strict=True):
             side.faults += more
@@ -58,3 +61,4 @@ def play_threaded(
             yield from map(finish, running)
         finally:
             stopped = True
+            pool.shutdown(cancel_futures=True)

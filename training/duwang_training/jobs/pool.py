@@ -14,7 +14,7 @@ from duwang_env.core.errors import whole_number
 from duwang_training.jobs import progress as progress_bar
 from duwang_training.jobs.cache import Cache
 from duwang_training.jobs.job import Job, key, packed, perform, source_digest, unpacked
-from duwang_training.jobs.workers import Cluster, Processes
+from duwang_training.jobs.workers import POLL_SECONDS, Cluster, Processes
 
 _ATTEMPTS = 3
 _NOT_WORTH_A_PROCESS = 4.0  # seconds of effort
@@ -111,7 +111,7 @@ class Pool:
                 )
                 yield self._finished(job, name, data)
             elif place and running:
-                for future in wait(running, return_when=FIRST_COMPLETED).done:
+                for future in wait(running, POLL_SECONDS, FIRST_COMPLETED).done:
                     job, _, name = task = running.pop(future)
                     try:
                         yield self._finished(job, name, place.result(future))

@@ -2,14 +2,38 @@
 
 import os
 import shlex
+import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
 from duwang_env.core.errors import one_line
+
+
+class _Unfailing:
+    def __init__(self, stream: Any) -> None:
+        self._stream = stream
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
+
+    def write(self, text: str) -> int:
+        with suppress(OSError):
+            self._stream.write(text)
+        return len(text)
+
+    def flush(self) -> None:
+        with suppress(OSError):
+            self._stream.flush()
+
+
+def unfailing(stream: Any) -> Any:
+    """A stream that drops what it cannot write, so a closed pipe or a full disk ends no run."""
+    return stream and _Unfailing(stream)
 
 
 class ProgressBar:
@@ -45,7 +69,7 @@ def bar(label: str, total: float, *, shown: bool) -> Iterator[ProgressBar]:
         TaskProgressColumn(),
         TimeRemainingColumn(elapsed_when_finished=True),
         TextColumn("{task.fields[status]}", markup=False),
-        console=Console(stderr=True, quiet=not shown),
+        console=Console(file=unfailing(sys.stderr), stderr=True, quiet=not shown),
         disable=not shown,
         redirect_stdout=False,
         refresh_per_second=2,

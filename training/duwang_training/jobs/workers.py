@@ -1,13 +1,16 @@
 """The places where jobs run: local processes, or a Ray cluster."""
 
+import contextlib
 import multiprocessing
 import os
 import signal
 import socket
+import sys
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, Future
+from multiprocessing import resource_tracker
 from typing import Any
 
 import loky
@@ -15,6 +18,7 @@ import loky
 from duwang_env import InputError
 from duwang_env.core.extras import require
 
+POLL_SECONDS = 0.2  # on Windows, Ctrl-C does not break into a wait
 _ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
 
 
@@ -31,6 +35,20 @@ def _serve_only(parent: int) -> None:
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=watch, daemon=True).start()
+
+
+@contextlib.contextmanager
+def _interrupts_held() -> Iterator[None]:
+    """A process that starts meanwhile inherits the hold, so Ctrl-C cannot break its imports."""
+    if sys.platform == "win32":
+        yield
+        return
+    resource_tracker.ensure_running()  # starting it would lift the hold
+    earlier = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, earlier)
 
 
 class Processes:
@@ -53,7 +71,8 @@ class Processes:
         executor = loky.ProcessPoolExecutor(
             1, env=_ONE_THREAD, initializer=_serve_only, initargs=(os.getpid(),)
         )
-        self._latest[executor] = future = executor.submit(work, *arguments)
+        with _interrupts_held():
+            self._latest[executor] = future = executor.submit(work, *arguments)
         return future
 
     def result(self, future: Future[bytes]) -> bytes:

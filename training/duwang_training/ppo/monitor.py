@@ -9,7 +9,7 @@ from pathlib import Path
 
 import torch
 from stable_baselines3.common.callbacks import BaseCallback
-from stable_baselines3.common.logger import Logger, TensorBoardOutputFormat
+from stable_baselines3.common.logger import Logger
 
 from duwang_agents import checkpoints
 from duwang_agents.players import GREEDY, players_of
@@ -20,6 +20,7 @@ from duwang_training.arena.schedule import Schedule, each_seat
 from duwang_training.arena.scoring import mean_reward, own_seat, seat_scores
 from duwang_training.jobs.progress import ProgressBar
 from duwang_training.ppo.algorithm import BudgetedPPO
+from duwang_training.ppo.event_log import EventLog
 from duwang_training.ppo.policy import DivergedError
 from duwang_training.ppo.run_state import CurvePoint, RunState
 from duwang_training.stats.intervals import rate
@@ -49,9 +50,7 @@ class TrainingMonitor(BaseCallback):
             self.model, model.num_timesteps = model, self._state.steps
             self._save()  # first of all, so that a folder is either empty or can be resumed
             self._bar.say_how_to_resume(self._folder)
-            logger = Logger(None, [TensorBoardOutputFormat(str(self._folder / "tensorboard"))])
-            stack.callback(logger.close)
-            model.set_logger(logger)
+            model.set_logger(Logger(None, [EventLog(self._folder / "tensorboard")]))
             try:
                 model.learn(sys.maxsize, self, reset_num_timesteps=False)
             except DivergedError:

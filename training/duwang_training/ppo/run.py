@@ -1,6 +1,8 @@
 """Starting or resuming a training run."""
 
 import contextlib
+import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -21,6 +23,8 @@ from duwang_training.ppo.run_state import CurvePoint, RunState
 from duwang_training.ppo.settings import Settings
 from duwang_training.reports.folders import claimed, run_folder
 from duwang_training.reports.results import Result
+
+_NO_MEMORY = "allocate memory|not enough memory|out of memory|bad_alloc"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -104,6 +108,20 @@ def train(
         return run.train(device, threads, progress)
 
 
+@contextlib.contextmanager
+def _memory_explained() -> Iterator[None]:
+    try:
+        yield
+    except (MemoryError, RuntimeError) as error:
+        # On a CPU, torch has no class of error for this.
+        if isinstance(error, RuntimeError) and not re.search(_NO_MEMORY, str(error)):
+            raise
+        raise InputError(
+            "there is not enough memory to train with these settings; start a new run with "
+            "smaller games, rollout_steps, minibatch or width"
+        ) from None
+
+
 class Run:
     """Within `held`, call `plan` and then `train`. A bad request writes nothing."""
 
@@ -182,6 +200,7 @@ class Run:
                 if opponent
                 else GuardedAgent(learner.yardstick, self.game) as other,
                 progress_bar.bar("training", 1, shown=progress) as bar,
+                _memory_explained(),
             ):
                 model = learner.model(state.settings, seed, torch_device, state.progress, opponent)
                 if self.start:

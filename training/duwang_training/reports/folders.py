@@ -1,6 +1,8 @@
 """Where results may go, so that no run overwrites another's."""
 
 import contextlib
+import os
+import tempfile
 import time
 import uuid
 from collections.abc import Iterator
@@ -13,6 +15,7 @@ from duwang_env.core.errors import notice
 from duwang_env.core.files import PathLike, write_atomically
 
 _LOCK = ".lock"
+_SCRATCH = f".*.{'[0-9a-f]' * 32}.tmp"  # left by a run that was killed as it wrote
 
 
 def run_folder(out: PathLike | None, kind: str, *, resume: bool = False) -> Path:
@@ -28,7 +31,7 @@ def run_folder(out: PathLike | None, kind: str, *, resume: bool = False) -> Path
 
 def _check_empty(folder: Path) -> None:
     """A run that was killed before it stored anything leaves only its lock and scratch files."""
-    if any(each.name != _LOCK and not each.match(".*.tmp") for each in folder.iterdir()):
+    if any(each.name != _LOCK and not each.match(_SCRATCH) for each in folder.iterdir()):
         raise InputError(f"{folder} is not empty; choose another folder, or resume that run")
 
 
@@ -47,6 +50,8 @@ def claimed(folder: Path, *, resume: bool = False) -> Iterator[Path]:
                 stack.enter_context(filelock.FileLock(folder / _LOCK, timeout=0, is_singleton=True))
             if not resume:
                 _check_empty(folder)
+            for scratch in folder.glob(_SCRATCH):
+                scratch.unlink()
         except filelock.Timeout:
             raise InputError(f"{folder} is in use by another run; choose another folder") from None
         except OSError as error:
@@ -61,6 +66,7 @@ def new_file(out: PathLike) -> Path:
         if path.exists():
             raise InputError(f"{path} already exists; choose another name, or delete it")
         path.parent.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=path.parent).close()
     except OSError as error:
         raise InputError(f"cannot write {path}: {error.strerror}") from None
     return path
@@ -68,13 +74,16 @@ def new_file(out: PathLike) -> Path:
 
 def write_new(path: Path, content: str) -> None:
     """Write to a path from `new_file`, or beside it if another run has taken it meanwhile."""
+    spare = path.with_stem(f"{path.stem[:50]}-{uuid.uuid4().hex[:8]}")
     try:
-        path.touch(exist_ok=False)
-    except FileExistsError:
-        taken, path = path, path.with_stem(f"{path.stem}-{uuid.uuid4().hex[:4]}")
-        notice(f"{taken} has appeared meanwhile, so the result is in {path}")
+        write_atomically(spare, content)
+    except InputError as error:
+        raise InputError(str(error).replace(spare.name, path.name)) from None
     try:
-        write_atomically(path, content)
-    except BaseException:
-        path.unlink(missing_ok=True)
-        raise
+        os.link(spare, path)  # unlike a rename, it never replaces a file
+        spare.unlink()
+    except OSError:
+        if os.path.lexists(path):
+            notice(f"{path} has appeared meanwhile, so the result is in {spare}")
+        else:  # this disk has no links
+            spare.rename(path)
