@@ -38,6 +38,8 @@ def side_by_side(*works: Work) -> list[float]:
 
 def against(work: str, ours: float, peer: str, theirs: float, target: float) -> Row:
     def per_second(rate: float) -> str:
+        if rate < 1e3:
+            return f"{rate:.0f}/s"
         return f"{rate / 1e6:.2f} M/s" if rate > 1e6 else f"{rate / 1e3:.1f} k/s"
 
     found = f"{per_second(ours)}: {ours / theirs:.3g}× {peer} ({per_second(theirs)})"
@@ -138,6 +140,18 @@ def other_games() -> Iterator[Row]:
         yield work, f"{rate:.1%} ({low:.1%} to {high:.1%})", "above 50%", low > 0.5
 
 
+def solver() -> Iterator[Row]:
+    work = "an iteration of `solve` on Leduc"
+    theirs, ours = side_by_side(("open_spiel_iterations", 1), ("leduc_iterations", 1))
+    yield against(work, ours, "OpenSpiel's C++ CFR+", theirs, 50)
+    if measure("lite_efg_iterations", 1):  # if it is installed
+        theirs, ours = side_by_side(("lite_efg_iterations", 1), ("leduc_iterations", 1))
+        yield against(work, ours, "LiteEFG's CFR+", theirs, 1)
+    seconds, peak, reached = measure("miniature", 1)
+    found, holds = f"{seconds:.0f} s, {peak:.0f} MB", seconds < 60 and peak < 1000
+    yield "the miniature to exploitability 0.001", found, "60 s, 1 GB", holds and reached <= 0.001
+
+
 def main() -> None:
     parts = {
         part.__name__: part
@@ -152,6 +166,7 @@ def main() -> None:
             kingdom_war,
             strength,
             other_games,
+            solver,
         )
     }
     parser = argparse.ArgumentParser(description=__doc__)

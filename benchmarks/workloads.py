@@ -15,6 +15,7 @@ from statistics import mean, median, quantiles
 from typing import Any
 
 import other_games
+import solving
 
 SECONDS = 2.0
 
@@ -343,4 +344,4 @@ if __name__ == "__main__":
     if hasattr(os, "sched_setaffinity"):
         os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[: int(cores)])
     os.environ.update(OMP_NUM_THREADS=cores, OPENBLAS_NUM_THREADS=cores, JAX_PLATFORMS="cpu")
-    print(json.dumps((vars(other_games) | globals())[name](*map(int, arguments))))
+    print(json.dumps((vars(other_games) | vars(solving) | globals())[name](*map(int, arguments))))

@@ -16,7 +16,8 @@ from duwang_env.kingdom_war_v0 import Content, Options
 from duwang_env.registry import GAMES
 
 AGENT = (
-    "random, a checkpoint or its folder, an SB3 .zip or module:callable; loading either of the "
+    "random, a checkpoint or its folder, a solved strategy, "
+    "an SB3 .zip or module:callable; loading either of the "
     "last two runs its code. Both of our games also have heuristic, and Duwang has novice, adept, "
     "champion, search and champion+search."
 )
@@ -72,6 +73,11 @@ Trust = Annotated[
 Seats = Annotated[int | None, Option(help="Short for --set seats=N. Kingdom War takes 3 to 8.")]
 ContentFile = Annotated[
     Path | None, Option("--content", metavar="FILE", help="For kingdom-war: generals and cards.")
+]
+
+MaxNodes = Annotated[
+    int | None,
+    Option(help="Refuse a larger game tree; by default 100 million, or 2 million for OpenSpiel."),
 ]
 
 Workers = Annotated[int | None, Option(help="Local processes. By default, one a core.")]

@@ -44,12 +44,12 @@ def _digest(tensors: Tensors, description: str) -> str:
     return digest.hexdigest()
 
 
-def save(checkpoint: Checkpoint, path: Path) -> None:
+def save(checkpoint: Checkpoint, path: Path, form: str = FORMAT) -> None:
     learner = {_LEARNER + name: array for name, array in checkpoint.learner.items()}
     tensors = {name: array.copy("C") for name, array in {**checkpoint.weights, **learner}.items()}
     description = json.dumps(
         {
-            "format": FORMAT,
+            "format": form,
             "environment": checkpoint.environment,
             "version": __version__,
             "training": checkpoint.training,
@@ -59,25 +59,25 @@ def save(checkpoint: Checkpoint, path: Path) -> None:
     write_atomically(path, safetensors.numpy.save(tensors, header))
 
 
-def read(location: PathLike) -> Checkpoint:
+def read(location: PathLike, form: str = FORMAT) -> Checkpoint:
     """Open a checkpoint file, or the one in a run's folder."""
     path = Path(location) / FILE_NAME if Path(location).is_dir() else Path(location)
     if not path.is_file():
         raise InputError(f"there is no checkpoint at {path}")
     try:
         with safetensors.safe_open(path, "numpy") as file:
-            return _unpack(file.metadata() or {}, file)
+            return _unpack(file.metadata() or {}, file, form)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
     except (safetensors.SafetensorError, OSError, ValueError, TypeError, AttributeError) as error:
         raise InputError(f"{path} is damaged, or is not a checkpoint: {error}") from None
 
 
-def _unpack(header: Mapping[str, str], file: Any) -> Checkpoint:
+def _unpack(header: Mapping[str, str], file: Any, form: str) -> Checkpoint:
     if "duwang" not in header:
         raise InputError("it is a safetensors file, but not a Duwang checkpoint")
     description = json.loads(header["duwang"])
-    check_format(description.get("format"), FORMAT)
+    check_format(description.get("format"), form)
     tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
     if header.get("sha256") != _digest(tensors, header["duwang"]):
         raise InputError("the checkpoint is damaged: its checksum does not match")

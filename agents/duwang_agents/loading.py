@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from duwang_agents import checkpoints
+from duwang_agents import checkpoints, strategy
 from duwang_agents.players import Players, players_of
 from duwang_agents.user_agents import imported_agent
 from duwang_env import InputError
@@ -28,7 +28,7 @@ def load(
     """Make an agent from its name.
 
     Args:
-        name: A built-in name such as "random", a checkpoint's file or folder, a
+        name: A built-in name such as "random", a checkpoint's file or folder, a saved strategy, a
             Stable-Baselines3 .zip, or "module:callable". The callable is an agent, something that
             makes one from no arguments, or a function of one observation and one mask. Loading it,
             or a .zip, runs its code.
@@ -67,7 +67,15 @@ def _find(name: PathLike, players: Players) -> Any:
         from duwang_agents.sb3_zip import SB3Model
 
         return players.of_policy(SB3Model(Path(name), players.game).probabilities)
-    return players.make(checkpoint_of(network, players.game).weights, rest)
+    return _from_file(network, rest, players)
+
+
+def _from_file(name: PathLike, rest: str, players: Players) -> Any:
+    if not strategy.is_strategy(path := file_of(name, players.game)):
+        return players.make(checkpoint_of(name, players.game).weights, rest)
+    if rest:
+        raise InputError(f"{name} is a solved strategy, and {rest.lstrip('+')} needs a network")
+    return strategy.agent_from(path, players.game)
 
 
 def file_of(name: PathLike, game: GameLike = DEFAULT) -> Path:
@@ -140,7 +148,7 @@ class PackedAgent(NamedTuple):
             )
             if self.rest == _ZIP:
                 return _find(path, players)
-            return players.make(checkpoint_of(path, game).weights, self.rest)
+            return _from_file(path, self.rest, players)
 
 
 def packed_agent(name: PathLike, game: GameSpec) -> PackedAgent | None:

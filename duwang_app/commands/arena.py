@@ -117,6 +117,10 @@ def tournament(
 @command("duwang exploit runs/mine --minutes 5 --start champion")
 def exploit(
     agent: Annotated[str, typer.Argument(metavar="AGENT", help=options.AGENT)],
+    exact: Annotated[
+        bool, typer.Option("--exact", help="On a small game, compute the best response instead.")
+    ] = False,
+    max_nodes: options.MaxNodes = None,
     out: options.RunFolder = None,
     minutes: options.Minutes = None,
     steps: options.Steps = None,
@@ -149,6 +153,8 @@ def exploit(
         steps=steps,
         games=games,
         start=start,
+        exact=exact,
+        max_nodes=max_nodes,
         seed=seed,
         settings=assignments("--setting", tuning) or None,
         device=device,

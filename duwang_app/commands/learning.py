@@ -1,5 +1,9 @@
 """The commands that train an agent from nothing."""
 
+from typing import Annotated
+
+from typer import Option
+
 import duwang_training
 from duwang_app import options
 from duwang_app.commands import command, report
@@ -55,6 +59,9 @@ def train(
     device: options.Device = "cpu",
     threads: options.Threads = None,
     resume: options.Resume = False,
+    exact: Annotated[
+        bool, Option("--exact", help="On a small game, put exact exploitability on the curve.")
+    ] = False,
     game: options.AnyGame = "duwang",
     seats: options.Seats = None,
     content: options.ContentFile = None,
@@ -72,6 +79,7 @@ def train(
         device=device,
         threads=threads,
         resume=resume,
+        exact=exact,
         progress=True,
         **game_from(game, rules, changes, seats, content),
     )

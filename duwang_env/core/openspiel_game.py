@@ -8,6 +8,7 @@ import numpy as np
 import pyspiel
 from gymnasium.spaces import Box
 
+from duwang_env.core import openspiel_nodes
 from duwang_env.core.errors import InputError, unknown
 from duwang_env.core.objects import GameObject, ObjectBatch
 from duwang_env.core.spec import NO_MOVER, GameSpec
@@ -71,6 +72,9 @@ class OpenSpielSpec(GameSpec):
 
     def batch(self, size: int, *, history: bool = False, watched: bool = False) -> ObjectBatch:
         return ObjectBatch(self, size, lambda: _State(self))
+
+    def root(self) -> openspiel_nodes.OpenSpielNodes:
+        return openspiel_nodes.root(self)
 
     def tensor(self, state: Any) -> np.ndarray:
         """The observation of the state's mover."""

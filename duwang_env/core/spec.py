@@ -9,6 +9,7 @@ from gymnasium.spaces import Box
 
 from duwang_env.core.errors import InputError
 from duwang_env.core.files import PathLike, read_mapping
+from duwang_env.core.nodes import Nodes
 
 NO_MOVER = -1  # the mover of a game that is over
 FORFEIT = -1  # the action by which the mover concedes
@@ -109,6 +110,12 @@ class GameSpec(ABC):
         """Text that settles how the game plays, or None if that depends on the user's code.
         Only a game that has one is sent to workers, and has its results cached."""
         return None
+
+    def root(self) -> Nodes:
+        """The first node of its tree. Duwang's is in `duwang_training.games`, with its tools."""
+        raise InputError(
+            f"{self.name} cannot be solved: it cannot list what chance may do, so it has no tree"
+        )
 
     @property
     def layout(self) -> str:

@@ -10,14 +10,18 @@ from duwang_training.lab.tune import TuneResult, tune
 from duwang_training.ppo.exploit import ExploitResult, TableExploitResult, exploit
 from duwang_training.ppo.run import TrainResult, train
 from duwang_training.ppo.settings import Settings
+from duwang_training.solver.exploit import ExactExploitResult
+from duwang_training.solver.solve import SolveResult, solve
 from duwang_training.stats.intervals import Estimate
 
 __all__ = [
     "BalanceResult",
     "Estimate",
+    "ExactExploitResult",
     "ExploitResult",
     "MatchResult",
     "Settings",
+    "SolveResult",
     "StudyResult",
     "SweepResult",
     "TableExploitResult",
@@ -29,6 +33,7 @@ __all__ = [
     "exploit",
     "match",
     "sb3_env",
+    "solve",
     "study",
     "sweep",
     "tournament",

@@ -23,20 +23,28 @@ from duwang_training.ppo.algorithm import BudgetedPPO
 from duwang_training.ppo.event_log import EventLog
 from duwang_training.ppo.policy import DivergedError
 from duwang_training.ppo.run_state import CurvePoint, RunState
+from duwang_training.solver.exploit import exploitability
+from duwang_training.solver.tree import Tree
 from duwang_training.stats.intervals import rate
 
 
 class TrainingMonitor(BaseCallback):
-    """It keeps `state` up to date, and measures the learner against `yardstick`."""
+    """It keeps `state` up to date, and measures the learner against `yardstick`, and exactly
+    if it is given the game's `tree`."""
 
     model: BudgetedPPO
 
     def __init__(
-        self, state: RunState, folder: Path, yardstick: GuardedAgent, bar: ProgressBar
+        self,
+        state: RunState,
+        folder: Path,
+        yardstick: GuardedAgent,
+        bar: ProgressBar,
+        tree: Tree | None = None,
     ) -> None:
         super().__init__()
         self._state, self._folder, self._yardstick, self._bar = state, folder, yardstick, bar
-        self._game = yardstick.game
+        self._game, self._tree = yardstick.game, tree
         self._clock_zero = time.monotonic() - state.seconds
         self._cpu_zero = time.process_time() - state.cpu_seconds
         self._saved_at, self._saved_steps = -math.inf, state.steps
@@ -97,16 +105,20 @@ class TrainingMonitor(BaseCallback):
         )
         win_rate = rate(own_seat(seat_scores(game, played)).mean(axis=1), repeats=played.counts)
         reward = mean_reward(game, played, own_seat(played.returns).mean(axis=1))
-        if state.opponent:  # a slow opponent's evaluations could eat the whole budget
+        exact = exploitability(self._tree, agent) if self._tree else None
+        if state.opponent or self._tree:  # slow evaluations could eat the whole budget
             self._clock_zero += time.monotonic() - clock
             self._cpu_zero += time.process_time() - cpu
-        state.curve.append(CurvePoint(state.steps, state.seconds, win_rate, reward))
+        state.curve.append(CurvePoint(state.steps, state.seconds, win_rate, reward, exact))
+        if exact is not None:
+            self.logger.record("eval/exploitability", exact)
         self.logger.record("eval/win_rate", win_rate.value)
         self.logger.record("eval/mean_reward", reward.value)
         self.logger.dump(state.steps)
         self._bar.say(
             f"{state.seconds:5.0f} s {state.steps:>13,} steps   "
             f"against {self._yardstick.name} {win_rate.percent()}, reward {reward.value:+.3f}"
+            + ("" if exact is None else f", exploitability {exact:.4f}")
         )
 
     def _save(self) -> None:

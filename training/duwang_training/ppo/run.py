@@ -23,6 +23,7 @@ from duwang_training.ppo.run_state import CurvePoint, RunState
 from duwang_training.ppo.settings import Settings
 from duwang_training.reports.folders import claimed, run_folder
 from duwang_training.reports.results import Result
+from duwang_training.solver.tree import build
 
 _NO_MEMORY = "allocate memory|not enough memory|out of memory|bad_alloc"
 
@@ -34,7 +35,8 @@ class TrainResult(Result):
     Attributes:
         checkpoint: The agent's file, which any tool takes as an agent.
         steps: The decisions that it has learned from.
-        curve: Its evaluations, each with `steps`, `seconds`, `win_rate` and `mean_reward`.
+        curve: Its evaluations, each with `steps`, `seconds`, `win_rate` and `mean_reward`, and
+            with `exact` its `exploitability`.
         evaluated_against: The agent that those were played against.
     """
 
@@ -58,6 +60,8 @@ class TrainResult(Result):
         ]
         if last.mean_reward:
             lines.append(f"Mean reward: {last.mean_reward.number(3)}")
+        if last.exploitability is not None:
+            lines.append(f"Exact exploitability: {last.exploitability:.4f}")
         return "\n".join([*lines, f"Checkpoint: {self.checkpoint}"])
 
 
@@ -73,6 +77,7 @@ def train(
     device: str = "cpu",
     threads: int | None = None,
     resume: bool = False,
+    exact: bool = False,
     progress: bool = False,
 ) -> TrainResult:
     """Train an agent from nothing, by PPO in self-play.
@@ -89,6 +94,8 @@ def train(
         threads: For torch; by default, one a core.
         resume: Go on with the run in `out`. It keeps its seed, rules and settings. A budget
             given now replaces its own, and includes what is already spent.
+        exact: Put exact exploitability on the curve. The game must be one that `solve` takes.
+            The time that it takes is not counted against the budget.
         progress: Show a progress bar and each evaluation.
 
     Returns:
@@ -105,6 +112,7 @@ def train(
             raise InputError(
                 f"{run.folder} trains against {run.state.opponent}; resume it with exploit"
             )
+        run.state.exact |= exact
         return run.train(device, threads, progress)
 
 
@@ -185,6 +193,7 @@ class Run:
         from duwang_training.ppo.monitor import TrainingMonitor
 
         torch_device = usable_device(device)
+        tree = build(self.game, progress=progress) if state.exact and not state.finished() else None
         self._claims.enter_context(claimed(self.folder, resume=self._resume))
         if state.finished():
             notice(
@@ -205,7 +214,7 @@ class Run:
                 model = learner.model(state.settings, seed, torch_device, state.progress, opponent)
                 if self.start:
                     model.restore(self.start)
-                TrainingMonitor(state, self.folder, other, bar).run(model, threads)
+                TrainingMonitor(state, self.folder, other, bar, tree).run(model, threads)
         return TrainResult(
             game=self.game,
             seed=state.seed,

@@ -15,6 +15,7 @@ class CurvePoint:
     seconds: float
     win_rate: Estimate  # against the run's opponent, or in self-play against a fixed agent
     mean_reward: Estimate | None = None
+    exploitability: float | None = None  # exact, if the run asks for it
 
 
 @dataclass(kw_only=True)
@@ -24,6 +25,7 @@ class RunState:
     opponent: str | None = None
     opponent_file: str | None = None  # its SHA-256
     started_from: str | None = None
+    exact: bool = False  # whether its curve has exploitability
     budget_steps: int | None = None
     budget_minutes: float | None = None
     steps: int = 0

@@ -1,0 +1,109 @@
+"""A solved game's strategy: a table from all that a player has seen to the odds of each move.
+
+Its file is laid out like a checkpoint, so opening one runs no code.
+"""
+
+import json
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import safetensors
+from scipy import sparse
+
+from duwang_agents import checkpoints
+from duwang_agents.sampling import PolicyAgent
+from duwang_env import InputError
+from duwang_env.core.nodes import hashed
+from duwang_env.core.spec import GameSpec
+from duwang_env.registry import capability
+
+FORMAT = "duwang-strategy/1"
+
+
+class Strategy(NamedTuple):
+    rules: dict[str, Any]  # as changes from the defaults
+    keys: np.ndarray  # of the information sets that have a choice, in rising order
+    odds: Any  # a sparse matrix, by information set and action
+
+    def probabilities(self, keys: np.ndarray, masks: np.ndarray) -> np.ndarray:
+        odds = (masks != 0).astype(np.float64)
+        rows = np.flatnonzero(odds.sum(axis=1) > 1)
+        found = np.searchsorted(self.keys, keys[rows])
+        if (found == len(self.keys)).any() or (self.keys[found] != keys[rows]).any():
+            raise InputError(
+                "a solved strategy knows only its own game, played from the deal; "
+                "this situation is not part of that"
+            )
+        odds[rows] *= self.odds[found].toarray()
+        odds = np.where(odds.any(axis=1, keepdims=True), odds, masks != 0)  # a narrowed mask
+        return odds / odds.sum(axis=1, keepdims=True)
+
+    def check_rules(self, game: GameSpec, rules: Any) -> None:
+        given = game.with_rules(rules).changes()
+        if differing := [n for n in given | self.rules if given.get(n) != self.rules.get(n)]:
+            solved = ", ".join(f"{n} = {self.rules.get(n, 'its default')}" for n in differing)
+            raise InputError(f"the strategy was solved under other rules: {solved}")
+
+
+def observation_keys(observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
+    pairs = zip(observations.astype("<f4"), masks != 0, strict=True)
+    return np.array([hashed(seen.tobytes() + legal.tobytes()) for seen, legal in pairs], np.uint64)
+
+
+class StrategyAgent(PolicyAgent):
+    """For a game whose observation holds all that the player has seen. Any other game needs its
+    own agent, in `strategy_agent.py` in its folder, which remembers the keys of its tree."""
+
+    def __init__(self, game: GameSpec, strategy: Strategy) -> None:
+        super().__init__(game, self._look_up)
+        self.strategy = strategy
+
+    def reset(self, options: object, seed: int) -> None:
+        self.strategy.check_rules(self._game, options)
+        super().reset(options, seed)
+
+    def _look_up(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
+        return self.strategy.probabilities(observation_keys(observations, masks), masks)
+
+
+def remembering_agent(game: GameSpec) -> Any:
+    """The class of the game's own agent for strategies, if it has one."""
+    own = capability(game, "duwang_agents", "strategy_agent")
+    return own and own.StrategyAgent
+
+
+def save(strategy: Strategy, game: GameSpec, facts: dict[str, Any], path: Path) -> None:
+    tensors = {
+        "keys": strategy.keys,
+        "starts": strategy.odds.indptr.astype(np.int32),
+        "actions": strategy.odds.indices.astype(np.int32),
+        "probabilities": strategy.odds.data.astype(np.float32),
+    }
+    about = facts | {"rules": strategy.rules}
+    checkpoints.save(checkpoints.Checkpoint(game.layout, tensors, about), path, FORMAT)
+
+
+def is_strategy(path: Path) -> bool:
+    try:
+        with safetensors.safe_open(path, "numpy") as file:
+            return json.loads(file.metadata()["duwang"])["format"].startswith("duwang-strategy/")
+    except Exception:  # it is then read as a checkpoint, which says what is wrong with it
+        return False
+
+
+def agent_from(path: Path, game: GameSpec) -> Any:
+    stored = checkpoints.read(path, FORMAT)
+    if stored.environment != game.layout:
+        raise InputError(
+            f"{path} is a strategy for {stored.environment}, not {game.layout}; "
+            "give the --game that was solved"
+        )
+    try:
+        keys, *parts = (stored.weights[n] for n in ("keys", "probabilities", "actions", "starts"))
+        odds = sparse.csr_array(tuple(parts), (len(keys), len(game.action_names)))
+        odds.check_format()
+        strategy = Strategy(dict(stored.training["rules"]), keys, odds)
+    except (KeyError, TypeError, ValueError) as error:
+        raise InputError(f"{path} is not a whole strategy: {error}") from None
+    return (remembering_agent(game) or StrategyAgent)(game, strategy)

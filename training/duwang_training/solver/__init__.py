@@ -1,0 +1,1 @@
+"""Exact answers for small games of two seats: equilibria and best responses."""

@@ -1,0 +1,200 @@
+"""Between agents and trees: an agent's policy at each information set, and the reverse."""
+
+import inspect
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from duwang_agents.strategy import Strategy, observation_keys, remembering_agent
+from duwang_env import InputError
+from duwang_env.core.driver import AgentDriver
+from duwang_env.core.seeds import derive
+from duwang_env.core.user_code import describe
+from duwang_training.jobs.progress import ProgressBar
+from duwang_training.solver.cfr import normalised
+from duwang_training.solver.tree import Tree
+
+_MEMORY = ("game_ids", "events")
+_BATCH, _FIRST_BATCH = 2048, 32  # a small first one soon shows that a slow agent is random
+_REPEATED_ANSWERS, _MOST_REPEATS = 256, 32  # a small batch is asked more often than twice
+_SLACK = 1e-3  # on probabilities that should sum to 1
+
+
+class _RandomAgentError(InputError):
+    pass
+
+
+def strategy_keys(tree: Tree, seat: int) -> np.ndarray:
+    """The key that a saved strategy has for each of a seat's information sets."""
+    own = tree.seats[seat]
+    if remembering_agent(tree.game):
+        return own.keys
+    return observation_keys(own.observations, own.masks)[own.views]
+
+
+def strategy_of(tree: Tree, policies: list[np.ndarray]) -> Strategy:
+    keys, tables = [], []
+    for index, (seat, policy) in enumerate(zip(tree.seats, policies, strict=True)):
+        shape = len(seat.keys), len(tree.game.action_names)
+        tables.append(sparse.csr_array((policy[1:], seat.sequences()), shape)[seat.sizes > 1])
+        keys.append(strategy_keys(tree, index)[seat.sizes > 1])
+    distinct, order = np.unique(np.concatenate(keys), return_index=True)
+    if len(distinct) < tree.information_sets:
+        raise InputError(
+            f"a strategy for {tree.game.name} cannot be saved: its observations do not hold all "
+            "that a player has seen, so an agent could not follow one"
+        )
+    return Strategy(tree.game.changes(), distinct, sparse.vstack(tables, "csr")[order])
+
+
+def policies_of(
+    tree: Tree, driver: AgentDriver, seed: int, bar: ProgressBar | None = None
+) -> list[np.ndarray]:
+    """An agent's policy in each seat. One with memory is asked only where its own play can lead,
+    and is taken to play uniformly elsewhere."""
+    agent = driver.agent
+    if isinstance(strategy := getattr(agent, "strategy", None), Strategy) and driver.built_in:
+        driver.reset(seed)
+        return [_looked_up(tree, seat, strategy) for seat in (0, 1)]
+
+    def ask(method: str) -> list[np.ndarray]:
+        return list(map(_Interview(tree, driver, method, seed, bar).policy, (0, 1)))
+
+    states_odds = callable(getattr(agent, "probabilities", None))
+    # Our agents take ids only for their luck. Another's `act` may know more than its odds show.
+    if states_odds and (driver.built_in or _memory(agent.probabilities) >= _memory(agent.act)):
+        return ask("probabilities")
+    try:
+        return ask("act")
+    except _RandomAgentError:
+        if not states_odds or driver.wants_events:
+            raise
+        return ask("probabilities")
+
+
+def _memory(method: Callable[..., Any]) -> set[str]:
+    return set(_MEMORY) & set(inspect.signature(method).parameters)
+
+
+def _looked_up(tree: Tree, seat: int, strategy: Strategy) -> np.ndarray:
+    own, keys, policy = tree.seats[seat], strategy_keys(tree, seat), [np.ones(1)]
+    for first in range(0, len(keys), _BATCH):
+        masks = own.masks[own.views[first : first + _BATCH]]
+        policy.append(strategy.probabilities(keys[first : first + _BATCH], masks)[masks])
+    return np.concatenate(policy)
+
+
+def _batches(items: np.ndarray) -> list[np.ndarray]:
+    return np.split(items, range(_FIRST_BATCH, len(items), _BATCH)) if len(items) else []
+
+
+class _Interview:
+    """Puts questions to one method of an agent: `probabilities` or `act`."""
+
+    def __init__(
+        self, tree: Tree, driver: AgentDriver, method: str, seed: int, bar: ProgressBar | None
+    ) -> None:
+        self._tree, self._driver, self._method, self._seed = tree, driver, method, seed
+        self._memory = _memory(getattr(driver.agent, method))
+        self._bar, self._resets, self._games, self._asked = bar, 0, 0, 0
+
+    def policy(self, seat: int) -> np.ndarray:
+        own = self._tree.seats[seat]
+        if self._memory:
+            return self._with_memory(seat)
+        odds = np.zeros(own.masks.shape)
+        for views in _batches(np.arange(len(odds))):
+            odds[views] = self._checked(seat, views[None], None)
+        return own.spread(odds)
+
+    def _with_memory(self, seat: int) -> np.ndarray:
+        """Memory cannot be copied, so each question is the end of a game told from its start."""
+        own = self._tree.seats[seat]
+        above = np.append(-1, own.sequences()[0])[own.parents]  # each set's previous one
+        weights, news = np.zeros(own.starts[-1]), np.empty(len(above), object)
+        level = np.flatnonzero(own.parents == 0)
+        while len(level):
+            reached = np.zeros(len(weights), np.bool_)
+            for sets in _batches(level):
+                if "events" in self._memory:
+                    news[sets] = np.fromiter(self._news(seat, sets), object)
+                story = [sets]
+                while above[story[0][0]] >= 0:
+                    story.insert(0, above[story[0]])
+                odds = self._checked(seat, own.views[story], news[story])
+                rows, actions = np.nonzero(own.masks[own.views[sets]])
+                offsets = np.arange(len(rows)) - np.searchsorted(rows, rows)
+                sequences = own.starts[sets[rows]] + offsets
+                weights[sequences] = odds[rows, actions]
+                reached[sequences] = odds[rows, actions] > 0
+            level = np.flatnonzero(reached[own.parents])
+        return normalised(own, weights)
+
+    def _news(self, seat: int, sets: np.ndarray) -> list[list[Any]]:
+        """What the seat has seen at each information set since its previous one."""
+        steps = list(self._tree.replay(self._tree.seats[seat].examples[sets]))
+        news: list[list[Any]] = [[] for _ in sets]
+        told = np.zeros(len(sets), np.bool_)
+        for nodes, rows, places, arrived in reversed(steps):
+            told[places[(nodes.movers[rows] == seat) & ~arrived]] = True
+            new = ~told[places]
+            for row, place in zip(rows[new].tolist(), places[new].tolist(), strict=True):
+                news[place][:0] = nodes.events(row, seat)
+        return news
+
+    def _checked(self, seat: int, views: np.ndarray, news: Any) -> np.ndarray:
+        """The odds at the end of some games. Moves must not change with the seed, id or order."""
+        odds, games = self._play(seat, views, news), views.shape[1]
+        repeats = min(max(_REPEATED_ANSWERS // games, 1), _MOST_REPEATS)
+        for repeat in range(repeats if self._method == "act" else 0):
+            order = np.random.default_rng(repeat).permutation(games)
+            again = self._play(seat, views[:, order], None if news is None else news[:, order])
+            if not np.array_equal(again, odds[order]):
+                wanted = ", ".join(["observations", "action_masks", *sorted(self._memory)[::-1]])
+                raise _RandomAgentError(
+                    f"{self._driver.name} plays at random: it made different moves in the same "
+                    f"situation. To be measured exactly it needs probabilities({wanted})"
+                )
+        self._asked += games
+        if self._bar:
+            self._bar.move_to(seat / 2, f"{self._asked:,} situations")
+        return odds
+
+    def _play(self, seat: int, views: np.ndarray, news: Any) -> np.ndarray:
+        """Show the agent new games, with a row of `views` for each decision in turn."""
+        own, driver = self._tree.seats[seat], self._driver
+        ids = self._games + np.arange(views.shape[1])
+        self._games, self._resets = self._games + len(ids), self._resets + 1
+        try:
+            driver.reset(derive(self._seed, "exact", self._resets))
+            for step, shown in enumerate(views):
+                extras: dict[str, Any] = (
+                    {"game_ids": ids.copy()} if "game_ids" in self._memory else {}
+                )
+                if "events" in self._memory:
+                    extras["events"] = list(map(list, news[step]))
+                odds = self._answer(own.observations[shown], own.masks[shown], extras)
+        except InputError:
+            raise
+        except (Exception, SystemExit) as error:
+            raise InputError(f"{driver.name} {describe(error)}") from error
+        return odds
+
+    def _answer(self, seen: np.ndarray, legal: np.ndarray, extras: dict[str, Any]) -> np.ndarray:
+        driver, masks = self._driver, legal.astype(np.int8)
+        if self._method == "act":
+            return driver._ask(seen, masks, extras)[:, None] == np.arange(masks.shape[1])
+        odds = np.asarray(driver.agent.probabilities(seen, masks, **extras), np.float64)
+        if odds.shape != legal.shape:
+            raise InputError(
+                f"{driver.name}.probabilities must give shape {legal.shape}, not {odds.shape}"
+            )
+        totals = (odds * legal).sum(axis=1, keepdims=True)
+        if not ((odds >= 0).all() and (abs(totals - 1) < _SLACK).all()):
+            raise InputError(
+                f"{driver.name}.probabilities must give numbers that are not negative, and that "
+                "sum to 1 over the legal actions"
+            )
+        return odds * legal / totals

@@ -1,0 +1,191 @@
+"""Solving a game: its value, an equilibrium, and the exact cost of losing a mechanic."""
+
+import math
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from duwang_agents import strategy
+from duwang_env import InputError, load_game
+from duwang_env.core.errors import one_of, real_number, unknown, whole_number
+from duwang_env.core.files import PathLike
+from duwang_env.core.spec import GameSpec
+from duwang_env.registry import DEFAULT, GameLike, needed_capability
+from duwang_training.jobs import progress as progress_bar
+from duwang_training.reports.folders import new_file
+from duwang_training.reports.results import Result
+from duwang_training.solver.cfr import Solver
+from duwang_training.solver.policies import strategy_of
+from duwang_training.solver.tree import Tree, build
+
+DEFAULT_TARGET, DEFAULT_ITERATIONS = 1e-4, 10_000
+_MEASURED_EVERY = 10  # iterations
+
+
+@dataclass(frozen=True)
+class Restricted:
+    mechanic: str
+    seat: int
+    unrestricted_value: float
+    cost: float  # in reward a game, to that seat
+
+
+@dataclass(frozen=True, kw_only=True)
+class SolveResult(Result):
+    """The result of `solve`.
+
+    Attributes:
+        value: The first seat's expected reward under the strategy that was found. The true value
+            lies between `-best_responses[1]` and `best_responses[0]`.
+        exploitability: The mean of `best_responses`. It is 0 for an exact equilibrium.
+        best_responses: The most that each seat can earn against the strategy.
+        information_sets: The situations that a player can tell apart, and has a choice in.
+        observations: How many different observations those have.
+        nodes: Those of the tree, but for moves and draws that can go only one way.
+        without: For a restricted game, the `mechanic`, the `seat`, the `unrestricted_value`, and
+            the `cost` to that seat in reward a game.
+        strategy: The strategy's file, which any tool takes as an agent.
+    """
+
+    FORMAT = "duwang-solution/1"
+
+    value: float
+    exploitability: float
+    best_responses: tuple[float, float]
+    target: float
+    iterations: int
+    information_sets: int
+    observations: int
+    nodes: int
+    without: Restricted | None
+    seconds: float
+    strategy: Path | None
+
+    def __str__(self) -> str:
+        high, low = self.best_responses[0], -self.best_responses[1]
+        lines = [
+            f"{self.nodes:,} nodes and {self.information_sets:,} information sets",
+            f"Value for the first player: {self.value:z.4f} (surely {low:z.4f} to {high:z.4f})",
+            f"Exploitability: {self.exploitability:.2g}, after {self.iterations:,} iterations and "
+            f"{self.seconds:.1f} s",
+        ]
+        if self.exploitability > self.target:
+            lines.append(f"That is short of the target, {self.target:g}; allow more --iterations.")
+        if lost := self.without:
+            low, high = self.game.reward_range
+            lines.append(
+                f"That is with seat {lost.seat} denied {lost.mechanic}, which costs it "
+                f"{lost.cost:z.4f} a game, or {100 * lost.cost / (high - low):z.1f} points of win "
+                f"rate. Unrestricted, the value is {lost.unrestricted_value:z.4f}."
+            )
+        return "\n".join([*lines, f"Strategy: {self.strategy}"] if self.strategy else lines)
+
+
+def solve(
+    out: PathLike | None = None,
+    *,
+    game: GameLike = DEFAULT,
+    rules: Any = None,
+    without: str | None = None,
+    seat: int | None = None,
+    target: float = DEFAULT_TARGET,
+    iterations: int = DEFAULT_ITERATIONS,
+    max_nodes: int | None = None,
+    progress: bool = False,
+) -> SolveResult:
+    """Find the value and an equilibrium of a small zero-sum game of two seats.
+
+    Args:
+        out: A new file to save the strategy in.
+        game: Duwang or an OpenSpiel game, as `duwang_env.load_game` takes it.
+        rules: The game's rules, or a dict of changes from its defaults.
+        without: A mechanic, such as "links", that one seat may not use. Both seats know it.
+        seat: That seat: 0 or 1.
+        target: Stop at this exploitability.
+        iterations: Stop after this many in any case.
+        max_nodes: Refuse a larger tree: by default 100 million, or 2 million for OpenSpiel.
+        progress: Show progress bars.
+
+    Returns:
+        The value, the exploitability reached and the size of the game.
+
+    Raises:
+        InputError: If the game is too large or of another kind, with the reason.
+
+    Example:
+        >>> tiny = dict(deck="S3 S4 H3 SJ", start_hp=2, max_turns=2, first_hand=2, second_hand=2)
+        >>> solve(rules=tiny | dict(refill_to=2, trim_to=2, hand_limit=2)).exploitability < 0.001
+        True
+    """
+    clock, spec = time.monotonic(), load_game(game, rules=rules)
+    target, iterations = real_number("target", target), whole_number("iterations", iterations, 1)
+    restriction = _restriction(spec, without, seat)
+    file = None if out is None else new_file(out)
+    tree = build(spec, max_nodes, progress)
+    solver, restricted = Solver(tree), None
+    if file:
+        strategy_of(tree, solver.average())  # if it cannot be saved, say so now
+    value, responses = converge(solver, target, iterations, progress)
+    if without is not None and seat is not None:
+        solver, unrestricted = Solver(tree, allowed_by(tree, restriction, seat)), value
+        value, responses = converge(solver, target, iterations, progress)
+        restricted = Restricted(without, seat, unrestricted, (unrestricted - value) * (-1) ** seat)
+    exploitability = max(sum(responses) / 2, 0.0)
+    if file:
+        facts = {"value": value, "exploitability": exploitability, "without": without, "seat": seat}
+        strategy.save(strategy_of(tree, solver.average()), spec, facts, new_file(file))
+    return SolveResult(
+        game=spec,
+        seed=0,
+        value=value,
+        exploitability=exploitability,
+        best_responses=responses,
+        target=target,
+        iterations=solver.iterations,
+        information_sets=tree.information_sets,
+        observations=sum(int((each.masks.sum(axis=1) > 1).sum()) for each in tree.seats),
+        nodes=tree.nodes,
+        without=restricted,
+        seconds=time.monotonic() - clock,
+        strategy=file,
+    )
+
+
+def _restriction(game: GameSpec, without: str | None, seat: int | None) -> Any:
+    if (without is None) != (seat is None):
+        raise InputError("without and seat go together: the mechanic, and who may not use it")
+    if without is None:
+        return None
+    one_of("seat", seat, (0, 1))
+    known = needed_capability(game, "duwang_training.games", "restrictions", "without").RESTRICTIONS
+    if not isinstance(without, str) or without not in known:
+        raise unknown("mechanic", without, known)
+    return known[without]
+
+
+def allowed_by(tree: Tree, restriction: Any, seat: int) -> list[np.ndarray]:
+    """The sequences that each seat may use when one of them is restricted."""
+    allowed, own = [np.ones(each.starts[-1], np.bool_) for each in tree.seats], tree.seats[seat]
+    allowed[seat] = own.spread(restriction.narrow(own.observations, own.masks).masks) != 0
+    return allowed
+
+
+def converge(
+    solver: Solver, target: float, iterations: int, progress: bool = False
+) -> tuple[float, tuple[float, float]]:
+    """Iterate to the target, and give the value and each seat's best response."""
+    with progress_bar.bar("solving", 1, shown=progress) as bar:
+        while True:
+            for _ in range(min(_MEASURED_EVERY, iterations - solver.iterations)):
+                solver.iterate()
+            value, responses = solver.measure()
+            reached = sum(responses) / 2
+            done = reached <= target or solver.iterations == iterations
+            # Exploitability falls roughly with the square of the iterations.
+            share = 1 if done else max(solver.iterations / iterations, math.sqrt(target / reached))
+            bar.move_to(share, f"exploitability {reached:.2g}")
+            if done:
+                return value, responses
