@@ -63,3 +63,8 @@ class Unreadable:
 
 
 shared = RaisesInBatches()
+
+
+def sleeps(observation, mask):
+    """For any game."""
+    time.sleep(600)

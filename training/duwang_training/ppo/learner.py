@@ -22,16 +22,19 @@ class Learner:
     settings: Any = Settings(
         games=128,
         minibatch=512,
-        learning_rate=1e-3,
+        learning_rate=1.5e-3,
         kept_share=1,
         gae_lambda=0.95,
+        clip_range=0.1,
         entropy_start=0.3,
-        entropy_end=0.05,
+        entropy_end=0.1,
         width=128,
         epochs=2,
     )
     # A best response has no need to mix its play, and a warm start must not be shaken loose.
-    response_settings: Any = dataclasses.replace(settings, entropy_start=0.05, entropy_end=0.001)
+    response_settings: Any = dataclasses.replace(
+        settings, clip_range=0.2, entropy_start=0.05, entropy_end=0.001
+    )
     warm_settings: Any = dataclasses.replace(response_settings, learning_rate=3e-4)
     unused_settings: tuple[str, ...] = ("suit_width", "matrix_learning_rate")
 

@@ -1,0 +1,96 @@
+"""Training on games that are not ours, against answers that we did not make."""
+
+import json
+
+import pyspiel
+import pytest
+from open_spiel.python import policy
+from open_spiel.python.algorithms import exploitability
+
+import toy_games
+from duwang_agents import load
+from duwang_env import InputError
+from duwang_training import Settings, exploit, match, train
+from helpers import FirstLegal, duwang
+
+KUHN = "openspiel:kuhn_poker"
+QUICK = {"evaluations": 1, "evaluation_deals": 10}
+TINY = QUICK | {"games": 8, "rollout_steps": 8, "minibatch": 32, "width": 8}
+
+
+def test_self_play_nears_the_equilibrium_of_kuhn_poker(tmp_path):
+    agent = load(train(tmp_path, game=KUHN, steps=400_000, settings=QUICK).checkpoint, game=KUHN)
+    table = policy.TabularPolicy(game := pyspiel.load_game("kuhn_poker"))
+    seen = [state.information_state_tensor() for state in table.states]
+    table.action_probability_array[:] = agent.probabilities(seen, table.legal_actions_mask)
+    assert exploitability.exploitability(game, table) < 0.05
+
+
+def test_the_best_response_to_always_folding_wins_the_ante_every_game(tmp_path):
+    result = exploit(FirstLegal(), tmp_path, game=KUHN, steps=20_000, games=400)
+    assert result.mean_reward.value == 1 and result.lower_bound > 0.45
+
+
+def test_at_a_table_a_responder_takes_one_seat_and_is_measured_by_its_lead(tmp_path):
+    rules = {"players": 3, "prize": 0}
+    result = exploit("random", tmp_path, game=toy_games.Heap, rules=rules, steps=12_000, games=300)
+    assert result.lower_bound == result.lead.low > 0.15
+    stored = json.loads((tmp_path / "exploit.json").read_text())
+    assert stored["format"] == "duwang-table-exploit/1" and stored["rules"] == rules
+
+
+def test_every_seat_of_a_table_learns_from_its_own_rewards(tmp_path):
+    table = {"game": toy_games.Heap, "rules": {"players": 3, "prize": 0}}
+    run = train(tmp_path, steps=25_000, settings=QUICK, **table)
+    result = match(f"{run.checkpoint}+greedy", "random", games=300, **table)
+    assert all(
+        a.value > b.value for a, b in zip(result.by_seat, result.baseline_by_seat, strict=True)
+    )
+    assert result.mean_reward.low > result.baseline_mean_reward.high
+
+
+def test_a_run_resumes_with_its_own_rules_and_fits_only_its_own_game(tmp_path):
+    train(tmp_path, game=KUHN, rules={"players": 3}, steps=64, settings=TINY)
+    resumed = train(tmp_path, game=KUHN, steps=128, settings={"width": 8}, resume=True)
+    assert (resumed.steps, resumed.rules) == (128, {"players": 3})
+    for options, cause in [
+        ({}, "trained on openspiel:kuhn_poker, not duwang_v0"),
+        ({"game": KUHN, "rules": {"players": 4}}, "keeps its rules"),
+        ({"game": KUHN, "settings": {"width": 9}}, "keeps its settings"),
+    ]:
+        with pytest.raises(InputError, match=cause):
+            train(tmp_path, resume=True, **options)
+    with pytest.raises(InputError, match="this game and its rules need"):
+        load(tmp_path, game=KUHN)
+
+
+def test_a_setting_that_the_network_would_ignore_is_refused(tmp_path):
+    with pytest.raises(InputError, match="no use for suit_width"):
+        train(tmp_path, game=KUHN, settings=Settings(suit_width=8))
+
+
+@pytest.mark.parametrize(
+    "game",
+    [("pettingzoo.classic.tictactoe_v3:env",), ("kingdom-war", "--seats=3", "--set=max_turns=4")],
+)
+def test_the_commands_train_an_agent_rate_it_and_answer_it(game, tmp_path):
+    run, small = tmp_path / "run", [f"--setting={name}={value}" for name, value in TINY.items()]
+    for command in (
+        ("train", "--steps", 64, "--out", run, *small),
+        ("tournament", run, "--games", 12, "--out", tmp_path / "rated"),
+        (
+            "exploit",
+            run,
+            "--start",
+            run,
+            "--steps",
+            64,
+            "--games",
+            6,
+            "--out",
+            tmp_path / "best",
+            *small,
+        ),
+    ):
+        code, out, err = duwang(*command, "--game", *game)
+        assert code == 0 and str(tmp_path) in out, err
