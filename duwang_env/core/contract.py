@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from duwang_env.core.errors import InputError
-from duwang_env.core.spec import FORFEIT, NO_MOVER, GameSpec
+from duwang_env.core.spec import FORFEIT, NO_MOVER, GameSpec, play_at_random
 
 _MOST_MOVES = 1_000_000
 
@@ -42,12 +42,13 @@ def _transcripts(game: GameSpec, seed: int, deals: np.ndarray) -> list[list[Any]
         legal = map(np.flatnonzero, masks)
         batch.play(live, np.array([chooser[r].choice(a) for r, a in zip(live, legal, strict=True)]))
     returns, (low, high) = batch.returns(rows), game.reward_range
-    _expect(returns.shape == (len(rows), game.seats), game, "every seat must have a reward")
+    whole = returns.shape == (len(rows), game.seats) and np.isfinite(returns).all()
+    _expect(whole, game, "every seat must have a finite reward")
     _expect(
-        ((low <= returns) & (returns <= high)).all(),
+        ((low <= returns) & (returns <= high)).all() or not game.range_is_stated,
         game,
         f"a game's rewards came to between {returns.min():g} and {returns.max():g}, outside "
-        f'{low:g} to {high:g}; state their range, for PettingZoo as metadata["reward_range"]',
+        f"its stated range of {low:g} to {high:g}",
     )
     for row, truncated in enumerate(batch.truncated(rows)):
         record = json.dumps(batch.record(row)) if game.has_records else None
@@ -62,12 +63,9 @@ def _check_forfeit(game: GameSpec, seed: int, deals: int) -> None:
     _expect(len(rows), game, "a game must ask somebody to move")
     seats = batch.movers(rows)
     batch.play(rows, np.full(len(rows), FORFEIT))
-    while len(live := rows[batch.movers(rows) != NO_MOVER]):
-        _expect(
-            (batch.movers(rows) != seats).all(), game, "a seat that forfeits is not asked again"
-        )
-        masks = batch.observe(live)[1]
-        batch.play(live, ((1 + chooser.random(masks.shape)) * masks).argmax(axis=1))
+    asked = play_at_random(batch, rows, chooser)
+    again = asked.intersection(zip(rows.tolist(), seats.tolist(), strict=True))
+    _expect(not again, game, "a seat that forfeits must not be asked again")
     won = game.wins(batch.returns(rows))[np.arange(len(rows)), seats]
     _expect(not won.any(), game, "a seat that forfeits must not win")
 

@@ -1,6 +1,7 @@
 """Any turn-based PettingZoo AEC environment with discrete actions, as a game."""
 
 import functools
+import json
 from collections.abc import Callable, Mapping
 from typing import Any, Self, TypeVar
 
@@ -10,10 +11,11 @@ from pettingzoo import AECEnv, ParallelEnv
 
 from duwang_env.core.errors import InputError
 from duwang_env.core.objects import GameObject, ObjectBatch
-from duwang_env.core.spec import NO_MOVER, GameSpec
+from duwang_env.core.spec import NO_MOVER, GameSpec, play_at_random
 from duwang_env.core.user_code import describe
 
 MAX_MOVES = 10_000  # a longer game is truncated, so that two stubborn agents cannot hang a match
+_SAMPLE_GAMES = 32
 _MASK = "action_mask"
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -49,6 +51,13 @@ class PettingZooSpec(GameSpec):
 
     def __init__(self, make: Callable[..., Any], name: str, rules: Mapping[str, Any]) -> None:
         self._make, self.name, self.rules = make, name, dict(rules)
+        try:
+            self._changes = json.loads(json.dumps(self.rules, allow_nan=False))
+        except (TypeError, ValueError) as error:
+            raise InputError(
+                f"the rules of {name} are stored with its results, and so must be plain data; "
+                f"bind other arguments with functools.partial ({error})"
+            ) from None
         self._describe()
 
     @_blames_the_game
@@ -70,7 +79,10 @@ class PettingZooSpec(GameSpec):
                 self._refuse(f"its actions are {kind}, and must be Discrete")
         self.environment = f"pettingzoo:{metadata.get('name') or type(env.unwrapped).__name__}"
         self.action_names = tuple(map(str, range(max(int(each.n) for each in self.actions))))
-        self.reward_range = tuple(metadata.get("reward_range", self.reward_range))
+        self.range_is_stated = "reward_range" in metadata
+        if self.range_is_stated:
+            low, high = map(float, metadata["reward_range"])
+            self.reward_range = low, high
         self.views = [env.observation_space(agent) for agent in self.agents]
         seen = [_without_mask(space)[0] for space in self.views]
         alike = all(type(each) is type(seen[0]) and each.shape == seen[0].shape for each in seen)
@@ -83,6 +95,17 @@ class PettingZooSpec(GameSpec):
 
     def _refuse(self, reason: str) -> None:
         raise InputError(f"{self.name} does not fit: {reason}")
+
+    @functools.cached_property
+    def reward_range(self) -> tuple[float, float]:  # type: ignore[override]
+        """If the game states none, that of some random games, and at least -1 to 1."""
+        batch, rows = self.batch(_SAMPLE_GAMES), np.arange(_SAMPLE_GAMES)
+        batch.deal(rows, 0)
+        play_at_random(batch, rows, np.random.default_rng(0))
+        return float(batch.returns(rows).min(initial=-1)), float(batch.returns(rows).max(initial=1))
+
+    def changes(self) -> dict[str, Any]:
+        return dict(self._changes)
 
     def with_rules(self, rules: Any) -> Self:
         return type(self)(self._make, self.name, rules)

@@ -56,6 +56,16 @@ class GameBatch(ABC):
         return None
 
 
+def play_at_random(batch: GameBatch, rows: np.ndarray, random: np.random.Generator) -> set[Any]:
+    """Finish the games with uniformly random moves. It gives each row and seat that moved."""
+    asked: set[Any] = set()
+    while len(rows := rows[batch.movers(rows) != NO_MOVER]):
+        asked.update(zip(rows.tolist(), batch.movers(rows).tolist(), strict=True))
+        masks = batch.observe(rows)[1]
+        batch.play(rows, ((1 + random.random(masks.shape)) * masks).argmax(axis=1))
+    return asked
+
+
 class GameSpec(ABC):
     """A game under one set of rules. It never changes."""
 
@@ -65,7 +75,8 @@ class GameSpec(ABC):
     rules: Any  # what an agent's `reset` is given
     observation_space: Box
     action_names: tuple[str, ...]
-    reward_range: tuple[float, float] = (-1.0, 1.0)
+    reward_range: tuple[float, float] = (-1.0, 1.0)  # of a seat's rewards over a game
+    range_is_stated = True  # if not, it is a guess
     has_records = False
 
     folder: str | None = None  # the name of the game's own package in each layer

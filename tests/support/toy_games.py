@@ -83,6 +83,12 @@ class Unseeded(Heap):
 class Understated(Heap):
     def __init__(self):
         super().__init__()
+        self.metadata["reward_range"] = (-1, 1)
+
+
+class Unstated(Heap):
+    def __init__(self):
+        super().__init__()
         del self.metadata["reward_range"]
 
 

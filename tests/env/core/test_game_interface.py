@@ -31,6 +31,7 @@ ROW = np.array([0])
         (toy_games.Heap, {"mask": "info"}),
         (toy_games.Heap, {"mask": None}),
         (toy_games.Lopsided, None),
+        (toy_games.Unstated, None),
     ],
 )
 def test_every_game_keeps_the_contract(game, rules):
@@ -41,7 +42,7 @@ def test_every_game_keeps_the_contract(game, rules):
     ("game", "rule"),
     [
         (toy_games.Unseeded, "a seed must repeat a game"),
-        (toy_games.Understated, "outside -1 to 1; state their range"),
+        (toy_games.Understated, "outside its stated range of -1 to 1"),
         (toy_games.Broken, r"the game Broken raised KeyError: 'stones' \(toy_games.py, line"),
     ],
 )
@@ -64,6 +65,7 @@ def test_a_game_that_breaks_the_contract_is_told_how(game, rule):
         (toy_games.Continuous, None, "actions are continuous"),
         (toy_games.Heap, {"players": 1}, "fewer than two players"),
         (toy_games.Heap, {"colour": 1}, "unexpected keyword argument 'colour'"),
+        (toy_games.Heap, {"prize": object()}, "must be plain data"),
         (toy_games.Heap, 5, "are a dict"),
         (dict, None, "gives a dict, not a PettingZoo AEC environment"),
         ("toy_games:Absent", None, "cannot import"),
@@ -114,6 +116,12 @@ def test_a_forfeit_ends_a_game_of_two_and_a_larger_table_plays_on():
         asked.append(mover)
         table.play(ROW, np.array([0]))
     assert set(asked) == {1, 2} and table.returns(ROW)[0, 0] == 0 < table.returns(ROW)[0, 1]
+
+
+def test_a_range_of_rewards_that_is_not_stated_is_found_by_random_play():
+    low, high = load_game(toy_games.Unstated).reward_range
+    assert low == -1 and 10 <= high <= 14
+    assert load_game("pettingzoo.classic.tictactoe_v3:env").reward_range == (-1, 1)
 
 
 def test_a_game_that_would_never_end_is_truncated(monkeypatch):

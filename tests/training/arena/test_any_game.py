@@ -10,6 +10,7 @@ from open_spiel.python.algorithms import expected_game_score
 
 import toy_games
 from duwang_env import InputError, kingdom_war_v0
+from duwang_env.core.errors import notice
 from duwang_training import match, tournament
 from helpers import FirstLegal, duwang
 
@@ -144,3 +145,9 @@ def test_a_tool_says_what_a_game_lacks(work, cause, tmp_path):
     with pytest.raises(InputError, match=cause):
         work(tmp_path / "out")
     assert not list(tmp_path.iterdir())
+
+
+def test_workers_that_cannot_be_used_are_not_dropped_in_silence(capsys):
+    notice.cache_clear()
+    match(Greedy(), "random", game=KUHN, games=4, workers=2)
+    assert "played in this process" in capsys.readouterr().err

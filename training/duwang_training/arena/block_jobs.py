@@ -10,6 +10,11 @@ from duwang_training.arena.outcomes import Outcomes
 from duwang_training.arena.schedule import Recorder, Schedule
 from duwang_training.jobs.job import Job
 
+PLAYED_HERE = (
+    "games with your own code in them, a move timeout or luck cut out are played in this "
+    "process, and not on workers or Ray"
+)
+
 
 @dataclass(frozen=True)
 class Block:

@@ -1,22 +1,22 @@
 """One agent against another."""
 
 import dataclasses
-import itertools
 import secrets
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 from duwang_agents import Agent
 from duwang_env import InputError, load_game
-from duwang_env.core.errors import real_number, whole_number
+from duwang_env.core.errors import notice, real_number, whole_number
 from duwang_env.core.files import PathLike
 from duwang_env.core.seeds import derive
 from duwang_env.registry import DEFAULT, GameLike, needed_capability
-from duwang_training.arena.block_jobs import Block, block_job, can_travel
+from duwang_training.arena.block_jobs import PLAYED_HERE, Block, block_job, can_travel
 from duwang_training.arena.guarded import FaultCounts, GuardedAgent
 from duwang_training.arena.outcomes import Outcomes, RunningOutcomes
-from duwang_training.arena.schedule import Schedule, blocks, match_lineups
+from duwang_training.arena.schedule import Advance, Schedule, blocks, match_lineups
 from duwang_training.arena.scoring import (
     Score,
     TableScore,
@@ -31,7 +31,7 @@ from duwang_training.reports.results import Result
 from duwang_training.stats import sprt as sequential
 from duwang_training.stats.intervals import Estimate
 
-_SPRT_DEALS = 50_000
+_SPRT_DEALS, _LARGEST_SPRT_BLOCK = 50_000, 2048
 _JOBS_AT_ONCE = 4096  # bounds memory
 _VERDICTS = {
     "better": "{0} is better.",
@@ -190,17 +190,24 @@ def match(
                 spec, "duwang_training.games", "variance_reduction", "cut_luck"
             )
             meter = luck.LuckMeter([one.agent, other.agent], derive(seed, "luck"))
+        threads = workers is None and ray is None and can_use_threads(sides)
+        on_workers = jobs if can_travel(sides) and not (threads or meter) else None
+        if not (threads or on_workers) and (ray or (workers or 1) > 1):
+            notice(PLAYED_HERE)
         if sprt:
-            for block in sequential.growing_blocks(deals, spec.block_deals):
-                total.add(schedule.play_block(sides, block, advance=advance))
+            for some in sequential.growing_blocks(deals, _LARGEST_SPRT_BLOCK):
+                for outcomes in _played(schedule, sides, some, on_workers, advance):
+                    total.add(outcomes)
                 so_far = total.total()
                 tested = sequential.anytime_interval(deal_scores(spec, so_far), so_far.counts)
                 test = SequentialTest(margin, sequential.verdict(tested, margin / scale))
                 if test.verdict != "undecided":
                     break
+        elif threads and not meter:
+            for outcomes in play_threaded(schedule, sides, deals, advance):
+                total.add(outcomes)
         else:
-            threads = workers is None and ray is None
-            for outcomes in _fixed_match(schedule, sides, deals, jobs, meter, threads):
+            for outcomes in _played(schedule, sides, range(deals), on_workers, advance, meter):
                 total.add(outcomes)
         conduct = one.take_faults(), other.take_faults()
     figures = score(spec, total.total())
@@ -222,29 +229,29 @@ def match(
     )
 
 
-def _fixed_match(
+def _played(
     schedule: Schedule,
     sides: Sequence[GuardedAgent],
-    deals: int,
-    jobs: Pool,
-    meter: Any,
-    threads: bool,
+    deals: range,
+    jobs: Pool | None,
+    advance: Advance,
+    meter: Any = None,
 ) -> Iterator[Outcomes]:
-    """The outcomes of each block, played in threads, on workers or here, as the agents allow."""
-    if threads and not meter and can_use_threads(sides):
-        yield from play_threaded(schedule, sides, deals, jobs.bar.advance)
-    elif not meter and can_travel(sides):
-        size = max(int(schedule.game.job_deals / max(side.slowdown for side in sides) ** 0.5), 1)
-        waiting = (block_job(schedule, sides, block) for block in blocks(deals, size))
-        jobs.expect(block_job(schedule, sides, range(deals)).effort)
-        while some := list(itertools.islice(waiting, _JOBS_AT_ONCE)):
-            for block in map(Block.of, map(jobs.results(some).get, some)):  # type: ignore[arg-type]
-                for side, faults in zip(sides, block.faults, strict=True):
-                    side.faults += faults
-                yield block.outcomes
-    else:
-        for some_deals in blocks(deals, schedule.game.block_deals):
-            outcomes = schedule.play_block(sides, some_deals, meter, jobs.bar.advance)
+    """The outcomes of each block of `deals`, played as `jobs`, or without any in this process."""
+    if jobs is None:
+        for some in blocks(len(deals), schedule.game.block_deals):
+            outcomes = schedule.play_block(sides, deals[some.start : some.stop], meter, advance)
             if meter:
                 meter.add(deal_scores(schedule.game, outcomes))
             yield outcomes
+        return
+    # Smaller blocks for slow agents, so that the workers share them and the progress bar moves.
+    size = max(int(schedule.game.job_deals / max(side.slowdown for side in sides) ** 0.5), 1)
+    parts = (deals[some.start : some.stop] for some in blocks(len(deals), size))
+    jobs.expect(block_job(schedule, sides, deals).effort)
+    while batch := [block_job(schedule, sides, each) for each in islice(parts, _JOBS_AT_ONCE)]:
+        results = jobs.results(batch)
+        for block in (Block.of(results[job]) for job in batch):
+            for side, faults in zip(sides, block.faults, strict=True):
+                side.faults += faults
+            yield block.outcomes

@@ -11,10 +11,11 @@ import numpy as np
 from duwang_agents import Agent
 from duwang_agents.players import players_of
 from duwang_env import InputError, load_game
-from duwang_env.core.errors import whole_number
+from duwang_env.core.errors import notice, whole_number
 from duwang_env.core.files import PathLike, write_atomically
 from duwang_env.core.spec import GameSpec
 from duwang_env.registry import DEFAULT, GameLike, needed_capability
+from duwang_training.arena.block_jobs import PLAYED_HERE, can_travel
 from duwang_training.arena.block_store import BlockStore, Pair
 from duwang_training.arena.guarded import GuardedAgent
 from duwang_training.arena.round_robin import RoundRobin, pair_lineups, pairing
@@ -113,6 +114,8 @@ def tournament(
         jobs = stack.enter_context(pool("playing", workers, ray, progress=progress))
         store = BlockStore(stack.enter_context(claimed(folder, resume=resume)), plan, resume=resume)
         jobs.bar.say_how_to_resume(folder)
+        if (ray or (workers or 1) > 1) and not can_travel(field):
+            notice(PLAYED_HERE)
         schedule = Schedule(spec, seed, lineups, trusted=trust)
         outcomes, points, faults = RoundRobin(field, names, schedule, records, store).play(
             pairs, deals, jobs

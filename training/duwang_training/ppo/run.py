@@ -173,8 +173,8 @@ class Run:
             ("seed", seed, state.seed),
             (
                 "rules",
-                None if rules is None and not asked.changes() else asked.rules,
-                self.game.rules,
+                None if rules is None and not asked.changes() else asked.changes(),
+                self.game.changes(),
             ),
             ("settings", given or None, state.settings),
         ):
