@@ -8,11 +8,8 @@ from typing import Annotated, Any
 from typer import Option
 
 from duwang_env import InputError, load_game
-from duwang_env.core.errors import one_of
 from duwang_env.core.errors import printable as printable
 from duwang_env.core.files import read_mapping
-from duwang_env.duwang_v0 import Rules
-from duwang_env.kingdom_war_v0 import Content, Options
 from duwang_env.registry import GAMES
 
 AGENT = (
@@ -108,35 +105,6 @@ def _typed(text: str) -> Any:
         return json.loads({"True": "true", "False": "false", "None": "null"}.get(text, text))
     except (ValueError, RecursionError):
         return text
-
-
-def rules_from(file: Path | None, changes: list[str] | None) -> Rules | None:
-    if file is None and not changes:
-        return None
-    fields: dict[str, object] = {} if file is None else dict(Rules.load(file).changes())
-    return Rules.from_dict(fields | assignments("--set", changes))
-
-
-def is_war(game: str, seats: int | None, content: Path | None) -> bool:
-    one_of("--game", game, list(GAMES))
-    if game == "duwang":
-        refuse_with("Duwang; add --game kingdom-war", seats=seats, content=content)
-    return game != "duwang"
-
-
-def war_setup(
-    file: Path | None, changes: list[str] | None, seats: int | None, content: Path | None
-) -> dict[str, Any]:
-    """Kingdom War's `options` and `content`. The first is None if nothing sets one."""
-    fields = Options.load(file).changes() if file else {}
-    given = assignments("--set", changes)
-    if seats is not None and given.get("seats", str(seats)) != str(seats):
-        raise InputError(f"--seats {seats} and --set seats={given['seats']} disagree")
-    fields |= given | ({} if seats is None else {"seats": seats})
-    return {
-        "options": Options.from_dict(fields) if fields or file else None,
-        "content": Content.standard().extended(content) if content else None,
-    }
 
 
 def assignments(option: str, changes: list[str] | None) -> dict[str, str]:

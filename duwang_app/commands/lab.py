@@ -2,22 +2,32 @@
 
 import re
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Argument, Option
 
 import duwang_training
 from duwang_app import options
 from duwang_app.commands import command, report
-from duwang_app.options import assignments, is_war, refuse_with, rules_from, war_setup
-from duwang_training import kingdom_war
-from duwang_training.games.duwang.restrictions import RESTRICTIONS
+from duwang_app.options import assignments, game_from
+from duwang_env import load_game
+from duwang_training.lab.game_lab import lab_of
 
 Preset = Annotated[str, Option(help="quick, or full: more seeds, steps and games.")]
-Seeds = Annotated[int | None, Option(help="Training seeds, in place of the preset's.")]
+Seeds = Annotated[int | None, Option(help="Training seeds, 2 to 1,000, in place of the preset's.")]
 Steps = Annotated[int | None, Option(help="Decisions of retraining for each seed.")]
-Games = Annotated[int | None, Option(help="Games in each of a seed's main matches.")]
-Start = Annotated[str, Option(help="The shipped agent or checkpoint that is retrained.")]
+Games = Annotated[
+    int | None,
+    Option(
+        help="Games in each of a seed's main matches, up to 100,000. "
+        "For kingdom-war, in all, up to 1,000,000."
+    ),
+]
+Start = Annotated[
+    str | None, Option(help="The shipped agent or checkpoint that is retrained; champion.")
+]
+LabGame = Annotated[str, Option("--game", help="The game. Of ours, this works for duwang.")]
+_MECHANICS = ", ".join(lab_of(load_game()).restrictions)
 
 
 @command("duwang balance --set potion_heal=1 --out runs/weak-potions")
@@ -30,16 +40,12 @@ def balance(
     preset: Preset = "quick",
     mechanics: Annotated[
         list[str] | None,
-        Option(
-            "--mechanic", help=f"Retrain under this bar. Repeatable: {', '.join(RESTRICTIONS)}."
-        ),
+        Option("--mechanic", help=f"Retrain without this. Repeatable: {_MECHANICS}."),
     ] = None,
     seeds: Seeds = None,
     steps: Steps = None,
     games: Games = None,
-    start: Annotated[
-        str | None, Option(help="The shipped agent or checkpoint that is retrained; champion.")
-    ] = None,
+    start: Start = None,
     seed: options.Seed = 0,
     out: options.RunFolder = None,
     workers: options.Workers = None,
@@ -60,20 +66,26 @@ def balance(
     The quick preset takes about 10 minutes on 2 cores, and the full one under 2 hours. To
     resume, run the same command again. For kingdom-war it reports who wins, with no retraining.
     """
-    study: dict[str, Any] = {"preset": preset, "games": games, "seed": seed}
-    study |= {"workers": workers, "ray": ray, "progress": True}
-    if is_war(game, seats, content):
-        unused = {"control": control, "seeds": seeds, "steps": steps, "start": start}
-        refuse_with("--game kingdom-war", mechanic=mechanics or None, **unused)
-        study |= war_setup(rules, changes, seats, content)
-        study |= {"agent": agent or "heuristic", "draft": draft or "random"}
-        report(as_json, kingdom_war.balance, out, **study)
-    else:
-        refuse_with("Duwang, whose agent is --start", agent=agent)
-        refuse_with("Duwang; add --game kingdom-war", draft=draft)
-        study |= {"rules": rules_from(rules, changes), "control": rules_from(control, None)}
-        study |= {"mechanics": mechanics or None, "seeds": seeds, "steps": steps}
-        report(as_json, duwang_training.balance, out, start=start or "champion", **study)
+    setup = game_from(game, rules, changes, seats, content)
+    report(
+        as_json,
+        duwang_training.balance,
+        out,
+        **setup,
+        control=control and setup["game"].read_rules(control),
+        preset=preset,
+        mechanics=mechanics or None,
+        seeds=seeds,
+        steps=steps,
+        games=games,
+        start=start,
+        agent=agent,
+        draft=draft,
+        seed=seed,
+        workers=workers,
+        ray=ray,
+        progress=True,
+    )
 
 
 def _grid(axes: list[str]) -> dict[str, list[str]] | Path:
@@ -88,7 +100,10 @@ def _grid(axes: list[str]) -> dict[str, list[str]] | Path:
 @command("duwang sweep potion_heal=1,2,3 finisher_min_hits=2,3")
 def sweep(
     grid: Annotated[
-        list[str], Argument(metavar="FIELD=V1,V2...", help="Fields and their values, or one file.")
+        list[str],
+        Argument(
+            metavar="FIELD=V1,V2...", help="Fields and values, or one file; 256 points at most."
+        ),
     ],
     rules: options.RulesFile = None,
     changes: options.Changes = None,
@@ -96,11 +111,12 @@ def sweep(
     seeds: Seeds = None,
     steps: Steps = None,
     games: Games = None,
-    start: Start = "champion",
+    start: Start = None,
     seed: options.Seed = 0,
     out: options.RunFolder = None,
     workers: options.Workers = None,
     ray: options.Ray = None,
+    game: LabGame = "duwang",
     as_json: options.AsJson = False,
 ) -> None:
     """Retrain at every point of a grid of rules, and plot the main metrics."""
@@ -109,7 +125,7 @@ def sweep(
         duwang_training.sweep,
         _grid(grid),
         out,
-        rules=rules_from(rules, changes),
+        **game_from(game, rules, changes, None, None),
         preset=preset,
         seeds=seeds,
         steps=steps,
@@ -128,15 +144,18 @@ def tune(
     rules: options.RulesFile = None,
     changes: options.Changes = None,
     preset: Preset = "quick",
-    trials: Annotated[int | None, Option(help="Variants to try; 64, or 160 if full.")] = None,
+    trials: Annotated[
+        int | None, Option(help="Variants to try, up to 10,000; 64, or 160 if full.")
+    ] = None,
     seeds: Seeds = None,
     steps: Steps = None,
     games: Games = None,
-    start: Start = "champion",
+    start: Start = None,
     seed: options.Seed = 0,
     out: options.RunFolder = None,
     workers: options.Workers = None,
     ray: options.Ray = None,
+    game: LabGame = "duwang",
     as_json: options.AsJson = False,
 ) -> None:
     """Find the smallest rule change that meets the goals, and write it as a rules file."""
@@ -145,7 +164,7 @@ def tune(
         duwang_training.tune,
         goals,
         out,
-        rules=rules_from(rules, changes),
+        **game_from(game, rules, changes, None, None),
         preset=preset,
         trials=trials,
         seeds=seeds,

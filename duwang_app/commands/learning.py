@@ -7,8 +7,9 @@ from typer import Option
 import duwang_training
 from duwang_app import options
 from duwang_app.commands import command, report
-from duwang_app.options import assignments, game_from, rules_from
-from duwang_training.games.duwang.study import DEFAULT_GAMES
+from duwang_app.commands.lab import LabGame
+from duwang_app.options import assignments, game_from
+from duwang_training.lab.study import DEFAULT_GAMES
 
 
 @command("duwang study --set potion_heal=1 --out runs/weak-potions")
@@ -24,6 +25,7 @@ def study(
     device: options.Device = "cpu",
     threads: options.Threads = None,
     resume: options.Resume = False,
+    game: LabGame = "duwang",
     as_json: options.AsJson = False,
 ) -> None:
     """Train an agent and write a balance report.
@@ -38,7 +40,7 @@ def study(
         steps=steps,
         games=games,
         seed=seed,
-        rules=rules_from(rules, changes),
+        **game_from(game, rules, changes, None, None),
         settings=assignments("--setting", tuning) or None,
         device=device,
         threads=threads,

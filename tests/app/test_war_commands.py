@@ -36,7 +36,7 @@ def test_the_commands_take_the_game(tmp_path):
         (("match", "random", "random", *WAR, "--seats", 2), "seats"),
         (("match", "random", "random", *WAR, "--games", 100), "multiple of 6"),
         (("match", "random", "random", *WAR, "--cut-luck"), "works for duwang, but not"),
-        (("balance", "--draft", "agent"), "add --game kingdom-war"),
+        (("balance", "--draft", "agent"), "draft does not go with"),
         (("balance", *WAR, "--draft", "best"), "draft"),
         (("match", "random", "random", *WAR, "--seats", 4, "--set", "seats=5"), "disagree"),
         (("match", "random", "random", "--rules", STORED / "options-1.toml"), "--game kingdom-war"),

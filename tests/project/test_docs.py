@@ -8,9 +8,11 @@ import tomllib
 import pytest
 
 from doc_tables import TABLES, rewritten
+from duwang_env import load_game
 from duwang_env.duwang_v0 import Rules
 from duwang_env.kingdom_war_v0 import CardKind, Content, Options, Skill, effects
-from duwang_training.lab.goals import read_brief
+from duwang_training.lab.game_lab import lab_of
+from duwang_training.lab.goals import read_goals
 from duwang_training.lab.sweep import read_grid
 from helpers import ROOT
 
@@ -22,7 +24,7 @@ READERS = {
     "duwang-grid/1": lambda path: [
         Rules(**{f: v}) for f, vs in read_grid(path).items() for v in vs
     ],
-    "duwang-goals/1": lambda path: read_brief(path, Rules()),
+    "duwang-goals/1": lambda path: read_goals(path, lab_of(load_game())),
     "kingdom-war-options/1": Options.load,
     "kingdom-war-content/1": Content.standard().extended,
 }

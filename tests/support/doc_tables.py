@@ -6,8 +6,8 @@ from duwang_app.games.kingdom_war.narrator import Narrator
 from duwang_env.duwang.engine.layout import FIELDS, SLICES
 from duwang_env.kingdom_war.encoding import layout_of
 from duwang_env.kingdom_war_v0 import Content
+from duwang_training.games.duwang.lab import METRICS
 from duwang_training.games.duwang.restrictions import RESTRICTIONS
-from duwang_training.lab.metrics import METRICS
 from helpers import ROOT
 
 CONTENT = Content.standard()
@@ -51,9 +51,11 @@ def war_generals():
         )
 
 
-def bars():
-    yield "mechanic", "its bar", "overlaps"
-    yield from ((f"`{name}`", bar.description, bar.overlaps) for name, bar in RESTRICTIONS.items())
+def restrictions():
+    yield "mechanic", "its restriction", "overlaps"
+    yield from (
+        (f"`{name}`", each.description, each.overlaps) for name, each in RESTRICTIONS.items()
+    )
 
 
 def metrics():
@@ -62,7 +64,7 @@ def metrics():
 
 
 TABLES = {
-    bars: ROOT / "docs" / "lab.md",
+    restrictions: ROOT / "docs" / "lab.md",
     metrics: ROOT / "docs" / "lab.md",
     observation: ROOT / "docs" / "environments.md",
     war_observation: ROOT / "docs" / "kingdom-war.md",

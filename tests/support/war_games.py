@@ -15,7 +15,7 @@ from duwang_env.kingdom_war.definitions import MODIFIERS
 from duwang_env.kingdom_war.engine.asking import QUESTIONS, WORDS
 from duwang_env.kingdom_war.engine.commands import EFFECTS
 from duwang_env.kingdom_war_v0 import Content, Game, Options
-from duwang_training.games.kingdom_war.event_counts import CONCEPTS, Census
+from duwang_training.games.kingdom_war.event_counts import CONCEPTS, TableCounts
 
 
 def options_for(seed):
@@ -121,14 +121,14 @@ def everything():
 
 def survey(seeds, check_every=1):
     """The number of games in which each thing fired."""
-    fired, census = Counter(), Census()
+    fired, counts = Counter(), TableCounts()
     for seed in seeds:
         seen, chooser = set(), random.Random(f"secrets {seed}")
         secrets_at = chooser.randrange(20 * options_for(seed).seats)
         try:
             with modifiers_noted(seen):
                 for step, game in enumerate(random_game(seed)):
-                    census.watch(game)
+                    counts.watch(game)
                     if step % check_every == 0 or game.outcome:
                         check(game)
                     if step == secrets_at and check_secrets(game, chooser):
@@ -139,7 +139,7 @@ def survey(seeds, check_every=1):
         kinds = {"use": "card", "play": "card", "skill": "skill", "order": "order"}
         seen |= {f"{kinds[e.kind]}.{e.name}" for e in game.events("referee") if e.kind in kinds}
         seen |= {f"move.{move}" for move in game._moves}
-        fired.update(seen | census.close(game).keys())
+        fired.update(seen | counts.close(game).keys())
     return fired
 
 

@@ -3,8 +3,9 @@
 from duwang_training.arena.match import MatchResult, TableMatchResult, match
 from duwang_training.arena.tournament import TournamentResult, tournament
 from duwang_training.games.duwang.sb3 import sb3_env
-from duwang_training.games.duwang.study import StudyResult, study
+from duwang_training.games.duwang.study import StudyResult
 from duwang_training.lab.balance import BalanceResult, balance
+from duwang_training.lab.study import study
 from duwang_training.lab.sweep import SweepResult, sweep
 from duwang_training.lab.tune import TuneResult, tune
 from duwang_training.ppo.exploit import ExploitResult, TableExploitResult, exploit

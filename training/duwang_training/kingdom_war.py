@@ -1,4 +1,4 @@
-"""Kingdom War's balance report, and `match` and `train` with that game filled in."""
+"""`balance`, `match` and `train`, with Kingdom War filled in as the game."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -9,7 +9,7 @@ from duwang_env.core.files import PathLike
 from duwang_env.kingdom_war.content import Content
 from duwang_env.kingdom_war.options import Options
 from duwang_env.kingdom_war.spec import KingdomWarSpec
-from duwang_training.games.kingdom_war.balance import BalanceResult, balance
+from duwang_training.games.kingdom_war.balance import BalanceResult
 from duwang_training.games.kingdom_war.learner import Settings
 from duwang_training.games.kingdom_war.results import WarResult
 
@@ -28,6 +28,31 @@ class TrainResult(WarResult, duwang_training.TrainResult):
     """A `duwang_training.TrainResult` that also has `options` and `content`."""
 
     FORMAT = "kingdom-war-training/1"
+
+
+def balance(
+    out: PathLike | None = None,
+    *,
+    agent: Agent | PathLike = "heuristic",
+    draft: str = "random",
+    preset: str = "quick",
+    games: int | None = None,
+    seed: int = 0,
+    options: Options | None = None,
+    content: Content | None = None,
+    workers: int | None = None,
+    ray: str | None = None,
+    progress: bool = False,
+) -> BalanceResult:
+    """`duwang_training.balance` for Kingdom War under these `options` and `content`.
+
+    Example:
+        >>> balance(games=2, options=Options(seats=3)).findings[0].claim
+        'Too few games to tell much.'
+    """
+    run: dict[str, Any] = {"agent": agent, "draft": draft, "preset": preset, "games": games}
+    run |= {"seed": seed, "workers": workers, "ray": ray, "progress": progress}
+    return duwang_training.balance(out, game=KingdomWarSpec(content=content), rules=options, **run)
 
 
 def match(

@@ -5,7 +5,7 @@ import io
 import json
 
 from duwang_env.kingdom_war_v0 import Content, Options
-from duwang_training.games.kingdom_war.event_counts import Census
+from duwang_training.games.kingdom_war.event_counts import TableCounts
 from duwang_training.kingdom_war import balance
 from war_games import finished
 
@@ -38,7 +38,7 @@ def test_a_random_draft_rates_the_fence_sitters_that_the_heuristic_avoids(tmp_pa
 def test_a_recruit_counts_for_the_faction_that_it_joined():
     games = map(finished, range(3, 3000, 6))
     game = next(g for g in games if any(each.kind == "join" for each in g.events("referee")))
-    counts = Census().close(game)
+    counts = TableCounts().close(game)
     assert counts["seats.faction.careerist"] == sum(
         counts[f"seats.kind.{kind}"]
         for kind in ("recruit", "careerist_general", "ordinary_careerist")

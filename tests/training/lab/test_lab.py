@@ -10,17 +10,25 @@ import pytest
 
 from duwang_agents import load
 from duwang_agents.duwang.network.features import MOVE_OF
+from duwang_env import load_game
 from duwang_env.duwang.engine.cards import PASS, STRIKE_CARDS
 from duwang_env.duwang_v0 import ACTION_NAMES, Game, Rules
 from duwang_training import balance
+from duwang_training.games.duwang.lab import matches, positions, retraining
+from duwang_training.games.duwang.lab.choices import ChoiceCounts, describe_choices
 from duwang_training.games.duwang.restrictions import RESTRICTIONS
-from duwang_training.lab import matches, positions, retraining
-from duwang_training.lab.habits import Habits, describe_habits
+from duwang_training.lab.game_lab import lab_of, network_of
 from hands import position
 from helpers import as_batch, duwang, scores
 
 SMALL = {"start": "adept", "workers": 1, "seeds": 3, "steps": 0, "games": 100}
-ADEPT = retraining.network_of("adept")
+
+
+def under(**rules):
+    return load_game(rules=rules)
+
+
+ADEPT = network_of("adept", under())
 
 
 def claims(result):
@@ -39,16 +47,18 @@ def planted(tmp_path_factory):
 def test_planted_imbalances_are_found(planted):
     for figure in ("Share of damage from finishers", "Share of damage healed"):
         assert f"{figure}: up under this variant." in claims(planted)
-    for bar in ("potions", "finishers"):
-        assert planted.control.differences[f"cost.{bar}.after"].value > 0.05
+    for restriction in ("potions", "finishers"):
+        assert planted.control.differences[f"cost.{restriction}.after"].value > 0.05
 
 
 def test_the_report_holds_the_same_figures_in_each_form(planted):
     html, stored = planted.report.read_text(), planted.report.with_suffix(".json").read_text()
     assert json.loads(stored) == planted.to_dict()
     assert set(re.findall(r'(?:src|href)="(\w+)', html)) == {"data"} and "<script" not in html
-    for bar in RESTRICTIONS.values():
-        assert (bar.overlaps.replace("'", "&#39;") in html) == (bar.house_rule is None)
+    for restriction in RESTRICTIONS.values():
+        assert (restriction.overlaps.replace("'", "&#39;") in html) == (
+            restriction.house_rule is None
+        )
     with open(planted.report.with_suffix(".csv"), encoding="utf-8", newline="") as file:
         rows = {row["figure"]: row for row in csv.DictReader(file) if row["arm"] == "studied"}
     assert rows.keys() == planted.figures.keys()
@@ -59,53 +69,68 @@ def test_the_report_holds_the_same_figures_in_each_form(planted):
 
 def test_the_rules_do_not_differ_from_themselves_and_the_impossible_is_worthless(tmp_path):
     rules = Rules(start_hp=4, finisher_min_hits=99)
-    options = SMALL | {"steps": 1, "seeds": 2, "mechanics": ["finishers"], "games": 40}
+    options = SMALL | {"seeds": 5, "mechanics": ["finishers"], "games": 200}
     result = balance(tmp_path, rules=rules, control=rules, **options)
     assert result.figures["turns"] != result.control.figures["turns"]  # the seeds are independent
-    assert claims(result)[0] == "The variant makes no measurable difference."
+    assert claims(result)[1] == "The variant makes no measurable difference."
     assert "Finishers: worth nothing to these agents." in claims(result)
 
 
 def test_an_agent_that_has_given_up_finishers_takes_them_up_again():
-    rules = Rules(start_hp=10, finisher_damage=10, finisher_min_hits=1)
+    rules = under(start_hp=10, finisher_damage=10, finisher_min_hits=1)
     bias = ADEPT["weights"]["other_logits.bias"].copy()
     bias[MOVE_OF[ACTION_NAMES.index("SK")] - STRIKE_CARDS] -= 30
     stubborn = ADEPT | {"weights": ADEPT["weights"] | {"other_logits.bias": bias}}
     before, after = (
-        matches.self_play(network, rules, 0, 100)["mechanics"]["finisher"]["used_when_available"]
+        matches.self_play(network, rules, 0, 100)["mechanics.finisher.used_when_available"].estimate
         for network in (stubborn, retraining.retrain(stubborn, rules, 0, 200_000))
     )
-    assert before["value"] == 0 and after["low"] > 0.2  # well above the 5% that it is handed
+    assert before.value == 0 and after.low > 0.2  # well above the 5% that it is handed
 
 
 def test_reopening_reaches_a_move_that_lies_behind_another():
-    rules = Rules(start_hp=10, finisher_min_hits=1)
+    rules = under(start_hp=10, finisher_min_hits=1)
     bias = ADEPT["weights"]["other_logits.bias"].copy()
     for card in ("SK", "SA"):
         bias[MOVE_OF[ACTION_NAMES.index(card)] - STRIKE_CARDS] -= 30
     stubborn = ADEPT | {"weights": ADEPT["weights"] | {"other_logits.bias": bias}}
-    found = matches.self_play(retraining.reopened(stubborn, rules, 0), rules, 0, 300)["mechanics"]
+    found = matches.self_play(retraining.reopened(stubborn, rules, 0), rules, 0, 300)
     for name in ("combo", "potion", "finisher"):
-        assert 0 < found[name]["used_when_available"]["value"] < 0.6
+        assert 0 < found[f"mechanics.{name}.used_when_available"].estimate.value < 0.6
 
 
 def test_a_tiny_study_claims_nothing_impossible(tmp_path):
     result = balance(tmp_path, start="novice", seeds=2, steps=0, games=8, workers=1)
     costs = [each for name, each in result.figures.items() if name.startswith("cost.")]
     assert all(-0.5 <= each.low <= each.high <= 0.5 for each in costs)
-    assert "Even a very large effect may have been missed." in claims(result)
+    assert claims(result)[:3] == [
+        "Too few seeds to tell.",
+        "Too few games to tell much.",
+        "The agents were not retrained.",
+    ]
+    for text in (str(result), result.report.read_text(encoding="utf-8")):
+        assert not re.search(
+            "(?i)no measurable|has a measurable|have retrained|train on|after retr", text
+        )
+    assert str(result).isascii() and result.figures["turns"].low >= 0
+    assert {each.figure for each in lab_of(under()).metrics.values()} <= result.figures.keys()
+    with open(result.report.with_suffix(".csv"), encoding="utf-8", newline="") as file:
+        units = {row["figure"]: row["unit"] for row in csv.DictReader(file)}
+    assert all(units[each.figure] == each.unit.name for each in lab_of(under()).metrics.values())
 
 
-def test_both_sides_learn_under_a_bar_and_a_seed_repeats_it():
-    rules = Rules(start_hp=4)
-    free, barred = retraining.retrain_barred(ADEPT, rules, 0, 1, "links")
-    again = retraining.retrain_barred(ADEPT, rules, 0, 1, "links")[1]
-    trunks = [each["weights"]["trunk.weight"].tobytes() for each in (ADEPT, free, barred, again)]
+def test_both_sides_learn_under_a_restriction_and_a_seed_repeats_it():
+    rules = under(start_hp=4)
+    free, restricted = retraining.retrain_restricted(ADEPT, rules, 0, 1, "links")
+    again = retraining.retrain_restricted(ADEPT, rules, 0, 1, "links")[1]
+    trunks = [
+        each["weights"]["trunk.weight"].tobytes() for each in (ADEPT, free, restricted, again)
+    ]
     assert len(set(trunks)) == 3 and trunks[2] == trunks[3]
 
 
 @pytest.mark.parametrize(
-    ("bar", "hands", "moves", "removed"),
+    ("restriction", "hands", "moves", "removed"),
     [
         ("links", ("S5 H5 H6 H4 DA", ""), "S5", "H4 H5 H6"),
         ("same_rank_links", ("S5 H5 H6 H4 DA", ""), "S5", "H5"),
@@ -121,17 +146,17 @@ def test_both_sides_learn_under_a_bar_and_a_seed_repeats_it():
         ("mulligan", ("SK", ""), "", ""),
     ],
 )
-def test_each_bar_removes_just_its_own_moves(bar, hands, moves, removed):
+def test_each_restriction_removes_just_its_own_moves(restriction, hands, moves, removed):
     game = position(*hands)
     for move in moves.split():
         game.play(move)
     seen, mask = as_batch(game)
-    left = RESTRICTIONS[bar].narrow(seen, mask).masks
+    left = RESTRICTIONS[restriction].narrow(seen, mask).masks
     assert [ACTION_NAMES[each] for each in np.flatnonzero(mask[0] & ~left[0])] == removed.split()
 
 
-def test_habits_agree_with_a_count_from_the_games_events():
-    class Noting(Habits):
+def test_choices_agree_with_a_count_from_the_games_events():
+    class Noting(ChoiceCounts):
         def moved(self, tables, rows, before, actions):
             super().moved(tables, rows, before, actions)
             for row, action in zip(rows, actions, strict=True):
@@ -139,8 +164,8 @@ def test_habits_agree_with_a_count_from_the_games_events():
                 games[row].play(action)
 
     for seed in range(6):
-        habits, games, passes = Noting(), [Game(seed=seed) for _ in range(2)], Counter()
-        scores([load("adept"), load("adept")], Rules(), seed, 1, habits)
+        choices, games, passes = Noting(), [Game(seed=seed) for _ in range(2)], Counter()
+        scores([load("adept"), load("adept")], Rules(), seed, 1, choices)
         counts = Counter()
         for game in games:
             hp, leader, damage = [20, 20], 0, 0
@@ -157,34 +182,44 @@ def test_habits_agree_with_a_count_from_the_games_events():
                 counts["J/Q damage"] += kind == "heavy" and card != "pass"
                 counts["opened"] += kind == "defend"
             counts["last attack"] += damage
-        found = {name: habits[name].item() for name in ("lead changes", "last attack")}
-        found |= {name: habits.grid(name).sum() for name in counts.keys() - found}
-        assert found == dict(counts) and habits.grid("defended")[0, 0] == passes["nothing"]
-        mix = describe_habits(habits, Rules())["choices"]["opens_with"]
-        assert sum(each.value for each in mix.values()) == pytest.approx(1)
+        found = {name: choices[name].item() for name in ("lead changes", "last attack")}
+        found |= {name: choices[name].sum() for name in counts.keys() - found}
+        assert found == dict(counts) and choices["defended"][0, 0] == passes["nothing"]
+        mix = describe_choices(choices, Rules())
+        assert sum(
+            each.estimate.value for name, each in mix.items() if "opens_with" in name
+        ) == pytest.approx(1)
 
 
 def test_a_card_is_worth_more_when_its_rule_is_made_strong():
     def worth(bonus):
-        rules = Rules(heavy_bonus=bonus, potions_per_turn=0, max_turns=8)
-        return positions.card_worths(ADEPT, rules, 0, 2400)["card_worth"]["early"]["J/Q"]
+        rules = under(heavy_bonus=bonus, potions_per_turn=0, max_turns=8)
+        return positions.card_worths(ADEPT, rules, 0, 2400)["card_worth.early.J/Q"].estimate
 
     useless, lethal = worth(0), worth(20)
     assert useless.high < lethal.low
 
 
 def test_no_decision_matters_when_nobody_can_win():
-    rules = Rules(max_turns=1, strike_damage=0, heavy_bonus=0, finisher_damage=0)
+    rules = under(max_turns=1, strike_damage=0, heavy_bonus=0, finisher_damage=0)
     flat = {"weights": {name: 0 * each for name, each in ADEPT["weights"].items()}, "critic": {}}
-    dull, real = positions.stakes(flat, rules, 0, 100), positions.stakes(ADEPT, Rules(), 0, 200)
-    assert dull["decisions_that_matter"].value == 0 < dull["decisions_with_a_choice"].value
-    assert 0.1 < real["decisions_that_matter"].value < real["decisions_with_a_choice"].value
+    dull, real = positions.stakes(flat, rules, 0, 100), positions.stakes(ADEPT, under(), 0, 200)
+    assert (
+        dull["decisions_that_matter"].estimate.value
+        == 0
+        < dull["decisions_with_a_choice"].estimate.value
+    )
+    assert (
+        0.1
+        < real["decisions_that_matter"].estimate.value
+        < real["decisions_with_a_choice"].estimate.value
+    )
 
 
 def test_the_ladder_is_shorter_in_a_game_of_more_luck():
-    novice = retraining.network_of("novice")
+    novice = network_of("novice", under())
     lucky, usual = (
-        matches.skill(ADEPT, novice, ADEPT, Rules(start_hp=hp), 0, 100)["rating_span"]
+        matches.skill(ADEPT, novice, ADEPT, under(start_hp=hp), 0, 100)["rating_span"].estimate
         for hp in (1, 20)
     )
     assert lucky.high < usual.low
@@ -207,6 +242,15 @@ def test_the_ladder_is_shorter_in_a_game_of_more_luck():
         ("sweep trim_to=4,6", "refill_to (5) must not exceed trim_to (4)"),
         ("sweep absent.toml", "absent.toml"),
         ("tune absent.toml", "absent.toml"),
+        ("balance --set kings=2", "the known ones are"),
+        ("balance --workers 0", "workers must be"),
+        ("balance --games 100002", "to 100000"),
+        ("balance --game kingdom-war --seeds 4", "seeds does not go with"),
+        ("balance --game openspiel:kuhn_poker", "balance works for duwang and kingdom-war, but"),
+        ("sweep seats=3,4 --game kingdom-war", "sweep works for duwang, but"),
+        ("tune absent.toml --game kingdom-war", "tune works for duwang, but"),
+        ("study --game kingdom-war", "study works for duwang, but"),
+        ("sweep start_hp=1,2,3,4 potion_heal=1,2,3 --seeds 1000", "at most 10,000"),
     ],
 )
 def test_bad_requests_are_refused_before_any_work(command, cause, tmp_path, monkeypatch):

@@ -2,18 +2,20 @@
 
 import json
 from collections import Counter
+from itertools import pairwise
 
 import numpy as np
 import pytest
 
 from duwang_agents import load
-from duwang_env import InputError
+from duwang_env import InputError, load_game
 from duwang_env.duwang_v0 import ACTION_NAMES, Game, Rules
 from duwang_training import balance, sweep, tune
 from duwang_training.games.duwang.figures import describe_play
+from duwang_training.games.duwang.lab.choices import ChoiceCounts, describe_choices
 from duwang_training.games.duwang.restrictions import RESTRICTIONS
-from duwang_training.lab.goals import read_brief
-from duwang_training.lab.habits import Habits, describe_habits
+from duwang_training.lab.game_lab import lab_of
+from duwang_training.lab.goals import read_goals
 from hands import position
 from helpers import MINIATURE, ROOT, as_batch, duwang, scores
 
@@ -23,7 +25,7 @@ NO_STRIKES, NO_KINGS = "SA HA SJ HJ SK HK", " ".join(ACTION_NAMES[:48])
 
 
 def test_the_figures_agree_with_a_count_from_the_games_events():
-    class Noting(Habits):
+    class Noting(ChoiceCounts):
         def moved(self, batch, rows, before, actions):
             super().moved(batch, rows, before, actions)
             for row, action in zip(rows, actions, strict=True):
@@ -31,35 +33,38 @@ def test_the_figures_agree_with_a_count_from_the_games_events():
 
     rules, seen = Rules(start_hp=12, finisher_min_hits=1, **HOUSE), Counter()
     for seed in range(16):
-        habits, games, counts = Noting(), [Game(rules, seed=seed) for _ in range(2)], Counter()
-        scores([load("random"), load("random")], rules, seed, 1, habits)
+        watcher, games, counts = Noting(), [Game(rules, seed=seed) for _ in range(2)], Counter()
+        scores([load("random"), load("random")], rules, seed, 1, watcher)
         for game in games:
             events = game.events("referee")
             counts["by fatigue"] += events[-2].kind == "fatigue"
-            for kind, _, card, amount in events:
+            hp = [rules.start_hp] * 2
+            for (last, *_), (kind, player, card, amount) in pairwise([("deal",), *events]):
+                if kind == "hp":
+                    counts[f"{last} lost"] += hp[player] - amount
+                    hp[player] = amount
                 counts[kind] += 1
-                counts[f"{kind} amount"] += amount
                 counts[f"{kind} with K"] += str(card).endswith("K")
                 counts["defences"] += kind == "defend" and card != "pass"
-        play, shape = describe_play(habits, rules), describe_habits(habits, rules)
+        play, shape = describe_play(watcher, rules), describe_choices(watcher, rules)
         assert 2 * play.turns.value == counts["turn"]
-        assert 2 * shape["wins_by_fatigue"].value == counts["by fatigue"]
+        assert 2 * shape["wins_by_fatigue"].estimate.value == counts["by fatigue"]
         for source, kind in {"finishers": "finisher", "fatigue": "fatigue"}.items():
-            assert 2 * play.damage[source].per_game.value == pytest.approx(counts[f"{kind} amount"])
+            assert 2 * play.damage[source].per_game.value == pytest.approx(counts[f"{kind} lost"])
         for use, kind in {"king_as_heavy": "heavy", "king_blocks": "defend"}.items():
             assert 2 * play.mechanics[use].used_per_game.value == counts[f"{kind} with K"]
         if counts["defences"]:
             assert play.defence_results["blocked"].value == counts["block"] / counts["defences"]
         if counts["defend with K"]:
-            assert shape["choices"]["defence_meets_the_strike"]["K"].value == 1
+            assert shape["choices.defence_meets_the_strike.K"].estimate.value == 1
         if counts["by fatigue"] == 2:
-            assert shape["hp_taken_by_the_last_attack"] is None
+            assert shape["hp_taken_by_the_last_attack"].estimate is None
         seen.update(counts)
     assert all(seen[name] for name in ("finisher", "by fatigue", "heavy with K", "defend with K"))
 
 
 @pytest.mark.parametrize(
-    ("bar", "hands", "removed"),
+    ("mechanic", "hands", "removed"),
     [
         ("heavies", ("S5 SJ SK", ""), "SJ SK"),
         ("king_as_heavy", ("S5 SJ SK", ""), "SK"),
@@ -67,11 +72,11 @@ def test_the_figures_agree_with_a_count_from_the_games_events():
         ("king_blocks", ("S5", "S6 SK"), "SK"),
     ],
 )
-def test_restrictions_cover_the_kings_new_uses(bar, hands, removed):
+def test_restrictions_cover_the_kings_new_uses(mechanic, hands, removed):
     game = position(*hands, **HOUSE)
     game.play("S5")
     seen, mask = as_batch(game)
-    left = RESTRICTIONS[bar].narrow(seen, mask).masks
+    left = RESTRICTIONS[mechanic].narrow(seen, mask).masks
     assert [ACTION_NAMES[each] for each in np.flatnonzero(mask[0] & ~left[0])] == removed.split()
 
 
@@ -115,15 +120,17 @@ def test_tuning_can_change_the_deck(tmp_path):
 
 
 def test_a_search_may_need_the_deck_and_the_hands_to_change_together():
-    def brief(base, **search):
-        return read_brief({"goals": {"turns": {"max": 9}}, "search": search}, base)
+    def goals(base, **search):
+        return read_goals(
+            {"goals": {"turns": {"max": 9}}, "search": search}, lab_of(load_game(rules=base))
+        )
 
-    assert brief(Rules(), deck=[" ".join(ACTION_NAMES[:12])], hand_limit=[6, 12]).search
-    assert brief(MINIATURE, deck=[NO_KINGS], hand_limit=[9, 26], trim_to=[8]).search
+    assert goals(Rules(), deck=[" ".join(ACTION_NAMES[:12])], hand_limit=[6, 12]).search
+    assert goals(MINIATURE, deck=[NO_KINGS], hand_limit=[9, 26], trim_to=[8]).search
     for decks, cause in [
         ([NO_STRIKES], "search.deck: none of its values fits"),
         (NO_KINGS, "search.deck: give a list of decks"),
         ({"min": NO_KINGS, "max": NO_KINGS}, "search.deck: give a list of decks"),
     ]:
         with pytest.raises(InputError, match=cause):
-            brief(Rules(), deck=decks)
+            goals(Rules(), deck=decks)

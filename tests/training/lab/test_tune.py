@@ -4,14 +4,16 @@ import random
 
 import pytest
 
-from duwang_env import InputError
+from duwang_env import InputError, load_game
 from duwang_env.duwang_v0 import Rules
 from duwang_training import Estimate, sweep, tune
-from duwang_training.lab.goals import Goal, read_brief
+from duwang_training.lab.game_lab import lab_of
+from duwang_training.lab.goals import Goal, read_goals
 from duwang_training.lab.rule_search import judged, ranked, search
 from helpers import FIXTURES, ROOT, duwang
 
 SMALL = {"start": "novice", "workers": 1, "seeds": 2, "steps": 0, "games": 20}
+LAB = lab_of(load_game())
 SHORT = Rules(start_hp=6)
 
 
@@ -35,21 +37,21 @@ def test_the_search_finds_the_smallest_change_among_many_that_work():
         turns = [each.start_hp * (1 + each.potion_heal / 2) for each in variants]
         return [{"turns": Estimate(each, each, each)} for each in turns]
 
-    brief = read_brief({"goals": {"turns": {"min": 20, "max": 26}}}, Rules())
+    wanted = read_goals({"goals": {"turns": {"min": 20, "max": 26}}}, LAB)
     for seed in range(3):
-        trials = search(Rules(), brief, measure, 64, seed)
+        trials = search(Rules(), wanted, measure, 64, seed)
         assert trials[0].changes == {"start_hp": 13} and len(trials) <= 64
 
 
 @pytest.mark.parametrize(("unchanged", "least", "most"), [(0.5, 160, 200), (0.515, 0, 20)])
 def test_the_run_off_keeps_the_smallest_change_only_if_it_is_fair(unchanged, least, most):
     goals = {"goals": {"first_player_win_rate": {"min": 0.49, "max": 0.51}}}
-    brief, luck = read_brief(goals, Rules()), random.Random(0)
+    wanted, luck = read_goals(goals, LAB), random.Random(0)
 
     def trial(rules, truth):
         seen = luck.gauss(truth, 0.0044)  # as in the quick preset's 12,800 games
         found = {"first_player_win_rate": Estimate(seen, seen - 0.0087, seen + 0.0087)}
-        return judged(Rules(), rules, brief, found, 0.365)
+        return judged(Rules(), rules, wanted, found, 0.365)
 
     truths = {Rules(): unchanged} | {Rules(start_hp=hp): 0.5 for hp in (10, 11, 12)}
     winners = [ranked(trial(*each) for each in truths.items())[0] for _ in range(200)]
@@ -58,7 +60,7 @@ def test_the_run_off_keeps_the_smallest_change_only_if_it_is_fair(unchanged, lea
 
 def test_a_search_may_need_two_hand_sizes_to_change_together():
     goals = {"goals": {"turns": {"max": 9}}, "search": {"trim_to": [2], "refill_to": [2]}}
-    assert read_brief(goals, Rules()).search == goals["search"]
+    assert read_goals(goals, LAB).search == goals["search"]
 
 
 def test_tuning_confirms_its_winner_and_writes_it_as_rules(tmp_path):
@@ -97,7 +99,7 @@ def test_a_goal_is_met_only_by_a_whole_interval():
 
 @pytest.mark.parametrize("path", [ROOT / "examples/goals.toml", FIXTURES / "goals-1.toml"])
 def test_the_stored_goals_format_is_read(path):
-    assert read_brief(path, Rules()).goals["first_player_win_rate"] == Goal(0.49, 0.51)
+    assert read_goals(path, LAB).by_metric["first_player_win_rate"] == Goal(0.49, 0.51)
 
 
 @pytest.mark.parametrize(

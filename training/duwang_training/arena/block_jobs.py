@@ -1,6 +1,6 @@
 """A block of deals as a job, for local workers or a Ray cluster."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -22,12 +22,14 @@ class Block:
     faults: list[FaultCounts]  # of each side
     records: Sequence[dict[str, Any]] = ()
     forfeited: Sequence[int] = ()  # places in `records`
+    counts: Sequence[Any] = ()  # the `blocks` of the watcher that `counter` made
 
     @classmethod
     def of(cls, result: dict[str, Any]) -> Self:
         """From a job's result, in which dataclasses have become mappings."""
         faults = [FaultCounts(**each) for each in result["faults"]]
-        return cls(Outcomes(**result["outcomes"]), faults, result["records"], result["forfeited"])
+        outcomes = Outcomes(**result["outcomes"])
+        return cls(outcomes, faults, result["records"], result["forfeited"], result["counts"])
 
     @property
     def clean(self) -> bool:
@@ -46,18 +48,25 @@ def opened(side: GuardedAgent | PackedAgent, schedule: Schedule) -> GuardedAgent
     return side
 
 
-def _play(schedule: Schedule, sides: Sequence[Any], deals: list[int], records: bool) -> Block:
+def _play(
+    schedule: Schedule, sides: Sequence[Any], deals: list[int], records: bool, counter: Any
+) -> Block:
     agents, recorder = [opened(side, schedule) for side in sides], Recorder() if records else None
-    outcomes = schedule.play_block(agents, range(*deals), recorder)
+    watcher: Any = counter() if counter else recorder
+    outcomes = schedule.play_block(agents, range(*deals), watcher)
     faults = [agent.take_faults() for agent in agents]
     if recorder is None:
-        return Block(outcomes, faults)
+        return Block(outcomes, faults, counts=watcher.blocks if watcher else ())
     kept = [recorder.record(row) for row in range(outcomes.truncated.size)]
     return Block(outcomes, faults, kept, sorted(recorder.forfeited))
 
 
 def block_job(
-    schedule: Schedule, sides: Sequence[GuardedAgent], deals: range, records: bool = False
+    schedule: Schedule,
+    sides: Sequence[GuardedAgent],
+    deals: range,
+    records: bool = False,
+    counter: Callable[[], Any] | None = None,
 ) -> Job:
     travels = can_travel(sides)
     inputs = {
@@ -65,6 +74,7 @@ def block_job(
         "sides": [side.packed for side in sides] if travels else sides,
         "deals": [deals.start, deals.stop],
         "records": records,
+        "counter": counter,
     }
     effort = len(deals) * len(schedule.lineups) * schedule.game.seconds_a_game
     effort *= max(side.slowdown for side in sides)

@@ -1,23 +1,25 @@
 """The whole report on one set of rules, beside a control if they are a variant."""
 
+import dataclasses
+import inspect
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
+from typing import Any
 
-from duwang_env import load_game
+from duwang_agents import Agent
+from duwang_env import InputError, load_game
 from duwang_env.core.errors import whole_number
-from duwang_env.core.extras import require
 from duwang_env.core.files import PathLike
 from duwang_env.core.seeds import derive
-from duwang_env.duwang.rules import Rules, checked_rules
-from duwang_training.games.duwang.findings import Finding
-from duwang_training.jobs.pool import pool
-from duwang_training.lab.arms import Arm, Pooled, unit_of
-from duwang_training.lab.findings import headlines
-from duwang_training.lab.outcome import LabResult, starting_point
-from duwang_training.lab.plan import planned
-from duwang_training.reports.folders import claimed, run_folder
-from duwang_training.reports.tables import write_csv
+from duwang_env.core.spec import GameSpec
+from duwang_env.registry import DEFAULT, GameLike, needed_capability
+from duwang_training.lab.experiment import Experiment
+from duwang_training.lab.findings import Analysis
+from duwang_training.lab.game_lab import GAMES_PACKAGE, lab_of
+from duwang_training.lab.plan import mechanics_to_retrain, planned
+from duwang_training.lab.results import LabResult, files_line, report_run, starting_point
+from duwang_training.reports.findings import Finding, bullets
+from duwang_training.reports.tables import csv_table
 from duwang_training.stats.intervals import Estimate
 
 Figures = dict[str, Estimate | None]
@@ -25,14 +27,28 @@ Figures = dict[str, Estimate | None]
 
 @dataclass(frozen=True, kw_only=True)
 class Control:
-    rules: Rules
+    rules: Any
     figures: Figures
     differences: dict[str, Estimate]  # the variant less the control, corrected like the findings
 
 
 @dataclass(frozen=True, kw_only=True)
 class BalanceResult(LabResult):
-    """docs/lab.md lists the names in `figures`. One is None if what it measures never arose."""
+    """The result of `balance` for Duwang.
+
+    Attributes:
+        findings: What the figures support, each as a `claim` and its `evidence`. If there is too
+            little data or training to go by, the first ones say so.
+        figures: An `Estimate` by name, or None if what it measures never arose.
+        control: For a variant, the control's `rules`, its `figures`, and the `differences`.
+        comparisons: How many intervals the findings are corrected for.
+        detectable: By figure, the smallest effect that would be found four times in five.
+        bar_counts: For each restricted match, its `games`, and the decisions at which the
+            restriction `narrowed` the choice or was `lifted` because nothing else was legal.
+        plan: The `seeds`, `steps` and `games` used, and the mechanics `retrained` without.
+        start: The `agent` that was retrained, and the `sha256` of its file.
+        report: The page. The JSON, the CSV and the charts are beside it.
+    """
 
     FORMAT = "duwang-balance/1"
 
@@ -44,80 +60,131 @@ class BalanceResult(LabResult):
     control: Control | None
 
     def __str__(self) -> str:
-        lines = [f"- {finding.claim} {finding.evidence}" for finding in self.findings]
-        return "\n".join([*lines, "", self._files()])
-
-
-def _figures(pooled: Pooled) -> Figures:
-    return {name: pooled.figure(name) for name in pooled.spreads}
+        return "\n".join([*bullets(self.findings), "", files_line(self.report)])
 
 
 def balance(
     out: PathLike | None = None,
     *,
-    rules: Rules | None = None,
-    control: Rules | None = None,
+    game: GameLike = DEFAULT,
+    rules: Any = None,
+    control: Any = None,
     preset: str = "quick",
     mechanics: Sequence[str] | None = None,
     seeds: int | None = None,
     steps: int | None = None,
     games: int | None = None,
-    start: PathLike = "champion",
+    start: PathLike | None = None,
+    agent: Agent | PathLike | None = None,
+    draft: str | None = None,
     seed: int = 0,
     workers: int | None = None,
     ray: str | None = None,
     progress: bool = False,
-) -> BalanceResult:
-    """Retrain agents under `rules`, measure the game with them, and write the report to `out`.
+) -> Any:
+    """Write a game's balance report. If it is stopped, the same call finishes it.
 
-    Given `rules` or `control`, the two are compared, and the one left out is the author's.
-    `mechanics`, `seeds`, `steps` and `games` replace those of the preset.
+    For Duwang it retrains agents under the rules, and measures what each mechanic and card is
+    worth to them. For Kingdom War it reports who wins when one agent plays every seat.
+
+    Args:
+        out: A new or empty folder for the report. By default, one under `runs/`.
+        game: "duwang" or "kingdom-war", or either as `duwang_env.load_game` gives it.
+        rules: The game's rules, or a dict of changes from its defaults.
+        control: For Duwang, rules to compare with. Given `rules` or `control`, the one left out
+            is the default rules.
+        preset: "quick", or "full" for more seeds, steps and games.
+        mechanics: For Duwang, those to retrain without, in place of the preset's.
+        seeds: For Duwang, how many agents to retrain, from 2 to 1,000.
+        steps: For Duwang, the decisions of retraining for each, up to 10 billion.
+        games: For Duwang, those in each of a seed's main matches, up to 100,000. For Kingdom War,
+            those in all, up to 1,000,000.
+        start: For Duwang, the shipped agent or checkpoint to retrain; "champion" by default.
+        agent: For Kingdom War, who plays every seat; "heuristic" by default.
+        draft: For Kingdom War, who picks the generals: "random" (the default) or "agent".
+        seed: Of all the training and deals.
+        workers: Local processes; by default, one a core.
+        ray: The address of a Ray cluster to work on instead.
+        progress: Show a progress bar.
+
+    Returns:
+        A `BalanceResult`, or a `duwang_training.kingdom_war.BalanceResult`.
+
+    Example:
+        >>> tiny = balance(rules={"start_hp": 2}, seeds=2, steps=0, games=4, workers=1)
+        >>> tiny.findings[0].claim
+        'Too few seeds to tell.'
     """
-    sides = {"control": checked_rules(control)}
-    if rules is not None or control is not None:
-        sides["variant"] = checked_rules(rules)
-    plan, seed = planned(preset, seeds, steps, games, mechanics), whole_number("seed", seed, 0)
-    network, started_from = starting_point(start)
-    folder = run_folder(out, "balance")
-    require("train")
-    arms = [
-        Arm(each, network, plan, derive(seed, side)).everything() for side, each in sides.items()
-    ]
-    with claimed(folder), pool("studying", workers, ray, progress=progress) as jobs:
-        results = jobs.results(job for arm in arms for job in arm.jobs)
-    *others, studied = (arm.pooled(results) for arm in arms)
-    baseline = others[0] if others else None
-    said = headlines(studied, baseline, plan.retrained)
-    result = BalanceResult(
-        game=load_game(rules=arms[-1].rules),
-        seed=seed,
-        plan=plan,
-        start=started_from,
-        report=folder / "report.html",
-        findings=said.findings,
-        comparisons=said.comparisons,
-        detectable=said.detectable,
-        figures=_figures(studied),
-        bar_counts=studied.counts,
-        control=Control(rules=arms[0].rules, figures=_figures(baseline), differences=said.changes)
-        if baseline
-        else None,
-    )
-    _write(result, result.report)
+    spec = load_game(game, rules=rules)
+    report = needed_capability(spec, GAMES_PACKAGE, "balance", "balance").report
+    own = {"control": control, "mechanics": mechanics, "seeds": seeds, "steps": steps}
+    own |= {"start": start, "agent": agent, "draft": draft}
+    own = {name: value for name, value in own.items() if value is not None}
+    takes = inspect.signature(report).parameters
+    for name in own:
+        if name not in takes:
+            raise InputError(f"{name} does not go with the balance report of {spec.name}")
+    if "control" in takes and (rules is not None or spec.changes()):
+        own.setdefault("control", {})
+    place = {"workers": workers, "ray": ray, "progress": progress}
+    seed = whole_number("seed", seed, 0)
+    return report(spec, out, preset=preset, games=games, seed=seed, place=place, **own)
+
+
+def retrained_report(
+    game: GameSpec,
+    out: PathLike | None,
+    *,
+    preset: str,
+    games: int | None,
+    seed: int,
+    place: dict[str, Any],
+    control: Any = None,
+    mechanics: Sequence[str] | None = None,
+    seeds: int | None = None,
+    steps: int | None = None,
+    start: PathLike | None = None,
+) -> BalanceResult:
+    """`balance` for a game that has a `GameLab`. `place` is for `report_run`."""
+    lab, plan = lab_of(game), planned(preset, seeds, steps, games)
+    plan = dataclasses.replace(plan, retrained=mechanics_to_retrain(lab, preset, mechanics))
+    sides = {"control": game}
+    if control is not None:
+        sides = {"control": game.with_rules(control), "variant": game}
+    network, started_from = starting_point(lab, start)
+    with report_run(out, "balance", (sides, plan, started_from, seed), **place) as run:
+        experiments = [
+            Experiment(each, network, plan, derive(seed, side)).everything()
+            for side, each in sides.items()
+        ]
+        results = run.jobs.results(job for each in experiments for job in each.jobs)
+        *others, studied = (each.summary(results) for each in experiments)
+        analysis, compared = Analysis(studied, others[0] if others else None, plan), None
+        tables, units = {"studied": studied.figures()}, studied.units
+        for other in others:
+            figures, changes = other.figures(), analysis.changes
+            compared = Control(rules=other.lab.game.rules, figures=figures, differences=changes)
+            tables |= {"control": figures, "change": dict(changes)}
+            units = units | other.units
+        result = BalanceResult(
+            game=game,
+            seed=seed,
+            plan=plan,
+            start=started_from,
+            report=run.report,
+            findings=analysis.findings(),
+            comparisons=analysis.comparisons,
+            detectable=analysis.detectable,
+            figures=tables["studied"],
+            bar_counts=studied.counts,
+            control=compared,
+        )
+        rows = [
+            ({"arm": table, "figure": name, "unit": units[name].name}, figure)
+            for table, figures in tables.items()
+            for name, figure in figures.items()
+        ]
+        from duwang_training.lab.pages import balance_files  # needs the train extra
+
+        run.write(result, {"report.csv": csv_table(rows), **balance_files(result, analysis)})
     return result
-
-
-def _write(result: BalanceResult, page: Path) -> None:
-    from duwang_training.lab.pages import write_balance
-
-    tables: dict[str, Figures] = {"studied": result.figures}
-    if result.control:
-        tables |= {"control": result.control.figures, "change": dict(result.control.differences)}
-    rows = [
-        ({"arm": arm, "figure": name, "unit": unit_of(name)}, figure)
-        for arm, figures in tables.items()
-        for name, figure in figures.items()
-    ]
-    result._save_json()
-    write_csv(page.with_suffix(".csv"), rows)
-    write_balance(result)

@@ -1,178 +1,178 @@
-"""The lab's headlines. The intervals that decide them are widened, so that all hold together."""
+"""A balance report's findings. The intervals behind them are widened, so that all hold together."""
 
-from dataclasses import dataclass
+import math
 from itertools import combinations
 
+from duwang_agents.players import players_of
 from duwang_training.arena.scoring import TRUNCATION_LIMIT
-from duwang_training.games.duwang.findings import Finding, listed, verdict
-from duwang_training.games.duwang.restrictions import HEADLINE
-from duwang_training.lab.arms import Pooled, unit_of
-from duwang_training.lab.metrics import METRICS, written
-from duwang_training.stats.intervals import Estimate
+from duwang_training.lab.experiment import Summary
+from duwang_training.lab.figures import COST, written
+from duwang_training.lab.plan import Plan
+from duwang_training.reports.findings import (
+    STALLING,
+    Finding,
+    listed,
+    seat_claim,
+    strength_claim,
+    verdict,
+    words,
+)
 from duwang_training.stats.seed_estimates import SeedEstimate
 
-
-@dataclass(frozen=True)
-class Headlines:
-    findings: list[Finding]
-    comparisons: int
-    detectable: dict[str, float]  # by figure, or by "change.FIGURE" against the control
-    changes: dict[str, Estimate]  # from the control, by figure
+_LARGE = 0.25  # of win rate: a study that would miss an effect this big has too little data
 
 
-def words(name: str) -> str:
-    return name.replace("_", " ")
+class Analysis:
+    """The comparisons that a report makes, and what they support."""
 
-
-def compared(retrained: tuple[str, ...]) -> dict[str, str]:
-    """The figures on which a variant is tested against its control, and their labels."""
-    after = {f"cost.{bar}.after": f"Cost of losing {words(bar)}" for bar in retrained}
-    covered = {name.replace(".after", ".before") for name in after}
-    return {figure: label for figure, label in METRICS.values() if figure not in covered} | after
-
-
-class _Writer:
-    def __init__(self, arm: Pooled, control: Pooled | None, retrained: tuple[str, ...]) -> None:
-        self._arm, self._control, self._retrained = arm, control, retrained
-        self._labels = compared(retrained)
-        self.changes = {
+    def __init__(self, studied: Summary, control: Summary | None, plan: Plan) -> None:
+        self.studied, self._control, self._plan, self._lab = studied, control, plan, studied.lab
+        costs = {f"cost.{name}.after": f"Cost of losing {words(name)}" for name in plan.retrained}
+        replaced = {f"cost.{name}.before" for name in plan.retrained}
+        metrics = (each for each in self._lab.metrics.values() if each.figure not in replaced)
+        # The figures on which a variant is tested against its control.
+        self.labels = {each.figure: each.label for each in metrics} | costs
+        changes = {
             name: ours - theirs
-            for name in (self._labels if control else ())
-            if control and (ours := arm.spreads[name]) and (theirs := control.spreads[name])
+            for name in self.labels
+            if control and (ours := studied.estimates[name]) and (theirs := control.estimates[name])
         }
-        self._ranked = all(bar in retrained for bar in HEADLINE)
-        # Strength and the seats, each bar, the three pairs, and each change.
-        self.comparisons = 2 + len(retrained) + 3 * self._ranked + len(self.changes)
+        main = self._lab.main_mechanics
+        self._ranked = main if set(main) <= set(plan.retrained) else ()
+        # Strength and the seats, each cost, each pair of the main costs, and each change.
+        self.comparisons = 2 + len(costs) + math.comb(len(self._ranked), 2) + len(changes)
+        self.changes = {name: each.interval(self.comparisons) for name, each in changes.items()}
+        rates = {name: self._estimate(name) for name in ("first_player_win_rate", *costs)}
+        tested = rates | {f"change.{name}": each for name, each in changes.items()}
+        self.detectable = {name: each.detectable(self.comparisons) for name, each in tested.items()}
+        self._shortages = plan.too_little_data()
+        if not self._shortages and max(self.detectable[name] for name in rates) >= _LARGE:
+            evidence = f"An effect of {100 * _LARGE:g} points of win rate could be missed."
+            self._shortages = [Finding("Too few seeds or games to tell.", evidence)]
 
-    def spread(self, name: str) -> SeedEstimate:
-        spread = self._arm.spreads[name]
-        assert spread is not None  # a match always has a win rate
-        return spread
-
-    def _said(self, name: str, arm: Pooled | None = None) -> str:
-        return written((arm or self._arm).figure(name), unit_of(name))
-
-    def variant(self) -> list[Finding]:
-        if not self._control:
-            return []
-        findings = []
-        for name, change in self.changes.items():
-            interval, unit = change.interval(self.comparisons), unit_of(name)
-            if not interval.low <= 0 <= interval.high:
-                ours, theirs = self._said(name), self._said(name, arm=self._control)
-                findings.append(
-                    Finding(
-                        f"{self._labels[name]}: {'up' if change.value > 0 else 'down'} "
-                        "under this variant.",
-                        f"It is {ours} against the control's {theirs}, a change of "
-                        f"{written(interval, unit, change=True)}.",
-                    )
-                )
-        nothing = Finding(
-            "The variant makes no measurable difference.",
-            f"None of the {len(self.changes)} figures compared differs clearly from the control.",
-        )
-        return findings or [nothing]
-
-    def balance(self) -> list[Finding]:
-        if not self._ranked:
-            return []
-        costs = {bar: self.spread(f"cost.{bar}.after") for bar in HEADLINE}
-        clear = [
-            f"{more} are worth more than {less}"
-            for more, less in combinations(sorted(costs, key=lambda bar: -costs[bar].value), 2)
-            if (costs[more] - costs[less]).interval(self.comparisons).low > 0
+    def findings(self) -> list[Finding]:
+        by_cost = sorted(self._plan.retrained, key=lambda name: -self._cost(name).value)
+        metrics = {name: self._text(each.figure) for name, each in self._lab.metrics.items()}
+        return [
+            *self._shortages,
+            *self._plan.too_little_training(),
+            *self._variant(),
+            *self._ranking([name for name in by_cost if name in self._ranked]),
+            *map(self._worth, by_cost),
+            self._seats(),
+            self._lab.describe(metrics),
+            *self._stalling(),
+            self._strength(),
+            *self._power(),
         ]
-        claim = "Strikes' links, finishers and potions"
-        if clear:
-            return [Finding(f"{claim} are not worth the same.", f"{listed(clear).capitalize()}.")]
-        return [Finding(f"{claim} cannot be told apart.", "No pair differs clearly in cost.")]
 
-    def worth(self, bar: str) -> Finding:
-        name, counts = words(bar), self._arm.counts
-        if not counts[f"{bar}.before.narrowed"] + counts[f"{bar}.after.narrowed"]:
-            games = counts[f"{bar}.before.games"] + counts[f"{bar}.after.games"]
-            return Finding(
-                f"{name.capitalize()}: worth nothing to these agents.",
-                f"The bar never took a choice away in {games:,} games: either the rules do not "
-                "allow it, or the agents never set it up.",
+    def _estimate(self, name: str) -> SeedEstimate:
+        estimate = self.studied.estimates[name]
+        assert estimate is not None  # a match always has a win rate
+        return estimate
+
+    def _cost(self, mechanic: str) -> SeedEstimate:
+        return self._estimate(f"cost.{mechanic}.after")
+
+    def _text(self, name: str, summary: Summary | None = None) -> str:
+        return written((summary or self.studied).figure(name), self.studied.units[name])
+
+    def _variant(self) -> list[Finding]:
+        findings = [
+            Finding(
+                f"{self.labels[name]}: {'up' if change.value > 0 else 'down'} under this variant.",
+                f"It is {self._text(name)} against the control's {self._text(name, self._control)},"
+                f" a change of {written(change, self.studied.units[name], change=True)}.",
             )
-        cost = self.spread(f"cost.{bar}.after").interval(self.comparisons)
-        claim = verdict(cost, "worth having", "better avoided", "no measurable worth", even=0)
+            for name, change in self.changes.items()
+            if not change.low <= 0 <= change.high
+        ]
+        if findings or not self._control:
+            return findings
+        claim = (
+            "There is too little data to compare the variant with its control."
+            if self._shortages
+            else "The variant makes no measurable difference."
+        )
+        return [
+            Finding(claim, f"None of the {len(self.changes)} figures compared differs clearly.")
+        ]
+
+    def _ranking(self, by_cost: list[str]) -> list[Finding]:
+        if len(by_cost) < 2:
+            return []
+        clear = [
+            f"{words(more)} are worth more than {words(less)}"
+            for more, less in combinations(by_cost, 2)
+            if (self._cost(more) - self._cost(less)).interval(self.comparisons).low > 0
+        ]
+        names = listed(list(map(words, self._ranked)))
+        if clear:
+            claim = f"{names.capitalize()} are not worth the same."
+            return [Finding(claim, f"{listed(clear).capitalize()}.")]
+        return [Finding(f"These games cannot tell {names} apart.", "No two costs differ clearly.")]
+
+    def _worth(self, mechanic: str) -> Finding:
+        name, counts = words(mechanic).capitalize(), self.studied.counts
+        narrowed, games = (
+            counts[f"{mechanic}.before.{count}"] + counts[f"{mechanic}.after.{count}"]
+            for count in ("narrowed", "games")
+        )
+        if not narrowed:
+            claim = "never came up" if self._shortages else "worth nothing to these agents"
+            return Finding(
+                f"{name}: {claim}.",
+                f"The restriction never took a choice away in {games:,} games: either the rules "
+                "do not allow it, or the agents never set it up.",
+            )
+        cost = self._cost(mechanic).interval(self.comparisons)
+        unclear = "too little data to tell" if self._shortages else "no measurable worth"
+        when = (
+            f"once both sides have retrained, and {self._text(f'cost.{mechanic}.before')} before"
+            if self._plan.restricted_steps
+            else "with no retraining"
+        )
         return Finding(
-            f"{name.capitalize()}: {claim}.",
-            f"A barred side loses {written(cost, 'points')} of win rate once both sides have "
-            f"retrained, and {self._said(f'cost.{bar}.before')} before.",
+            f"{name}: {verdict(cost, 'worth having', 'better avoided', unclear, even=0)}.",
+            f"A side that must do without loses {written(cost, COST)} of win rate {when}.",
         )
 
-    def seats(self) -> Finding:
-        first = self.spread("first_player_win_rate").interval(self.comparisons)
-        claim = verdict(
-            first,
-            "Moving first is an advantage.",
-            "Moving second is an advantage.",
-            "Neither seat has a measurable advantage.",
-        )
+    def _seats(self) -> Finding:
+        first = self._estimate("first_player_win_rate").interval(self.comparisons)
+        claim = seat_claim(first, enough_data=not self._shortages)
         return Finding(claim, f"The first player wins {first.percent()} of games.")
 
-    def shape(self) -> Finding:
-        said = {name: self._said(METRICS[name].figure) for name in METRICS}
-        return Finding(
-            f"A game lasts {said['turns']} turns.",
-            f"Potions drunk: {said['potions_per_game']}. Games with a finisher: "
-            f"{said['games_with_finisher']}; with a clash: {said['games_with_clash']}. "
-            f"Wins by one attack from half HP or more: {said['one_turn_kills']}.",
-        )
+    def _stalling(self) -> list[Finding]:
+        matches = {"truncation_rate": "self-play"} | {
+            f"truncated.{name}.{when}": f"without {words(name)}"
+            for name in self._lab.restrictions
+            for when in ("before", "after")
+        }
+        flagged = {
+            label: None
+            for name, label in matches.items()
+            if (rate := self.studied.estimates.get(name)) and rate.value > TRUNCATION_LIMIT
+        }
+        if not flagged:
+            return []
+        return [Finding(STALLING, f"Over {TRUNCATION_LIMIT:.0%} did: {listed(list(flagged))}.")]
 
-    def stalling(self) -> list[Finding]:
-        flagged = [
-            "self-play" if name == "truncation_rate" else f"without {words(name.split('.')[1])}"
-            for name, spread in self._arm.spreads.items()
-            if name.startswith("truncat") and spread and spread.value > TRUNCATION_LIMIT
-        ]
-        claim = "Many games reach the turn limit, which pulls win rates towards 50%."
-        places = list(dict.fromkeys(flagged))
-        return [Finding(claim, f"Over 2% do: {listed(places)}.")] if places else []
-
-    def strength(self) -> Finding:
-        anchor = self.spread("strength.heuristic").interval(self.comparisons)
-        claim = verdict(
-            anchor,
-            "The agents behind these figures beat the heuristic player.",
-            "The agents are weaker than the heuristic player, so do not rely on these findings.",
-            "The agents are not clearly stronger than the heuristic player; take these with care.",
-        )
+    def _strength(self) -> Finding:
+        baseline = players_of(self._lab.game).baseline
+        win_rate = self._estimate(f"strength.{baseline}").interval(self.comparisons)
         return Finding(
-            claim,
-            f"They win {anchor.percent()} against it, and {self._said('strength.start')} "
+            strength_claim(win_rate, baseline),
+            f"The agents win {win_rate.percent()} against it, and {self._text('strength.start')} "
             "against the agent that they started from.",
         )
 
-    def detectable(self) -> dict[str, float]:
-        tested = ["first_player_win_rate", *(f"cost.{bar}.after" for bar in self._retrained)]
-        spreads = {name: self.spread(name) for name in tested}
-        spreads |= {f"change.{name}": change for name, change in self.changes.items()}
-        return {name: spread.detectable(self.comparisons) for name, spread in spreads.items()}
-
-    def power(self) -> Finding:
-        sizes = self.detectable()
-        costs = sorted(100 * sizes[f"cost.{bar}.after"] for bar in self._retrained)
+    def _power(self) -> list[Finding]:
+        if self._shortages:
+            return []
+        costs = sorted(100 * self.detectable[f"cost.{name}.after"] for name in self._plan.retrained)
         worths = f", and a cost of {costs[0]:.1f} to {costs[-1]:.1f} by mechanic" if costs else ""
-        if max(sizes[name] for name in sizes if not name.startswith("change.")) >= 0.5:
-            return Finding(
-                "Even a very large effect may have been missed.", "Use more seeds or games."
-            )
-        return Finding(
-            "Smaller effects may have been missed.",
-            f"Four times in five, a study of this size would detect a seat's advantage of "
-            f"{100 * sizes['first_player_win_rate']:.1f} points{worths}.",
+        evidence = (
+            "Four times in five, a study of this size would detect a seat's advantage of "
+            f"{100 * self.detectable['first_player_win_rate']:.1f} points{worths}."
         )
-
-
-def headlines(arm: Pooled, control: Pooled | None, retrained: tuple[str, ...]) -> Headlines:
-    writer = _Writer(arm, control, retrained)
-    by_cost = sorted(retrained, key=lambda bar: -writer.spread(f"cost.{bar}.after").value)
-    findings = [*writer.variant(), *writer.balance(), *map(writer.worth, by_cost), writer.seats()]
-    findings += [writer.shape(), *writer.stalling(), writer.strength(), writer.power()]
-    changes = {name: each.interval(writer.comparisons) for name, each in writer.changes.items()}
-    return Headlines(findings, writer.comparisons, writer.detectable(), changes)
+        return [Finding("Smaller effects may have been missed.", evidence)]

@@ -1,7 +1,6 @@
 """A designer's goals, and the rules that may change to meet them."""
 
 import dataclasses
-import itertools
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -9,27 +8,15 @@ from statistics import NormalDist
 from typing import Any
 
 from duwang_env import InputError
-from duwang_env.core.errors import unknown
+from duwang_env.core.errors import shown, unknown
 from duwang_env.core.files import PathLike, check_format, read_mapping
-from duwang_env.duwang.rules import Rules, Value, checked_value
-from duwang_training.lab.metrics import METRICS
+from duwang_training.lab.figures import Unit
+from duwang_training.lab.game_lab import GameLab, Value
 from duwang_training.stats.intervals import Estimate
 
 FORMAT = "duwang-goals/1"
 _SECTIONS = ("format", "goals", "search")
-_SIZES = ("first_hand", "second_hand", "refill_to", "trim_to", "hand_limit", "deck")
-_DEFAULT_SEARCH = {
-    "start_hp": range(10, 25),
-    "second_hand": range(4, 8),
-    "strike_damage": range(1, 3),
-    "heavy_bonus": range(1, 4),
-    "finisher_damage": range(2, 7),
-    "finisher_min_hits": range(1, 5),
-    "potion_heal": range(1, 4),
-    "potions_per_turn": (1, 2),
-    "attack_after_potion": (False, True),
-    "combos_count_as_hits": (False, True),
-}
+MOST_VALUES = 10_000  # of one field
 
 
 @dataclass(frozen=True)
@@ -58,9 +45,16 @@ class Goal:
         truth = NormalDist(value, max(error, 1e-12))
         return max(truth.cdf(most - room) - truth.cdf(least + room), 0)
 
-    def text(self, metric: str) -> str:
+    def status(self, estimate: Estimate | None) -> str:
+        least, most = self._bounds()
+        if not self.shortfall(estimate):
+            return "met"
+        overlaps = estimate and estimate.low <= most and least <= estimate.high
+        return "too close to tell" if overlaps else "missed"
+
+    def text(self, unit: Unit) -> str:
         scale, sign = {"share": (100, "%"), "points": (100, " points"), "number": (1, "")}[
-            METRICS[metric].unit
+            unit.name
         ]
         least, most = (None if end is None else f"{scale * end:g}" for end in (self.min, self.max))
         if least and most:
@@ -69,40 +63,48 @@ class Goal:
 
 
 @dataclass(frozen=True)
-class Brief:
-    goals: dict[str, Goal]
+class Goals:
+    by_metric: dict[str, Goal]
     search: dict[str, list[Value]]  # the values that each field may take
 
 
 def _ends(what: str, given: Any) -> tuple[Any, Any]:
     if not isinstance(given, Mapping) or not given:
-        raise InputError(f"{what} must give min, max or both, as in {{ min = 1 }}, not {given!r}")
+        raise InputError(
+            f"{what} must give min, max or both, as in {{ min = 1 }}, not {shown(given)}"
+        )
     for name in given.keys() - {"min", "max"}:
         raise unknown(f"{what} field", name, ("min", "max"))
     return given.get("min"), given.get("max")
 
 
-def _bound(what: str, given: Any, unit: str) -> float | None:
+def _bound(what: str, given: Any, unit: Unit) -> float | None:
     if given is None:
         return None
     text = str(given).strip()
-    percent = text.endswith(("%", "\uff05")) and unit != "number"
+    percent = text.endswith(("%", "\uff05")) and unit.name != "number"
     try:
         number = float(text[:-1]) / 100 if percent else float(text)
     except ValueError:
         number = math.nan
-    least, most = {"share": (0, 1), "points": (-0.5, 0.5), "number": (0, math.inf)}[unit]
+    least, most = unit.least, unit.most
     if not (least <= number <= most and math.isfinite(number)):
-        span = "of at least 0" if unit == "number" else f'from {least} to {most}, or one like "30%"'
-        raise InputError(f"{what} must be a number {span}, not {given!r}")
+        span = (
+            "of at least 0"
+            if unit.name == "number"
+            else f'from {least:g} to {most:g}, or one like "30%"'
+        )
+        raise InputError(f"{what} must be a number {span}, not {shown(given)}")
     return number
 
 
-def _goal(name: str, given: Any) -> Goal:
-    if name not in METRICS:
-        raise unknown("goal", name, METRICS)
+def _goal(lab: GameLab, name: str, given: Any) -> Goal:
+    if name not in lab.metrics:
+        raise unknown("goal", name, lab.metrics)
     ends = zip(("min", "max"), _ends(f"goals.{name}", given), strict=True)
-    goal = Goal(*(_bound(f"goals.{name}.{end}", each, METRICS[name].unit) for end, each in ends))
+    goal = Goal(
+        *(_bound(f"goals.{name}.{end}", each, lab.metrics[name].unit) for end, each in ends)
+    )
     if goal.min is None and goal.max is None:
         raise InputError(f"goals.{name} must give min, max or both")
     if goal.min is not None and goal.max is not None and goal.min >= goal.max:
@@ -110,73 +112,54 @@ def _goal(name: str, given: Any) -> Goal:
     return goal
 
 
-def _values(name: str, given: Any) -> list[Value]:
+def _values(lab: GameLab, name: str, given: Any) -> list[Value]:
     try:
-        if name == "deck" and not isinstance(given, list | tuple):
-            raise InputError(
-                f'give a list of decks, as in ["S3 S4 ...", "H3 H4 ..."], not {given!r}'
-            )
+        lab.check_search_values(name, given)
         if isinstance(given, Mapping):
-            least, most = (checked_value(name, end) for end in _ends("it", given))
-            given = [least, most] if isinstance(least, bool) else range(least, most + 1)
+            ends: list[Any] = [lab.checked_value(name, end) for end in _ends("it", given)]
+            given = ends if isinstance(ends[0], bool) else range(ends[0], ends[1] + 1)
         elif not isinstance(given, list | tuple | range):
-            raise InputError(f"give a list of values, or {{ min = .., max = .. }}, not {given!r}")
+            raise InputError(
+                f"give a list of values, or {{ min = .., max = .. }}, not {shown(given)}"
+            )
         if not given:
             raise InputError("it has no values")
-        return sorted({checked_value(name, value) for value in given})
+        if given[MOST_VALUES:]:
+            raise InputError(f"it may have at most {MOST_VALUES:,} values")
+        return sorted({lab.checked_value(name, value) for value in given})
     except InputError as error:
         raise InputError(f"search.{name}: {error}") from None
 
 
-def _check_possible(
-    name: str, values: list[Value], allowed: Mapping[str, Any], base: Rules
-) -> None:
-    """The hands and the deck bound one another, so a field must fit some choice of the rest."""
-    choices = {each: sorted({getattr(base, each), *allowed.get(each, ())}) for each in _SIZES}
-    # Opening hands and the refill only ever need to be small, and the deck large.
-    for each in ("first_hand", "second_hand", "refill_to"):
-        choices[each] = choices[each][:1]
-    choices["deck"] = [max(choices["deck"], key=lambda deck: len(deck.split()))]
-    choices[name], cause = values, None
-    for sizes in itertools.product(*choices.values()):
-        try:
-            Rules.from_dict(base.changes() | dict(zip(choices, sizes, strict=True)))
-            return
-        except InputError as error:
-            cause = cause or error
-    if cause:
-        raise InputError(f"search.{name}: none of its values fits the other rules: {cause}")
-
-
-def _brief(data: Mapping[str, Any], base: Rules) -> Brief:
+def _goals(data: Mapping[str, Any], lab: GameLab) -> Goals:
     for name in data.keys() - _SECTIONS:
-        if name in METRICS:
+        if name in lab.metrics:
             raise InputError(f"{name} belongs under [goals]")
         raise unknown("section", name, _SECTIONS)
     check_format(data.get("format", FORMAT), FORMAT)
-    goals, search = data.get("goals"), data.get("search", _DEFAULT_SEARCH)
+    goals, search = data.get("goals"), data.get("search", lab.default_search)
     for name, section in {"goals": goals, "search": search}.items():
         if not isinstance(section, Mapping) or not section:
             raise InputError(f"[{name}] must be a table with at least one entry")
-    current = dataclasses.asdict(base)
-    allowed = {name: _values(name, given) for name, given in search.items()}
+    current = dataclasses.asdict(lab.game.rules)
+    allowed = {name: _values(lab, name, given) for name, given in search.items()}
     others = {name: [v for v in values if v != current[name]] for name, values in allowed.items()}
     if not any(others.values()):
         raise InputError("[search] allows no value but those that the rules already have")
-    for name in _SIZES if "search" in data else ():
-        _check_possible(name, others.get(name, []), allowed, base)
-    return Brief(
-        {name: _goal(name, given) for name, given in data["goals"].items()},
+    if "search" in data:
+        lab.check_search(allowed)
+    return Goals(
+        {name: _goal(lab, name, given) for name, given in data["goals"].items()},
         {name: values for name, values in others.items() if values},
     )
 
 
-def read_brief(goals: Mapping[str, Any] | PathLike, base: Rules) -> Brief:
-    """`search` holds only changes: a field can always stay as it is in `base`."""
+def read_goals(goals: Mapping[str, Any] | PathLike, lab: GameLab) -> Goals:
+    """`search` holds only changes: a field can always stay as it is."""
     if isinstance(goals, Mapping):
-        return _brief(goals, base)
+        return _goals(goals, lab)
     data = read_mapping(goals)
     try:
-        return _brief(data, base)
+        return _goals(data, lab)
     except InputError as error:
         raise InputError(f"{goals}: {error}") from None

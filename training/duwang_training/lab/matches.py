@@ -1,87 +1,41 @@
-"""The jobs that play one seed's agents, and give back its figures."""
+"""The matches that measure any game: what a mechanic is worth, and how strong an agent is."""
 
-import dataclasses
-import math
 from typing import Any
 
-import numpy as np
-
-from duwang_agents import Agent, load
-from duwang_agents.duwang.network.agent import NetworkAgent
-from duwang_env import load_game
+from duwang_agents import load
+from duwang_agents.players import players_of
 from duwang_env.core.seeds import derive
-from duwang_env.duwang.rules import Rules
-from duwang_training.arena.scoring import Score, played_score
-from duwang_training.games.duwang.figures import describe_play
-from duwang_training.games.duwang.restrictions import RESTRICTIONS, RestrictedAgent
-from duwang_training.lab.habits import Habits, describe_habits
-from duwang_training.lab.retraining import Network
+from duwang_env.core.spec import GameSpec
+from duwang_training.arena.scoring import played_score
+from duwang_training.lab.figures import COST, SHARE, Figure, figures_in
+from duwang_training.lab.game_lab import Network, agent_of, lab_of
 from duwang_training.stats.intervals import Estimate
-
-RUNGS = ("random", "novice", "heuristic", "adept", "lab_agent")
-
-
-def _agent(network: Network) -> NetworkAgent:
-    return NetworkAgent(network["weights"])
-
-
-def _score(agents: list[Agent], rules: Rules, seed: int, deals: int, watcher: Any = None) -> Score:
-    return played_score(load_game(rules=rules), agents, seed, deals, watcher)
-
-
-def self_play(network: Network, rules: Rules, seed: int, deals: int) -> dict[str, Any]:
-    habits = Habits()
-    result = _score([_agent(network), _agent(network)], rules, seed, deals, habits)
-    return {
-        "first_player_win_rate": result.first_player_win_rate,
-        "truncation_rate": result.truncation_rate,
-        **dataclasses.asdict(describe_play(habits, rules)),
-        **describe_habits(habits, rules),
-    }
 
 
 def cost(
-    sides: Network | list[Network], rules: Rules, seed: int, deals: int, bar: str, when: str
+    sides: Network | list[Network], game: GameSpec, seed: int, deals: int, mechanic: str, when: str
 ) -> dict[str, Any]:
-    """How far below a half the barred side falls. One network may play both sides."""
-    free, restricted = sides if isinstance(sides, list) else (sides, sides)
-    barred = RestrictedAgent(_agent(restricted), RESTRICTIONS[bar])
-    result = _score([barred, _agent(free)], rules, seed, deals)
-    rate = result.win_rate
-    lost = Estimate(0.5 - rate.value, 0.5 - rate.high, 0.5 - rate.low)
-    counts = {"narrowed": barred.applied, "lifted": barred.lifted, "games": result.games}
+    """How far below a half the restricted side falls. One network may play both sides."""
+    free, other = sides if isinstance(sides, list) else (sides, sides)
+    restricted = lab_of(game).restricted(agent_of(other, game), mechanic)
+    result = played_score(game, [restricted, agent_of(free, game)], seed, deals)
+    rate, name = result.win_rate, f"{mechanic}.{when}"
     return {
-        "cost": {bar: {when: lost}},
-        "truncated": {bar: {when: result.truncation_rate}},
-        "counts": {bar: {when: counts}},
+        f"cost.{name}": Figure(COST, Estimate(0.5 - rate.value, 0.5 - rate.high, 0.5 - rate.low)),
+        f"truncated.{name}": Figure(SHARE, result.truncation_rate),
+        f"{name}.narrowed": restricted.applied,
+        f"{name}.lifted": restricted.lifted,
+        f"{name}.games": result.games,
     }
 
 
 def strength(
-    network: Network, start: Network, rules: Rules, seed: int, deals: int
-) -> dict[str, Any]:
-    opponents = {"heuristic": load("heuristic"), "start": _agent(start)}
-    return {
-        "strength": {
-            name: _score([_agent(network), other], rules, derive(seed, name), deals).win_rate
-            for name, other in opponents.items()
-        }
-    }
-
-
-def skill(
-    network: Network, novice: Network, adept: Network, rules: Rules, seed: int, deals: int
-) -> dict[str, Any]:
-    """Each rung against the one below. The longer the climb, the more skill outweighs luck."""
-    agents = [load("random"), _agent(novice), load("heuristic"), _agent(adept), _agent(network)]
+    network: Network, start: Network, game: GameSpec, seed: int, deals: int
+) -> dict[str, Figure]:
+    baseline = players_of(game).baseline
+    opponents = {baseline: load(baseline, game=game), "start": agent_of(start, game)}
     rates = {
-        name: _score([agents[at], agents[at - 1]], rules, derive(seed, name), deals).win_rate
-        for at, name in enumerate(RUNGS)
-        if at
+        name: played_score(game, [agent_of(network, game), other], derive(seed, name), deals)
+        for name, other in opponents.items()
     }
-    edge = 1 / (4 * deals)  # keeps a sweep finite
-    odds = np.clip([dataclasses.astuple(rate) for rate in rates.values()], edge, 1 - edge)
-    value, low, high = (400 * np.log10(odds / (1 - odds))).T
-    span = float(value.sum())
-    reaches = math.hypot(*(value - low)), math.hypot(*(high - value))
-    return {"skill": rates, "rating_span": Estimate(span, span - reaches[0], span + reaches[1])}
+    return figures_in(SHARE, {name: each.win_rate for name, each in rates.items()}, "strength")

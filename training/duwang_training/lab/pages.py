@@ -1,19 +1,14 @@
-"""The lab's results as self-contained pages, with each plot also as a file."""
+"""The lab's results as self-contained pages, with each chart also as a file."""
 
 import textwrap
 from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any
 
-from duwang_env.core.files import write_atomically
-from duwang_training.games.duwang.event_counts import CHANCES
-from duwang_training.games.duwang.page import play_charts
-from duwang_training.games.duwang.restrictions import RESTRICTIONS
-from duwang_training.lab import positions
-from duwang_training.lab.arms import unit_of
-from duwang_training.lab.findings import compared, words
-from duwang_training.lab.matches import RUNGS
-from duwang_training.lab.metrics import METRICS, written_rule
+from duwang_agents.players import players_of
+from duwang_training.lab.findings import Analysis
+from duwang_training.lab.game_lab import GameLab, lab_of
+from duwang_training.lab.results import Files
 from duwang_training.reports import charts, render
 
 
@@ -28,64 +23,40 @@ def _nested(figures: Mapping[str, Any]) -> dict[str, Any]:
     return tree
 
 
-def _write(result: Any, template: str, plots: Mapping[str, charts.Chart], **values: Any) -> None:
-    charts.save(plots, result.report.with_name("plots"))
-    page = render(template, result=result, plots=plots, **values)
-    write_atomically(result.report, page)
+def _files(
+    lab: GameLab, result: Any, template: str, plots: Mapping[str, charts.Chart], **values: Any
+) -> dict[str, str | bytes]:
+    values |= {"lab": lab, "baseline": players_of(lab.game).baseline}
+    page = render(template, lab.templates, result=result, plots=plots, **values)
+    return {"report.html": page, **charts.files(plots)}
 
 
-def write_balance(result: Any) -> None:
-    found = _nested(result.figures)
-    costs, choices = found["cost"], found["choices"]
-    by_cost = sorted(costs, key=lambda bar: -costs[bar].get("after", costs[bar]["before"]).value)
-    drinking = {"drinks, when able": choices["drinks_when_able"]}
-    drinking |= {f"{name} spent on potions": v for name, v in choices["spent_on_potions"].items()}
-    plots = {
-        "mechanics": charts.paired_bars(
-            {
-                f"{when} retraining": {words(bar): costs[bar].get(when) for bar in by_cost}
-                for when in ("before", "after")
-            },
-            "Win rate lost when barred, in points",
-        ),
-        "cards": charts.lines(found["card_worth"], "Card swapped in", "Gain, in points", "points"),
-        "cards_drawn": charts.lines(found["win_rate_when_drawn"], "Card", "Win rate when drawn"),
-        "potions": charts.lines(drinking, "Own HP, as a part of the start", "Share"),
-        "openings": charts.lines(
-            {"defends with": choices["defends_with"], "opens with": choices["opens_with"]},
-            "Rank",
-            "Share",
-        ),
-        **play_charts(found),
+def balance_files(result: Any, analysis: Analysis) -> Files:
+    lab, figures = lab_of(result.game), _nested(result.figures)
+    costs, adapted = figures["cost"], result.plan.restricted_steps > 0
+    by_cost = sorted(costs, key=lambda name: -costs[name].get("after", costs[name]["before"]).value)
+    labels = ("before retraining", "after retraining") if adapted else ("one match", "another")
+    series = {
+        label: {name: costs[name].get(when) for name in by_cost}
+        for label, when in zip(labels, ("before", "after"), strict=True)
     }
-    labels = compared(result.plan.retrained)
-    _write(
-        result,
-        "balance.html",
-        plots,
-        play=found,
-        by_cost=by_cost,
-        bars=RESTRICTIONS,
-        chances=CHANCES,
-        labels=labels,
-        unit_of=unit_of,
-        rungs=RUNGS,
-        positions=positions,
-    )
+    plots, values = lab.sections(figures)
+    plots["mechanics"] = charts.paired_bars(series, "Win rate lost without it, in points")
+    values |= {"play": figures, "by_cost": by_cost, "adapted": adapted, "analysis": analysis}
+    return _files(lab, result, "balance.html", plots, **values)
 
 
-def write_sweep(result: Any) -> None:
-    along, *others = result.grid
-    plots = {}
-    for name, metric in METRICS.items():
+def sweep_files(result: Any) -> Files:
+    (along, *others), lab, plots = result.grid, lab_of(result.game), {}
+    for name, metric in lab.metrics.items():
         series: dict[str, dict[str, Any]] = defaultdict(dict)
         for point in result.points:
-            said = {field: written_rule(value) for field, value in point.setting.items()}
+            said = {field: lab.written_rule(value) for field, value in point.setting.items()}
             label = textwrap.fill(", ".join(f"{field} = {said[field]}" for field in others), 60)
             series[label][textwrap.fill(said[along], 24)] = point.metrics[name]
-        plots[name] = charts.lines(series, along, metric.label, metric.unit)
-    _write(result, "sweep.html", plots, metrics=METRICS)
+        plots[name] = charts.lines(series, along, metric.label, metric.unit.name)
+    return _files(lab, result, "sweep.html", plots)
 
 
-def write_tune(result: Any) -> None:
-    _write(result, "tune.html", {}, metrics=METRICS)
+def tune_files(result: Any) -> Files:
+    return _files(lab_of(result.game), result, "tune.html", {})

@@ -8,8 +8,8 @@ from typing import Any
 import optuna
 
 from duwang_env import InputError
-from duwang_env.duwang.rules import Rules, Value
-from duwang_training.lab.goals import Brief
+from duwang_training.lab.game_lab import Value, changed
+from duwang_training.lab.goals import Goals
 from duwang_training.stats.intervals import Estimate
 
 AT_ONCE = 4  # trials; fixed, so that the search does not depend on the number of workers
@@ -17,6 +17,7 @@ _SCREEN_NARROWING = 0.2  # the confirming interval's width beside a screening tr
 _LEAST_CHANCE = 0.05
 _MISS_WEIGHT = 10  # missing by a goal's whole width counts as much as changing ten fields
 
+Rules = Any  # a game's `GameConfig`
 Metrics = dict[str, Estimate | None]
 Attempt = Callable[[Sequence[Rules], int], None]
 Measure = Callable[[Sequence[Rules]], list[Metrics]]
@@ -30,14 +31,14 @@ class Trial:
     chance: float  # roughly, of being confirmed
     metrics: Metrics
 
-    def badness(self) -> float:
+    def loss(self) -> float:
         return _MISS_WEIGHT * self.shortfall + self.size
 
     def nearness(self) -> tuple[float, float]:
         return self.shortfall, self.size
 
     def rules(self, base: Rules) -> Rules:
-        return Rules.from_dict(base.changes() | self.changes)
+        return changed(base, self.changes)
 
 
 def changes_from(base: Rules, rules: Rules) -> dict[str, Value]:
@@ -45,7 +46,7 @@ def changes_from(base: Rules, rules: Rules) -> dict[str, Value]:
 
 
 def _distance(new: Any, old: Any) -> float:
-    """From 0 to 1. For two decks, it is the share of their cards that only one holds."""
+    """From 0 to 1. For text, such as two decks, it is the share of words that only one has."""
     if isinstance(new, str):
         ours, theirs = set(new.split()), set(old.split())
         return len(ours ^ theirs) / len(ours | theirs)
@@ -53,7 +54,7 @@ def _distance(new: Any, old: Any) -> float:
 
 
 def judged(
-    base: Rules, rules: Rules, brief: Brief, metrics: Metrics, narrowing: float = _SCREEN_NARROWING
+    base: Rules, rules: Rules, goals: Goals, metrics: Metrics, narrowing: float = _SCREEN_NARROWING
 ) -> Trial:
     """Each changed field counts 1, and up to ½ more by how far it moved.
 
@@ -63,7 +64,7 @@ def judged(
     """
     changes, shortfall, chance = changes_from(base, rules), 0.0, 1.0
     size = sum(1 + _distance(new, getattr(base, name)) / 2 for name, new in changes.items())
-    for name, goal in brief.goals.items():
+    for name, goal in goals.by_metric.items():
         if (found := metrics[name]) is None:
             shortfall, chance = shortfall + goal.shortfall(None), 0
             continue
@@ -71,7 +72,9 @@ def judged(
         room = reach * narrowing
         shortfall += goal.shortfall(Estimate(value, value - room, value + room))
         chance *= goal.chance(value, reach / 1.96, room)
-    return Trial(changes, size, shortfall, chance, {name: metrics[name] for name in brief.goals})
+    return Trial(
+        changes, size, shortfall, chance, {name: metrics[name] for name in goals.by_metric}
+    )
 
 
 def ranked(finalists: Iterable[Trial]) -> list[Trial]:
@@ -95,24 +98,24 @@ def worth_confirming(finalists: Sequence[Trial]) -> list[Trial]:
     return [first, *sorted(likely, key=lambda each: -each.chance)[:1]]
 
 
-def _suggest(trial: optuna.Trial, base: Rules, brief: Brief) -> Rules | None:
+def _suggest(trial: optuna.Trial, base: Rules, goals: Goals) -> Rules | None:
     """Whether a field changes is a choice of its own, which favours changing few."""
     changes = {
         name: values[trial.suggest_int(name, 0, len(values) - 1)]
-        for name, values in brief.search.items()
+        for name, values in goals.search.items()
         if trial.suggest_categorical(f"change {name}", [False, True])
     }
     try:
-        return Rules.from_dict(base.changes() | changes)
+        return changed(base, changes)
     except InputError:  # such as a hand above the hand limit
         return None
 
 
-def _neighbours(base: Rules, brief: Brief, trial: Trial) -> Iterator[Rules]:
+def _neighbours(base: Rules, goals: Goals, trial: Trial) -> Iterator[Rules]:
     """Each change undone, then each moved a step; and if a goal is missed, each new change."""
     undone = [(name, getattr(base, name)) for name in trial.changes]
     stepped, added = [], []
-    for name, values in brief.search.items():
+    for name, values in goals.search.items():
         if name in trial.changes:
             at = values.index(trial.changes[name])
             stepped += [(name, value) for value in values[max(at - 1, 0) : at + 2]]
@@ -120,29 +123,29 @@ def _neighbours(base: Rules, brief: Brief, trial: Trial) -> Iterator[Rules]:
             added += [(name, values[0]), (name, values[-1])]
     for name, value in undone + stepped + added:
         with contextlib.suppress(InputError):
-            yield Rules.from_dict(base.changes() | trial.changes | {name: value})
+            yield changed(base, trial.changes | {name: value})
 
 
 def _explore(
-    base: Rules, brief: Brief, attempt: Attempt, tried: dict[Rules, Trial], most: int, seed: int
+    base: Rules, goals: Goals, attempt: Attempt, tried: dict[Rules, Trial], most: int, seed: int
 ) -> None:
     sampler = optuna.samplers.TPESampler(
         seed=seed % 2**32, n_startup_trials=most // 2, constant_liar=True
     )
     study = optuna.create_study(sampler=sampler)
-    study.enqueue_trial({f"change {name}": False for name in brief.search})
+    study.enqueue_trial({f"change {name}": False for name in goals.search})
     while len(tried) < most and len(study.trials) < 10 * most:
         asked = [study.ask() for _ in range(AT_ONCE)]
-        variants = [_suggest(trial, base, brief) for trial in asked]
+        variants = [_suggest(trial, base, goals) for trial in asked]
         attempt([each for each in variants if each], most)
         for trial, rules in zip(asked, variants, strict=True):
             if rules in tried:
-                study.tell(trial, tried[rules].badness())
+                study.tell(trial, tried[rules].loss())
             else:
                 study.tell(trial, state=optuna.trial.TrialState.PRUNED)
 
 
-def search(base: Rules, brief: Brief, measure: Measure, trials: int, seed: int) -> list[Trial]:
+def search(base: Rules, goals: Goals, measure: Measure, trials: int, seed: int) -> list[Trial]:
     """Up to `trials` distinct variants, the best first.
 
     Optuna explores with half of them, and the rest take small steps from the best so far.
@@ -152,18 +155,18 @@ def search(base: Rules, brief: Brief, measure: Measure, trials: int, seed: int) 
     def attempt(variants: Sequence[Rules], most: int) -> None:
         new = [each for each in dict.fromkeys(variants) if each not in tried][: most - len(tried)]
         for rules, metrics in zip(new, measure(new), strict=True):
-            tried[rules] = judged(base, rules, brief, metrics)
+            tried[rules] = judged(base, rules, goals, metrics)
 
     verbosity = optuna.logging.get_verbosity()
     optuna.logging.set_verbosity(optuna.logging.WARNING)
     try:
-        _explore(base, brief, attempt, tried, max(trials // 2, 1), seed)
+        _explore(base, goals, attempt, tried, max(trials // 2, 1), seed)
     finally:
         optuna.logging.set_verbosity(verbosity)
     while len(tried) < trials:
-        leaders = sorted(tried.values(), key=Trial.badness)
-        near = (each for leader in leaders for each in _neighbours(base, brief, leader))
+        leaders = sorted(tried.values(), key=Trial.loss)
+        near = (each for leader in leaders for each in _neighbours(base, goals, leader))
         if not (untried := [each for each in dict.fromkeys(near) if each not in tried]):
             break
         attempt(untried[:AT_ONCE], trials)
-    return sorted(tried.values(), key=Trial.badness)
+    return sorted(tried.values(), key=Trial.loss)

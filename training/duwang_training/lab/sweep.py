@@ -1,32 +1,28 @@
 """The main metrics across a grid of rules."""
 
-import dataclasses
 import itertools
 import math
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from duwang_env import InputError, load_game
 from duwang_env.core.errors import whole_number
-from duwang_env.core.extras import require
 from duwang_env.core.files import PathLike, check_format, read_mapping
 from duwang_env.core.seeds import derive
-from duwang_env.duwang.rules import Rules, Value, checked_rules, checked_value
-from duwang_training.games.duwang.restrictions import HEADLINE
-from duwang_training.jobs.pool import pool
-from duwang_training.lab.arms import Arm
-from duwang_training.lab.metrics import METRICS, metrics_of, written, written_rule
-from duwang_training.lab.outcome import LabResult, starting_point
+from duwang_env.registry import DEFAULT, GameLike
+from duwang_training.lab.experiment import Experiment
+from duwang_training.lab.figures import written
+from duwang_training.lab.game_lab import GameLab, Value, changed, lab_of
 from duwang_training.lab.plan import planned
-from duwang_training.reports.folders import claimed, run_folder
-from duwang_training.reports.tables import text_table, write_csv
+from duwang_training.lab.results import LabResult, files_line, report_run, starting_point
+from duwang_training.reports.findings import bullets
+from duwang_training.reports.tables import csv_table, text_table
 from duwang_training.stats.intervals import Estimate
 
 GRID_FORMAT = "duwang-grid/1"
 MOST_POINTS = 256
-_IN_TERMINAL = ("first_player_win_rate", "turns", "games_with_finisher", "potions_per_game")
+MOST_AGENTS = 10_000  # points times seeds
 
 Setting = dict[str, Value]
 
@@ -35,12 +31,21 @@ Setting = dict[str, Value]
 class Point:
     setting: Setting
     metrics: dict[str, Estimate | None]
-    strength: Estimate | None  # its agents' win rate against the heuristic
+    strength: Estimate | None  # its agents' win rate against the game's baseline agent
 
 
 @dataclass(frozen=True, kw_only=True)
 class SweepResult(LabResult):
-    """`rules` are those that each point changes."""
+    """The result of `sweep`.
+
+    Attributes:
+        grid: The values of each field that was varied.
+        points: For each combination, its `setting`, its `metrics` by name, and its agents'
+            `strength`: their win rate against the game's baseline agent.
+        rules: Those that each point changes.
+        plan: The `seeds`, `steps` and `games` at each point.
+        report: The page. The JSON, the CSV and the charts are beside it.
+    """
 
     FORMAT = "duwang-sweep/1"
 
@@ -48,13 +53,15 @@ class SweepResult(LabResult):
     points: list[Point]
 
     def __str__(self) -> str:
+        lab = lab_of(self.game)
+        metrics = {name: lab.metrics[name] for name in lab.printed_metrics}
         rows = [
-            [written_rule(value) for value in point.setting.values()]
-            + [written(point.metrics[name], METRICS[name].unit) for name in _IN_TERMINAL]
+            [lab.written_rule(value) for value in point.setting.values()]
+            + [written(point.metrics[name], each.unit) for name, each in metrics.items()]
             for point in self.points
         ]
-        headings = [*self.grid, *(METRICS[name].label for name in _IN_TERMINAL)]
-        return "\n".join([text_table(headings, rows), self._files()])
+        table = text_table([*self.grid, *(each.label for each in metrics.values())], rows)
+        return "\n".join([*bullets(self.plan.caveats()), table, files_line(self.report)])
 
 
 def read_grid(path: PathLike) -> dict[str, Any]:
@@ -66,20 +73,9 @@ def read_grid(path: PathLike) -> dict[str, Any]:
     return grid
 
 
-def _decks(values: list[Any]) -> list[Any]:
-    """The command line cuts values at commas and spaces, so there a semicolon ends each deck."""
-    if not all(isinstance(each, str) and len(re.split(r"[,\s]", each)) == 1 for each in values):
-        return values
-    typed = re.split("[;\uff1b]", " ".join(values))
-    try:
-        return [checked_value("deck", deck) for deck in typed if deck.strip()]
-    except InputError as error:
-        raise InputError(f"grid: {error} (a semicolon goes between two decks)") from None
-
-
-def _rules_at(grid: Mapping[str, Any], base: Rules) -> list[Rules]:
+def _rules_at(grid: Mapping[str, Any], lab: GameLab) -> list[Any]:
     if not isinstance(grid, Mapping) or not grid:
-        raise InputError("a grid needs at least one field with its values, as in potion_heal=1,2,3")
+        raise InputError("a grid needs at least one field with its values, as in FIELD=1,2,3")
     axes: list[Sequence[Any]] = []
     for name, values in grid.items():
         if isinstance(values, str | Mapping) or not isinstance(values, Iterable):
@@ -87,7 +83,7 @@ def _rules_at(grid: Mapping[str, Any], base: Rules) -> list[Rules]:
         listed = list(itertools.islice(values, MOST_POINTS + 1))
         if len(listed) > MOST_POINTS:
             raise InputError(f"grid: {name} may have at most {MOST_POINTS} values")
-        axes.append(_decks(listed) if name == "deck" else listed)
+        axes.append(lab.grid_values(name, listed))
         if not axes[-1]:
             raise InputError(f"grid: {name} has no values")
     if (size := math.prod(map(len, axes))) > MOST_POINTS:
@@ -96,7 +92,7 @@ def _rules_at(grid: Mapping[str, Any], base: Rules) -> list[Rules]:
     for values in itertools.product(*axes):
         setting = dict(zip(grid, values, strict=True))
         try:
-            points.append(Rules.from_dict(base.changes() | setting))
+            points.append(changed(lab.game.rules, setting))
         except InputError as error:
             place = ", ".join(f"{name}={value}" for name, value in setting.items())
             raise InputError(f"grid, at {place}: {error}") from None
@@ -107,60 +103,83 @@ def sweep(
     grid: Mapping[str, Iterable[Any]] | PathLike,
     out: PathLike | None = None,
     *,
-    rules: Rules | None = None,
+    game: GameLike = DEFAULT,
+    rules: Any = None,
     preset: str = "quick",
     seeds: int | None = None,
     steps: int | None = None,
     games: int | None = None,
-    start: PathLike = "champion",
+    start: PathLike | None = None,
     seed: int = 0,
     workers: int | None = None,
     ray: str | None = None,
     progress: bool = False,
 ) -> SweepResult:
-    """Retrain and measure at every combination of the grid's values, or those of a grid file."""
-    base, seed = checked_rules(rules), whole_number("seed", seed, 0)
+    """Retrain agents and measure the game at every point of a grid of rules.
+
+    If it is stopped, the same call finishes it.
+
+    Args:
+        grid: The values to try for each field, or a file of them. It may have 256 points, and
+            its points times `seeds` may come to 10,000.
+        out: A new or empty folder for the report. By default, one under `runs/`.
+        game: The game. Of ours, only Duwang has what the lab needs.
+        rules: The rules to start from, or a dict of changes from the defaults.
+        preset: "quick", or "full" for more seeds, steps and games.
+        seeds: How many agents to retrain, from 2 to 1,000.
+        steps: The decisions of retraining for each, up to 10 billion.
+        games: In each of a seed's main matches, up to 100,000.
+        start: The shipped agent or checkpoint to retrain; "champion" by default.
+        seed: Of all the training and deals.
+        workers: Local processes; by default, one a core.
+        ray: The address of a Ray cluster to work on instead.
+        progress: Show a progress bar.
+
+    Returns:
+        A `SweepResult`.
+
+    Example:
+        >>> tiny = sweep({"start_hp": [1, 2]}, seeds=2, steps=0, games=4, workers=1)
+        >>> [point.setting for point in tiny.points]
+        [{'start_hp': 1}, {'start_hp': 2}]
+    """
+    lab, seed = lab_of(load_game(game, rules=rules), "sweep"), whole_number("seed", seed, 0)
     fields = grid if isinstance(grid, Mapping) else read_grid(grid)
-    variants = _rules_at(fields, base)
-    plan = dataclasses.replace(planned(preset, seeds, steps, games), retrained=())
-    network, started_from = starting_point(start)
-    folder = run_folder(out, "sweep")
-    require("train")
-    # Seeded by the rules and not by their place, so that a wider grid reuses what it can.
-    arms = [Arm(each, network, plan, derive(seed, repr(each.changes()))) for each in variants]
-    for arm in arms:
-        arm.play().rate_agents()
-        for bar in HEADLINE:
-            arm.bar(bar, retrain=False)
-    with claimed(folder), pool("sweeping", workers, ray, progress=progress) as jobs:
-        results = jobs.results(job for arm in arms for job in arm.jobs)
-    points = []
-    for arm in arms:
-        pooled = arm.pooled(results)
-        setting = {name: getattr(arm.rules, name) for name in fields}
-        strength = pooled.figure("strength.heuristic")
-        points.append(Point(setting, metrics_of(pooled), strength))
-    result = SweepResult(
-        game=load_game(rules=base),
-        seed=seed,
-        plan=plan,
-        start=started_from,
-        report=folder / "report.html",
-        grid={name: list(dict.fromkeys(each.setting[name] for each in points)) for name in fields},
-        points=points,
-    )
-    _write(result)
+    variants, plan = _rules_at(fields, lab), planned(preset, seeds, steps, games)
+    if (agents := len(variants) * plan.seeds) > MOST_AGENTS:
+        raise InputError(f"points times seeds must be at most {MOST_AGENTS:,}, not {agents:,}")
+    network, started_from = starting_point(lab, start)
+    request = lab.game, list(fields), variants, plan, started_from, seed
+    with report_run(out, "sweep", request, workers, ray, progress) as run:
+        # Seeded by the rules and not by their place, so that a wider grid reuses what it can.
+        experiments = [
+            Experiment(lab.game.with_rules(each), network, plan, derive(seed, repr(each.changes())))
+            for each in variants
+        ]
+        for experiment in experiments:
+            experiment.play().rate_agents()
+            for mechanic in lab.main_mechanics:
+                experiment.restrict(mechanic)
+        results, points = run.jobs.results(job for each in experiments for job in each.jobs), []
+        for experiment in experiments:
+            summary = experiment.summary(results)
+            setting = {name: getattr(experiment.game.rules, name) for name in fields}
+            points.append(Point(setting, summary.metrics(), summary.strength()))
+        result = SweepResult(
+            game=lab.game,
+            seed=seed,
+            plan=plan,
+            start=started_from,
+            report=run.report,
+            grid={name: list(dict.fromkeys(p.setting[name] for p in points)) for name in fields},
+            points=points,
+        )
+        rows = [
+            (point.setting | {"metric": name, "unit": lab.metrics[name].unit.name}, figure)
+            for point in points
+            for name, figure in point.metrics.items()
+        ]
+        from duwang_training.lab.pages import sweep_files  # needs the train extra
+
+        run.write(result, {"report.csv": csv_table(rows), **sweep_files(result)})
     return result
-
-
-def _write(result: SweepResult) -> None:
-    from duwang_training.lab.pages import write_sweep
-
-    rows = [
-        (point.setting | {"metric": name, "unit": METRICS[name].unit}, figure)
-        for point in result.points
-        for name, figure in point.metrics.items()
-    ]
-    result._save_json()
-    write_csv(result.report.with_suffix(".csv"), rows)
-    write_sweep(result)

@@ -11,26 +11,25 @@ from typing import TYPE_CHECKING, Any
 
 from duwang_env import load_game
 from duwang_env.core.errors import whole_number
-from duwang_env.core.extras import require
-from duwang_env.core.files import PathLike, write_atomically
+from duwang_env.core.files import PathLike
 from duwang_env.core.seeds import derive
-from duwang_env.duwang.rules import FORMAT as RULES_FORMAT
-from duwang_env.duwang.rules import Rules, Value, checked_rules
-from duwang_training.games.duwang.restrictions import HEADLINE
-from duwang_training.jobs.pool import pool
-from duwang_training.lab.arms import Arm
-from duwang_training.lab.goals import Goal, read_brief
-from duwang_training.lab.metrics import METRICS, metrics_of, written
-from duwang_training.lab.outcome import LabResult, starting_point
-from duwang_training.lab.plan import planned
-from duwang_training.reports.folders import claimed, run_folder
-from duwang_training.reports.tables import text_table, write_csv
+from duwang_env.registry import DEFAULT, GameLike
+from duwang_training.jobs.pool import Pool
+from duwang_training.lab.experiment import Experiment
+from duwang_training.lab.figures import written
+from duwang_training.lab.game_lab import GameLab, Network, Value, lab_of
+from duwang_training.lab.goals import Goal, Goals, read_goals
+from duwang_training.lab.plan import Plan, planned
+from duwang_training.lab.results import LabResult, files_line, report_run, starting_point
+from duwang_training.reports.findings import bullets
+from duwang_training.reports.tables import csv_table, text_table
 from duwang_training.stats.intervals import Estimate
 
 if TYPE_CHECKING:
     from duwang_training.lab.rule_search import Trial
 
 _TRIALS = {"quick": 64, "full": 160}
+MOST_TRIALS = 10_000
 _FINALISTS = 4
 _CONFIRMING_GAMES = 12  # times a plan's: it takes this many to fit 49 to 51%
 
@@ -44,15 +43,28 @@ class Verdict:
 
 @dataclass(frozen=True, kw_only=True)
 class TuneResult(LabResult):
-    """`rules` are the best found, and `plan` is that of their confirmation."""
+    """The result of `tune`.
+
+    Attributes:
+        met: Whether the whole interval of every goal's metric fits that goal.
+        changes: The best change found, by field. If `met` is false, it is the nearest.
+        rules: The rules with that change. `rules_file` holds them too.
+        verdicts: By metric, its `goal`, the estimate `found` afresh, and whether it is `met`.
+        strength: The confirming agents' win rate against the game's baseline agent.
+        confirmations: How many finalists were measured afresh.
+        finalists: The best variants, each with its `changes` and `metrics`. Luck flatters them.
+        trials: Every variant tried, in the same form.
+        plan: The `seeds`, `steps` and `games` of the confirmation.
+        report: The page. The JSON and the CSV are beside it.
+    """
 
     FORMAT = "duwang-tune/1"
 
     met: bool
     changes: dict[str, Value]
-    confirmations: int  # finalists that were measured afresh
+    confirmations: int
     verdicts: dict[str, Verdict]
-    strength: Estimate | None  # the confirming agents' win rate against the heuristic
+    strength: Estimate | None
     finalists: list["Trial"]
     trials: list["Trial"]
     rules_file: Path
@@ -63,129 +75,166 @@ class TuneResult(LabResult):
         return f"{opening} {change or 'the rules as they are'}."
 
     def _rows(self) -> list[list[str]]:
+        metrics = lab_of(self.game).metrics
         return [
             [
                 name,
-                each.goal.text(name),
-                written(each.found, METRICS[name].unit),
-                "met" if each.met else "missed",
+                each.goal.text(metrics[name].unit),
+                written(each.found, metrics[name].unit),
+                each.goal.status(each.found),
             ]
             for name, each in self.verdicts.items()
         ]
 
     def __str__(self) -> str:
         table = text_table(["metric", "goal", "confirmed", ""], self._rows())
-        return "\n".join([self._headline(), table, f"Rules:  {self.rules_file}", self._files()])
+        files = [f"Rules:  {self.rules_file}", files_line(self.report)]
+        return "\n".join([*bullets(self.plan.caveats()), self._headline(), table, *files])
 
 
 def tune(
     goals: Mapping[str, Any] | PathLike,
     out: PathLike | None = None,
     *,
-    rules: Rules | None = None,
+    game: GameLike = DEFAULT,
+    rules: Any = None,
     preset: str = "quick",
     trials: int | None = None,
     seeds: int | None = None,
     steps: int | None = None,
     games: int | None = None,
-    start: PathLike = "champion",
+    start: PathLike | None = None,
     seed: int = 0,
     workers: int | None = None,
     ray: str | None = None,
     progress: bool = False,
 ) -> TuneResult:
-    """Search near `rules` for the smallest change that meets `goals`, a file or its content.
+    """Search for the smallest change of rules that meets a set of goals.
 
-    The winner is measured again with new agents and deals. A goal is met only if its whole
-    interval fits there.
+    The winner is measured again with new agents and deals, and a goal is met only if its whole
+    interval fits there. If the search is stopped, the same call finishes it.
+
+    Args:
+        goals: A goals file, or its content: "goals" gives metrics a "min", a "max" or both, and
+            "search", if present, gives the values that each field may take, up to 10,000.
+        out: A new or empty folder for the report. By default, one under `runs/`.
+        game: The game. Of ours, only Duwang has what the lab needs.
+        rules: The rules to start from, or a dict of changes from the defaults.
+        preset: "quick", or "full" for more seeds, steps and games.
+        trials: The variants to try, up to 10,000; by default 64, or 160 if full.
+        seeds: How many agents to retrain, from 2 to 1,000.
+        steps: The decisions of retraining for each, up to 10 billion.
+        games: In each of a seed's main matches, up to 100,000.
+        start: The shipped agent or checkpoint to retrain; "champion" by default.
+        seed: Of all the training and deals.
+        workers: Local processes; by default, one a core.
+        ray: The address of a Ray cluster to work on instead.
+        progress: Show a progress bar.
+
+    Returns:
+        A `TuneResult`.
+
+    Example:
+        >>> goals = {"goals": {"turns": {"max": 5}}, "search": {"start_hp": [1]}}
+        >>> tune(goals, rules={"start_hp": 9}, trials=4, seeds=2, steps=0, games=8).changes
+        {'start_hp': 1}
     """
-    base, seed = checked_rules(rules), whole_number("seed", seed, 0)
-    brief = read_brief(goals, base)
-    plan = dataclasses.replace(planned(preset, seeds, steps, games), retrained=())
-    trials = _TRIALS[preset] if trials is None else whole_number("trials", trials, 1, 10_000)
-    network, started_from = starting_point(start)
-    folder = run_folder(out, "tune")
-    require("train")
-    from duwang_training.lab import pages, rule_search
+    lab, seed = lab_of(load_game(game, rules=rules), "tune"), whole_number("seed", seed, 0)
+    wanted, plan = read_goals(goals, lab), planned(preset, seeds, steps, games)
+    trials = _TRIALS[preset] if trials is None else whole_number("trials", trials, 1, MOST_TRIALS)
+    network, started_from = starting_point(lab, start)
+    request = lab.game, wanted, plan, trials, started_from, seed
+    with report_run(out, "tune", request, workers, ray, progress) as run:
+        from duwang_training.lab.pages import tune_files  # needs the train extra
 
+        result = TuneResult(
+            seed=seed,
+            start=started_from,
+            report=run.report,
+            rules_file=run.report.with_name("rules.toml"),
+            **_searched(lab, wanted, network, plan, trials, seed, run.jobs),
+        )
+        files = {"rules.toml": _rules_file(result), "report.csv": _csv(result, lab)}
+        run.write(result, {**files, **tune_files(result)})
+    return result
+
+
+def _searched(
+    lab: GameLab, goals: Goals, network: Network, plan: Plan, trials: int, seed: int, jobs: Pool
+) -> dict[str, Any]:
+    """Screen, run off and confirm. It gives the fields of the result that this settles."""
+    from duwang_training.lab import rule_search  # needs the train extra
+
+    base = lab.game.rules
     plans = {
         "screen": dataclasses.replace(plan, seeds=1, steps=plan.steps // 2, games=2 * plan.games),
         "run-off": dataclasses.replace(plan, seeds=2, games=4 * plan.games),
         "confirm": dataclasses.replace(plan, games=_CONFIRMING_GAMES * plan.games),
     }
 
-    def arm_for(stage: str, variant: Rules) -> Arm:
-        arm = Arm(variant, network, plans[stage], derive(seed, stage, repr(variant.changes())))
-        for bar in HEADLINE:
-            if f"cost_of_{bar}" in brief.goals:
-                arm.bar(bar, retrain=False)
-        return arm.play()
+    def experiment_for(stage: str, rules: Any) -> Experiment:
+        own_seed = derive(seed, stage, repr(rules.changes()))
+        experiment = Experiment(lab.game.with_rules(rules), network, plans[stage], own_seed)
+        for mechanic in lab.main_mechanics:
+            if any(lab.metrics[n].figure == f"cost.{mechanic}.before" for n in goals.by_metric):
+                experiment.restrict(mechanic)
+        return experiment.play()
 
-    with claimed(folder), pool("tuning", workers, ray, progress=progress) as jobs:
+    def measure(stage: str, variants: Sequence[Any]) -> list[dict[str, Estimate | None]]:
+        experiments = [experiment_for(stage, variant) for variant in variants]
+        results = jobs.results(job for each in experiments for job in each.jobs)
+        return [each.summary(results).by_deals_alone().metrics() for each in experiments]
 
-        def measure(stage: str, variants: Sequence[Rules]) -> list[dict[str, Estimate | None]]:
-            arms = [arm_for(stage, variant) for variant in variants]
-            results = jobs.results(job for arm in arms for job in arm.jobs)
-            return [metrics_of(arm.pooled(results).by_deals_alone()) for arm in arms]
-
-        counts = {"screen": trials, "run-off": _FINALISTS, "confirm": 1}
-        jobs.expect(sum(count * arm_for(stage, base).effort() for stage, count in counts.items()))
-        screen = functools.partial(measure, "screen")
-        screened = rule_search.search(base, brief, screen, trials, derive(seed, "search"))
-        chosen = [*screened[: _FINALISTS - 1], min(screened, key=rule_search.Trial.nearness)]
-        leaders = list(dict.fromkeys(each.rules(base) for each in chosen))
-        sizes = {stage: each.seeds * each.games for stage, each in plans.items()}
-        narrowing = math.sqrt(sizes["run-off"] / sizes["confirm"])
-        finalists = rule_search.ranked(
-            rule_search.judged(base, variant, brief, metrics, narrowing)
-            for variant, metrics in zip(leaders, measure("run-off", leaders), strict=True)
-        )
-        jobs.expect(0)
-        confirmations = []
-        for trial in rule_search.worth_confirming(finalists):
-            arm = arm_for("confirm", trial.rules(base)).rate_agents()
-            pooled = arm.pooled(jobs.results(arm.jobs))
-            found = metrics_of(pooled)
-            missed_by = sum(goal.shortfall(found[name]) for name, goal in brief.goals.items())
-            confirmations.append((missed_by, trial, pooled))
-            if not missed_by:
-                break
-    _, winner, confirmed = min(confirmations, key=lambda each: each[0])
-    found, strength = metrics_of(confirmed), confirmed.figure("strength.heuristic")
-    verdicts = {
-        name: Verdict(goal, found[name], not goal.shortfall(found[name]))
-        for name, goal in brief.goals.items()
-    }
-    result = TuneResult(
-        game=load_game(rules=winner.rules(base)),
-        seed=seed,
-        plan=plans["confirm"],
-        start=started_from,
-        report=folder / "report.html",
-        met=all(each.met for each in verdicts.values()),
-        changes=winner.changes,
-        confirmations=len(confirmations),
-        verdicts=verdicts,
-        strength=strength,
-        finalists=finalists,
-        trials=screened,
-        rules_file=folder / "rules.toml",
+    counts = {"screen": trials, "run-off": _FINALISTS, "confirm": 1}
+    jobs.expect(sum(n * experiment_for(stage, base).effort() for stage, n in counts.items()))
+    screen = functools.partial(measure, "screen")
+    screened = rule_search.search(base, goals, screen, trials, derive(seed, "search"))
+    chosen = [*screened[: _FINALISTS - 1], min(screened, key=rule_search.Trial.nearness)]
+    leaders = list(dict.fromkeys(each.rules(base) for each in chosen))
+    sizes = {stage: each.seeds * each.games for stage, each in plans.items()}
+    narrowing = math.sqrt(sizes["run-off"] / sizes["confirm"])
+    finalists = rule_search.ranked(
+        rule_search.judged(base, variant, goals, metrics, narrowing)
+        for variant, metrics in zip(leaders, measure("run-off", leaders), strict=True)
     )
-    _write(result)
-    pages.write_tune(result)
-    return result
+    jobs.expect(0)
+    confirmations = []
+    for trial in rule_search.worth_confirming(finalists):
+        experiment = experiment_for("confirm", trial.rules(base)).rate_agents()
+        summary = experiment.summary(jobs.results(experiment.jobs))
+        found = summary.metrics()
+        missed_by = sum(goal.shortfall(found[name]) for name, goal in goals.by_metric.items())
+        confirmations.append((missed_by, trial, summary))
+        if not missed_by:
+            break
+    missed_by, winner, confirmed = min(confirmations, key=lambda each: each[0])
+    found = confirmed.metrics()
+    return {
+        "game": confirmed.lab.game,
+        "plan": plans["confirm"],
+        "met": not missed_by,
+        "changes": winner.changes,
+        "confirmations": len(confirmations),
+        "verdicts": {
+            name: Verdict(goal, found[name], not goal.shortfall(found[name]))
+            for name, goal in goals.by_metric.items()
+        },
+        "strength": confirmed.strength(),
+        "finalists": finalists,
+        "trials": screened,
+    }
 
 
-def _write(result: TuneResult) -> None:
-    notes = [
-        result._headline(),
-        *("{}: wanted {}, found {}: {}".format(*r) for r in result._rows()),
-    ]
-    fields = {"format": RULES_FORMAT} | result.rules.changes()
+def _rules_file(result: TuneResult) -> str:
+    notes = [each.claim for each in result.plan.caveats()] + [result._headline()]
+    notes += ["{}: wanted {}, found {}: {}".format(*row) for row in result._rows()]
+    fields = {"format": result.rules._FORMAT} | result.rules.changes()
     lines = [f"# {note}" for note in notes]
     lines += [f"{name} = {json.dumps(value)}" for name, value in fields.items()]
-    write_atomically(result.rules_file, "\n".join(lines) + "\n")
-    result._save_json()
+    return "\n".join(lines) + "\n"
+
+
+def _csv(result: TuneResult, lab: GameLab) -> str:
     stages = {
         "confirm": [(result.changes, {name: v.found for name, v in result.verdicts.items()})],
         "run-off": [(each.changes, each.metrics) for each in result.finalists],
@@ -197,7 +246,7 @@ def _write(result: TuneResult) -> None:
                 "stage": stage,
                 "changes": json.dumps(changes),
                 "metric": name,
-                "unit": METRICS[name].unit,
+                "unit": lab.metrics[name].unit.name,
             },
             figure,
         )
@@ -205,4 +254,4 @@ def _write(result: TuneResult) -> None:
         for changes, metrics in entries
         for name, figure in metrics.items()
     ]
-    write_csv(result.report.with_suffix(".csv"), rows)
+    return csv_table(rows)

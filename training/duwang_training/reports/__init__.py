@@ -6,6 +6,7 @@ import jinja2
 from markupsafe import Markup
 
 from duwang_env import __version__
+from duwang_training.reports.findings import words
 from duwang_training.stats.intervals import Estimate
 
 _NEVER = Markup('<span class="interval">never arose</span>')
@@ -25,9 +26,11 @@ def _as_unit(estimate: Estimate | None, unit: str) -> Markup:
     return _estimate(estimate, ".1f", 100) if unit == "points" else _estimate(estimate, ".2f")
 
 
-def render(template: str, **values: Any) -> str:
+def render(template: str, package: str | None = None, /, **values: Any) -> str:
+    """A game's own templates are in the folder `templates` of its `package`."""
+    loaders = [jinja2.PackageLoader(each) for each in (package, __name__) if each]
     pages = jinja2.Environment(
-        loader=jinja2.PackageLoader("duwang_training.reports"),
+        loader=jinja2.ChoiceLoader(loaders),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
@@ -39,6 +42,6 @@ def render(template: str, **values: Any) -> str:
         "points": lambda estimate: _as_unit(estimate, "points"),
         "number": lambda estimate: _as_unit(estimate, "number"),
         "thousands": "{:,}".format,
-        "words": lambda name: name.replace("_", " "),
+        "words": words,
     }
     return pages.get_template(template).render(version=__version__, **values)

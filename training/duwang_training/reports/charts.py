@@ -4,7 +4,6 @@ import base64
 import io
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 import matplotlib
 from markupsafe import Markup
@@ -12,7 +11,6 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, PercentFormatter
 
-from duwang_env.core.files import write_atomically
 from duwang_training.stats.intervals import Estimate
 
 _BLUE, _PALE, _INK, _GREY, _GRID = "#4878a8", "#b9cde2", "#222222", "#888888", "#e6e6e6"
@@ -32,10 +30,8 @@ class Chart:
         return image.format(self.description, data)
 
 
-def save(plots: Mapping[str, Chart], folder: Path) -> None:
-    for name, chart in plots.items():
-        folder.mkdir(exist_ok=True)
-        write_atomically(folder / f"{name}.svg", chart.svg)
+def files(plots: Mapping[str, Chart]) -> dict[str, bytes]:
+    return {f"plots/{name}.svg": chart.svg for name, chart in plots.items()}
 
 
 def _canvas(height: float) -> tuple[Figure, Axes]:

@@ -3,7 +3,6 @@
 import csv
 import io
 from collections.abc import Iterable, Mapping, Sequence
-from pathlib import Path
 
 from rich import box
 from rich.console import Console
@@ -11,7 +10,6 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from duwang_env.core.errors import one_line
-from duwang_env.core.files import write_atomically
 from duwang_training.stats.intervals import Estimate
 
 # Rich's SIMPLE_HEAD in ASCII, which every code page can print.
@@ -24,14 +22,14 @@ def _inert(cell: object) -> object:
     return f"'{cell}" if risky else cell
 
 
-def write_csv(path: Path, rows: Sequence[tuple[Mapping[str, object], Estimate | None]]) -> None:
+def csv_table(rows: Sequence[tuple[Mapping[str, object], Estimate | None]]) -> str:
     """Each row is its labels and then an estimate, which is left blank if there is none."""
     writer = csv.writer(text := io.StringIO())
     writer.writerow([*rows[0][0], "value", "low", "high"])
     for labels, figure in rows:
         numbers = (figure.value, figure.low, figure.high) if figure else ("", "", "")
         writer.writerow([*map(_inert, labels.values()), *numbers])
-    write_atomically(path, text.getvalue())
+    return text.getvalue()
 
 
 def text_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> str:

@@ -1,6 +1,5 @@
 """Counting what happens in games, deal by deal."""
 
-from collections import defaultdict
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +18,7 @@ from duwang_env.duwang.engine.log import AMOUNT, KIND, PLAYER, Result
 from duwang_env.duwang.engine.state import NOBODY, Decision
 from duwang_env.duwang.game_batch import DuwangBatch
 from duwang_env.duwang.rules import Rules
+from duwang_training.lab.event_counts import EventCounts
 
 
 class Mechanic(NamedTuple):
@@ -57,19 +57,17 @@ def mechanics_of(rules: Rules) -> dict[str, Mechanic]:
     return MECHANICS | {name: each for name, each in KING_MECHANICS.items() if getattr(rules, name)}
 
 
-class Tally:
-    """A watcher of a match. `tally[name]` is a count for each deal, over its two games."""
+class PlayCounts(EventCounts):
+    """Length, damage, mechanics and comebacks, summed over each deal's two games."""
 
-    def __init__(self) -> None:
-        self._blocks: list[dict[str, np.ndarray]] = []
-
-    def __getitem__(self, name: str) -> np.ndarray:
-        return np.concatenate([block[name].reshape(-1, 2).sum(axis=1) for block in self._blocks])
+    games_a_deal = 2
 
     def begin(self, batch: DuwangBatch) -> None:
         games, self._mechanics = len(batch.rows), mechanics_of(batch.rules)
-        self._counts: dict[str, np.ndarray] = defaultdict(lambda: np.zeros(games, np.int32))
-        self._blocks.append(self._counts)
+        self._new_block(games)
+        self._rules = batch.rules
+        # Fatigue can begin on the first turn, before any move.
+        self._counts["fatigue"] += (batch.rules.start_hp - batch.states["hp"]).sum(axis=1)
         self._chain = np.zeros(games, np.int64)
         self._worst_deficit = np.zeros((games, 2), np.int64)
         self._rages_at = np.array([in_rage(batch.rules, hp) for hp in range(100)])
@@ -85,6 +83,7 @@ class Tally:
         self._counts["decisions"][rows] += 1
         self._count_choices(rows, before, actions)
         self._count_events(events, event_rows)
+        self._count_damage(events, event_rows, before["hp"][np.searchsorted(rows, event_rows)])
         self._follow_rage(rows, self._rages_at[before["hp"]], self._rages_at[after["hp"]])
         # The lethal hit is no setback that anyone could have come back from.
         deficit = (after["hp"][:, ::-1] - after["hp"]) * (after["hp"] > 0)
@@ -107,13 +106,29 @@ class Tally:
         kinds = events[:, KIND]
         for kind in Result:
             np.add.at(self._counts[kind.name.lower()], rows[kinds == kind], 1)
-        for name, kind in (("healed", Result.HEAL), ("finisher damage", Result.FINISHER)):
-            self._counts[name][rows[kinds == kind]] += events[kinds == kind, AMOUNT]
+        healing = kinds == Result.HEAL
+        self._counts["healed"][rows[healing]] += events[healing, AMOUNT]
         raging = kinds == Result.RAGE_HIT
         self._chain[rows[raging | (kinds == Result.HIT)]] += 1
         ragers = rows[raging], events[raging, PLAYER]
         self._counts["rage used"][ragers[0]] += self._rage_unused[ragers]
         self._rage_unused[ragers] = False
+
+    def _count_damage(self, events: np.ndarray, rows: np.ndarray, hp: np.ndarray) -> None:
+        """The HP that was lost, given each event's game's HP before the move.
+
+        A move lands at most one blow. A heavy gets the part that its strike alone would not take.
+        """
+        for name, kind, most in (
+            ("strikes", Result.HIT, self._rules.strike_damage),
+            ("strikes in rage", Result.RAGE_HIT, self._rules.rage_damage),
+            ("finishers", Result.FINISHER, None),
+        ):
+            blows = events[:, KIND] == kind
+            lost = np.minimum(events[blows, AMOUNT], hp[blows, 1 - events[blows, PLAYER]])
+            own = lost if most is None else np.minimum(lost, most)
+            self._counts[f"lost to {name}"][rows[blows]] += own
+            self._counts["lost to heavies"][rows[blows]] += lost - own
 
     def _follow_rage(self, rows: np.ndarray, before: np.ndarray, after: np.ndarray) -> None:
         entered = after & ~before

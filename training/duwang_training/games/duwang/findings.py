@@ -1,44 +1,33 @@
-"""The figures in plain words. A claim is made only when its whole interval supports it."""
+"""A study's figures in plain words."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
 from itertools import pairwise
 
-from duwang_training.games.duwang.measure import Measurements
-from duwang_training.stats.intervals import Estimate
+from duwang_training.arena.scoring import Score
+from duwang_training.games.duwang.figures import Play
+from duwang_training.reports.findings import (
+    RARE,
+    STALLING,
+    Finding,
+    listed,
+    seat_claim,
+    strength_claim,
+    too_few_games,
+    verdict,
+)
 
-RARE = 0.1
-
-
-@dataclass(frozen=True)
-class Finding:
-    claim: str
-    evidence: str
-
-
-def verdict(found: Estimate, above: str, below: str, unclear: str, even: float = 0.5) -> str:
-    return above if found.low > even else below if found.high < even else unclear
-
-
-def listed(names: list[str]) -> str:
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+Matches = Mapping[str, Score]
 
 
-def _strength(figures: Measurements) -> Finding:
-    anchor, floor = (figures.strength[name].win_rate for name in ("heuristic", "random"))
-    claim = verdict(
-        anchor,
-        "The agent behind these figures beats the heuristic player.",
-        "The agent is weaker than the heuristic player, so do not rely on these findings.",
-        "The agent is not clearly stronger than the heuristic player, so take these with care.",
-    )
-    return Finding(
-        claim, f"It wins {anchor.percent()} against it and {floor.percent()} against random."
-    )
+def _strength(strength: Matches) -> Finding:
+    anchor, floor = (strength[name].win_rate for name in ("heuristic", "random"))
+    evidence = f"The agent wins {anchor.percent()} against it and {floor.percent()} against random."
+    return Finding(strength_claim(anchor, "heuristic"), evidence)
 
 
-def _balance(figures: Measurements) -> Finding:
-    ranked = sorted(figures.barred, key=lambda name: figures.barred[name].win_rate.value)
-    rates = [figures.barred[name].win_rate for name in ranked]
+def _ranking(restricted: Matches) -> Finding:
+    ranked = sorted(restricted, key=lambda name: restricted[name].win_rate.value)
+    rates = [restricted[name].win_rate for name in ranked]
     first_apart, last_apart = (more.high < less.low for more, less in pairwise(rates))
     if first_apart and last_apart:
         claim = f"{ranked[0]} matter most to it, then {ranked[1]}, then {ranked[2]}"
@@ -57,94 +46,79 @@ def _balance(figures: Measurements) -> Finding:
     )
 
 
-def _finishers(figures: Measurements) -> Finding:
-    claim = verdict(
-        figures.barred["finishers"].win_rate,
-        "It does better without finishers.",
-        "Giving up finishers costs it games.",
-        "Giving up finishers makes no measurable difference.",
-    )
-    evidence = (
-        f"One is played in {figures.play.mechanics['finisher'].games_with_use.percent()} of games"
-    )
-    if share := figures.play.damage["finishers"].share:
-        evidence += f", and they deal {share.percent()} of all damage"
-    if taken := figures.play.mechanics["finisher"].used_when_available:
-        evidence += f". When one is legal, it is played {taken.percent()} of the time"
-    return Finding(claim, f"{evidence}.")
+def _worths(restricted: Matches, play: Play, enough_data: bool) -> list[Finding]:
+    finishers = f"One is played in {play.mechanics['finisher'].games_with_use.percent()} of games"
+    if share := play.damage["finishers"].share:
+        finishers += f", and they deal {share.percent()} of all damage"
+    if taken := play.mechanics["finisher"].used_when_available:
+        finishers += f". When one is legal, it is played {taken.percent()} of the time"
+    potions = f"The two players drink {play.potions_per_game.number()} a game"
+    if share := play.damage_healed:
+        potions += f", which undoes {share.percent()} of all damage"
+    return [
+        Finding(
+            verdict(
+                restricted[name].win_rate,
+                f"It does better without {name}.",
+                f"Giving up {name} costs it games.",
+                f"Giving up {name} makes no measurable difference."
+                if enough_data
+                else f"There is too little data to tell what {name} are worth.",
+            ),
+            f"{evidence}.",
+        )
+        for name, evidence in {"finishers": finishers, "potions": potions}.items()
+    ]
 
 
-def _potions(figures: Measurements) -> Finding:
-    claim = verdict(
-        figures.barred["potions"].win_rate,
-        "It does better without potions.",
-        "Giving up potions costs it games.",
-        "Giving up potions makes no measurable difference.",
-    )
-    evidence = f"The two players drink {figures.play.potions_per_game.number()} a game"
-    if share := figures.play.damage_healed:
-        evidence += f", which undoes {share.percent()} of all damage"
-    return Finding(claim, f"{evidence}.")
-
-
-def _seats(figures: Measurements) -> Finding:
-    first = figures.self_play.first_player_win_rate
-    claim = verdict(
-        first,
-        "Moving first is an advantage.",
-        "Moving second is an advantage.",
-        "Neither seat has a measurable advantage.",
-    )
-    turns = figures.play.turns.number()
-    return Finding(
-        claim, f"The first player wins {first.percent()} of games, which last {turns} turns."
-    )
-
-
-def _comebacks(figures: Measurements) -> list[Finding]:
-    setback, comeback = next(iter(figures.play.comebacks.items()))
+def _comebacks(play: Play) -> list[Finding]:
+    setback, comeback = next(iter(play.comebacks.items()))
     if not (comeback.share_of_wins and comeback.win_rate_from_there):
         return []
     return [
         Finding(
-            f"{comeback.share_of_wins.value:.0%} of wins are comebacks from {setback}.",
+            f"{comeback.share_of_wins.percent()} of wins are comebacks from {setback}.",
             f"A player who falls that far still wins {comeback.win_rate_from_there.percent()} "
             "of decided games.",
         )
     ]
 
 
-def _rarities(figures: Measurements) -> list[Finding]:
+def _rarities(play: Play) -> list[Finding]:
+    shares = {name: usage.games_with_use for name, usage in play.mechanics.items()}
     rare = {
-        name: usage.games_with_use
-        for name, usage in figures.play.mechanics.items()
-        if usage.games_with_use.high < RARE
+        name: f"{name} {share.percent()}" for name, share in shares.items() if share.high < RARE
     }
     if not rare:
         return []
-    shares = [f"{name} {share.percent()}" for name, share in rare.items()]
     claim = f"Used in under {RARE:.0%} of games: {listed(list(rare))}."
-    return [Finding(claim, f"Games with at least one: {listed(shares)}.")]
+    return [Finding(claim, f"Games with at least one: {listed(list(rare.values()))}.")]
 
 
-def _stalling(figures: Measurements) -> list[Finding]:
-    matches = {"self-play": figures.self_play}
-    matches |= {f"the match against {name}": each for name, each in figures.strength.items()}
-    matches |= {f"the match without {name}": each for name, each in figures.barred.items()}
+def _stalling(strength: Matches, self_play: Score, restricted: Matches) -> list[Finding]:
+    matches = {"self-play": self_play}
+    matches |= {f"the match against {name}": each for name, each in strength.items()}
+    matches |= {f"the match without {name}": each for name, each in restricted.items()}
     flagged = [
         f"{each.truncation_rate.percent()} in {name}"
         for name, each in matches.items()
         if each.stalling
     ]
-    claim = "Many games reach the turn limit, which pulls win rates towards 50%."
-    return [Finding(claim, f"Truncated: {listed(flagged)}.")] if flagged else []
+    return [Finding(STALLING, f"Truncated: {listed(flagged)}.")] if flagged else []
 
 
-def findings(figures: Measurements) -> list[Finding]:
-    always = (_strength, _balance, _finishers, _potions, _seats)
+def findings(strength: Matches, self_play: Score, play: Play, restricted: Matches) -> list[Finding]:
+    shortages, first = too_few_games(self_play.games), self_play.first_player_win_rate
+    seats = (
+        f"The first player wins {first.percent()} of games, which last {play.turns.number()} turns."
+    )
     return [
-        *(finding(figures) for finding in always),
-        *_stalling(figures),
-        *_comebacks(figures),
-        *_rarities(figures),
+        *shortages,
+        _strength(strength),
+        _ranking(restricted),
+        *_worths(restricted, play, not shortages),
+        Finding(seat_claim(first, not shortages), seats),
+        *_stalling(strength, self_play, restricted),
+        *_comebacks(play),
+        *_rarities(play),
     ]

@@ -1,4 +1,4 @@
-"""Restricted play: one seat is barred from a mechanic by a filter on its mask."""
+"""Restricted play: one seat is kept from a mechanic by a filter on its mask."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -36,14 +36,14 @@ class Restriction:
     actions: int
     description: str
     overlaps: str = ""
-    step: int | None = None  # if given, only strikes this many ranks above the last are barred
+    step: int | None = None  # if given, only strikes this many ranks above the last are removed
     house_rule: str | None = None  # the switch of `Rules` without which it removes nothing
 
     def applies_under(self, rules: Rules) -> bool:
         return self.house_rule is None or getattr(rules, self.house_rule)
 
     def narrow(self, observations: np.ndarray, action_masks: np.ndarray) -> Narrowed:
-        """A bar that would leave nothing is lifted."""
+        """A restriction that would leave nothing is lifted."""
         legal = action_masks != 0
         here = observations[:, SLICES["decision"].start + self.decision, None] != 0
         removed = legal & here & (self.actions >> _ACTIONS & 1 == 1)
@@ -152,14 +152,14 @@ RESTRICTIONS = {
         house_rule="king_blocks",
     ),
 }
-HEADLINE = ("links", "finishers", "potions")
+MAIN_MECHANICS = ("links", "finishers", "potions")
 
 
 class RestrictedAgent:
-    """The agent chooses among what the bar leaves. The counts are of decisions."""
+    """The agent chooses among what the restriction leaves. The counts are of decisions."""
 
-    def __init__(self, agent: SamplingAgent, bar: Restriction) -> None:
-        self._agent, self._bar = agent, bar
+    def __init__(self, agent: SamplingAgent, restriction: Restriction) -> None:
+        self._agent, self._restriction = agent, restriction
         self.applied = self.lifted = 0
 
     def reset(self, rules: Rules, seed: int) -> None:
@@ -168,7 +168,7 @@ class RestrictedAgent:
     def act(
         self, observations: np.ndarray, action_masks: np.ndarray, game_ids: np.ndarray
     ) -> np.ndarray:
-        masks, applied, lifted = self._bar.narrow(observations, action_masks)
+        masks, applied, lifted = self._restriction.narrow(observations, action_masks)
         self.applied += int(applied.sum())
         self.lifted += int(lifted.sum())
         return self._agent.act(observations, masks, game_ids)

@@ -1,83 +1,103 @@
-"""Train an agent from nothing, measure the game with it, and write the report."""
+"""The matches that a study plays with its agent, and its page."""
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
-from duwang_env.core.files import PathLike, write_atomically
-from duwang_env.duwang.rules import Rules
-from duwang_training.arena.scoring import deals_for
-from duwang_training.games.duwang.findings import Finding, findings
-from duwang_training.games.duwang.measure import MATCHES, Measurements, measure
-from duwang_training.jobs import progress as progress_bar
-from duwang_training.ppo.run import TrainResult, train
-from duwang_training.ppo.settings import Settings
-from duwang_training.reports.folders import run_folder
+from duwang_agents import load
+from duwang_env.core.seeds import derive
+from duwang_training.arena.schedule import Advance
+from duwang_training.arena.scoring import Score, played_score
+from duwang_training.games.duwang.event_counts import CHANCES, PlayCounts
+from duwang_training.games.duwang.figures import Play, describe_play
+from duwang_training.games.duwang.findings import findings
+from duwang_training.games.duwang.restrictions import (
+    MAIN_MECHANICS,
+    RESTRICTIONS,
+    RestrictedAgent,
+)
+from duwang_training.ppo.run import TrainResult
+from duwang_training.reports import render
+from duwang_training.reports.findings import Finding, bullets
 from duwang_training.reports.results import Result
 
-DEFAULT_MINUTES = 4.0
-DEFAULT_GAMES = 10_000
+OPPONENTS = ("random", "heuristic")
+MATCHES = len(OPPONENTS) + 1 + len(MAIN_MECHANICS)
 
 
 @dataclass(frozen=True, kw_only=True)
-class StudyResult(Measurements, Result):
+class Restricted(Score):
+    """The restricted agent's results against its free self. The counts are of decisions."""
+
+    bar: str  # the restriction, in words
+    applied: int
+    lifted: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class StudyResult(Result):
+    """The result of `study`. A match has the rates of a `MatchResult`.
+
+    Attributes:
+        findings: What the figures support, each as a `claim` and its `evidence`. If there are too
+            few games to go by, the first says so.
+        strength: The agent's matches against "random" and "heuristic".
+        self_play: Its match against itself.
+        play: From that match: length, damage, healing, chains, mechanics and comebacks.
+        barred: Its matches against itself while kept from "links", "finishers" or "potions".
+        training: The `TrainResult`, with the agent's checkpoint.
+        report: The page. The JSON is beside it.
+    """
+
     FORMAT = "duwang-study/1"
 
+    strength: dict[str, Score]
+    self_play: Score
+    play: Play
+    barred: dict[str, Restricted]
     findings: list[Finding]
     training: TrainResult
     report: Path
 
     def __str__(self) -> str:
-        lines = [f"- {finding.claim} {finding.evidence}" for finding in self.findings]
         files = [f"Report:  {self.report}", f"Figures: {self.report.with_suffix('.json')}"]
-        return "\n".join([*lines, "", *files, f"Agent:   {self.training.checkpoint}"])
+        return "\n".join(
+            [*bullets(self.findings), "", *files, f"Agent:   {self.training.checkpoint}"]
+        )
 
 
-def study(
-    out: PathLike | None = None,
-    *,
-    minutes: float | None = None,
-    steps: int | None = None,
-    games: int = DEFAULT_GAMES,
-    seed: int | None = None,
-    rules: Rules | None = None,
-    settings: Settings | None = None,
-    device: str = "cpu",
-    threads: int | None = None,
-    resume: bool = False,
-    progress: bool = False,
-) -> StudyResult:
-    """Train as `train` does (4 minutes by default), then play `games` games for each figure.
+def measured(trained: TrainResult, deals: int, advance: Advance) -> StudyResult:
+    checkpoint, counts = trained.checkpoint, PlayCounts()
 
-    The folder `out` gets report.html, report.json and the agent's checkpoint.
-    """
-    deals = deals_for(games)
-    if minutes is None and steps is None and not resume:
-        minutes = DEFAULT_MINUTES
-    trained = train(
-        run_folder(out, "study", resume=resume),
-        minutes=minutes,
-        steps=steps,
-        seed=seed,
-        rules=rules,
-        settings=settings,
-        device=device,
-        threads=threads,
-        resume=resume,
-        progress=progress,
-    )
-    with progress_bar.bar("measuring", MATCHES * deals, shown=progress) as bar:
-        figures = measure(trained.checkpoint, trained.rules, trained.seed, deals, bar.advance)
-    result = StudyResult(
+    def against(agent: Any, other: str | Path, purpose: str, watcher: Any = None) -> Score:
+        seed = derive(trained.seed, "study", purpose)
+        return played_score(trained.game, [agent, load(other)], seed, deals, watcher, advance)
+
+    def without(mechanic: str) -> Restricted:
+        agent = RestrictedAgent(load(checkpoint), restriction := RESTRICTIONS[mechanic])
+        score = vars(against(agent, checkpoint, mechanic))
+        return Restricted(
+            bar=restriction.description, applied=agent.applied, lifted=agent.lifted, **score
+        )
+
+    figures: dict[str, Any] = {
+        "strength": {name: against(load(checkpoint), name, name) for name in OPPONENTS},
+        "self_play": against(load(checkpoint), checkpoint, "self-play", counts),
+        "play": describe_play(counts, trained.rules),
+        "barred": {name: without(name) for name in MAIN_MECHANICS},
+    }
+    return StudyResult(
         game=trained.game,
         seed=trained.seed,
-        findings=findings(figures),
+        findings=findings(*figures.values()),
         training=trained,
-        report=trained.checkpoint.with_name("report.html"),
-        **vars(figures),
+        report=checkpoint.with_name("report.html"),
+        **figures,
     )
-    write_atomically(result.report.with_suffix(".json"), result.to_json())
 
-    from duwang_training.games.duwang.page import page  # needs the extra that `train` asked for
 
-    write_atomically(result.report, page(result))
-    return result
+def page(study: StudyResult) -> str:
+    from duwang_training.games.duwang.charts import study_charts  # needs the train extra
+
+    values = {"study": study, "play": study.play, "plots": study_charts(study), "chances": CHANCES}
+    return render("study.html", __package__, **values)

@@ -1,44 +1,42 @@
 """Who wins Kingdom War when one agent plays every seat, and how often each concept comes up."""
 
-import functools
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from duwang_agents import Agent
-from duwang_env.core.driver import AgentDriver
+from duwang_env import InputError
 from duwang_env.core.errors import one_of, whole_number
-from duwang_env.core.extras import require
-from duwang_env.core.files import PathLike, write_atomically
-from duwang_env.core.validation import MAX_GAMES
-from duwang_env.kingdom_war.content import Content, checked_setup
-from duwang_env.kingdom_war.options import Options
+from duwang_env.core.files import PathLike
 from duwang_env.kingdom_war.spec import KingdomWarSpec
-from duwang_training.arena.block_jobs import can_travel
+from duwang_training.arena.block_jobs import Block, block_job
 from duwang_training.arena.guarded import GuardedAgent
-from duwang_training.arena.schedule import blocks
+from duwang_training.arena.schedule import Schedule, blocks
 from duwang_training.arena.scoring import TRUNCATION_LIMIT
-from duwang_training.games.duwang.figures import share
-from duwang_training.games.duwang.findings import RARE, Finding, listed
 from duwang_training.games.kingdom_war.event_counts import (
     CONCEPTS,
     FACTIONS,
     PLAYER_KINDS,
-    count_games,
+    after_own_draft,
+    after_random_draft,
 )
 from duwang_training.games.kingdom_war.results import WarResult
-from duwang_training.jobs.job import Job
-from duwang_training.jobs.pool import pool
+from duwang_training.jobs.pool import Pool
+from duwang_training.lab.event_counts import EventCounts, share
+from duwang_training.lab.results import Files, files_line, report_run
 from duwang_training.reports import render
-from duwang_training.reports.folders import claimed, run_folder
-from duwang_training.reports.tables import write_csv
-from duwang_training.stats.intervals import Estimate, mean, rate
+from duwang_training.reports.findings import RARE, Finding, bullets, listed, too_few_games, words
+from duwang_training.reports.tables import csv_table
+from duwang_training.stats.intervals import Estimate, rate
 from duwang_training.stats.seed_estimates import SeedEstimate
 
 PRESETS = {"quick": 3000, "full": 30_000}
-_DRAFTS = ("random", "agent")
+MOST_GAMES = 1_000_000
+_DRAFTS = {"random": after_random_draft, "agent": after_own_draft}
+_GAMES_A_JOB = 60
 _FEWEST = 30  # games, below which a group gets no finding
 _TITLES = {"faction": "factions", "kind": "kinds of player", "seat": "seats", "general": "generals"}
 
@@ -57,6 +55,20 @@ class Concept:
 
 @dataclass(frozen=True, kw_only=True)
 class BalanceResult(WarResult):
+    """The result of `balance` for Kingdom War.
+
+    Attributes:
+        findings: What the figures support, each as a `claim` and its `evidence`. If there are too
+            few games to go by, the first says so.
+        win_rate: How often any one seat wins.
+        groups: By "faction", "kind", "seat" and "general", each one's `seats` and `win_rate`.
+        turns: The length of a game. `decisions` gives it in moves.
+        no_winner: The share of games that nobody wins.
+        concepts: For each part of the rules, the `games_with` it and its count `per_game`.
+        comparisons: How many groups the findings are corrected for.
+        report: The page. The JSON, the CSV and the charts are beside it.
+    """
+
     FORMAT = "kingdom-war-balance/1"
 
     agent: str
@@ -64,8 +76,8 @@ class BalanceResult(WarResult):
     games: int
     findings: list[Finding]
     comparisons: int
-    win_rate: Estimate  # of any seat
-    groups: dict[str, dict[str, Group]]  # by faction, kind, seat and general
+    win_rate: Estimate
+    groups: dict[str, dict[str, Group]]
     turns: Estimate
     decisions: Estimate
     no_winner: Estimate
@@ -73,14 +85,12 @@ class BalanceResult(WarResult):
     report: Path
 
     def __str__(self) -> str:
-        lines = [f"- {finding.claim} {finding.evidence}" for finding in self.findings]
-        return "\n".join([*lines, "", f"Report: {self.report} (and .json, .csv)"])
+        return "\n".join([*bullets(self.findings), "", files_line(self.report)])
 
 
-class _Counts:
-    def __init__(self, games: list[dict[str, int]], members: dict[str, Iterable[object]]) -> None:
-        self.of = functools.cache(lambda name: np.array([game.get(name, 0) for game in games]))
-        self.overall = rate(self.of("wins.all.all"), self.of("seats.all.all"))
+class _WinRates:
+    def __init__(self, counts: EventCounts, members: dict[str, Iterable[object]]) -> None:
+        self._counts, self.overall = counts, rate(counts["wins.all.all"], counts["seats.all.all"])
         self.groups = {
             by: {str(name): self._group(f"{by}.{name}") for name in names}
             for by, names in members.items()
@@ -88,42 +98,48 @@ class _Counts:
         self.comparisons = sum(map(len, self.groups.values()))
 
     def _group(self, name: str) -> Group:
-        seats = self.of(f"seats.{name}")
-        return Group(int(seats.sum()), share(self.of(f"wins.{name}"), seats))
-
-    def concept(self, name: str) -> Concept:
-        counts = self.of(f"concept.{name}")
-        found = SeedEstimate.over([mean(counts)], least=0).interval() if counts.any() else None
-        return Concept(rate(counts > 0), found)
+        seats = self._counts[f"seats.{name}"]
+        return Group(int(seats.sum()), share(self._counts[f"wins.{name}"], seats))
 
     def standouts(self, by: str) -> Finding:
         """The average's own error is small beside a group's, but is allowed for."""
-        above, below = list[str](), list[str]()
+        above, below, unjudged = list[str](), list[str](), 0
         for name, group in self.groups[by].items():
-            if group.win_rate and np.count_nonzero(self.of(f"seats.{by}.{name}")) >= _FEWEST:
-                gap = SeedEstimate.over([group.win_rate]) - SeedEstimate.over([self.overall])
-                clear = gap.interval(self.comparisons)
-                if not clear.low <= 0 <= clear.high:
-                    text = f"{name.replace('_', ' ')} ({group.win_rate.value:.0%})"
-                    (above if gap.value > 0 else below).append(text)
+            if not group.win_rate or np.count_nonzero(self._counts[f"seats.{by}.{name}"]) < _FEWEST:
+                unjudged += 1
+                continue
+            gap = SeedEstimate.over([group.win_rate]) - SeedEstimate.over([self.overall])
+            clear = gap.interval(self.comparisons)
+            if not clear.low <= 0 <= clear.high:
+                text = f"{words(name)} ({group.win_rate.value:.0%})"
+                (above if gap.value > 0 else below).append(text)
         sides = {"Above it": above, "Below it": below}
         parts = [f"{side}: {listed(names)}." for side, names in sides.items() if names]
-        claim = "Some {} differ clearly" if parts else "No {} differ clearly"
+        total, title = len(self.groups[by]), _TITLES[by]
+        claim = f"{'Some' if parts else 'No'} {title} differ clearly"
         claim += f" from the average win rate of {self.overall.value:.0%}."
-        return Finding(claim.format(_TITLES[by]), " ".join(parts))
+        if not parts and (unjudged > total / 2 or too_few_games(len(self._counts["games"]))):
+            claim = f"There is too little data to compare the {title}."
+        if unjudged:
+            parts.append(f"Left out, with under {_FEWEST} games: {unjudged} of {total}.")
+        return Finding(claim, " ".join(parts))
+
+
+def _concept(counts: EventCounts, name: str) -> Concept:
+    return Concept(rate(counts[name] > 0), counts.per_game(name) if counts[name].any() else None)
 
 
 def _findings(
-    counts: _Counts, concepts: dict[str, Concept], turns: Estimate, no_winner: Estimate
+    rates: _WinRates, concepts: dict[str, Concept], turns: Estimate, no_winner: Estimate
 ) -> list[Finding]:
     ending = f"{no_winner.percent()} end with no winner"
     ending += ", which lowers every win rate." if no_winner.value > TRUNCATION_LIMIT else "."
     findings = [
-        *map(counts.standouts, _TITLES),
+        *map(rates.standouts, _TITLES),
         Finding(f"A game lasts {turns.number()} turns.", ending),
     ]
     rare = [
-        f"{name.replace('_', ' ')} ({each.games_with.value:.1%})"
+        f"{words(name)} ({each.games_with.value:.1%})"
         for name, each in concepts.items()
         if each.games_with.high < RARE
     ]
@@ -134,73 +150,69 @@ def _findings(
     return findings
 
 
-def balance(
-    out: PathLike | None = None,
+def _counted(player: GuardedAgent, seed: int, games: int, draft: str, runner: Pool) -> EventCounts:
+    """A forfeit would count as the loss of a faction or a general, so it stops the report."""
+    schedule = Schedule(player.game, seed, ((0,) * player.game.seats,))
+    jobs = [
+        block_job(schedule, [player], deals, counter=_DRAFTS[draft])
+        for deals in blocks(games, _GAMES_A_JOB)
+    ]
+    counts = {}
+    for job, result in runner.run(jobs):
+        block = Block.of(result)
+        if not block.clean:
+            cause = block.faults[0].first_cause
+            raise InputError(f"{player.name} must play every game out, but it {cause}")
+        counts[job] = block.counts
+    return EventCounts(each for job in jobs for each in counts[job])
+
+
+def report(
+    game: KingdomWarSpec,
+    out: PathLike | None,
     *,
+    preset: str,
+    games: int | None,
+    seed: int,
+    place: dict[str, Any],
     agent: Agent | PathLike = "heuristic",
     draft: str = "random",
-    preset: str = "quick",
-    games: int | None = None,
-    seed: int = 0,
-    options: Options | None = None,
-    content: Content | None = None,
-    workers: int | None = None,
-    ray: str | None = None,
-    progress: bool = False,
 ) -> BalanceResult:
-    """Play 3,000 games (30,000 if `preset` is full) and write the report to the folder `out`.
-
-    Generals are drafted at random, so that a win rate is the general's own, or by the "agent".
-    """
-    options, content = checked_setup(options, content)
+    """`duwang_training.balance` for this game."""
+    game.content._check_enough(game.rules)
     one_of("preset", preset, list(PRESETS))
     one_of("draft", draft, list(_DRAFTS))
-    games = PRESETS[preset] if games is None else whole_number("games", games, 2, MAX_GAMES)
-    seed, game = whole_number("seed", seed, 0), KingdomWarSpec(options, content)
-    player, folder = GuardedAgent(agent, game), run_folder(out, "balance")
-    require("train")
-    travels = can_travel([player])
-    inputs = {"game": game, "seed": seed, "random_draft": draft == "random"}
-    inputs["agent"] = player.packed if travels else AgentDriver(player.agent, game, player.name)
-    jobs = [
-        Job(
-            count_games,
-            inputs | {"deals": [some.start, some.stop]},
-            len(some) * game.seconds_a_game,
-            travels,
+    games = PRESETS[preset] if games is None else whole_number("games", games, 2, MOST_GAMES)
+    player = GuardedAgent(agent, game)
+    request = game.setup(), player.name, player.fingerprint(), draft, games, seed
+    with player, report_run(out, "balance", request, **place) as run:
+        counts = _counted(player, seed, games, draft, run.jobs)
+        members = (FACTIONS, PLAYER_KINDS, range(game.seats), game.content.generals)
+        rates = _WinRates(counts, dict(zip(_TITLES, members, strict=True)))
+        possible = (name for name in CONCEPTS if name != "command_egg" or game.rules.command_eggs)
+        concepts = {name: _concept(counts, f"concept.{name}") for name in possible}
+        turns, no_winner = counts.per_game("turns"), rate(1 - counts["victory"])
+        result = BalanceResult(
+            game=game,
+            seed=seed,
+            agent=player.name,
+            draft=draft,
+            games=games,
+            findings=too_few_games(games) + _findings(rates, concepts, turns, no_winner),
+            comparisons=rates.comparisons,
+            win_rate=rates.overall,
+            groups=rates.groups,
+            turns=turns,
+            decisions=counts.per_game("decisions"),
+            no_winner=no_winner,
+            concepts=concepts,
+            report=run.report,
         )
-        for some in blocks(games, 60)
-    ]
-    with claimed(folder), pool("playing", workers, ray, progress=progress) as runner:
-        results = runner.results(jobs)
-    members = (FACTIONS, PLAYER_KINDS, range(options.seats), content.generals)
-    counts = _Counts(
-        [each for job in jobs for each in results[job]], dict(zip(_TITLES, members, strict=True))
-    )
-    possible = (name for name in CONCEPTS if name != "command_egg" or options.command_eggs)
-    concepts = {name: counts.concept(name) for name in possible}
-    turns, no_winner = mean(counts.of("turns")), rate(1 - counts.of("victory"))
-    result = BalanceResult(
-        game=game,
-        seed=seed,
-        agent=player.name,
-        draft=draft,
-        games=games,
-        findings=_findings(counts, concepts, turns, no_winner),
-        comparisons=counts.comparisons,
-        win_rate=counts.overall,
-        groups=counts.groups,
-        turns=turns,
-        decisions=mean(counts.of("decisions")),
-        no_winner=no_winner,
-        concepts=concepts,
-        report=folder / "report.html",
-    )
-    _write(result)
+        run.write(result, _files(result))
     return result
 
 
-def _write(result: BalanceResult) -> None:
+def _files(result: BalanceResult) -> Files:
     from duwang_training.reports import charts
 
     series: dict[str, dict[str, Estimate | None]] = {
@@ -223,8 +235,6 @@ def _write(result: BalanceResult) -> None:
         for table, figures in tables.items()
         for name, figure in figures.items()
     ]
-    write_atomically(result.report.with_suffix(".json"), result.to_json())
-    write_csv(result.report.with_suffix(".csv"), rows)
-    charts.save(plots, result.report.with_name("plots"))
-    page = render("kingdom_war.html", result=result, plots=plots, series=series, titles=_TITLES)
-    write_atomically(result.report, page)
+    values = {"result": result, "plots": plots, "series": series, "titles": _TITLES}
+    page = render("kingdom_war.html", __package__, **values)
+    return {"report.html": page, "report.csv": csv_table(rows), **charts.files(plots)}

@@ -5,15 +5,15 @@ from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
-from duwang_agents.loading import PackedAgent
-from duwang_env.core.driver import AgentDriver
+import numpy as np
+
 from duwang_env.core.seeds import derive
 from duwang_env.kingdom_war import formations
 from duwang_env.kingdom_war.engine.generals import would_announce
 from duwang_env.kingdom_war.engine.table import MARKERS, Event, Seat
 from duwang_env.kingdom_war.factions import CAREERIST, KINGDOMS, kind_of
 from duwang_env.kingdom_war.game import Game
-from duwang_env.kingdom_war.spec import KingdomWarSpec
+from duwang_training.lab.event_counts import EventCounts
 
 PLAYER_KINDS = (
     "kingdom_member",
@@ -71,14 +71,33 @@ def _player_kind(seat: Seat, first_faction: str) -> str:
     return kinds.get(kind_of(first_faction), "kingdom_member")
 
 
-class Census:
-    """Formations are counted once a turn, at its first decision."""
+class TableCounts(EventCounts):
+    """Who wins and what comes up. Formations are counted once a turn, at its first decision."""
 
-    def __init__(self) -> None:
-        self._counts: dict[Game, Counter[str]] = {}
+    def __init__(self, random_draft: bool = False) -> None:
+        super().__init__()
+        self._random_draft = random_draft
+        self._unfinished: dict[Game, Counter[str]] = {}
+
+    def begin(self, batch: Any) -> None:
+        rows = np.arange(len(batch.objects))
+        self._new_block(len(rows))
+        for row in rows if self._random_draft else ():
+            game = batch.objects[row].game
+            chance = random.Random(derive(game.seed, "draft"))
+            while game._table.phase == "draft" and not game.outcome:
+                legal = np.flatnonzero(batch.observe(rows[[row]])[1])
+                batch.play(rows[[row]], legal[[int(chance.random() * len(legal))]])
+        self.moved(batch, rows)
+
+    def moved(self, batch: Any, rows: np.ndarray, *_: Any) -> None:
+        for row in rows.tolist():
+            self.watch(game := batch.objects[row].game)
+            for name, count in self.close(game).items() if game.outcome else ():
+                self._counts[name][row] = count
 
     def watch(self, game: Game) -> None:
-        counts, table = self._counts.setdefault(game, Counter()), game._table
+        counts, table = self._unfinished.setdefault(game, Counter()), game._table
         if counts["turns"] != table.turn:
             counts["turns"] = table.turn
             counts.update(
@@ -87,7 +106,7 @@ class Census:
 
     def close(self, game: Game) -> Counter[str]:
         assert game.outcome is not None
-        counts, table = self._counts.pop(game, Counter()), game._table
+        counts, table = self._unfinished.pop(game, Counter()), game._table
         events, admitted = game.events("referee"), list(table.admitted)
         counts["turns"], counts["decisions"] = table.turn, len(game._moves)
         counts[game.outcome.reason] = 1
@@ -110,23 +129,9 @@ class Census:
         return +counts
 
 
-def count_games(
-    game: KingdomWarSpec, agent: Any, seed: int, deals: list[int], random_draft: bool
-) -> list[dict[str, int]]:
-    """The counts of each game, with one agent in every seat. Its faults stop the work."""
-    driver = AgentDriver(agent.open(game), game) if isinstance(agent, PackedAgent) else agent
-    driver.reset(derive(seed, "side", 0, deals[0]))
-    games = [
-        Game(game.rules, seed=derive(seed, "deal", deal), content=game.content)
-        for deal in range(*deals)
-    ]
-    census = Census()
-    for number, each in enumerate(games):
-        chance = random.Random(derive(each.seed, "draft"))
-        while random_draft and each._table.phase == "draft" and not each.outcome:
-            each.play(each.legal[int(chance.random() * len(each.legal))])
-        census.watch(each)
-        while each.player is not None:
-            each.play(driver.choose(each, number * game.seats + each.player))
-            census.watch(each)
-    return [dict(census.close(each)) for each in games]
+def after_own_draft() -> TableCounts:
+    return TableCounts()
+
+
+def after_random_draft() -> TableCounts:
+    return TableCounts(random_draft=True)

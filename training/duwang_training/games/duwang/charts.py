@@ -1,17 +1,16 @@
-"""A study as one self-contained HTML page."""
+"""Duwang's charts, for the study and the lab."""
 
 from collections.abc import Mapping
 from typing import Any
 
-from duwang_training.games.duwang.event_counts import CHANCES
-from duwang_training.reports import charts, render
+from duwang_training.reports import charts
 
 
 def _field(holder: Any, name: str) -> Any:
     return holder[name] if isinstance(holder, Mapping) else getattr(holder, name)
 
 
-def play_charts(play: Any) -> dict[str, charts.Chart]:
+def _play_charts(play: Any) -> dict[str, charts.Chart]:
     """For play.html, from a `Play` or the same fields in mappings."""
     damage, mechanics = _field(play, "damage"), _field(play, "mechanics")
     return {
@@ -26,10 +25,10 @@ def play_charts(play: Any) -> dict[str, charts.Chart]:
     }
 
 
-def page(study: Any) -> str:
+def study_charts(study: Any) -> dict[str, charts.Chart]:
     curve = study.training.curve
-    plots = {
-        "barred": charts.bars(
+    return {
+        "restricted": charts.bars(
             {f"without {name}": each.win_rate for name, each in study.barred.items()},
             "Win rate against its unrestricted self",
             even=0.5,
@@ -40,6 +39,20 @@ def page(study: Any) -> str:
             "Decisions of self-play",
             "Win rate against heuristic",
         ),
-        **play_charts(study.play),
+        **_play_charts(study.play),
     }
-    return render("study.html", study=study, play=study.play, plots=plots, chances=CHANCES)
+
+
+def lab_charts(figures: dict[str, Any]) -> dict[str, charts.Chart]:
+    choices = figures["choices"]
+    drinking = {"drinks, when able": choices["drinks_when_able"]}
+    drinking |= {f"{name} spent on potions": v for name, v in choices["spent_on_potions"].items()}
+    openings = {"defends with": choices["defends_with"], "opens with": choices["opens_with"]}
+    worths = figures["card_worth"]
+    return {
+        "cards": charts.lines(worths, "Card swapped in", "Gain, in points", "points"),
+        "cards_drawn": charts.lines(figures["win_rate_when_drawn"], "Card", "Win rate when drawn"),
+        "potions": charts.lines(drinking, "Own HP, as a part of the start", "Share"),
+        "openings": charts.lines(openings, "Rank", "Share"),
+        **_play_charts(figures),
+    }

@@ -1,25 +1,22 @@
-"""The jobs that adapt a trained network to new rules, or to a bar."""
+"""The jobs that adapt a trained network to new rules, or to a restriction."""
 
 import dataclasses
-from typing import Any, TypedDict
+from typing import Any
 
 import numpy as np
 from scipy.special import expit, logit
 
-from duwang_agents.checkpoints import Tensors
 from duwang_agents.duwang.network.agent import NetworkAgent
 from duwang_agents.duwang.network.features import MOVE_OF
 from duwang_agents.duwang.network.layers import dimensions
-from duwang_agents.loading import checkpoint_of
-from duwang_env import load_game
-from duwang_env.core.files import PathLike
+from duwang_env.core.spec import GameSpec
 from duwang_env.duwang.engine.cards import ACTIONS, STRIKE_CARDS, STRIKES
 from duwang_env.duwang.game_batch import observe
-from duwang_env.duwang.rules import Rules
 from duwang_training.games.duwang.event_counts import mechanics_of
+from duwang_training.games.duwang.lab.samples import played
 from duwang_training.games.duwang.learner import Learner
 from duwang_training.games.duwang.restrictions import RESTRICTIONS
-from duwang_training.lab.samples import played
+from duwang_training.lab.game_lab import Network
 from duwang_training.ppo.settings import Settings
 
 # Gentler than a run from nothing, which would wreck more than a short run could rebuild.
@@ -34,16 +31,6 @@ SETTINGS = Settings(
 _FLOOR, _SAMPLE_DEALS = 0.05, 64
 
 
-class Network(TypedDict):
-    weights: Tensors
-    critic: Tensors
-
-
-def network_of(name: PathLike) -> Network:
-    checkpoint = checkpoint_of(name)
-    return Network(weights=dict(checkpoint.weights), critic=dict(checkpoint.critic()))
-
-
 def _lift(odds: np.ndarray) -> float:
     """What must be added to the logits for these probabilities to average the floor."""
     from scipy.optimize import brentq  # slow to import
@@ -54,16 +41,16 @@ def _lift(odds: np.ndarray) -> float:
     return brentq(lambda lift: expit(logits + lift).mean() - _FLOOR, -1, 100)
 
 
-def reopened(network: Network, rules: Rules, seed: int) -> Network:
+def reopened(network: Network, game: GameSpec, seed: int) -> Network:
     """A move that is never tried is never found to be good, so each gets a least share.
 
     One that had no chance waits for the next round: a finisher has none until combos are played.
     """
-    weights = network["weights"]
+    weights, rules = network["weights"], game.rules
     # The strikes' outputs are shared with every other use of a strike.
     waiting = [each for each in mechanics_of(rules).values() if not each.actions & STRIKES]
     while waiting:
-        states = played(weights, rules, seed, _SAMPLE_DEALS).states
+        states = played(Network(weights=weights, critic={}), game, seed, _SAMPLE_DEALS).states
         agent = NetworkAgent(weights, rules=rules)
         lifts = np.zeros_like(weights["other_logits.bias"])
         for mechanic in list(waiting):
@@ -81,16 +68,20 @@ def reopened(network: Network, rules: Rules, seed: int) -> Network:
     return Network(weights=weights, critic=network["critic"])
 
 
-def retrain(start: Network, rules: Rules, seed: int, steps: int) -> Network:
-    return _trained(reopened(start, rules, seed), rules, seed, steps, None)[0] if steps else start
+def retrain(start: Network, game: GameSpec, seed: int, steps: int) -> Network:
+    return _trained(reopened(start, game, seed), game, seed, steps, None)[0] if steps else start
 
 
-def retrain_barred(start: Network, rules: Rules, seed: int, steps: int, bar: str) -> list[Network]:
-    """The free side and the barred side, after they have learned against each other."""
-    return _trained(start, rules, seed, steps, bar) if steps else [start, start]
+def retrain_restricted(
+    start: Network, game: GameSpec, seed: int, steps: int, mechanic: str
+) -> list[Network]:
+    """The free side and the restricted side, after they have learned against each other."""
+    return _trained(start, game, seed, steps, mechanic) if steps else [start, start]
 
 
-def _trained(start: Network, rules: Rules, seed: int, steps: int, bar: str | None) -> list[Network]:
+def _trained(
+    start: Network, game: GameSpec, seed: int, steps: int, mechanic: str | None
+) -> list[Network]:
     import torch
     from stable_baselines3.common.logger import Logger
 
@@ -102,17 +93,17 @@ def _trained(start: Network, rules: Rules, seed: int, steps: int, bar: str | Non
     try:
         # The schedules are read after each rollout, and the last one should still teach.
         rollout = settings.games * settings.rollout_steps
-        model: Any = Learner(load_game(rules=rules)).model(
+        model: Any = Learner(game).model(
             settings,
             seed,
             "cpu",
             lambda: max(model.num_timesteps - rollout, 0) / steps,
             None,
-            RESTRICTIONS[bar] if bar else None,
+            RESTRICTIONS[mechanic] if mechanic else None,
         )
         policy: Any = model.policy
         roles = [(policy.layers, policy.critic)]
-        if bar:
+        if mechanic:
             roles.append((policy.restricted_layers, policy.restricted_critic))
         for layers, critic in roles:
             for part, tensors in ((layers, start["weights"]), (critic, start["critic"])):

@@ -8,20 +8,22 @@ from duwang_agents.duwang.network.agent import NetworkAgent
 from duwang_agents.duwang.network.value_estimator import ValueEstimator
 from duwang_agents.sampling import pick
 from duwang_env.core.seeds import derive
+from duwang_env.core.spec import GameSpec
 from duwang_env.duwang.engine.cards import CARDS
 from duwang_env.duwang.engine.jit import kernel
 from duwang_env.duwang.engine.legal import legal_actions
 from duwang_env.duwang.engine.state import Decision
 from duwang_env.duwang.game_batch import DuwangBatch, observe
 from duwang_env.duwang.rules import Rules, packed
-from duwang_training.games.duwang.figures import average, share
-from duwang_training.lab.habits import KIND_OF, KINDS, STAGES, stages
-from duwang_training.lab.retraining import Network
-from duwang_training.lab.samples import played
+from duwang_training.games.duwang.lab.choices import KIND_OF, KINDS, STAGES, stages
+from duwang_training.games.duwang.lab.samples import played
+from duwang_training.lab.event_counts import average, share
+from duwang_training.lab.figures import POINTS, SHARE, Figure, figures_in
+from duwang_training.lab.game_lab import Network
 
 TURNS = 4  # that a swapped position is played on for, before the critic values it
 STAKE = 0.02  # a decision matters if its best and worst moves differ by this much in win chance
-_WORLDS = 16
+_DETERMINIZATIONS = 16
 _POSITIONS_A_DEAL = 8
 _CARDS = np.arange(CARDS)
 
@@ -53,10 +55,10 @@ def _chances(
 
 
 def card_worths(
-    network: Network, rules: Rules, seed: int, positions: int, turns: int = TURNS
-) -> dict[str, Any]:
+    network: Network, game: GameSpec, seed: int, positions: int, turns: int = TURNS
+) -> dict[str, Figure]:
     """The gain in win chance when a random card in hand trades places with one from the pile."""
-    found = played(network["weights"], rules, seed, positions // _POSITIONS_A_DEAL)
+    found, rules = played(network, game, seed, positions // _POSITIONS_A_DEAL), game.rules
     random = np.random.default_rng(seed)
     starts = (found.states["decision"] == Decision.MAIN) & (found.states["drank"] == 0)
     worths: dict[str, dict[str, Any]] = {}
@@ -80,24 +82,25 @@ def card_worths(
             swapped["hand"][mine] ^= both
             swapped["pile"] ^= both
             gains = (_chances(network, rules, swapped, luck, turns) - as_dealt) * possible
-            worths[stage][kind] = average(sample.by_deal(gains), sample.by_deal(possible))
-    return {"card_worth": worths}
+            worths[stage][kind] = average(sample.by_deal(gains), sample.by_deal(possible), least=-1)
+    return figures_in(POINTS, worths, "card_worth")
 
 
-def stakes(network: Network, rules: Rules, seed: int, positions: int) -> dict[str, Any]:
+def stakes(network: Network, game: GameSpec, seed: int, positions: int) -> dict[str, Figure]:
     """How often there is a choice at all, and how often it matters."""
-    found = played(network["weights"], rules, seed, positions // _POSITIONS_A_DEAL)
+    found, rules = played(network, game, seed, positions // _POSITIONS_A_DEAL), game.rules
     random = np.random.default_rng(seed)
     sample = found.some(np.ones(len(found.deals), np.bool_), positions, random)
     seen, masks = observe(sample.states, rules, np.arange(len(sample.deals)))
     chances = ValueEstimator(**network).chances_by_move(
-        rules, seen, masks, _WORLDS, derive(seed, "worlds")
+        rules, seen, masks, _DETERMINIZATIONS, derive(seed, "worlds")
     )
     gaps = np.nanmax(chances, axis=1) - np.nanmin(chances, axis=1)
     decisions = sample.by_deal(np.ones(len(gaps)))
-    return {
+    rates = {
         "decisions_with_a_choice": share(
             sample.by_deal(np.isfinite(chances).sum(1) > 1), decisions
         ),
         "decisions_that_matter": share(sample.by_deal(gaps >= STAKE), decisions),
     }
+    return figures_in(SHARE, rates)

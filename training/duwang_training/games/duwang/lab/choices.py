@@ -1,6 +1,5 @@
 """Counting the choices that players make and the shape of their games."""
 
-from collections import defaultdict
 from typing import Any
 
 import numpy as np
@@ -10,8 +9,9 @@ from duwang_env.duwang.engine.log import CARD, KIND, PLAYER, Result
 from duwang_env.duwang.engine.state import NOBODY, Decision
 from duwang_env.duwang.game_batch import DuwangBatch
 from duwang_env.duwang.rules import Rules
-from duwang_training.games.duwang.event_counts import Tally
-from duwang_training.games.duwang.figures import average, per_game, share
+from duwang_training.games.duwang.event_counts import PlayCounts
+from duwang_training.lab.event_counts import average, share
+from duwang_training.lab.figures import NUMBER, SHARE, Figure, figures_in
 
 # The rules make no difference between A and 2, or between J and Q.
 KINDS = ("A/2", "3", "4", "5", "6", "7", "8", "9", "10", "J/Q", "K")
@@ -23,6 +23,7 @@ _SPENDING = {
     "A/2": (COMBOS, Decision.MAIN, Decision.CHAIN),
     "J/Q": (HEAVIES, Decision.POTION, Decision.HEAVY),
 }
+_CELLS = len(KINDS) * len(STAGES)
 _BIG_TURNS = {"a_quarter": 0.25, "half": 0.5, "all": 1}
 
 
@@ -35,22 +36,12 @@ def stages(states: np.ndarray, rules: Rules) -> np.ndarray:
     return _bands(states["hp"].min(axis=1), rules, len(STAGES))
 
 
-class Habits(Tally):
-    """`habits.grid(name)` is a row of counts for each deal."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self._grids: list[dict[str, np.ndarray]] = []
-
-    def grid(self, name: str) -> np.ndarray:
-        games = np.concatenate([block[name] for block in self._grids])
-        return games[::2] + games[1::2]
+class ChoiceCounts(PlayCounts):
+    """Adds the players' choices. Some counts have a column for each kind of card and stage."""
 
     def begin(self, batch: DuwangBatch) -> None:
         super().begin(batch)
-        games, cells = len(batch.rows), len(KINDS) * len(STAGES)
-        self._rules = batch.rules
-        self._grids.append(defaultdict(lambda: np.zeros((games, cells), np.int32)))
+        games, cells = len(batch.rows), _CELLS
         self._drawn = np.zeros((games, 2, cells), np.int32)
         self._leader = np.zeros(games, np.int64)
         self._hp_before_attack = batch.states["hp"].copy()
@@ -74,8 +65,13 @@ class Habits(Tally):
         calm = ~over & (after["hits"] == 0)
         self._hp_before_attack[rows[calm]] = after["hp"][calm]
 
+    def _columns(self, name: str) -> np.ndarray:
+        if name not in self._counts:
+            self._counts[name] = np.zeros((len(self._leader), _CELLS), np.int32)
+        return self._counts[name]
+
     def _count(self, name: str, rows: np.ndarray, columns: np.ndarray, where: np.ndarray) -> None:
-        self._grids[-1][name][rows[where], columns[where]] += 1
+        self._columns(name)[rows[where], columns[where]] += 1
 
     def _note_spending(self, rows: np.ndarray, before: np.ndarray, actions: np.ndarray) -> None:
         own_hp = before["hp"][np.arange(len(rows)), before["mover"]]
@@ -115,8 +111,8 @@ class Habits(Tally):
         np.add.at(self._drawn, (games, drawn[:, PLAYER], cells), 1)
 
     def _note_wins(self, rows: np.ndarray, winners: np.ndarray, by_attack: np.ndarray) -> None:
-        self._grids[-1]["drawn"][rows] = self._drawn[rows].sum(axis=1)
-        self._grids[-1]["drawn and won"][rows] = self._drawn[rows, winners]
+        self._columns("drawn")[rows] = self._drawn[rows].sum(axis=1)
+        self._columns("drawn and won")[rows] = self._drawn[rows, winners]
         self._counts["won by attack"][rows] = by_attack
         taken = self._hp_before_attack[rows, 1 - winners] * by_attack
         self._counts["last attack"][rows] = taken
@@ -124,28 +120,28 @@ class Habits(Tally):
             self._counts[f"killed from {name}"][rows] = taken >= part * self._rules.start_hp
 
 
-def describe_habits(habits: Habits, rules: Rules) -> dict[str, Any]:
+def describe_choices(counts: ChoiceCounts, rules: Rules) -> dict[str, Figure]:
     def shares(tops: np.ndarray, bottoms: np.ndarray, labels: dict[str, int]) -> dict[str, Any]:
         bottoms = np.broadcast_to(bottoms, tops.shape)
         return {label: share(tops[:, at], bottoms[:, at]) for label, at in labels.items()}
 
-    grid, decided = habits.grid, habits["decided"]
+    decided = counts["decided"]
     bands = {band: index for index, band in enumerate(HP_BANDS)}
     strikes = {KINDS[kind]: kind for kind in _STRIKE_KINDS}
     guards = strikes | ({"K": KINDS.index("K")} if rules.king_blocks else {})
-    opened, defended, by_attack = grid("opened"), grid("defended"), habits["won by attack"]
-    return {
+    opened, defended, by_attack = counts["opened"], counts["defended"], counts["won by attack"]
+    rates = {
         **({"wins_by_fatigue": share(decided - by_attack, decided)} if rules.fatigue_from else {}),
-        "lead_changes": per_game(habits["lead changes"]),
-        "hp_taken_by_the_last_attack": average(habits["last attack"], by_attack),
         "one_turn_kills": {
-            f"from_{name}": share(habits[f"killed from {name}"], decided) for name in _BIG_TURNS
+            f"from_{name}": share(counts[f"killed from {name}"], decided) for name in _BIG_TURNS
         },
         "choices": {
-            "drinks_when_able": shares(grid("drank"), grid("could drink"), bands),
+            "drinks_when_able": shares(counts["drank"], counts["could drink"], bands),
             "spent_on_potions": {
                 name: shares(
-                    grid(f"{name} potion"), grid(f"{name} potion") + grid(f"{name} damage"), bands
+                    counts[f"{name} potion"],
+                    counts[f"{name} potion"] + counts[f"{name} damage"],
+                    bands,
                 )
                 for name in _SPENDING
             },
@@ -153,14 +149,19 @@ def describe_habits(habits: Habits, rules: Rules) -> dict[str, Any]:
             "defends_with": shares(
                 defended, defended.sum(axis=1, keepdims=True), guards | {"nothing": _NO_DEFENCE}
             ),
-            "defence_meets_the_strike": shares(grid("stopped"), defended, guards),
+            "defence_meets_the_strike": shares(counts["stopped"], defended, guards),
         },
         "win_rate_when_drawn": {
             stage: shares(
-                grid("drawn and won"),
-                grid("drawn"),
+                counts["drawn and won"],
+                counts["drawn"],
                 {kind: row * len(KINDS) + column for column, kind in enumerate(KINDS)},
             )
             for row, stage in enumerate(STAGES)
         },
     }
+    numbers = {
+        "lead_changes": counts.per_game("lead changes"),
+        "hp_taken_by_the_last_attack": average(counts["last attack"], by_attack),
+    }
+    return figures_in(NUMBER, numbers) | figures_in(SHARE, rates)

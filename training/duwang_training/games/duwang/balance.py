@@ -1,0 +1,5 @@
+"""Duwang's balance report is the lab's own, which retrains agents under the rules."""
+
+from duwang_training.lab.balance import retrained_report
+
+report = retrained_report

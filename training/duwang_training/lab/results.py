@@ -1,0 +1,92 @@
+"""What the lab's commands have in common: their results, and the folder that gets their files."""
+
+import contextlib
+import hashlib
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from duwang_agents.loading import file_of
+from duwang_env import InputError
+from duwang_env.core.extras import require
+from duwang_env.core.files import PathLike, write_atomically
+from duwang_training.jobs.pool import Pool, pool
+from duwang_training.lab.game_lab import GameLab, Network, network_of
+from duwang_training.lab.plan import Plan
+from duwang_training.reports.folders import claimed, run_folder
+from duwang_training.reports.results import Result
+
+Files = Mapping[str, str | bytes]  # by path within the folder
+_PAGE, _REQUEST = "report.html", ".request"
+
+
+@dataclass(frozen=True)
+class Start:
+    agent: str
+    sha256: str  # of its file
+
+
+def starting_point(lab: GameLab, name: PathLike | None) -> tuple[Network, Start]:
+    name = lab.start if name is None else name
+    network, file = network_of(name, lab.game), file_of(name, lab.game)
+    return network, Start(str(name), hashlib.sha256(file.read_bytes()).hexdigest())
+
+
+@dataclass(frozen=True, kw_only=True)
+class LabResult(Result):
+    plan: Plan
+    start: Start
+    report: Path
+
+
+def files_line(report: Path) -> str:
+    return f"Report: {report} (and .json, .csv)"
+
+
+@dataclass(frozen=True)
+class ReportRun:
+    jobs: Pool
+    report: Path
+    write: Callable[[Result, Files], None]  # given the result, report.html and any other files
+
+
+@contextlib.contextmanager
+def report_run(
+    out: PathLike | None,
+    command: str,
+    request: object,
+    workers: int | None,
+    ray: str | None,
+    progress: bool,
+) -> Iterator[ReportRun]:
+    """Workers for a report, and its folder, which is held until the last file is written.
+
+    The `repr` of `request` settles the result. Its digest is written first and the page last, so
+    that the same request, and no other, can finish a folder that was left between the two.
+    """
+    folder = run_folder(out, command)
+    digest = hashlib.sha256(repr((command, request)).encode()).hexdigest().encode()
+    require("train")
+
+    def begun() -> bool:
+        try:
+            same = (folder / _REQUEST).read_bytes() == digest
+        except (OSError, ValueError):
+            return False
+        if same and (folder / _PAGE).exists():
+            raise InputError(f"{folder} is not empty: it holds this report, which is finished")
+        return same
+
+    def write(result: Result, files: Files) -> None:
+        working.close()
+        ordered = {_REQUEST: digest, "report.json": result.to_json(), **files}
+        for name in sorted(ordered, key=_PAGE.__eq__):
+            with contextlib.suppress(OSError):  # the write says what is wrong
+                (folder / name).parent.mkdir(exist_ok=True)
+            write_atomically(folder / name, ordered[name])
+
+    with contextlib.ExitStack() as working:
+        resume = begun()
+        jobs = working.enter_context(pool(command, workers, ray, progress=progress))
+        with claimed(folder, resume=resume):
+            yield ReportRun(jobs, folder / _PAGE, write)
