@@ -20,7 +20,7 @@ pytestmark = pytest.mark.slow
 
 @pytest.fixture(scope="module")
 def address(quiet_ray):
-    quiet_ray.setenv("PYTHONPATH", str(ROOT / "tests" / "support"))
+    quiet_ray.setenv("PYTHONPATH", str(ROOT / "tests" / "support"), prepend=os.pathsep)
     from ray.cluster_utils import Cluster
 
     node = {"num_cpus": 1, "node_ip_address": "127.0.0.1", "object_store_memory": 10**8}
