@@ -25,6 +25,7 @@ gymnasium.register(
     entry_point="duwang_env.duwang.one_seat:OneSeatEnv",
     vector_entry_point="duwang_env.duwang.vector:OneSeatVectorEnv",
 )
-pettingzoo.register("aec", "duwang/duwang-v0", entry_point="duwang_env.duwang_v0:env")
 gymnasium.register("KingdomWar-v0", entry_point="duwang_env.kingdom_war.one_seat:OneSeatEnv")
-pettingzoo.register("aec", "duwang/kingdom_war-v0", entry_point="duwang_env.kingdom_war_v0:env")
+if hasattr(pettingzoo, "register"):  # older releases have no registry
+    pettingzoo.register("aec", "duwang/duwang-v0", entry_point="duwang_env.duwang_v0:env")
+    pettingzoo.register("aec", "duwang/kingdom_war-v0", entry_point="duwang_env.kingdom_war_v0:env")

@@ -12,6 +12,7 @@ from duwang_agents import checkpoints, strategy
 from duwang_agents.players import Players, players_of
 from duwang_agents.user_agents import imported_agent
 from duwang_env import InputError
+from duwang_env.core.driver import Model, is_model
 from duwang_env.core.errors import notice, unknown, whole_number
 from duwang_env.core.extras import require
 from duwang_env.core.files import PathLike, other_game
@@ -23,7 +24,11 @@ _ZIP = ".zip"
 
 
 def load(
-    name: PathLike, *, seed: int | None = None, game: GameLike = DEFAULT, content: Any = None
+    name: PathLike | Model,
+    *,
+    seed: int | None = None,
+    game: GameLike = DEFAULT,
+    content: Any = None,
 ) -> Any:
     """Make an agent from its name.
 
@@ -31,7 +36,7 @@ def load(
         name: A built-in name such as "random", a checkpoint's file or folder, a saved strategy, a
             Stable-Baselines3 .zip, or "module:callable". The callable is an agent, something that
             makes one from no arguments, or a function of one observation and one mask. Loading it,
-            or a .zip, runs its code.
+            or a .zip, runs its code. A Stable-Baselines3 model itself is taken too.
         seed: If given, the agent is reset with it.
         game: The game that it will play: anything that `duwang_env.load_game` takes.
         content: For Kingdom War, the generals and cards that it will play with.
@@ -45,7 +50,7 @@ def load(
         >>> load("heuristic").act(step.observation, step.action_mask).shape
         (8,)
     """
-    if not isinstance(name, str | os.PathLike):
+    if not (isinstance(name, str | os.PathLike) or is_model(name)):
         raise InputError(f"an agent's name must be text or a path, not {name!r}")
     if seed is not None:
         whole_number("seed", seed, 0)
@@ -56,17 +61,17 @@ def load(
     return agent
 
 
-def _find(name: PathLike, players: Players) -> Any:
+def _find(name: Any, players: Players) -> Any:
     network, rest = players.split(name) if isinstance(name, str) else (name, "")
     if network is None:
         return players.make(None, rest)
     if isinstance(name, str) and is_import(name):
         return imported_agent(name)
-    if Path(name).suffix.lower() == _ZIP:
+    if is_model(name) or Path(name).suffix.lower() == _ZIP:
         require("train")
         from duwang_agents.sb3_zip import SB3Model
 
-        return players.of_policy(SB3Model(Path(name), players.game).probabilities)
+        return players.of_policy(SB3Model(name, players.game).probabilities)
     return _from_file(network, rest, players)
 
 
@@ -137,6 +142,7 @@ class PackedAgent(NamedTuple):
 
     rest: str  # of its name, as `Players.split` gives it; or the ending of its file
     content: bytes | None = None
+    statistics: bytes = b""  # the VecNormalize file of a .zip
 
     def open(self, game: GameSpec) -> Any:
         players = players_of(game)
@@ -146,6 +152,8 @@ class PackedAgent(NamedTuple):
             (path := Path(folder, "agent.zip" if self.rest == _ZIP else "agent")).write_bytes(
                 self.content
             )
+            if self.statistics:
+                Path(folder, "vecnormalize.pkl").write_bytes(self.statistics)
             if self.rest == _ZIP:
                 return _find(path, players)
             return _from_file(path, self.rest, players)
@@ -158,5 +166,10 @@ def packed_agent(name: PathLike, game: GameSpec) -> PackedAgent | None:
         return PackedAgent(rest)
     if isinstance(name, str) and is_import(name):
         return None
-    is_zip = Path(name).suffix.lower() == _ZIP
-    return PackedAgent(_ZIP if is_zip else rest, file_of(network, game).read_bytes())
+    content = file_of(network, game).read_bytes()
+    if Path(name).suffix.lower() != _ZIP:
+        return PackedAgent(rest, content)
+    from duwang_agents.sb3_zip import statistics_file
+
+    found = statistics_file(Path(name))
+    return PackedAgent(_ZIP, content, found.read_bytes() if found else b"")

@@ -2,7 +2,9 @@
 
 import copy
 import hashlib
+import importlib
 import inspect
+import os
 import warnings
 from collections.abc import Callable
 from typing import Any, Protocol, Self
@@ -31,6 +33,22 @@ class Agent(Protocol):
     def act(self, *arrays: Any, **extras: Any) -> np.ndarray: ...
 
 
+class Model(Protocol):
+    """A Stable-Baselines3 model."""
+
+    policy: Any
+    predict: Callable[..., Any]
+
+
+AgentLike = Agent | Model | str | os.PathLike[str]
+
+
+def is_model(agent: object) -> bool:
+    return hasattr(agent, "get_vec_normalize_env") and not (
+        hasattr(agent, "act") or inspect.isclass(agent)
+    )
+
+
 class RandomAgent:
     """Every legal action is equally likely."""
 
@@ -53,11 +71,14 @@ class AgentDriver:
     """An agent in some games. A move that is not legal raises, and is not played."""
 
     def __init__(self, agent: Any, game: GameSpec, name: str | None = None) -> None:
-        self.agent, self.game, self.name = agent, game, name or type(agent).__name__
+        self.game, self.name = game, name or type(agent).__name__
+        if isinstance(agent, str | os.PathLike) or is_model(agent):
+            # The one use of the agents package from here; it imports this one, so not statically.
+            agent = importlib.import_module("duwang_agents").load(agent, game=game)
+        self.agent = agent
         if inspect.isclass(agent) or not callable(getattr(agent, "act", None)):
-            hint = f"; duwang_agents.load({agent!r}) makes one" if isinstance(agent, str) else ""
             raise InputError(
-                f"an agent is an object with act(observations, action_masks), not {agent!r}{hint}"
+                f"an agent is an object with act(observations, action_masks), not {agent!r}"
             )
         made_for = getattr(agent, "_game", None)
         if isinstance(made_for, GameSpec) and made_for.layout != game.layout:

@@ -17,7 +17,7 @@ from duwang_env.duwang.engine.state import NOBODY, OVER, STATE, Decision
 from duwang_env.duwang.game_batch import RECORD_FORMAT, determinize, refusal
 from duwang_env.duwang.notation import ACTION_NAMES, action_id, card_ids, names
 from duwang_env.duwang.positions import Position
-from duwang_env.duwang.rules import Rules, checked_rules, packed
+from duwang_env.duwang.rules import Rules, RulesLike, checked_rules, packed
 from duwang_env.duwang.spaces import checked_observations
 from duwang_env.duwang.views import VIEWERS, Event, View, Viewer, readable_events, readable_view
 
@@ -26,6 +26,19 @@ _AS_ARRAY = list(np.arange(ACTIONS)[:, None])
 
 
 class Outcome(NamedTuple):
+    """How a game ended.
+
+    Attributes:
+        winner: The seat that won, or None at the turn limit.
+        reason: "knockout", "turn_limit" or "forfeit".
+
+    Example:
+        >>> game = Game({"max_turns": 1}, seed=0)
+        >>> game.play("pass")
+        >>> game.outcome
+        Outcome(winner=None, reason='turn_limit')
+    """
+
     winner: int | None
     reason: Literal["knockout", "turn_limit", "forfeit"]
 
@@ -33,12 +46,22 @@ class Outcome(NamedTuple):
 class Game:
     """A game of Duwang as its referee holds it. Give a player only `observe`, `view` or `events`.
 
-    `position` replaces the deal, and `draws` fixes the first cards drawn, both as in a record.
+    Args:
+        rules: `Rules`, or a dict of changes from the defaults.
+        seed: The seed of the cards. Without one, they differ on each run.
+        position: A position to start from instead of a deal, written as in a record.
+        draws: The names of the first cards to be drawn. Random draws follow.
+
+    Example:
+        >>> game = Game(seed=1)
+        >>> game.player, game.decision
+        (0, 'main')
+        >>> game.play(game.legal[0])
     """
 
     def __init__(
         self,
-        rules: Rules | None = None,
+        rules: RulesLike = None,
         *,
         seed: int | None = None,
         position: Mapping[str, Any] | None = None,
@@ -207,7 +230,7 @@ class Game:
 
     @classmethod
     def from_observation(
-        cls, observation: np.ndarray, rules: Rules | None = None, *, seed: int | None = None
+        cls, observation: np.ndarray, rules: RulesLike = None, *, seed: int | None = None
     ) -> Self:
         """A random game in which the player to move has this observation."""
         if np.shape(observation) != (OBSERVATION_SIZE,):

@@ -125,6 +125,11 @@ class DuwangBatch(GameBatch):
     ) -> tuple[np.ndarray, np.ndarray]:
         return observe(self.states, self.rules, rows, players)
 
+    def both_observations(self) -> np.ndarray:
+        """Each game's two observations, end to end."""
+        seats = np.tile([0, 1], len(self.rows))
+        return self.observe(self.rows.repeat(2), seats)[0].reshape(len(self.rows), -1)
+
     def returns(self, rows: np.ndarray) -> np.ndarray:
         return self.rewards(0)[rows, None] * np.array([1.0, -1.0]) + 0.0  # which is never -0.0
 

@@ -5,20 +5,21 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from duwang_env.core.driver import Agent, AgentDriver
+from duwang_env.core.driver import AgentLike
+from duwang_env.core.envs import GAME_OVER, HasOpponent, ResetNeededError
 from duwang_env.core.errors import InputError, one_of
 from duwang_env.core.seeds import derive
 from duwang_env.duwang import rendering, spaces
+from duwang_env.duwang.base_env import DuwangBaseEnv
 from duwang_env.duwang.game import Game
 from duwang_env.duwang.notation import action_id
-from duwang_env.duwang.rules import Rules
-from duwang_env.duwang.single import SingleGame
+from duwang_env.duwang.rules import Rules, RulesLike
 from duwang_env.duwang.spec import DuwangSpec
 
 SEATS = (0, 1, "random")
 
 
-class _RandomOpponent:
+class RandomOpponent:
     def reset(self, rules: Rules, seed: int) -> None:
         self._random = np.random.default_rng(seed)
 
@@ -26,28 +27,25 @@ class _RandomOpponent:
         return ((1 + self._random.random(action_masks.shape)) * action_masks).argmax(axis=1)
 
 
-def opponent_driver(opponent: Agent | None, rules: Rules) -> AgentDriver:
-    return AgentDriver(_RandomOpponent() if opponent is None else opponent, DuwangSpec(rules))
-
-
-class OneSeatEnv(SingleGame, gymnasium.Env):
+class OneSeatEnv(DuwangBaseEnv, HasOpponent, gymnasium.Env):
     """A game that ends before the learner is asked anything is still an episode: its only
     legal action is `pass`, which collects the result."""
 
     metadata = {"render_modes": rendering.MODES, "render_fps": 2}  # noqa: RUF012
+    _default_opponent = RandomOpponent
 
     def __init__(
         self,
-        opponent: Agent | None = None,
+        opponent: AgentLike | None = None,
         seat: int | str = "random",
-        rules: Rules | None = None,
+        rules: RulesLike = None,
         render_mode: str | None = None,
         illegal: str = "raise",
     ) -> None:
         self._configure(rules, render_mode, illegal)
         one_of("seat", seat, SEATS)
         self._seat_choice = seat
-        self._opponent = opponent_driver(opponent, self.rules)
+        self._game_spec, self.opponent = DuwangSpec(self.rules), opponent
         self._game_id = 0
         self._finished = False
         self.observation_space = spaces.observation_space()
@@ -59,7 +57,7 @@ class OneSeatEnv(SingleGame, gymnasium.Env):
         game = self._deal(self._game, seed, options)
         super().reset(seed=None if seed is None else int(seed))
         if seed is not None or self._game is None:
-            self._opponent.reset(derive(seed, "opponent"))
+            self._reset_opponent(derive(seed, "opponent"))
             # Ids far apart keep games distinct for an opponent that several environments share.
             self._game_id = derive(seed, "game ids") >> 2
         self._game_id += 1
@@ -74,7 +72,7 @@ class OneSeatEnv(SingleGame, gymnasium.Env):
         # On a copy, so that an opponent's error leaves the game as it was.
         game = self.game.copy()
         if self._finished:
-            raise gymnasium.error.ResetNeeded("the game is over; call reset() for the next")
+            raise ResetNeededError(GAME_OVER)
         move = action_id(action)
         if game.outcome is None:
             game._play(move, self._forfeits)
@@ -91,6 +89,10 @@ class OneSeatEnv(SingleGame, gymnasium.Env):
     def action_masks(self) -> np.ndarray:
         """The legal actions, where MaskablePPO looks for them."""
         return spaces.pass_if_over(self.game.observe(self._seat)["action_mask"]).astype(np.bool_)
+
+    def state(self) -> np.ndarray:
+        """Both seats' observations, end to end, for a centralised critic. It shows both hands."""
+        return np.concatenate([self.game.observe(seat)["observation"] for seat in (0, 1)])
 
     def _look(self) -> tuple[np.ndarray, dict[str, Any]]:
         self._show()

@@ -35,7 +35,17 @@ class _Record(msgspec.Struct, forbid_unknown_fields=True):
 
 @dataclass(frozen=True)
 class Replay:
-    """A record that replayed exactly. `game` stands after its last move."""
+    """A record that replayed exactly. `game` stands after its last move.
+
+    Attributes:
+        title: The record's title, if it has one.
+        game: The `Game`.
+        checkpoints: How many of the record's checkpoints were checked.
+
+    Example:
+        >>> replay(Game(seed=1).record()).to_dict()["table"]["hp"]
+        (20, 20)
+    """
 
     title: str | None
     game: Game
@@ -57,7 +67,22 @@ class Replay:
 
 
 def replay(record: PathLike | Mapping[str, Any]) -> Replay:
-    """Replay a record, given as a file or as parsed data, and check its checkpoints."""
+    """Replay a record, and check its checkpoints.
+
+    Args:
+        record: A file, or parsed data such as `Game.record` gives.
+
+    Returns:
+        The `Replay`.
+
+    Raises:
+        InputError: With the first move or checkpoint that is wrong.
+
+    Example:
+        >>> game = Game(seed=1)
+        >>> replay(game.record()).game.legal == game.legal
+        True
+    """
     if isinstance(record, Mapping):
         return _replay(record)
     data = read_mapping(record)

@@ -142,6 +142,7 @@ def checked_value(name: str, value: Any) -> Any:
 
 
 _DEFAULT_RULES = Rules()
+RulesLike = Rules | Mapping[str, Any] | None
 
 
 def checked_rules(rules: object) -> Rules:

@@ -10,8 +10,8 @@ from duwang_env.duwang.engine.layout import HIGH, OBSERVATION_SIZE
 ENVIRONMENT = "duwang_v0"
 
 
-def observation_space(copies: int = 1) -> spaces.Box:
-    return spaces.Box(np.float32(0), np.tile(HIGH, copies), dtype=np.float32)
+def observation_space() -> spaces.Box:
+    return spaces.Box(np.float32(0), HIGH, dtype=np.float32)
 
 
 def action_space() -> spaces.Discrete:

@@ -21,7 +21,19 @@ _KINDS = [kind.name.lower() for kind in (*Decision, *Result)]
 
 
 class Event(NamedTuple):
-    """A move (its kind is the decision's name) or something that followed from one."""
+    """A move (its kind is the decision's name) or something that followed from one.
+
+    Attributes:
+        kind: One of the kinds in docs/records.md.
+        player: Whom it concerns, if anyone.
+        card: The card or move, if any; "?" if the viewer cannot see it.
+        amount: Its damage, HP or turn, where the kind has one.
+
+    Example:
+        >>> from duwang_env.duwang_v0 import Game
+        >>> Game(seed=1).events("spectator")[0]
+        Event(kind='draw', player=0, card='?', amount=0)
+    """
 
     kind: str
     player: int | None
@@ -31,7 +43,17 @@ class Event(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class View:
-    """Pairs are indexed by player. A hand that the viewer cannot see is None."""
+    """The table as one viewer knows it, from `Game.view`.
+
+    Pairs are indexed by player. A hand that the viewer cannot see is None. `decision` and `legal`
+    are filled in only if the viewer may know them.
+
+    Example:
+        >>> from duwang_env.duwang_v0 import Game
+        >>> view = Game(seed=1).view(0)
+        >>> view.hand_sizes, view.hands[1]
+        ((5, 6), None)
+    """
 
     viewer: Viewer
     turn: int

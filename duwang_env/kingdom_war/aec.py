@@ -3,17 +3,17 @@
 from typing import Any, ClassVar
 
 import numpy as np
-from gymnasium import spaces
-from pettingzoo import AECEnv
 
-from duwang_env.core.errors import InputError, one_of, unknown
+from duwang_env.core.envs import CardGameAECEnv
+from duwang_env.core.errors import one_of
+from duwang_env.kingdom_war.base_env import MODES, KingdomWarBaseEnv
 from duwang_env.kingdom_war.content import Content
-from duwang_env.kingdom_war.dealer import MODES, Dealer
-from duwang_env.kingdom_war.options import ENVIRONMENT, Options, checked_options
+from duwang_env.kingdom_war.game import Game
+from duwang_env.kingdom_war.options import ENVIRONMENT, Options, OptionsLike, checked_options
 from duwang_env.kingdom_war.views import Viewer
 
 
-class KingdomWarEnv(Dealer, AECEnv):
+class KingdomWarEnv(KingdomWarBaseEnv, CardGameAECEnv[Game]):
     """A dead seat stays among `agents`, unasked, so that it gets its faction's final reward."""
 
     metadata: ClassVar[dict[str, Any]] = {
@@ -29,87 +29,66 @@ class KingdomWarEnv(Dealer, AECEnv):
         render_mode: str | None,
         viewer: Viewer,
         illegal: str,
+        outcome_info: bool = True,
     ) -> None:
         self._configure(options, content, render_mode, illegal)
         one_of("viewer", viewer, (*range(options.seats), "spectator", "referee"))
-        self._viewer, actions = viewer, len(self.action_names)
-        self._seats = {f"player_{index}": index for index in range(options.seats)}
-        self.possible_agents = list(self._seats)
-        self.action_spaces: dict[str, spaces.Discrete] = {
-            name: spaces.Discrete(actions) for name in self._seats
-        }
-        self.observation_spaces = {
-            name: spaces.Dict(
-                observation=self._box(), action_mask=spaces.Box(0, 1, (actions,), np.int8)
-            )
-            for name in self._seats
-        }
-
-    def observation_space(self, agent: str) -> spaces.Dict:
-        return self.observation_spaces[agent]
-
-    def action_space(self, agent: str) -> spaces.Discrete:
-        return self.action_spaces[agent]
+        self._viewer = viewer
+        self._set_spaces(options.seats, self._box(), len(self.action_names), outcome_info)
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
         self._deal(seed, options)
-        self.agents = list(self.possible_agents)
-        self.rewards = dict.fromkeys(self.agents, 0.0)
-        self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
-        self.terminations = dict.fromkeys(self.agents, False)
-        self.truncations = dict.fromkeys(self.agents, False)
-        self.infos: dict[str, dict[str, Any]] = {name: {} for name in self.agents}
-        self.agent_selection = self.agents[0]
+        self._begin_episode()
         self._follow_game()
 
     def observe(self, agent: str) -> dict[str, np.ndarray]:
-        if agent not in self._seats:
-            raise unknown("agent", agent, self._seats)
-        return self.game.observe(self._seats[agent])
-
-    def last(self, observe: bool = True) -> Any:
-        _ = self.game  # says that a reset is needed
-        return super().last(observe)
+        return self.game.observe(self._seat_of(agent))
 
     def step(self, action: Any) -> None:
-        if not self.game.outcome:
+        if self.game.outcome:
+            self._step_after_end(action)
+        else:
             self._play(action)
             self._follow_game()
-        elif not self.agents or action is not None:
-            raise InputError("the game is over: step(None) once for each agent, and then reset()")
-        else:
-            self._was_dead_step(None)
 
     def _follow_game(self) -> None:
-        game = self.game
-        if game.player is not None:
-            self.agent_selection = self.possible_agents[game.player]
-        elif outcome := game.outcome:
-            self.rewards = dict(zip(self.agents, map(float, outcome.rewards), strict=True))
-            self._accumulate_rewards()
-            flags = self.truncations if outcome.reason == "turn_limit" else self.terminations
-            flags.update(dict.fromkeys(self.agents, True))
-            for info in self.infos.values():
-                info.update(faction=outcome.faction, reason=outcome.reason)
-            self.agent_selection = self.agents[0]  # the last mover would tell who was asked last
-        if self.render_mode == "human":
-            self.render()
-
-    def render(self) -> str | None:
-        return self._render(self._viewer)
-
-    def close(self) -> None:
-        """There is nothing to release."""
+        if (mover := self.game.player) is not None:
+            self.agent_selection = self.possible_agents[mover]
+        elif outcome := self.game.outcome:
+            info = {"faction": outcome.faction, "reason": outcome.reason}
+            self._end_episode(outcome.rewards, outcome.reason == "turn_limit", info)
+        self._show()
 
 
 def env(
     *,
-    options: Options | None = None,
+    options: OptionsLike = None,
     content: Content | None = None,
     render_mode: str | None = None,
     viewer: Viewer = "spectator",
     illegal: str = "raise",
+    outcome_info: bool = True,
     **changes: Any,
 ) -> KingdomWarEnv:
-    """`changes` are fields of `Options`, as in `env(seats=6)`."""
-    return KingdomWarEnv(checked_options(options, **changes), content, render_mode, viewer, illegal)
+    """Kingdom War as a PettingZoo AEC environment with action masks.
+
+    Args:
+        options: `Options`, or a dict of changes from the defaults.
+        content: The generals and cards; by default the standard ones.
+        render_mode: "ansi", "human", "rgb_array" or None.
+        viewer: Whose view is rendered: a seat, "spectator" or "referee".
+        illegal: With "raise", an illegal action raises and changes nothing. With "forfeit", it
+            ends the game, and its seat loses.
+        outcome_info: Whether the last infos hold `faction` and `reason`. Turn it off for a
+            library that stores infos as arrays of numbers, as Tianshou does.
+        **changes: Fields of `Options`.
+
+    Returns:
+        The environment. Call `reset` before anything else.
+
+    Example:
+        >>> env(seats=3).possible_agents
+        ['player_0', 'player_1', 'player_2']
+    """
+    options = checked_options(options, **changes)
+    return KingdomWarEnv(options, content, render_mode, viewer, illegal, outcome_info)

@@ -287,7 +287,7 @@ def checked_content(content: object) -> Content:
     return content or Content.standard()
 
 
-def checked_setup(options: Options | None, content: object) -> tuple[Options, Content]:
+def checked_setup(options: object, content: object) -> tuple[Options, Content]:
     """Each as given or its default, once it is sure that a game can be dealt from them."""
     options, checked = checked_options(options), checked_content(content)
     checked._check_enough(options)

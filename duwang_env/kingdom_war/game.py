@@ -16,7 +16,7 @@ from duwang_env.kingdom_war.encoding import layout_of
 from duwang_env.kingdom_war.engine.asking import Question
 from duwang_env.kingdom_war.engine.table import Event, GameOverError, Table
 from duwang_env.kingdom_war.engine.turns import whole_game
-from duwang_env.kingdom_war.options import ENVIRONMENT, Options
+from duwang_env.kingdom_war.options import ENVIRONMENT, OptionsLike
 from duwang_env.kingdom_war.views import View, Viewer, events_for, view_of
 
 RECORD_FORMAT = "kingdom-war-record/1"
@@ -25,7 +25,22 @@ _CHECKED = attrgetter("kind", "seat", "targets", "name", "cards", "amount")
 
 
 class Outcome(NamedTuple):
-    reason: str  # "victory", "turn_limit", "no_cards" or "forfeit"
+    """How a game ended.
+
+    Attributes:
+        reason: "victory", "turn_limit", "no_cards" or "forfeit".
+        faction: The faction that won, if any did.
+        rewards: Each seat's reward.
+
+    Example:
+        >>> game = Game({"seats": 3, "max_turns": 1}, seed=1)
+        >>> while not game.outcome:
+        ...     game.play(game.legal[0])
+        >>> game.outcome
+        Outcome(reason='turn_limit', faction=None, rewards=(0, 0, 0))
+    """
+
+    reason: str
     faction: str | None
     rewards: tuple[int, ...]
 
@@ -34,11 +49,22 @@ class Game:
     """A game of Kingdom War as its referee holds it. Give a seat only `observe`, `view`, `events`.
 
     The rules run as a generator, which cannot be copied, so a copy plays the moves again.
+
+    Args:
+        options: `Options`, or a dict of changes from the defaults.
+        seed: The seed of the generals and cards. Without one, they differ on each run.
+        content: The generals and cards; by default the standard ones.
+
+    Example:
+        >>> game = Game({"seats": 3}, seed=1)
+        >>> game.play(game.legal[0])
+        >>> len(game.record()["moves"])
+        1
     """
 
     def __init__(
         self,
-        options: Options | None = None,
+        options: OptionsLike = None,
         *,
         seed: int | None = None,
         content: Content | None = None,

@@ -5,28 +5,30 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from duwang_env.core.driver import AgentDriver, RandomAgent
-from duwang_env.core.errors import InputError, one_of
+from duwang_env.core.driver import AgentLike, RandomAgent
+from duwang_env.core.envs import GAME_OVER, HasOpponent, ResetNeededError
+from duwang_env.core.errors import one_of
 from duwang_env.core.seeds import derive
+from duwang_env.kingdom_war.base_env import MODES, KingdomWarBaseEnv
 from duwang_env.kingdom_war.content import Content
-from duwang_env.kingdom_war.dealer import MODES, Dealer
-from duwang_env.kingdom_war.options import Options, checked_options
+from duwang_env.kingdom_war.options import OptionsLike, checked_options
 from duwang_env.kingdom_war.spec import KingdomWarSpec
 
 _PASS = 0
 
 
-class OneSeatEnv(Dealer, gymnasium.Env[np.ndarray, int]):
+class OneSeatEnv(KingdomWarBaseEnv, HasOpponent, gymnasium.Env[np.ndarray, int]):
     """If the learner dies, the game is played to its end for the reward."""
 
     metadata = {"render_modes": MODES, "render_fps": 2}  # noqa: RUF012
+    _default_opponent = RandomAgent
 
     def __init__(
         self,
         *,
-        opponent: Any = None,
+        opponent: AgentLike | None = None,
         seat: int | str = "random",
-        options: Options | None = None,
+        options: OptionsLike = None,
         content: Content | None = None,
         render_mode: str | None = None,
         illegal: str = "raise",
@@ -34,8 +36,7 @@ class OneSeatEnv(Dealer, gymnasium.Env[np.ndarray, int]):
     ) -> None:
         self._configure(checked_options(options, **changes), content, render_mode, illegal)
         one_of("seat", seat, (*range(self.options.seats), "random"))
-        agent = RandomAgent() if opponent is None else opponent
-        self._opponent = AgentDriver(agent, KingdomWarSpec(self.options, self.content))
+        self._game_spec, self.opponent = KingdomWarSpec(self.options, self.content), opponent
         self._wanted_seat, self._seat = seat, 0
         self.observation_space = self._box()
         self.action_space = gymnasium.spaces.Discrete(len(self.action_names))
@@ -43,11 +44,15 @@ class OneSeatEnv(Dealer, gymnasium.Env[np.ndarray, int]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[np.ndarray, dict[str, Any]]:
+        reseeded = seed is not None or self._game is None
         self._deal(seed, options)
-        super().reset(seed=seed)
+        super().reset(seed=None if seed is None else int(seed))
         drawn = int(self._deals.integers(self.options.seats))
         self._seat = drawn if self._wanted_seat == "random" else int(self._wanted_seat)
-        self._opponent.reset(derive(self.game.seed, "opponent"))
+        self._viewer = self._seat
+        # An agent that tells games apart by id may be in the middle of other environments' games.
+        if reseeded or self._opponent.built_in or not self._opponent.wants_ids:
+            self._reset_opponent(derive(self.game.seed, "opponent"))
         # Ids far apart keep games distinct for an opponent that several environments share.
         self._first_id: Any = derive(self.game.seed, "game ids") >> 2
         self._ended = False
@@ -55,7 +60,7 @@ class OneSeatEnv(Dealer, gymnasium.Env[np.ndarray, int]):
 
     def step(self, action: int) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
         if self.game.outcome and self._ended:
-            raise InputError("the game is over; call reset()")
+            raise ResetNeededError(GAME_OVER)
         if self.game.player == self._seat:  # or the game ended before this seat had a choice
             self._play(action)
         observation, info = self._catch_up()
@@ -69,13 +74,14 @@ class OneSeatEnv(Dealer, gymnasium.Env[np.ndarray, int]):
             self.game.play(self._opponent.choose(self.game, self._first_id + seat))
         observation, self._mask = self.game.observe(self._seat).values()
         self._mask[_PASS] |= not self._mask.any()  # a learner cannot sample from nothing
-        if self.render_mode == "human":
-            self.render()
+        self._show()
         return observation, {"action_mask": self._mask.copy(), "seat": self._seat}
 
     def action_masks(self) -> np.ndarray:
         _ = self.game  # says that a reset is needed
         return self._mask != 0
 
-    def render(self) -> Any:
-        return self._render(self._seat)
+    def state(self) -> np.ndarray:
+        """Every seat's observation, end to end, for a centralised critic. It shows every hand."""
+        seats = range(self.options.seats)
+        return np.concatenate([self.game.observe(seat)["observation"] for seat in seats])

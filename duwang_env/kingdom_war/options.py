@@ -91,9 +91,14 @@ def _is_entry(name: object) -> bool:
     return str(name).startswith("command_table.")
 
 
+OptionsLike = Options | Mapping[str, Any] | None
+
+
 def checked_options(options: object, **changes: Any) -> Options:
+    if isinstance(options, Mapping):
+        options = Options.from_dict(options)
     if not isinstance(options, Options | None):
-        raise InputError(f"options must be an Options object, not {options!r}")
+        raise InputError(f"options must be an Options object or a dict, not {options!r}")
     for name in changes.keys() - vars(Options()):
         raise unknown("option", name, vars(Options()))
     return dataclasses.replace(options or Options(), **changes)

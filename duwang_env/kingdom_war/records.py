@@ -28,7 +28,16 @@ class _Record(msgspec.Struct, forbid_unknown_fields=True):
 
 @dataclass(frozen=True)
 class Replay:
-    """A record that replayed exactly. `game` stands after its last move."""
+    """A record that replayed exactly. `game` stands after its last move.
+
+    Attributes:
+        title: The record's title, if it has one.
+        game: The `Game`.
+
+    Example:
+        >>> replay(Game(seed=1).record()).to_dict()["options"]["seats"]
+        6
+    """
 
     title: str | None
     game: Game
@@ -45,7 +54,23 @@ class Replay:
 
 
 def replay(record: PathLike | Mapping[str, Any], *, content: Content | None = None) -> Replay:
-    """Play a record again. `content` supplies any skills or kinds of card of your own."""
+    """Play a record again, and check its checksum.
+
+    Args:
+        record: A file, or parsed data such as `Game.record` gives.
+        content: It supplies any skills or kinds of card of your own that the record names.
+
+    Returns:
+        The `Replay`.
+
+    Raises:
+        InputError: With the first move that is not legal.
+
+    Example:
+        >>> game = Game(seed=1)
+        >>> replay(game.record()).game.legal == game.legal
+        True
+    """
     if isinstance(record, Mapping):
         return _replay(record, checked_content(content))
     data = read_mapping(record)

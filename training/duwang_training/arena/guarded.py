@@ -66,7 +66,7 @@ class GuardedAgent(AgentDriver):
         self.source = agent if isinstance(agent, str | os.PathLike) else None
         player = agent if self.source is None else load(self.source, game=game)
         super().__init__(player, game, os.fspath(self.source) if self.source else None)
-        warm_up(AgentDriver(player, game))
+        warm_up(AgentDriver(self.agent, game))
         self.move_timeout, self.faults = move_timeout, FaultCounts()
         self._start_process()
 
@@ -95,7 +95,7 @@ class GuardedAgent(AgentDriver):
 
     def fingerprint(self) -> str | None:
         """Of the agent's file, if it has one: training it further makes it another agent."""
-        content = self.packed and self.packed.content
+        content = self.packed and (self.packed.content or b"") + self.packed.statistics
         return hashlib.sha256(content).hexdigest() if content else None
 
     def _detach(self) -> None:

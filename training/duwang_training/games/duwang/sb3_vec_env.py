@@ -4,7 +4,7 @@ import time
 from typing import Any
 
 import numpy as np
-from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn
+from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
 from duwang_env.duwang.vector import OneSeatVectorEnv
 from duwang_training.ppo.vec_envs import NativeVecEnv
@@ -17,6 +17,20 @@ class DuwangVecEnv(NativeVecEnv):
         self._seeds[0] = seed
         self._lengths = np.zeros(self.num_envs, np.int64)
         self._created = time.monotonic()
+
+    @property
+    def opponent(self) -> Any:
+        return self._games.opponent
+
+    @opponent.setter
+    def opponent(self, agent: Any) -> None:
+        self._games.opponent = agent
+
+    def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
+        if attr_name == "opponent" and indices is None:
+            self.opponent = value
+        else:
+            super().set_attr(attr_name, value, indices)
 
     def action_masks(self) -> np.ndarray:
         return self._games.action_masks()

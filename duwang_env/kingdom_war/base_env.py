@@ -2,10 +2,10 @@
 
 from typing import Any
 
-import gymnasium
 import numpy as np
 from gymnasium import spaces
 
+from duwang_env.core.envs import SingleGameEnv
 from duwang_env.core.errors import IllegalMoveError, InputError, one_of
 from duwang_env.core.seeds import derive
 from duwang_env.kingdom_war import rendering
@@ -16,10 +16,12 @@ from duwang_env.kingdom_war.game import Game
 from duwang_env.kingdom_war.options import Options
 from duwang_env.kingdom_war.views import Viewer
 
-MODES = ["ansi", "human"]
+MODES = ["ansi", "human", "rgb_array"]
 
 
-class Dealer:
+class KingdomWarBaseEnv(SingleGameEnv[Game]):
+    _viewer: Viewer
+
     def _configure(
         self, options: Options, content: Content | None, render_mode: str | None, illegal: str
     ) -> None:
@@ -27,8 +29,6 @@ class Dealer:
         one_of("illegal", illegal, ("raise", "forfeit"))
         self.options, self.content = checked_setup(options, content)
         self.render_mode, self._forfeits = render_mode, illegal == "forfeit"
-        self._game: Game | None = None
-        self._deals = np.random.default_rng()
 
     @property
     def action_names(self) -> tuple[str, ...]:
@@ -38,16 +38,6 @@ class Dealer:
     def observation_slices(self) -> dict[str, slice]:
         return dict(layout_of(self.content).slices)
 
-    @property
-    def game(self) -> Game:
-        """The referee's. Move only through the environment."""
-        if self._game is None:
-            raise InputError("call reset() first")
-        return self._game
-
-    def record(self) -> dict[str, Any]:
-        return self.game.record()
-
     def _box(self) -> spaces.Box:
         return spaces.Box(0, MOST, (layout_of(self.content).size,), np.float32)
 
@@ -56,6 +46,8 @@ class Dealer:
         for name in sorted(vars(self.options).keys() & (reset_options or {}).keys()):
             raise InputError(f"{name} is set when the environment is made, and not by reset")
         if seed is None:
+            if self._game is None:  # only now, so that copies made earlier deal different games
+                self._deals = np.random.default_rng()
             seed = int(self._deals.integers(2**53))
         else:
             self._deals = np.random.default_rng(derive(seed, "deals"))
@@ -72,9 +64,8 @@ class Dealer:
                 raise
             self.game._forfeit()
 
-    def _render(self, viewer: Viewer) -> str | None:
-        if self.render_mode is None:
-            gymnasium.logger.warn("render() needs a render_mode")
-            return None
-        text = rendering.text(self.game.view(viewer))
-        return print(text) if self.render_mode == "human" else text
+    def _render(self) -> Any:
+        view = self.game.view(self._viewer)
+        if self.render_mode == "rgb_array":
+            return rendering.pixels(view)
+        return print(rendering.text(view)) if self.render_mode == "human" else rendering.text(view)

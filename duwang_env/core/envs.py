@@ -1,0 +1,155 @@
+"""What the games' PettingZoo and Gymnasium environments have in common."""
+
+from collections.abc import Iterable
+from typing import Any, Generic, TypeVar
+
+import gymnasium
+import numpy as np
+from gymnasium import spaces
+from pettingzoo import AECEnv
+
+from duwang_env.core.driver import AgentDriver
+from duwang_env.core.errors import InputError, unknown
+from duwang_env.core.spec import GameSpec
+
+NOT_RESET = "call reset() first"
+GAME_OVER = "the game is over; call reset() for the next"
+G = TypeVar("G")
+
+
+class ResetNeededError(gymnasium.error.ResetNeeded, InputError):
+    """The environment has no game in play."""
+
+
+class SingleGameEnv(Generic[G]):
+    """An environment that holds one game at a time."""
+
+    render_mode: str | None
+    _game: G | None = None
+
+    @property
+    def game(self) -> G:
+        """The referee's game, which shows every hand. Read or copy it; move through `step`."""
+        if self._game is None:
+            raise ResetNeededError(NOT_RESET)
+        return self._game
+
+    def record(self) -> dict[str, Any]:
+        """The game so far as a JSON-ready record. It shows every hand."""
+        return self.game.record()  # type: ignore[attr-defined]
+
+    def render(self) -> Any:
+        """Text or pixels, as `render_mode` says."""
+        if self.render_mode is None:
+            gymnasium.logger.warn("render() does nothing, as no render_mode was given")
+            return None
+        return self._render()
+
+    def close(self) -> None:
+        """There is no window or thread to release."""
+
+    def _render(self) -> Any:
+        raise NotImplementedError
+
+    def _show(self) -> None:
+        if self.render_mode == "human":
+            self.render()
+
+
+class CardGameAECEnv(SingleGameEnv[G], AECEnv):
+    """It makes its own checks: PettingZoo's wrappers would cost more than a move does."""
+
+    def _set_spaces(self, seats: int, seen: spaces.Box, actions: int, outcome_info: bool) -> None:
+        if not isinstance(outcome_info, bool):
+            raise InputError(f"outcome_info must be True or False, not {outcome_info!r}")
+        self._outcome_info = outcome_info
+        self._seats = {f"player_{seat}": seat for seat in range(seats)}
+        self.possible_agents = list(self._seats)
+        self.action_spaces: dict[str, Any] = {
+            name: spaces.Discrete(actions) for name in self._seats
+        }
+        self.observation_spaces = {
+            name: spaces.Dict(
+                observation=spaces.Box(seen.low, seen.high),
+                action_mask=spaces.Box(0, 1, (actions,), np.int8),
+            )
+            for name in self._seats
+        }
+        self.state_space = spaces.Box(np.tile(seen.low, seats), np.tile(seen.high, seats))
+
+    def observation_space(self, agent: str) -> spaces.Dict:
+        return self.observation_spaces[agent]
+
+    def action_space(self, agent: str) -> spaces.Discrete:
+        return self.action_spaces[agent]
+
+    def state(self) -> np.ndarray:
+        """Every seat's observation, end to end, for a centralised critic. It shows every hand."""
+        return np.concatenate([self.observe(name)["observation"] for name in self._seats])
+
+    def last(self, observe: bool = True) -> Any:
+        if self._game is None:
+            raise ResetNeededError(NOT_RESET)
+        return super().last(observe)
+
+    def agent_iter(self, max_iter: int = 2**63) -> Any:
+        if self._game is None:
+            raise ResetNeededError(NOT_RESET)
+        return super().agent_iter(max_iter)
+
+    def _seat_of(self, agent: str) -> int:
+        if agent not in self._seats:
+            raise unknown("agent", agent, self._seats)
+        return self._seats[agent]
+
+    def _begin_episode(self) -> None:
+        self.agents = list(self._seats)
+        self.rewards = dict.fromkeys(self._seats, 0.0)
+        self._cumulative_rewards = dict.fromkeys(self._seats, 0.0)
+        self.terminations = dict.fromkeys(self._seats, False)
+        self.truncations = dict.fromkeys(self._seats, False)
+        self.infos: dict[str, dict[str, Any]] = {name: {} for name in self._seats}
+        self._skip_agent_selection = None
+
+    def _end_episode(self, rewards: Iterable[float], truncated: bool, info: dict[str, Any]) -> None:
+        self.rewards = dict(zip(self.agents, map(float, rewards), strict=True))
+        self._accumulate_rewards()
+        flags = self.truncations if truncated else self.terminations
+        flags.update(dict.fromkeys(self.agents, True))
+        if self._outcome_info:
+            self.infos = {name: dict(info) for name in self.agents}
+        self.agent_selection = self.agents[0]  # the last mover would tell who was asked last
+
+    def _step_after_end(self, action: Any) -> None:
+        if not self.agents:
+            raise ResetNeededError(GAME_OVER)
+        if action is not None:
+            raise InputError(f"the game is over, so the only action is None, not {action!r}")
+        self._was_dead_step(None)
+
+
+class HasOpponent:
+    """An environment in which an agent plays the other seats."""
+
+    _game_spec: GameSpec
+    _default_opponent: type
+    _opponent_seed: int | None = None
+
+    @property
+    def opponent(self) -> Any:
+        """The agent in the other seats. Assign another, or its name, and it takes over at once."""
+        return self._opponent.agent
+
+    @opponent.setter
+    def opponent(self, agent: Any) -> None:
+        driver = AgentDriver(self._default_opponent() if agent is None else agent, self._game_spec)
+        if self._opponent_seed is not None:
+            driver.reset(self._opponent_seed)
+        self._use_opponent(driver)
+
+    def _use_opponent(self, driver: AgentDriver) -> None:
+        self._opponent = driver
+
+    def _reset_opponent(self, seed: int) -> None:
+        self._opponent_seed = seed
+        self._opponent.reset(seed)
