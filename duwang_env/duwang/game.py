@@ -34,7 +34,8 @@ class Outcome(NamedTuple):
 
     Example:
         >>> game = Game({"max_turns": 1}, seed=0)
-        >>> game.play("pass")
+        >>> while not game.outcome:
+        ...     game.play(game.legal[0])
         >>> game.outcome
         Outcome(winner=None, reason='turn_limit')
     """

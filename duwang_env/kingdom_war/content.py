@@ -91,7 +91,13 @@ def _in_order(data: Mapping[str, Any], section: str) -> list[tuple[str, Any]]:
 
 
 class Content:
-    """Start from `Content.standard()`, and add to it with `extended`. It never changes."""
+    """Start from `Content.standard()`, and add to it with `extended`. It never changes.
+
+    Example:
+        >>> fewer = Content.standard().extended({"generals": {"zuo_ci": False}})
+        >>> "zuo_ci" in fewer.generals
+        False
+    """
 
     def __init__(
         self,

@@ -50,7 +50,12 @@ def _always(*_: object) -> bool:
 
 @dataclass(frozen=True)
 class Conversion:
-    """`count` hand cards that `fit` may be used or played as the kind of card named."""
+    """`count` hand cards that `fit` may be used or played as the kind of card named.
+
+    Example:
+        >>> Conversion("slash", count=2).count  # any two cards as a Slash
+        2
+    """
 
     kind: str
     fits: Callable[["Card"], bool] = _always
@@ -66,7 +71,12 @@ class Conversion:
 @dataclass(frozen=True, eq=False, repr=False)
 class Skill(_Shared):
     """At a trigger, `effect(me, event)` runs. For a modifier, `effect(me, value)` gives the new
-    value. Either applies only if `when(me, event)`, which must read nothing hidden from `me`."""
+    value. Either applies only if `when(me, event)`, which must read nothing hidden from `me`.
+
+    Example:
+        >>> Skill("flurry", "as", converts=(Conversion("slash", count=2),)).name
+        'flurry'
+    """
 
     name: str
     moment: str
@@ -104,6 +114,11 @@ class CardKind(_Shared):
     """`effect(use, target)` runs for each target, of those that `targets(user)` allows.
 
     The user picks up to `picks` of them, or with 0 it is aimed at all. Equipment has neither.
+    docs/kingdom-war-content.md describes every field.
+
+    Example:
+        >>> CardKind("pike", "weapon", reach=3).reach
+        3
     """
 
     name: str

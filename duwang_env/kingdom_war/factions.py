@@ -20,7 +20,18 @@ _FACTION = re.compile(r"{0}|({1}|({0})/({0})):\d+".format("|".join(KINGDOMS), CA
 
 @dataclass(frozen=True)
 class Member:
-    """A seat, as far as factions and formations care. A ring is a list of them in turn order."""
+    """A seat, as far as factions and formations care. A ring is a list of them in turn order.
+
+    Attributes:
+        faction: The faction that it has announced, if any.
+        alive: Whether it is alive.
+        exiled: Whether it is out of the ring for now.
+        mounted: Whether it counts toward cavalry.
+
+    Example:
+        >>> Member("wei").alive
+        True
+    """
 
     faction: str | None
     alive: bool = True
@@ -57,7 +68,22 @@ def can_pair(main: Collection[str], deputy: Collection[str]) -> bool:
 def faction_of(
     main: Collection[str], deputy: Collection[str], seat: int, admitted: Sequence[str], seats: int
 ) -> str:
-    """What a seat announces (K5, K43, K46). `admitted` names a kingdom for each place taken."""
+    """What a seat announces (K5, K43, K46).
+
+    Args:
+        main: The main general's factions.
+        deputy: The deputy's factions.
+        seat: The seat's index.
+        admitted: A kingdom's name for each place already taken in one.
+        seats: The number of players.
+
+    Returns:
+        The seat's faction.
+
+    Example:
+        >>> faction_of(["wei"], ["wei"], 3, ["wei", "wei"], 4)
+        'careerist:3'
+    """
     if not {*main, *deputy} <= {*KINGDOMS, CAREERIST}:
         raise InputError(
             f'a general has a list of factions such as ["wei"], not {main!r}, {deputy!r}'
@@ -92,7 +118,19 @@ def sizes(ring: Ring) -> Counter[str]:
 
 
 def big_factions(ring: Ring, seal: int | None = None) -> set[str]:
-    """K6. `seal` is the seat with a working Jade Seal. If any is big, all other seats are small."""
+    """The big factions (K6). If there is any, all other seats are small.
+
+    Args:
+        ring: The seats in turn order, as `Member`s.
+        seal: The seat with a working Jade Seal, if any.
+
+    Returns:
+        Their names.
+
+    Example:
+        >>> big_factions([Member("wei"), Member("wei"), Member("shu")])
+        {'wei'}
+    """
     if seal is not None and (holder := ring[seal].faction):
         return {holder}
     return set(_largest(*[each.faction for each in ring if each.alive and each.faction]))

@@ -23,7 +23,19 @@ def _sides(ring: Ring, seated: list[int]) -> list[str]:
 
 
 def queues(ring: Ring) -> list[tuple[int, ...]]:
-    """K27. Each is in turn order."""
+    """Runs of neighbours on one side (K27).
+
+    Args:
+        ring: The seats in turn order, as `Member`s.
+
+    Returns:
+        Each queue's seats, in turn order.
+
+    Example:
+        >>> from duwang_env.kingdom_war_v0 import Member
+        >>> queues([Member(name) for name in ("wei", "wei", "shu")])
+        [(0, 1)]
+    """
     seated, found = _seated(ring), set()
     for side in _sides(ring, seated):
         members = [counts_with(ring[index], side) for index in seated]
@@ -40,7 +52,19 @@ def queues(ring: Ring) -> list[tuple[int, ...]]:
 
 
 def sieges(ring: Ring) -> list[Siege]:
-    """K28."""
+    """Seats that sit between two of another side (K28).
+
+    Args:
+        ring: The seats in turn order, as `Member`s.
+
+    Returns:
+        Each besieged seat, with its two besiegers.
+
+    Example:
+        >>> from duwang_env.kingdom_war_v0 import Member
+        >>> sieges([Member(name) for name in ("wei", "shu", "wei", "wei")])
+        [Siege(besieged=1, besiegers=(0, 2))]
+    """
     seated, found = _seated(ring, 4), []
     for place, index in enumerate(seated if len(seated) > 2 else ()):
         before, after = seated[place - 1], seated[(place + 1) % len(seated)]
@@ -53,7 +77,19 @@ def sieges(ring: Ring) -> list[Siege]:
 
 
 def lone_soldier(ring: Ring) -> int | None:
-    """K29."""
+    """The only seat that is alone in its faction (K29).
+
+    Args:
+        ring: The seats in turn order, as `Member`s.
+
+    Returns:
+        Its index, or None.
+
+    Example:
+        >>> from duwang_env.kingdom_war_v0 import Member
+        >>> lone_soldier([Member(name) for name in ("wei", "wei", "shu")])
+        2
+    """
     living = sizes(ring)
     singles = [
         faction
@@ -66,7 +102,19 @@ def lone_soldier(ring: Ring) -> int | None:
 
 
 def cavalry(ring: Ring) -> list[int]:
-    """K30: every seat that is in it."""
+    """Factions of several seats, all mounted (K30).
+
+    Args:
+        ring: The seats in turn order, as `Member`s.
+
+    Returns:
+        Every seat in such a faction.
+
+    Example:
+        >>> from duwang_env.kingdom_war_v0 import Member
+        >>> cavalry([Member("wei", mounted=True)] * 2 + [Member("shu")])
+        [0, 1]
+    """
     seated = _seated(ring)
     living = sizes([ring[index] for index in seated])
     on_foot = {ring[index].faction for index in seated if not ring[index].mounted}

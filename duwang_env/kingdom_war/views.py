@@ -68,6 +68,14 @@ class Resolving(NamedTuple):
 
 @dataclass(slots=True)
 class View:
+    """The table as one viewer knows it, from `Game.view`. `seats` is in turn order.
+
+    Example:
+        >>> from duwang_env.kingdom_war_v0 import Game
+        >>> len(Game({"seats": 4}, seed=1).view("spectator").seats)
+        4
+    """
+
     viewer: Viewer
     options: Options
     turn: int

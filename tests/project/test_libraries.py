@@ -42,7 +42,9 @@ def layered_python(folder, *requirements):
 
 def beside_us(folder, *libraries):
     """Our own requirements are asked for too, so that pip refuses a conflict."""
-    return layered_python(folder, *requirements(), *(name + PINS.get(name, "") for name in libraries))
+    return layered_python(
+        folder, *requirements(), *(name + PINS.get(name, "") for name in libraries)
+    )
 
 
 def requirements(*extras):

@@ -29,7 +29,15 @@ class GameOverError(Exception):
 
 
 class Event(NamedTuple):
-    """docs/kingdom-war.md lists the kinds. A name or card that the viewer did not see is "?"."""
+    """docs/kingdom-war.md lists the kinds. A name or card that the viewer did not see is "?".
+
+    Example:
+        >>> from duwang_env.kingdom_war_v0 import Game
+        >>> game = Game(seed=1)
+        >>> game.play(game.legal[0])
+        >>> all(isinstance(event, Event) for event in game.events(0))
+        True
+    """
 
     kind: str
     seat: int | None

@@ -1,5 +1,7 @@
 """What users' code may expect of the environments, in both games."""
 
+import doctest
+import inspect
 import pickle
 
 import gymnasium
@@ -176,3 +178,13 @@ def test_a_batch_with_events_plays_alike_and_tells_what_a_game_would():
     assert told == game.events(0)
     with pytest.raises(InputError, match="events=True"):
         fast.events(0)
+
+
+@pytest.mark.parametrize("module", [duwang_v0, kingdom_war_v0])
+def test_what_a_game_exports_has_an_example_that_runs(module):
+    for name in set(module.__all__) - {"InputError", "IllegalMoveError"}:
+        thing = getattr(module, name)
+        if inspect.isclass(thing) or inspect.isfunction(thing):
+            names = dict(vars(inspect.getmodule(thing)))
+            test = doctest.DocTestParser().get_doctest(thing.__doc__, names, name, None, 0)
+            assert test.examples and not doctest.DocTestRunner().run(test).failed, name

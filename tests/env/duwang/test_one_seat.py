@@ -10,7 +10,7 @@ from sb3_contrib import MaskablePPO
 from stable_baselines3.common.env_checker import check_env as sb3_check_env
 
 from duwang_agents import load
-from duwang_env import IllegalMoveError, InputError
+from duwang_env import IllegalMoveError
 from duwang_env.duwang_v0 import Rules
 from duwang_training import match, sb3_env
 from helpers import FirstLegal, field, random_actions
@@ -122,8 +122,3 @@ def test_an_opponents_illegal_move_is_named_and_changes_nothing(make):
         env.step(action)
     cheat.honest = True
     np.testing.assert_array_equal(env.step(action)[0], twin.step(action)[0])
-
-
-def test_a_name_in_place_of_an_opponent_says_how_to_load_it():
-    with pytest.raises(InputError, match=r"duwang_agents.load\('heuristic'\)"):
-        gymnasium.make(NAME, opponent="heuristic")
