@@ -20,9 +20,13 @@ SETTINGS = {
 }
 
 
-def train(game: Any, seed: int, go_on: Callable[[int], bool], **changes: Any) -> list[Any]:
-    """One agent for each seat, trained while `go_on(decisions so far)`."""
-    env = rl_environment.Environment(game)
+def train(
+    game: Any, seed: int, go_on: Callable[[int], bool], observations: bool = False, **changes: Any
+) -> list[Any]:
+    """One agent for each seat, trained while `go_on(decisions so far)`. With `observations` it
+    sees those in place of information states."""
+    kind = rl_environment.ObservationType.OBSERVATION if observations else None
+    env = rl_environment.Environment(game, observation_type=kind)
     env.seed(seed)
     sizes = env.observation_spec()["info_state"][0], env.action_spec()["num_actions"]
     agents = [

@@ -1,5 +1,8 @@
 """The rule book's figures for the miniature, which a separate solver made."""
 
+import subprocess
+import sys
+
 import pytest
 from pytest import approx
 
@@ -15,6 +18,7 @@ from duwang_training.solver.policies import policies_of
 from duwang_training.solver.size import estimate
 from duwang_training.solver.solve import allowed_by, converge
 from duwang_training.solver.tree import build
+from helpers import ROOT
 from small_games import MINIATURE
 
 
@@ -50,7 +54,7 @@ def test_its_value(tree):
 def test_the_cost_of_a_mechanic(tree, mechanic, values, points):
     solvers = (Solver(tree, allowed_by(tree, RESTRICTIONS[mechanic], seat)) for seat in (0, 1))
     first, second = (converge(solver, 1e-5, 2000)[0] for solver in solvers)
-    assert (first, second) == approx(values, abs=6e-5)
+    assert (first, second) == approx(values, abs=1e-4)  # the book's last digit
     assert 100 * (second - first) / 4 == approx(points, abs=0.05)
 
 
@@ -59,3 +63,14 @@ def test_the_cost_of_a_mechanic(tree, mechanic, values, points):
 def test_the_games_beside_it_are_solved(name, larger):
     result = solve(rules=Rules.load(MINIATURE.with_stem(f"miniature-{name}")), target=0.001)
     assert result.exploitability <= 0.001 and (result.nodes > 5_275_927) == larger
+
+
+@pytest.mark.slow
+def test_an_agent_can_enter_the_benchmark(tmp_path):
+    script = ROOT / "benchmarks" / "exploitability.py"
+    command = [sys.executable, script, "duwang_agents.duwang.seeded:RandomAgent", "--minutes", "0"]
+    done = subprocess.run([*command, "--work", tmp_path], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    rows = dict(line.split(" | ", 1) for line in done.stdout.splitlines() if line)
+    assert rows[f"| {command[2]}"] == rows["| random"]  # measured now, and as published
+    assert (tmp_path / "exploitability.svg").exists()
