@@ -2,15 +2,17 @@
 
 import json
 
+import numpy as np
 import pyspiel
 import pytest
 from open_spiel.python import policy
 from open_spiel.python.algorithms import exploitability
 
 import toy_games
-from duwang_agents import load
+from duwang_agents import checkpoints, load
 from duwang_env import InputError
 from duwang_training import Settings, exploit, match, train
+from duwang_training.ppo.learner import learner_of
 from helpers import FirstLegal, duwang
 
 KUHN = "openspiel:kuhn_poker"
@@ -19,7 +21,7 @@ TINY = QUICK | {"games": 8, "rollout_steps": 8, "minibatch": 32, "width": 8}
 
 
 def test_self_play_nears_the_equilibrium_of_kuhn_poker(tmp_path):
-    agent = load(train(tmp_path, game=KUHN, steps=400_000, settings=QUICK).checkpoint, game=KUHN)
+    agent = load(train(tmp_path, game=KUHN, steps=250_000, settings=QUICK).checkpoint, game=KUHN)
     table = policy.TabularPolicy(game := pyspiel.load_game("kuhn_poker"))
     seen = [state.information_state_tensor() for state in table.states]
     table.action_probability_array[:] = agent.probabilities(seen, table.legal_actions_mask)
@@ -62,6 +64,16 @@ def test_a_run_resumes_with_its_own_rules_and_fits_only_its_own_game(tmp_path):
             train(tmp_path, resume=True, **options)
     with pytest.raises(InputError, match="this game and its rules need"):
         load(tmp_path, game=KUHN)
+
+
+def test_resuming_restores_both_the_averaged_weights_and_the_latest(tmp_path):
+    run = train(tmp_path, game=KUHN, steps=512, settings=TINY)
+    stored = checkpoints.read(run.checkpoint)
+    model = learner_of(run.game).model(run.settings, 1, "cpu", lambda: 0, None)
+    model.restore(stored)
+    np.testing.assert_equal(model.weights(), stored.weights)
+    np.testing.assert_equal(model.learner_state(), stored.learner)
+    assert not np.array_equal(model.policy.weights()["logits.bias"], stored.weights["logits.bias"])
 
 
 def test_a_setting_that_the_network_would_ignore_is_refused(tmp_path):

@@ -89,6 +89,10 @@ class BudgetedPPO(MaskablePPO):
     ) -> None:
         """Self-play has no episode reward worth logging, and SB3's loop over games is slow."""
 
+    def weights(self) -> Tensors:
+        """Those of the agent that the run gives."""
+        return self.policy.weights()
+
     def learner_state(self) -> Tensors:
         """The critic's weights and the optimiser's memory."""
         state = {n: each for n, each in self.policy.state_dict().items() if n.startswith("critic.")}
@@ -110,6 +114,34 @@ class BudgetedPPO(MaskablePPO):
                 self.policy.optimizer.state[parameters[name]][slot] = tensor
             else:
                 parameters[name].data.copy_(tensor)
+
+
+class AveragedPPO(BudgetedPPO):
+    """Its agent is the average of its weights over the run, with the latest counting most.
+
+    With hidden cards, self-play circles the equilibrium, and the average lies nearer to it.
+    """
+
+    _POWER = 3  # an update counts by its number to about this power
+    _average: Tensors | None = None
+
+    def train(self) -> None:
+        super().train()
+        updates = max(self.num_timesteps / (self.n_envs * self.n_steps), 1)
+        share, old = (self._POWER + 1) / (updates + self._POWER), self.weights()
+        new = self.policy.weights()
+        self._average = {name: old[name] + share * (new[name] - old[name]) for name in new}
+
+    def weights(self) -> Tensors:
+        return self._average or super().weights()
+
+    def learner_state(self) -> Tensors:
+        latest = {f"layers.{name}": array for name, array in self.policy.weights().items()}
+        return {**super().learner_state(), **latest}
+
+    def restore(self, checkpoint: Checkpoint) -> None:
+        super().restore(checkpoint)
+        self._average = checkpoint.weights
 
 
 def usable_device(name: str) -> torch.device:

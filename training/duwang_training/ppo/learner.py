@@ -65,12 +65,12 @@ class Learner:
     def _model(
         self, settings: Any, seed: int, device: Any, progress: Any, opponent: Any, encoding: Any
     ) -> Any:
-        from duwang_training.ppo.algorithm import BudgetedPPO
+        from duwang_training.ppo.algorithm import AveragedPPO, BudgetedPPO
         from duwang_training.ppo.policy import NetworkPolicy
 
         games = self._games(settings, seed, opponent, encoding)
         network = players_of(self.game).architecture
-        return BudgetedPPO(
+        return (BudgetedPPO if opponent else AveragedPPO)(
             NetworkPolicy, games, settings, seed, device, progress, architecture=network
         )
 

@@ -95,7 +95,7 @@ class TrainingMonitor(BaseCallback):
 
     def _evaluate(self) -> None:
         state, game, clock, cpu = self._state, self._game, time.monotonic(), time.process_time()
-        agent = players_of(game).make(self.model.policy.weights(), GREEDY * bool(state.opponent))
+        agent = players_of(game).make(self.model.weights(), GREEDY * bool(state.opponent))
         # At a table, where games are slow, `evaluation_deals` counts games and none is mirrored.
         deals, two = state.settings.evaluation_deals, game.seats == 2
         seed = derive(state.seed, "evaluation", state.steps)
@@ -124,6 +124,6 @@ class TrainingMonitor(BaseCallback):
     def _save(self) -> None:
         state, model = self._state, self.model
         training = dataclasses.asdict(state) | self._game.setup()
-        parts = self._game.layout, model.policy.weights(), training, model.learner_state()
+        parts = self._game.layout, model.weights(), training, model.learner_state()
         checkpoints.save(checkpoints.Checkpoint(*parts), self._folder / checkpoints.FILE_NAME)
         self._saved_at, self._saved_steps = state.seconds, state.steps
