@@ -6,21 +6,24 @@ python examples/gymnasium_vector_wrappers.py --steps 1000
 
 import argparse
 
+from functools import partial
+from typing import Any
+
 import gymnasium
 import numpy as np
 import torch
 from gymnasium import wrappers
-from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector import AutoresetMode
 from gymnasium.wrappers import vector
 
 
-def wrapped(games: VectorEnv) -> VectorEnv:
+def wrapped(games: Any) -> Any:
     """The others are for images, dict observations, continuous actions or JAX environments."""
     games = vector.RescaleObservation(games, np.float32(-1), np.float32(1))
     games = vector.ReshapeObservation(games, (1, *games.single_observation_space.shape))
     games = vector.FlattenObservation(games)
     games = vector.NormalizeObservation(games)  # it needs NEXT_STEP
-    games = vector.TransformObservation(games, lambda seen: seen.clip(-10, 10))
+    games = vector.TransformObservation(games, partial(np.clip, a_min=-10, a_max=10))
     games = vector.VectorizeTransformObservation(games, wrappers.FlattenObservation)
     games = vector.DtypeObservation(games, np.float32)
     games = vector.TransformAction(games, np.asarray)
@@ -35,7 +38,7 @@ def wrapped(games: VectorEnv) -> VectorEnv:
     return vector.NumpyToTorch(vector.DictInfoToList(games))
 
 
-def play(name: str, games: VectorEnv, steps: int) -> None:
+def play(name: str, games: Any, steps: int) -> None:
     games = wrapped(games)
     _, infos = games.reset(seed=0)
     finished = 0

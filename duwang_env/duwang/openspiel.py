@@ -15,7 +15,7 @@ from duwang_env.duwang.engine.state import Decision
 from duwang_env.duwang.game import Game
 from duwang_env.duwang.notation import ACTION_NAMES, action_id
 from duwang_env.duwang.rules import Rules
-from duwang_env.duwang.views import HIDDEN, VIEWERS, Event, Viewer
+from duwang_env.duwang.views import HIDDEN, Event, Viewer
 
 NAME = "python_duwang"
 _MOST_DECISIONS_A_TURN = 200  # nearly each spends a card, and a hand has at most 26
@@ -23,7 +23,7 @@ _LARGEST_HISTORY = 20_000  # numbers in an information state tensor
 # Under known rules, every other event follows from these.
 _RECALLED = {"draw", "show", "reveal", *(decision.name.lower() for decision in Decision)}
 _Past = dict[Viewer, list[Event]]
-_NO_PAST: _Past = {viewer: [] for viewer in VIEWERS}
+_NO_PAST: _Past = {0: [], 1: [], "spectator": [], "referee": []}
 _TYPE = pyspiel.GameType(
     short_name=NAME,
     long_name="Duwang",

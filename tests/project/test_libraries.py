@@ -106,4 +106,13 @@ def test_the_lowest_versions_work(tmp_path, quiet_ray):
     rllib = ROOT / "examples/rllib_masked_ppo.py"
     assert "mean reward" in run(python, rllib, "--iterations", "1", cwd=tmp_path)
     served = [Path(ROOT, "tests/app/test_server.py"), Path(ROOT, "tests/env/core/test_envs.py")]
-    run(python, "-m", "pytest", "-q", "-p", "no:cacheprovider", *served, cwd=tmp_path)
+    # The environment below lists a pytest plugin that the older platformdirs lacks.
+    run(
+        python,
+        "-m",
+        "pytest",
+        "--disable-plugin-autoload",
+        "-pno:cacheprovider",
+        *served,
+        cwd=tmp_path,
+    )
