@@ -43,3 +43,8 @@ def test_a_recruit_counts_for_the_faction_that_it_joined():
         counts[f"seats.kind.{kind}"]
         for kind in ("recruit", "careerist_general", "ordinary_careerist")
     )
+
+
+def test_a_seed_gives_the_balance_report_that_it_gave_when_released(tmp_path):
+    result = balance(tmp_path, games=12, options=Options(seats=4), workers=1)
+    assert (result.turns.value, result.win_rate.value) == (220 / 12, 21 / 48)

@@ -86,8 +86,8 @@ class TableCounts(EventCounts):
             game = batch.objects[row].game
             chance = random.Random(derive(game.seed, "draft"))
             while game._table.phase == "draft" and not game.outcome:
-                legal = np.flatnonzero(batch.observe(rows[[row]])[1])
-                batch.play(rows[[row]], legal[[int(chance.random() * len(legal))]])
+                move = game.legal[int(chance.random() * len(game.legal))]
+                batch.play(rows[[row]], np.array([batch.game.action_names.index(move)]))
         self.moved(batch, rows)
 
     def moved(self, batch: Any, rows: np.ndarray, *_: Any) -> None:
