@@ -5,7 +5,6 @@ python examples/gymnasium_vector_wrappers.py --steps 1000
 """
 
 import argparse
-
 from functools import partial
 from typing import Any
 
