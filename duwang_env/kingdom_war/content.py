@@ -91,7 +91,9 @@ def _in_order(data: Mapping[str, Any], section: str) -> list[tuple[str, Any]]:
 
 
 class Content:
-    """Start from `Content.standard()`, and add to it with `extended`. It never changes.
+    """The generals and cards that a game is played with.
+
+    Start from `Content.standard()`, and add to it with `extended`. It never changes.
 
     Example:
         >>> fewer = Content.standard().extended({"generals": {"zuo_ci": False}})

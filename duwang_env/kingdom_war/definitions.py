@@ -50,7 +50,9 @@ def _always(*_: object) -> bool:
 
 @dataclass(frozen=True)
 class Conversion:
-    """`count` hand cards that `fit` may be used or played as the kind of card named.
+    """A way for cards to stand in for another kind.
+
+    `count` hand cards that pass `fits` may be used or played as the kind of card named.
 
     Example:
         >>> Conversion("slash", count=2).count  # any two cards as a Slash
@@ -70,7 +72,9 @@ class Conversion:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Skill(_Shared):
-    """At a trigger, `effect(me, event)` runs. For a modifier, `effect(me, value)` gives the new
+    """An ability of a general or of equipment.
+
+    At a trigger, `effect(me, event)` runs. For a modifier, `effect(me, value)` gives the new
     value. Either applies only if `when(me, event)`, which must read nothing hidden from `me`.
 
     Example:
@@ -111,8 +115,9 @@ class Skill(_Shared):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class CardKind(_Shared):
-    """`effect(use, target)` runs for each target, of those that `targets(user)` allows.
+    """What the cards of one name do.
 
+    `effect(use, target)` runs for each target, of those that `targets(user)` allows.
     The user picks up to `picks` of them, or with 0 it is aimed at all. Equipment has neither.
     docs/kingdom-war-content.md describes every field.
 

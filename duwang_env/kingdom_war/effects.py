@@ -37,6 +37,8 @@ def _must_run(effect: Callable[P, Flow[T]]) -> Callable[P, Flow[T]]:
 def damage(
     source: Seat | None, target: Seat, amount: int = 1, element: str = "normal"
 ) -> Flow[None]:
+    """Deal `amount` of damage to `target` from `source`, which may be None. `element` is normal,
+    fire or thunder."""
     one_of("damage's element", element, ELEMENTS)
     return harm.damage(source, target, whole_number("damage's amount", amount, 0), element)
 
@@ -50,6 +52,8 @@ def pick_cards(
     about: asking.About = None,
     target: Seat | None = None,
 ) -> Flow[list[Card]]:
+    """Ask `seat` for `count` of `cards`, and return them. `kind` names the question, `about` is the
+    skill or card at work, and `target` is any seat that it concerns."""
     return asking.pick_cards(seat, kind, cards, count, about, target)
 
 
@@ -63,10 +67,12 @@ def _held(seat: Seat, cards: Iterable[Card]) -> list[Card]:
 
 
 def discard(seat: Seat, cards: Iterable[Card], by: Seat | None = None) -> None:
+    """Discard `cards` that `seat` has. `by` is another seat that chose them, if any did."""
     zones.discard(seat, _held(seat, cards), by)
 
 
 def hand_over(giver: Seat, taker: Seat, cards: Iterable[Card]) -> None:
+    """Move `cards` from `giver` to the hand of `taker`."""
     zones.hand_over(giver, taker, _held(giver, cards))
 
 

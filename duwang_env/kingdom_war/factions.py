@@ -121,7 +121,7 @@ def big_factions(ring: Ring, seal: int | None = None) -> set[str]:
     """The big factions (K6). If there is any, all other seats are small.
 
     Args:
-        ring: The seats in turn order, as `Member`s.
+        ring: A `Member` for each seat, in turn order.
         seal: The seat with a working Jade Seal, if any.
 
     Returns:

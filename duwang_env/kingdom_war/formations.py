@@ -26,7 +26,7 @@ def queues(ring: Ring) -> list[tuple[int, ...]]:
     """Runs of neighbours on one side (K27).
 
     Args:
-        ring: The seats in turn order, as `Member`s.
+        ring: A `Member` for each seat, in turn order.
 
     Returns:
         Each queue's seats, in turn order.
@@ -55,7 +55,7 @@ def sieges(ring: Ring) -> list[Siege]:
     """Seats that sit between two of another side (K28).
 
     Args:
-        ring: The seats in turn order, as `Member`s.
+        ring: A `Member` for each seat, in turn order.
 
     Returns:
         Each besieged seat, with its two besiegers.
@@ -80,7 +80,7 @@ def lone_soldier(ring: Ring) -> int | None:
     """The only seat that is alone in its faction (K29).
 
     Args:
-        ring: The seats in turn order, as `Member`s.
+        ring: A `Member` for each seat, in turn order.
 
     Returns:
         Its index, or None.
@@ -105,7 +105,7 @@ def cavalry(ring: Ring) -> list[int]:
     """Factions of several seats, all mounted (K30).
 
     Args:
-        ring: The seats in turn order, as `Member`s.
+        ring: A `Member` for each seat, in turn order.
 
     Returns:
         Every seat in such a faction.

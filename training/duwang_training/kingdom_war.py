@@ -44,7 +44,17 @@ def balance(
     ray: str | None = None,
     progress: bool = False,
 ) -> BalanceResult:
-    """`duwang_training.balance` for Kingdom War under these `options` and `content`.
+    """`duwang_training.balance`, for Kingdom War.
+
+    `out`, `agent`, `draft`, `preset`, `games`, `seed`, `workers`, `ray` and `progress` are as for
+    that function.
+
+    Args:
+        options: The game's `Options`.
+        content: Its generals and cards.
+
+    Returns:
+        Who wins, and how often each concept comes up.
 
     Example:
         >>> balance(games=2, options=Options(seats=3)).findings[0].claim
@@ -68,7 +78,17 @@ def match(
     progress: bool = False,
     **more: Any,
 ) -> MatchResult:
-    """`duwang_training.match` for Kingdom War under these `options` and `content`.
+    """`duwang_training.match`, for Kingdom War.
+
+    `first`, `second`, `games`, `seed`, `workers`, `ray`, `progress` and any `more` are as for that
+    function.
+
+    Args:
+        options: The game's `Options`.
+        content: Its generals and cards.
+
+    Returns:
+        The first agent's win rate, and its lead over the second in its place.
 
     Example:
         >>> match("heuristic", "random", games=6, options=Options(seats=3)).games
@@ -95,7 +115,17 @@ def train(
     resume: bool = False,
     progress: bool = False,
 ) -> TrainResult:
-    """`duwang_training.train` for Kingdom War under these `options` and `content`.
+    """`duwang_training.train`, for Kingdom War.
+
+    `out`, `minutes`, `steps`, `seed`, `settings`, `device`, `threads`, `resume` and `progress` are
+    as for that function.
+
+    Args:
+        options: The game's `Options`.
+        content: Its generals and cards.
+
+    Returns:
+        The checkpoint's path and the learning curve.
 
     Example:
         >>> train(steps=1, options=Options(seats=3), settings=Settings(evaluation_deals=6)).steps

@@ -56,6 +56,8 @@ def ask(
 def agrees(
     seat: Seat, kind: str, about: About, source: Seat | None = None, target: Seat | None = None
 ) -> Flow[bool]:
+    """Ask `seat` yes or no. `kind` names the question, and `about` is the skill or card at work.
+    The seat is shown any `source` and `target`."""
     return (yield from ask(seat, kind, (PASS, YES), about, source, target)) == YES
 
 
@@ -80,7 +82,7 @@ def pick_cards(
 
 
 def choose_seat(me: Seat, seats: Sequence[Seat], about: Skill) -> Flow[Seat]:
-    """For a skill: the choice is public."""
+    """Ask `me` for one of `seats`, for the skill `about`, and return it. The choice is public."""
     if not seats:
         raise InputError(f"skill {about.name} has no seat to choose; rule that out in its `when`")
     chosen = yield from ask(me, "target", seats, about)

@@ -88,6 +88,8 @@ EFFECTS: dict[str, Callable[[Seat, Seat], Effect]] = {
 def command(
     issuer: Seat, target: Seat, about: Skill, refusal: Callable[[], Effect] | None = None
 ) -> Flow[None]:
+    """Have `issuer` command `target`, for the skill `about`. Given `refusal`, the target may
+    refuse, and that effect then runs."""
     table = issuer.table
     card = yield from ask(issuer, "command", ["top", *issuer.hand], about, issuer, target)
     egg = None

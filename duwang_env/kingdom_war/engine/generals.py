@@ -113,7 +113,7 @@ def _install(seat: Seat, post: Post, general: General | None) -> None:
 
 
 def remove_general(seat: Seat, post: Post) -> None:
-    """K20."""
+    """Reveal and take away the general at `post`, the main or deputy of `seat` (K20)."""
     if not (post.general and seat.present):
         return
     seat.pair_settled = True
@@ -124,7 +124,7 @@ def remove_general(seat: Seat, post: Post) -> None:
 
 
 def change_deputy(seat: Seat) -> Flow[None]:
-    """K37."""
+    """Have `seat` reveal its generals, and replace its deputy with one of three (K37)."""
     if not seat.present:
         return
     reveal_both(seat)
@@ -147,7 +147,7 @@ def may_change_deputy(seat: Seat, about: About) -> Flow[None]:
 
 
 def swap_partners(seat: Seat) -> list[Seat]:
-    """K38."""
+    """The allies with whom `seat` may swap deputies (K38)."""
 
     def able(each: Seat) -> bool:
         return each.deputy.revealed and each.deputy.general is not None and not each.swapped
@@ -156,6 +156,7 @@ def swap_partners(seat: Seat) -> list[Seat]:
 
 
 def swap_deputies(one: Seat, other: Seat) -> None:
+    """Exchange the deputies of `one` and `other`, which must be among its `swap_partners`."""
     first, second = one.deputy.general, other.deputy.general
     one.swapped = other.swapped = True
     one.table.note("swap", one, [other])

@@ -50,6 +50,7 @@ def _take(target: Seat, event: Moment) -> Flow[bool]:
 
 
 def lose_hp(seat: Seat, amount: int = 1) -> Flow[None]:
+    """Take `amount` of HP from `seat`. It is not damage, but the seat may die of it."""
     if seat.present and amount > 0:
         seat.hp -= amount
         seat.table.note("lose_hp", seat, amount=amount)

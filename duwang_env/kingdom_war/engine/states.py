@@ -5,26 +5,28 @@ from duwang_env.kingdom_war.engine.table import MARKERS, Seat
 
 
 def heal(seat: Seat, amount: int = 1) -> None:
+    """Give `seat` back `amount` of HP, up to its greatest."""
     if seat.present and (healed := min(amount, seat.max_hp - seat.hp)) > 0:
         seat.hp += healed
         seat.table.note("heal", seat, amount=healed)
 
 
 def flip(seat: Seat) -> None:
-    """K17."""
+    """Turn `seat` face down, or face up again (K17)."""
     if seat.present:
         seat.face_down = not seat.face_down
         seat.table.note("face_down" if seat.face_down else "face_up", seat)
 
 
 def toggle_chain(seat: Seat) -> None:
+    """Chain `seat`, or unchain it."""
     if seat.present:
         seat.chained = not seat.chained
         seat.table.note("chain" if seat.chained else "unchain", seat)
 
 
 def exile(seat: Seat, more_turns: int = 0) -> None:
-    """K39: until this turn ends, and for so many more."""
+    """Exile `seat` until this turn ends, and for `more_turns` after it (K39)."""
     if seat.present:
         seat.exiled, seat.exiled_through = True, seat.table.turn + more_turns
         seat.table.note("exile", seat)
@@ -38,6 +40,7 @@ def can_gain(seat: Seat, marker: str) -> bool:
 
 
 def gain_marker(seat: Seat, marker: str) -> None:
+    """Give `seat` a `marker` (vanguard, yin_yang, pair or careerist), if it may gain one."""
     one_of("marker", marker, MARKERS)
     if can_gain(seat, marker):
         seat.markers.append(marker)

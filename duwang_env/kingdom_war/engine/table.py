@@ -29,7 +29,9 @@ class GameOverError(Exception):
 
 
 class Event(NamedTuple):
-    """docs/kingdom-war.md lists the kinds. A name or card that the viewer did not see is "?".
+    """Something that happened in a game.
+
+    docs/kingdom-war.md lists the kinds. A name or card that the viewer did not see is "?".
 
     Example:
         >>> from duwang_env.kingdom_war_v0 import Game

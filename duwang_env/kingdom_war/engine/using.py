@@ -57,7 +57,8 @@ def use_card(use: Use, among: Sequence[Seat] | None = None) -> Flow[None]:
 
 
 def use_virtual(user: Seat, name: str, among: Sequence[Seat] | None = None) -> Flow[None]:
-    """K24. With no legal target nothing happens."""
+    """Have `user` use a card of the kind `name` without spending one (K24), on a seat from `among`
+    if that is given. With no legal target nothing happens."""
     kinds = user.table.content.kinds
     if name not in kinds:
         raise unknown("kind of card", name, kinds)

@@ -77,6 +77,7 @@ def receive(seat: Seat, cards: Sequence[Card], seen_by: Sequence[Seat] = ()) -> 
 
 
 def draw(seat: Seat, count: int) -> None:
+    """Have `seat` draw `count` cards."""
     if count < 1 or not seat.alive:
         return
     table, cards = seat.table, []
@@ -103,6 +104,8 @@ def discard(seat: Seat, cards: Sequence[Card], by: Seat | None = None) -> None:
 def discard_some(
     seat: Seat, count: int, about: About = None, among: Sequence[Card] | None = None
 ) -> Flow[None]:
+    """Have `seat` choose `count` of its cards, or of `among`, and discard them. `about` is the
+    skill or card at work."""
     if count > 0 and seat.present:
         cards = seat.cards if among is None else among
         discard(seat, (yield from pick_cards(seat, "discard", cards, count, about)))
@@ -131,7 +134,7 @@ def equip(seat: Seat, card: Card) -> None:
 
 
 def judge(seat: Seat) -> Card:
-    """K9."""
+    """Turn up the pile's top card for `seat`, discard it, and return it (K9)."""
     card = from_pile(seat.table)
     seat.table.note("judge", seat, cards=[card])
     to_discards(seat.table, [card])
@@ -152,11 +155,14 @@ def pick_from(me: Seat, other: Seat, about: About, *, any_zone: bool = False) ->
 
 
 def steal(me: Seat, other: Seat, about: About = None, *, any_zone: bool = False) -> Flow[None]:
+    """Have `me` take a card from `other`; with `any_zone`, from its judge zone too. `about` is the
+    skill or card at work."""
     if card := (yield from pick_from(me, other, about, any_zone=any_zone)):
         hand_over(other, me, [card], "steal")
 
 
 def strip(me: Seat, other: Seat, about: About = None, *, any_zone: bool = False) -> Flow[None]:
-    """Discard one of another seat's cards."""
+    """Have `me` discard a card of `other`; with `any_zone`, from its judge zone too. `about` is the
+    skill or card at work."""
     if card := (yield from pick_from(me, other, about, any_zone=any_zone)):
         discard(other, [card], me)

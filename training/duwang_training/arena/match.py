@@ -167,6 +167,8 @@ def match(
     spec = load_game(game, rules=rules)
     if sprt and cut_luck:
         raise InputError("give sprt or cut_luck, not both: the test needs scores from 0 to 1")
+    if cut_luck:
+        luck = needed_capability(spec, "duwang_training.games", "variance_reduction", "cut_luck")
     if margin is not None and not sprt:
         raise InputError("margin needs sprt")
     margin = real_number("margin", 0.01 if margin is None else margin, 0.5)
@@ -186,9 +188,6 @@ def match(
         sides, advance = [one, other], jobs.bar.advance
         jobs.bar.resize(deals)
         if cut_luck:
-            luck = needed_capability(
-                spec, "duwang_training.games", "variance_reduction", "cut_luck"
-            )
             meter = luck.LuckMeter([one.agent, other.agent], derive(seed, "luck"))
         threads = workers is None and ray is None and can_use_threads(sides)
         on_workers = jobs if can_travel(sides) and not (threads or meter) else None

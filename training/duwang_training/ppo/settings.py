@@ -38,7 +38,14 @@ class CheckedSettings:
 
 @dataclass(frozen=True, kw_only=True)
 class Settings(CheckedSettings):
-    """docs/training.md explains each field."""
+    """How a network is trained, with Duwang's defaults. docs/training.md explains each field.
+
+    To change a few of any game's usual settings, give `train` a dict instead.
+
+    Example:
+        >>> Settings(width=128).games
+        1024
+    """
 
     games: Annotated[int, between(1, 2**20)] = 1024
     rollout_steps: RolloutSteps = 32

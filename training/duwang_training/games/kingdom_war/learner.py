@@ -22,7 +22,12 @@ from duwang_training.ppo.settings import (
 
 @dataclass(frozen=True, kw_only=True)
 class Settings(CheckedSettings):
-    """docs/kingdom-war.md explains each field."""
+    """How a network is trained for Kingdom War. docs/training.md explains each field.
+
+    Example:
+        >>> Settings(width=128).games
+        64
+    """
 
     games: Annotated[int, between(1, 2**16)] = 64
     rollout_steps: RolloutSteps = 64
