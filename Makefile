@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 
-.PHONY: study test test-all lint bench chromium
+.PHONY: study test test-all lint docs bench chromium
 
 study: .venv/has-train
 	$(BIN)/duwang study $(ARGS)
@@ -11,7 +11,7 @@ study: .venv/has-train
 test: lint
 	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
 
-test-all: .venv/has-dev .venv/has-ray chromium
+test-all: .venv/has-dev .venv/has-ray docs chromium
 	$(BIN)/pytest -m slow $(ARGS)
 
 lint: .venv/has-dev
@@ -19,6 +19,11 @@ lint: .venv/has-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: .venv/has-docs
+	$(BIN)/sphinx-build --fail-on-warning --fresh-env --quiet --conf-dir docs . build/site
+	@cp build/site/README.html build/site/index.html
+	@echo "Open build/site/index.html"
 
 bench: .venv/has-bench
 	$(BIN)/python benchmarks/run.py $(ARGS)

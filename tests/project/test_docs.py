@@ -16,8 +16,8 @@ from duwang_training.lab.goals import read_goals
 from duwang_training.lab.sweep import read_grid
 from helpers import ROOT
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
-
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").rglob("*.md"))]
+OWN_GAME = ROOT / "docs" / "guides" / "your-own-game.md"
 
 READERS = {
     "duwang-rules/1": Rules.load,
@@ -34,12 +34,28 @@ def examples(page, language="python"):
     return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(encoding="utf-8"), re.M | re.S)
 
 
-@pytest.mark.parametrize("page", list(filter(examples, PAGES)), ids=lambda page: page.name)
-def test_the_python_examples_run(page, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+def run_examples(page):
     names = {"__name__": "example"}
     for example in examples(page):
         exec(compile(example, str(page), "exec"), names)
+    return names
+
+
+@pytest.mark.parametrize(
+    "page", [each for each in PAGES if examples(each) and each != OWN_GAME], ids=lambda p: p.name
+)
+def test_the_python_examples_run(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    run_examples(page)
+
+
+def test_the_guides_game_is_checked_and_learned_and_its_agent_rated(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert examples(OWN_GAME)[0] == (ROOT / "examples" / "dice_duel.py").read_text(encoding="utf-8")
+    names = run_examples(OWN_GAME)
+    assert names["played"].win_rate.low > 0.55
+    best = names["rated"].standings[0]
+    assert best.agent == str(names["run"].checkpoint) and best.rating.low > 1000
 
 
 def test_the_example_files_are_accepted(tmp_path):
@@ -54,7 +70,9 @@ def test_the_example_files_are_accepted(tmp_path):
 
 @pytest.mark.parametrize("table", TABLES, ids=lambda table: table.__name__)
 def test_a_generated_table_is_current(table):
-    assert TABLES[table].read_text(encoding="utf-8") == rewritten(table)
+    assert TABLES[table].read_text(encoding="utf-8") == rewritten(table), (
+        "run: python tests/support/doc_tables.py"
+    )
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -2,6 +2,7 @@
 
 import re
 
+import doc_reference
 from duwang_app.games.kingdom_war.narrator import Narrator
 from duwang_env.duwang.engine.layout import FIELDS, SLICES
 from duwang_env.kingdom_war.encoding import layout_of
@@ -70,7 +71,12 @@ TABLES = {
     war_observation: ROOT / "docs" / "kingdom-war.md",
     war_cards: ROOT / "docs" / "kingdom-war-cards.md",
     war_generals: ROOT / "docs" / "kingdom-war-cards.md",
+    doc_reference.commands_by_game: ROOT / "docs" / "games.md",
+    doc_reference.limits: ROOT / "docs" / "limits.md",
+    doc_reference.python_names: ROOT / "docs" / "python.md",
+    doc_reference.settings: ROOT / "docs" / "training.md",
 }
+COMMANDS_PAGE = ROOT / "docs" / "commands.md"
 
 
 def rewritten(table):
@@ -84,5 +90,6 @@ def rewritten(table):
 
 
 if __name__ == "__main__":
+    COMMANDS_PAGE.write_text(doc_reference.commands_page(), encoding="utf-8")
     for table, path in TABLES.items():
         path.write_text(rewritten(table), encoding="utf-8")

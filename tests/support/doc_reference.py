@@ -1,0 +1,189 @@
+"""The manual's reference, made from the code. `doc_tables.py` writes it into the pages."""
+
+import dataclasses
+import inspect
+import re
+from pathlib import Path
+from typing import get_args
+
+import typer
+
+import duwang_agents
+import duwang_env
+import duwang_training
+from duwang_app.cli import app
+from duwang_env import InputError, duwang_v0, kingdom_war_v0, load_game
+from duwang_env.core import validation
+from duwang_env.registry import capability
+from duwang_training import kingdom_war
+from duwang_training.arena.tournament import MAX_AGENTS, MAX_GAMES
+from duwang_training.games.kingdom_war.balance import MOST_GAMES as MOST_WAR_GAMES
+from duwang_training.lab import plan
+from duwang_training.lab.goals import MOST_VALUES
+from duwang_training.lab.study import MOST_GAMES as MOST_STUDY_GAMES
+from duwang_training.lab.sweep import MOST_AGENTS, MOST_POINTS
+from duwang_training.lab.tune import MOST_TRIALS
+from duwang_training.ppo import run_state
+from duwang_training.ppo.learner import learner_of
+from duwang_training.ppo.settings import MAX_ROLLOUT
+from duwang_training.solver.size import MOST_NODES
+from helpers import ROOT
+
+MODULES = (
+    duwang_training,
+    duwang_agents,
+    duwang_env,
+    duwang_v0,
+    kingdom_war_v0,
+    kingdom_war_v0.effects,
+    kingdom_war,
+)
+COMMANDS = typer.main.get_command(app).commands
+GAMES = {
+    "Duwang": "duwang",
+    "Kingdom War": "kingdom-war",
+    "PettingZoo": "pettingzoo.classic.tictactoe_v3:env",
+    "OpenSpiel": "openspiel:kuhn_poker",
+}
+
+
+def public_names():
+    """Each public function and class, once, under the first module that exports it."""
+    found = {}
+    for module in MODULES:
+        for name in module.__all__:
+            if callable(thing := getattr(module, name)):
+                found.setdefault(thing, f"{module.__name__}.{name}")
+    return {name: thing for thing, name in found.items()}
+
+
+def python_names():
+    yield "name", "what it is"
+    for name, thing in public_names().items():
+        if not name.startswith(kingdom_war_v0.effects.__name__):  # they have a page of their own
+            source = Path(inspect.getfile(inspect.unwrap(thing))).relative_to(ROOT).as_posix()
+            summary = " ".join(thing.__doc__.split("\n\n")[0].split())
+            yield f"[`{name}`](../{source})", re.split(r"(?<=\.) (?=[A-Z`]|docs/)", summary)[0]
+
+
+def _option(each):
+    if each.param_type_name == "argument":
+        return f"| `{each.metavar}` | {each.help} |\n"
+    value = "" if each.is_flag else f" {each.metavar or 'VALUE'}"
+    default = "" if each.is_flag or each.default is None else f" Default: `{each.default}`."
+    return f"| `{each.opts[0]}{value}` | {each.help}{default} |\n"
+
+
+def commands_page():
+    page = (
+        "# Commands\n\nThis page is made from the code, and `duwang COMMAND --help` says the same. "
+        "Bad input exits with code 2.\nSome commands work only for [some games](games.md).\n"
+    )
+    for name, command in COMMANDS.items():
+        page += f"\n## {name}\n\n{inspect.cleandoc(command.help)}\n\n"
+        page += f"```sh\n{command.epilog.removeprefix('Example: ')}\n```\n\n"
+        page += "| takes | meaning |\n|---|---|\n" + "".join(map(_option, command.params))
+    return page
+
+
+def _has(package, module):
+    return lambda game: capability(game, package, module)
+
+
+def _has_tree(game):
+    try:
+        return capability(game, _TOOLS, "tree") or game.root()
+    except InputError:
+        return None
+
+
+_TOOLS, _APP = "duwang_training.games", "duwang_app.games"
+# For each row: what it needs of a game, and a command that asks for it.
+NEEDS = {
+    "`match`, `tournament`, `train`, `exploit`": (bool, None),
+    "`match --cut-luck`": (_has(_TOOLS, "variance_reduction"), "match random random --cut-luck"),
+    "`tournament --ladder`": (_has(_TOOLS, "ladder"), "tournament random --ladder"),
+    "`tournament --records`": (lambda game: game.has_records, "tournament random --records"),
+    "`solve`, `exploit --exact`, `train --exact`": (_has_tree, "solve"),
+    "`study`": (_has(_TOOLS, "study"), "study"),
+    "`balance`": (_has(_TOOLS, "balance"), "balance"),
+    "`sweep`, `tune`": (_has(_TOOLS, "lab"), "sweep max_turns=1,2"),
+    "`play --terminal`": (_has(_APP, "terminal"), "play --terminal"),
+    "`play`, in the browser": (_has(_APP, "browser"), "play --no-browser"),
+    "`replay`": (_has(_APP, "replay"), "replay record.json"),
+}
+
+
+def commands_by_game():
+    yield "command", *GAMES
+    for row, (works_for, _) in NEEDS.items():
+        yield row, *("yes" if works_for(load_game(game)) else "no" for game in GAMES.values())
+
+
+_SETTINGS = {
+    "games": "games played at once",
+    "rollout_steps": "decisions from each game in a rollout",
+    "minibatch": "decisions in one gradient step; it must divide the rollout",
+    "epochs": "passes over each rollout",
+    "kept_share": "the share of a rollout that is trained on: the largest advantages",
+    "learning_rate": "Adam's, at the start",
+    "matrix_learning_rate": "Muon's, at the start",
+    "gae_lambda": "as in PPO",
+    "clip_range": "as in PPO",
+    "entropy_start": "the entropy weight at the start",
+    "entropy_end": "and at the end; it moves linearly",
+    "width": "of the hidden layers",
+    "suit_width": "of each suit's layers",
+    "depth": "hidden layers after the first",
+    "frozen_copies": "earlier selves that are kept as opponents",
+    "rollouts_a_copy": "rollouts between two such copies",
+    "evaluations": "points on the learning curve, after the first",
+    "evaluation_deals": "deals in each; at a table, games",
+    "checkpoint_seconds": "time between checkpoints",
+}
+
+
+def _range(field):
+    limits = get_args(field.type)[1]
+    low = f"above {limits.gt}, up" if limits.ge is None else limits.ge
+    return f"{low} or more" if limits.le is None else f"{low} to {limits.le:,}"
+
+
+def settings():
+    yield "setting", "Duwang", "Kingdom War", "other games", "range", "meaning"
+    rows = {name: ([""] * 3, {}) for name in _SETTINGS}
+    for column, game in enumerate(list(GAMES.values())[:3]):
+        learner = learner_of(load_game(game))
+        for field in dataclasses.fields(learner.settings):
+            if field.name not in learner.unused_settings:
+                values, ranges = rows[field.name]
+                values[column] = f"{getattr(learner.settings, field.name):g}"
+                ranges.setdefault(_range(field), list(GAMES)[column])
+    for name, (values, ranges) in rows.items():
+        usual, *others = ranges
+        text = usual + "".join(f"; in {ranges[each]}, {each}" for each in others)
+        yield f"`{name}`", *values, text, _SETTINGS[name]
+
+
+def limits():
+    yield "what", "at most"
+    for what, most in {
+        "games in a batch, or `num_envs`": validation.MAX_BATCH,
+        "games in a match": validation.MAX_GAMES,
+        "games in a tournament, over all pairs": MAX_GAMES,
+        "agents in a tournament": MAX_AGENTS,
+        "decisions in a rollout: `games` × `rollout_steps`": MAX_ROLLOUT,
+        "`--steps` of training": run_state.MAX_STEPS,
+        "`--minutes` of training": run_state.MAX_MINUTES,
+        "`--games` of a study": MOST_STUDY_GAMES,
+        "`--seeds` in the lab": plan.MOST_SEEDS,
+        "`--steps` in the lab": plan.MOST_STEPS,
+        "`--games` in the lab": plan.MOST_GAMES,
+        "`--games` of Kingdom War's `balance`": MOST_WAR_GAMES,
+        "combinations in a sweep": MOST_POINTS,
+        "combinations × seeds in a sweep": MOST_AGENTS,
+        "`--trials` of `tune`": MOST_TRIALS,
+        "values of one field that `tune` may try": MOST_VALUES,
+        "`--max-nodes` of a game's tree": MOST_NODES,
+    }.items():
+        yield what, f"{most:,}"
