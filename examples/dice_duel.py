@@ -19,7 +19,7 @@ class DiceDuel(AECEnv):
         super().__init__()
         self.limit = limit
         self.possible_agents = ["north", "south"]
-        self._actions = spaces.Discrete(2)
+        self._actions: spaces.Space = spaces.Discrete(2)
         self._observations = spaces.Dict(
             observation=spaces.Box(0, np.inf, (3,), np.float32),
             action_mask=spaces.Box(0, 1, (2,), np.int8),
