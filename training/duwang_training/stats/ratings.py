@@ -61,12 +61,22 @@ def ratings(pairs: Pairs, points: np.ndarray, fixed: Mapping[int, float]) -> lis
     centres, response = _fit(met, (won + drawn / 2) / games, fixed)
     # The drawn games count as uncertain. Without that, a clean sweep would look certain.
     squares = drawn * (response @ _curvature(met, 1) * response).sum(axis=1)
+    cubes, fourths = np.zeros((2, len(squares)))
     size = max(_POINTS_AT_ONCE // len(pairs), 1)
     for start in range(0, deals, size):
         surprises = _by_agent(met, points[:, start : start + size] - won[:, None] / deals)
-        squares += np.square(response @ surprises).sum(axis=1) * deals / (deals - 1)
-    reach = stdtrit(deals - 1, 0.975) * np.sqrt(squares) / games
-    ends = [values, np.minimum(centres - reach, values), np.maximum(centres + reach, values)]
+        effects = response @ surprises
+        squares += np.square(effects).sum(axis=1) * deals / (deals - 1)
+        cubes += (np.square(effects) * effects).sum(axis=1)
+        fourths += np.square(np.square(effects)).sum(axis=1)
+    # Where a few deals carry the variance, it is less sure (Satterthwaite's degrees of freedom).
+    unsure = np.maximum(fourths / np.maximum(squares, 1e-12) ** 2 - 1 / deals, 2 / (deals - 1))
+    t = stdtrit(2 / unsure, 0.975)
+    reach = t * np.sqrt(squares) / games
+    # If rare deals move a rating far one way, its interval reaches further that way (Johnson).
+    skew = (2 * t * t + 1) / 6 * cubes / np.maximum(squares, 1e-12) / games
+    lows, highs = centres - reach + np.minimum(skew, 0), centres + reach + np.maximum(skew, 0)
+    ends = [values, np.minimum(lows, values), np.maximum(highs, values)]
     return [Estimate(*row) for row in np.transpose(ends).round(6).tolist()]
 
 
