@@ -19,8 +19,8 @@ Steps = Annotated[int | None, Option(help="Decisions of retraining for each seed
 Games = Annotated[
     int | None,
     Option(
-        help="Games in each of a seed's main matches, up to 100,000. "
-        "For kingdom-war, in all, up to 1,000,000."
+        help="Games in each of a seed's main matches, up to 1,000,000. "
+        "For kingdom-war, in all, up to 10,000,000."
     ),
 ]
 Start = Annotated[

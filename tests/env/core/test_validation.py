@@ -97,7 +97,7 @@ def test_full_width_text_is_read_as_plain():
 def test_a_size_past_all_reason_is_refused_with_its_limit(start, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     with pytest.raises(
-        InputError, match=r"(to|at most) (16777216|1000000000|100000000|1000000|100000|256)\b"
+        InputError, match=r"(to|at most) (16777216|1000000000|100000000|10000000|1000000|256)\b"
     ):
         start(12 * 10**12)
     assert not list(tmp_path.iterdir())

@@ -244,7 +244,7 @@ def test_the_ladder_is_shorter_in_a_game_of_more_luck():
         ("tune absent.toml", "absent.toml"),
         ("balance --set kings=2", "the known ones are"),
         ("balance --workers 0", "workers must be"),
-        ("balance --games 100002", "to 100000"),
+        ("balance --games 1000002", "to 1000000"),
         ("balance --game kingdom-war --seeds 4", "seeds does not go with"),
         ("balance --game openspiel:kuhn_poker", "balance works for duwang and kingdom-war, but"),
         ("sweep seats=3,4 --game kingdom-war", "sweep works for duwang, but"),

@@ -97,8 +97,8 @@ def balance(
         mechanics: For Duwang, those to retrain without, in place of the preset's.
         seeds: For Duwang, how many agents to retrain, from 2 to 1,000.
         steps: For Duwang, the decisions of retraining for each, up to 10 billion.
-        games: For Duwang, those in each of a seed's main matches, up to 100,000. For Kingdom War,
-            those in all, up to 1,000,000.
+        games: For Duwang, those in each of a seed's main matches, up to 1,000,000. For Kingdom War,
+            those in all, up to 10,000,000.
         start: For Duwang, the shipped agent or checkpoint to retrain; "champion" by default.
         agent: For Kingdom War, who plays every seat; "heuristic" by default.
         draft: For Kingdom War, who picks the generals: "random" (the default) or "agent".

@@ -10,7 +10,7 @@ from duwang_training.arena.scoring import deals_for
 from duwang_training.lab.game_lab import GameLab
 from duwang_training.reports.findings import Finding, too_few_games
 
-MOST_SEEDS, MOST_STEPS, MOST_GAMES = 1000, 10**10, 100_000
+MOST_SEEDS, MOST_STEPS, MOST_GAMES = 1000, 10**10, 1_000_000
 _FEWEST_SEEDS = 4  # with fewer, a corrected interval is dozens of standard errors wide
 _FEWEST_STEPS = 100_000  # a handful of updates
 

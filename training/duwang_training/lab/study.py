@@ -12,7 +12,7 @@ from duwang_training.ppo.run import Run
 from duwang_training.reports.folders import run_folder
 
 DEFAULT_MINUTES = 4.0
-DEFAULT_GAMES, MOST_GAMES = 10_000, 2_000_000
+DEFAULT_GAMES, MOST_GAMES = 10_000, 10_000_000
 
 
 def study(
@@ -37,7 +37,7 @@ def study(
             default, one under `runs/`.
         minutes: How long to train; 4 by default.
         steps: Train for this many decisions instead. A seed then repeats the study.
-        games: In each match, up to 2,000,000.
+        games: In each match, up to 10,000,000.
         seed: Of the whole study; 0 by default.
         game: The game. Of ours, only Duwang has a study.
         rules: The game's rules, or a dict of changes from its defaults.

@@ -128,7 +128,7 @@ def sweep(
         preset: "quick", or "full" for more seeds, steps and games.
         seeds: How many agents to retrain, from 2 to 1,000.
         steps: The decisions of retraining for each, up to 10 billion.
-        games: In each of a seed's main matches, up to 100,000.
+        games: In each of a seed's main matches, up to 1,000,000.
         start: The shipped agent or checkpoint to retrain; "champion" by default.
         seed: Of all the training and deals.
         workers: Local processes; by default, one a core.

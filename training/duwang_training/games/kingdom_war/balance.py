@@ -34,7 +34,7 @@ from duwang_training.stats.intervals import Estimate, rate
 from duwang_training.stats.seed_estimates import SeedEstimate
 
 PRESETS = {"quick": 3000, "full": 30_000}
-MOST_GAMES = 1_000_000
+MOST_GAMES = 10_000_000
 _DRAFTS = {"random": after_random_draft, "agent": after_own_draft}
 _GAMES_A_JOB = 60
 _FEWEST = 30  # games, below which a group gets no finding
