@@ -59,13 +59,14 @@ def load_game(game: GameLike = DEFAULT, *, rules: Any = None, content: Any = Non
 def _adapted(game: Any, name: str, rules: Any) -> GameSpec:
     if isinstance(game, GameSpec):
         return game
+    needed = rules if isinstance(rules, Mapping) else {}  # it may not load without them
     if hasattr(game, "new_initial_state") or str(game).startswith("openspiel:"):
         require("openspiel")
         from duwang_env.core.openspiel_game import PREFIX, OpenSpielSpec
 
-        return OpenSpielSpec(str(game).removeprefix(PREFIX))
-    if callable(game):  # it may need its arguments
-        return PettingZooSpec(game, name, rules if isinstance(rules, Mapping) else {})
+        return OpenSpielSpec(str(game).removeprefix(PREFIX), needed)
+    if callable(game):
+        return PettingZooSpec(game, name, needed)
     raise InputError(
         f"a game is {', '.join(GAMES)}, openspiel:NAME, or a function that makes a PettingZoo AEC "
         f"environment, named as module:function; not {game!r}"
@@ -102,8 +103,9 @@ def game_of_format(format: object) -> str:
 
 def capability(game: GameSpec, package: str, module: str) -> ModuleType | None:
     """The module `package`.<the game's folder>.`module`, if the game adds one."""
-    name = f"{package}.{game.folder}.{module}"
-    return importlib.import_module(name) if game.folder and importlib.util.find_spec(name) else None
+    names = f"{package}.{game.folder}", f"{package}.{game.folder}.{module}"
+    found = game.folder and all(map(importlib.util.find_spec, names))
+    return importlib.import_module(names[1]) if found else None
 
 
 def needed_capability(game: GameSpec, package: str, module: str, tool: str) -> ModuleType:

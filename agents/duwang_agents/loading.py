@@ -120,7 +120,7 @@ def checkpoint_of(name: PathLike, game: GameLike = DEFAULT) -> checkpoints.Check
 def _misfit(checkpoint: checkpoints.Checkpoint, players: Players) -> str | None:
     theirs, ours, weights = checkpoint.environment, players.game.layout, checkpoint.weights
     if theirs != ours:
-        same_game = theirs.split(" ")[0] == ours.split(" ")[0]
+        same_game = theirs.partition(" with content ")[0] == players.game.environment
         hint = "; give the --content that it had" if same_game else other_game(theirs, ours)
         return f"it was trained on {theirs}, not {ours}{hint or '; give the --game that it had'}"
     expected: dict[str, tuple[int, ...]] = {}

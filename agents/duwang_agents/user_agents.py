@@ -18,6 +18,9 @@ class FunctionAgent:
     def __init__(self, choose: Callable[[np.ndarray, np.ndarray], int]) -> None:
         self._choose = choose
 
+    def _same_as(self, other: "FunctionAgent") -> bool:
+        return self._choose == other._choose
+
     def act(self, observations: np.ndarray, action_masks: np.ndarray) -> np.ndarray:
         return np.array(list(map(self._choose, observations, action_masks)))
 

@@ -42,13 +42,18 @@ class OpenSpielSpec(GameSpec):
         self._given, self.name, self.environment = name, PREFIX + name, PREFIX + short_name
         defaults = kinds[short_name].parameter_specification
         try:
-            given = pyspiel.game_parameters_from_string(name) | dict(rules or {})
+            in_name = pyspiel.game_parameters_from_string(name)
+            given = in_name | dict(rules or {})
             del given["name"]
             for field in given.keys() - defaults:
                 raise unknown(f"parameter of {short_name},", field, defaults)
-            self.rules = {n: each for n, each in given.items() if each != defaults[n]}
+            self.rules = {
+                n: each
+                for n, each in given.items()
+                if each != defaults[n] or each != in_name.get(n, each)
+            }
             self.game = game = pyspiel.load_game(short_name, self.rules)
-        except (pyspiel.SpielError, TypeError) as error:
+        except (RuntimeError, TypeError) as error:
             raise InputError(f"cannot load {self.name}: {str(error).splitlines()[0]}") from None
         if reason := _misfit(game):
             raise InputError(f"{self.name} does not fit: {reason}")
@@ -68,7 +73,8 @@ class OpenSpielSpec(GameSpec):
 
     def fingerprint(self) -> str | None:
         in_python = type(self.game).__module__ != "pyspiel"  # workers may not have registered it
-        return None if in_python else str(self.game)
+        from_file = any("file" in name for name in self.rules)  # which may be edited
+        return None if in_python or from_file else str(self.game)
 
     def batch(self, size: int, *, history: bool = False, watched: bool = False) -> ObjectBatch:
         return ObjectBatch(self, size, lambda: _State(self))

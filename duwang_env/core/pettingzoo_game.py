@@ -107,6 +107,15 @@ class PettingZooSpec(GameSpec):
     def changes(self) -> dict[str, Any]:
         return dict(self._changes)
 
+    def setup(self) -> dict[str, Any]:
+        """Two functions may make one class of environment into different games."""
+        return super().setup() | {"made_by": self.name.rpartition(":")[2]}
+
+    def restored(self, setup: Mapping[str, Any]) -> Self:
+        if (made_by := setup.get("made_by")) != self.setup()["made_by"]:
+            raise InputError(f"a resumed run keeps its game, which is {made_by}, not {self.name}")
+        return super().restored(setup)
+
     def with_rules(self, rules: Any) -> Self:
         return type(self)(self._make, self.name, rules)
 

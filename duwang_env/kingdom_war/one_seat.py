@@ -1,5 +1,6 @@
 """One seat as a Gymnasium environment, with the other players inside."""
 
+import weakref
 from typing import Any
 
 import gymnasium
@@ -15,6 +16,7 @@ from duwang_env.kingdom_war.options import OptionsLike, checked_options
 from duwang_env.kingdom_war.spec import KingdomWarSpec
 
 _PASS = 0
+_IN_USE: weakref.WeakSet[Any] = weakref.WeakSet()
 
 
 class OneSeatEnv(KingdomWarBaseEnv, HasOpponent, gymnasium.Env[np.ndarray, int]):
@@ -40,6 +42,7 @@ class OneSeatEnv(KingdomWarBaseEnv, HasOpponent, gymnasium.Env[np.ndarray, int])
         self._wanted_seat, self._seat = seat, 0
         self.observation_space = self._box()
         self.action_space = gymnasium.spaces.Discrete(len(self.action_names))
+        _IN_USE.add(self)
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -50,11 +53,13 @@ class OneSeatEnv(KingdomWarBaseEnv, HasOpponent, gymnasium.Env[np.ndarray, int])
         drawn = int(self._deals.integers(self.options.seats))
         self._seat = drawn if self._wanted_seat == "random" else int(self._wanted_seat)
         self._viewer = self._seat
-        # An agent that tells games apart by id may be in the middle of other environments' games.
-        if reseeded or self._opponent.built_in or not self._opponent.wants_ids:
+        # A shared opponent may be in the middle of other games, so it keeps its memory if it tells
+        # games apart by id, and it gets ids far from those that the other environments give.
+        shared = any(env is not self and env.opponent is self.opponent for env in _IN_USE)
+        if reseeded or not (shared and self._opponent.wants_ids):
             self._reset_opponent(derive(self.game.seed, "opponent"))
-        # Ids far apart keep games distinct for an opponent that several environments share.
-        self._first_id: Any = derive(self.game.seed, "game ids") >> 2
+        self._first_id = derive(self.game.seed, "game ids") >> 2 if shared else 0
+        self._ids: dict[Any, int] = {}  # by seat
         self._ended = False
         return self._catch_up()
 
@@ -71,7 +76,8 @@ class OneSeatEnv(KingdomWarBaseEnv, HasOpponent, gymnasium.Env[np.ndarray, int])
 
     def _catch_up(self) -> tuple[np.ndarray, dict[str, Any]]:
         while (seat := self.game.player) not in (None, self._seat):
-            self.game.play(self._opponent.choose(self.game, self._first_id + seat))
+            game_id = self._ids.setdefault(seat, self._first_id + len(self._ids))
+            self.game.play(self._opponent.choose(self.game, game_id))
         observation, self._mask = self.game.observe(self._seat).values()
         self._mask[_PASS] |= not self._mask.any()  # a learner cannot sample from nothing
         self._show()

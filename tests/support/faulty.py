@@ -68,3 +68,15 @@ shared = RaisesInBatches()
 def sleeps(observation, mask):
     """For any game."""
     time.sleep(600)
+
+
+class _Remembers:
+    def __init__(self):
+        self.seats = set()
+
+    def __call__(self, observation, mask):
+        self.seats.add(observation[:3].argmax())
+        return mask.argmax()
+
+
+remembers = _Remembers()

@@ -188,3 +188,10 @@ def test_what_a_game_exports_has_an_example_that_runs(module):
             names = dict(vars(inspect.getmodule(thing)))
             test = doctest.DocTestParser().get_doctest(thing.__doc__, names, name, None, 0)
             assert test.examples and not doctest.DocTestRunner().run(test).failed, name
+
+
+def test_an_opponent_of_one_kingdom_war_is_reset_for_each_game_and_counts_ids_from_0():
+    env = gymnasium.make("KingdomWar-v0", seats=3, seat=2, opponent=(own := Listener()))
+    for seed in (0, None, None):
+        env.reset(seed=seed)
+    assert own.resets == 3 and set(own.ids) == {0, 1}

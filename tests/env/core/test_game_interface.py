@@ -1,5 +1,7 @@
 """The interface's contract, and the adapters that bring other people's games to it."""
 
+import pickle
+
 import numpy as np
 import pyspiel
 import pytest
@@ -59,6 +61,7 @@ def test_a_game_that_breaks_the_contract_is_told_how(game, rule):
         ("openspiel:kuhn", None, "unknown OpenSpiel game"),
         ("openspiel:kuhn_poker", {"player": 3}, "nearest known one is 'players'"),
         ("openspiel:kuhn_poker", {"players": 99}, "cannot load"),
+        ("openspiel:kuhn_poker", {"players": 10**30}, "cannot load"),
         ("openspiel:kuhn_poker", {"players": "two"}, "cannot load"),
         ("pettingzoo.classic.rps_v2:env", None, "move at the same time"),
         ("pettingzoo.classic.rps_v2:parallel_env", None, "move at the same time"),
@@ -130,3 +133,10 @@ def test_a_game_that_would_never_end_is_truncated(monkeypatch):
     for _ in range(5):
         batch.play(ROW, np.array([0]))
     assert batch.movers(ROW) == NO_MOVER and batch.truncated(ROW)
+
+
+def test_an_openspiel_game_reaches_a_worker_as_it_is_or_not_at_all(tmp_path):
+    two = load_game("openspiel:kuhn_poker(players=3)", rules={"players": 2})
+    assert pickle.loads(pickle.dumps(two)).seats == two.with_rules(two.changes()).seats == 2
+    (path := tmp_path / "game.efg").write_text(pyspiel.get_kuhn_poker_efg_data(), "utf-8")
+    assert load_game("openspiel:efg_game", rules={"filename": str(path)}).fingerprint() is None

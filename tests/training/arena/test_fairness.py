@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from gymnasium import spaces
 
+import faulty
 import toy_games
 from duwang_agents import load
 from duwang_env import load_game
@@ -195,3 +196,8 @@ def test_a_sealed_match_can_go_to_workers():
         "match", "search@8", "random", "--sealed", "--games", 4, "--set", "start_hp=2"
     )
     assert code == 0 and "each on its own deal" in out, err
+
+
+def test_a_callable_with_memory_is_copied_for_each_seat_too():
+    match("random", "faulty:remembers", game="openspiel:kuhn_poker(players=3)", games=6)
+    assert faulty.remembers.seats == {0, 1}  # it is the first of the copies in every lineup

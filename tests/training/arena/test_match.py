@@ -1,3 +1,7 @@
+import dataclasses
+import json
+import pickle
+
 import gymnasium
 import numpy as np
 import pytest
@@ -7,7 +11,8 @@ from stable_baselines3 import DQN, PPO
 from duwang_agents import load
 from duwang_env import InputError, load_game
 from duwang_env.duwang_v0 import Game, Rules
-from duwang_training import match, sb3_env
+from duwang_env.kingdom_war_v0 import Options
+from duwang_training import kingdom_war, match, sb3_env
 from duwang_training.arena.guarded import GuardedAgent
 from duwang_training.arena.scoring import played_score
 from helpers import FirstLegal, as_batch, play_block
@@ -140,3 +145,30 @@ def test_a_zip_that_is_damaged_or_for_another_game_says_so(tmp_path):
     for name, cause in [("cart", "another game"), ("cut", "not a zip"), ("absent", "not there")]:
         with pytest.raises(InputError, match=cause):
             load(tmp_path / f"{name}.zip")
+
+
+def test_a_wrapper_of_a_built_in_agent_is_played_as_itself():
+    class Counting:
+        def __init__(self):
+            self.inner, self.calls = load("random"), 0
+
+        def __getattr__(self, name):
+            return getattr(self.inner, name)
+
+        def act(self, observations, action_masks):
+            self.calls += 1
+            return self.inner.act(observations, action_masks)
+
+    first, again = (match(agent := Counting(), "random", games=1200, rules=SHORT) for _ in "ab")
+    assert first == again and agent.calls
+
+
+def test_a_result_is_a_dataclass_of_plain_data():
+    result = match("random", "random", games=4, rules=SHORT)
+    assert json.loads(json.dumps(dataclasses.asdict(result)))["rules"]["start_hp"] == 3
+    changed = dataclasses.replace(result, rules=Rules(start_hp=4))
+    assert changed.to_dict()["rules"]["start_hp"] == 4 and changed.win_rate == result.win_rate
+    assert pickle.loads(pickle.dumps(result)).to_json() == result.to_json()
+    war = kingdom_war.match("random", "random", games=6, options=Options(seats=3, max_turns=1))
+    data = json.loads(json.dumps(dataclasses.asdict(war)))
+    assert (data["options"]["seats"], data["content"]) == (3, None) and "rules" not in war.to_dict()

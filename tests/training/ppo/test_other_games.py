@@ -11,7 +11,7 @@ from open_spiel.python.algorithms import exploitability
 import toy_games
 from duwang_agents import checkpoints, load
 from duwang_env import InputError
-from duwang_training import Settings, exploit, match, train
+from duwang_training import Settings, exploit, match, tournament, train
 from duwang_training.ppo.learner import learner_of
 from helpers import FirstLegal, duwang
 
@@ -106,3 +106,27 @@ def test_the_commands_train_an_agent_rate_it_and_answer_it(game, tmp_path):
     ):
         code, out, err = duwang(*command, "--game", *game)
         assert code == 0 and str(tmp_path) in out, err
+
+
+def spaced(**rules):
+    env = toy_games.Heap(**rules)
+    env.metadata["name"] = "Heap of stones"
+    return env
+
+
+def test_a_users_game_resumes_only_as_the_game_that_it_began_as(tmp_path):
+    def harder():
+        return spaced(prize=9)
+
+    train(tmp_path / "run", game=spaced, rules={"prize": 2}, steps=64, settings=TINY)
+    assert train(tmp_path / "run", game=spaced, steps=128, resume=True).rules == {"prize": 2}
+    with pytest.raises(InputError, match="keeps its game, which is spaced"):
+        train(tmp_path / "run", game=harder, resume=True)
+    tournament(FirstLegal(), game=spaced, games=4, out=tmp_path / "rated")
+    with pytest.raises(InputError, match="began with game = spaced"):
+        tournament(FirstLegal(), game=harder, games=4, out=tmp_path / "rated", resume=True)
+
+
+def test_changes_to_a_responders_settings_keep_its_other_defaults(tmp_path):
+    result = exploit("random", tmp_path, game=KUHN, steps=1, games=4, settings=TINY)
+    assert result.training.settings.entropy_end == 0.001

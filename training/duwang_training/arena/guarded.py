@@ -104,7 +104,8 @@ class GuardedAgent(AgentDriver):
         if self._process:
             return
         again = load(self.source, game=self.game) if self.source else self.agent
-        if again is self.agent:
+        # A name may give the same object each time, or a new wrapper of the same callable.
+        if again is self.agent or (isinstance(again, FunctionAgent) and again._same_as(self.agent)):
             super()._detach()
         else:
             self.agent = again

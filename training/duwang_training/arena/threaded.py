@@ -20,7 +20,10 @@ _MOST_THREADS = 8
 
 def can_use_threads(sides: Sequence[GuardedAgent]) -> bool:
     return all(
-        side.game.compiled and getattr(side.agent, "_thread_safe", False) and not side.move_timeout
+        side.game.compiled
+        and side.built_in
+        and getattr(side.agent, "_thread_safe", False)
+        and not side.move_timeout
         for side in sides
     )
 

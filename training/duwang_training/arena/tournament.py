@@ -111,6 +111,8 @@ def tournament(
             "move_timeout": move_timeout,
             "trust": trust or None,  # None matches a plan that is older than this option
         }
+        if made_by := spec.setup().get("made_by"):
+            plan["game"] = made_by
         jobs = stack.enter_context(pool("playing", workers, ray, progress=progress))
         store = BlockStore(stack.enter_context(claimed(folder, resume=resume)), plan, resume=resume)
         jobs.bar.say_how_to_resume(folder)

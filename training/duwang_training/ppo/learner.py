@@ -36,6 +36,7 @@ class Learner:
         settings, clip_range=0.2, entropy_start=0.05, entropy_end=0.001
     )
     warm_settings: Any = dataclasses.replace(response_settings, learning_rate=3e-4)
+    one_base = False  # whether a user's changes to a responder's settings start from `settings`
     unused_settings: tuple[str, ...] = ("suit_width", "matrix_learning_rate")
 
     def __init__(self, game: GameSpec) -> None:

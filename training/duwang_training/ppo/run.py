@@ -163,7 +163,7 @@ class Run:
     def _recall(self, seed: int | None, rules: Any, settings: Any) -> None:
         asked, learner = self.game, learner_of(self.game)
         stored = checkpoints.read(self.folder)
-        if stored.environment.split(" ")[0] == asked.environment:
+        if stored.environment.partition(" with content ")[0] == asked.environment:
             self.game = asked.restored(stored.training)
         self.start = checkpoint_of(self.folder, self.game)
         self.state = state = convert(stored.training, RunState, "checkpoint")
@@ -205,7 +205,7 @@ class Run:
             # A resumed run deals new games, not the ones that it began with.
             seed = derive(state.seed, "from step", state.steps)
             with (
-                opponent.twin()
+                opponent.copy(1)
                 if opponent
                 else GuardedAgent(learner.yardstick, self.game) as other,
                 progress_bar.bar("training", 1, shown=progress) as bar,

@@ -16,7 +16,7 @@ Epochs = Annotated[int, between(1, 1000)]
 LearningRate = Annotated[float, Meta(gt=0, le=1)]
 Fraction = Annotated[float, between(0, 1)]
 Width = Annotated[int, between(1, 4096)]
-Evaluations = Annotated[int, between(1, 10_000)]
+Evaluations = Annotated[int, between(1)]
 EvaluationDeals = Annotated[int, between(2, 1_000_000)]
 Seconds = Annotated[float, between(0)]
 

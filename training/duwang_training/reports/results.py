@@ -2,8 +2,8 @@
 
 import dataclasses
 import json
-from dataclasses import dataclass
-from typing import Any, ClassVar
+from dataclasses import InitVar, dataclass
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from duwang_env import __version__, load_game
 from duwang_env.core.spec import GameSpec
@@ -17,25 +17,22 @@ class _Environment:
         return (result.game if result else load_game()).environment
 
 
-def _with_setup(fields: list[tuple[str, Any]]) -> dict[str, Any]:
-    data: dict[str, Any] = {}
-    for name, value in fields:
-        data |= value.setup() if isinstance(value, GameSpec) else {name: value}
-    return data
-
-
 @dataclass(frozen=True, kw_only=True)
 class Result(Printable):
     FORMAT: ClassVar[str]
     ENVIRONMENT: ClassVar[Any] = _Environment()
 
     seed: int
-    game: GameSpec
+    rules: Any = None  # the game's
+    if TYPE_CHECKING:
+        game: GameSpec
+    else:  # not a field, so that `dataclasses.asdict` gives plain data
+        game: InitVar[GameSpec] = None
 
-    @property
-    def rules(self) -> Any:
-        """The rules that the games were played under."""
-        return self.game.rules
+    def __post_init__(self, game: Any = None) -> None:  # noqa: RUF033
+        if self.rules is not None and self.rules != game.rules:
+            game = game.with_rules(self.rules)
+        vars(self).update(game=game, rules=game.rules)
 
     def to_dict(self) -> dict[str, Any]:
         """The result as JSON-ready data."""
@@ -43,10 +40,12 @@ class Result(Printable):
 
     def to_json(self) -> str:
         """The result as JSON text, with its format and the game and version that made it."""
+        game = self.game
         made_by = {
-            "format": self.game.formats.get(self.FORMAT, self.FORMAT),
+            "format": game.formats.get(self.FORMAT, self.FORMAT),
             "version": __version__,
-            "environment": self.game.environment,
+            "environment": game.environment,
         }
-        fields = made_by | dataclasses.asdict(self, dict_factory=_with_setup)
+        own = {name: each for name, each in dataclasses.asdict(self).items() if name != "rules"}
+        fields = made_by | {"seed": self.seed} | game.setup() | own
         return json.dumps(fields, indent=2, allow_nan=False, default=str) + "\n"

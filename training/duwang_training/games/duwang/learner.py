@@ -10,6 +10,7 @@ from duwang_training.ppo.settings import Settings
 
 class Learner(learner.Learner):
     yardstick, settings, unused_settings = "heuristic", Settings(), ()
+    one_base = True
     response_settings = Settings(entropy_start=0.03, entropy_end=0.001)
     warm_settings = Settings(
         games=2048,

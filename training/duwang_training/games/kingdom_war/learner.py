@@ -39,7 +39,7 @@ class Settings(CheckedSettings):
     entropy_start: Fraction = 0.02
     entropy_end: Fraction = 0.005
     width: Width = 96
-    frozen_copies: Annotated[int, between(1, 1000)] = 8
+    frozen_copies: Annotated[int, between(1, 1_000_000)] = 8
     rollouts_a_copy: Annotated[int, between(1)] = 5
     evaluations: Evaluations = 6
     evaluation_deals: EvaluationDeals = 120

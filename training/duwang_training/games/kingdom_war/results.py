@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from duwang_env.kingdom_war.options import ENVIRONMENT, Options
+from duwang_env.kingdom_war.options import ENVIRONMENT
 from duwang_training.reports.results import Result
 
 
@@ -11,12 +11,11 @@ from duwang_training.reports.results import Result
 class WarResult(Result):
     ENVIRONMENT = ENVIRONMENT
 
-    @property
-    def options(self) -> Options:
-        """The options that the games were played under."""
-        return self.rules
+    options: Any = None  # the game's `Options`
+    content: dict[str, Any] | None = None  # every general and card; None for the standard ones
 
-    @property
-    def content(self) -> dict[str, Any] | None:
-        """Every general and card, or None for the standard ones."""
-        return self.game.setup()["content"]
+    def __post_init__(self, game: Any = None) -> None:  # noqa: RUF033
+        if self.options not in (None, game.rules):
+            vars(self)["rules"] = self.options
+        super().__post_init__(game)
+        vars(self).update(options=self.rules, content=game.setup()["content"])
