@@ -46,7 +46,8 @@ def load_game(game: GameLike = DEFAULT, *, rules: Any = None, content: Any = Non
     elif isinstance(game, str) and game in GAMES:
         found = GAMES[game]()
     else:
-        found = _adapted(game, getattr(game, "__name__", type(game).__name__), rules)
+        maker = getattr(game, "func", game)  # through a functools.partial
+        found = _adapted(game, getattr(maker, "__name__", type(maker).__name__), rules)
     if content is not None:
         found = found.with_content(content)
     if rules is None:

@@ -49,7 +49,10 @@ def pairing(game: GameSpec, agents: tuple[str, str], outcomes: Outcomes) -> Pair
         win_rates_alone=[
             rate(own_seat(wins, at).mean(axis=1), repeats=counts) for at in (0, seats)
         ],
-        mean_reward=mean_reward(game, outcomes, own_seat(outcomes.returns).mean(axis=1)),
+        mean_rewards_alone=[
+            mean_reward(game, outcomes, own_seat(outcomes.returns, at).mean(axis=1))
+            for at in (0, seats)
+        ],
         truncation_rate=truncation_rate,
         stalling=truncation_rate.value > TRUNCATION_LIMIT,
     )

@@ -27,6 +27,9 @@ class Standing:
 class Pairing(Score):
     agents: tuple[str, str]
 
+    def _rewards_text(self) -> str:
+        return f"{' against '.join(self.agents)}: {self.mean_reward.number(3)}"
+
 
 @dataclass(frozen=True, kw_only=True)
 class TablePairing:
@@ -36,9 +39,13 @@ class TablePairing:
     games: int
     win_rate: Estimate  # the first's score: 1/2, plus half the gap between the next two
     win_rates_alone: list[Estimate]
-    mean_reward: Estimate  # the first's, when alone
+    mean_rewards_alone: list[Estimate]
     truncation_rate: Estimate
     stalling: bool
+
+    def _rewards_text(self) -> str:
+        (one, other), (own, theirs) = self.agents, self.mean_rewards_alone
+        return f"{one} among {other}: {own.number(3)}; {other} among {one}: {theirs.number(3)}"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,7 +54,8 @@ class TournamentResult(Result):
 
     Attributes:
         standings: Best first, each with its `agent`, `rating` and `conduct`.
-        pairings: Each pair's `agents`, and the first one's `win_rate` and `mean_reward`.
+        pairings: Each pair's `agents`, and the first one's `win_rate` and `mean_reward`. At a
+            table, `win_rates_alone` and `mean_rewards_alone` give each one's among the other.
         cycles: Rings of agents in which each clearly beats the next.
         report: The HTML page. The JSON is beside it.
     """
@@ -84,10 +92,7 @@ class TournamentResult(Result):
             )
         if self.game.reward_range != (-1, 1):
             notes.append("Ratings count wins, and not their size. The mean rewards are:")
-            notes += [
-                f"  {' against '.join(each.agents)}: {each.mean_reward.number(3)}"
-                for each in self.pairings
-            ]
+            notes += [f"  {each._rewards_text()}" for each in self.pairings]
         return notes + [
             f"{' against '.join(each.agents)}: truncated {truncation_note(each.truncation_rate)}"
             for each in self.pairings
