@@ -94,7 +94,7 @@ def test_a_table_rating_is_even_for_equals_and_its_records_replay(tmp_path):
 
 def test_a_table_tournament_gives_both_sides_rewards(tmp_path):
     rules = {"players": 3, "prize": 0}
-    result = tournament(Greedy(), game=toy_games.Heap, rules=rules, games=120, out=tmp_path)
+    result = tournament(Greedy(), game=toy_games.Heap, rules=rules, games=900, out=tmp_path)
     greedy, other = result.pairings[0].mean_rewards_alone
     assert greedy.low > other.high and f"random among Greedy: {other.number(3)}" in str(result)
     assert "&lt;span" not in result.report.read_text("utf-8")
