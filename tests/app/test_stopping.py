@@ -38,6 +38,7 @@ COMMANDS = [
             f"sweep start_hp=2,3 {LAB}",
             f"tune goals.toml --trials 2 {LAB}",
             f"balance {WAR} --games 30 --workers 1",
+            "solve --game openspiel:leduc_poker",
         ]
     ),
 ]

@@ -11,6 +11,7 @@ from helpers import FIXTURES, MINIATURE, full_width
 from serving import serving
 
 pytestmark = pytest.mark.slow
+expect.set_options(timeout=60_000)  # a first game may have to wait for the compiler
 
 CARD = re.compile(r"[SHDC♠♥♦♣](?:10|[2-9AJQK])\b")
 LETTERS = str.maketrans("♠♥♦♣", "SHDC")
