@@ -22,7 +22,7 @@ NUMBERS = [
     for field in dataclasses.fields(shape)
     if isinstance(field.default, int | float)
 ]
-INTERVALS = ("checkpoint_seconds", "rollouts_a_copy")  # a long one costs nothing
+INTERVALS = ("evaluations", "checkpoint_seconds", "rollouts_a_copy")  # a long one costs nothing
 
 
 @pytest.mark.parametrize(("shape", "name"), NUMBERS)
