@@ -22,7 +22,7 @@ from helpers import as_batch, scores
 
 
 def measured_under(rules, study, deals):
-    trained = dataclasses.replace(study.training, game=study.game.with_rules(rules))
+    trained = dataclasses.replace(study.training, rules=rules)
     return measured(trained, deals, lambda deals: None)
 
 
