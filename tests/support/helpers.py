@@ -82,6 +82,18 @@ class FirstLegal:
         return action_masks.argmax(axis=1)
 
 
+def play_aec(env, seed):
+    """Play first-legal moves; return each agent's total from `last` and the order of movers."""
+    env.reset(seed=seed)
+    totals, movers = dict.fromkeys(env.agents, 0), []
+    for agent in env.agent_iter():
+        seen, reward, terminated, truncated, _ = env.last()
+        totals[agent] += reward
+        movers.append(agent)
+        env.step(None if terminated or truncated else seen["action_mask"].argmax())
+    return list(totals.values()), movers[:-2]
+
+
 def play_block(agents, rules, seed, deals, watcher=None):
     """The first agent's scores in Duwang, by deal and by its seat."""
     game = load_game(rules=rules)

@@ -10,21 +10,9 @@ from duwang_training import match
 from duwang_training.games.duwang.encoding import DuwangEncoding
 from duwang_training.ppo.buffer import SeatBuffer, ZeroSumBuffer
 from duwang_training.ppo.vec_envs import SelfPlayVecEnv
-from helpers import random_actions
+from helpers import play_aec, random_actions
 
 SHORT = Rules(start_hp=5)
-
-
-def play_aec(env, seed):
-    """Play first-legal moves; return each agent's total from `last` and the order of movers."""
-    env.reset(seed=seed)
-    totals, movers = dict.fromkeys(env.agents, 0), []
-    for agent in env.agent_iter():
-        seen, reward, terminated, truncated, _ = env.last()
-        totals[agent] += reward
-        movers.append(agent)
-        env.step(None if terminated or truncated else seen["action_mask"].argmax())
-    return list(totals.values()), movers[:-2]
 
 
 def self_play_rollout(rules, kind=ZeroSumBuffer, steps=150):

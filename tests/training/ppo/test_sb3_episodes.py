@@ -11,22 +11,10 @@ from stable_baselines3.common.vec_env import SubprocVecEnv
 from duwang_env import duwang_v0
 from duwang_env.duwang_v0 import Rules
 from duwang_training import sb3_env
-from helpers import FirstLegal, field, scores
+from helpers import FirstLegal, field, play_aec, scores
 
 NAME = "duwang_env:Duwang-v0"
 SHORT = Rules(start_hp=5)
-
-
-def play_aec(env, seed):
-    """Play first-legal moves; return each agent's total from `last` and the order of movers."""
-    env.reset(seed=seed)
-    totals, movers = dict.fromkeys(env.agents, 0), []
-    for agent in env.agent_iter():
-        seen, reward, terminated, truncated, _ = env.last()
-        totals[agent] += reward
-        movers.append(agent)
-        env.step(None if terminated or truncated else seen["action_mask"].argmax())
-    return list(totals.values()), movers[:-2]
 
 
 @pytest.mark.parametrize("seed", range(4))
