@@ -29,7 +29,7 @@ class Row:
     marks: Cells
     generals: dict[str, Cells]  # by "main" and "deputy"
     sides: list[int]  # for each viewer, the first of its two cells at the public vector's end
-    # Those of `numbers` that every observation writes afresh.
+    # Those of `numbers` that an observation may write afresh.
     hand_size: int
     distance: int
     in_my_range: int
@@ -60,6 +60,7 @@ class Layout:
         named = (*content.cards, *content.generals, *content.skills, *content._choices)
         self.options: tuple[Any, ...] = (*WORDS, *SEAT_NAMES, *named)  # as questions hold them
         self.actions, self.moves = tuple(map(str, self.options)), len(self.options)
+        self.no_moves = np.zeros(self.moves, np.int8)
         self.action_of = {option: action for action, option in enumerate(self.options)}
         self.fields = {field.name: field for field in fields_of(content, self.actions)}
         ends = list(accumulate(field.width for field in self.fields.values()))

@@ -11,7 +11,7 @@ import numpy as np
 from duwang_env.kingdom_war.definitions import Card
 from duwang_env.kingdom_war.encoding import Layout, Row
 from duwang_env.kingdom_war.engine.asking import Question
-from duwang_env.kingdom_war.engine.seat import OUT_OF_REACH, Delayed, Post, Seat
+from duwang_env.kingdom_war.engine.seat import Delayed, Post, Seat, ring_distances
 from duwang_env.kingdom_war.engine.table import Table
 from duwang_env.kingdom_war.factions import CAREERIST, KINGDOMS, kind_of, sits_on
 from duwang_env.kingdom_war.fields import (
@@ -44,6 +44,7 @@ _PILE = _TABLE["pile"]
 _DISTANCE = _Scaled(SEAT_NUMBERS["distance"], MOST_SEATS)
 _DEED_DIVISOR, _MOST = (np.array(each, np.float32) for each in (DEED_DIVISOR, MOST))
 _REVEALED = {"main": "main_revealed", "deputy": "deputy_revealed"}
+_FIRST_STEPS = ("play", "how")  # questions whose answer may lead straight to another
 _NO_POST = Post("", None, False)  # during the draft
 
 
@@ -66,7 +67,7 @@ class Observer:
     observation is that vector, turned to begin at the viewer, with the viewer's own knowledge.
 
     A skill may change anything without notice, so changes are found by comparing with the values
-    that were last written. Distances and ranges run skills' code, and are never kept.
+    that were last written. What a skill does to a distance or a range is never kept.
 
     Numbers go in one by one through a memoryview, which costs far less than NumPy.
     """
@@ -91,21 +92,27 @@ class Observer:
     def observe(self, viewer: int, question: Question | None) -> tuple[np.ndarray, np.ndarray]:
         """The observation, and the mask, which is all zeros for a seat that is not asked."""
         layout, table = self._layout, self._table
-        me, mask = table.seats[viewer], np.zeros(layout.moves, np.int8)
+        me, mask = table.seats[viewer], layout.no_moves.copy()
         if not question or question.seat is not me:
-            return self._position(me), mask
+            return self._position(me)[0], mask
         _, kind, options, about, source, target, number, chosen = question
         _, actions, rows, _ = self._viewpoints[viewer]
         # Between the steps of one choice, such as a card and then its target, no effect runs.
         moment, before = (me, len(table.log), table.pauses), self._last_question
         same_choice = chosen and moment == self._last_moment
-        if same_choice and before.kind not in ("play", "how"):
+        if same_choice and before.kind not in _FIRST_STEPS:
             same_choice = (before.kind, before.number - 1) == (kind, number)
-        if not same_choice:
-            self._last_position, self._last_moment = self._position(me), moment
-        vector, self._last_question = self._last_position.copy(), question
-        cells: Any = vector.data
-        cells[rows[viewer].slashes] = _SLASHES[me.slashes]
+        self._last_question, self._last_moment = question, None
+        if same_choice:
+            vector = self._last_position.copy()
+            cells: Any = vector.data
+            cells[rows[viewer].slashes] = _SLASHES[me.slashes]
+        else:
+            vector, cells = self._position(me)
+        if number > 1 or kind in _FIRST_STEPS:  # so another step may follow
+            self._last_moment = moment
+            if not same_choice:
+                self._last_position = vector.copy()
         legal, action_of = mask.data, layout.action_of
         for option in options:
             legal[action_of.get(option) or actions[str(option)]] = 1
@@ -122,8 +129,8 @@ class Observer:
             cells[layout.at["table"]["count"]] = _TABLE["count"][number]
         return vector, mask
 
-    def _position(self, me: Seat) -> np.ndarray:
-        """The observation, less the question."""
+    def _position(self, me: Seat) -> tuple[np.ndarray, Any]:
+        """The observation, less the question, and its memoryview."""
         self._update_seats()
         self._update_table()
         table = self._table
@@ -131,19 +138,18 @@ class Observer:
         vector = self._public.take(order, None, None, "wrap")  # the fastest mode
         cells: Any = vector.data
         my_range = me.range() if me.alive else 0
+        steps = ring_distances(table.ring_size, me.place)
+        my_skill, any_skill = "distance_to" in me.abilities, "others_range" in table.moments
         for seat, kept in self._kept:
             row = rows[index := seat.index]
             if seat.hand:
                 cells[row.hand_size] = _HAND_SIZE[len(seat.hand)]
-            if seat is me:
-                cells[row.range] = _RANGE[my_range]
-            elif not seat.alive:
-                cells[row.distance] = _DISTANCE[OUT_OF_REACH]
-                if my_range >= OUT_OF_REACH:
-                    cells[row.in_my_range] = 1.0
-            else:
-                cells[row.range] = _RANGE[seat.range()]
-                cells[row.distance] = _DISTANCE[distance := me.distance(seat)]
+            if (any_skill or "range" in seat.abilities) and seat.alive:
+                cells[row.range] = _RANGE[my_range if seat is me else seat.range()]
+            if seat is not me:
+                by_skill = my_skill or "distance_from" in seat.abilities
+                distance = me.distance(seat) if by_skill else steps[seat.place]
+                cells[row.distance] = _DISTANCE[distance]
                 if distance <= my_range:
                     cells[row.in_my_range] = 1.0
             if seat.slashes:
@@ -159,7 +165,7 @@ class Observer:
         self._write_own(cells, me, rows, marks)
         if table.resolving or table.shielded:
             self._write_parts(cells, rows)
-        return vector
+        return vector, cells
 
     def _write_kept(self, cells: Any, seat: Seat, row: Row, mark: float, mine: bool) -> None:
         """A seat's marks and piles."""
@@ -229,15 +235,16 @@ class Observer:
             # fmt: off
             facts: list[Any] = [
                 s.markers, s.markers_earned, s.skips, s.spent, s.used,
-                s.alive, s.faction, s.max_hp, s.gifts, s.pair_settled, s.chained, s.face_down,
-                s.exiled, s.drunk, s.had_wine, s.silenced, s.swapped, s.careerist,
+                s.alive, s.faction, s.exiled, s.max_hp, s.gifts, s.pair_settled, s.chained,
+                s.face_down, s.drunk, s.had_wine, s.silenced, s.swapped, s.careerist,
                 main.general, main.revealed, main.female,
                 deputy.general, deputy.revealed, deputy.female,
             ]
             # fmt: on
             if facts != kept.facts:
-                if facts[5:7] != kept.facts[5:7]:
+                if facts[5:8] != kept.facts[5:8]:
                     self._big = None
+                    self._write_range(s, kept)
                 facts[:5] = map(list.copy, facts[:5])
                 kept.facts = facts
                 self._write_seat(s, kept)
@@ -260,6 +267,10 @@ class Observer:
             kept.card_cells.append(cell := kinds[kind.name])
             kept.placed += [placed_with[card.name] for card in cards]
             cells[cell] = min(age, MOST)
+        self._write_range(seat, kept)
+
+    def _write_range(self, seat: Seat, kept: _Kept) -> None:
+        self._cells[kept.row.range] = _RANGE[seat._weapon_range() if seat.alive else 0]
 
     def _write_seat(self, seat: Seat, kept: _Kept) -> None:
         cells, row, numbers = self._cells, kept.row, kept.row.numbers

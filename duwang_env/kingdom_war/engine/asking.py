@@ -20,6 +20,7 @@ QUESTIONS = (
 )
 # The observation has no column of their own for these, and shows each as the one that it is like.
 LIKE = {"choose": "obey", "point_fight": "show", "arrange": "harvest", "pick": "harvest"}
+_KINDS = frozenset((*QUESTIONS, *LIKE))
 
 About = CardKind | Skill | None
 
@@ -50,9 +51,10 @@ def ask(
     """One of `options`. A seat is asked only if there are two or more; with none it is None."""
     if len(options) < 2:
         return options[0] if options else None
-    if kind not in QUESTIONS and kind not in LIKE:
+    if kind not in _KINDS:
         one_of("a question's kind", kind, (*QUESTIONS, *LIKE))
-    return (yield Question(seat, kind, options, about, source, target, count, chosen))
+    fields = seat, kind, options, about, source, target, count, chosen
+    return (yield tuple.__new__(Question, fields))  # at half the cost of Question(...)
 
 
 def agrees(

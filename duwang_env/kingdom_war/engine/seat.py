@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import functools
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -48,6 +49,20 @@ class Ability(NamedTuple):
 class Delayed(NamedTuple):
     kind: CardKind
     cards: Sequence[Card]
+
+
+@functools.lru_cache(maxsize=256)
+def _abilities_of(equipment: CardKind) -> tuple[Ability, ...]:
+    armour = equipment.category == "armour"
+    return tuple(Ability(s, None, armour, part) for s in equipment.skills for part in s._parts)
+
+
+@functools.cache
+def ring_distances(size: int, place: int) -> tuple[int, ...]:
+    """From one place in the ring to each, before any skill (K10). The last is to place -1, which
+    is that of every seat that is not present."""
+    steps = (abs(place - other) for other in range(size))
+    return *(min(each, size - each) if place >= 0 else OUT_OF_REACH for each in steps), OUT_OF_REACH
 
 
 class Seat:
@@ -244,9 +259,8 @@ class Seat:
             if skill.only_as in (None, post.name)  # K19
             for part in skill._parts
         ]
-        for slot, card in self.equipment.items():
-            for skill in card.kind.skills:
-                found += [Ability(skill, None, slot == "armour", part) for part in skill._parts]
+        for card in self.equipment.values():
+            found += _abilities_of(card.kind)
         self.abilities = {}
         for ability in found:
             self.abilities.setdefault(ability.part.moment, []).append(ability)
@@ -285,9 +299,7 @@ class Seat:
         """K10."""
         if self.place < 0 or other.place < 0 or other is self:
             return 0 if other is self else OUT_OF_REACH
-        steps = abs(self.place - other.place)
-        if 2 * steps > self.table.ring_size:
-            steps = self.table.ring_size - steps
+        steps = ring_distances(self.table.ring_size, self.place)[other.place]
         if "distance_to" in self.abilities:
             steps = self.modified("distance_to", steps, self.table.pairs[self.index][other.index])
         if "distance_from" in other.abilities:
@@ -295,14 +307,19 @@ class Seat:
             steps = other.modified("distance_from", steps, pair)
         return steps if steps > 1 else 1
 
-    def range(self) -> int:
+    def _weapon_range(self) -> int:
         weapon = self.equipment.get("weapon")
-        reach = weapon.kind.reach if weapon and not self.exiled else 1
+        return weapon.kind.reach if weapon and not self.exiled else 1
+
+    def range(self) -> int:
+        reach = self._weapon_range()
         if "range" in self.abilities:
             reach = self.modified("range", reach)
-        for other in self.table.in_order if "others_range" in self.table.moments else ():
-            if "others_range" in other.abilities and other is not self and not self.exiled:
-                reach = other.modified("others_range", reach, Moment(target=self))
+        if "others_range" in (table := self.table).moments and not self.exiled:
+            for other in table.in_order:
+                if "others_range" in other.abilities and other is not self:
+                    pair = table.pairs[other.index][self.index]
+                    reach = other.modified("others_range", reach, pair)
         return reach
 
     def in_range(self, without: Card | None = None) -> list["Seat"]:
@@ -322,15 +339,12 @@ class Seat:
         if self.place < 0 or distance < 1 or "distance_to" in self.abilities:
             return [each for each in self.others() if self.distance(each) <= distance]
         # The same, less a call for each seat whose distance is just the steps round the ring.
-        place, far = self.place, self.table.ring_size - distance
+        steps = ring_distances(self.table.ring_size, self.place)
         return [
             each
             for each in self.others()
-            if (
-                self.distance(each) <= distance
-                if "distance_from" in each.abilities
-                else not distance < abs(place - each.place) < far
-            )
+            if (self.distance(each) if "distance_from" in each.abilities else steps[each.place])
+            <= distance
         ]
 
     def slash_targets(self) -> list["Seat"]:

@@ -18,7 +18,10 @@ def _material(seat: Seat, conversion: Conversion, wanted: Wanted) -> list[Card]:
     """The cards that could make a `wanted` one by this conversion."""
     kind, fits, read = seat.table.content.kinds[conversion.kind], conversion.fits, seat.read
     held = seat.pile(conversion.pile) if conversion.pile else () if seat.silenced else seat.hand
-    cards = [card for card in held if fits(read(card) if "suit" in seat.abilities else card)]
+    if "suit" in seat.abilities:
+        cards = [card for card in held if fits(read(card))]
+    else:
+        cards = list(filter(fits, held))
     worn = [c for c in seat.equipment.values() if fits(read(c))] if conversion.equipment else []
     if not ((cards or worn) and seat.table.can_make(kind) and wanted(kind)):
         return []

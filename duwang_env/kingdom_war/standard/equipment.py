@@ -89,6 +89,13 @@ def _can_scout(me: Seat, event: Event) -> bool:
     return bool(me.faction and me.targets("scout"))
 
 
+def _among_allies(me: Seat, event: Event) -> bool:
+    other = event.target
+    if other.faction and "/" in other.faction:  # only a fence-sitter needs the slow test
+        return other in me.all_allies()
+    return other.alive and me.is_ally(other)
+
+
 def _weapon(name: str, chinese: str, reach: int, *skill: Any, **details: Any) -> CardKind:
     own = Skill(name, *skill, **details)
     return CardKind(name, "weapon", reach=reach, skills=(own,), chinese=chinese)
@@ -104,8 +111,7 @@ KINDS = (
     _weapon("ice_sword", "寒冰剑", 2, "dealing", _ice_sword,
             when=lambda me, event: event.target.cards),
     _weapon("blue_steel", "青釭剑", 2, "slash", _pierce, passive=True),
-    _weapon("six_swords", "吴六剑", 2, "others_range", _plus_one,
-            when=lambda me, event: event.target in me.all_allies()),
+    _weapon("six_swords", "吴六剑", 2, "others_range", _plus_one, when=_among_allies),
     _weapon("spear", "丈八蛇矛", 3, "as", converts=(Conversion("slash", count=2),)),
     _weapon("axe", "贯石斧", 3, "dodged", _axe,
             when=lambda me, event: len(_besides_weapon(me)) >= 2),
