@@ -132,8 +132,13 @@ def table() -> Iterator[Row]:
 
 
 def kingdom_war() -> Iterator[Row]:
-    holdem, ours = side_by_side(("texas_holdem", 1), ("kingdom_war", 1))
-    yield against("Kingdom War's AEC `env()`, 6 seats", ours, "Texas Hold'em", holdem, 2.5)
+    with tempfile.TemporaryDirectory() as folder:
+        released = environment_of(FIRST_RELEASE, Path(folder))
+        theirs, their_holdem = measure("kingdom_war_and_holdem", 1, **released)
+    ours, holdem = measure("kingdom_war_and_holdem", 1)
+    work = "Kingdom War's AEC `env()`, 6 seats"
+    _, found, target, holds = against(work, ours, "Texas Hold'em", holdem, 2.5)
+    yield work, f"{found}; release {FIRST_RELEASE} {theirs / their_holdem:.3g}×", target, holds
     replay, copy, resample = measure("kingdom_war_copies", 1)
     found = f"{copy:.2f} ms: {replay / copy:.0f}× as fast as replaying it ({replay:.1f} ms)"
     yield "a copy of its game at each move", found, "faster", copy < replay

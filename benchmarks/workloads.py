@@ -121,7 +121,8 @@ def playouts() -> float:
     return _rate(play)
 
 
-def _aec(name: str) -> float:
+def _random_games(name: str) -> Callable[[], int]:
+    """Each call plays one game of that AEC environment, and counts its decisions."""
     import pettingzoo
 
     import duwang_env  # noqa: F401  (registers the game)
@@ -139,23 +140,23 @@ def _aec(name: str) -> float:
             decisions += not over
         return decisions
 
-    return _rate(play)
+    return play
 
 
 def aec() -> float:
-    return _aec("duwang/duwang-v0")
+    return _rate(_random_games("duwang/duwang-v0"))
 
 
 def pettingzoo_leduc() -> float:
-    return _aec("classic/leduc_holdem-v4")
+    return _rate(_random_games("classic/leduc_holdem-v4"))
 
 
-def kingdom_war() -> float:
-    return _aec("duwang/kingdom_war-v0")
-
-
-def texas_holdem() -> float:
-    return _aec("classic/texas_holdem-v4")
+def kingdom_war_and_holdem() -> list[float]:
+    """They alternate five times a second, since a shared host's speed drifts within seconds. It
+    runs under the first release too."""
+    plays = [_random_games(name) for name in ("duwang/kingdom_war-v0", "classic/texas_holdem-v4")]
+    rounds = [[_rate(play, 0.2) for play in plays] for _ in range(75)]
+    return [mean(rates) for rates in zip(*rounds, strict=True)]
 
 
 def kingdom_war_copies() -> list[float]:
