@@ -18,12 +18,14 @@ from duwang_env.core.files import PathLike, check_format, convert, read_mapping
 from duwang_env.kingdom_war import content_modules
 from duwang_env.kingdom_war.definitions import (
     LASTING,
+    MODIFIERS,
     Card,
     CardKind,
     CommandEffect,
     General,
     Skill,
 )
+from duwang_env.kingdom_war.dropped_calls import refuse_dropped_calls
 from duwang_env.kingdom_war.engine.asking import WORDS
 from duwang_env.kingdom_war.engine.commands import EFFECTS
 from duwang_env.kingdom_war.factions import CAREERIST, KINGDOMS, can_pair
@@ -94,6 +96,7 @@ def _by_name(what: str, shape: type, known: Iterable[Any], new: Iterable[Any]) -
         _check_name(what, name := each.name)  # type: ignore[attr-defined]
         if added.setdefault(name, each) is not each:
             raise InputError(f"two different {what}s are named {name}")
+    refuse_dropped_calls(function for each in added.values() for function in functions_of(each))
     return {each.name: each for each in known} | added
 
 
@@ -153,6 +156,7 @@ class Content:
         )
         self._piles = tuple(dict.fromkeys([*_declared(parts, "piles"), *self._secret_piles]))
         self._watched = frozenset(part.moment for part in parts if part.whose != "mine")
+        self._watched_modifiers = tuple(each for each in MODIFIERS if each in self._watched)
         self._check_skills()
         self._check_commands()
         made = (self.kinds[each.kind] for part in parts for each in part.converts)

@@ -1,6 +1,8 @@
 """The shapes of cards, skills and generals."""
 
+import inspect
 import re
+import warnings
 from collections.abc import Callable, Generator, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from typing import TYPE_CHECKING, Any, Self, TypeVar
@@ -29,10 +31,10 @@ TRIGGERS = (
 MODIFIERS = (
     *("slash_limit", "slash_damage", "damage_taken", "immune", "answers", "survives"),
     *("distance_to", "distance_from", "range", "others_range", "reach"),
-    *("hand_limit", "suit", "points", "only_big", "forbids", "forbids_reveal"),
+    *("hand_limit", "suit", "points", "only_big", "forbids", "forbids_card", "forbids_reveal"),
 )
 WHOSE = ("mine", "others", "anyone")
-_UNWATCHABLE = (*MODIFIERS, "as", "play", "death")
+_UNWATCHABLE = ("as", "play", "death", "others_range", "only_big", "forbids", "forbids_reveal")
 _DECLARED = ("choices", "marks", "piles", "secret_piles")
 _WORD = re.compile(r"(?!seat_\d|skill_)[a-z][a-z0-9_]{0,39}")
 
@@ -144,8 +146,21 @@ class Skill(_Shared):
             raise InputError(f"{what}: an action, a limit, only_as or also cannot be within also")
         per_turn = int(self.moment == "play") if self.per_turn is None else self.per_turn
         object.__setattr__(self, "per_turn", whole_number(f"{what}: per_turn", per_turn, 0))
+        if inspect.isgeneratorfunction(self.when):
+            raise InputError(f"{what}: when only reads, and cannot use `yield`")
         if self.moment in MODIFIERS:
+            self._check_modifier(what)
             object.__setattr__(self, "passive", True)
+
+    def _check_modifier(self, what: str) -> None:
+        """The rules consult a modifier whenever they like, so it cannot act or be used up."""
+        if inspect.isgeneratorfunction(self.effect):
+            raise InputError(f"{what}: a modifier only returns a value, and cannot use `yield`")
+        advice = "limit a trigger that sets a mark, and have the modifier's `when` read the mark"
+        if self.per_turn:
+            raise InputError(f"{what}: a modifier has no per_turn; {advice}")
+        if self.once_a_game:  # the first release accepts it
+            warnings.warn(f"{what}: a modifier ignores once_a_game; {advice}", stacklevel=4)
 
     @property
     def _limited(self) -> bool:

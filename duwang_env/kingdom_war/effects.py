@@ -34,6 +34,7 @@ from duwang_env.kingdom_war.engine.judging import judge, retry
 from duwang_env.kingdom_war.engine.piles import gain, peek, put_aside, turn_up
 from duwang_env.kingdom_war.engine.seat import Seat
 from duwang_env.kingdom_war.engine.states import (
+    change_max_hp,
     drink,
     exile,
     extra_phase,
@@ -202,6 +203,7 @@ __all__ = [
     "ask_to_play",
     "ask_to_use",
     "change_deputy",
+    "change_max_hp",
     "choose",
     "choose_seat",
     "choose_seats",

@@ -67,6 +67,8 @@ def place_of(table: Table, frames: list[tuple[CodeType, int]], owner: Any = None
 def placed(error: Exception, table: Table) -> Exception:
     """The error to raise for one from a skill. A misuse of the interface stays an `InputError`,
     though never an illegal move. Anything else keeps its type, and gains a note."""
+    if table.unstarted:  # the skill most likely took the effect for its result
+        return unstarted(table)
     frames = [(frame.f_code, line) for frame, line in traceback.walk_tb(error.__traceback__)]
     if not (
         place := place_of(table, frames, error.skill if isinstance(error, NoValueError) else None)

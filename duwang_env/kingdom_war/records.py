@@ -99,14 +99,15 @@ def _replay(data: Mapping[str, Any], code: Content) -> Replay:
         int(k) if k.isdecimal() and len(k) < 9 else k: v for k, v in record.generals.items()
     }
     game = Game(Options.from_dict(record.options), seed=seed, content=content, generals=given)
+    hint = "; its own code may have changed since it was played" if record.own_code else ""
     for number, move in enumerate(record.moves, 1):
         try:
             game.play(move)
         except InputError as error:
-            raise type(error)(f"move {number}: {error}") from None
+            raise type(error)(f"move {number}: {error}{hint}") from None
     if record.checksum not in (None, game._checksum()):
         raise InputError(
             "the moves are legal, but do not give the game in the checksum; "
-            "if you changed them on purpose, delete the checksum"
+            f"if you changed them on purpose, delete the checksum{hint}"
         )
     return Replay(record.title, game)

@@ -187,7 +187,10 @@ class Terminal:
             return f"{narrator.name(move)} → {narrator.name('wine')}", narrator.explain("wine")
         mine = view.seats[self._seat].generals if asked.kind != "look" else ()
         by_slot = dict(zip(("main", "deputy"), mine, strict=False))
-        return narrator.name(move), self._glossary.explain(by_slot.get(move, move))
+        name = narrator.name(move)
+        if asked.kind == "play" and move in by_slot:
+            name = self._messages["terminal"]["reveal"].format(name=narrator.name(by_slot[move]))
+        return name, self._glossary.explain(by_slot.get(move, move))
 
     def finish(self) -> None:
         self.show_new_events()

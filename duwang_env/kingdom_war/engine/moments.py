@@ -1,10 +1,13 @@
 """The event system: offering a seat the skills that fit a moment."""
 
+import warnings
 from collections.abc import Iterable
+from operator import attrgetter
 from types import GeneratorType
 from typing import Any
 
-from duwang_env.kingdom_war.definitions import Effect, Flow, Moment, Skill, Use
+from duwang_env.core.errors import one_of
+from duwang_env.kingdom_war.definitions import ELEMENTS, Effect, Flow, Moment, Skill, Use
 from duwang_env.kingdom_war.engine.asking import PASS, YES, ask
 from duwang_env.kingdom_war.engine.generals import may_reveal, reveal
 from duwang_env.kingdom_war.engine.seat import Ability, Seat
@@ -13,6 +16,14 @@ from duwang_env.kingdom_war.engine.zones import to_discards
 
 # Any other moment that is cancelled is offered to no further skill.
 _HEARD_THOUGH_CANCELLED = ("need_dodge", "dodged", "dealing")
+_FIELDS = ("cancelled", "target", "amount", "element", "source")
+_fields = attrgetter(*_FIELDS)
+_HEEDED = {  # the fields of its event that a skill may set
+    **dict.fromkeys(("before_phase", "targeting", "need_dodge", "dodged"), ("cancelled",)),
+    **dict.fromkeys(("draw", "before_hurt"), ("cancelled", "amount")),
+    **dict.fromkeys(("named", "slash", "aim", "targeted"), ("cancelled", "target")),
+    **dict.fromkeys(("dealing", "before_dealing"), ("cancelled", "amount", "element", "source")),
+}
 
 
 def run(effect: Effect) -> Iterable[Any]:
@@ -60,14 +71,26 @@ def finish(table: Table, earlier: int) -> None:
         del table.on_offer[earlier:]
 
 
+def _check_changes(ability: Ability, event: Moment, before: tuple[Any, ...]) -> None:
+    """One that is not heeded is only warned of, since the first release lets it pass."""
+    moment, name = ability.part.moment, ability.skill.name
+    one_of("event.element", event.element, ELEMENTS)
+    for field, old, new in zip(_FIELDS, before, _fields(event), strict=True):
+        if new != old and field not in _HEEDED.get(moment, ()):
+            text = f"skill {name} set event.{field} at {moment}, where the rules do not heed it"
+            warnings.warn(text, stacklevel=1)
+
+
 def perform(seat: Seat, ability: Ability, event: Moment) -> Flow[None]:
     table = seat.table
     assert ability.part.effect is not None
     # Moments that were waiting already keep their turn, after this skill's own.
     waiting, table.pending = table.pending, []
     announce(seat, ability)
-    earlier = begin(table, ability.skill)
+    earlier, before = begin(table, ability.skill), _fields(event)
     yield from run(ability.part.effect(seat, event))
+    if _fields(event) != before:
+        _check_changes(ability, event, before)
     finish(table, earlier)
     if table.pending:
         yield from settle(table)

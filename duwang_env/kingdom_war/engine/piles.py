@@ -41,13 +41,13 @@ def peek(seat: Seat, count: int) -> list[Card]:
     return cards
 
 
-def arrange(seat: Seat, count: int, about: About = None) -> Flow[None]:
+def arrange(seat: Seat, count: int, about: About = None, *, most: int | None = None) -> Flow[None]:
     """Have `seat` look at the top `count` cards, and pick those that stay on top, from the top
-    down. The rest go to the bottom."""
+    down, up to `most` if that is given. The rest go to the bottom."""
     table, top = seat.table, list[Card]()
     if not (rest := peek(seat, count)):
         return
-    while rest:
+    while rest and (most is None or len(top) < most):
         card = yield from ask(
             seat, "arrange", [PASS, *rest], about, count=len(rest), chosen=(*top,)
         )

@@ -36,8 +36,11 @@ def _usable_actions(seat: Seat) -> list[Ability]:
 def actions(seat: Seat) -> list[Any]:
     found: list[Any] = [PASS]
     usable_kinds: dict[CardKind, object] = {}  # finding targets is most of a game's work
+    may_bar = "forbids_card" in seat.abilities
     for card in seat.hand:
-        if (able := usable_kinds.get(card.kind)) is None:
+        if may_bar and seat._barred(card):
+            able: object = card.kind.recast
+        elif (able := usable_kinds.get(card.kind)) is None:
             kind = seat.table.kind_of(card) if seat.table.last_stand else card.kind
             aimed = not seat.silenced and (kind.targets or kind.category in SLOTS)
             able = usable_kinds[card.kind] = kind.recast or bool(aimed and seat.targets(kind))
@@ -76,7 +79,8 @@ def play_phase(seat: Seat) -> Flow[None]:
 def _act(seat: Seat, action: Any) -> Flow[None]:
     if isinstance(action, Card):
         kind = seat.table.kind_of(action)
-        among = [] if seat.silenced else seat.targets(kind)
+        barred = seat.silenced or ("forbids_card" in seat.abilities and seat._barred(action))
+        among = [] if barred else seat.targets(kind)
         how = "use"
         if kind.recast or action.gift:
             uses = ["use"] * bool(among) + ["recast"] * kind.recast

@@ -264,6 +264,8 @@ class Seat:
         self.abilities = {}
         for ability in found:
             self.abilities.setdefault(ability.part.moment, []).append(ability)
+        for name in self.table.content._watched_modifiers:  # so that no shortcut skips them
+            self.abilities.setdefault(name, [])
         self.table.moments = set().union(*[each.abilities for each in self.table.seats])
 
     @contextlib.contextmanager
@@ -279,21 +281,36 @@ class Seat:
             self.equipment, self.abilities, self.table.moments = worn, abilities, moments
 
     def modified(self, name: str, value: T, event: Moment = NO_MOMENT, armour: bool = True) -> T:
-        """`value` after this seat's passive skills."""
+        """`value` after this seat's modifiers, and then those of other seats that act on it."""
+        if name not in self.abilities:
+            return value
+        event = Moment() if event is NO_MOMENT else event
+        value = self._modify(self, name, value, event, armour)
+        if name in self.table.watched and self.present:
+            for other in self.others():
+                value = other._modify(self, name, value, event, True)
+        return value
+
+    def _modify(self, subject: "Seat", name: str, value: T, event: Moment, armour: bool) -> T:
+        not_heard = "others" if subject is self else "mine"
         for skill, post, is_armour, part in self.abilities.get(name, ()):
+            if part.whose == not_heard:
+                continue
             showing = (
                 (post.revealed and skill not in self.disabled) if post else armour or not is_armour
             )
-            before = value
+            before, event.seat = value, subject
             if showing and self.present and part.when(self, event):
                 value = part.effect(self, value)  # type: ignore[misc]
                 if value is None and not isinstance(before, bool):
                     raise NoValueError(skill)
-            if (
-                self.table.usage and part is skill
-            ):  # a further modifier only serves the first effect
-                self.table.usage.consulted(self, skill, value != before)
+            if self.table.usage:
+                self.table.usage.consulted(self, skill, value != before, further=part is not skill)
         return value
+
+    def _barred(self, card: Card) -> bool:
+        """Whether a skill keeps it from using or playing this hand card, or making one of it."""
+        return self.modified("forbids_card", False, Moment(cards=[self.read(card)]))
 
     def distance(self, other: "Seat") -> int:
         """K10."""

@@ -13,6 +13,15 @@ def heal(seat: Seat, amount: int = 1) -> None:
         seat.table.notify(seat, "healed", amount=healed)
 
 
+def change_max_hp(seat: Seat, amount: int) -> None:
+    """Add `amount`, which may be below 0, to the greatest HP of `seat`, which stays at 1 or more.
+    Its HP is cut to fit, and never raised."""
+    greatest = max(seat.max_hp + whole_number("a change of HP", amount, -100, 100), 1)
+    if seat.present and greatest != seat.max_hp:
+        seat.max_hp, seat.hp = greatest, min(seat.hp, greatest)
+        seat.table.note("max_hp", seat, amount=greatest)
+
+
 def flip(seat: Seat) -> None:
     """Turn `seat` face down, or face up again (K17)."""
     if seat.present:

@@ -17,7 +17,10 @@ Wanted = Callable[[CardKind], object]
 def _material(seat: Seat, conversion: Conversion, wanted: Wanted) -> list[Card]:
     """The cards that could make a `wanted` one by this conversion."""
     kind, fits, read = seat.table.content.kinds[conversion.kind], conversion.fits, seat.read
+    held: Sequence[Card]
     held = seat.pile(conversion.pile) if conversion.pile else () if seat.silenced else seat.hand
+    if "forbids_card" in seat.abilities and not conversion.pile:
+        held = [card for card in held if not seat._barred(card)]
     if "suit" in seat.abilities:
         cards = [card for card in held if fits(read(card))]
     else:
@@ -116,6 +119,8 @@ def supply(
             ways.append(card)
     if "forbids" in table.moments:
         ways = [card for card in ways if wanted(kind_of(card))]
+    if "forbids_card" in seat.abilities:
+        ways = [card for card in ways if not seat._barred(card)]
     if seat.markers or "as" in seat.abilities:
         ways += substitutes(seat, wanted)
     if not ways:

@@ -78,6 +78,12 @@ def test_the_table_shows_marks_piles_and_the_cards_known_to_be_on_top(capsys):
     assert all(each in shown for each in ("Scars:", "♠5", "Won", "top cards: ♥9 Peach"))
 
 
+def test_the_play_phase_says_which_general_it_would_reveal(monkeypatch, capsys):
+    monkeypatch.setattr("sys.stdin", io.StringIO("p\n"))
+    Terminal(Scene("?zhang_fei wei wu", Content.classic()).play().game, 0, "en", None).ask()
+    assert "Reveal Zhang Fei" in capsys.readouterr().out
+
+
 def test_in_last_stand_a_peach_is_offered_as_wine(monkeypatch, capsys):
     scene = Scene("wei shu wu").hands("peach")
     scene.table.last_stand = True

@@ -30,22 +30,11 @@ from duwang_env.kingdom_war_v0 import (
     skill,
 )
 from helpers import ROOT
-from scenes import Scene
+from scenes import Scene, hero, with_hero
 from war_games import check, finished, known, random_game
 
 STANDARD, CLASSIC = Content.standard(), Content.classic()
 ROSTERS = [ROOT / "duwang_env" / "kingdom_war" / name for name in ("standard", "classic")]
-
-
-def with_hero(*skills, **more):
-    hero = {"factions": ["wei"], "hp": 4, "skills": [each.name for each in skills]}
-    return STANDARD.extended({"generals": {"hero": hero}}, skills=skills, **more)
-
-
-def hero(moment, effect, seats="hero shu wu qun", **details):
-    """A position in which the general `hero` has one skill, `mine`, which is passive."""
-    mine = Skill("mine", moment, effect, **{"passive": moment != "play"} | details)
-    return Scene(seats, with_hero(mine))
 
 
 def seen(game, viewer, field):
@@ -283,6 +272,7 @@ ON_ANOTHER_SEAT = {
     "hide": lambda me, other: effects.hide_general(other, other.main),
     "mark": lambda me, other: effects.mark(other, "sign"),
     "top": lambda me, other: effects.put_on_top(other, other.hand),
+    "max_hp": lambda me, other: effects.change_max_hp(other, 1),
 }
 
 
@@ -428,6 +418,9 @@ def illegal(me, event):
         ("end", lambda me, event: [effects.lose_hp(me)], {}, "without `yield from`"),
         ("end", lambda me, event: effects.remove_general(me, me.others()[0].main), {}, "post"),
         ("end", illegal, {}, "no"),
+        ("end", lambda me, event: effects.draw(effects.choose_seat(me, [me]), 1), {}, "yield from"),
+        ("range", lambda me, value: effects.lose_hp(me), {}, "without `yield from`"),
+        ("before_dealing", lambda me, event: setattr(event, "element", "ice"), {}, "element"),
     ],
 )
 def test_an_error_is_the_skills_and_no_agent_forfeits_for_it(moment, effect, details, cause):
@@ -455,7 +448,10 @@ def test_an_error_is_the_skills_and_no_agent_forfeits_for_it(moment, effect, det
         ),
         (lambda: STANDARD.extended(kinds=[CardKind("x", "basic") for _ in "ab"]), "two .* named x"),
         (lambda: Skill("x", "hurts", print), "nearest known one is 'hurt'"),
-        (lambda: Skill("x", "range", print, whose="others"), "skill x: whose"),
+        (lambda: Skill("x", "forbids", print, whose="others"), "skill x: whose"),
+        (lambda: Skill("x", "range", print, per_turn=1), "a modifier has no per_turn"),
+        (lambda: Skill("x", "range", broken.effect), "cannot use `yield`"),
+        (lambda: Skill("x", "end", print, when=broken.effect), "cannot use `yield`"),
         (lambda: Skill("x", "end", print, also=(Skill("y", "play", print),)), "within also"),
         (lambda: Skill("x", "end", print, marks="tired"), "skill x: marks must be a tuple"),
         (lambda: with_hero(Skill("x", "end", print, choices=("slash",))), "choice slash"),

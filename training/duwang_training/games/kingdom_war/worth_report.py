@@ -22,6 +22,7 @@ from duwang_training.stats.intervals import Estimate
 
 Figures = dict[str, Estimate | None]
 _ENDS = 3  # of a ranking, those named in a finding
+_MOST_SKILLS = 20  # named in a finding
 
 
 @dataclass(frozen=True)
@@ -149,8 +150,9 @@ def _general_findings(name: str, own: GeneralReport, figures: Figures) -> list[F
         at, gap = own.standing, difference(worth, usual, 1)
         side = "above" if gap.low > 0 else "below" if gap.high < 0 else "not clearly different from"
         claim = f"It ranks {at.rank} of {at.of}, and is {side} the average general."
-        evidence = f"The gap is {_points(gap)}. It is clearly stronger than {len(at.clearly_above)}"
-        findings.append(Finding(claim, f"{evidence} and weaker than {len(at.clearly_below)}."))
+        weaker, stronger = (len(each) or "none" for each in (at.clearly_above, at.clearly_below))
+        evidence = f"The gap is {_points(gap)}. Of the other generals, it is clearly stronger than"
+        findings.append(Finding(claim, f"{evidence} {weaker}, and clearly weaker than {stronger}."))
     beside = _ranked(figures, f"{prefix}with.")
     if len({each.value for each in beside.values()}) > 1:
         claim = "It adds most beside {}, and least beside {}.".format(*_ends(beside))
@@ -165,10 +167,15 @@ def _roster_findings(generals: dict[str, GeneralReport], figures: Figures) -> li
         claim = f"The average general is worth {_points(usual)}."
         evidence = "The highest are {}, and the lowest {}. ".format(*_ends(worths))
         findings = [Finding(claim, evidence + _outliers(worths, usual, "the average"))]
+    if worths and (unranked := sum(each.tested for each in generals.values()) - len(worths)):
+        claim = f"There are too few games to rank {unranked} of the generals."
+        findings.append(Finding(claim, "Play more, with --games."))
     unused = {"not tested": "never used, and so not tested", "declined": "tried and then declined"}
     for status, claim in unused.items():
         held = (pair for each in generals.values() for pair in each.skills.items())
         if skills := list(dict.fromkeys(words(name) for name, s in held if s.status == status)):
+            if len(skills) > _MOST_SKILLS:
+                skills[_MOST_SKILLS:] = [f"{len(skills) - _MOST_SKILLS} more, in the report"]
             findings.append(Finding(f"Some skills were {claim}:", f"{listed(skills)}."))
     return findings
 
