@@ -13,6 +13,12 @@ INTERRUPTED = 130  # the exit code that shells use
 _GRACE_SECONDS = 1.5
 
 
+class _Interrupt(KeyboardInterrupt):
+    """Once a plain KeyboardInterrupt has left an `exec`, such as the one that builds a dataclass,
+    `python -m` ignores our exit code and ends by the signal. A subclass does not cause that.
+    """
+
+
 def _force_exit_after_interrupt(signals: socket.socket) -> None:
     with signals:
         while number := signals.recv(1):
@@ -40,7 +46,7 @@ def prompt_interrupts() -> Iterator[None]:
         interrupted = True
         signal.signal(signal.SIGINT, signal.SIG_IGN)  # a second would break off the tidying
         sys.unraisablehook, threading.excepthook = lambda _: None, lambda _: None
-        raise KeyboardInterrupt
+        raise _Interrupt
 
     reader, writer = socket.socketpair()
     writer.setblocking(False)

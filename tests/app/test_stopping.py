@@ -161,6 +161,12 @@ def test_a_stuck_agent_ends_with_its_match(command, how, tmp_path):
         assert stop(process, how, tmp_path)
 
 
+def test_ctrl_c_inside_exec_gives_the_same_exit_code(tmp_path):
+    with running("match stuck:in_exec random", tmp_path) as process:
+        wait_until((tmp_path / "stuck").exists)
+        assert stop(process, signal.SIGINT, tmp_path) == 130
+
+
 def loading(process):
     return process.memory_info().rss > 40e6
 

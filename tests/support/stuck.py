@@ -20,6 +20,10 @@ def with_a_helper_and_the_gil(observation, mask):
     ctypes.PyDLL(None).sleep(600)
 
 
+def in_exec(observation, mask):
+    exec("Path('stuck').touch(); time.sleep(600)")
+
+
 class InReset:
     def reset(self, rules, seed):
         Path("stuck").touch()
