@@ -12,6 +12,7 @@ from helpers import FIXTURES, as_batch, play_block, rule_sets, seeds
 UNTRAINED = f"{FIXTURES / 'checkpoint-1.safetensors'}"
 
 
+@pytest.mark.slow
 def test_rollout_search_beats_the_heuristic_that_it_rolls_out():
     assert match("search@200", "heuristic", games=120).win_rate.low > 0.5
 

@@ -54,6 +54,7 @@ def test_the_python_examples_run(page, tmp_path, monkeypatch):
     run_examples(page)
 
 
+@pytest.mark.slow
 def test_the_guides_game_is_checked_and_learned_and_its_agent_rated(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     assert examples(OWN_GAME)[0] == (ROOT / "examples" / "dice_duel.py").read_text(encoding="utf-8")

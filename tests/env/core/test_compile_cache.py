@@ -16,6 +16,7 @@ print(duwang_v0.Game(seed=0)._state["hp"][0, 0])
 """
 
 
+@pytest.mark.slow
 def test_the_cache_is_used_until_a_called_function_is_edited(tmp_path):
     """Numba alone would miss this edit, as it is not in the cached function's own file."""
     shutil.copytree(ROOT / "duwang_env", tmp_path / "duwang_env", ignore=lambda *_: ["__pycache__"])
@@ -74,6 +75,7 @@ def run_kernel(tmp_path):
 COMPILING = "duwang: compiling (under 30 s; later runs use the cache)"
 
 
+@pytest.mark.slow
 def test_a_damaged_cache_is_rebuilt(run_kernel, tmp_path):
     assert run_kernel() == ("2 1.5", [COMPILING])
     [index], (first, second) = tmp_path.rglob("*.nbi"), tmp_path.rglob("*.nbc")
@@ -88,6 +90,7 @@ def test_a_damaged_cache_is_rebuilt(run_kernel, tmp_path):
     assert run_kernel() == ("2 1.5", [])
 
 
+@pytest.mark.slow
 def test_a_full_disk_is_skipped_and_leaves_no_stale_code(run_kernel, tmp_path):
     room_for_the_index_alone = (
         "import os; rename = os.replace\n"

@@ -48,7 +48,7 @@ def expected_scores(deals):
         ("Unreadable", None, "gave no move: requires grad"),
         ("raises", 60, "raised ZeroDivisionError"),
         ("hangs", 0.5, "took more than 0.5 s"),
-        ("hangs_hard", 0.5, "took more than 0.5 s"),
+        pytest.param("hangs_hard", 0.5, "took more than 0.5 s", marks=pytest.mark.slow),
         ("crashes", 60, "ended its process"),
     ],
 )

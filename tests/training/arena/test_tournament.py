@@ -88,6 +88,7 @@ def test_names_stay_text_and_twins_are_told_apart(tmp_path):
     assert "&lt;b&gt;[red]&amp;" in page and "<b>" not in page
 
 
+@pytest.mark.slow
 def test_the_ladder_gives_a_rung_about_its_own_rating(tmp_path):
     result = tournament("heuristic", ladder=True, out=tmp_path)
     (measured,) = (each for each in result.standings if not each.fixed)

@@ -45,6 +45,7 @@ def planted(tmp_path_factory):
     return balance(tmp_path_factory.mktemp("planted"), rules=rules, control=control, **options)
 
 
+@pytest.mark.slow
 def test_planted_imbalances_are_found(planted):
     for figure in ("Share of damage from finishers", "Share of damage healed"):
         assert f"{figure}: up under this variant." in claims(planted)
@@ -52,6 +53,7 @@ def test_planted_imbalances_are_found(planted):
         assert planted.control.differences[f"cost.{restriction}.after"].value > 0.05
 
 
+@pytest.mark.slow
 def test_the_report_holds_the_same_figures_in_each_form(planted):
     html, stored = planted.report.read_text(), planted.report.with_suffix(".json").read_text()
     assert json.loads(stored) == planted.to_dict()
@@ -68,6 +70,7 @@ def test_the_report_holds_the_same_figures_in_each_form(planted):
         assert figure is None or figure.low <= figure.value <= figure.high, name
 
 
+@pytest.mark.slow
 def test_the_rules_do_not_differ_from_themselves_and_the_impossible_is_worthless(tmp_path):
     rules = Rules(start_hp=4, finisher_min_hits=99)
     options = SMALL | {"seeds": 5, "mechanics": ["finishers"], "games": 200}
@@ -77,6 +80,7 @@ def test_the_rules_do_not_differ_from_themselves_and_the_impossible_is_worthless
     assert "Finishers: worth nothing to these agents." in claims(result)
 
 
+@pytest.mark.slow
 def test_an_agent_that_has_given_up_finishers_takes_them_up_again():
     rules = under(start_hp=10, finisher_damage=10, finisher_min_hits=1)
     bias = ADEPT["weights"]["other_logits.bias"].copy()

@@ -20,6 +20,7 @@ QUICK = {"evaluations": 1, "evaluation_deals": 10}
 TINY = QUICK | {"games": 8, "rollout_steps": 8, "minibatch": 32, "width": 8}
 
 
+@pytest.mark.slow
 def test_self_play_nears_the_equilibrium_of_kuhn_poker(tmp_path):
     agent = load(train(tmp_path, game=KUHN, steps=250_000, settings=QUICK).checkpoint, game=KUHN)
     table = policy.TabularPolicy(game := pyspiel.load_game("kuhn_poker"))

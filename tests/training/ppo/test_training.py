@@ -145,6 +145,7 @@ def test_resuming_restores_the_weights_and_the_optimiser(small_study):
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
+@pytest.mark.slow
 def test_a_stopped_run_goes_on_from_its_last_checkpoint(tmp_path, stop):
     settings = dataclasses.replace(TINY, checkpoint_seconds=0)
     program = (
