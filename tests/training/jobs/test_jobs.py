@@ -49,6 +49,30 @@ def test_a_job_gets_the_results_that_it_needs_and_none_is_done_twice(tmp_path):
     assert runs(tmp_path) == {"first": 1, "a": 1, "b": 1}
 
 
+def test_a_job_that_may_run_a_users_code_is_done_each_time(tmp_path, cache):
+    for _ in range(2):
+        run(noted(tmp_path, "a", 1, cached=False))
+    assert runs(tmp_path) == {"a": 2} and not list(cache.iterdir())
+
+
+def test_a_pool_says_which_results_came_from_the_cache(tmp_path):
+    run(noted(tmp_path, "old", 1))
+    old, new = noted(tmp_path, "old", 1), noted(tmp_path, "new", 1)
+    with pool("", 1, None, progress=False) as jobs:
+        jobs.results([old, new])
+        assert jobs.recalled(old) and not jobs.recalled(new)
+
+
+@pytest.mark.parametrize("name", ["master.safetensors", "errors.json", "weights.toml", "rules.py"])
+def test_any_shipped_file_is_part_of_the_key(name, tmp_path, monkeypatch):
+    monkeypatch.setattr(job.duwang_agents, "__path__", [str(tmp_path)])
+    digests = set()
+    for content in (b"before", b"after"):
+        (tmp_path / name).write_bytes(content)
+        digests.add(job.source_digest.__wrapped__())
+    assert len(digests) == 2
+
+
 def test_a_worker_that_grows_as_much_as_torch_makes_it_is_kept():
     worker = Processes(1)
     try:

@@ -51,9 +51,9 @@ def _no_links(*_):
 def test_two_results_for_one_name_are_both_kept(link, tmp_path, monkeypatch, capsys):
     monkeypatch.setattr(os, "link", link)
     first, second = new_file(tmp_path / "result.json"), new_file(tmp_path / "result.json")
-    write_new(first, "first")
-    write_new(second, "second")
-    (spare,) = set(tmp_path.iterdir()) - {first}
+    assert write_new(first, "first") == first
+    spare = write_new(second, "second")
+    assert set(tmp_path.iterdir()) == {first, spare}
     assert (first.read_bytes(), spare.read_bytes()) == (b"first", b"second")
     assert spare.name in capsys.readouterr().err
 

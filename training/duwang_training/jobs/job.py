@@ -20,7 +20,19 @@ from duwang_env import InputError
 from duwang_env.core.spec import GameSpec
 
 _ARRAY = 1  # the MessagePack extension code
-_LIBRARIES = ("numpy", "numba", "scipy", "torch", "stable-baselines3", "sb3-contrib", "open-spiel")
+_LIBRARIES = (
+    "gymnasium",
+    "numba",
+    "numpy",
+    "onnxruntime",
+    "open-spiel",
+    "pettingzoo",
+    "sb3-contrib",
+    "scipy",
+    "stable-baselines3",
+    "torch",
+)
+_SOURCE_SUFFIXES = (".py", ".toml", ".json", ".safetensors")
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +48,7 @@ class Job:
     effort: float  # rough seconds on one core, for the time left
     pure: bool = True  # if not, it runs in the caller's process and is never cached
     reusable: Callable[[Any], bool] | None = None  # if given, it says which results to cache
+    cached: bool = True  # not if it can run a user's code, which no key can stand for
 
     def needs(self) -> list["Job"]:
         return [each for each in self.inputs.values() if isinstance(each, Job)]
@@ -73,10 +86,10 @@ def unpacked(data: bytes) -> Any:
 
 @functools.cache
 def source_digest() -> str:
-    """Of all the code and game data that a job can run."""
+    """Of all the code, game data and shipped weights that a job can use."""
     digest = hashlib.sha256()
     for package in (*duwang_env.__path__, *duwang_agents.__path__, str(Path(__file__).parents[1])):
-        files = (file for kind in ("py", "toml") for file in Path(package).rglob(f"*.{kind}"))
+        files = (file for file in Path(package).rglob("*") if file.suffix in _SOURCE_SUFFIXES)
         for name in sorted(file.relative_to(package).as_posix() for file in files):
             digest.update(name.encode() + Path(package, name).read_bytes().replace(b"\r", b""))
     return digest.hexdigest()

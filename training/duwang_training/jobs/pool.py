@@ -2,6 +2,7 @@
 
 import contextlib
 import time
+import weakref
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
@@ -42,6 +43,7 @@ class Pool:
         self._workers, self._cluster, self.bar = workers, cluster, bar
         self._processes = Processes(workers or loky.cpu_count())
         self._cache = Cache()
+        self._recalled: weakref.WeakSet[Job] = weakref.WeakSet()
         self._total = self._done = self._promised = 0.0
         self._began = self._last_said = time.monotonic()
 
@@ -51,6 +53,10 @@ class Pool:
     def expect(self, effort: float) -> None:
         """Count work that later calls of `run` will bring, so that the time left includes it."""
         self._promised = effort
+
+    def recalled(self, job: Job) -> bool:
+        """Whether a finished job's result came from the cache."""
+        return job in self._recalled
 
     def results(self, jobs: Iterable[Job]) -> dict[Job, Any]:
         return dict(self.run(jobs))
@@ -90,9 +96,10 @@ class Pool:
                     waiting.append(job)
                     continue
                 inputs = {n: known[v] if isinstance(v, Job) else v for n, v in job.inputs.items()}
-                name = key(job.work, inputs) if job.pure else ""
+                name = key(job.work, inputs) if job.pure and job.cached else ""
                 if name and (data := self._cache.recall(name)) is not None:
                     self._total -= job.effort
+                    self._recalled.add(job)
                     yield job, data
                 else:
                     ready.append((job, inputs, name))
@@ -121,7 +128,7 @@ class Pool:
                         ready.appendleft(task)
 
     def _finished(self, job: Job, name: str, data: bytes) -> tuple[Job, bytes]:
-        if job.pure and (job.reusable is None or job.reusable(unpacked(data))):
+        if name and (job.reusable is None or job.reusable(unpacked(data))):
             self._cache.keep(name, data)
         self._done += job.effort
         return job, data

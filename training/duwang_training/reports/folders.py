@@ -72,8 +72,11 @@ def new_file(out: PathLike) -> Path:
     return path
 
 
-def write_new(path: Path, content: bytes | str) -> None:
-    """Write to a path from `new_file`, or beside it if another run has taken it meanwhile."""
+def write_new(path: Path, content: bytes | str) -> Path:
+    """Write to a path from `new_file`, or beside it if another run has taken it meanwhile.
+
+    It returns the path that was written.
+    """
     spare = path.with_stem(f"{path.stem[:50]}-{uuid.uuid4().hex[:8]}")
     try:
         write_atomically(spare, content)
@@ -85,5 +88,6 @@ def write_new(path: Path, content: bytes | str) -> None:
     except OSError:
         if os.path.lexists(path):
             notice(f"{path} has appeared meanwhile, so the result is in {spare}")
-        else:  # this disk has no links
-            spare.rename(path)
+            return spare
+        spare.rename(path)  # this disk has no links
+    return path
