@@ -5,8 +5,9 @@ from collections.abc import Mapping
 from typing import Any, Self
 
 import numpy as np
-from gymnasium.spaces import Box
+from gymnasium.spaces import Box, Space
 
+from duwang_env.core.arrays import checked_observations
 from duwang_env.core.errors import InputError
 from duwang_env.core.files import PathLike, read_mapping
 from duwang_env.core.nodes import Nodes
@@ -87,6 +88,12 @@ class GameSpec(ABC):
     reward_range: tuple[float, float] = (-1.0, 1.0)  # of a seat's rewards over a game
     range_is_stated = True  # if not, it is a guess
     has_records = can_resample = False
+    cooperative = False  # whether all seats always get the same reward
+    has_chance = True  # if not, the same moves always make the same game
+    follows_seed = True  # if not, a deal cannot be played twice
+    # Another library's observation may not say whose it is. Then its first axis gets one more
+    # entry for each seat, and the mover's is filled with 1.
+    seat_added = False
 
     folder: str | None = None  # the name of the game's own package in each layer
     formats: Mapping[str, str] = {}  # its own names for formats of results
@@ -125,6 +132,24 @@ class GameSpec(ABC):
     def restored(self, setup: Mapping[str, Any]) -> Self:
         """The game that a stored `setup` describes."""
         return self.with_rules(setup.get("rules", {}))
+
+    def without_seat(self) -> Self:
+        """The game with no seat added, for a model that was made on the library's observation."""
+        return self
+
+    def for_stored(self, setup: Mapping[str, Any]) -> Self:
+        """The game with the observation that it had when `setup` was stored."""
+        return self if setup.get("seat_added") else self.without_seat()
+
+    @property
+    def library_space(self) -> Space[Any]:
+        """The observation's space in the game's own library, less any mask. An observation
+        `without_seat` is one of these as float32, flattened unless the space is a `Box`."""
+        return self.without_seat().observation_space
+
+    def checked_observations(self, observations: object) -> np.ndarray:
+        """Observations as an agent for this game reads them. One `without_seat` drops the seat."""
+        return checked_observations(observations, self.observation_space.shape)
 
     def fingerprint(self) -> str | None:
         """Text that settles how the game plays, or None if that depends on the user's code.
