@@ -5,6 +5,12 @@ python examples/agilerl_dqn.py --steps 10000
 """
 
 import argparse
+import os
+
+# AgileRL imports Weights & Biases and Hugging Face's hub, which report to their makers.
+os.environ.setdefault("WANDB_MODE", "disabled")
+os.environ.setdefault("WANDB_ERROR_REPORTING", "false")
+os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 
 import gymnasium
 from agilerl.algorithms import DQN

@@ -5,9 +5,13 @@ python examples/rllib_masked_ppo.py --iterations 30
 
 import argparse
 import os
+import site
+import tempfile
+from pathlib import Path
 from typing import Any
 
-os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
+os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
+os.environ["RAY_AUTH_MODE"] = "token"  # or anyone who can reach Ray's ports could run code
 
 import gymnasium
 import numpy as np
@@ -49,11 +53,15 @@ def masked(outputs: dict[str, Any], batch: dict[str, Any]) -> dict[str, Any]:
     return outputs | {Columns.ACTION_DIST_INPUTS: logits}
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--iterations", type=int, default=30)
-    iterations = parser.parse_args().iterations
+def start_ray(home: Path) -> None:
+    """Even with reporting off, Ray calls the cloud providers' metadata addresses, unless a file
+    in the home folder names its provider. So its processes get a home of their own."""
+    (home / "ray_bootstrap_config.yaml").write_text("provider: {type: local}", encoding="utf-8")
+    os.environ.update(PYTHONUSERBASE=site.getuserbase(), HOME=str(home), USERPROFILE=str(home))
     ray.init(address="local", num_cpus=1, include_dashboard=False, _node_ip_address="127.0.0.1")
+
+
+def train(iterations: int) -> None:
     algorithm = (
         PPOConfig()
         # RLlib's own check takes a random action, and so does not get past the mask.
@@ -70,4 +78,10 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--iterations", type=int, default=30)
+    iterations = parser.parse_args().iterations
+    with tempfile.TemporaryDirectory() as home:
+        start_ray(Path(home))
+        train(iterations)
+        ray.shutdown()

@@ -81,6 +81,13 @@ def test_an_address_with_no_cluster_is_refused_at_once(tmp_path):
     assert not os.listdir(tmp_path)
 
 
+def test_a_cluster_refuses_a_command_that_lacks_its_token(address, tmp_path):
+    command = [sys.executable, "-m", "duwang_app", "match", "random", "random", "--ray", address]
+    stranger = os.environ | {"HOME": str(tmp_path)}
+    done = subprocess.run(command, env=stranger, capture_output=True, text=True, timeout=120)
+    assert done.returncode == 2 and "token" in done.stderr and "Traceback" not in done.stderr
+
+
 def test_kingdom_war_plays_the_same_on_a_cluster(address, tmp_path, monkeypatch):
     found, war = [], {"game": "kingdom-war", "rules": {"seats": 3}, "games": 12}
     for name, place in {"local": {"workers": 1}, "cluster": {"ray": address}}.items():
