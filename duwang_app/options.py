@@ -2,12 +2,14 @@
 
 import json
 import unicodedata
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Option
 
-from duwang_env import InputError, load_game
+from duwang_agents.origins import game_for, game_name_for
+from duwang_env import InputError
 from duwang_env.core.errors import printable as printable
 from duwang_env.core.files import read_mapping
 from duwang_env.registry import GAMES
@@ -54,13 +56,16 @@ Tuning = Annotated[
 ]
 Resume = Annotated[bool, Option("--resume", help="Go on with the run in --out.")]
 
-GameName = Annotated[str, Option("--game", help="duwang or kingdom-war.")]
+GameName = Annotated[
+    str | None, Option("--game", help="duwang or kingdom-war. By default, the agents' or duwang.")
+]
 AnyGame = Annotated[
-    str,
+    str | None,
     Option(
         "--game",
         help="duwang, kingdom-war, openspiel:NAME, or module:callable for a function that makes a "
-        "PettingZoo AEC environment.",
+        "PettingZoo AEC environment. By default, the game and rules that the agents' files were "
+        "made for, or duwang.",
     ),
 ]
 Trust = Annotated[
@@ -87,21 +92,31 @@ Ray = Annotated[str | None, Option(metavar="ADDRESS", help="Run the jobs on this
 
 
 def game_from(
-    game: str, file: Path | None, changes: list[str] | None, seats: int | None, content: Path | None
+    game: str | None,
+    file: Path | None,
+    changes: list[str] | None,
+    seats: int | None,
+    content: Path | None,
+    agents: Sequence[object] = (),
 ) -> dict[str, Any]:
-    """A tool's `game` and `rules` arguments. The second is None if nothing sets a rule."""
+    """A tool's `game` and `rules` arguments. The second is None if nothing sets a rule.
+
+    What is not given comes from the files of `agents`, among which None is skipped.
+    """
     given: dict[str, Any] = assignments("--set", changes)
     if seats is not None and given.setdefault("seats", str(seats)) != str(seats):
         raise InputError(f"--seats {seats} and --set seats={given['seats']} disagree")
-    if game in GAMES:
-        spec = load_game(game, content=content)
+    if not (file or given):
+        return {"game": game_for(agents, game, content=content), "rules": None}
+    if (name := game_name_for(agents) if game is None else game) in GAMES:
+        spec = game_for(agents, game, {}, content)
         if seats is not None and not hasattr(spec.rules, "seats"):
-            raise InputError(f"--seats does not go with {game}; add --game kingdom-war")
+            raise InputError(f"--seats does not go with {name}; add --game kingdom-war")
         rules = (spec.read_rules(file) if file else {}) | given
     else:  # its rules have no declared types, and it may need them to be made at all
         rules = (read_mapping(file) if file else {}) | {n: _typed(v) for n, v in given.items()}
-        spec = load_game(game, rules=rules, content=content)
-    return {"game": spec, "rules": rules if rules or file else None}
+        spec = game_for(agents, game, rules, content)
+    return {"game": spec, "rules": rules}
 
 
 def _typed(text: str) -> Any:

@@ -27,6 +27,11 @@ class Checkpoint:
     training: dict[str, Any]
     learner: Tensors = field(default_factory=dict)  # needed to resume, but not to play
 
+    @property
+    def rules(self) -> dict[str, Any]:
+        """Those that it was made for, in full or as changes from the defaults."""
+        return dict(self.training.get("rules") or self.training.get("options") or {})
+
     def critic(self) -> Tensors:
         """The critic's weights, from among the learner's tensors."""
         names = [name for name in self.learner if name.startswith("critic.") and ":" not in name]
@@ -74,6 +79,16 @@ def read(location: PathLike, form: str = FORMAT) -> Checkpoint:
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
     except (safetensors.SafetensorError, OSError, ValueError, TypeError, AttributeError) as error:
+        raise InputError(f"{path} is damaged, or is not a checkpoint: {error}") from None
+
+
+def described(path: Path) -> Checkpoint:
+    """A file's header alone, unchecked."""
+    try:
+        with safetensors.safe_open(path, "numpy") as file:
+            description = json.loads(file.metadata()["duwang"])
+        return Checkpoint(str(description["environment"]), {}, dict(description["training"]))
+    except (safetensors.SafetensorError, OSError, ValueError, TypeError, KeyError) as error:
         raise InputError(f"{path} is damaged, or is not a checkpoint: {error}") from None
 
 

@@ -1,5 +1,6 @@
 """Finding an agent by name, path or import."""
 
+import dataclasses
 import os
 import re
 import tempfile
@@ -10,6 +11,8 @@ import numpy as np
 
 from duwang_agents import checkpoints, onnx_agent, strategy
 from duwang_agents.guides import files as guides
+from duwang_agents.origins import OWN_NETWORK as OWN_NETWORK
+from duwang_agents.origins import game_for, origin_of
 from duwang_agents.players import Players, players_of
 from duwang_agents.program_agent import ProgramAgent, is_program
 from duwang_agents.user_agents import imported_agent
@@ -23,14 +26,13 @@ from duwang_env.core.user_code import is_import
 from duwang_env.registry import DEFAULT, GameLike, load_game
 
 _ZIP = ".zip"
-OWN_NETWORK = "agent.zip"  # beside the checkpoint of a run that trained a user's network
 
 
 def load(
     name: PathLike | Model,
     *,
     seed: int | None = None,
-    game: GameLike = DEFAULT,
+    game: GameLike | None = None,
     content: Any = None,
 ) -> Any:
     """Make an agent from its name.
@@ -42,7 +44,8 @@ def load(
             observation and one mask. The last three run code. A Stable-Baselines3 model itself is
             taken too.
         seed: If given, the agent is reset with it.
-        game: The game that it will play: anything that `duwang_env.load_game` takes.
+        game: The game that it will play: anything that `duwang_env.load_game` takes. By default
+            it is the game and rules that the agent's file was made for, or else Duwang.
         content: For Kingdom War, the generals and cards that it will play with.
 
     Returns:
@@ -58,8 +61,13 @@ def load(
         raise InputError(f"an agent's name must be text or a path, not {name!r}")
     if seed is not None:
         whole_number("seed", seed, 0)
-    spec = load_game(game, content=content)
-    agent = _find(name, players_of(spec))
+    spec = game_for([name], game, content=content)
+    players = players_of(spec)
+    agent = _find(name, players)
+    if origin := origin_of(name, players):
+        agent._origin = dataclasses.replace(origin, loaded_for=spec)
+        if mismatch := origin.mismatch(spec):
+            notice(mismatch)
     if seed is not None and hasattr(agent, "reset"):
         agent.reset(spec.rules, seed)
     return agent
@@ -101,13 +109,7 @@ def _is_exported(name: PathLike) -> bool:
 
 def file_of(name: PathLike, game: GameLike = DEFAULT) -> Path:
     """Where a network's weights would be."""
-    shipped = players_of(load_game(game)).shipped
-    if isinstance(name, str) and name in shipped:
-        return shipped[name]
-    checkpoint, guide = Path(name, checkpoints.FILE_NAME), Path(name, guides.FILE_NAME)
-    if os.path.isfile(guide) and not os.path.exists(checkpoint):
-        return guide
-    return checkpoint if os.path.isdir(name) else Path(name)
+    return players_of(load_game(game)).file_of(name)
 
 
 def checkpoint_of(name: PathLike, game: GameLike = DEFAULT) -> checkpoints.Checkpoint:
@@ -168,6 +170,11 @@ class PackedAgent(NamedTuple):
     rest: str  # of its name, as `Players.split` gives it; or the ending of its file
     content: bytes | None = None
     statistics: bytes = b""  # the VecNormalize file of a .zip
+
+    @property
+    def runs_user_code(self) -> bool:
+        """If so, its bytes do not settle how it plays: a .zip may import a class by name."""
+        return self.rest == _ZIP
 
     def open(self, game: GameSpec) -> Any:
         players = players_of(game)

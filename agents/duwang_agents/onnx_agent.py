@@ -128,6 +128,19 @@ def is_onnx(name: Any) -> bool:
     return Path(name).suffix.lower() == SUFFIX
 
 
+def description_of(path: Path) -> Any:
+    """What a file of ours says of itself, unchecked, or None."""
+    require("onnx")
+    import onnx
+    from google.protobuf.message import DecodeError
+
+    try:
+        model = onnx.load_model_from_string(path.read_bytes())
+    except DecodeError:
+        return None
+    return next((json.loads(e.value) for e in model.metadata_props if e.key == "duwang"), None)
+
+
 def agent_of(content: bytes, name: str, game: GameSpec) -> Any:
     own = capability(game, "duwang_agents", "onnx_export")
     return (own.Agent if own else Agent)(game, OnnxModel(content, name, game))

@@ -1,17 +1,23 @@
 """The agents that every game has. A game adds its own in `players.py` in its folder."""
 
+import json
+import os
 from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 from typing import Any
 
+from duwang_agents import checkpoints
 from duwang_agents.checkpoints import Checkpoint, Tensors
 from duwang_agents.network import Architecture, NetworkAgent
 from duwang_agents.sampling import Policy, PolicyAgent
 from duwang_env.core.driver import RandomAgent
+from duwang_env.core.files import PathLike
 from duwang_env.core.spec import GameSpec
+from duwang_env.core.validation import GameConfig
 from duwang_env.registry import capability
 
 GREEDY = "+greedy"
+GUIDE_FILE = "guide.toml"
 
 
 class Players:
@@ -32,6 +38,19 @@ class Players:
             return None, name
         return (name.removesuffix(GREEDY), GREEDY) if name.endswith(GREEDY) else (name, "")
 
+    def narrowest_network(self, name: str) -> str | None:
+        """Of the networks that play for a name, the one that has met the fewest rules."""
+        return self.split(name)[0]
+
+    def file_of(self, name: PathLike) -> Path:
+        """Where a network's weights, or a guide, would be."""
+        if isinstance(name, str) and name in self.shipped:
+            return self.shipped[name]
+        checkpoint, guide = Path(name, checkpoints.FILE_NAME), Path(name, GUIDE_FILE)
+        if os.path.isfile(guide) and not os.path.exists(checkpoint):
+            return guide
+        return checkpoint if os.path.isdir(name) else Path(name)
+
     def make(self, weights: Tensors | None, rest: str) -> Any:
         """The agent for the two parts that `split` gave."""
         if weights is None:
@@ -43,7 +62,12 @@ class Players:
 
     def outside(self, checkpoint: Checkpoint, without: Collection[str] = ()) -> list[str]:
         """The ways in which the rules, and doing `without` mechanics, are new to a network."""
-        return []
+        reasons = rule_differences(checkpoint.rules, self.game)
+        setup = self.game.setup()
+        for part, what in (("content", "other content"), ("made_by", "other code")):
+            if checkpoint.training.get(part, setup.get(part)) != setup.get(part):
+                reasons.append(f"it met a game with {what}")
+        return reasons
 
     def of_policy(self, policy: Policy) -> Any:
         return PolicyAgent(self.game, policy)
@@ -51,6 +75,22 @@ class Players:
     def is_slow(self, rest: str) -> bool:
         """Whether that agent searches, and so is hundreds of times slower than a network."""
         return False
+
+
+def rule_differences(own: Mapping[str, Any], game: GameSpec) -> list[str]:
+    """How the game's rules differ from `own`, which may be changes from the defaults."""
+    played = game.changes()
+    if isinstance(game.rules, GameConfig):  # its defaults are known, and can be named
+        own, played = vars(type(game.rules).from_dict(own)), vars(game.rules)
+
+    def written(rules: Mapping[str, Any], name: str) -> str:
+        return json.dumps(rules[name], ensure_ascii=False) if name in rules else "the default"
+
+    return [
+        f"{name} is {written(played, name)}, and it met {written(own, name)}"
+        for name in {**own, **played}
+        if own.get(name) != played.get(name)
+    ]
 
 
 def players_of(game: GameSpec) -> Players:

@@ -1,12 +1,16 @@
 """Agents that sample their moves from a policy."""
 
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from duwang_env.core.arrays import checked_masks, checked_observations
 from duwang_env.core.jit import kernel
 from duwang_env.core.spec import GameSpec
+
+if TYPE_CHECKING:
+    from duwang_agents.origins import Origin
 
 Policy = Callable[[np.ndarray, np.ndarray], np.ndarray]  # checked arrays in, probabilities out
 
@@ -38,12 +42,16 @@ def checked(game: GameSpec, observations: object, masks: object) -> tuple[np.nda
 class PolicyAgent:
     """It samples `policy` with one random stream."""
 
+    _origin: "Origin | None" = None
+
     def __init__(self, game: GameSpec, policy: Policy) -> None:
         self._game, self._policy = game, policy
         self._random = np.random.default_rng()
 
     def reset(self, options: object, seed: int) -> None:
         self._random = np.random.default_rng(seed)
+        if self._origin:
+            self._origin.announce(options)
 
     def probabilities(self, observations: np.ndarray, action_masks: np.ndarray) -> np.ndarray:
         return self._policy(*checked(self._game, observations, action_masks))

@@ -56,9 +56,9 @@ class Players(players.Players):
             return search["guide"], name[search.start("kind") :]
         return super().split(name)
 
-    def make(self, weights: Tensors | None, rest: str, trained_on: TrainedOn | None = None) -> Any:
+    def make(self, weights: Tensors | None, rest: str) -> Any:
         kind = GreedyAgent if rest == players.GREEDY else NetworkAgent
-        network = None if weights is None else kind(weights, trained_on=trained_on)
+        network = None if weights is None else kind(weights)
         if network and rest in BEGINNER_SHARES:
             beginner = Beginner(checkpoints.read(SHIPPED["novice"]).weights)
             return self._told(LevelAgent(network, beginner, BEGINNER_SHARES[rest]))
@@ -66,10 +66,8 @@ class Players(players.Players):
             return self._told(_searcher(network, search["kind"], search["budget"]))
         return self._told(network or super().make(None, rest))
 
-    def of_checkpoint(self, checkpoint: Checkpoint, rest: str) -> Any:
-        """Only one that was trained across rules claims to know any but its own."""
-        trained_on = TrainedOn.of(checkpoint.training)
-        return self.make(checkpoint.weights, rest, trained_on if trained_on.varied else None)
+    def narrowest_network(self, name: str) -> str | None:
+        return "novice" if BEGINNER_SHARES.get(name) else super().narrowest_network(name)
 
     def outside(self, checkpoint: Checkpoint, without: Collection[str] = ()) -> list[str]:
         return TrainedOn.of(checkpoint.training).outside(self.game.rules, without)

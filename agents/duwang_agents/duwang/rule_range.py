@@ -105,10 +105,6 @@ class TrainedOn:
         mechanics = (met.mechanics or list(RESTRICTIONS)) if met.restricted_share else ()
         return cls(base, met.rules, met.most_cards_removed, met.most_changes, mechanics)
 
-    @property
-    def varied(self) -> bool:
-        return bool(self.values or self.most_cards_removed)
-
     def outside(self, rules: Rules, without: Collection[str] = ()) -> list[str]:
         """The ways in which rules and restrictions are new. A number between two others is not."""
         base = vars(self.base)

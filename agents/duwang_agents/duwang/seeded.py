@@ -1,5 +1,7 @@
 """Agents whose random choices do not depend on how games are batched."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 
 from duwang_agents.sampling import Policy, pick
@@ -10,6 +12,9 @@ from duwang_env.duwang.engine.jit import kernel
 from duwang_env.duwang.rules import Rules, checked_rules
 from duwang_env.duwang.spaces import checked_masks, checked_observations
 from duwang_env.duwang.spec import DuwangSpec
+
+if TYPE_CHECKING:
+    from duwang_agents.origins import Origin
 
 
 @kernel
@@ -26,6 +31,7 @@ class SeededAgent:
     so a game goes the same way however it is batched. Without ids they come from one stream."""
 
     _game = DuwangSpec()
+    _origin: "Origin | None" = None
 
     def __init__(self, seed: int | None = None) -> None:
         self.reset(Rules(), seed)
@@ -33,6 +39,8 @@ class SeededAgent:
     def reset(self, rules: Rules, seed: int | None) -> None:
         self._rules, self._key = checked_rules(rules), derive(seed, "agent")
         self._random = np.random.default_rng(self._key)
+        if self._origin:
+            self._origin.announce(self._rules)
 
     def act(
         self, observations: np.ndarray, action_masks: np.ndarray, game_ids: np.ndarray | None = None

@@ -7,10 +7,8 @@ import numpy as np
 from duwang_agents.duwang.network.features import features, is_told
 from duwang_agents.duwang.network.layers import Outputs, forward
 from duwang_agents.duwang.network.moves import MOVE_OF, ways_to_move
-from duwang_agents.duwang.rule_range import TrainedOn
 from duwang_agents.duwang.seeded import SamplingAgent
 from duwang_agents.network import NUMPY
-from duwang_env.core.errors import notice
 from duwang_env.duwang.rules import Rules, checked_rules
 from duwang_env.duwang.spaces import checked_observations
 
@@ -27,18 +25,9 @@ class NetworkAgent(SamplingAgent):
         weights: Mapping[str, np.ndarray],
         seed: int | None = None,
         rules: Rules | None = None,
-        trained_on: TrainedOn | None = None,
     ) -> None:
-        self._trained_on: TrainedOn | None = None
         super().__init__(seed)
         self._weights, self._rules = dict(weights), checked_rules(rules)
-        self._trained_on = trained_on
-
-    def reset(self, rules: Rules, seed: int | None) -> None:
-        super().reset(rules, seed)
-        if self._trained_on and (reasons := self._trained_on.outside(self._rules)):
-            ways = "; ".join(reasons)
-            notice(f"the rules are outside a network's range, so it may play badly: {ways}")
 
     def _outputs(self, observations: np.ndarray) -> Outputs:
         inputs = features(observations, self._rules, is_told(self._weights))

@@ -1,0 +1,180 @@
+"""The game and rules that an agent was made for. Finding them out runs no code of a file's."""
+
+import contextlib
+import json
+import os
+import zipfile
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from duwang_agents import checkpoints, onnx_agent
+from duwang_agents.checkpoints import Checkpoint
+from duwang_agents.guides import files as guides
+from duwang_agents.players import Players, players_of
+from duwang_agents.program_agent import is_program
+from duwang_env import InputError
+from duwang_env.core.errors import notice
+from duwang_env.core.files import PathLike, read_mapping
+from duwang_env.core.spec import GameSpec
+from duwang_env.core.user_code import is_import
+from duwang_env.registry import DEFAULT, GAMES, GameLike, load_game
+
+OWN_NETWORK = "agent.zip"  # beside the checkpoint of a run that trained a user's network
+_OPENSPIEL = "openspiel:"
+
+
+@dataclass(frozen=True)
+class Origin:
+    """What an agent's file says of the game that it was made for."""
+
+    name: str
+    stored: Checkpoint  # with no weights
+    shipped: bool = False
+    loaded_for: GameSpec | None = None  # if the agent is an object by now
+
+    @property
+    def environment(self) -> str:
+        return self.stored.environment.partition(" with ")[0]
+
+    @property
+    def game_name(self) -> str | None:
+        """As `--game` takes it, or None if the game is a user's code."""
+        if self.environment.startswith(_OPENSPIEL):
+            return self.environment
+        return next(
+            (n for n, make in GAMES.items() if make().environment == self.environment), None
+        )
+
+    def mismatch(self, game: GameSpec) -> str | None:
+        if self.environment != game.environment:
+            return f"{self.name} was made for {self.environment}, not {game.environment}"
+        try:
+            reasons = players_of(game).outside(self.stored)
+        except InputError as error:
+            raise InputError(f"{self.name} holds rules that cannot be read: {error}") from None
+        reasons += map(str, self.stored.training.get("outside") or ())  # of an exported network
+        return (
+            f"{self.name} was not made for these rules: {'; '.join(reasons)}" if reasons else None
+        )
+
+    def announce(self, rules: Any) -> None:
+        """Say so if a loaded agent is told rules that are new to it. A loop has no result."""
+        game = self.loaded_for
+        if game and rules != game.rules and (mismatch := self.mismatch(game.with_rules(rules))):
+            notice(mismatch)
+
+    def own_game(self, game: GameLike | None, rules: Any, content: Any) -> GameSpec:
+        """Its own game, but for whatever is given."""
+        if self.loaded_for:
+            return load_game(self.loaded_for, rules=rules, content=content)
+        if (game := game or self.game_name) is None:
+            raise InputError(
+                f"{self.name} was made for {self.environment}; name the function that makes that "
+                "game, as --game module:callable"
+            )
+        stored = self.stored.training
+        if content is None and stored.get("content") and "made_by" in stored:
+            raise InputError(f"{self.name} was made with {stored['made_by']}; give that --content")
+        if content is None and stored.get("content"):
+            content = stored["content"]
+        if rules is not None:
+            return load_game(game, rules=rules, content=content)
+        bound = getattr(game, "keywords", {})  # a functools.partial gives these itself
+        own = {name: each for name, each in self.stored.rules.items() if name not in bound}
+        try:
+            return load_game(game, rules=own, content=content)
+        except InputError as error:
+            raise InputError(f"cannot make the game of {self.name}: {error}") from error
+
+    def is_for(self, game: GameLike) -> bool:
+        """Whether `game` names its game, and leaves the rules open."""
+        if self.game_name:
+            return game == self.game_name
+        if isinstance(game, str):
+            return is_import(game) and not game.startswith(_OPENSPIEL)
+        return callable(game)
+
+
+def game_for(
+    agents: Iterable[object], game: GameLike | None = None, rules: Any = None, content: Any = None
+) -> GameSpec:
+    """The game to play: as it is given, and for the rest as the agents' files say.
+
+    A loaded game, or a name with parameters, gives the rules too. Shipped agents have no say.
+    """
+    origins = _origins(agents, game)
+    games = [each.own_game(game, rules, content) for each in origins]
+    if not games:
+        return load_game(DEFAULT if game is None else game, rules=rules, content=content)
+    if all(each == games[0] for each in games):
+        return games[0]
+    for each in games:  # a network that was trained across rules may know the others'
+        if not any(origin.mismatch(each) for origin in origins):
+            return each
+    other = next(origin for origin, own in zip(origins, games, strict=True) if own != games[0])
+    difference = other.mismatch(games[0]) or origins[0].mismatch(games[origins.index(other)])
+    raise InputError(
+        f"{origins[0].name} and {other.name} were made for different games or rules, so say "
+        f"which to play, with --game, --rules, --set or --content ({difference})"
+    )
+
+
+def game_name_for(agents: Iterable[object]) -> str:
+    """The game of the first agent that brings one, for reading rules that are given without."""
+    return next((each.game_name for each in _origins(agents, None) if each.game_name), DEFAULT)
+
+
+def mismatches(agents: Iterable[object], game: GameSpec) -> list[str]:
+    """A sentence for each agent that `game` or its rules are new to."""
+    players = players_of(game)
+    origins = (origin_of(agent, players) for agent in agents)
+    found = (origin.mismatch(game) for origin in origins if origin)
+    return list(dict.fromkeys(each for each in found if each))
+
+
+def _origins(agents: Iterable[object], game: GameLike | None) -> list[Origin]:
+    """Of the agents that have a say in what is played."""
+    if isinstance(game, GameSpec):
+        return []
+    players = players_of(load_game(game if isinstance(game, str) and game in GAMES else DEFAULT))
+    origins = (origin_of(agent, players) for agent in agents)
+    return [o for o in origins if o and not o.shipped and (game is None or o.is_for(game))]
+
+
+def origin_of(agent: object, players: Players) -> Origin | None:
+    """None if the agent does not say, or its file is bad, which loading it will explain."""
+    if not isinstance(agent, str | os.PathLike):
+        origin = getattr(agent, "_origin", None)
+        return origin if isinstance(origin, Origin) else None
+    network: PathLike | None = agent
+    if isinstance(agent, str):
+        if is_program(agent) or is_import(agent):
+            return None
+        network = players.narrowest_network(agent)
+    if network is None:
+        return None
+    with contextlib.suppress(ValueError, OSError, KeyError, TypeError, zipfile.BadZipFile):
+        if stored := _described(players.file_of(network)):
+            return Origin(os.fspath(agent), stored, network in players.shipped)
+    return None
+
+
+def _described(path: Path) -> Checkpoint | None:
+    if onnx_agent.is_onnx(path):
+        fields = onnx_agent.description_of(path)
+    elif path.suffix.lower() == ".zip":
+        with zipfile.ZipFile(path) as archive:
+            fields = dict(json.loads(archive.read("data"))).get("duwang")
+        if fields is None and path.name == OWN_NETWORK:  # then only its run says
+            run = checkpoints.described(path.with_name(checkpoints.FILE_NAME))
+            return run if run.training.get("own_network") else None
+    elif path.suffix != ".safetensors" and guides.is_guide(path):
+        fields = {"rules": {}} | read_mapping(path)
+    else:
+        return checkpoints.described(path)
+    if not isinstance(fields, Mapping):
+        return None
+    stored = Checkpoint(str(fields["environment"]), {}, dict(fields))
+    return stored if fields.get("rules", fields.get("options")) is not None else None
