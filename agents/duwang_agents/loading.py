@@ -97,7 +97,10 @@ def _from_file(name: PathLike, rest: str, players: Players) -> Any:
     if not strategy.is_strategy(path := file_of(name, players.game)):
         if guides.is_guide(path) and not rest:
             return guides.agent_from(path, players.game)
-        return players.of_checkpoint(checkpoint_of(name, players.game), rest)
+        checkpoint = checkpoint_of(name, players.game)
+        return players_of(players.game.for_stored(checkpoint.training)).make(
+            checkpoint.weights, rest
+        )
     if rest:
         raise InputError(f"{name} is a solved strategy, and {rest.lstrip('+')} needs a network")
     return strategy.agent_from(path, players.game)
@@ -137,7 +140,7 @@ def checkpoint_of(name: PathLike, game: GameLike = DEFAULT) -> checkpoints.Check
             "an agent's file is a checkpoint (.safetensors) or a Stable-Baselines3 model (.zip), "
             f"or is exported (.onnx); as a checkpoint, {error}"
         ) from None
-    if misfit := _misfit(checkpoint, players):
+    if misfit := _misfit(checkpoint, players_of(players.game.for_stored(checkpoint.training))):
         raise InputError(f"{path}: {misfit}")
     return checkpoint
 

@@ -7,7 +7,6 @@ import numpy as np
 
 from duwang_agents.checkpoints import Tensors
 from duwang_agents.sampling import PolicyAgent
-from duwang_env.core.arrays import checked_observations
 from duwang_env.core.spec import GameSpec
 
 Sizes = dict[str, tuple[int, int]]  # each layer's outputs and inputs
@@ -88,7 +87,7 @@ class NetworkAgent(PolicyAgent):
 
     def value(self, observations: np.ndarray) -> np.ndarray:
         """The reward that the mover still expects, with any shaping that its training had."""
-        seen = checked_observations(observations, self._game.observation_space.shape)
+        seen = self._game.checked_observations(observations)
         return self._forward(seen, NUMPY)[1] * self._reward_scale()
 
     def _reward_scale(self) -> float:

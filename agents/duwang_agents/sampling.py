@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from duwang_env.core.arrays import checked_masks, checked_observations
+from duwang_env.core.arrays import checked_masks
 from duwang_env.core.jit import kernel
 from duwang_env.core.spec import GameSpec
 
@@ -35,7 +35,7 @@ def pick(probabilities: np.ndarray, uniforms: np.ndarray) -> np.ndarray:
 
 
 def checked(game: GameSpec, observations: object, masks: object) -> tuple[np.ndarray, np.ndarray]:
-    seen = checked_observations(observations, game.observation_space.shape)
+    seen = game.checked_observations(observations)
     return seen, checked_masks(masks, len(seen), len(game.action_names))
 
 
