@@ -6,6 +6,7 @@ import pettingzoo
 from duwang_env import duwang_v0, kingdom_war_v0
 from duwang_env.core.errors import IllegalMoveError, InputError
 from duwang_env.core.extras import MissingExtraError
+from duwang_env.core.plugin import Plugin
 from duwang_env.registry import check_game, load_game
 from duwang_env.version import __version__
 
@@ -13,6 +14,7 @@ __all__ = [
     "IllegalMoveError",
     "InputError",
     "MissingExtraError",
+    "Plugin",
     "__version__",
     "check_game",
     "duwang_v0",

@@ -1,0 +1,38 @@
+"""All that Duwang adds to the tools."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from duwang_env import Plugin
+from duwang_env.core.nodes import Nodes
+from duwang_env.duwang.spec import DuwangSpec
+
+if TYPE_CHECKING:
+    from duwang_agents.players import Players
+    from duwang_training.lab.game_lab import GameLab
+    from duwang_training.ppo.learner import Learner
+
+
+class DuwangPlugin(Plugin[DuwangSpec]):
+    spec = DuwangSpec
+
+    def players(self) -> Players:
+        from duwang_agents.duwang.players import Players
+
+        return Players(self.game)
+
+    def learner(self) -> Learner:
+        from duwang_training.games.duwang.learner import Learner
+
+        return Learner(self.game)
+
+    def lab(self) -> GameLab:
+        from duwang_training.games.duwang.lab import Lab
+
+        return Lab(self.game)
+
+    def tree(self) -> Nodes:
+        from duwang_training.games.duwang.tree import root
+
+        return root(self.game)

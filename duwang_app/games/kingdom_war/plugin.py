@@ -1,0 +1,26 @@
+"""All that Kingdom War adds to the tools."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from duwang_env import Plugin
+from duwang_env.kingdom_war.spec import KingdomWarSpec
+
+if TYPE_CHECKING:
+    from duwang_agents.players import Players
+    from duwang_training.ppo.learner import Learner
+
+
+class KingdomWarPlugin(Plugin[KingdomWarSpec]):
+    spec = KingdomWarSpec
+
+    def players(self) -> Players:
+        from duwang_agents.kingdom_war.players import Players
+
+        return Players(self.game)
+
+    def learner(self) -> Learner:
+        from duwang_training.games.kingdom_war.learner import Learner
+
+        return Learner(self.game)
