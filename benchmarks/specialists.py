@@ -1,8 +1,8 @@
 """`master`, with no retraining, against agents that were each trained for one variant.
 
 The variants are drawn from its range, by a seed that comes from its own file, so they cannot have
-been known before its training ended. Each specialist takes about 5 minutes on one core. The script
-can be stopped and run again.
+been known before its training ended. Each specialist takes a few minutes on one core. The
+script can be stopped and run again.
 """
 
 import argparse
@@ -21,7 +21,6 @@ from duwang_agents.duwang.rule_range import RuleRange
 from duwang_agents.loading import checkpoint_of, file_of
 from duwang_env.duwang_v0 import Rules
 from duwang_training import match
-from releases import FIRST_RECIPE, environment_of
 
 VARIANTS, STEPS, GAMES = 6, 18_000_000, 6000
 
@@ -36,13 +35,12 @@ def drawn(seed: int, count: int = VARIANTS) -> list[Rules]:
     return list(variants)
 
 
-def specialist(rules: Rules, folder: Path, environment: dict[str, str]) -> Path:
+def specialist(rules: Rules, folder: Path) -> Path:
     (file := folder.with_suffix(".json")).write_text(json.dumps(rules.changes()))
     options = ["--rules", file, "--steps", STEPS, "--threads", 1, "--setting", "evaluations=1"]
-    options += ["--out", folder, *["--resume"] * folder.exists()]
+    options += ["--out", folder, "--resume"] if folder.exists() else ["--out", folder]
     command = [sys.executable, "-m", "duwang_app", "train", *map(str, options)]
-    place = os.environ | environment
-    subprocess.run(command, env=place, cwd=folder.parent, check=True, stdout=sys.stderr)
+    subprocess.run(command, cwd=folder.parent, check=True, stdout=sys.stderr)
     return folder
 
 
@@ -51,10 +49,10 @@ def main() -> None:
     parser.add_argument("--work", type=Path, default=Path("runs/specialists"), metavar="FOLDER")
     digest = hashlib.sha256(file_of("master").read_bytes()).hexdigest()[:12]
     (work := parser.parse_args().work.resolve() / digest).mkdir(parents=True, exist_ok=True)
-    variants, old = drawn(int(digest, 16)), environment_of(FIRST_RECIPE, work / "code")
+    variants = drawn(int(digest, 16))
     folders = [work / f"variant-{number}" for number in range(VARIANTS)]
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        trained = list(pool.map(specialist, variants, folders, [old] * VARIANTS))
+        trained = list(pool.map(specialist, variants, folders))
     print("| variant | `master` wins | `champion` wins | truncated |\n|---|---|---|---|")
     for rules, opponent in zip(variants, trained, strict=True):
         ours, theirs = (

@@ -152,8 +152,7 @@ def pettingzoo_leduc() -> float:
 
 
 def kingdom_war_and_holdem() -> list[float]:
-    """They alternate five times a second, since a shared host's speed drifts within seconds. It
-    runs under the first release too."""
+    """They alternate five times a second, since a shared host's speed drifts within seconds."""
     plays = [_random_games(name) for name in ("duwang/kingdom_war-v0", "classic/texas_holdem-v4")]
     rounds = [[_rate(play, 0.2) for play in plays] for _ in range(75)]
     return [mean(rates) for rates in zip(*rounds, strict=True)]
@@ -197,30 +196,9 @@ def kingdom_war_megabytes(games: int) -> tuple[float, float]:
             seen, _, terminated, truncated, _ = env.last()
             over = terminated or truncated
             env.step(None if over else chooser.choice(seen["action_mask"].nonzero()[0]))
-        peaks += [_peak_megabytes()] * (number in (games // 10, games))
+        if number in (games // 10, games):
+            peaks.append(_peak_megabytes())
     return peaks[0], peaks[1]
-
-
-def kingdom_war_training(updates: int) -> float:
-    """Steps a CPU second from the end of the first update to the end of the last, which leaves
-    out starting up and the evaluations. It runs under the first release too."""
-    from unittest import mock
-
-    from sb3_contrib import MaskablePPO
-
-    from duwang_training.kingdom_war import Settings, train
-
-    update, ends = MaskablePPO.train, list[float]()
-
-    def timed(model: MaskablePPO) -> None:
-        update(model)
-        ends.append(time.process_time())
-
-    settings = Settings(evaluations=1, evaluation_deals=2)
-    rollout = settings.games * settings.rollout_steps
-    with tempfile.TemporaryDirectory() as folder, mock.patch.object(MaskablePPO, "train", timed):
-        train(folder, steps=updates * rollout, settings=settings, threads=1)
-    return (len(ends) - 1) * rollout / (ends[-1] - ends[0])
 
 
 def default_ppo() -> float:
@@ -243,14 +221,16 @@ def _train(**options: Any) -> Any:
         return train(folder, **options)
 
 
-def self_play(seconds: int = 6) -> float:
+def self_play(seconds: int = 6, game: str = "duwang") -> float:
     """The default settings, but for the evaluations, which the peer does not make either."""
-    from duwang_training import Settings
-
-    settings = Settings(evaluations=1, evaluation_deals=2)
-    _train(steps=1, settings=settings)
-    result = _train(minutes=seconds / 60, settings=settings)
+    settings = {"evaluations": 1, "evaluation_deals": 2}
+    _train(game=game, steps=1, settings=settings)
+    result = _train(game=game, minutes=seconds / 60, settings=settings)
     return result.steps / result.seconds
+
+
+def kingdom_war_training(seconds: int) -> float:
+    return self_play(seconds, "kingdom-war")
 
 
 def training_megabytes() -> float:
@@ -393,8 +373,7 @@ def first_everything() -> float:
 if __name__ == "__main__":
     name, cores, *arguments = sys.argv[1:]
     if hasattr(os, "sched_setaffinity"):
-        first = int(os.environ.get("FIRST_CORE", 0))
-        os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[first : first + int(cores)])
+        os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[: int(cores)])
     os.environ.update(OMP_NUM_THREADS=cores, OPENBLAS_NUM_THREADS=cores, JAX_PLATFORMS="cpu")
     workloads = vars(other_games) | vars(programs) | vars(solving) | globals()
     print(json.dumps(workloads[name](*map(int, arguments))))
