@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+from collections.abc import Sequence
 from dataclasses import InitVar, dataclass
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -24,6 +25,7 @@ class Result(Printable):
 
     seed: int
     rules: Any = None  # the game's
+    mismatches: Sequence[str] = ()  # a sentence for each agent that was made for other rules
     if TYPE_CHECKING:
         game: GameSpec
     else:  # not a field, so that `dataclasses.asdict` gives plain data
@@ -32,7 +34,7 @@ class Result(Printable):
     def __post_init__(self, game: Any = None) -> None:  # noqa: RUF033
         if self.rules is not None and self.rules != game.rules:
             game = game.with_rules(self.rules)
-        vars(self).update(game=game, rules=game.rules)
+        vars(self).update(game=game, rules=game.rules, mismatches=tuple(self.mismatches))
 
     def to_dict(self) -> dict[str, Any]:
         """The result as JSON-ready data."""
