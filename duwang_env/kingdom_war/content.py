@@ -15,7 +15,7 @@ import msgspec
 
 from duwang_env.core.errors import InputError, one_of, unknown, whole_number
 from duwang_env.core.files import PathLike, check_format, convert, read_mapping
-from duwang_env.kingdom_war import content_modules
+from duwang_env.kingdom_war import content_modules, packing
 from duwang_env.kingdom_war.definitions import (
     LASTING,
     MODIFIERS,
@@ -132,7 +132,7 @@ class Content:
     ) -> None:
         self.kinds, self._skill_book = dict(kinds), dict(skill_book)
         self._commands, self._command_table = dict(commands or {}), dict[str, str]()
-        self._module: content_modules.Packed | None = None
+        self._module: packing.Packed | None = None
         added = self._added_kingdoms(data.get("kingdoms", {}))
         self.kingdoms = (*KINGDOMS, *added)
         _check_count(len(data["generals"]))
@@ -292,13 +292,14 @@ class Content:
             if name.isidentifier() and not os.path.exists(name):
                 raise InputError(f"content {name} is no file or module, nor {' or '.join(ROSTERS)}")
             return cls.standard().extended(source)
-        found = content_modules.run(path, name).get("content")
-        if not isinstance(found, Content):
-            raise InputError(f"{path} must set content = Content.standard().extended(...)")
-        if found._is_data:
-            return found
-        own = found._own_parts()
-        return _unpacked(content_modules.pack(path, own, _functions(own), _shipped(found)))
+        with content_modules.own_imports(path, name):
+            found = content_modules.run(path, name).get("content")
+            if not isinstance(found, Content):
+                raise InputError(f"{path} must set content = Content.standard().extended(...)")
+            if found._is_data:
+                return found
+            packed = packing.pack(path, found._own_parts(), _shipped(found))
+        return _unpacked(packed)
 
     def extended(
         self,
@@ -379,7 +380,7 @@ class Content:
 
     def _packed_like(self, parent: "Content") -> Self:
         """A module's code can still be sent to workers after a change of data alone."""
-        if parent._module and parent._own_parts()[1:] == self._own_parts()[1:]:
+        if parent._module and self._has_code_of(parent):
             self._module = parent._module
         return self
 
@@ -410,6 +411,11 @@ class Content:
     def _is_data(self) -> bool:
         """Whether it has no code but ours."""
         return not any(self._own_parts()[1:])
+
+    def _has_code_of(self, other: "Content") -> bool:
+        if self._module and other._module:
+            return self._module == other._module
+        return self._own_parts()[1:] == other._own_parts()[1:]
 
     def _own_parts(self) -> tuple[Any, list[CardKind], list[Skill], list[CommandEffect]]:
         """Its data, and the code that is not ours."""
@@ -497,12 +503,8 @@ def _shipped(own: Content) -> list[object]:
     return [own, ours, Content.classic(), *ours.kinds.values(), *ours._skill_book.values()]
 
 
-def _functions(parts: tuple[Any, ...]) -> list[Any]:
-    return [function for code in parts[1:] for each in code for function in functions_of(each)]
-
-
 @functools.lru_cache(maxsize=16)
-def _unpacked(module: content_modules.Packed, data: str | None = None) -> Content:
+def _unpacked(module: packing.Packed, data: str | None = None) -> Content:
     """A module's content, or with other `data`. A worker opens each once."""
     if data is not None:
         whole = _unpacked(module)

@@ -1,43 +1,20 @@
-"""Content that is a Python module: running it, and packing its code for workers."""
+"""Content that is a Python module: finding it, and running it with the files beside it."""
 
-import hashlib
+import contextlib
 import importlib.util
-import io
-import marshal
-import pickle
+import pkgutil
 import sys
 import sysconfig
 import traceback
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator
 from pathlib import Path
-from types import CodeType, ModuleType
-from typing import Any, NamedTuple
-
-import cloudpickle
+from types import ModuleType
+from typing import Any
 
 from duwang_env.core.errors import InputError
 
 _MODULE = "kingdom_war_content"
 _OURS = ("duwang_env", "duwang_agents", "duwang_training", "duwang_app")
-
-
-class Packed(NamedTuple):
-    """Functions by value, with all that they refer to, so that a worker needs none of the files."""
-
-    name: str  # the file's, and a digest of the source, which stored results are marked with
-    data: bytes
-
-    @property
-    def digest(self) -> str:
-        """It changes with anything that could change a game, such as a number read from a file."""
-        return hashlib.sha256(self.data).hexdigest()
-
-    def open(self, shipped: Sequence[object]) -> Any:
-        class Unpickler(pickle.Unpickler):
-            def persistent_load(self, place: int) -> object:
-                return shipped[place]
-
-        return Unpickler(io.BytesIO(self.data)).load()
 
 
 def find(name: str) -> Path | None:
@@ -55,17 +32,60 @@ def find(name: str) -> Path | None:
     return Path(found.origin) if found and found.origin and found.origin.endswith(".py") else None
 
 
+def users_modules() -> dict[str, ModuleType]:
+    """Those that are imported now, and are neither ours nor installed."""
+    libraries = tuple(map(sysconfig.get_path, ("stdlib", "platstdlib", "purelib", "platlib")))
+    found = {}
+    for name, module in list(sys.modules.items()):
+        if type(module) is not ModuleType or name != module.__name__:
+            continue
+        if file := vars(module).get("__file__"):
+            place = file if file.endswith(".py") else ""
+        else:  # a folder with no __init__.py
+            place = next(iter(vars(module).get("__path__", ())), "")
+        installed = "site-packages" in place or place.startswith(libraries)
+        if place and not installed and name.partition(".")[0] not in _OURS:
+            found[name] = module
+    return found
+
+
+@contextlib.contextmanager
+def own_imports(path: Path, name: str) -> Iterator[None]:
+    """Let the module import the files beside it afresh, and leave none of them imported.
+
+    Python keeps one module of each name, so two versions of a helper would be taken for one.
+    """
+    folder = path.resolve().parent
+    beside = {each.name for each in pkgutil.iter_modules([str(folder)])}
+    beside |= {each.name for each in folder.glob("*/")}
+    if not name.lower().endswith(".py"):
+        beside.add(name.partition(".")[0])
+    earlier, search_path, no_bytecode = users_modules(), list(sys.path), sys.dont_write_bytecode
+    for each in earlier:
+        if each.partition(".")[0] in beside:
+            del sys.modules[each]
+    sys.path.insert(0, str(folder))
+    sys.dont_write_bytecode = True  # a .pyc is taken as current after an edit in the same second
+    importlib.invalidate_caches()
+    try:
+        yield
+    finally:
+        for each in users_modules():
+            del sys.modules[each]
+        sys.modules.update(earlier)
+        sys.path[:], sys.dont_write_bytecode = search_path, no_bytecode
+
+
 def run(path: Path, name: str) -> dict[str, Any]:
-    """The names that the file found by `name` sets. It may import the files beside it."""
+    """The names that the file found by `name` sets."""
     try:
         source = path.read_bytes()
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
-    module, folder = ModuleType(_MODULE), str(path.resolve().parent)
+    module, outer = ModuleType(_MODULE), sys.modules.get(_MODULE)  # one may load another
     module.__file__, sys.modules[_MODULE] = str(path), module  # dataclasses look for it there
     if not name.lower().endswith(".py"):  # for its relative imports
         module.__package__ = name.rpartition(".")[0]
-    sys.path.append(folder)
     try:
         exec(compile(source, str(path), "exec", dont_inherit=True), vars(module))
     except (Exception, SystemExit) as error:
@@ -74,55 +94,7 @@ def run(path: Path, name: str) -> dict[str, Any]:
         cause = error if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
         raise InputError(f"{path}{lines[-1] if lines else ''}: {cause}") from error
     finally:
-        sys.path.remove(folder)
         del sys.modules[_MODULE]
+        if outer:
+            sys.modules[_MODULE] = outer
     return vars(module)
-
-
-def _is_users(file: str | None) -> bool:
-    libraries = map(sysconfig.get_path, ("stdlib", "platstdlib", "purelib", "platlib"))
-    if not (file and file.endswith(".py")) or "site-packages" in file:
-        return False
-    return not file.startswith((*libraries, str(Path(__file__).parent)))
-
-
-def pack(path: Path, parts: object, functions: Iterable[Any], shipped: Sequence[object]) -> Packed:
-    """Modules of the user's own go by value, and installed ones and ours by name."""
-    places = {id(each): place for place, each in enumerate(shipped)}
-
-    class Pickler(cloudpickle.Pickler):
-        def persistent_id(self, thing: object) -> int | None:
-            return places.get(id(thing))
-
-        def reducer_override(self, thing: object) -> Any:
-            # cloudpickle would drop the file's name, which an error must give. Later versions of
-            # marshal's format depend on reference counts, and so would change the digest.
-            if isinstance(thing, CodeType):
-                return marshal.loads, (marshal.dumps(thing, 2),)
-            return super().reducer_override(thing)
-
-    already = cloudpickle.list_registry_pickle_by_value()
-    own = [
-        module
-        for name, module in list(sys.modules.items())
-        if type(module) is ModuleType
-        and name == module.__name__
-        and name.partition(".")[0] not in _OURS
-        and name not in already
-        and _is_users(vars(module).get("__file__"))
-    ]
-    for module in own:
-        cloudpickle.register_pickle_by_value(module)
-    try:
-        Pickler(data := io.BytesIO()).dump(parts)
-    except Exception as error:
-        raise InputError(
-            f"{path}: its skills hold something that cannot be pickled: {error}"
-        ) from error
-    finally:
-        for module in own:
-            cloudpickle.unregister_pickle_by_value(module)
-    files = {each.__code__.co_filename for each in functions if hasattr(each, "__code__")}
-    sources = {Path(each).read_bytes() for each in (path, *filter(_is_users, files))}
-    digest = hashlib.sha256(b"".join(sorted(sources))).hexdigest()[:12]
-    return Packed(f"{path.name} {digest}", data.getvalue())

@@ -13,6 +13,7 @@ from duwang_env.kingdom_war.content import Content
 from duwang_env.kingdom_war.definitions import Card, CardKind, General, Skill
 from duwang_env.kingdom_war.engine.table import Table
 from duwang_env.kingdom_war.options import Options
+from duwang_env.kingdom_war.packing import IMPORTED
 
 _SHARED = (Card, CardKind, General, Skill, Content, Options, type, ModuleType, FunctionType)
 _CONSTANTS = (str, bytes, int, float, range, type(None), enum.Enum, BuiltinFunctionType)
@@ -105,6 +106,7 @@ def _parts(thing: Any) -> list[Any] | None:
         names = set(_names(thing.__code__))
         used = [thing.__globals__[name] for name in names & thing.__globals__.keys()]
         used += [*_captured(thing), *vars(thing).values()]
+        used += thing.__globals__.get(IMPORTED, {}).values()
         spaces = [s for s in used if isinstance(s, type | ModuleType) and not _is_ours(s)]
         return used + [getattr(space, name, None) for space in spaces for name in names]
     if isinstance(thing, tuple | frozenset):

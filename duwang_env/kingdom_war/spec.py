@@ -52,8 +52,11 @@ class KingdomWarSpec(GameSpec):
         return game
 
     def with_content(self, content: Any) -> Self:
-        from_file = isinstance(content, str | os.PathLike)
-        return type(self)(self.rules, Content.load(content) if from_file else content)
+        if isinstance(content, str | os.PathLike):
+            content = Content.load(content)
+        elif isinstance(content, Mapping):  # as `setup` stores it
+            content = Content.standard()._with_only(content)
+        return type(self)(self.rules, content)
 
     def changes(self) -> dict[str, Any]:
         return self.rules.changes()
@@ -63,8 +66,10 @@ class KingdomWarSpec(GameSpec):
 
     def setup(self) -> dict[str, Any]:
         content = None if self.content is Content.standard() else self.content.to_dict()
-        made_by = {"made_by": self.content._module.name} if self.content._module else {}
-        return {"options": dataclasses.asdict(self.rules), "content": content} | made_by
+        setup: dict[str, Any] = {"options": dataclasses.asdict(self.rules), "content": content}
+        if not self.content._is_data:
+            setup["made_by"] = module.name if (module := self.content._module) else "a script"
+        return setup
 
     def restored(self, setup: Mapping[str, Any]) -> Self:
         if setup.get("content") != self.setup()["content"]:
@@ -72,9 +77,11 @@ class KingdomWarSpec(GameSpec):
         return self.with_rules(setup.get("options", {}))
 
     def fingerprint(self) -> str | None:
-        if module := self.content._module:
-            return f"{self.environment} {self.setup()} {module.digest}"
         return f"{self.environment} {self.setup()}" if self.content._is_data else None
+
+    @property
+    def portable(self) -> bool:
+        return bool(self.content._module) or self.content._is_data
 
     @property
     def layout(self) -> str:
@@ -85,6 +92,16 @@ class KingdomWarSpec(GameSpec):
     def wins(self, returns: np.ndarray) -> np.ndarray:
         """A seat wins with its faction, alive or dead."""
         return returns > 0
+
+    def rated(self, returns: np.ndarray) -> np.ndarray:
+        """A draw counts as a loss, so that stalling is not rated above playing to win."""
+        return np.where(self.wins(returns), 1.0, -1.0)
+
+    def __eq__(self, other: object) -> bool:
+        same_code = isinstance(other, KingdomWarSpec) and self.content._has_code_of(other.content)
+        return same_code and super().__eq__(other)
+
+    __hash__ = GameSpec.__hash__
 
 
 class KingdomWarObject(GameObject):

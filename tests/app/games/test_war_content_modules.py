@@ -38,14 +38,12 @@ def write(tmp_path):
     """It makes a module that imports its skill from the file beside it."""
 
     def module(amount=1, damage="AMOUNT"):
-        sys.modules.pop("war_skills", None)
         (folder := tmp_path / f"{len(list(tmp_path.iterdir()))}").mkdir()
         (folder / "war_skills.py").write_text(SKILLS.format(amount=amount, damage=damage), "utf-8")
         (path := folder / "mine.py").write_text(MODULE.format(sibling="war_skills"), "utf-8")
         return path
 
-    yield module
-    sys.modules.pop("war_skills", None)
+    return module
 
 
 def test_a_record_of_a_module_replays_only_once_the_module_is_named(write, tmp_path):
@@ -74,14 +72,6 @@ def test_a_module_can_be_named_within_its_package(write, monkeypatch):
     path.write_text(MODULE.format(sibling=".war_skills"), "utf-8")
     monkeypatch.syspath_prepend(path.parent.rename(path.parent.with_name("war_pack")).parent)
     assert "skill_smite" in load_game("kingdom-war", content="war_pack.mine").action_names
-
-
-def test_an_edit_beside_the_module_changes_the_fingerprint(write):
-    games = [load_game("kingdom-war", content=write(amount)) for amount in (1, 2)]
-    assert games[0].fingerprint() != games[1].fingerprint() and games[0] != games[1]
-    plain = load_game("kingdom-war", content=games[0].content.with_plain("cao_cao"))
-    assert plain.fingerprint() not in (None, games[0].fingerprint())
-    assert pickle.loads(pickle.dumps(plain)).fingerprint() == plain.fingerprint()
 
 
 def test_a_modules_skill_may_refer_to_its_content_however_the_file_was_saved(tmp_path):
