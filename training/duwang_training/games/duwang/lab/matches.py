@@ -9,7 +9,7 @@ import numpy as np
 from duwang_agents import load
 from duwang_env.core.seeds import derive
 from duwang_env.core.spec import GameSpec
-from duwang_training.arena.schedule import Schedule, match_lineups
+from duwang_training.arena.schedule import Schedule, each_seat
 from duwang_training.arena.scoring import played_score, score
 from duwang_training.games.duwang.figures import describe_play
 from duwang_training.games.duwang.lab.choices import ChoiceCounts, describe_choices
@@ -32,7 +32,7 @@ def self_play(
     """Twice as many games as `deals`. Unless `mirrored`, each has cards of its own."""
     counts = ExampleGames() if examples else ChoiceCounts()
     agents = [agent_of(network, game) for _ in range(1 + mirrored)]
-    schedule = Schedule(game, seed, match_lineups(2) if mirrored else ((0, 0),) * 2, mirrored)
+    schedule = Schedule(game, seed, each_seat(2) if mirrored else ((0, 0),) * 2, mirrored)
     result = score(game, schedule.play(agents, deals, counts))
     found: dict[str, Any] = {
         "first_player_win_rate": Figure(SHARE, result.first_player_win_rate),
