@@ -1,6 +1,6 @@
 """What the games' PettingZoo and Gymnasium environments have in common."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Generic, TypeVar
 
 import gymnasium
@@ -9,7 +9,7 @@ from gymnasium import spaces
 from pettingzoo import AECEnv
 
 from duwang_env.core.driver import AgentDriver
-from duwang_env.core.errors import InputError, unknown
+from duwang_env.core.errors import InputError, shown, unknown
 from duwang_env.core.spec import GameSpec
 
 NOT_RESET = "call reset() first"
@@ -19,6 +19,19 @@ G = TypeVar("G")
 
 class ResetNeededError(gymnasium.error.ResetNeeded, InputError):
     """The environment has no game in play."""
+
+
+def reset_options(options: object, known: Sequence[str] = ()) -> Mapping[str, Any]:
+    """The `options` of a reset, which may hold only the `known` keys."""
+    if options is None:
+        return {}
+    if not isinstance(options, Mapping):
+        raise InputError(f"options must be a dict, not {shown(options)}")
+    for key, value in options.items():
+        is_api_test = key == "options" and isinstance(value, int)  # PettingZoo's passes this
+        if key not in known and not is_api_test:
+            raise unknown("option of reset", key, known)
+    return options
 
 
 class SingleGameEnv(Generic[G]):

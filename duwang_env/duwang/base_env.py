@@ -1,10 +1,8 @@
 """What the two single-game environments share: a game, its options and its rendering."""
 
-from collections.abc import Mapping
 from typing import Any
 
-from duwang_env.core.envs import SingleGameEnv
-from duwang_env.core.errors import InputError
+from duwang_env.core.envs import SingleGameEnv, reset_options
 from duwang_env.duwang import rendering
 from duwang_env.duwang.game import Game
 from duwang_env.duwang.game_batch import forfeits_on
@@ -22,11 +20,8 @@ class DuwangBaseEnv(SingleGameEnv[Game]):
         self._forfeits = forfeits_on(illegal)
 
     def _deal(self, previous: Game | None, seed: int | None, options: object) -> Game:
-        options = {} if options is None else options
-        if not isinstance(options, Mapping):
-            raise InputError(f"options must be a dict, not {options!r}")
-        # Other keys are ignored, as PettingZoo's contract requires.
-        position, draws = options.get("position"), options.get("draws")
+        given = reset_options(options, ("position", "draws"))
+        position, draws = given.get("position"), given.get("draws")
         draws = () if draws is None else draws
         if seed is None and previous is not None:
             return previous._next_deal(position, draws)

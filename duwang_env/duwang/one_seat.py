@@ -83,7 +83,8 @@ class OneSeatEnv(DuwangBaseEnv, HasOpponent, gymnasium.Env):
         if outcome is None:
             return observation, 0.0, False, False, info
         if outcome.winner is None:
-            return observation, 0.0, False, True, info
+            # A draw is final. Were it only truncated, a learner would add its critic's value.
+            return observation, 0.0, True, True, info
         return observation, 1.0 if outcome.winner == self._seat else -1.0, True, False, info
 
     def action_masks(self) -> np.ndarray:

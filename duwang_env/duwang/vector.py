@@ -108,7 +108,8 @@ class OneSeatVectorEnv(HasOpponent, VectorEnv):
                 array[:] = saved
             raise
         observations, infos = self._look()
-        return observations, rewards, over & ~truncated, truncated, infos | finals
+        # A game at the turn limit is terminated too: its draw is final, as in `OneSeatEnv`.
+        return observations, rewards, over.copy(), truncated, infos | finals
 
     def action_masks(self) -> np.ndarray:
         if self._masks is None:

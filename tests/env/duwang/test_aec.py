@@ -94,3 +94,11 @@ def test_pictures_show_the_viewers_hand_and_not_the_other():
 def test_human_mode_prints_after_every_move(capsys):
     started(render_mode="human").step(12)
     assert capsys.readouterr().out.count("Turn 1") == 2
+
+
+@pytest.mark.parametrize("make", [duwang_v0.env, lambda: gymnasium.make("duwang_env:Duwang-v0")])
+def test_an_unknown_option_of_reset_is_an_error(make):
+    with pytest.raises(InputError, match="'positon'; the nearest known one is 'position'"):
+        make().reset(options={"positon": POSITION})
+    with pytest.raises(InputError, match="unknown option of reset 'options'"):
+        make().reset(options={"options": {"position": POSITION}})

@@ -122,3 +122,27 @@ def test_an_opponents_illegal_move_is_named_and_changes_nothing(make):
         env.step(action)
     cheat.honest = True
     np.testing.assert_array_equal(env.step(action)[0], twin.step(action)[0])
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda rules: gymnasium.make("duwang_env:Duwang-v0", rules=rules),
+        lambda rules: sb3_env(2, rules=rules),
+    ],
+)
+def test_stock_ppo_adds_no_value_to_a_draw_at_the_turn_limit(make):
+    stalled = make(Rules(max_turns=1, start_hp=99))
+    model = MaskablePPO("MlpPolicy", stalled, n_steps=32, batch_size=32, n_epochs=1, seed=0)
+    steps = model.learn(32).rollout_buffer
+    assert steps.episode_starts.sum() > 4 and not steps.rewards.any()
+
+
+def test_the_vector_env_terminates_a_game_at_the_turn_limit():
+    envs = gymnasium.make_vec("duwang_env:Duwang-v0", 8, rules=Rules(max_turns=1, start_hp=99))
+    info, ended = envs.reset(seed=0)[1], 0
+    for _ in range(8):
+        _, _, terminated, truncated, info = envs.step(info["action_mask"].argmax(axis=1))
+        assert np.array_equal(terminated, truncated)
+        ended += terminated.sum()
+    assert ended

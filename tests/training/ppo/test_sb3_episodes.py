@@ -45,14 +45,14 @@ def test_episode_totals_agree_across_all_interfaces(seed, seat):
 
 
 @pytest.mark.parametrize("seat", [0, 1])
-def test_sb3_bootstraps_from_the_learners_own_observation(seat):
+def test_the_last_observation_is_the_learners_own(seat):
     vec, ended = sb3_env(16, seat=seat, seed=0, rules=Rules(max_turns=2, start_hp=99)), []
     vec.reset()
     for _ in range(10):
         _, rewards, dones, infos = vec.step(get_action_masks(vec).argmax(axis=1))
         assert not rewards.any()
         ended += [info for info, done in zip(infos, dones, strict=True) if done]
-    assert ended and all(info["TimeLimit.truncated"] for info in ended)
+    assert ended and not any(info["TimeLimit.truncated"] for info in ended)
     assert {field(info["terminal_observation"], "seat")[0] for info in ended} == {seat}
 
 

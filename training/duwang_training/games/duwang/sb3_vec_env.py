@@ -44,15 +44,14 @@ class DuwangVecEnv(NativeVecEnv):
         return observations
 
     def step_wait(self) -> VecEnvStepReturn:
-        observations, rewards, terminated, truncated, extra = self._games.step(self._actions)
+        observations, rewards, dones, _, extra = self._games.step(self._actions)
         self._lengths += 1
-        dones = terminated | truncated
         infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
         elapsed = time.monotonic() - self._created
         for row in np.flatnonzero(dones).tolist():
             infos[row] = {
                 "terminal_observation": extra["final_obs"][row],
-                "TimeLimit.truncated": bool(truncated[row]),
+                "TimeLimit.truncated": False,  # the turn limit is a draw, with no value to add
                 "episode": {"r": float(rewards[row]), "l": int(self._lengths[row]), "t": elapsed},
             }
         self._lengths[dones] = 0
