@@ -1,5 +1,7 @@
 """Optional dependencies."""
 
+import os
+import sys
 from importlib.util import find_spec
 
 _MODULES = {
@@ -21,3 +23,6 @@ def require(extra: str) -> None:
             raise MissingExtraError(
                 f'{module} is missing; in a clone of the project, run: pip install ".[{extra}]"'
             )
+    if extra == "train" and "torch" not in sys.modules:
+        # torch reads this as it loads. By default its idle threads spin, and starve other runs.
+        os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
