@@ -78,9 +78,10 @@ def check(game: GameSpec, deals: int, seed: int) -> None:
     rule = "a seed must repeat a game: take all chance from reset's seed, and share no state"
     _expect(first == again, game, rule)
     twins = [game.with_rules(json.loads(json.dumps(game.changes())))]
-    if game.fingerprint() is not None:
+    if game.portable:
         twins.append(pickle.loads(pickle.dumps(game)))
     for twin in twins:
+        twin = twin.for_stored(game.setup())
         same = twin == game and twin.fingerprint() == game.fingerprint()
         alike = same and _transcripts(twin, seed, numbers[:1]) == first[:1]
         _expect(alike, game, "a game made again from its rules must play the same")

@@ -46,8 +46,11 @@ class GameObject(ABC):
 
 
 class ObjectBatch(GameBatch):
-    """A forfeit ends a game of two seats. At a larger table the others must be able to finish,
-    so the seat is played on at random. Either way it gets the lowest reward."""
+    """A seat that forfeits gets the lowest reward, and so do its partners in a cooperative game.
+
+    That ends a game of two seats whose range of rewards is stated. Otherwise the seat is played on
+    at random: at a larger table the others must be able to finish, and without a stated range
+    only the game's end shows how much the seat stood to lose."""
 
     def __init__(self, game: GameSpec, size: int, make: Callable[[], GameObject]) -> None:
         self.game, self.objects = game, [make() for _ in range(size)]
@@ -70,7 +73,10 @@ class ObjectBatch(GameBatch):
         return self._movers[rows]
 
     def observe(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        observations = np.empty((len(rows), *self.game.observation_space.shape), np.float32)
+        return self._observed(rows, self.game.observation_space.shape)
+
+    def _observed(self, rows: np.ndarray, shape: tuple[int, ...]) -> tuple[np.ndarray, np.ndarray]:
+        observations = np.empty((len(rows), *shape), np.float32)
         masks = np.empty((len(rows), len(self.game.action_names)), np.int8)
         for index, row in enumerate(rows.tolist()):
             observations[index], masks[index] = self.objects[row].observe()
@@ -89,7 +95,7 @@ class ObjectBatch(GameBatch):
             self._movers[row] = self._after_forfeit(row) if row in self._stand_ins else game.mover
 
     def _after_forfeit(self, row: int) -> int:
-        if self.game.seats == 2:
+        if self.game.seats == 2 and self.game.range_is_stated:
             return NO_MOVER
         game = self.objects[row]
         while game.mover != NO_MOVER and self._forfeited[row, game.mover]:
@@ -101,11 +107,16 @@ class ObjectBatch(GameBatch):
         returns = np.array(earned, float).reshape(len(rows), self.game.seats)
         if self._stand_ins:
             (low, high), forfeited = self.game.reward_range, self._forfeited[rows]
-            if self.game.seats == 2:
-                returns[forfeited[:, ::-1]] = high
+            if self.game.seats == 2 and self.game.range_is_stated:
+                returns[forfeited.any(axis=1)] = low  # what was earned so far does not count
             # The range of a user's game may be a guess, and a forfeit must still come last.
             lowest = np.minimum(returns.min(axis=1, keepdims=True), low)
-            returns = np.where(forfeited, low if self.game.seats == 2 else lowest, returns)
+            if self.game.cooperative:
+                forfeited = forfeited.any(axis=1, keepdims=True)
+            elif self.game.seats == 2:
+                highest = np.maximum(returns.max(axis=1, keepdims=True), high)
+                returns = np.where(forfeited[:, ::-1], highest, returns)
+            returns = np.where(forfeited, lowest, returns)
         return returns
 
     def truncated(self, rows: np.ndarray) -> np.ndarray:

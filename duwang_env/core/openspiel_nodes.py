@@ -39,7 +39,7 @@ class OpenSpielNodes(Nodes):
 
     @property
     def how_to_shrink(self) -> str:  # type: ignore[override]
-        fields = ", ".join(self._spec.game.get_type().parameter_specification)
+        fields = ", ".join(self._spec.loaded.get_type().parameter_specification)
         return f"Its parameters, for --set, are {fields}" if fields else "It has no parameters"
 
     def children(self, rows: np.ndarray, branches: np.ndarray) -> tuple[Self, np.ndarray]:
@@ -59,7 +59,9 @@ class OpenSpielNodes(Nodes):
     def observe(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         states = [self._states[row] for row in rows]
         masks = np.array([state.legal_actions_mask() for state in states], np.int8)
-        return np.array([self._spec.tensor(state) for state in states]), masks
+        movers = self.movers[rows]
+        seen = np.array(list(map(self._spec.tensor, states, movers.tolist())))
+        return self._spec.finished(seen, movers), masks
 
     def describe(self, row: int) -> str:
         return " ".join(self._states[row].information_state_string().split()) or "The first move"

@@ -1,56 +1,42 @@
-"""Any turn-based PettingZoo AEC environment with discrete actions, as a game."""
+"""Any PettingZoo AEC environment with discrete actions, as a game."""
 
-import functools
+import inspect
 import json
+import math
+import re
 from collections.abc import Callable, Mapping
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import numpy as np
 from gymnasium import spaces
 from pettingzoo import AECEnv, ParallelEnv
 
-from duwang_env.core.errors import InputError
-from duwang_env.core.objects import GameObject, ObjectBatch
-from duwang_env.core.spec import NO_MOVER, GameSpec, play_at_random
-from duwang_env.core.user_code import describe
+from duwang_env.core.adapted import AdaptedObject, AdaptedSpec, blames_the_game
+from duwang_env.core.errors import InputError, shown
+from duwang_env.core.spec import NO_MOVER
 
 MAX_MOVES = 10_000  # a longer game is truncated, so that two stubborn agents cannot hang a match
-_SAMPLE_GAMES = 32
-_MASK = "action_mask"
-F = TypeVar("F", bound=Callable[..., Any])
+_MASK, _SB3_MASK = "action_mask", "action_masks"
+_LIKE_A_MASK = re.compile("masks?|(legal|valid|avail|available)_?(move|action|mask)s?(_mask)?")
 
 
-def _blames_the_game(method: F) -> F:
-    """Whatever the environment raises is bad input, and is never an agent's fault."""
-
-    @functools.wraps(method)
-    def guarded(self: Any, *arguments: Any) -> Any:
-        try:
-            return method(self, *arguments)
-        except InputError:
-            raise
-        except (Exception, SystemExit) as error:
-            raise InputError(f"the game {self.name} {describe(error)}") from error
-
-    return guarded  # type: ignore[return-value]
-
-
-def _without_mask(space: Any, observation: Any = None) -> tuple[Any, Any]:
-    """The space, and an observation in it, less any action mask."""
+def _without_mask(space: spaces.Space[Any]) -> tuple[spaces.Space[Any], str | None]:
+    """The space less any action mask, and the key of its entry if only one is left."""
     if not isinstance(space, spaces.Dict):
-        return space, observation
+        return space, None
     rest = {key: part for key, part in space.items() if key != _MASK}
     if len(rest) == 1:
         ((key, part),) = rest.items()
-        return part, observation and observation[key]
-    return spaces.Dict(rest), observation
+        return part, key
+    return spaces.Dict(rest), None
 
 
-class PettingZooSpec(GameSpec):
+class PettingZooSpec(AdaptedSpec):
     """Its rules are the keyword arguments of `make`. Seats follow `possible_agents`."""
 
     def __init__(self, make: Callable[..., Any], name: str, rules: Mapping[str, Any]) -> None:
-        self._make, self.name, self.rules = make, name, dict(rules)
+        super().__init__(name)
+        self._make, self.rules = make, dict(rules)
         try:
             self._changes = json.loads(json.dumps(self.rules, allow_nan=False))
         except (TypeError, ValueError) as error:
@@ -60,118 +46,226 @@ class PettingZooSpec(GameSpec):
             ) from None
         self._describe()
 
-    @_blames_the_game
+    @blames_the_game
     def _describe(self) -> None:
         env = self._make(**self.rules)
-        metadata = getattr(env, "metadata", {})
-        if isinstance(env, ParallelEnv) or metadata.get("is_parallelizable"):
-            self._refuse("its players move at the same time (it is parallel, or parallelizable)")
+        if isinstance(env, ParallelEnv):
+            raise self.refuse(
+                "its players move at the same time; wrap it in pettingzoo.utils.parallel_to_aec"
+            )
         if not isinstance(env, AECEnv):
-            self._refuse(f"it gives a {type(env).__name__}, not a PettingZoo AEC environment")
+            raise self.refuse(f"it gives a {type(env).__name__}, not a PettingZoo AEC environment")
         self.agents = list(env.possible_agents)
-        self.seats = len(self.agents)
-        if self.seats < 2:
-            self._refuse("it has fewer than two players")
-        self.actions = [env.action_space(agent) for agent in self.agents]
+        self.actions: list[Any] = [env.action_space(agent) for agent in self.agents]
         for space in self.actions:
             if not isinstance(space, spaces.Discrete):
                 kind = "continuous" if isinstance(space, spaces.Box) else type(space).__name__
-                self._refuse(f"its actions are {kind}, and must be Discrete")
-        self.environment = f"pettingzoo:{metadata.get('name') or type(env.unwrapped).__name__}"
-        self.action_names = tuple(map(str, range(max(int(each.n) for each in self.actions))))
-        self.range_is_stated = "reward_range" in metadata
-        if self.range_is_stated:
-            low, high = map(float, metadata["reward_range"])
-            self.reward_range = low, high
-        self.views = [env.observation_space(agent) for agent in self.agents]
-        seen = [_without_mask(space)[0] for space in self.views]
-        alike = all(type(each) is type(seen[0]) and each.shape == seen[0].shape for each in seen)
-        self.flattens = not (alike and isinstance(seen[0], spaces.Box) and seen[0].shape)
+                raise self.refuse(f"its actions are {kind}, and must be Discrete")
+        self.views = [_without_mask(env.observation_space(agent)) for agent in self.agents]
+        seen = [space for space, _ in self.views]
+        boxes = {each.shape if isinstance(each, spaces.Box) else () for each in seen}
+        self.flattens = len(boxes) != 1 or () in boxes
         # If the seats observe different things, a last one-hot part tells them apart.
         self.marks_seat = self.flattens and any(each != seen[0] for each in seen)
-        size = max(map(spaces.flatdim, seen)) + self.seats * self.marks_seat
-        shape = (size,) if self.flattens else seen[0].shape
-        self.observation_space = spaces.Box(-np.inf, np.inf, shape, np.float32)
+        size = max(map(spaces.flatdim, seen), default=0) + (len(seen) if self.marks_seat else 0)
+        actions = max((int(each.n) for each in self.actions), default=0)
+        self._set_sizes(len(self.agents), actions, (size,) if self.flattens else boxes.pop())
+        metadata = getattr(env, "metadata", {})
+        self.environment = f"pettingzoo:{metadata.get('name') or type(env.unwrapped).__name__}"
+        low, high = map(float, metadata.get("reward_range", (-math.inf, math.inf)))
+        self.range_is_stated = math.isfinite(high - low)
+        if self.range_is_stated:
+            self.reward_range = low, high
+        if "cooperative" in metadata:
+            self.cooperative = bool(metadata["cooperative"])
 
-    def _refuse(self, reason: str) -> None:
-        raise InputError(f"{self.name} does not fit: {reason}")
-
-    @functools.cached_property
-    def reward_range(self) -> tuple[float, float]:  # type: ignore[override]
-        """If the game states none, that of some random games, and at least -1 to 1."""
-        batch, rows = self.batch(_SAMPLE_GAMES), np.arange(_SAMPLE_GAMES)
-        batch.deal(rows, 0)
-        play_at_random(batch, rows, np.random.default_rng(0))
-        return float(batch.returns(rows).min(initial=-1)), float(batch.returns(rows).max(initial=1))
+    @property
+    def library_space(self) -> spaces.Space[Any]:
+        return super().library_space if self.marks_seat else self.views[0][0]
 
     def changes(self) -> dict[str, Any]:
         return dict(self._changes)
 
+    def all_rules(self) -> dict[str, Any]:
+        parameters = inspect.signature(self._make).parameters.values()
+        defaults = {
+            each.name: each.default for each in parameters if each.default is not each.empty
+        }
+        return json.loads(json.dumps(defaults, default=repr, skipkeys=True)) | self._changes
+
     def setup(self) -> dict[str, Any]:
         """Two functions may make one class of environment into different games."""
-        return super().setup() | {"made_by": self.name.rpartition(":")[2]}
+        return super().setup() | {"made_by": self._made_by()}
+
+    def _made_by(self) -> str:
+        return self.name.rpartition(":")[2]
 
     def restored(self, setup: Mapping[str, Any]) -> Self:
-        if (made_by := setup.get("made_by")) != self.setup()["made_by"]:
+        if (made_by := setup.get("made_by")) != self._made_by():
             raise InputError(f"a resumed run keeps its game, which is {made_by}, not {self.name}")
         return super().restored(setup)
 
     def with_rules(self, rules: Any) -> Self:
         return type(self)(self._make, self.name, rules)
 
-    def batch(self, size: int, *, history: bool = False, watched: bool = False) -> ObjectBatch:
-        return ObjectBatch(self, size, lambda: _Environment(self))
+    def make(self) -> "_Environment":
+        return _Environment(self)
 
 
-class _Environment(GameObject):
+class _Environment(AdaptedObject):
+    """It is played as PettingZoo's own loop plays it: `last`, then `step`, until nobody is left."""
+
     def __init__(self, game: PettingZooSpec) -> None:
         self._game, self.name = game, game.name
         self._env: Any = None
+        self._is_maskless = False  # until it is seen to have no mask under any name
 
-    @_blames_the_game
+    def _fault(self, fault: str) -> InputError:
+        return InputError(f"the game {self.name} {fault}")
+
+    @blames_the_game
     def reset(self, seed: int) -> None:
         if self._env is None:
             self._env = self._game._make(**self._game.rules)
-        self._env.reset(seed=seed >> 32)  # NumPy's older generators take 32 bits
-        self.returns, self.truncated, self._moves = [0.0] * self._game.seats, False, 0
+        self._env.reset(seed=seed >> 33)  # a C or C++ engine takes a signed 32-bit integer
+        self.returns: list[float] = [0.0] * self._game.seats
+        self.truncated, self._moves = False, 0
+        self._retired: set[Any] = set()
+        # These only check the game: the sums of `rewards`, and how `last` has compared with them.
+        self._listed = dict.fromkeys(self._game.agents, 0.0)
+        self._has_paid = self._has_paid_again = False
+        self._gives_totals = True
         self._find_mover()
+
+    @blames_the_game
+    def play(self, action: int) -> None:
+        self._step(action + int(self._game.actions[self.mover].start))
+        self._moves += 1
+        self._find_mover()
+
+    def _step(self, action: int | None) -> None:
+        self._env.step(action)
+        for agent, reward in self._env.rewards.items():
+            if agent in self._listed:
+                self._listed[agent] += reward
 
     def _find_mover(self) -> None:
         env, self.mover = self._env, NO_MOVER
-        self.truncated |= any(env.truncations.values())
-        while not all(env.terminations[each] or env.truncations[each] for each in env.agents):
+        while env.agents:
             agent = env.agent_selection
-            if env.terminations[agent] or env.truncations[agent]:
-                env.step(None)
-            elif self._moves >= MAX_MOVES:
+            _, reward, terminated, truncated, _ = env.last(observe=False)
+            if not (terminated or truncated) and self._moves >= MAX_MOVES:
                 self.truncated = True
+                break
+            seat = self._pay(agent, reward)
+            if not (terminated or truncated):
+                self.mover = seat
                 return
-            else:
-                self.mover = self._game.agents.index(agent)
-                return
+            self.truncated |= bool(truncated)
+            self._retired.add(agent)
+            self._step(None)
+            if agent in env.agents:
+                raise self._fault(
+                    f"does not move on from {agent}, who is out of the game; for a player who is "
+                    "terminated or truncated, step must call _was_dead_step"
+                )
+        if len(self._retired) < self._game.seats:  # the others were never told what they are owed
+            for agent, reward in env._cumulative_rewards.items():
+                if agent in self._listed and agent not in self._retired:
+                    self._pay(agent, reward)
+        self._check_rewards()
 
-    @_blames_the_game
+    def _pay(self, agent: Any, reward: float) -> int:
+        if not math.isfinite(reward):
+            raise self._fault(f"gave {agent} a reward of {reward}")
+        seat = self._game.agents.index(agent)
+        if reward:
+            self._has_paid = True
+            self._has_paid_again |= self.returns[seat] != 0
+            self.returns[seat] += float(reward)
+        self._gives_totals &= math.isclose(reward, self._listed[agent], abs_tol=1e-6)
+        return seat
+
+    def _check_rewards(self) -> None:
+        """Two slips would make `last` give a game's rewards never, or again and again."""
+        if self._gives_totals and self._has_paid_again:
+            raise self._fault(
+                "gives the same reward again at each last(); begin step by setting the mover's "
+                "_cumulative_rewards to 0"
+            )
+        if not self._has_paid and any(self._listed.values()):
+            raise self._fault(
+                "sets rewards that last() never gives; end step by calling _accumulate_rewards"
+            )
+
+    @blames_the_game
     def observe(self) -> tuple[Any, Any]:
         game, agent = self._game, self._env.agent_selection
-        whole = self._env.observe(agent)
-        holder = whole if isinstance(whole, Mapping) and _MASK in whole else self._env.infos[agent]
+        whole, actions = self._env.observe(agent), int(game.actions[self.mover].n)
         mask = np.zeros(len(game.action_names), np.int8)
-        mask[: game.actions[self.mover].n] = np.asarray(holder.get(_MASK, 1)) != 0
+        if (given := self._mask(whole, self._env.infos[agent])) is None:
+            mask[:actions] = 1
+        elif np.size(given) == actions and set(flags := np.ravel(given).tolist()) <= {0, 1}:
+            mask[:actions] = flags
+        else:
+            raise self._fault(
+                f"must give {agent} a mask with 0 or 1 for each of {actions} actions, "
+                f"not {' '.join(shown(given).split())}"
+            )
         if not mask.any():
-            raise InputError(f"the game {self.name} asks {agent} to move, but allows no action")
-        space, seen = _without_mask(game.views[self.mover], whole)
+            raise self._fault(f"asks {agent} to move, but allows no action")
+        return self._as_array(whole, self.mover), mask
+
+    def _mask(self, observation: Any, info: Mapping[str, Any]) -> Any:
+        holders = (observation, info) if isinstance(observation, Mapping) else (info,)
+        for holder in holders:
+            for name in (_MASK, _SB3_MASK):
+                if holder.get(name) is not None:
+                    return holder[name]
+        if self._is_maskless:
+            return None
+        for env in (self._env, self._env.unwrapped):
+            if hasattr(env, _SB3_MASK) and callable(env.action_masks):
+                return env.action_masks()
+        for name in (name for holder in holders for name in holder):
+            if _LIKE_A_MASK.fullmatch(str(name)):
+                raise self._fault(f"has {name!r} but no {_MASK!r}, which is where a mask is read")
+        self._is_maskless = True
+        return None
+
+    @blames_the_game
+    def look(self, seat: int) -> np.ndarray:
+        seen = self._env.observe(self._game.agents[seat])
+        return np.asarray(self._as_array(seen, seat), np.float32)
+
+    def _as_array(self, seen: Any, seat: int) -> np.ndarray:
+        game, (space, key) = self._game, self._game.views[seat]
+        if key is not None:
+            seen = seen[key]
+        elif isinstance(seen, Mapping) and not isinstance(space, spaces.Dict):
+            # As in PettingZoo's tutorial, the space may leave out the dict that carries the mask.
+            rest = [part for name, part in seen.items() if name not in (_MASK, _SB3_MASK)]
+            if len(rest) != 1:
+                raise self._fault(f"observes a dict of {list(seen)}, but its space is {space}")
+            seen = rest[0]
         if not game.flattens:
-            return np.reshape(seen, game.observation_space.shape), mask
-        flat = np.zeros(game.observation_space.shape, np.float32)
+            return np.asarray(seen, np.float32).reshape(game.library_shape)
+        self._check_discrete(space, seen)
+        flat = np.zeros(game.library_shape, np.float32)
         flat[: spaces.flatdim(space)] = np.asarray(spaces.flatten(space, seen))
         if game.marks_seat:
-            flat[self.mover - game.seats] = 1
-        return flat, mask
+            flat[seat - game.seats] = 1
+        return flat
 
-    @_blames_the_game
-    def play(self, action: int) -> None:
-        self._env.step(action + int(self._game.actions[self.mover].start))
-        self._moves += 1
-        rewards = (float(self._env.rewards.get(agent, 0)) for agent in self._game.agents)
-        self.returns = [old + new for old, new in zip(self.returns, rewards, strict=True)]
-        self._find_mover()
+    def _check_discrete(self, space: spaces.Space[Any], seen: Any) -> None:
+        """Flattening would turn a value outside such a space into another that is inside it."""
+        if isinstance(space, spaces.Dict):
+            for key, part in space.items():
+                self._check_discrete(part, seen[key])
+        elif isinstance(space, spaces.Tuple):
+            for part, each in zip(space, seen, strict=True):
+                self._check_discrete(part, each)
+        elif isinstance(space, spaces.Discrete | spaces.MultiDiscrete):
+            sizes = space.n if isinstance(space, spaces.Discrete) else space.nvec
+            if not ((space.start <= seen) & (seen < space.start + sizes)).all():
+                raise self._fault(f"observes {shown(seen)}, which is not in {space}")

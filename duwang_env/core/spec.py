@@ -1,5 +1,6 @@
 """The interface between games and tools. A tool knows a game only through these two classes."""
 
+import dataclasses
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from typing import Any, Self
@@ -89,6 +90,7 @@ class GameSpec(ABC):
     range_is_stated = True  # if not, it is a guess
     has_records = can_resample = False
     cooperative = False  # whether all seats always get the same reward
+    general_sum = False  # whether rivals' rewards may add up to more in one game than in another
     has_chance = True  # if not, the same moves always make the same game
     follows_seed = True  # if not, a deal cannot be played twice
     # Another library's observation may not say whose it is. Then its first axis gets one more
@@ -114,6 +116,12 @@ class GameSpec(ABC):
     def changes(self) -> dict[str, Any]:
         """How the rules differ from the defaults, as plain data."""
         return dict(self.rules)
+
+    def all_rules(self) -> dict[str, Any]:
+        """Every rule with its value, the defaults included."""
+        if dataclasses.is_dataclass(type(self.rules)):
+            return dataclasses.asdict(self.rules)
+        return self.changes()
 
     def with_changes(self, changes: Mapping[str, Any]) -> Self:
         return self.with_rules(self.changes() | dict(changes))
@@ -153,8 +161,13 @@ class GameSpec(ABC):
 
     def fingerprint(self) -> str | None:
         """Text that settles how the game plays, or None if that depends on the user's code.
-        Only a game that has one is sent to workers, and has its results cached."""
+        Only a game that has one has its results cached."""
         return None
+
+    @property
+    def portable(self) -> bool:
+        """Whether a worker can be sent the game. Without a fingerprint it is still not cached."""
+        return self.fingerprint() is not None
 
     def root(self) -> Nodes:
         """The first node of its tree. Duwang's is in `duwang_training.games`, with its tools."""
@@ -171,6 +184,10 @@ class GameSpec(ABC):
         """Which seats won: those with the highest reward, unless all have it."""
         best = returns == returns.max(axis=-1, keepdims=True)
         return best & ~best.all(axis=-1, keepdims=True)
+
+    def rated(self, returns: np.ndarray) -> np.ndarray:
+        """The rewards that ratings and verdicts go by."""
+        return returns
 
     def __eq__(self, other: object) -> bool:
         same = isinstance(other, GameSpec) and self.environment == other.environment

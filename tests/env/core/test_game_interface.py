@@ -24,6 +24,9 @@ ROW = np.array([0])
         ("openspiel:kuhn_poker(players=3)", None),
         ("openspiel:leduc_poker", {"players": 3}),
         ("openspiel:tic_tac_toe", None),
+        ("openspiel:goofspiel", {"num_cards": 4}),
+        ("openspiel:python_kuhn_poker", None),
+        ("pettingzoo.classic.rps_v2:env", {"max_cycles": 3}),
         (pyspiel.load_game("liars_dice"), None),
         ("pettingzoo.classic.tictactoe_v3:env", None),
         ("pettingzoo.classic.connect_four_v3:env", None),
@@ -56,15 +59,16 @@ def test_a_game_that_breaks_the_contract_is_told_how(game, rule):
 @pytest.mark.parametrize(
     ("game", "rules", "reason"),
     [
-        ("openspiel:goofspiel", None, "move at the same time"),
+        ("openspiel:mfg_crowd_modelling", None, "mean-field"),
+        ("openspiel:hex(board_size=3000)", None, "81,000,000 numbers in an observation"),
+        ("openspiel:hex(board_size=70000)", None, "numbers in an observation"),
         ("openspiel:2048", None, "fewer than two players"),
         ("openspiel:kuhn", None, "unknown OpenSpiel game"),
         ("openspiel:kuhn_poker", {"player": 3}, "nearest known one is 'players'"),
         ("openspiel:kuhn_poker", {"players": 99}, "cannot load"),
         ("openspiel:kuhn_poker", {"players": 10**30}, "cannot load"),
         ("openspiel:kuhn_poker", {"players": "two"}, "cannot load"),
-        ("pettingzoo.classic.rps_v2:env", None, "move at the same time"),
-        ("pettingzoo.classic.rps_v2:parallel_env", None, "move at the same time"),
+        ("pettingzoo.classic.rps_v2:parallel_env", None, "wrap it in .*parallel_to_aec"),
         (toy_games.Continuous, None, "actions are continuous"),
         (toy_games.Heap, {"players": 1}, "fewer than two players"),
         (toy_games.Heap, {"colour": 1}, "unexpected keyword argument 'colour'"),
@@ -95,13 +99,13 @@ def test_rewards_on_the_way_add_up_for_the_seat_that_earned_them():
         assert batch.observe(ROW)[1].tolist() == [[1, turn < stones - 1]]
         batch.play(ROW, np.array([0]))
         earned[turn % 2] += 1 + 5 * (turn == stones - 1)
-        assert batch.returns(ROW).tolist() == [earned]
-    assert batch.movers(ROW) == NO_MOVER
+        assert batch.returns(ROW)[0, 1 - turn % 2] == earned[1 - turn % 2]  # told as it moves
+    assert batch.movers(ROW) == NO_MOVER and batch.returns(ROW).tolist() == [earned]
 
 
 def test_observations_keep_their_own_shape_unless_the_seats_differ():
     assert load_game("pettingzoo.classic.connect_four_v3:env").observation_space.shape == (6, 7, 2)
-    assert load_game("openspiel:tic_tac_toe").observation_space.shape == (3, 3, 3)
+    assert load_game("openspiel:leduc_poker").observation_space.shape == (30,)
     batch = dealt(toy_games.Lopsided)
     (first,), (mask,) = batch.observe(ROW)
     assert first[1:].tolist() == [0, 0, 0, 1, 0] and mask.tolist() == [1, 1, 0]

@@ -1,0 +1,228 @@
+"""What the adapters of other libraries' games share: limits, checks, and what random play finds."""
+
+import copy
+import functools
+import itertools
+import math
+import random
+from abc import abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple, Self, TypeVar
+
+import numpy as np
+from gymnasium.spaces import Box
+
+from duwang_env.core.arrays import checked_observations
+from duwang_env.core.errors import InputError
+from duwang_env.core.objects import GameObject, ObjectBatch
+from duwang_env.core.seeds import derive
+from duwang_env.core.spec import NO_MOVER, GameSpec
+from duwang_env.core.user_code import describe
+
+MAX_ACTIONS, MAX_OBSERVATION = 2**20, 2**22
+_SAMPLE_GAMES = 32
+# A question is put to fewer games than that once they have made this many moves.
+_MOVES_FOR_REWARDS, _MOVES_FOR_CHANCE = 20_000, 500
+_SEAT_GAMES, _SEAT_MOVES = 12, 40  # the games, and the moves of each, in which seats are compared
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def blames_the_game(method: F) -> F:
+    """Whatever the game raises is bad input, and is never an agent's fault."""
+
+    @functools.wraps(method)
+    def guarded(self: Any, *arguments: Any) -> Any:
+        try:
+            return method(self, *arguments)
+        except InputError:
+            raise
+        except (Exception, SystemExit) as error:
+            raise InputError(f"the game {self.name} {describe(error)}") from error
+
+    return guarded  # type: ignore[return-value]
+
+
+class AdaptedObject(GameObject):
+    @abstractmethod
+    def look(self, seat: int) -> np.ndarray:
+        """The library's observation for any seat, whether or not it is to move."""
+
+
+class _Sample(NamedTuple):
+    """A game that was played at random."""
+
+    shown: list[int]  # a hash of each decision
+    returns: list[float]
+    paid: bool  # whether anybody had a reward at any time
+
+
+class AdaptedSpec(GameSpec):
+    """What a library does not state of a game is found when it is first asked for, by playing."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self._samples: dict[int, _Sample] = {}
+
+    @abstractmethod
+    def make(self) -> AdaptedObject:
+        """One game, not yet dealt."""
+
+    def batch(self, size: int, *, history: bool = False, watched: bool = False) -> ObjectBatch:
+        return _AdaptedBatch(self, size, self.make)
+
+    def refuse(self, reason: str) -> InputError:
+        return InputError(f"{self.name} does not fit: {reason}")
+
+    def _set_sizes(self, seats: int, actions: int, shape: Sequence[int]) -> None:
+        if seats < 2:
+            raise self.refuse("it has fewer than two players")
+        for what, size, most in (
+            ("numbers in an observation", math.prod(shape), MAX_OBSERVATION),
+            ("actions", actions, MAX_ACTIONS),
+        ):
+            if not 1 <= size <= most:
+                raise self.refuse(f"it has {size:,} {what}, and may have from 1 to {most:,}")
+        self.seats, self.library_shape = seats, tuple(shape)
+        self.action_names = tuple(map(str, range(actions)))
+
+    @functools.cached_property
+    def observation_space(self) -> Box:  # type: ignore[override]
+        shape = self._shape_with_seat() if self.seat_added else self.library_shape
+        return Box(-np.inf, np.inf, shape, np.float32)
+
+    def _shape_with_seat(self) -> tuple[int, ...]:
+        return self.library_shape[0] + self.seats, *self.library_shape[1:]
+
+    def finished(self, observations: np.ndarray, movers: np.ndarray) -> np.ndarray:
+        """The library's observations as agents are given them."""
+        if not np.isfinite(observations).all():
+            raise InputError(f"the game {self.name} gave an observation with NaN or infinity in it")
+        if not self.seat_added:
+            return observations
+        seats = np.zeros((len(movers), self.seats, *self.library_shape[1:]), np.float32)
+        seats[np.arange(len(movers)), movers] = 1
+        return np.concatenate([observations, seats], axis=1)
+
+    def checked_observations(self, observations: object) -> np.ndarray:
+        has_seat = getattr(observations, "shape", ())[1:] == self._shape_with_seat()
+        if has_seat and not self.seat_added:
+            observations = np.asarray(observations)[:, : -self.seats]
+        return checked_observations(observations, self.observation_space.shape)
+
+    def without_seat(self) -> Self:
+        twin = copy.copy(self)
+        twin.seat_added = False
+        vars(twin).pop("observation_space", None)
+        return twin
+
+    def setup(self) -> dict[str, Any]:
+        return super().setup() | ({"seat_added": True} if self.seat_added else {})
+
+    @functools.cached_property
+    def seat_added(self) -> bool:  # type: ignore[override]
+        """A part that all seats see alike may list them in the table's order, as scores often
+        are. A seat must then know which it is, unless some number already says so."""
+        size = math.prod(self.library_shape)
+        low, high = np.full((self.seats, size), np.inf), np.full((self.seats, size), -np.inf)
+        alike = np.ones(size, np.bool_)
+        for seen in itertools.islice(self._seat_views(), 16 * MAX_OBSERVATION // size):
+            low, high = np.minimum(low, seen), np.maximum(high, seen)
+            alike &= (seen == seen[0]).all(axis=0)
+        names = low[:, (low == high).all(axis=0)]  # the numbers that never change for any seat
+        named = len({each.tobytes() for each in names}) == self.seats
+        return not named and bool(alike.all() or (alike & (low[0] < high[0])).any())
+
+    def _seat_views(self) -> Iterator[np.ndarray]:
+        """Every seat's observation, at moments of some random games."""
+        game = self.make()
+        for number in range(_SEAT_GAMES):
+            for _ in itertools.islice(_decisions(game, number, number), _SEAT_MOVES):
+                try:
+                    yield np.array([np.ravel(game.look(seat)) for seat in range(self.seats)])
+                except InputError:  # a game need not show anything to a seat that is not to move
+                    break
+
+    @functools.cached_property
+    def reward_range(self) -> tuple[float, float]:  # type: ignore[override]
+        """If the game states none, that of some random games, and at least -1 to 1."""
+        returns = np.array([each.returns for each in self._sampled(_MOVES_FOR_REWARDS)])
+        return float(returns.min(initial=-1)), float(returns.max(initial=1))
+
+    @functools.cached_property
+    def cooperative(self) -> bool:  # type: ignore[override]
+        paid = False  # games in which nobody ever scores may be draws
+        for each in self._sampled(_MOVES_FOR_REWARDS):
+            if not np.allclose(each.returns, each.returns[0]):
+                return False
+            paid |= each.paid
+        return paid
+
+    @functools.cached_property
+    def general_sum(self) -> bool:  # type: ignore[override]
+        totals = [sum(each.returns) for each in self._sampled(_MOVES_FOR_REWARDS)]
+        return not (self.cooperative or np.allclose(totals, totals[0], atol=1e-6))
+
+    @functools.cached_property
+    def has_chance(self) -> bool:  # type: ignore[override]
+        return not self._replays(dealt_from=_SAMPLE_GAMES)
+
+    @functools.cached_property
+    def follows_seed(self) -> bool:  # type: ignore[override]
+        return self._replays(dealt_from=0)
+
+    def _replays(self, dealt_from: int) -> bool:
+        """Whether the sampled games' moves make the same games, in the deals from that one on."""
+        game = self.make()
+        return all(
+            _sample(game, dealt_from + number, number) == first
+            for number, first in enumerate(self._sampled(_MOVES_FOR_CHANCE))
+        )
+
+    def _sampled(self, moves: int) -> Iterator[_Sample]:
+        for number in range(_SAMPLE_GAMES):
+            if number not in self._samples:
+                self._samples[number] = _sample(self.make(), number, number)
+            yield self._samples[number]
+            moves -= len(self._samples[number].shown)
+            if moves <= 0:
+                return
+
+
+def _decisions(game: AdaptedObject, deal: int, moves: int) -> Iterator[int]:
+    """Play a deal with one numbered stream of random moves, and give a hash of each decision."""
+    game.reset(derive(0, "sample", deal))
+    chooser = random.Random(moves)
+    while game.mover != NO_MOVER:
+        seen, mask = game.observe()
+        legal = np.flatnonzero(mask).tolist()
+        yield hash((game.mover, np.asarray(seen, np.float32).tobytes(), *legal))
+        game.play(chooser.choice(legal))
+
+
+def _sample(game: AdaptedObject, deal: int, moves: int) -> _Sample:
+    shown, paid = [], False
+    for decision in _decisions(game, deal, moves):
+        shown.append(decision)
+        paid |= any(game.returns)
+    return _Sample(shown, list(game.returns), paid or any(game.returns))
+
+
+class _AdaptedBatch(ObjectBatch):
+    game: AdaptedSpec
+
+    def observe(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        observations, masks = self._observed(rows, self.game.library_shape)
+        return self.game.finished(observations, self._movers[rows]), masks
+
+    def returns(self, rows: np.ndarray) -> np.ndarray:
+        returns, name = super().returns(rows), self.game.name
+        if not np.isfinite(returns).all():
+            raise InputError(f"the game {name} gave a reward that is NaN or infinite")
+        if vars(self.game).get("cooperative"):  # only if a tool has relied on it
+            final = returns[self._movers[rows] == NO_MOVER]
+            if not np.allclose(final, final[:, :1]):
+                raise InputError(
+                    f"the game {name} was taken to be cooperative, but has paid its players "
+                    'differently; if they are rivals, set metadata["cooperative"] = False'
+                )
+        return returns
