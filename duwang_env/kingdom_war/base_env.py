@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from duwang_env.core.envs import SingleGameEnv
+from duwang_env.core.envs import SingleGameEnv, reset_options
 from duwang_env.core.errors import IllegalMoveError, InputError, one_of
 from duwang_env.core.seeds import derive
 from duwang_env.kingdom_war import rendering
@@ -41,10 +41,11 @@ class KingdomWarBaseEnv(SingleGameEnv[Game]):
     def _box(self) -> spaces.Box:
         return spaces.Box(0, MOST, (layout_of(self.content).size,), np.float32)
 
-    def _deal(self, seed: int | None, reset_options: dict[str, Any] | None) -> Game:
+    def _deal(self, seed: int | None, options: dict[str, Any] | None) -> Game:
         """A seed deals the game that `Game` would, and starts the stream of later ones."""
-        for name in sorted(vars(self.options).keys() & (reset_options or {}).keys()):
+        for name in (each for each in options or () if each in vars(self.options)):
             raise InputError(f"{name} is set when the environment is made, and not by reset")
+        reset_options(options)
         if seed is None:
             if self._game is None:  # only now, so that copies made earlier deal different games
                 self._deals = np.random.default_rng()

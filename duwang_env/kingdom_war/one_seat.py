@@ -72,7 +72,8 @@ class OneSeatEnv(KingdomWarBaseEnv, HasOpponent, gymnasium.Env[np.ndarray, int])
         if not (outcome := self.game.outcome):
             return observation, 0.0, False, False, info
         self._ended, truncated = True, outcome.reason == "turn_limit"
-        return observation, float(outcome.rewards[self._seat]), not truncated, truncated, info
+        # The turn limit is a draw. A learner would add a value for what follows a mere truncation.
+        return observation, float(outcome.rewards[self._seat]), True, truncated, info
 
     def _catch_up(self) -> tuple[np.ndarray, dict[str, Any]]:
         while (seat := self.game.player) not in (None, self._seat):

@@ -48,7 +48,7 @@ def test_a_checkpoint_fits_only_its_own_game_and_content():
     odds = load(stored, game="kingdom-war").probabilities(*as_batch(game))[0]
     assert np.array_equal(odds > 0, game.observe(game.player)["action_mask"])
     other = Content.standard().extended(STORED / "content-1.toml")
-    hints = {"--game kingdom-war": {}, "--content": {"game": "kingdom-war", "content": other}}
+    hints = {"--game kingdom-war": {"game": "duwang"}, "--content": {"content": other}}
     for hint, wrong in hints.items():
         with pytest.raises(InputError, match=f"kingdom_war_v0.*{hint}"):
             load(stored, **wrong)
