@@ -155,6 +155,10 @@ class Content:
             _declared(parts, "secret_piles"),
         )
         self._piles = tuple(dict.fromkeys([*_declared(parts, "piles"), *self._secret_piles]))
+        # A skill may read what another keeps, though no general of this roster has that one.
+        every = [*parts, *(part for each in self._skill_book.values() for part in each._parts)]
+        self._known_marks = frozenset({*_declared(every, "marks"), "lost_main", "lost_deputy"})
+        self._known_piles = frozenset(_declared(every, "piles") + _declared(every, "secret_piles"))
         self._watched = frozenset(part.moment for part in parts if part.whose != "mine")
         self._watched_modifiers = tuple(each for each in MODIFIERS if each in self._watched)
         self._check_skills()

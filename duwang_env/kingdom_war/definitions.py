@@ -2,7 +2,6 @@
 
 import inspect
 import re
-import warnings
 from collections.abc import Callable, Generator, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from typing import TYPE_CHECKING, Any, Self, TypeVar
@@ -35,6 +34,15 @@ MODIFIERS = (
 )
 WHOSE = ("mine", "others", "anyone")
 _UNWATCHABLE = ("as", "play", "death", "others_range", "only_big", "forbids", "forbids_reveal")
+_ONLY_FOR = {  # fields of a kind of card, with the categories for which the rules read them
+    "effect": ("basic", "trick", "delayed"),
+    "prepare": ("basic", "trick"),
+    "strikes": ("delayed",),
+    "travels": ("delayed",),
+    "reach": ("weapon",),
+    "skills": SLOTS,
+    "on_leaving": SLOTS,
+}
 _DECLARED = ("choices", "marks", "piles", "secret_piles")
 _WORD = re.compile(r"(?!seat_\d|skill_)[a-z][a-z0-9_]{0,39}")
 
@@ -61,6 +69,14 @@ def _check_words(what: str, given: object) -> None:
     for word in given:  # type: ignore[attr-defined]
         if not _WORD.fullmatch(word):
             raise InputError(f"{what}: a name is up to 40 small letters, digits and _: {word!r}")
+
+
+def _check_plain(what: str, function: object) -> None:
+    """The rules only call it, so the body of a generator would never run."""
+    if not callable(function):
+        raise InputError(f"{what} must be a function, not {function!r}")
+    if inspect.isgeneratorfunction(function):
+        raise InputError(f"{what} is only called, and cannot use `yield`")
 
 
 def _always(*_: object) -> bool:
@@ -91,8 +107,7 @@ class Conversion:
 
     def __post_init__(self) -> None:
         whole_number(f"a conversion to {self.kind}: count", self.count, 1)
-        if not callable(self.fits):
-            raise InputError(f"a conversion to {self.kind}: fits must be a function of a card")
+        _check_plain(f"a conversion to {self.kind}: fits", self.fits)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -140,27 +155,25 @@ class Skill(_Shared):
             _check_words(f"{what}: {name}", getattr(self, name))
         if not (self.converts if self.moment == "as" else callable(self.effect)):
             raise InputError(f"{what} needs {'converts' if self.moment == 'as' else 'an effect'}")
-        if not callable(self.when):
-            raise InputError(f"{what}: when must be a function of (me, event), not {self.when!r}")
+        if self.converts and (self.effect or self.moment != "as"):
+            raise InputError(f'{what}: converts needs the moment "as" and no effect; see also=')
+        _check_plain(f"{what}: when", self.when)
         if any(each._limited or each.also or each.only_as for each in self.also):
             raise InputError(f"{what}: an action, a limit, only_as or also cannot be within also")
         per_turn = int(self.moment == "play") if self.per_turn is None else self.per_turn
         object.__setattr__(self, "per_turn", whole_number(f"{what}: per_turn", per_turn, 0))
-        if inspect.isgeneratorfunction(self.when):
-            raise InputError(f"{what}: when only reads, and cannot use `yield`")
         if self.moment in MODIFIERS:
             self._check_modifier(what)
             object.__setattr__(self, "passive", True)
 
     def _check_modifier(self, what: str) -> None:
         """The rules consult a modifier whenever they like, so it cannot act or be used up."""
-        if inspect.isgeneratorfunction(self.effect):
-            raise InputError(f"{what}: a modifier only returns a value, and cannot use `yield`")
-        advice = "limit a trigger that sets a mark, and have the modifier's `when` read the mark"
-        if self.per_turn:
-            raise InputError(f"{what}: a modifier has no per_turn; {advice}")
-        if self.once_a_game:  # the first release accepts it
-            warnings.warn(f"{what}: a modifier ignores once_a_game; {advice}", stacklevel=4)
+        _check_plain(f"{what}: a modifier", self.effect)
+        if self.per_turn or self.once_a_game:
+            raise InputError(
+                f"{what}: a modifier has no per_turn or once_a_game; limit a trigger that sets a "
+                "mark, and have the modifier's `when` read the mark"
+            )
 
     @property
     def _limited(self) -> bool:
@@ -265,7 +278,30 @@ class CardKind(_Shared):
         _check_all(f"card {self.name}: skills", self.skills, Skill)
         if (self.effect is None) != (self.targets is None):
             raise InputError(f"card {self.name} needs both an effect and targets, or neither")
+        _check_plain(f"card {self.name}: strikes", self.strikes)
+        if self.on_leaving:
+            _check_plain(f"card {self.name}: on_leaving", self.on_leaving)
+        self._check_heeded()
         object.__setattr__(self, "counts_as", self.counts_as or self.name)
+
+    def _check_heeded(self) -> None:
+        for name, categories in _ONLY_FOR.items():
+            given = getattr(self, name)
+            if given and given != getattr(CardKind, name) and self.category not in categories:
+                raise InputError(
+                    f"card {self.name}: {name} does nothing for the category {self.category}"
+                )
+        if self.prepare and not self.effect:
+            raise InputError(f"card {self.name}: prepare does nothing without an effect")
+        for held in (each for each in self.skills if each.only_as):
+            raise InputError(f"card {self.name}: only_as of {held.name} is for a general's skill")
+
+    def __eq__(self, other: object) -> bool:
+        if isinstance(other, str):  # it would be false even for this kind's own name
+            raise InputError(f"a kind of card is not text; compare kind.name with {other!r}")
+        return self is other
+
+    __hash__ = object.__hash__
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from duwang_env.core.errors import InputError
+from duwang_env.kingdom_war.content_modules import users_modules
 
 
 @functools.lru_cache(maxsize=64)
@@ -29,12 +30,26 @@ def _calls_as_statements(source: str) -> list[tuple[str, int]]:
     return [(name, line) for name, line in named if name.partition(".")[0] not in variables]
 
 
+def _namespaces(functions: Iterable[Any]) -> dict[str, dict[str, Any]]:
+    """By file: those that define `functions`, and the user's others that they import."""
+    own = [f for f in functions if inspect.isfunction(f)]
+    own = [f for f in own if not str(f.__module__).startswith("duwang_env.")]
+    found = {f.__code__.co_filename: f.__globals__ for f in own}
+    modules, waiting = users_modules() if found else {}, list(found.values())
+    while waiting:
+        for value in waiting.pop().values():
+            module = modules.get(value.__module__) if inspect.isfunction(value) else value
+            if inspect.ismodule(module) and modules.get(module.__name__) is module:
+                file = vars(module).get("__file__")
+                if file and file not in found:
+                    found[file] = vars(module)
+                    waiting.append(vars(module))
+    return found
+
+
 def refuse_dropped_calls(functions: Iterable[Any]) -> None:
-    """Check the files that define `functions`, where their source can be read."""
-    own = (f for f in functions if inspect.isfunction(f))
-    own = (f for f in own if not str(f.__module__).startswith("duwang_env."))
-    files = {f.__code__.co_filename: f.__globals__ for f in own}
-    for file, names in files.items():
+    """Check the user's files that `functions` draw on, where their source can be read."""
+    for file, names in _namespaces(functions).items():
         linecache.checkcache(file)
         for name, line in _calls_as_statements("".join(linecache.getlines(file))):
             first, *rest = name.split(".")

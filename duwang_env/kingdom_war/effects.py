@@ -20,35 +20,47 @@ from duwang_env.kingdom_war.engine import (
     judging,
     piles,
     slashes,
+    states,
     supply,
     using,
     zones,
 )
-from duwang_env.kingdom_war.engine.generals import (
-    hide_general,
-    lose_skills,
-    remove_general,
-    swap_partners,
-)
-from duwang_env.kingdom_war.engine.judging import judge, retry
-from duwang_env.kingdom_war.engine.piles import gain, peek, put_aside, turn_up
+from duwang_env.kingdom_war.engine.generals import swap_partners
 from duwang_env.kingdom_war.engine.seat import Seat
-from duwang_env.kingdom_war.engine.states import (
-    change_max_hp,
-    drink,
-    exile,
-    extra_phase,
-    extra_turn,
-    flip,
-    gain_marker,
-    heal,
-    mark,
-    skip,
-    toggle_chain,
-)
-from duwang_env.kingdom_war.engine.zones import draw, move_card, show, swap_hands
+from duwang_env.kingdom_war.engine.table import Table
 
 P = ParamSpec("P")
+MOST_EFFECTS = 2000  # in one action of the Play phase, or in any other phase
+
+
+def _endless(table: Table) -> InputError:
+    """The loop may be in any of the skills and cards at work, and not only the innermost."""
+    doers = (each.kind if isinstance(each, Use) else each for each in table.at_work)
+    names = ", ".join(dict.fromkeys(each.name for each in doers))
+    return InputError(f"a loop never ends, after {MOST_EFFECTS:,} effects; at work: {names}")
+
+
+def _counted(name: str, given: tuple[object, ...], named: dict[str, object]) -> Table:
+    """The table that an effect is called on. Every question and change that a skill makes comes
+    through here, so this is where an endless loop is cut off."""
+    for each in given + tuple(named.values()) if named else given:
+        if isinstance(each, Seat):
+            table = each.table
+            table.effects_run += 1
+            if table.effects_run > MOST_EFFECTS:
+                raise _endless(table)
+            return table
+    raise InputError(f"effects.{name} needs a seat, and was given {given or named}")
+
+
+def _plain(effect: Callable[P, T]) -> Callable[P, T]:
+    @functools.wraps(effect)
+    def call(*given: P.args, **named: P.kwargs) -> T:
+        _counted(effect.__name__, given, named)
+        return effect(*given, **named)
+
+    call.__module__ = __name__  # so that pickle finds this one
+    return call
 
 
 def _must_run(effect: Callable[P, Flow[T]]) -> Callable[P, Flow[T]]:
@@ -66,14 +78,9 @@ def _must_run(effect: Callable[P, Flow[T]]) -> Callable[P, Flow[T]]:
 
     @functools.wraps(effect)
     def begin(*given: P.args, **named: P.kwargs) -> Flow[T]:
-        for each in (*given, *named.values()):
-            if isinstance(each, Seat):
-                caller = sys._getframe(1)
-                each.table.unstarted.append(
-                    call := (effect.__name__, caller.f_code, caller.f_lineno)
-                )
-                return flow(each.table, call, given, named)
-        raise InputError(f"effects.{effect.__name__} needs a seat, and was given {given or named}")
+        table, caller = _counted(effect.__name__, given, named), sys._getframe(1)
+        table.unstarted.append(call := (effect.__name__, caller.f_code, caller.f_lineno))
+        return flow(table, call, given, named)
 
     begin.__module__ = __name__  # so that pickle finds this one
     return begin
@@ -143,6 +150,15 @@ def pick_cards(
     return asking.pick_cards(seat, kind, cards, count, about, target, least=least)
 
 
+@_must_run
+def look(me: Seat, other: Seat, about: asking.About = None, *, at: Sequence[str]) -> Flow[None]:
+    """Let `me` view one thing of `other` (K53). It picks from those of "hand", "main" and "deputy"
+    that are in `at` and hold a secret."""
+    for each in [at] if isinstance(at, str) else at:
+        one_of("what to look at", each, ("hand", "main", "deputy"))
+    return zones.look(me, other, about, at=at)
+
+
 def _held(seat: Seat, cards: Iterable[Card]) -> list[Card]:
     """A copy, since the list given may be the very hand that is about to change."""
     listed, held = list(dict.fromkeys(cards)), zones.all_cards(seat)
@@ -151,21 +167,25 @@ def _held(seat: Seat, cards: Iterable[Card]) -> list[Card]:
     return listed
 
 
+@_plain
 def discard(seat: Seat, cards: Iterable[Card], by: Seat | None = None) -> None:
     """Discard `cards` from the zones or piles of `seat`. `by` is any other seat that chose them."""
     zones.discard(seat, _held(seat, cards), by)
 
 
+@_plain
 def hand_over(giver: Seat, taker: Seat, cards: Iterable[Card]) -> None:
     """Move `cards` from `giver` to the hand of `taker`."""
     zones.hand_over(giver, taker, _held(giver, cards))
 
 
+@_plain
 def put_on_top(seat: Seat, cards: Iterable[Card]) -> None:
     """Put `cards` that `seat` has on top of the pile, the first one highest."""
     piles.put_on_top(seat, _held(seat, cards))
 
 
+@_plain
 def swap_deputies(one: Seat, other: Seat) -> None:
     """Exchange the deputies of `one` and `other`, which must be among its `swap_partners`."""
     if other not in swap_partners(one):
@@ -187,7 +207,6 @@ command = _must_run(commands.command)
 discard_some = _must_run(zones.discard_some)
 invite = _must_run(generals.invite)
 judgement = _must_run(judging.judgement)
-look = _must_run(zones.look)
 lose_hp = _must_run(harm.lose_hp)
 pass_damage = _must_run(harm.pass_damage)
 point_fight = _must_run(judging.point_fight)
@@ -195,6 +214,31 @@ slash = _must_run(slashes.slash)
 steal = _must_run(zones.steal)
 strip = _must_run(zones.strip)
 use_virtual = _must_run(using.use_virtual)
+
+change_max_hp = _plain(states.change_max_hp)
+draw = _plain(zones.draw)
+drink = _plain(states.drink)
+exile = _plain(states.exile)
+extra_phase = _plain(states.extra_phase)
+extra_turn = _plain(states.extra_turn)
+flip = _plain(states.flip)
+gain = _plain(piles.gain)
+gain_marker = _plain(states.gain_marker)
+heal = _plain(states.heal)
+hide_general = _plain(generals.hide_general)
+judge = _plain(judging.judge)
+lose_skills = _plain(generals.lose_skills)
+mark = _plain(states.mark)
+move_card = _plain(zones.move_card)
+peek = _plain(piles.peek)
+put_aside = _plain(piles.put_aside)
+remove_general = _plain(generals.remove_general)
+retry = _plain(judging.retry)
+show = _plain(zones.show)
+skip = _plain(states.skip)
+swap_hands = _plain(zones.swap_hands)
+toggle_chain = _plain(states.toggle_chain)
+turn_up = _plain(piles.turn_up)
 
 __all__ = [
     "agrees",

@@ -9,7 +9,7 @@ from typing import Any
 
 from duwang_env.core.errors import InputError
 from duwang_env.kingdom_war.definitions import CardKind, Skill, Use
-from duwang_env.kingdom_war.engine.seat import NoValueError
+from duwang_env.kingdom_war.engine.seat import SkillError
 from duwang_env.kingdom_war.engine.table import Table
 
 _NOTE = "in Kingdom War's "  # how the note on an error begins
@@ -71,7 +71,7 @@ def placed(error: Exception, table: Table) -> Exception:
         return unstarted(table)
     frames = [(frame.f_code, line) for frame, line in traceback.walk_tb(error.__traceback__)]
     if not (
-        place := place_of(table, frames, error.skill if isinstance(error, NoValueError) else None)
+        place := place_of(table, frames, error.skill if isinstance(error, SkillError) else None)
     ):
         return error
     if isinstance(error, InputError):

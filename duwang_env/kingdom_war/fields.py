@@ -6,7 +6,8 @@ from duwang_env.kingdom_war.content import Content
 from duwang_env.kingdom_war.definitions import LASTING
 from duwang_env.kingdom_war.engine.asking import QUESTIONS
 from duwang_env.kingdom_war.engine.commands import EFFECTS
-from duwang_env.kingdom_war.engine.table import MARKERS, PHASES
+from duwang_env.kingdom_war.engine.seat import MARKERS
+from duwang_env.kingdom_war.engine.table import PHASES
 from duwang_env.kingdom_war.factions import KINGDOMS
 from duwang_env.kingdom_war.options import COMMANDS, MOST_SEATS
 from duwang_env.kingdom_war.views import SOLDIER, STATES

@@ -106,7 +106,12 @@ class Game:
     def _resume(self, answer: Any) -> None:
         self._question: Question | None = None
         try:
-            self._question = self._flow.send(answer)
+            question = self._flow.send(answer)
+            if type(question) is not Question:  # thrown in, so that the traceback has its line
+                self._flow.throw(InputError("it has `yield` where it needs `yield from`"))
+            self._question = question
+        except StopIteration:  # what a `Position` began is over
+            pass
         except GameOverError as end:
             seats = self._table.seats
             scores = [(1 if s.faction == end.faction else -1) if end.faction else 0 for s in seats]

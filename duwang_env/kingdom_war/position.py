@@ -1,16 +1,18 @@
 """A position set up by hand, in which to try a skill or a card."""
 
 import functools
+from collections.abc import Iterator
 from typing import Any, Self
 
-from duwang_env.core.errors import IllegalMoveError, InputError, one_of, unknown
+from duwang_env.core.errors import IllegalMoveError, InputError, one_of, unknown, whole_number
 from duwang_env.kingdom_war.content import Content, checked_content
 from duwang_env.kingdom_war.definitions import SLOTS, Card, Effect, Flow, General
 from duwang_env.kingdom_war.engine import turns
+from duwang_env.kingdom_war.engine.asking import WORDS
 from duwang_env.kingdom_war.engine.generals import reveal, set_generals
 from duwang_env.kingdom_war.engine.moments import run, settle
 from duwang_env.kingdom_war.engine.seat import Delayed, Seat
-from duwang_env.kingdom_war.engine.table import PHASES, Event
+from duwang_env.kingdom_war.engine.table import EVENTS, PHASES, Event
 from duwang_env.kingdom_war.factions import CAREERIST, can_pair
 from duwang_env.kingdom_war.game import Game
 from duwang_env.kingdom_war.options import MOST_SEATS, checked_options
@@ -105,7 +107,11 @@ class Position:
         raise unknown("general, or one that is already seated,", name, map(str, pool))
 
     def __getitem__(self, index: int) -> Seat:
-        return self._table.seats[index]
+        seats = self._table.seats
+        return seats[whole_number("a seat", index, -len(seats), len(seats) - 1)]
+
+    def __iter__(self) -> Iterator[Seat]:
+        return iter(self._table.seats)
 
     def _take(self, names: str) -> list[Card]:
         pile, taken = self._table.pile, []
@@ -121,8 +127,8 @@ class Position:
 
     def hands(self, *hands: str) -> Self:
         """Give the seats these cards, from seat 0 on."""
-        for seat, names in zip(self._table.seats, hands, strict=False):
-            seat.hand += self._take(names)
+        for seat, names in enumerate(hands):
+            self[seat].hand += self._take(names)
         return self
 
     def wearing(self, seat: int, cards: str) -> Self:
@@ -144,8 +150,8 @@ class Position:
 
     def hp(self, *values: int) -> Self:
         """Set the seats' HP, from seat 0 on."""
-        for seat, value in zip(self._table.seats, values, strict=False):
-            seat.hp = value
+        for seat, value in enumerate(values):
+            self[seat].hp = whole_number("hp", value, -100)
         return self
 
     def top(self, cards: str) -> Self:
@@ -157,12 +163,14 @@ class Position:
     def run(self, effect: Effect, moves: str = "") -> Self:
         """Begin any effect, such as `effects.damage(position[0], position[1])`, and `do` moves."""
 
-        def then_wait() -> Flow[None]:
+        def then_settle() -> Flow[None]:
             yield from run(effect)
             yield from settle(self._table)
-            yield None  # nobody is asked
 
-        self.game._begin(then_wait())
+        if callable(effect):
+            raise InputError("run takes a call, as in effects.lose_hp(position[0]), not a function")
+        self._table.effects_run = 0
+        self.game._begin(then_settle())
         return self.do(moves)
 
     def phase(self, name: str, moves: str = "") -> Self:
@@ -185,6 +193,10 @@ class Position:
 
     def offers(self, move: str) -> bool:
         """Whether the move is legal now."""
+        content = self.game.content
+        things = (*self, *content.cards, *content.generals, *content.skills, *content._choices)
+        if not any(_is_named(each, move) for each in (*WORDS, *things)):
+            raise unknown("move", move, [*WORDS, *content.kinds, *map(repr, things)])
         return self._option(move) is not None
 
     def do(self, moves: str) -> Self:
@@ -226,4 +238,6 @@ class Position:
 
     def noted(self, kind: str) -> list[Event]:
         """The events of one kind so far."""
+        if kind not in EVENTS:
+            raise unknown("kind of event", kind, EVENTS)
         return [event for event in self.game.events("referee") if event.kind == kind]

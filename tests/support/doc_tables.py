@@ -2,6 +2,8 @@
 
 import inspect
 import re
+import typing
+from collections.abc import Generator
 
 import doc_reference
 from duwang_agents.duwang.restrictions import RESTRICTIONS
@@ -74,7 +76,8 @@ def war_effects():
         effect = getattr(effects, name)
         given = inspect.signature(effect).parameters.values()
         bare = inspect.Signature([each.replace(annotation=each.empty) for each in given])
-        asks = "yes" * hasattr(effect, "__wrapped__")
+        returns = typing.get_origin(inspect.signature(effect).return_annotation)
+        asks = "yes" if returns is Generator else ""
         yield f"`{name}{bare}`", asks, " ".join(effect.__doc__.split())
 
 

@@ -163,7 +163,7 @@ def offer_reveal(seat: Seat) -> Flow[None]:
 def _install(seat: Seat, post: Post, general: General | None) -> None:
     post.general, post.female = general, general.female if general else post.female
     seat.pair_settled = True
-    del seat.marks[f"lost_{post.name}"]
+    seat.marks.pop(f"lost_{post.name}", None)
     seat.refresh()
 
 

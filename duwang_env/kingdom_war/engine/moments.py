@@ -1,28 +1,36 @@
 """The event system: offering a seat the skills that fit a moment."""
 
-import warnings
+import dataclasses
 from collections.abc import Iterable
+from numbers import Integral
 from operator import attrgetter
 from types import GeneratorType
 from typing import Any
 
-from duwang_env.core.errors import one_of
+from duwang_env.core.errors import unknown
 from duwang_env.kingdom_war.definitions import ELEMENTS, Effect, Flow, Moment, Skill, Use
 from duwang_env.kingdom_war.engine.asking import PASS, YES, ask
 from duwang_env.kingdom_war.engine.generals import may_reveal, reveal
-from duwang_env.kingdom_war.engine.seat import Ability, Seat
+from duwang_env.kingdom_war.engine.seat import Ability, Seat, SkillError
 from duwang_env.kingdom_war.engine.table import Table
 from duwang_env.kingdom_war.engine.zones import to_discards
 
 # Any other moment that is cancelled is offered to no further skill.
 _HEARD_THOUGH_CANCELLED = ("need_dodge", "dodged", "dealing")
-_FIELDS = ("cancelled", "target", "amount", "element", "source")
-_fields = attrgetter(*_FIELDS)
+_FIELDS = tuple(each.name for each in dataclasses.fields(Moment))
+_SLASH_FIELDS = ("dodgeable", "bonus", "pierces")
+_fields, _slash_fields = attrgetter(*_FIELDS), attrgetter(*_SLASH_FIELDS)
 _HEEDED = {  # the fields of its event that a skill may set
     **dict.fromkeys(("before_phase", "targeting", "need_dodge", "dodged"), ("cancelled",)),
     **dict.fromkeys(("draw", "before_hurt"), ("cancelled", "amount")),
     **dict.fromkeys(("named", "slash", "aim", "targeted"), ("cancelled", "target")),
     **dict.fromkeys(("dealing", "before_dealing"), ("cancelled", "amount", "element", "source")),
+    "judging": ("cards",),  # by `retry`
+}
+_SETTLED = {  # the fields of a Slash that the rules are done with by then
+    **dict.fromkeys(("need_dodge", "dodged"), _SLASH_FIELDS[:1]),
+    **dict.fromkeys(("dealing", "before_dealing", "before_hurt"), _SLASH_FIELDS[:2]),
+    **dict.fromkeys(("hit", "dealt", "hurt", "resolved"), _SLASH_FIELDS),
 }
 
 
@@ -71,14 +79,21 @@ def finish(table: Table, earlier: int) -> None:
         del table.on_offer[earlier:]
 
 
+def _settable(event: Moment) -> tuple[Any, ...]:
+    return _fields(event) + (_slash_fields(event.use) if event.use else ())
+
+
 def _check_changes(ability: Ability, event: Moment, before: tuple[Any, ...]) -> None:
-    """One that is not heeded is only warned of, since the first release lets it pass."""
-    moment, name = ability.part.moment, ability.skill.name
-    one_of("event.element", event.element, ELEMENTS)
-    for field, old, new in zip(_FIELDS, before, _fields(event), strict=True):
-        if new != old and field not in _HEEDED.get(moment, ()):
-            text = f"skill {name} set event.{field} at {moment}, where the rules do not heed it"
-            warnings.warn(text, stacklevel=1)
+    skill, moment = ability.skill, ability.part.moment
+    if event.element not in ELEMENTS:
+        raise SkillError(skill, str(unknown("event.element", event.element, ELEMENTS)))
+    if not isinstance(event.amount, Integral):
+        raise SkillError(skill, f"event.amount must be a whole number, not {event.amount!r}")
+    ignored = {*_FIELDS, *_SETTLED.get(moment, ())}.difference(_HEEDED.get(moment, ()))
+    for name, old, new in zip(_FIELDS + _SLASH_FIELDS, before, _settable(event), strict=False):
+        if new != old and name in ignored:
+            field = f"event.{name}" if name in _FIELDS else f"event.use.{name}"
+            raise SkillError(skill, f"it set {field} at {moment}, where the rules do not heed it")
 
 
 def perform(seat: Seat, ability: Ability, event: Moment) -> Flow[None]:
@@ -87,9 +102,9 @@ def perform(seat: Seat, ability: Ability, event: Moment) -> Flow[None]:
     # Moments that were waiting already keep their turn, after this skill's own.
     waiting, table.pending = table.pending, []
     announce(seat, ability)
-    earlier, before = begin(table, ability.skill), _fields(event)
+    earlier, before = begin(table, ability.skill), _settable(event)
     yield from run(ability.part.effect(seat, event))
-    if _fields(event) != before:
+    if _settable(event) != before:
         _check_changes(ability, event, before)
     finish(table, earlier)
     if table.pending:

@@ -3,12 +3,11 @@
 import contextlib
 import dataclasses
 import functools
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
-from duwang_env.core.errors import InputError, unknown
+from duwang_env.core.errors import InputError, one_of, unknown
 from duwang_env.kingdom_war import formations
 from duwang_env.kingdom_war.definitions import SLOTS, Card, CardKind, General, Moment, Skill, Use
 from duwang_env.kingdom_war.factions import counts_with
@@ -18,14 +17,15 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 OUT_OF_REACH = 99
+MARKERS = ("vanguard", "yin_yang", "pair", "careerist")
 NO_MOMENT = Moment()
 
 
-class NoValueError(InputError):
+class SkillError(InputError):
     """It holds the skill, which has returned by now and so is in no frame of the traceback."""
 
-    def __init__(self, skill: Skill) -> None:
-        super().__init__("a modifier must return a value")
+    def __init__(self, skill: Skill, message: str) -> None:
+        super().__init__(message)
         self.skill = skill
 
 
@@ -37,6 +37,24 @@ class Post:
     general: General | None
     female: bool
     revealed: bool = False
+
+
+class Marks(dict[str, int]):
+    """Those of a seat that are above 0. Any other that a skill keeps reads as 0."""
+
+    def __init__(self, known: Collection[str]) -> None:
+        self._known = known
+
+    def __missing__(self, name: str) -> int:
+        if name not in self._known:
+            raise unknown("mark", name, sorted(self._known))
+        return 0
+
+    def __contains__(self, name: Any) -> bool:
+        return self[name] > 0
+
+    def get(self, name: str, default: Any = None) -> Any:
+        return self[name] or default
 
 
 class Ability(NamedTuple):
@@ -106,7 +124,7 @@ class Seat:
         self.abilities: dict[str, list[Ability]] = {}
         self.spent: list[Skill] = []  # for the game
         self.viewed: set[Post] = set()
-        self.marks: Counter[str] = Counter()
+        self.marks = Marks(table.content._known_marks)
         self._turn_marks: tuple[str, ...] = ()  # those of `marks` that go when the turn ends
         self._piles: dict[str, tuple[Card, ...]] = {}
         self.new_turn()
@@ -123,7 +141,7 @@ class Seat:
         self.skips: list[str] = []  # phases
         if self._turn_marks:
             for name in self._turn_marks:
-                del self.marks[name]
+                self.marks.pop(name, None)
             self._turn_marks = ()
 
     def __repr__(self) -> str:
@@ -169,6 +187,8 @@ class Seat:
 
     def pile(self, name: str) -> tuple[Card, ...]:
         """The cards that it keeps aside under this name, the oldest first."""
+        if name not in (known := self.table.content._known_piles):
+            raise unknown("pile", name, sorted(known))
         return self._piles.get(name, ())
 
     def discards(self) -> Sequence[Card]:
@@ -199,6 +219,8 @@ class Seat:
 
     def can_gain(self, marker: str) -> bool:
         """K25, K39."""
+        if marker not in MARKERS:
+            one_of("marker", marker, MARKERS)
         held = self.markers_earned if self.table.options.markers_once else self.markers
         return self.present and marker not in held
 
@@ -303,7 +325,7 @@ class Seat:
             if showing and self.present and part.when(self, event):
                 value = part.effect(self, value)  # type: ignore[misc]
                 if value is None and not isinstance(before, bool):
-                    raise NoValueError(skill)
+                    raise SkillError(skill, "a modifier must return a value")
             if self.table.usage:
                 self.table.usage.consulted(self, skill, value != before, further=part is not skill)
         return value
@@ -348,7 +370,7 @@ class Seat:
 
     def within(self, distance: int, kind: str) -> list["Seat"]:
         """The other seats that a `kind` of card reaches, if it usually goes this `distance`."""
-        if "reach" in self.abilities:
+        if "reach" in self.abilities or kind not in self.table.content.kinds:  # `kind` refuses that
             distance = self.modified("reach", distance, Moment(use=Use(self.kind(kind), self)))
         return self._near(distance)
 

@@ -2,7 +2,9 @@
 
 from duwang_env.core.errors import InputError, one_of, whole_number
 from duwang_env.kingdom_war.engine.seat import Seat
-from duwang_env.kingdom_war.engine.table import MARKERS, PHASES
+from duwang_env.kingdom_war.engine.table import PHASES
+
+MOST_EXTRA_PHASES = 100  # in a turn
 
 
 def heal(seat: Seat, amount: int = 1) -> None:
@@ -63,6 +65,8 @@ def extra_phase(seat: Seat, phase: str) -> None:
     """Give `seat`, if it is its turn, another `phase` right after the present one."""
     one_of("phase", phase, PHASES[1:])
     if seat.present and seat.in_turn:
+        if sum(event.kind == "extra_phase" for event in seat.events()) == MOST_EXTRA_PHASES:
+            raise InputError(f"the turn never ends, after {MOST_EXTRA_PHASES} extra phases")
         seat.table.extra_phases += (phase,)
         seat.table.note("extra_phase", seat, name=phase)
 
@@ -82,7 +86,8 @@ def mark(seat: Seat, name: str, amount: int = 1, *, lasting: bool = False) -> No
     amount = whole_number("a mark's amount", amount, 0)
     if seat.present:
         seat.marks[name] = amount
-        seat.marks = +seat.marks
+        if not amount:
+            del seat.marks[name]
         others = tuple(each for each in seat._turn_marks if each != name)
         seat._turn_marks = others if lasting else (*others, name)
         seat.table.note("mark", seat, name=name, amount=amount)
@@ -90,8 +95,6 @@ def mark(seat: Seat, name: str, amount: int = 1, *, lasting: bool = False) -> No
 
 def gain_marker(seat: Seat, marker: str) -> None:
     """Give `seat` a `marker` (vanguard, yin_yang, pair or careerist), if it may gain one."""
-    if marker not in MARKERS:
-        one_of("marker", marker, MARKERS)
     if seat.can_gain(marker):
         seat.markers.append(marker)
         seat.markers_earned += [marker] * (marker not in seat.markers_earned)

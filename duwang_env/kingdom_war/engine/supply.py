@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from duwang_env.core.errors import InputError
 from duwang_env.kingdom_war.definitions import Card, CardKind, Conversion, Flow, Moment, Skill, Use
 from duwang_env.kingdom_war.engine.asking import PASS, About, ask, pick_cards
 from duwang_env.kingdom_war.engine.moments import announce, settle, trigger, usable
@@ -147,6 +148,15 @@ def spend(use: Use, how: str, targets: Sequence[Seat] = ()) -> Flow[None]:
     to_discards(table, use.cards)
 
 
+def question_for(seat: Seat, name: str, own_questions: Sequence[str]) -> str:
+    """The question that asks for a card which counts as `name`."""
+    if name in own_questions:
+        return name
+    if not any(kind.counts_as == name for kind in seat.table.content.kinds.values()):
+        raise InputError(f"no card counts as {name}, which counts as {seat.kind(name).counts_as}")
+    return "pay"
+
+
 def ask_to_play(
     seat: Seat, name: str, about: About = None, source: Seat | None = None
 ) -> Flow[bool]:
@@ -164,7 +174,7 @@ def ask_to_play(
             if need.cancelled:
                 yield from trigger(seat, "used", Moment(seat, use=Use(kind, seat, played=True)))
                 continue
-        question = name if name in ("dodge", "slash") else "pay"
+        question = question_for(seat, name, ("dodge", "slash"))
         if question != "pay" and not may_supply(seat, name):
             return False
         answer = yield from supply(seat, question, [name], about, source, seat, played=True)

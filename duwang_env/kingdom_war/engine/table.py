@@ -18,7 +18,16 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 PHASES = ("draft", "start", "judge", "draw", "play", "discard", "end")
-MARKERS = ("vanguard", "yin_yang", "pair", "careerist")
+EVENTS = (
+    *("turn", "skip", "extra_phase", "extra_turn", "reshuffle", "last_stand", "draw", "discard"),
+    *("strip", "give", "steal", "gift", "recast", "harvest", "judge", "show", "move", "put_aside"),
+    *("put_on_top", "arrange", "use", "play", "skill", "name", "immune", "resolve", "travel"),
+    *("retarget", "retry", "point_fight", "choose", "damage", "lose_hp", "heal", "max_hp", "dying"),
+    *("death", "reveal", "hide", "faction", "remove_general", "change_deputy", "swap", "join"),
+    *("decline", "marker", "spend", "mark", "face_down", "face_up", "chain", "unchain", "exile"),
+    *("command", "order", "obey", "refuse", "disable", "view_hand", "view_main", "view_deputy"),
+    "peek",
+)
 _index, _name = attrgetter("index"), attrgetter("name")
 
 
@@ -57,7 +66,8 @@ class Table:
         "on_offer", "peeked", "pool", "given", "admitted", "vanguard_taken", "last_stand",
         "last_stand_due", "reshuffles", "reshuffled", "pauses", "turn_pause", "on_pause",
         "resolving", "at_work", "pending", "usage", "shielded", "command", "sightings", "deeds",
-        "unstarted", "log", "in_order", "ring_size", "watched", "__dict__", "__weakref__",
+        "unstarted", "effects_run", "log", "in_order", "ring_size", "watched", "__dict__",
+        "__weakref__",
     )  # fmt: skip
 
     def __init__(self, options: Options, content: "Content", seed: int) -> None:
@@ -94,6 +104,7 @@ class Table:
         self.sightings: dict[Card, dict[int, int]] = {}  # where each viewer last knew a hand card
         self.deeds = np.zeros((2, MOST_SEATS, MOST_SEATS), np.float32)  # see `View.deeds`
         self.unstarted: list[tuple[str, Any, int]] = []  # effects called but not run, and where
+        self.effects_run = 0  # since the last pause
         self.log: list[tuple[Event, tuple[int, ...] | None]] = []  # with who saw a secret
         self.reseat()
 
@@ -122,6 +133,7 @@ class Table:
         if between_turns:
             self.turn_pause = self.pauses
         self.pauses += 1
+        self.effects_run = 0
 
     def below(self, limit: int) -> int:
         """From `random()` alone, the one method whose results Python promises to keep."""

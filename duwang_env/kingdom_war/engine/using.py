@@ -7,7 +7,7 @@ from duwang_env.kingdom_war.engine.asking import PASS, About, agrees, ask
 from duwang_env.kingdom_war.engine.judging import judgement
 from duwang_env.kingdom_war.engine.moments import begin, finish, run, settle, trigger
 from duwang_env.kingdom_war.engine.seat import Delayed, Seat
-from duwang_env.kingdom_war.engine.supply import may_supply, spend, supply
+from duwang_env.kingdom_war.engine.supply import may_supply, question_for, spend, supply
 from duwang_env.kingdom_war.engine.zones import equip, place_delayed, release, to_discards
 
 _ANNOUNCING = frozenset({"used", "targeting", "named"})
@@ -113,9 +113,10 @@ def ask_to_use(
 ) -> Flow[bool]:
     """Ask `seat`, for `source`, to use a card that counts as `name` on one of `among`, and return
     whether it did."""
+    question = question_for(seat, name, ("slash",))
     if not (targets := seat.targets(name, among)):
         return False
-    question, only = name if name == "slash" else "pay", targets[0] if len(targets) == 1 else None
+    only = targets[0] if len(targets) == 1 else None
     if use := (yield from supply(seat, question, [name], about, source, only)):
         yield from use_card(use, targets)
     return use is not None

@@ -222,8 +222,7 @@ def show(seat: Seat, cards: Sequence[Card]) -> None:
 
 
 def look(me: Seat, other: Seat, about: About = None, *, at: Sequence[str]) -> Flow[None]:
-    """Let `me` view one thing of `other` (K53). It picks from those of "hand", "main" and "deputy"
-    that are in `at` and hold a secret."""
+    """K53."""
     secrets = ["hand"] * bool(other.hand) + [p.name for p in other.posts if not p.revealed]
     options = [each for each in secrets if each in at and not other.exiled]
     table, choice = me.table, (yield from ask(me, "look", options, about, me, other))

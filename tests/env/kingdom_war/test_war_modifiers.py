@@ -2,7 +2,6 @@
 
 import random
 import runpy
-import warnings
 
 import pytest
 
@@ -11,7 +10,7 @@ from duwang_env.kingdom_war.engine.usage import Usage
 from duwang_env.kingdom_war.fields import SEAT_NUMBERS
 from duwang_env.kingdom_war_v0 import Content, Conversion, Game, Skill, effects, env, replay
 from scenes import Scene, hero, with_hero
-from war_games import check, check_secrets, finished, known, random_game
+from war_games import check, check_secrets, known, random_game
 
 
 @pytest.mark.parametrize(
@@ -103,28 +102,6 @@ def test_a_further_modifier_counts_as_a_use_if_nothing_else_does(first_applies):
     scene.table.usage = Usage()
     assert scene.hands("slash").play("slash 1").hps[1] == 1
     assert scene.table.usage.counts()[0, "mine"] == (1, 1)
-
-
-def test_a_limit_on_a_modifier_is_warned_of():
-    with pytest.warns(UserWarning, match="skill x: a modifier ignores once_a_game") as found:
-        Skill("x", "range", print, once_a_game=True)
-    assert found[0].filename == __file__
-
-
-@pytest.mark.parametrize(
-    ("moment", "field", "value"),
-    [("used", "cancelled", True), ("play_starts", "cancelled", True), ("dealing", "target", None)],
-)
-def test_a_change_that_is_not_heeded_is_warned_of(moment, field, value):
-    scene = hero(moment, lambda me, event: setattr(event, field, value)).hands("slash")
-    with pytest.warns(UserWarning, match=f"skill mine set event.{field} at {moment}"):
-        scene.play("slash 1")
-
-
-@pytest.mark.parametrize("roster", ["standard", "classic"])
-def test_the_rosters_make_no_such_change(roster):
-    with warnings.catch_warnings(action="error"):
-        assert all(finished(seed, content=Content.load(roster)).outcome for seed in range(15))
 
 
 MODULE = """

@@ -8,8 +8,8 @@ import numpy as np
 
 from duwang_env.kingdom_war import formations
 from duwang_env.kingdom_war.engine.generals import would_announce
-from duwang_env.kingdom_war.engine.seat import Seat
-from duwang_env.kingdom_war.engine.table import MARKERS, Event
+from duwang_env.kingdom_war.engine.seat import MARKERS, Seat
+from duwang_env.kingdom_war.engine.table import Event
 from duwang_env.kingdom_war.factions import CAREERIST, kind_of
 from duwang_env.kingdom_war.game import Game
 from duwang_training.games.kingdom_war.cards import card_counts
