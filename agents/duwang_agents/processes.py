@@ -43,7 +43,7 @@ class NoAnswerError(Exception):
 
 
 class LineProcess:
-    """A command that answers each request with one line. It is never given to a shell.
+    """A command that answers each request with one line, and any empty ones. No shell sees it.
 
     Threads do the reading and writing, since either could block for ever.
     """
@@ -82,7 +82,9 @@ class LineProcess:
                 with contextlib.suppress(OSError):  # if it has ended, the read shows that
                     stdin.write(request)
                     stdin.flush()
-                self._lines.put(stdout.readline(MAX_LINE + 1))
+                while (line := stdout.readline(MAX_LINE + 1)).isspace():
+                    pass
+                self._lines.put(line)
 
     def _keep(self, stderr: Any) -> None:
         with stderr:

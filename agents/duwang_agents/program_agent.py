@@ -1,7 +1,9 @@
 """An agent in any language, named as program:COMMAND."""
 
+import contextlib
 import importlib.util
 import os
+import re
 import secrets
 import shlex
 import shutil
@@ -10,6 +12,7 @@ import time
 import weakref
 from collections.abc import Callable, Sequence
 from itertools import compress
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -57,6 +60,19 @@ def _command(name: str) -> list[str]:
     return [found, *command[1:]]
 
 
+def _bad_script(command: list[str], folder: str) -> str | None:
+    """What is wrong with a script's first line. The system says only "No such file"."""
+    for word in [command[0], *(each for each in command[1:] if each.endswith(".sh"))]:
+        with contextlib.suppress(OSError), Path(folder, word).open("rb") as file:
+            line = file.readline(4096)
+            if line.endswith(b"\r\n") and (line.startswith(b"#!") or word.endswith(".sh")):
+                return f"{word} has Windows line endings (CRLF); save it with LF"
+            named = re.match(rb"#!\s*(\S+)", line)
+            if named and word == command[0] and not os.path.exists(named[1]):
+                return f"its interpreter, {shown(os.fsdecode(named[1]))}, is not there"
+    return None
+
+
 class Moves(NamedTuple):
     actions: np.ndarray  # FORFEIT where there is a fault
     faults: dict[int, str]  # by row; each completes "it ..."
@@ -76,7 +92,7 @@ class ProgramAgent:
         self._log, self._requests = protocol.EventLog(), 0
         self._greeting: protocol.Greeting | None = None
         self._reset_line = protocol.line("reset", rules=game.rules, seed=secrets.randbits(31))
-        self._warned = False
+        self._warned = self._singly = False
         self.__setstate__({})
 
     def __getstate__(self) -> dict[str, Any]:
@@ -91,7 +107,7 @@ class ProgramAgent:
     def reset(self, rules: Any, seed: int) -> None:
         with self._lock:
             self._unsent = self._reset_line = protocol.line("reset", rules=rules, seed=seed)
-            self._log = protocol.EventLog()
+            self._log, self._singly = protocol.EventLog(), False
             self.start()
 
     def start(self) -> protocol.Greeting:
@@ -100,7 +116,8 @@ class ProgramAgent:
             try:
                 self._greeting = self._greeting or self._launch()
             except NoAnswerError as error:
-                raise InputError(f"{self._name} cannot start: it {error}") from None
+                cause = _bad_script(self._command, self._folder) or f"it {error}"
+                raise InputError(f"{self._name} cannot start: {cause}") from None
             return self._greeting
 
     def close(self, *, at_once: bool = False) -> None:
@@ -145,9 +162,11 @@ class ProgramAgent:
                 for row, game in enumerate(ids):
                     self._log.add(game, [] if events is None else events[row])
             self._seconds, actions, faults = 0.0, np.full(count, FORFEIT), dict[int, str]()
-            for first in range(0, count, greeting.batch):
-                rows = range(first, min(first + greeting.batch, count))
+            first = 0
+            while first < count:
+                rows = range(first, min(first + (1 if self._singly else greeting.batch), count))
                 faults |= self._play(games, rows, actions)
+                first = rows.stop
             return Moves(actions, faults, self._seconds)
 
     def _games(
@@ -178,17 +197,21 @@ class ProgramAgent:
         self, games: list[dict[str, Any]], rows: Sequence[int], actions: np.ndarray
     ) -> dict[int, str]:
         """Fill in the rows' actions. If that fails, ask for each alone, to place the fault."""
+        faults: dict[int, str] = {}
         try:
-            moves, faults = self._ask([games[row] for row in rows]), {}
+            moves = self._ask([games[row] for row in rows])
         except NoAnswerError as error:
             if not self._warned:  # a match may go on for long before its result says this
                 notice(f"{self._name} {error}")
                 self._warned = True
             if len(rows) == 1:
                 return {rows[0]: str(error)}
-            return {
-                row: cause for row in rows for cause in self._play(games, [row], actions).values()
-            }
+            self._singly = True
+            for row in rows:
+                faults |= self._play(games, [row], actions)
+            if not faults:  # it did not fail again, but it did fail
+                actions[rows[0]], faults = FORFEIT, {rows[0]: str(error)}
+            return faults
         for row, move in zip(rows, moves, strict=True):
             names, legal = self._game.action_names, games[row]["legal"]
             name = names[move] if isinstance(move, int) and 0 <= move < len(names) else move

@@ -153,6 +153,56 @@ def test_a_fault_in_a_batch_is_traced_to_its_game(tmp_path):
     assert match(bot.name, "random", **SHORT).conduct[0].forfeits == 1
 
 
+def script(path, body, ending="\n"):
+    path.write_bytes(body.replace("\n", ending).encode())
+    path.chmod(0o755)
+    return path
+
+
+ANSWERS = """import json, sys
+for message in map(json.loads, sys.stdin):
+    if message["type"] == "hello":
+        say({"protocol": "duwang-program/1", "batch": 4})
+    elif message["type"] == "move":
+        say({"request": message["request"], "moves": [g["legal"][0] for g in message["games"]]})
+"""
+
+
+def test_empty_lines_between_answers_are_skipped(tmp_path):
+    say = "def say(reply): print('\\r\\n', json.dumps(reply), '\\n', flush=True)\n"
+    bot = program(sys.executable, "-S", script(tmp_path / "bot.py", say + ANSWERS))
+    ours, theirs = match(FirstLegal(), "random", **SHORT), match(bot, "random", **SHORT)
+    assert (theirs.mean_reward, theirs.conduct) == (ours.mean_reward, ours.conduct)
+
+
+def test_a_fault_that_does_not_come_again_still_costs_a_game(tmp_path):
+    say = "def say(r): print('no' if r.get('moves', [])[1:] else json.dumps(r), flush=True)\n"
+    bot = program(sys.executable, "-S", script(tmp_path / "bot.py", say + ANSWERS))
+    agent, (seen, masks) = load(bot), as_batch(Game(seed=0))
+    seen, masks = seen.repeat(6, axis=0), masks.repeat(6, axis=0)
+    actions, faults, _ = agent.moves(seen, masks)
+    assert list(faults) == [0] and "malformed" in faults[0]
+    assert actions.tolist() == [FORFEIT] + [masks[0].argmax()] * 5
+    assert not agent.moves(seen, masks).faults  # it is asked for one game at a time from then on
+
+
+@pytest.mark.parametrize(
+    ("first_line", "ending", "runner", "cause"),
+    [
+        ("#!/bin/sh", "\r\n", [], "Windows line endings"),
+        ("#!/usr/bin/env sh", "\r\n", [], "Windows line endings"),
+        ("cd .", "\r\n", ["sh"], "Windows line endings"),
+        ("#!/no/such/shell", "\n", [], "its interpreter, '/no/such/shell', is not there"),
+    ],
+)
+def test_a_script_that_the_system_cannot_run_gets_the_cause(
+    first_line, ending, runner, cause, tmp_path
+):
+    bot = script(tmp_path / "bot.sh", f"{first_line}\nexit 1\n", ending)
+    with pytest.raises(InputError, match=cause):
+        match(program(*runner, bot), "random")
+
+
 def test_a_restarted_program_is_told_each_game_from_its_start(tmp_path):
     def last_stories(*options):
         (folder := tmp_path / str(len(options))).mkdir()
