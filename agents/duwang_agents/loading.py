@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from duwang_agents import checkpoints, onnx_agent, strategy
+from duwang_agents import checkpoints, onnx_agent, onnx_files, strategy
 from duwang_agents.guides import files as guides
 from duwang_agents.origins import OWN_NETWORK as OWN_NETWORK
 from duwang_agents.origins import game_for, origin_of
@@ -20,7 +20,7 @@ from duwang_env import InputError
 from duwang_env.core.driver import Model, is_model
 from duwang_env.core.errors import notice, unknown, whole_number
 from duwang_env.core.extras import require
-from duwang_env.core.files import PathLike, other_game
+from duwang_env.core.files import PathLike, other_game, write_atomically
 from duwang_env.core.spec import GameSpec
 from duwang_env.core.user_code import is_import
 from duwang_env.registry import DEFAULT, GameLike, load_game
@@ -83,9 +83,10 @@ def _find(name: Any, players: Players) -> Any:
         return imported_agent(name)
     if is_model(name) or Path(name).suffix.lower() == _ZIP:
         require("train")
-        from duwang_agents.sb3_zip import SB3Model
+        from duwang_agents.sb3.model import SB3Model
 
-        return players.of_policy(SB3Model(name, players.game).probabilities)
+        model = SB3Model(name, players.game)
+        return players_of(model.game).of_policy(model.probabilities)
     return _from_file(network, rest, players)
 
 
@@ -93,7 +94,7 @@ def _from_file(name: PathLike, rest: str, players: Players) -> Any:
     if _is_exported(name):
         if rest:
             raise InputError(f"{name} is exported, and {rest.lstrip('+')} needs a checkpoint")
-        return onnx_agent.agent_from(Path(name), players.game)
+        return onnx_agent.agent_of(onnx_files.content_of(Path(name)), str(name), players.game)
     if not strategy.is_strategy(path := file_of(name, players.game)):
         if guides.is_guide(path) and not rest:
             return guides.agent_from(path, players.game)
@@ -107,7 +108,7 @@ def _from_file(name: PathLike, rest: str, players: Players) -> Any:
 
 
 def _is_exported(name: PathLike) -> bool:
-    return onnx_agent.is_onnx(name) and not os.path.isdir(name)
+    return onnx_files.is_onnx(name) and not os.path.isdir(name)
 
 
 def file_of(name: PathLike, game: GameLike = DEFAULT) -> Path:
@@ -183,14 +184,18 @@ class PackedAgent(NamedTuple):
         players = players_of(game)
         if self.content is None:
             return players.make(None, self.rest)
-        if self.rest == onnx_agent.SUFFIX:
+        if self.rest == onnx_files.SUFFIX:
             return onnx_agent.agent_of(self.content, "an .onnx agent", game)
-        with tempfile.TemporaryDirectory() as folder:
-            (path := Path(folder, "agent.zip" if self.rest == _ZIP else "agent")).write_bytes(
-                self.content
-            )
+        try:
+            scratch = tempfile.TemporaryDirectory()
+        except OSError as error:  # its text has the path
+            raise InputError(f"cannot make a temporary folder: {error}") from None
+        with scratch as folder:
+            path = Path(folder, "agent.zip" if self.rest == _ZIP else "agent")
+            write_atomically(path, self.content, durable=False)
             if self.statistics:
-                Path(folder, "vecnormalize.pkl").write_bytes(self.statistics)
+                beside = path.with_name("agent_vecnormalize.pkl")
+                write_atomically(beside, self.statistics, durable=False)
             if self.rest == _ZIP:
                 return _find(path, players)
             return _from_file(path, self.rest, players)
@@ -205,12 +210,12 @@ def packed_agent(name: PathLike, game: GameSpec) -> PackedAgent | None:
         return PackedAgent(rest)
     if isinstance(name, str) and is_import(name):
         return None
-    content = file_of(network, game).read_bytes()
     if _is_exported(name):
-        return PackedAgent(onnx_agent.SUFFIX, content)
+        return PackedAgent(onnx_files.SUFFIX, onnx_files.content_of(Path(name)))
+    content = file_of(network, game).read_bytes()
     if Path(name).suffix.lower() != _ZIP:
         return PackedAgent(rest, content)
-    from duwang_agents.sb3_zip import statistics_file
+    from duwang_agents.sb3.statistics import statistics_file
 
     found = statistics_file(Path(name))
     return PackedAgent(_ZIP, content, found.read_bytes() if found else b"")

@@ -1,22 +1,19 @@
 """An ONNX model as a player. Opening one runs no code of its own."""
 
-import json
 import os
-from pathlib import Path
 from typing import Any
 
 import msgspec
 import numpy as np
 
+from duwang_agents import onnx_files
+from duwang_agents.players import rule_differences
 from duwang_agents.sampling import PolicyAgent
 from duwang_env import InputError
-from duwang_env.core.arrays import checked_observations
-from duwang_env.core.extras import require
-from duwang_env.core.files import check_format, convert, other_game
+from duwang_env.core.files import convert, other_game
 from duwang_env.core.spec import GameSpec
 from duwang_env.registry import capability
 
-FORMAT, SUFFIX = "duwang-onnx/1", ".onnx"
 INPUTS, OUTPUTS = ("observation", "action_mask"), ("probabilities", "value")
 _TYPES = {"float": "float32", "double": "float64"}  # the others have NumPy's names
 _ROWS_AT_ONCE = 512  # bounds memory
@@ -31,11 +28,12 @@ class OnnxModel:
     """One of ours, or anybody's that has the same inputs and outputs."""
 
     def __init__(self, content: bytes, name: str, game: GameSpec) -> None:
-        require("onnx")
+        model = onnx_files.parsed(content, name)
         os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # or it reports its use to its makers
         import onnxruntime
 
-        self._content, self.name, self._game = content, name, game
+        onnxruntime.disable_telemetry_events()  # in case it was imported before that was set
+        self._content, self.name, self.game = content, name, game
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # workers share out the cores
         options.log_severity_level = 4  # its errors are raised, and need not be printed too
@@ -46,30 +44,36 @@ class OnnxModel:
                 f"{name} is damaged, or is not an ONNX model: {_cause(error)}"
             ) from None
         try:
-            self.rules = self._rules()
-            self._types = self._input_types()
+            self._rules = self._own_rules(onnx_files.description_of(model))
+            self._read_inputs()
+            self._refuse_other_rules(game)
         except InputError as error:
             raise InputError(f"{name}: {error}") from None
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self._content, self.name, self._game)
+        return type(self), (self._content, self.name, self.game)
 
-    def _rules(self) -> dict[str, Any] | None:
+    def _own_rules(self, fields: dict[str, Any] | None) -> dict[str, Any] | None:
         """The changes of rules that the model holds, once its description is found to fit."""
-        if (text := self._session.get_modelmeta().custom_metadata_map.get("duwang")) is None:
+        if fields is None:
             return None
-        try:
-            fields = dict(json.loads(text))
-        except (ValueError, TypeError, RecursionError):
-            raise InputError("its description is damaged") from None
-        check_format(fields.get("format"), FORMAT)
-        described, ours = convert(fields, _Description, "description"), self._game.layout
+        described, ours = convert(fields, _Description, "description"), self.game.layout
         if (theirs := described.environment) != ours:
             hint = other_game(theirs, ours) or "; give the --game and --content that it had"
             raise InputError(f"it was exported for {theirs}, not {ours}{hint}")
         return described.rules
 
-    def _input_types(self) -> list[str]:
+    def _refuse_other_rules(self, game: GameSpec) -> None:
+        if self._rules is not None and (reasons := rule_differences(self._rules, game)):
+            raise InputError(
+                f"it was exported under other rules ({'; '.join(reasons)}); export a file for these"
+            )
+
+    def check_rules(self, rules: Any) -> None:
+        if self._rules is not None and rules != self.game.rules:
+            self._refuse_other_rules(self.game.with_rules(rules))
+
+    def _read_inputs(self) -> None:
         inputs = {each.name: each for each in self._session.get_inputs()}
         outputs = [each.name for each in self._session.get_outputs()]
         if inputs.keys() != set(INPUTS) or not set(OUTPUTS) <= set(outputs):
@@ -77,25 +81,33 @@ class OnnxModel:
                 f"an agent goes from {' and '.join(INPUTS)} to {' and '.join(OUTPUTS)}, "
                 f"and not from {list(inputs)} to {outputs}"
             )
-        shapes = self._game.observation_space.shape, (len(self._game.action_names),)
+        if tuple(inputs[INPUTS[0]].shape[1:]) != self.game.observation_space.shape:
+            self.game = self.game.without_seat()
+        shapes = self.game.observation_space.shape, (len(self.game.action_names),)
         for name, shape in zip(INPUTS, shapes, strict=True):
-            rows, *found = inputs[name].shape or [0]
-            if isinstance(rows, int) or tuple(found) != shape:
+            if tuple(inputs[name].shape[1:]) != shape:
                 raise InputError(
-                    f"its {name} has shape {inputs[name].shape}, but {self._game.name} needs "
-                    f"{['batch', *shape]}, for a batch of any size"
+                    f"its {name} has shape {inputs[name].shape}, but {self.game.name} needs "
+                    f"{['batch', *shape]}"
                 )
+        batches = (inputs[name].shape[0] for name in INPUTS)
+        self._fixed_batch = next((each for each in batches if isinstance(each, int)), None)
         kinds = (inputs[name].type.removeprefix("tensor(").removesuffix(")") for name in INPUTS)
-        return [_TYPES.get(kind, kind) for kind in kinds]
+        self._types = [_TYPES.get(kind, kind) for kind in kinds]
 
     def _run(self, output: str, arrays: tuple[np.ndarray, np.ndarray], width: int) -> np.ndarray:
         given = np.empty((len(arrays[0]), width), np.float32)
-        for start in range(0, len(given), _ROWS_AT_ONCE):
-            rows = slice(start, start + _ROWS_AT_ONCE)
+        step = self._fixed_batch or _ROWS_AT_ONCE
+        for start in range(0, len(given), step):
+            rows = slice(start, start + step)
+            count, parts = len(given[rows]), [array[rows] for array in arrays]
             try:
-                parts = zip(INPUTS, arrays, self._types, strict=True)
-                feed = {name: array[rows].astype(kind, copy=False) for name, array, kind in parts}
-                given[rows] = self._session.run([output], feed)[0].reshape(given[rows].shape)
+                if self._fixed_batch and count < step:  # repeated rows fill the last batch
+                    parts = [np.resize(part, (step, *part.shape[1:])) for part in parts]
+                typed = zip(INPUTS, parts, self._types, strict=True)
+                feed = {name: part.astype(kind, copy=False) for name, part, kind in typed}
+                answer = self._session.run([output], feed)[0]
+                given[rows] = answer.reshape(len(parts[0]), width)[:count]
             except Exception as error:
                 raise InputError(f"{self.name} gave no {output}: {_cause(error)}") from None
         return given
@@ -109,8 +121,8 @@ class OnnxModel:
         return odds / totals
 
     def value(self, observations: np.ndarray) -> np.ndarray:
-        seen = checked_observations(observations, self._game.observation_space.shape)
-        masks = np.ones((len(seen), len(self._game.action_names)))
+        seen = self.game.checked_observations(observations)
+        masks = np.ones((len(seen), len(self.game.action_names)))
         return self._run(OUTPUTS[1], (seen, masks), 1)[:, 0]
 
 
@@ -119,36 +131,15 @@ def _cause(error: Exception) -> str:
 
 
 class Agent(PolicyAgent):
-    def __init__(self, game: GameSpec, model: OnnxModel) -> None:
-        super().__init__(game, model.probabilities)
-        self.value = model.value
+    def __init__(self, model: OnnxModel) -> None:
+        super().__init__(model.game, model.probabilities)
+        self._model, self.value = model, model.value
 
-
-def is_onnx(name: Any) -> bool:
-    return Path(name).suffix.lower() == SUFFIX
-
-
-def description_of(path: Path) -> Any:
-    """What a file of ours says of itself, unchecked, or None."""
-    require("onnx")
-    import onnx
-    from google.protobuf.message import DecodeError
-
-    try:
-        model = onnx.load_model_from_string(path.read_bytes())
-    except DecodeError:
-        return None
-    return next((json.loads(e.value) for e in model.metadata_props if e.key == "duwang"), None)
+    def reset(self, options: object, seed: int) -> None:
+        self._model.check_rules(options)
+        super().reset(options, seed)
 
 
 def agent_of(content: bytes, name: str, game: GameSpec) -> Any:
     own = capability(game, "duwang_agents", "onnx_export")
-    return (own.Agent if own else Agent)(game, OnnxModel(content, name, game))
-
-
-def agent_from(path: Path, game: GameSpec) -> Any:
-    try:
-        content = path.read_bytes()
-    except (OSError, ValueError) as error:
-        raise InputError(f"cannot read {path}: {getattr(error, 'strerror', error)}") from None
-    return agent_of(content, str(path), game)
+    return (own.Agent if own else Agent)(OnnxModel(content, name, game))

@@ -1,13 +1,13 @@
 """Writing a network agent as an ONNX model. A game whose agents run their own network adds
-`onnx_export.py` in its folder, with `outputs` as here and the `Agent` that plays the file."""
+`onnx_export.py` in its folder, with `outputs` and `ties` as here, and the file's `Agent`."""
 
-import json
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from duwang_agents.network import Backend, NetworkAgent
-from duwang_agents.onnx_agent import FORMAT, INPUTS, OUTPUTS
+from duwang_agents import onnx_files
+from duwang_agents.network import NUMPY, Backend, NetworkAgent
+from duwang_agents.onnx_agent import INPUTS, OUTPUTS
 from duwang_env import InputError, __version__
 from duwang_env.core.spec import GameSpec
 from duwang_env.registry import capability
@@ -16,12 +16,12 @@ if TYPE_CHECKING:
     from duwang_agents.tracing import Tensor
 
 _CLOSED = 1e30  # taken off an illegal move's logit; infinity would turn an empty mask into NaN
+_TIE = 1e-4  # logits that are closer may change places by rounding
 
 
 class Outputs(NamedTuple):
     probabilities: Any
     value: Any
-    rules: dict[str, Any] | None = None  # the changes that the graph holds, if it reads any rule
 
 
 def softmax(logits: "Tensor", legal: "Tensor", greedy: bool) -> Any:
@@ -40,10 +40,25 @@ def outputs(agent: Any, observations: Any, legal: "Tensor", backend: Backend) ->
     return Outputs(softmax(logits, legal, agent._greedy), value * agent._reward_scale())
 
 
-def exported(agent: Any, name: str, game: GameSpec) -> bytes:
-    """The file's content, for an agent that was loaded for `game`."""
+def has_tie(logits: np.ndarray, legal: np.ndarray) -> np.ndarray:
+    """Whether two legal moves of each row are all but equally likely."""
+    gaps = np.diff(np.sort(np.where(legal, logits, np.nan)))
+    return np.any(gaps < _TIE, axis=1)
+
+
+def ties(agent: NetworkAgent, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
+    """The rows in which rounding may decide which move a greedy agent takes."""
+    logits = agent._forward(agent._game.checked_observations(observations), NUMPY)[0]
+    return has_tie(logits, masks != 0) & agent._greedy
+
+
+def exported(agent: Any, name: str, game: GameSpec, outside: list[str]) -> bytes:
+    """The file's content, for an agent that was loaded for `game`. `outside` lists the ways in
+    which the rules are new to it."""
     from duwang_agents.tracing import Graph
 
+    if isinstance(agent, NetworkAgent) and not agent._game.seat_added:
+        game = game.without_seat()
     graph, own = Graph(), capability(game, "duwang_agents", "onnx_export")
     seen = graph.input(INPUTS[0], np.zeros((1, *game.observation_space.shape), np.float32))
     mask = graph.input(INPUTS[1], np.ones((1, len(game.action_names)), np.int8))
@@ -53,14 +68,9 @@ def exported(agent: Any, name: str, game: GameSpec) -> bytes:
             f"{name} cannot be exported: only a plain network can, such as a checkpoint from "
             "train, and not a search, a heuristic or your own code"
         )
-    model = graph.model(dict(zip(OUTPUTS, found[:2], strict=True)))
-    model.producer_name, model.producer_version = "duwang", __version__
-    description = {
-        "format": FORMAT,
-        "environment": game.layout,
-        "agent": name,
-        "rules": found.rules,
-        "actions": game.action_names,
-    }
-    model.metadata_props.add(key="duwang", value=json.dumps(description))
+    model = graph.model(dict(zip(OUTPUTS, found, strict=True)))
+    model.producer_version = __version__
+    setup = {part: each for part, each in game.setup().items() if part != "options"}
+    description = {"environment": game.layout, "agent": name, "actions": game.action_names}
+    onnx_files.describe(model, description | setup | {"rules": game.changes(), "outside": outside})
     return model.SerializeToString()

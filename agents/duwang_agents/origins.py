@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from duwang_agents import checkpoints, onnx_agent
+from duwang_agents import checkpoints, onnx_files
 from duwang_agents.checkpoints import Checkpoint
 from duwang_agents.guides import files as guides
 from duwang_agents.players import Players, players_of
@@ -22,7 +22,7 @@ from duwang_env.core.user_code import is_import
 from duwang_env.registry import DEFAULT, GAMES, GameLike, load_game
 
 OWN_NETWORK = "agent.zip"  # beside the checkpoint of a run that trained a user's network
-_OPENSPIEL = "openspiel:"
+_OPENSPIEL, _PETTINGZOO = "openspiel:", "pettingzoo:"
 
 
 @dataclass(frozen=True)
@@ -47,17 +47,20 @@ class Origin:
             (n for n, make in GAMES.items() if make().environment == self.environment), None
         )
 
-    def mismatch(self, game: GameSpec) -> str | None:
+    def outside(self, game: GameSpec) -> list[str]:
+        """The ways in which a game is new to the agent."""
         if self.environment != game.environment:
-            return f"{self.name} was made for {self.environment}, not {game.environment}"
+            return [f"the game is {game.environment}, and it met {self.environment}"]
         try:
             reasons = players_of(game).outside(self.stored)
         except InputError as error:
             raise InputError(f"{self.name} holds rules that cannot be read: {error}") from None
-        reasons += map(str, self.stored.training.get("outside") or ())  # of an exported network
-        return (
-            f"{self.name} was not made for these rules: {'; '.join(reasons)}" if reasons else None
-        )
+        inherited = self.stored.training.get("outside")  # from the network that was exported
+        return [*reasons, *map(str, inherited)] if isinstance(inherited, list) else reasons
+
+    def mismatch(self, game: GameSpec) -> str | None:
+        reasons = "; ".join(self.outside(game))
+        return f"{self.name} was not made for these rules: {reasons}" if reasons else None
 
     def announce(self, rules: Any) -> None:
         """Say so if a loaded agent is told rules that are new to it. A loop has no result."""
@@ -75,9 +78,9 @@ class Origin:
                 "game, as --game module:callable"
             )
         stored = self.stored.training
-        if content is None and stored.get("content") and "made_by" in stored:
-            raise InputError(f"{self.name} was made with {stored['made_by']}; give that --content")
         if content is None and stored.get("content"):
+            if code := stored.get("made_by"):
+                raise InputError(f"{self.name} was made with {code}; give that --content")
             content = stored["content"]
         if rules is not None:
             return load_game(game, rules=rules, content=content)
@@ -88,13 +91,15 @@ class Origin:
         except InputError as error:
             raise InputError(f"cannot make the game of {self.name}: {error}") from error
 
-    def is_for(self, game: GameLike) -> bool:
-        """Whether `game` names its game, and leaves the rules open."""
-        if self.game_name:
-            return game == self.game_name
+    def has_a_say(self, game: GameLike | None) -> bool:
+        """It has if `game` is left open, or names its game and leaves the rules open."""
+        if self.shipped:
+            return False
+        if not self.environment.startswith(_PETTINGZOO):
+            return self.game_name is not None and game in (None, self.game_name)
         if isinstance(game, str):
             return is_import(game) and not game.startswith(_OPENSPIEL)
-        return callable(game)
+        return game is None or callable(game)
 
 
 def game_for(
@@ -140,7 +145,7 @@ def _origins(agents: Iterable[object], game: GameLike | None) -> list[Origin]:
         return []
     players = players_of(load_game(game if isinstance(game, str) and game in GAMES else DEFAULT))
     origins = (origin_of(agent, players) for agent in agents)
-    return [o for o in origins if o and not o.shipped and (game is None or o.is_for(game))]
+    return [origin for origin in origins if origin and origin.has_a_say(game)]
 
 
 def origin_of(agent: object, players: Players) -> Origin | None:
@@ -162,8 +167,10 @@ def origin_of(agent: object, players: Players) -> Origin | None:
 
 
 def _described(path: Path) -> Checkpoint | None:
-    if onnx_agent.is_onnx(path):
-        fields = onnx_agent.description_of(path)
+    if onnx_files.is_onnx(path):
+        fields = onnx_files.description_of(
+            onnx_files.parsed(onnx_files.content_of(path), path.name)
+        )
     elif path.suffix.lower() == ".zip":
         with zipfile.ZipFile(path) as archive:
             fields = dict(json.loads(archive.read("data"))).get("duwang")

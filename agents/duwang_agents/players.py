@@ -13,7 +13,6 @@ from duwang_agents.sampling import Policy, PolicyAgent
 from duwang_env.core.driver import RandomAgent
 from duwang_env.core.files import PathLike
 from duwang_env.core.spec import GameSpec
-from duwang_env.core.validation import GameConfig
 from duwang_env.registry import capability
 
 GREEDY = "+greedy"
@@ -64,9 +63,14 @@ class Players:
         """The ways in which the rules, and doing `without` mechanics, are new to a network."""
         reasons = rule_differences(checkpoint.rules, self.game)
         setup = self.game.setup()
-        for part, what in (("content", "other content"), ("made_by", "other code")):
-            if checkpoint.training.get(part, setup.get(part)) != setup.get(part):
-                reasons.append(f"it met a game with {what}")
+        if checkpoint.training.get("content") != setup.get("content"):
+            reasons.append("it met other content")
+        # A content module's name may be followed by a digest.
+        met, played = (
+            str(each.get("made_by")).split(" ")[0] for each in (checkpoint.training, setup)
+        )
+        if "made_by" in checkpoint.training and met != played:
+            reasons.append(f"it met the game that {met} makes")
         return reasons
 
     def of_policy(self, policy: Policy) -> Any:
@@ -79,9 +83,12 @@ class Players:
 
 def rule_differences(own: Mapping[str, Any], game: GameSpec) -> list[str]:
     """How the game's rules differ from `own`, which may be changes from the defaults."""
-    played = game.changes()
-    if isinstance(game.rules, GameConfig):  # its defaults are known, and can be named
-        own, played = vars(type(game.rules).from_dict(own)), vars(game.rules)
+    if own == game.changes():
+        return []
+    met, played = game.with_rules(own), game.all_rules()
+    # A parameter in the game's name outlasts `with_rules`.
+    in_name = met.changes().keys() - own.keys()
+    own = {name: value for name, value in met.all_rules().items() if name not in in_name}
 
     def written(rules: Mapping[str, Any], name: str) -> str:
         return json.dumps(rules[name], ensure_ascii=False) if name in rules else "the default"

@@ -10,7 +10,6 @@ from duwang_app import options
 from duwang_app.commands import command, report
 from duwang_env import InputError
 from duwang_env.core.files import read_mapping
-from duwang_env.registry import DEFAULT
 
 
 @command('duwang advise --hand "S4 H5 D5 SJ C10" --hp 12 --opponent-hp 9 --opponent-cards 6')
@@ -44,7 +43,7 @@ def advise(
     coach: Annotated[str, Option(help="The shipped agent or checkpoint that advises.")] = "master",
     rules: options.RulesFile = None,
     changes: options.Changes = None,
-    game: Annotated[str, Option(help="Only duwang has a coach.")] = DEFAULT,
+    game: Annotated[str | None, Option(help="Only duwang has a coach.")] = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Advise on a position at a real table, where the opponent's cards are unknown."""
@@ -63,5 +62,5 @@ def advise(
     }
     position = read_mapping(file) if file else {}
     position |= {name: value for name, value in given.items() if value is not None}
-    chosen = options.game_from(game, rules, changes, None, None)
+    chosen = options.game_from(game, rules, changes, None, None, [coach])
     report(as_json, duwang_training.advise, position, coach=coach, **chosen)

@@ -25,11 +25,11 @@ def export(
     ] = Path(DEFAULT_FILE),
     rules: options.RulesFile = None,
     changes: options.Changes = None,
-    game: options.AnyGame = "duwang",
+    game: options.AnyGame = None,
     seats: options.Seats = None,
     content: options.ContentFile = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Write a network as one ONNX file, to play in another language or engine."""
-    chosen = options.game_from(game, rules, changes, seats, content)
+    chosen = options.game_from(game, rules, changes, seats, content, [agent])
     report(as_json, duwang_training.export, agent, out, **chosen)

@@ -3,6 +3,8 @@
 import copy
 import json
 import pickle
+import subprocess
+import sys
 
 import numpy as np
 import onnx
@@ -11,9 +13,12 @@ import pytest
 from hypothesis import given, settings
 
 from bots import program
-from duwang_agents import checkpoints, load, program_agent
+from duwang_agents import checkpoints, load, onnx_files, program_agent
+from duwang_agents.duwang import onnx_export as duwang_onnx
 from duwang_agents.duwang.network import features, graph_features
 from duwang_agents.duwang.network.moves import MOVE_OF, MOVES
+from duwang_agents.loading import packed_agent
+from duwang_agents.origins import game_for, mismatches
 from duwang_agents.players import players_of
 from duwang_agents.tracing import Graph
 from duwang_env import InputError, load_game
@@ -21,6 +26,7 @@ from duwang_env.core import extras
 from duwang_env.core.spec import NO_MOVER
 from duwang_env.duwang_v0 import OBSERVATION_SLICES, Rules
 from duwang_training import exploit, export, match
+from duwang_training import onnx_export as export_tool
 from helpers import FIXTURES, ROOT, duwang, random_actions, rule_sets, seeds
 
 HOUSE = {"king_blocks": True, "king_as_heavy": True, "finisher_per_hit": 1, "fatigue_from": 9}
@@ -125,7 +131,7 @@ def random_checkpoint(game, path):
     for name, size in players_of(game).architecture.sizes({"width": 8, "depth": 1}).items():
         for part, shape in (("weight", size), ("bias", size[:1])):
             weights[f"{name}.{part}"] = random.normal(0, 0.4, shape).astype(np.float32)
-    checkpoints.save(checkpoints.Checkpoint(game.layout, weights, {}), path)
+    checkpoints.save(checkpoints.Checkpoint(game.layout, weights, game.setup()), path)
     return path
 
 
@@ -143,7 +149,7 @@ def champion(tmp_path_factory):
 
 def test_the_file_plays_as_the_agent_did(champion):
     def outcome(name):
-        result = match(name, "novice", games=10, rules={"start_hp": 6}, workers=1)
+        result = match(name, "novice", games=10, workers=1)
         return result.win_rate, result.conduct
 
     assert outcome(champion) == outcome("champion")
@@ -160,16 +166,71 @@ def test_the_file_is_measured_exactly(tmp_path):
     assert theirs == pytest.approx(ours, abs=1e-5)
 
 
-def test_a_loaded_agent_is_exported_for_the_rules_given_and_left_as_it_was(tmp_path, capsys):
+def test_a_loaded_agent_is_exported_for_the_rules_given_and_left_as_it_was(tmp_path):
     agent, game = load("master"), load_game(rules=HOUSE)
     seen = positions(game, moves=2)
     before, file = agent.probabilities(*seen), export(agent, tmp_path / "a.onnx", rules=HOUSE).file
     expected = load("master", game=game).probabilities(*seen)
     np.testing.assert_allclose(load(file, game=game).probabilities(*seen), expected, atol=1e-4)
     assert np.array_equal(agent.probabilities(*seen), before)
-    assert "other rules" not in capsys.readouterr().err
-    load(file).act(*seen)
-    assert "other rules, and plays for them: finisher_per_hit = 1" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("game", "own", "other"),
+    [("duwang", {"start_hp": 9}, {}), ("openspiel:nim", {"is_misere": False}, {})],
+)
+def test_a_file_brings_its_rules_and_plays_under_no_others(game, own, other, tmp_path):
+    spec = load_game(game, rules=own)
+    name = "master" if game == "duwang" else random_checkpoint(spec, tmp_path / "a.safetensors")
+    file = export(name, tmp_path / "a.onnx", game=spec).file
+    assert game_for([file]) == spec and not mismatches([file], spec)
+    with pytest.raises(InputError, match=f"exported under other rules .{next(iter(own))} is"):
+        match(file, "random", game=game, rules=other)
+    with pytest.raises(InputError, match="exported under other rules"):
+        load(file).reset(spec.with_rules(other).rules, 0)
+
+
+def test_a_file_remembers_that_its_network_never_met_its_rules(tmp_path):
+    result = export("novice", tmp_path / "a.onnx", rules={"start_hp": 9})
+    reason = "was not made for these rules: start_hp is 9, and it met 20"
+    assert result.mismatches == (f"novice {reason}",) and str(result).count(reason) == 1
+    assert mismatches([result.file], result.game) == [f"{result.file} {reason}"]
+
+
+def test_a_damaged_file_is_refused(champion, tmp_path):
+    good, path = champion.read_bytes(), tmp_path / "bad.onnx"
+    causes = set()
+    for start in range(0, len(good), len(good) // 12):
+        end = min(start + 2**16, len(good))
+        path.write_bytes(good[:start] + bytes(end - start) + good[end:])
+        with pytest.raises(InputError, match="damaged") as refusal:
+            load(path)
+        causes.add("checksum" in str(refusal.value))
+    assert causes == {True, False}  # zeros within one layer's weights leave a valid model
+
+
+def test_a_file_that_fails_its_check_is_not_written(tmp_path, monkeypatch):
+    right = duwang_onnx.softmax
+    monkeypatch.setattr(duwang_onnx, "softmax", lambda logits, *rest: right(0 - logits, *rest))
+    for name in ("novice", "novice+greedy"):
+        with pytest.raises(InputError, match="was not written"):
+            export(name, tmp_path / "a.onnx")
+    assert not list(tmp_path.iterdir())
+
+
+def test_two_exports_to_one_name_are_both_kept_and_rightly_named(tmp_path, monkeypatch):
+    path, check, results = tmp_path / "a.onnx", export_tool._gaps, []
+
+    def overtaken(*arguments):
+        monkeypatch.undo()
+        results.append(export("novice", path))
+        return check(*arguments)
+
+    monkeypatch.setattr(export_tool, "_gaps", overtaken)
+    results.append(export("adept", path))
+    for result in results:
+        assert f"{result.agent} to {result.file} " in str(result)
+        assert onnx_files.description_of(onnx.load(result.file))["agent"] == result.agent
 
 
 def test_the_command_reports_and_never_overwrites(tmp_path):
@@ -248,6 +309,61 @@ def test_anybodys_model_plays_if_it_fits_and_gives_odds(tmp_path):
             match(written(scale), "random")
     with pytest.raises(InputError, match=r"needs \['batch', 360\]"):
         load(written(1, 100))
+
+
+def anybodys(weights, batch="n"):
+    """A model whose odds are the observation times `weights`."""
+    graph = Graph()
+    seen = graph.input("observation", np.zeros((1, 360), np.float32))
+    graph.input("action_mask", np.ones((1, 55), np.int8))
+    model = graph.model({"probabilities": seen @ weights, "value": seen.sum(1)})
+    for each in [*model.graph.input, *model.graph.output] if batch != "n" else ():
+        each.type.tensor_type.shape.dim[0].dim_value = batch
+    return model
+
+
+def plays_by(agent, weights):
+    seen, masks = (each[:10] for each in positions(load_game(), moves=1))
+    odds = seen @ weights * masks
+    found = agent.probabilities(seen, masks), agent.value(seen)
+    return np.allclose(found[0], odds / odds.sum(1)[:, None]) and np.allclose(found[1], seen.sum(1))
+
+
+@pytest.mark.parametrize("batch", [1, 4])
+def test_a_model_with_a_fixed_batch_plays(batch, tmp_path):
+    weights = np.random.default_rng(0).random((360, 55))
+    onnx.save(anybodys(weights, batch), tmp_path / "a.onnx")
+    assert plays_by(load(tmp_path / "a.onnx"), weights)
+
+
+def test_weights_beside_a_model_are_read_afresh_and_travel_with_it(tmp_path):
+    game, path, data = load_game(), tmp_path / "a.onnx", tmp_path / "weights.bin"
+    first, second = np.random.default_rng(0).random((2, 360, 55), np.float32)
+    onnx.save(anybodys(first), path, save_as_external_data=True, location=data.name)
+    packed = packed_agent(path, game)
+    data.write_bytes(second.tobytes())
+    assert plays_by(load(path), second) and packed_agent(path, game) != packed
+    data.unlink()
+    assert plays_by(packed.open(game), first)
+    with pytest.raises(InputError, match=r"weights beside .*weights\.bin"):
+        load(path)
+
+
+@pytest.mark.slow
+def test_the_manual_and_we_turn_telemetry_off_before_the_runtime_starts():
+    example = (ROOT / "docs" / "export.md").read_text("utf-8").split("```python")[1].split("```")[0]
+    watch = """
+import os, sys
+del os.environ["ORT_DISABLE_TELEMETRY"]
+class Watch:
+    def find_spec(self, name, *_):
+        importing = sys._getframe(2).f_code.co_name == "_find_and_load_unlocked"
+        if name == "onnxruntime" and importing:  # it ends here, so that nothing could be sent
+            os._exit(7 if os.environ.get("ORT_DISABLE_TELEMETRY") == "1" else 8)
+sys.meta_path.insert(0, Watch())
+"""
+    for code in (example, f"import duwang_agents; duwang_agents.load({str(SAMPLE)!r})"):
+        assert subprocess.run([sys.executable, "-c", watch + code]).returncode == 7
 
 
 @pytest.mark.slow

@@ -7,16 +7,17 @@ from typing import Any
 
 import numpy as np
 
-from duwang_agents import Agent
-from duwang_agents.onnx_agent import SUFFIX, agent_of, is_onnx
-from duwang_agents.onnx_export import exported
-from duwang_env import InputError, load_game
+from duwang_agents import Agent, onnx_export
+from duwang_agents.onnx_agent import agent_of
+from duwang_agents.onnx_files import SUFFIX, is_onnx
+from duwang_agents.origins import game_for, mismatches, origin_of
+from duwang_agents.players import players_of
+from duwang_env import InputError
 from duwang_env.core.driver import AgentDriver
-from duwang_env.core.errors import notice
 from duwang_env.core.extras import require
 from duwang_env.core.files import PathLike
 from duwang_env.core.spec import NO_MOVER, GameSpec
-from duwang_env.registry import DEFAULT, GameLike
+from duwang_env.registry import GameLike, capability
 from duwang_training.reports.folders import new_file, write_new
 from duwang_training.reports.results import Result
 
@@ -34,6 +35,7 @@ class ExportResult(Result):
         size: Its size in bytes.
         positions: How many positions from random play it was checked on.
         largest_difference: Between the file and the agent there, in any probability or value.
+            Values beyond 1 are compared as a share of the largest.
     """
 
     FORMAT = "duwang-export/1"
@@ -45,18 +47,19 @@ class ExportResult(Result):
     largest_difference: float
 
     def __str__(self) -> str:
-        return (
-            f"Wrote {self.agent} to {self.file} ({self.size / 1000:,.0f} kB).\n"
+        lines = [
+            f"Wrote {self.agent} to {self.file} ({self.size / 1000:,.0f} kB).",
             f"In {self.positions:,} positions, it differs from the agent by at most "
-            f"{self.largest_difference:.1e}."
-        )
+            f"{self.largest_difference:.1e}.",
+        ]
+        return "\n".join([*lines, *self.mismatches])
 
 
 def export(
     agent: Agent | PathLike,
     out: PathLike = DEFAULT_FILE,
     *,
-    game: GameLike = DEFAULT,
+    game: GameLike | None = None,
     rules: Any = None,
 ) -> ExportResult:
     """Write a network as one ONNX file, which plays without this package.
@@ -68,47 +71,61 @@ def export(
         agent: A shipped network or a checkpoint, with or without "+greedy", or one of
             Duwang's levels 1 to 9. It may be named or loaded.
         out: A new file whose name ends in ".onnx". It is then an agent itself.
-        game: Anything that `duwang_env.load_game` takes.
-        rules: The rules that it will play under, or a dict of changes from the defaults. A file
-            for Duwang holds them.
+        game: Anything that `duwang_env.load_game` takes. By default, the agent's own.
+        rules: The rules that it will play under, or a dict of changes from the defaults. By
+            default, the agent's own. The file holds them, and plays under no others.
 
     Returns:
         The file's path and size, and how closely it agrees with the agent.
+
+    Raises:
+        InputError: If the agent is no plain network, or the file would not play as it does.
 
     Example:
         >>> export("champion", "champion.onnx").largest_difference < 1e-4
         True
     """
     require("onnx")
-    spec = load_game(game, rules=rules)
+    spec = game_for([agent], game, rules)
     if not (isinstance(out, str | os.PathLike) and is_onnx(out)):
         raise InputError(f"the file's name must end in {SUFFIX}, and {out} does not")
+    file = new_file(out)
     name = os.fspath(agent) if isinstance(agent, str | os.PathLike) else None
     driver = AgentDriver(agent, spec, name)
-    if (
-        driver.built_in and not name
-    ):  # a copy is told the rules, so that the caller's stays as it is
+    if driver.built_in and not name:  # a copy is told the rules, so the caller's stays as it is
         driver = driver.twin()
         driver.reset(_SEED)
-    content = exported(driver.agent, driver.name, spec)
-    file, twin = new_file(out), agent_of(content, os.fspath(out), spec)
-    seen, masks = _positions(spec)
-    gaps = twin.probabilities(seen, masks) - driver.agent.probabilities(seen, masks)
-    if hasattr(driver.agent, "value"):  # a level has none of its own
-        gaps = np.append(gaps, twin.value(seen) - driver.agent.value(seen))
-    difference = np.abs(gaps).max()
-    if not difference <= _TOLERANCE:
-        notice(f"{file} differs from {driver.name} by more than {_TOLERANCE:g}")
-    write_new(file, content)
+    origin = origin_of(agent, players_of(spec))
+    outside = origin.outside(spec) if origin else []
+    content = onnx_export.exported(driver.agent, driver.name, spec, outside)
+    gaps = _gaps(driver.agent, agent_of(content, os.fspath(out), spec), spec)
+    if not gaps.max() <= _TOLERANCE:
+        raise InputError(
+            f"{out} was not written: it would differ from {driver.name} by {gaps.max():.1e}, "
+            f"and the limit is {_TOLERANCE:g}"
+        )
     return ExportResult(
         game=spec,
         seed=_SEED,
+        mismatches=mismatches([agent], spec),
         agent=driver.name,
-        file=file,
+        file=write_new(file, content),
         size=len(content),
-        positions=len(seen),
-        largest_difference=float(difference),
+        positions=len(gaps),
+        largest_difference=float(gaps.max()),
     )
+
+
+def _gaps(agent: Any, file: Any, game: GameSpec) -> np.ndarray:
+    """The largest difference between an agent and its file, in each of some positions."""
+    seen, masks = _positions(game)
+    gaps = np.abs(file.probabilities(seen, masks) - agent.probabilities(seen, masks)).max(axis=1)
+    own = capability(game, "duwang_agents", "onnx_export") or onnx_export
+    gaps[own.ties(agent, seen, masks)] = 0
+    if not hasattr(agent, "value"):  # a level has none of its own
+        return gaps
+    values = agent.value(seen)
+    return np.maximum(gaps, np.abs(file.value(seen) - values) / np.abs(values).max(initial=1))
 
 
 def _positions(game: GameSpec) -> tuple[np.ndarray, np.ndarray]:

@@ -9,25 +9,35 @@ from duwang_agents.duwang.network.agent import GreedyAgent, NetworkAgent
 from duwang_agents.duwang.network.features import is_told
 from duwang_agents.duwang.network.graph_features import features
 from duwang_agents.duwang.network.layers import forward
-from duwang_agents.duwang.network.moves import MOVE_OF, MOVES
+from duwang_agents.duwang.network.moves import MOVE_OF, MOVES, ways_to_move
 from duwang_agents.duwang.restrictions import RESTRICTIONS, Restriction
 from duwang_agents.duwang.seeded import SamplingAgent
 from duwang_agents.network import Backend
 from duwang_agents.onnx_agent import OnnxModel
-from duwang_agents.onnx_export import Outputs, softmax
-from duwang_env.core.errors import notice
-from duwang_env.core.spec import GameSpec
+from duwang_agents.onnx_export import Outputs, has_tie, softmax
 from duwang_env.duwang.engine.layout import SLICES
 
 
 def outputs(agent: Any, observations: Any, legal: Any, backend: Backend) -> Outputs | None:
     """A level is a mixture of networks, and its value is that of the first."""
-    mixed: Any = agent._mixed if type(agent) is LevelAgent else [(agent, 1)]
+    mixed = _mixture(agent)
     if any(type(each) not in (NetworkAgent, GreedyAgent, Beginner) for each, _ in mixed):
         return None
     parts = [_network(each, observations, legal, backend) for each, _ in mixed]
     odds = sum(part.probabilities * share for part, (_, share) in zip(parts, mixed, strict=True))
-    return Outputs(odds, parts[0].value, agent._rules.changes())
+    return Outputs(odds, parts[0].value)
+
+
+def ties(agent: Any, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
+    found = np.zeros(len(masks), bool)
+    for each, _ in _mixture(agent):
+        if isinstance(each, GreedyAgent):
+            found |= has_tie(each._outputs(observations).logits, ways_to_move(masks) > 0)
+    return found
+
+
+def _mixture(agent: Any) -> list[tuple[Any, Any]]:
+    return agent._mixed if type(agent) is LevelAgent else [(agent, 1)]
 
 
 def _network(agent: NetworkAgent, observations: Any, legal: Any, backend: Backend) -> Outputs:
@@ -51,27 +61,13 @@ def _narrowed(restriction: Restriction, observations: Any, legal: Any) -> Any:
 class Agent(SamplingAgent):
     """It draws its luck as a network does, so the same seed gives the same moves."""
 
-    def __init__(self, game: GameSpec, model: OnnxModel) -> None:
+    def __init__(self, model: OnnxModel) -> None:
         self._model, self.value = model, model.value
-        self.reset(game.rules, None)
+        self.reset(model.game.rules, None)
 
     def reset(self, rules: Any, seed: int | None) -> None:
+        self._model.check_rules(rules)
         super().reset(rules, seed)
-        held, given = self._model.rules, self._rules.changes()
-        self._differing = (
-            []
-            if held is None
-            else [
-                f"{name} = {held.get(name, 'its default')}"
-                for name in held | given
-                if held.get(name) != given.get(name)
-            ]
-        )
 
     def _probabilities(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
-        if self._differing:  # said only now, since a reset may yet bring the right rules
-            rules = ", ".join(self._differing)
-            notice(
-                f"{self._model.name} was exported under other rules, and plays for them: {rules}"
-            )
         return self._model.probabilities(observations, masks)

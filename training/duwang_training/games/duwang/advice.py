@@ -10,12 +10,13 @@ import numpy as np
 from duwang_agents.duwang.network.agent import NetworkAgent
 from duwang_agents.duwang.players import Players
 from duwang_agents.loading import checkpoint_of
-from duwang_env import InputError, load_game
+from duwang_agents.origins import game_for, mismatches
+from duwang_env import InputError
 from duwang_env.core.errors import shown
 from duwang_env.core.files import PathLike, read_mapping
 from duwang_env.duwang.notation import ACTION_NAMES
 from duwang_env.duwang.seat_position import observe_position
-from duwang_env.registry import DEFAULT, GameLike, needed_capability
+from duwang_env.registry import GameLike, needed_capability
 from duwang_training.reports.results import Result
 
 DEFAULT_COACH = "master"
@@ -48,7 +49,7 @@ class AdviceResult(Result):
     def __str__(self) -> str:
         heading = f"{self.coach} puts your chance to win at {self.chance:.0%}. It would play:"
         rows = (f"  {move:<9}{odds:6.1%}" for move, odds in self.probabilities.items())
-        return "\n".join([heading, *rows])
+        return "\n".join([heading, *rows, *self.mismatches])
 
 
 def judge(
@@ -65,7 +66,7 @@ def advise(
     *,
     coach: PathLike = DEFAULT_COACH,
     rules: Any = None,
-    game: GameLike = DEFAULT,
+    game: GameLike | None = None,
 ) -> AdviceResult:
     """Advise a player at a real table, who does not know the opponent's cards.
 
@@ -73,7 +74,7 @@ def advise(
         position: What the player knows, with the fields in docs/advice.md, or a TOML or JSON file
             of them. It needs `hand`, and `opponent_cards`, the size of the other hand.
         coach: A shipped network's name, or a checkpoint.
-        rules: `Rules`, or a dict of changes from the defaults.
+        rules: `Rules`, or a dict of changes from the defaults. By default, a checkpoint's own.
         game: Only Duwang has a coach.
 
     Returns:
@@ -87,7 +88,7 @@ def advise(
         >>> sorted(advise(attacked).probabilities)
         ['H3', 'S9', 'pass']
     """
-    spec = load_game(game, rules=rules)
+    spec = game_for([coach], game, rules)
     needed_capability(spec, "duwang_training.games", "advice", "advise")
     if not isinstance(position, Mapping | str | os.PathLike):
         raise InputError(f"a position is a dict or a file, not {shown(position)}")
@@ -98,6 +99,7 @@ def advise(
     return AdviceResult(
         game=spec,
         seed=0,
+        mismatches=mismatches([coach], spec),
         coach=os.fspath(coach),
         position=written,
         chance=chance,

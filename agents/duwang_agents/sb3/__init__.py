@@ -1,0 +1,1 @@
+"""Stable-Baselines3 models as players. These are the only agents that need torch."""
