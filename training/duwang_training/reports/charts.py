@@ -2,6 +2,7 @@
 
 import base64
 import io
+import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -9,6 +10,7 @@ import matplotlib
 from markupsafe import Markup
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.text import Text
 from matplotlib.ticker import EngFormatter, PercentFormatter
 
 from duwang_training.stats.intervals import Estimate
@@ -43,8 +45,13 @@ def _canvas(height: float) -> tuple[Figure, Axes]:
 
 
 def _chart(figure: Figure, description: str) -> Chart:
+    for text in figure.findobj(Text):  # a user's name may hold dollar signs
+        text.set_parse_math(False)
     # Text stays text, in the reader's fonts; the salt makes the same chart the same file.
-    with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "duwang"}):
+    style = {"svg.fonttype": "none", "svg.hashsalt": "duwang"}
+    with matplotlib.rc_context(style), warnings.catch_warnings():
+        # Our font only measures the text. A character that it lacks counts as a wide box.
+        warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not")
         figure.savefig(svg := io.BytesIO(), format="svg", metadata={"Date": None})
     return Chart(svg.getvalue(), description)
 
@@ -58,7 +65,7 @@ def _draw_bars(axes: Axes, rates: Series, shift: float, height: float, colour: s
         if rate is not None:
             axes.barh(row + shift, rate.value, height, color=colour)
             axes.plot([rate.low, rate.high], [row + shift] * 2, "|-", color=_INK, linewidth=1)
-    axes.set_yticks(range(len(rates)), _labels(rates), parse_math=False)
+    axes.set_yticks(range(len(rates)), _labels(rates))
     axes.set(ylim=(len(rates) - 0.5, -0.5))
     axes.grid(axis="x", color=_GRID, visible=True)
 
@@ -112,7 +119,7 @@ def lines(series: Mapping[str, Series], x_label: str, label: str, unit: str = "s
             linewidth=1.2,
             label=name,
         )
-    axes.set_xticks(range(len(places)), _labels(places), parse_math=False)
+    axes.set_xticks(range(len(places)), _labels(places))
     axes.set(xlabel=x_label, ylabel=label)
     if unit == "points":
         axes.axhline(0, color=_GREY, linewidth=1)
