@@ -30,9 +30,10 @@ Games = Annotated[
     ),
 ]
 Start = Annotated[
-    str | None, Option(help="The shipped agent or checkpoint that is retrained; master.")
+    str | None,
+    Option(help="The agent that is retrained; master. A checkpoint brings its own rules."),
 ]
-LabGame = Annotated[str, Option("--game", help="The game. Of ours, this works for duwang.")]
+LabGame = Annotated[str | None, Option("--game", help="The game. Of ours, this works for duwang.")]
 Player = Annotated[
     str | None, Option(help="For kingdom-war: who plays every seat; heuristic by default.")
 ]
@@ -69,7 +70,7 @@ def balance(
     out: options.RunFolder = None,
     workers: options.Workers = None,
     ray: options.Ray = None,
-    game: options.GameName = "duwang",
+    game: options.GameName = None,
     seats: options.Seats = None,
     content: options.ContentFile = None,
     agent: Player = None,
@@ -88,7 +89,7 @@ def balance(
     resume, run the same command again. For kingdom-war it reports who wins, or with --general
     what a general is worth.
     """
-    setup = game_from(game, rules, changes, seats, content)
+    setup = game_from(game, rules, changes, seats, content, [start, agent])
     report(
         as_json,
         duwang_training.balance,
@@ -140,7 +141,7 @@ def sweep(
     out: options.RunFolder = None,
     workers: options.Workers = None,
     ray: options.Ray = None,
-    game: options.GameName = "duwang",
+    game: options.GameName = None,
     seats: options.Seats = None,
     content: options.ContentFile = None,
     agent: Player = None,
@@ -156,7 +157,7 @@ def sweep(
         duwang_training.sweep,
         _grid(grid),
         out,
-        **game_from(game, rules, changes, seats, content),
+        **game_from(game, rules, changes, seats, content, [start, agent]),
         agent=agent,
         general=general or None,
         preset=preset,
@@ -188,7 +189,7 @@ def tune(
     out: options.RunFolder = None,
     workers: options.Workers = None,
     ray: options.Ray = None,
-    game: LabGame = "duwang",
+    game: LabGame = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Find the smallest rule change that meets the goals, and write it as a rules file."""
@@ -197,7 +198,7 @@ def tune(
         duwang_training.tune,
         goals,
         out,
-        **game_from(game, rules, changes, None, None),
+        **game_from(game, rules, changes, None, None, [start]),
         preset=preset,
         trials=trials,
         seeds=seeds,

@@ -16,8 +16,9 @@ from duwang_training.games.duwang.lab import INSTANT_ERRORS, matches
 from duwang_training.lab import instant
 from duwang_training.lab.figures import SHARE, Figure
 from duwang_training.lab.game_lab import lab_of, network_of
+from duwang_training.reports.findings import STALLING
 from duwang_training.stats.intervals import Estimate
-from helpers import FIXTURES, duwang
+from helpers import FIXTURES, MINIATURE, duwang
 
 SMALL = {"preset": "instant", "games": 200, "workers": 1}
 SHORT = {"start_hp": 8, "max_turns": 20}
@@ -53,16 +54,63 @@ def test_the_error_was_measured_with_the_shipped_master():
     assert stored["start"] == digest[:12] and stored["variants"] >= 12
 
 
-def test_outside_the_range_it_says_so_and_needs_no_torch(tmp_path):
+def test_it_needs_no_torch(tmp_path):
     program = (
         "import sys; sys.modules.update(torch=None, matplotlib=None, optuna=None);"
         "from duwang_training import balance;"
-        f"print(balance(sys.argv[1], rules=dict(start_hp=2), control={SHORT}, preset='instant',"
+        f"print(balance(sys.argv[1], rules={KINGS}, control={SHORT}, preset='instant',"
         "games=8, workers=1))"
     )
     done = subprocess.run([sys.executable, "-c", program, tmp_path], capture_output=True, text=True)
-    first = done.stdout.partition("\n")[0]
-    assert "start_hp is 2, and it met 5 to 30" in first and "--preset quick" in first, done.stderr
+    assert "This is an estimate" in done.stdout, done.stderr
+
+
+def tuning(search):
+    return {"goals": {"turns": {"max": 99}}, "search": search}
+
+
+@pytest.mark.parametrize(
+    ("tool", "given", "cause"),
+    [
+        (balance, {"rules": MINIATURE}, "start_hp is 3, and it met 5 to 30"),
+        (balance, {"control": {"start_hp": 31}}, "start_hp is 31"),
+        (balance, {"start": "novice"}, "never played without links"),
+        (sweep, {"grid": {"start_hp": [8, 2]}}, "start_hp is 2"),
+        (sweep, {"grid": {"start_hp": [20]}, "start": "novice"}, "never played without links"),
+        (tune, {"goals": tuning({"start_hp": [2, 8]})}, "start_hp is 2"),
+        (tune, {"goals": tuning({"start_hp": [8]}), "rules": {"potion_heal": 9}}, "heal is 9"),
+    ],
+)
+def test_outside_the_range_it_is_refused_before_any_work(tool, given, cause, tmp_path):
+    with pytest.raises(InputError, match=f"{cause}.*--preset quick"):
+        tool(out=tmp_path / "out", **given, **SMALL)
+    assert not (tmp_path / "out").exists()
+
+
+def test_tuning_leaves_out_changes_that_are_outside_the_range_only_together(tmp_path):
+    seven = KINGS | {"heavy_bonus": 2, "potion_heal": 1, "rage_damage": 3}  # master met eight
+    goals = tuning({"strike_damage": [2], "king_blocks": [True]})
+    result = tune(goals, tmp_path, rules=seven, trials=8, **SMALL | {"games": 4})
+    assert sorted(len(each.changes) for each in result.trials) == [0, 1, 1]
+
+
+def test_stalling_is_flagged_wherever_a_cost_appears(tmp_path):
+    stalled, few = {"start_hp": 30, "max_turns": 20, "potion_heal": 4}, SMALL | {"games": 16}
+    brisk = {"start_hp": 5, "potions_per_turn": 0}
+    report = balance(tmp_path / "balance", rules=stalled, control=brisk, **few)
+    assert "Links: too many games stall to tell." in str(report)
+    rows = [row for row in report.report.read_text().split("<tr>") if '"row">Cost of' in row]
+    assert [row.count(">stalling<") for row in rows] == [1, 1, 1]  # and not the control's
+    rows = [row for row in str(compare(tmp_path / "balance")).splitlines() if "Cost of" in row]
+    assert len(rows) == 3 and all("[stalling]" in row for row in rows)
+
+    swept = sweep({"potion_heal": [4]}, tmp_path / "sweep", rules=stalled, **few)
+    goals = {"goals": {"cost_of_links": {"max": "45%"}}, "search": {"heavy_bonus": [0]}}
+    tuned = tune(goals, tmp_path / "tune", rules=stalled, trials=1, **few | {"games": 4})
+    assert swept.points[0].stalling and tuned.stalling and STALLING in tuned.rules_file.read_text()
+    for result in swept, tuned:
+        assert STALLING in str(result) and ">stalling<" in result.report.read_text()
+        assert STALLING in str(compare(result.report.parent))
 
 
 def test_each_example_game_replays_and_is_what_its_title_says(kings):
@@ -91,13 +139,10 @@ def test_a_mirrored_match_gives_examples_too():
     assert replay(found["longest"]["record"]).game.outcome.reason == "knockout"
 
 
-def test_a_sweep_marks_the_points_outside_the_range(tmp_path):
-    result = sweep({"start_hp": [2, 8]}, tmp_path, rules=SHORT, **SMALL | {"games": 40})
-    low, high = result.points
-    assert low.outside and not high.outside and "\n2!" in str(result).replace("\n ", "\n")
+def test_a_sweep_gives_both_costs(tmp_path):
+    low, high = sweep({"start_hp": [5, 15]}, tmp_path, rules=SHORT, **SMALL | {"games": 40}).points
     assert low.metrics["turns"].high < high.metrics["turns"].low
     assert high.metrics["adapted_cost_of_links"] and high.metrics["cost_of_links"]
-    assert result.report.read_text().count("Do not rely") == 1
 
 
 def test_tuning_screens_without_retraining_and_takes_adapted_costs(tmp_path, monkeypatch):
@@ -125,6 +170,7 @@ def test_a_difference_has_the_interval_of_two_independent_figures(kings, tmp_pat
 
 def test_a_released_report_is_compared_with_a_new_one(kings):
     result = compare(FIXTURES / "balance-1.json", kings.report.parent)
+    assert "#1: The agents were not retrained." in str(result)
     assert result.sources[0].rules == {"start_hp": 8} and "turns" in result.headline
 
 
@@ -169,8 +215,3 @@ def test_what_cannot_be_compared_is_refused(kings, tmp_path, content, cause):
     (tmp_path / "other.json").write_text(json.dumps(content))
     with pytest.raises(InputError, match=cause):
         compare(kings.report.parent, tmp_path / "other.json")
-
-
-def test_a_start_that_never_met_the_restrictions_is_not_trusted(tmp_path):
-    first = balance(tmp_path, start="novice", **SMALL | {"games": 8}).findings[0]
-    assert "Do not rely" in first.claim and "never played without links" in first.evidence

@@ -8,12 +8,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from duwang_agents import Agent
-from duwang_env import load_game
+from duwang_agents.origins import game_for
 from duwang_env.core.errors import whole_number
 from duwang_env.core.files import PathLike
 from duwang_env.core.seeds import derive
 from duwang_env.core.spec import GameSpec
-from duwang_env.registry import DEFAULT, GameLike, needed_capability
+from duwang_env.registry import GameLike, needed_capability
 from duwang_training.lab.convergence import Path
 from duwang_training.lab.experiment import Experiment
 from duwang_training.lab.findings import Analysis
@@ -26,6 +26,7 @@ from duwang_training.lab.results import (
     files_line,
     report_run,
     saved_agents,
+    start_mismatches,
     starting_point,
 )
 from duwang_training.reports import render
@@ -89,7 +90,7 @@ class BalanceResult(LabResult):
 def balance(
     out: PathLike | None = None,
     *,
-    game: GameLike = DEFAULT,
+    game: GameLike | None = None,
     rules: Any = None,
     control: Any = None,
     preset: str = "quick",
@@ -115,7 +116,8 @@ def balance(
 
     Args:
         out: A new or empty folder for the report. By default, one under `runs/`.
-        game: "duwang" or "kingdom-war", or either as `duwang_env.load_game` gives it.
+        game: "duwang" or "kingdom-war", or either as `duwang_env.load_game` gives it. By default,
+            the game and rules are those that `start` or `agent` was made for, or else Duwang's.
         rules: The game's rules, or a dict of changes from its defaults.
         control: Rules to compare with. For Duwang, given `rules` or `control`, the one left out
             is the default rules.
@@ -145,7 +147,7 @@ def balance(
         >>> tiny.findings[0].claim
         'Too few seeds to tell.'
     """
-    spec = load_game(game, rules=rules)
+    spec = game_for([start, agent], game, rules)
     module = needed_capability(spec, GAMES_PACKAGE, "balance", "balance")
     own = {"control": control, "mechanics": mechanics, "seeds": seeds, "steps": steps}
     own |= {"start": start, "agent": agent, "draft": draft, "general": general}
@@ -180,20 +182,19 @@ def retrained_report(
         sides = {"control": game.with_rules(control), "variant": game}
     begun = starting_point(lab, start)
     request = sides, plan, begun.name, seed
+
+    def experiment(side: str) -> Experiment:
+        return experiment_for(sides[side], begun, plan, derive(seed, side))
+
+    experiments = list(map(experiment, sides))  # before the folder is made, as one may be refused
     with report_run(out, "balance", request, needs_torch=not plan.instant, **place) as run:
-
-        def experiment(side: str) -> Experiment:
-            return experiment_for(sides[side], begun, plan, derive(seed, side))
-
         run.jobs.expect(sum(experiment(side).everything().effort() for side in sides))
-        prepare(experiments := list(map(experiment, sides)), run.jobs)
+        prepare(experiments, run.jobs)
         run.jobs.expect(0)
         results = run.jobs.results(job for each in experiments for job in each.everything().jobs)
         *others, studied = (each.summary(results) for each in experiments)
         first, last, compared = experiments[0], experiments[-1], None
-        # An instant estimate of a change is no better than that of its control.
-        outside = last.outside or first.outside * plan.instant
-        analysis = Analysis(studied, others[0] if others else None, last.plan, outside)
+        analysis = Analysis(studied, others[0] if others else None, last.plan, last.outside)
         records = {kind: f"games/{kind}.json" for kind in studied.games}
         agents = saved_agents(last.agents, game, begun.name, last.plan.steps)
         tables, units = {"studied": studied.figures()}, studied.units
@@ -213,6 +214,7 @@ def retrained_report(
             seed=seed,
             plan=last.plan,
             start=begun.name,
+            mismatches=start_mismatches(begun.name, list(sides.values()), plan),
             agents=[run.report.parent / name for name in agents],
             paths=studied.paths,
             report=run.report,

@@ -2,26 +2,29 @@
 
 import dataclasses
 import json
-import math
-from collections.abc import Iterator, Mapping
+import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from duwang_env import InputError, __version__, load_game
+from duwang_env.core.errors import one_line
 from duwang_env.core.files import PathLike, check_format, convert, read_mapping
 from duwang_env.registry import capability, game_of_format
-from duwang_training.lab.figures import Metric, written
+from duwang_training.lab.figures import POINTS, SHARE, Metric, Unit, stalls, written
 from duwang_training.lab.game_lab import GAMES_PACKAGE, lab_of
+from duwang_training.lab.stored import UNRELIABLE, cautions_of, figures_of
+from duwang_training.reports.findings import STALLING, too_few_games
 from duwang_training.reports.printing import Printable
 from duwang_training.reports.tables import text_table
 from duwang_training.stats.intervals import Estimate
 from duwang_training.stats.seed_estimates import SeedEstimate
 
 MOST_SOURCES, MOST_RECORDS = 32, 10_000
-_DEEPEST = 8  # no result nests its figures further
-_RESULT_FILES = ("report.json", "exploit.json", "seeds.json")  # that a run's folder may hold
-_NOT_ITS_OWN = ("control", "paths")
+_RESULT_FILES = ("report.json", "exploit.json", "seeds.json", "result.json", "tournament.json")
+# The figures that are printed beside the game's metrics: a result's own, and its parts' main ones.
+_MAIN = re.compile(r"[^.]+|costs\..+|.+\.(win_rate|rating)")
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,8 @@ class Source:
     environment: str
     rules: dict[str, Any]  # the changes from the defaults
     figures: dict[str, Estimate]
+    cautions: list[str]
+    stalling: list[str]  # the costs whose games often reached the turn limit
 
 
 @dataclass(frozen=True)
@@ -39,7 +44,9 @@ class CompareResult(Printable):
 
     Attributes:
         sources: For each, its `name`, `kind`, `environment`, changes of `rules`, and `figures`.
-            Those are the figures that every source has, each an `Estimate` by name.
+            Those are the figures that every source has, each an `Estimate` by name. Its
+            `cautions` are all the reasons to doubt it that it gives, its mismatches among them,
+            and `stalling` names the costs whose games often reached the turn limit.
         differences: For each source after the first, its figures less those of the first.
         headline: The names of the figures that are printed.
     """
@@ -61,55 +68,69 @@ class CompareResult(Printable):
     def __str__(self) -> str:
         metrics = _metrics(self.sources[0].environment)
         numbers = [f"#{number + 1}" for number in range(len(self.sources))]
-        legend = [
-            [number, each.name, each.kind, _changes_text(each.rules)]
-            for number, each in zip(numbers, self.sources, strict=True)
-        ]
-        rows = [
-            [metrics[name].label if name in metrics else name]
-            + [_text(each.figures[name], metrics.get(name)) for each in self.sources]
-            + [_change_text(each[name], metrics.get(name)) for each in self.differences]
-            for name in self.headline
-        ]
+        numbered = list(zip(numbers, self.sources, strict=True))
+        legend = [[n, each.name, each.kind, _changes_text(each.rules)] for n, each in numbered]
+        cautions = [f"{n}: {one_line(line)}" for n, each in numbered for line in each.cautions]
+        rows = [self._row(name, metrics) for name in self.headline]
         headings = ["figure", *numbers, *(f"{each} less #1" for each in numbers[1:])]
-        note = "* Its 95% interval excludes 0. By luck alone, 1 in 20 would."
-        tables = [text_table(["", "source", "kind", "rules"], legend), text_table(headings, rows)]
-        return "\n".join([*tables, *[note] * bool(self.differences)])
+        lines = [text_table(["", "source", "kind", "rules"], legend), *cautions]
+        lines.append(text_table(headings, rows))
+        if self.differences:
+            lines.append("* Its 95% interval excludes 0. By luck alone, 1 in 20 would.")
+        return "\n".join(lines)
+
+    def _row(self, name: str, metrics: Mapping[str, Metric]) -> list[str]:
+        unit, first = _unit(name, metrics), self.sources[0]
+        cells = [next((each.label for each in metrics.values() if each.figure == name), name)]
+        for each in self.sources:
+            text = written(each.figures[name], unit) if unit else each.figures[name].number(3)
+            cells.append(f"{text} [stalling]" if name in each.stalling else text)
+        for source, changes in zip(self.sources[1:], self.differences, strict=True):
+            change = changes[name]
+            text = written(change, unit, change=True) if unit else change.number(3)
+            if _unreliable(first) or _unreliable(source):
+                text += " [unreliable]"
+            elif not change.low <= 0 <= change.high:
+                text += " *"
+            cells.append(text)
+        return cells
+
+
+def _unreliable(source: Source) -> bool:
+    return any(UNRELIABLE in each for each in source.cautions)
 
 
 def _changes_text(changes: Mapping[str, Any]) -> str:
     return ", ".join(f"{name}={each}" for name, each in changes.items()) or "the defaults"
 
 
-def _text(estimate: Estimate, metric: Metric | None) -> str:
-    return written(estimate, metric.unit) if metric else estimate.number(3)
+def _metric(name: str, metrics: Mapping[str, Metric]) -> Metric | None:
+    """In a sweep, a figure's name is its point's setting and then the metric's."""
+    if "=" in name:
+        return metrics.get(name.rpartition(".")[2])
+    return next((each for each in metrics.values() if each.figure == name), None)
 
 
-def _change_text(change: Estimate, metric: Metric | None) -> str:
-    text = written(change, metric.unit, change=True) if metric else change.number(3)
-    return text + " *" * (not change.low <= 0 <= change.high)
+def _unit(name: str, metrics: Mapping[str, Metric]) -> Unit | None:
+    if metric := _metric(name, metrics):
+        return metric.unit
+    if name == "lead" or name.startswith("costs."):
+        return POINTS
+    return SHARE if re.search("_rate|^baseline$|^no_winner$", name.rpartition(".")[2]) else None
 
 
 def _metrics(environment: str) -> dict[str, Metric]:
-    """By figure. A game has them if the lab works for it."""
+    """A game has them if the lab works for it."""
     game = load_game(game_of_format(environment.replace("_", "-")))
     if game.environment != environment or not capability(game, GAMES_PACKAGE, "lab"):
         return {}
-    return {each.figure: each for each in lab_of(game).metrics.values()}
+    return dict(lab_of(game).metrics)
 
 
-def _estimates(data: Any, path: tuple[str, ...] = ()) -> Iterator[tuple[str, Estimate]]:
-    if not isinstance(data, Mapping) or len(path) > _DEEPEST:
-        return
-    if data.keys() == {"value", "low", "high"}:
-        name = ".".join(path[1:] if path[1:] and path[0] in ("figures", "play") else path)
-        found = convert(data, Estimate, name)
-        if not all(map(math.isfinite, vars(found).values())):
-            raise InputError(f"{name} must hold finite numbers")
-        yield name, found
-    for key, each in data.items():
-        if key not in _NOT_ITS_OWN:
-            yield from _estimates(each, (*path, key))
+def _players(data: Mapping[str, Any]) -> str:
+    if "conduct" in data and isinstance(data.get("agents"), list):
+        return " against ".join(map(str, data["agents"]))
+    return str(data.get("agent", ""))
 
 
 def _stored(name: str, file: Path) -> Source:
@@ -125,7 +146,14 @@ def _stored(name: str, file: Path) -> Source:
         if data.get("plan") and convert(data["plan"], dict[str, Any], "plan").get("instant"):
             kind += ", instant"
         changes = convert(rules or {}, dict[str, Any], "rules")
-        return Source(name, kind, environment, changes, dict(_estimates(data)))
+        if players := _players(data):
+            kind += f", {players}"
+        # A search and a study have their own names for a report's figures.
+        as_figure = {metric: each.figure for metric, each in _metrics(environment).items()}
+        as_figure |= {f"self_play.{metric}": figure for metric, figure in as_figure.items()}
+        figures = {as_figure.get(key, key): each for key, each in figures_of(data).items()}
+        stalling = [each for each in figures if each.startswith("cost.") and stalls(figures, each)]
+        return Source(name, kind, environment, changes, figures, cautions_of(data), stalling)
     except InputError as error:
         raise InputError(f"{file}: {error}") from None
 
@@ -139,7 +167,11 @@ def _recorded(name: str, folder: Path) -> Source:
     game = load_game(game_of_format(read_mapping(files[0]).get("format")))
     rules, games, found = lab_of(game, "a folder of records").describe_records(files)
     figures = {name: each.estimate for name, each in found.items() if each.estimate}
-    return Source(name, f"{games:,} recorded games", game.environment, rules.changes(), figures)
+    cautions = [each.claim for each in too_few_games(games)]
+    if stalls(figures):
+        cautions.append(STALLING)
+    kind = f"{games:,} recorded games"
+    return Source(name, kind, game.environment, rules.changes(), figures, cautions, [])
 
 
 def _source(given: PathLike) -> Source:
@@ -150,6 +182,15 @@ def _source(given: PathLike) -> Source:
 
 def _less(ours: Estimate, theirs: Estimate) -> Estimate:
     return (SeedEstimate.over([ours]) - SeedEstimate.over([theirs])).interval()
+
+
+def _headline(shared: list[str], metrics: Mapping[str, Metric]) -> list[str]:
+    """A report's hundreds of figures come down to the main ones, if its game has metrics."""
+    if not metrics:
+        return shared
+    main = [name for name in shared if _MAIN.fullmatch(name) or _metric(name, metrics)]
+    first = [each.figure for each in metrics.values() if each.figure in shared]
+    return list(dict.fromkeys([*first, *main])) or shared
 
 
 def compare(*sources: PathLike) -> CompareResult:
@@ -183,11 +224,11 @@ def compare(*sources: PathLike) -> CompareResult:
                 f"{each.name} is of {each.environment}, but {first.name} is of {first.environment}"
             )
         if not each.figures:
-            raise InputError(f"{each.name} ({each.kind}) has no figures of one set of rules")
+            raise InputError(f"{each.name} ({each.kind}) has no figures")
         if not (shared := [name for name in shared if name in each.figures]):
             raise InputError(f"{each.name} ({each.kind}) shares no figure with those before it")
     return CompareResult(
         [dataclasses.replace(s, figures={n: s.figures[n] for n in shared}) for s in found],
         [{n: _less(each.figures[n], first.figures[n]) for n in shared} for each in others],
-        [name for name in _metrics(first.environment) if name in shared] or shared,
+        _headline(shared, _metrics(first.environment)),
     )

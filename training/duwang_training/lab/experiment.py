@@ -28,8 +28,7 @@ class Experiment:
     def __init__(self, game: GameSpec, start: StartingPoint, plan: Plan, seed: int) -> None:
         self.game, self.plan, self._start, self._seed = game, plan, start.network, seed
         self._lab, self._budget = lab_of(game), plan
-        without = plan.retrained or self._lab.main_mechanics * plan.instant
-        self.outside = players_of(game).outside(start.checkpoint, without)
+        self.outside = players_of(game).outside(start.checkpoint, plan.retrained)
         self.jobs: list[Job] = []
         self.agents = self._earlier = [start.network] * plan.seeds
         self._rounds: list[tuple[int, Summary]] = []  # the steps so far, and the figures then
@@ -156,8 +155,13 @@ class Experiment:
         return final
 
     def rough_metrics(self, results: Mapping[Job, Any]) -> dict[str, Estimate | None]:
-        """For choosing among variants, with intervals that cover the deals alone."""
-        return Summary.of(self._lab, (results[job] for job in self.jobs)).by_deals_alone().metrics()
+        """For choosing among variants, with intervals that cover the deals alone.
+
+        The figures that `stalls` needs come with them.
+        """
+        found = Summary.of(self._lab, (results[job] for job in self.jobs)).by_deals_alone()
+        truncated = (name for name in found.estimates if name.startswith("truncated."))
+        return found.metrics() | {name: found.figure(name) for name in truncated}
 
 
 def retrain(experiments: Sequence[Experiment], pool: Pool) -> None:

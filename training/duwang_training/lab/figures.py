@@ -5,6 +5,7 @@ import math
 from collections.abc import Mapping
 from typing import Annotated, Any, NamedTuple
 
+from duwang_training.arena.scoring import TRUNCATION_LIMIT
 from duwang_training.stats.intervals import Estimate
 
 
@@ -57,6 +58,19 @@ def figures_in(unit: Unit, tree: Any, path: str = "") -> dict[str, Figure]:
     for name, own_unit, branch in branches:
         found |= figures_in(own_unit, branch, f"{path}.{name}")
     return found
+
+
+def stalls(figures: Mapping[str, Estimate | None], cost: str | None = None) -> bool:
+    """Whether too many games reach the turn limit, in self-play or in a restricted match.
+
+    Given the name of a `cost`, its own is the only restricted match that counts.
+    """
+    restricted = "truncated" + (cost or "").removeprefix("cost")
+    return any(
+        rate and rate.value > TRUNCATION_LIMIT
+        for name, rate in figures.items()
+        if name == "truncation_rate" or name.startswith(restricted)
+    )
 
 
 def written(estimate: Estimate | None, unit: Unit, *, change: bool = False) -> str:

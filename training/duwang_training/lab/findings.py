@@ -7,7 +7,7 @@ from itertools import combinations
 from duwang_agents.players import players_of
 from duwang_training.arena.scoring import TRUNCATION_LIMIT
 from duwang_training.lab.convergence import GAIN, still_gains
-from duwang_training.lab.figures import COST, written
+from duwang_training.lab.figures import COST, stalls, written
 from duwang_training.lab.plan import Plan
 from duwang_training.lab.summary import Summary
 from duwang_training.reports.findings import (
@@ -34,6 +34,8 @@ class Analysis:
         """`outside` holds the ways in which the rules were new to the agent that was retrained."""
         self._outside = outside
         self.studied, self._control, self._plan, self._lab = studied, control, plan, studied.lab
+        self._figures = studied.figures()
+        self._control_figures = control.figures() if control else {}
         costs = {f"cost.{name}.after": f"Cost of losing {words(name)}" for name in plan.retrained}
         replaced = {f"cost.{name}.before" for name in plan.retrained}
         measured = studied.estimates.keys() - replaced
@@ -66,16 +68,15 @@ class Analysis:
             name: self._text(self._lab.metrics[name].figure) for name in self.studied.metrics()
         }
         return [
-            *self._out_of_range(),
             *self._shortages,
             *self._plan.too_little_training(),
             *self._moving(),
+            *self._stalling(),
             *self._variant(),
             *self._ranking([name for name in by_cost if name in self._ranked]),
             *map(self._worth, by_cost),
             self._seats(),
             self._lab.describe(metrics),
-            *self._stalling(),
             *self._strength(),
             *self._adaptation(),
             *self._power(),
@@ -91,16 +92,12 @@ class Analysis:
 
     def _text(self, name: str, summary: Summary | None = None) -> str:
         summary = summary or self.studied
-        moving = name in summary.paths and summary.paths[name].moving
-        return written(summary.figure(name), self.studied.units[name]) + " [still moving]" * moving
-
-    def _out_of_range(self) -> list[Finding]:
-        evidence = (
-            f"{'; '.join(self._outside)}. Its play may be poor, and the intervals do not allow "
-            "for that. Use --preset quick, which retrains."
-        )
-        claim = "Do not rely on this: the rules are outside the agent's range:"
-        return [Finding(claim, evidence)] * (self._plan.instant and bool(self._outside))
+        text = written(summary.figure(name), self.studied.units[name])
+        if name in summary.paths and summary.paths[name].moving:
+            text += " [still moving]"
+        if name.startswith("cost.") and stalls(summary.figures(), name):
+            text += " [stalling]"
+        return text
 
     def _moving(self) -> list[Finding]:
         names = [
@@ -181,6 +178,10 @@ class Analysis:
             )
         cost = self._cost(mechanic).interval(self.comparisons)
         unclear = "too little data to tell" if self._shortages else "no measurable worth"
+        evidence = ""
+        if self.stalls(f"cost.{mechanic}.after"):
+            unclear = "too many games stall to tell"
+            evidence = " Stalled games count as draws, which shrinks it."
         when = (
             f"once both sides have retrained, and {self._text(f'cost.{mechanic}.before')} before"
             if self._plan.restricted_steps
@@ -190,7 +191,8 @@ class Analysis:
         )
         return Finding(
             f"{name}: {verdict(cost, 'worth having', 'better avoided', unclear, even=0)}.",
-            f"A side that must do without loses {written(cost, COST)} of win rate {when}.",
+            f"A side that must do without loses {written(cost, COST)} of win rate {when}."
+            + evidence,
         )
 
     def _seats(self) -> Finding:
@@ -198,20 +200,28 @@ class Analysis:
         claim = seat_claim(first, enough_data=not self._shortages)
         return Finding(claim, f"The first player wins {first.percent()} of games.")
 
+    def stalls(self, cost: str) -> bool:
+        return stalls(self._figures, cost)
+
+    def control_stalls(self, cost: str) -> bool:
+        return stalls(self._control_figures, cost)
+
     def _stalling(self) -> list[Finding]:
-        matches = {"truncation_rate": "self-play"} | {
+        matches = {"truncation_rate": "in self-play"} | {
             f"truncated.{name}.{when}": f"without {words(name)}"
             for name in self._lab.restrictions
             for when in ("before", "after")
         }
-        flagged = {
-            label: None
-            for name, label in matches.items()
-            if (rate := self.studied.estimates.get(name)) and rate.value > TRUNCATION_LIMIT
-        }
-        if not flagged:
+        shares = []
+        for side, figures in ("", self._figures), (" in the control", self._control_figures):
+            for name, label in matches.items():
+                if (rate := figures.get(name)) and rate.value > TRUNCATION_LIMIT:
+                    shares.append(f"{rate.value:.0%} {label}{side}")
+                    if name == "truncation_rate":  # then every cost of that side is flagged
+                        break
+        if not shares:
             return []
-        return [Finding(STALLING, f"Over {TRUNCATION_LIMIT:.0%} did: {listed(list(flagged))}.")]
+        return [Finding(STALLING, f"Those that did: {listed(shares)}.")]
 
     def _strength(self) -> list[Finding]:
         if self._plan.instant:

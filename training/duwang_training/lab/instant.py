@@ -9,6 +9,7 @@ import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Self
 
+from duwang_env import InputError
 from duwang_env.core.spec import GameSpec
 from duwang_training.jobs.job import Job
 from duwang_training.jobs.pool import Pool
@@ -58,11 +59,23 @@ def estimated(lab: GameLab, results: Iterable[Mapping[str, Any]]) -> Summary:
     return dataclasses.replace(found, estimates=estimates)
 
 
+def out_of_range(start: StartingPoint, reasons: Sequence[str]) -> InputError:
+    return InputError(
+        f"the instant preset does not retrain, and this is outside the range of {start.name.agent}"
+        f": {'; '.join(reasons)}. Use --preset quick, which retrains"
+    )
+
+
 class InstantExperiment(Experiment):
-    """The plan's `retrained` mechanics are those whose restriction the agent is told of."""
+    """The plan's `retrained` mechanics are those whose restriction the agent is told of.
+
+    It refuses rules and restrictions that are new to the agent, where its error has no bound.
+    """
 
     def __init__(self, game: GameSpec, start: StartingPoint, plan: Plan, seed: int) -> None:
         super().__init__(game, start, plan, seed)
+        if self.outside:
+            raise out_of_range(start, self.outside)
         self.agents = [Network(weights=start.network["weights"], critic={}, without_torch=True)]
 
     def pilot(self) -> Job:

@@ -11,6 +11,7 @@ from duwang_training.lab.findings import Analysis
 from duwang_training.lab.game_lab import GameLab, lab_of
 from duwang_training.lab.results import Files
 from duwang_training.reports import charts, render
+from duwang_training.reports.findings import STALLING
 
 
 def _nested(figures: Mapping[str, Any]) -> dict[str, Any]:
@@ -81,7 +82,8 @@ def sweep_charts(
 def sweep_files(result: Any) -> Files:
     lab = lab_of(result.game)
     metrics = {name: lab.metrics[name] for name in result.points[0].metrics}
-    return _files(lab, result, "sweep.html", sweep_charts(result, metrics, lab.written_rule))
+    plots = sweep_charts(result, metrics, lab.written_rule)
+    return _files(lab, result, "sweep.html", plots, STALLING=STALLING)
 
 
 def tune_files(result: Any) -> Files:

@@ -8,12 +8,13 @@ from pathlib import Path
 
 from duwang_agents import checkpoints
 from duwang_agents.loading import checkpoint_of, file_of
+from duwang_agents.origins import mismatches
 from duwang_env import InputError
 from duwang_env.core.extras import require
 from duwang_env.core.files import PathLike, write_atomically
 from duwang_env.core.spec import GameSpec
 from duwang_training.jobs.pool import Pool, pool
-from duwang_training.lab.game_lab import GameLab, Network
+from duwang_training.lab.game_lab import GameLab, Network, lab_of
 from duwang_training.lab.plan import Plan
 from duwang_training.reports.folders import claimed, run_folder
 from duwang_training.reports.results import Result
@@ -41,6 +42,15 @@ def starting_point(lab: GameLab, name: PathLike | None) -> StartingPoint:
     network = Network(weights=dict(checkpoint.weights), critic=dict(checkpoint.critic()))
     digest = hashlib.sha256(file.read_bytes()).hexdigest()
     return StartingPoint(Start(str(name), digest), checkpoint, network)
+
+
+def start_mismatches(start: Start, games: Sequence[GameSpec], plan: Plan) -> list[str]:
+    """How the games were new to the start, and what was done about that."""
+    found = dict.fromkeys(each for game in games for each in mismatches([start.agent], game))
+    if plan.instant and start.agent != (usual := lab_of(games[0]).start):
+        return [f"The intervals allow for the error of {usual}'s estimates, not {start.agent}'s"]
+    remedy = "It was retrained for them" if plan.steps else "It played them with no retraining"
+    return [f"{each}. {remedy}" for each in found]
 
 
 def saved_agents(
@@ -99,9 +109,15 @@ def report_run(
             same = (folder / _REQUEST).read_bytes() == digest
         except (OSError, ValueError):
             return False
-        if same and (folder / _PAGE).exists():
-            raise InputError(f"{folder} is not empty: it holds this report, which is finished")
-        return same
+        if (folder / _PAGE).exists():
+            report = "this report, which is finished" if same else "another report"
+            raise InputError(f"{folder} is not empty: it holds {report}; choose another folder")
+        if not same:
+            raise InputError(
+                f"{folder} is not empty: it holds a stopped report that had other options; repeat "
+                "those to finish it, or choose another folder"
+            )
+        return True
 
     def write(result: Result, files: Files) -> None:
         working.close()

@@ -1,6 +1,7 @@
 """The search for the smallest change of rules that meets a set of goals."""
 
 import contextlib
+import itertools
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -8,6 +9,7 @@ from typing import Any
 import optuna
 
 from duwang_env import InputError
+from duwang_training.lab.figures import stalls
 from duwang_training.lab.game_lab import Value, changed
 from duwang_training.lab.goals import Goals
 from duwang_training.stats.intervals import Estimate
@@ -30,6 +32,7 @@ class Trial:
     shortfall: float
     chance: float  # roughly, of being confirmed
     metrics: Metrics
+    stalling: bool
 
     def loss(self) -> float:
         return _MISS_WEIGHT * self.shortfall + self.size
@@ -72,9 +75,8 @@ def judged(
         room = reach * narrowing
         shortfall += goal.shortfall(Estimate(value, value - room, value + room))
         chance *= goal.chance(value, reach / 1.96, room)
-    return Trial(
-        changes, size, shortfall, chance, {name: metrics[name] for name in goals.by_metric}
-    )
+    wanted = {name: metrics[name] for name in goals.by_metric}
+    return Trial(changes, size, shortfall, chance, wanted, stalls(metrics))
 
 
 def ranked(finalists: Iterable[Trial]) -> list[Trial]:
@@ -145,15 +147,25 @@ def _explore(
                 study.tell(trial, state=optuna.trial.TrialState.PRUNED)
 
 
-def search(base: Rules, goals: Goals, measure: Measure, trials: int, seed: int) -> list[Trial]:
-    """Up to `trials` distinct variants, the best first.
+def search(
+    base: Rules,
+    goals: Goals,
+    measure: Measure,
+    trials: int,
+    seed: int,
+    allowed: Callable[[Rules], bool] = lambda rules: True,
+) -> list[Trial]:
+    """Up to `trials` distinct variants that are `allowed`, the best first.
 
     Optuna explores with half of them, and the rest take small steps from the best so far.
     """
     tried: dict[Rules, Trial] = {}
 
+    def untried(variants: Iterable[Rules]) -> Iterator[Rules]:
+        return (each for each in dict.fromkeys(variants) if each not in tried and allowed(each))
+
     def attempt(variants: Sequence[Rules], most: int) -> None:
-        new = [each for each in dict.fromkeys(variants) if each not in tried][: most - len(tried)]
+        new = list(untried(variants))[: most - len(tried)]
         for rules, metrics in zip(new, measure(new), strict=True):
             tried[rules] = judged(base, rules, goals, metrics)
 
@@ -166,7 +178,7 @@ def search(base: Rules, goals: Goals, measure: Measure, trials: int, seed: int) 
     while len(tried) < trials:
         leaders = sorted(tried.values(), key=Trial.loss)
         near = (each for leader in leaders for each in _neighbours(base, goals, leader))
-        if not (untried := [each for each in dict.fromkeys(near) if each not in tried]):
+        if not (steps := list(itertools.islice(untried(near), AT_ONCE))):
             break
-        attempt(untried[:AT_ONCE], trials)
+        attempt(steps, trials)
     return sorted(tried.values(), key=Trial.loss)

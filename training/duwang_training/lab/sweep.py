@@ -1,5 +1,6 @@
 """The main metrics across a grid of rules."""
 
+import dataclasses
 import itertools
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -7,14 +8,15 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from duwang_agents import Agent
-from duwang_env import InputError, load_game
+from duwang_agents.origins import game_for
+from duwang_env import InputError
 from duwang_env.core.errors import whole_number
 from duwang_env.core.files import PathLike, check_format, read_mapping
 from duwang_env.core.seeds import derive
 from duwang_env.core.spec import GameSpec
-from duwang_env.registry import DEFAULT, GameLike, needed_capability
+from duwang_env.registry import GameLike, needed_capability
 from duwang_training.lab.experiment import Experiment
-from duwang_training.lab.figures import written
+from duwang_training.lab.figures import stalls, written
 from duwang_training.lab.game_lab import GAMES_PACKAGE, Value, changed, lab_of, options_for
 from duwang_training.lab.instant import experiment_for, prepare
 from duwang_training.lab.plan import planned
@@ -23,9 +25,10 @@ from duwang_training.lab.results import (
     files_line,
     report_run,
     saved_agents,
+    start_mismatches,
     starting_point,
 )
-from duwang_training.reports.findings import bullets
+from duwang_training.reports.findings import STALLING, bullets
 from duwang_training.reports.tables import csv_table, text_table
 from duwang_training.stats.intervals import Estimate
 
@@ -47,6 +50,7 @@ class Point:
     games: int  # in each seed's main matches; fewer if they are long
     moving: list[str]  # the metrics that had not
     outside: list[str]  # the ways in which its rules were new to the start
+    stalling: bool  # whether many of its games reached the turn limit
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,7 +63,8 @@ class SweepResult(LabResult):
             `strength`: their win rate against the game's baseline agent. Its `steps` of
             retraining and its `games` may differ from the plan's. `moving` lists any metrics that
             had not settled.
-            `outside` gives the ways in which its rules were new to the start.
+            `outside` gives the ways in which its rules were new to the start, and `stalling`
+            whether many of its games reached the turn limit.
         agents: For each point, the file of its first seed's agent.
         rules: Those that each point changes.
         plan: The `seeds`, the most `steps` and the usual `games` at each point.
@@ -75,23 +80,22 @@ class SweepResult(LabResult):
         lab = lab_of(self.game)
         metrics = {name: lab.metrics[name] for name in lab.printed_metrics}
 
-        def unsure(point: Point) -> bool:
-            return self.plan.instant and bool(point.outside)
-
         rows = [
-            [lab.written_rule(value) + "!" * unsure(point) for value in point.setting.values()]
+            [lab.written_rule(value) for value in point.setting.values()]
             + [
-                written(point.metrics[name], each.unit) + "*" * (name in point.moving)
+                written(point.metrics[name], each.unit) + ("*" if name in point.moving else "")
                 for name, each in metrics.items()
             ]
+            + ["stalling" if point.stalling else ""]
             for point in self.points
         ]
-        table = text_table([*self.grid, *(each.label for each in metrics.values())], rows)
-        moving = any(name in point.moving for point in self.points for name in metrics)
-        note = ["* Still moving when the retraining ended; its interval allows for that."] * moving
-        if any(map(unsure, self.points)):
-            note.append("! Outside the agent's range, so do not rely on it; use --preset quick.")
-        return "\n".join([*bullets(self.plan.caveats()), table, *note, files_line(self.report)])
+        table = text_table([*self.grid, *(each.label for each in metrics.values()), ""], rows)
+        notes = []
+        if any(name in point.moving for point in self.points for name in metrics):
+            notes.append("* Still moving when the retraining ended; its interval allows for that.")
+        if any(point.stalling for point in self.points):
+            notes.append(f"Stalling: {STALLING}")
+        return "\n".join([*bullets(self.plan.caveats()), table, *notes, files_line(self.report)])
 
 
 def read_grid(path: PathLike) -> dict[str, Any]:
@@ -138,7 +142,7 @@ def sweep(
     grid: Mapping[str, Iterable[Any]] | PathLike,
     out: PathLike | None = None,
     *,
-    game: GameLike = DEFAULT,
+    game: GameLike | None = None,
     rules: Any = None,
     preset: str = "quick",
     seeds: int | None = None,
@@ -161,7 +165,8 @@ def sweep(
             its points times `seeds` may come to 10,000. For Kingdom War, a field may also be
             "content", or "hp." and a general's name.
         out: A new or empty folder for the report. By default, one under `runs/`.
-        game: "duwang" or "kingdom-war", or either as `duwang_env.load_game` gives it.
+        game: "duwang" or "kingdom-war", or either as `duwang_env.load_game` gives it. By default,
+            the game and rules are those that `start` or `agent` was made for, or else Duwang's.
         rules: The rules to start from, or a dict of changes from the defaults.
         preset: "quick"; "full" for more seeds, steps and games; or for Duwang "instant", an
             estimate with no retraining.
@@ -185,7 +190,7 @@ def sweep(
         >>> [point.setting for point in tiny.points]
         [{'start_hp': 1}, {'start_hp': 2}]
     """
-    spec, seed = load_game(game, rules=rules), whole_number("seed", seed, 0)
+    spec, seed = game_for([start, agent], game, rules), whole_number("seed", seed, 0)
     report = needed_capability(spec, GAMES_PACKAGE, "sweep", "sweep").report
     own = {"seeds": seeds, "steps": steps, "start": start, "agent": agent, "general": general}
     own = options_for(report, f"a sweep of {spec.name}", **own)
@@ -213,6 +218,8 @@ def retrained_sweep(
     variants, plan = list(dict.fromkeys(every)), planned(preset, seeds, steps, games)
     if (agents := len(variants) * plan.seeds) > MOST_AGENTS:
         raise InputError(f"points times seeds must be at most {MOST_AGENTS:,}, not {agents:,}")
+    if plan.instant:
+        plan = dataclasses.replace(plan, retrained=lab.main_mechanics)
     begun = starting_point(lab, start)
     request = lab.game, list(fields), variants, plan, begun.name, seed
 
@@ -226,8 +233,10 @@ def retrained_sweep(
             experiment.restrict(mechanic)
         return experiment.play().rate_agents()
 
+    # Before the folder is made, as a point may be refused.
+    effort = sum(measuring(experiment_at(rules)).effort() for rules in variants)
     with report_run(out, "sweep", request, **place) as run:
-        run.jobs.expect(len(variants) * measuring(experiment_at(variants[0])).effort())
+        run.jobs.expect(effort)
         points, files = list[Point](), dict[str, bytes]()
         at_once = max(_AGENTS_AT_ONCE // plan.seeds, 1)
         for first in range(0, len(variants), at_once):
@@ -239,15 +248,24 @@ def retrained_sweep(
                 stem = f"point-{len(points)}-seed"
                 files |= saved_agents(each.agents[:1], each.game, begun.name, used, stem)
                 setting = {name: getattr(each.game.rules, name) for name in fields}
-                figures = summary.metrics(), summary.strength()
                 points.append(
-                    Point(setting, *figures, used, each.plan.games, summary.moving(), each.outside)
+                    Point(
+                        setting=setting,
+                        metrics=summary.metrics(),
+                        strength=summary.strength(),
+                        steps=used,
+                        games=each.plan.games,
+                        moving=summary.moving(),
+                        outside=each.outside,
+                        stalling=stalls(summary.figures()),
+                    )
                 )
         result = SweepResult(
             game=lab.game,
             seed=seed,
             plan=plan,
             start=begun.name,
+            mismatches=start_mismatches(begun.name, list(map(game.with_rules, variants)), plan),
             agents=[run.report.parent / name for name in files],
             report=run.report,
             grid={name: list(dict.fromkeys(p.setting[name] for p in points)) for name in fields},

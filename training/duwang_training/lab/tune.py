@@ -3,6 +3,7 @@
 import contextlib
 import dataclasses
 import functools
+import itertools
 import json
 import math
 from collections.abc import Mapping, Sequence
@@ -10,18 +11,19 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from duwang_agents.origins import game_for
 from duwang_agents.players import players_of
-from duwang_env import InputError, load_game
-from duwang_env.core.errors import whole_number
+from duwang_env import InputError
+from duwang_env.core.errors import one_line, whole_number
 from duwang_env.core.files import PathLike
 from duwang_env.core.seeds import derive
-from duwang_env.registry import DEFAULT, GameLike
+from duwang_env.registry import GameLike
 from duwang_training.jobs.pool import Pool
 from duwang_training.lab.experiment import Experiment
-from duwang_training.lab.figures import written
+from duwang_training.lab.figures import stalls, written
 from duwang_training.lab.game_lab import GameLab, Value, lab_of
 from duwang_training.lab.goals import Goal, Goals, read_goals
-from duwang_training.lab.instant import experiment_for, prepare
+from duwang_training.lab.instant import experiment_for, out_of_range, prepare
 from duwang_training.lab.plan import PRESETS, Plan, planned
 from duwang_training.lab.results import (
     LabResult,
@@ -29,9 +31,10 @@ from duwang_training.lab.results import (
     files_line,
     report_run,
     saved_agents,
+    start_mismatches,
     starting_point,
 )
-from duwang_training.reports.findings import bullets
+from duwang_training.reports.findings import STALLING, bullets
 from duwang_training.reports.tables import csv_table, text_table
 from duwang_training.stats.intervals import Estimate
 
@@ -39,7 +42,7 @@ if TYPE_CHECKING:
     from duwang_training.lab.rule_search import Trial
 
 _TRIALS = {"instant": 300, "quick": 300, "full": 800}
-_RETRAINED_TRIALS = {"instant": 300, "quick": 64, "full": 160}  # outside the start's range
+_RETRAINED_TRIALS = {"quick": 64, "full": 160}  # outside the start's range
 _SCREEN = dataclasses.replace(PRESETS["instant"], games=800, fits_length=True)
 MOST_TRIALS = 10_000
 _FINALISTS = 4
@@ -65,9 +68,11 @@ class TuneResult(LabResult):
         strength: The confirming agents' win rate against the game's baseline agent.
         moving: The goals' metrics that had not settled when the retraining ended.
         outside: The ways in which the rules were new to the start.
+        stalling: Whether many of the confirming games reached the turn limit.
         agents: The confirming agents' files.
         confirmations: How many finalists were measured afresh.
-        finalists: The best variants, each with its `changes` and `metrics`. Luck flatters them.
+        finalists: The best variants, each with its `changes`, `metrics` and whether it is
+            `stalling`. Luck flatters them.
         trials: Every variant tried, in the same form.
         plan: The `seeds`, `steps` and `games` of the confirmation.
         report: The page. The JSON and the CSV are beside it.
@@ -85,15 +90,13 @@ class TuneResult(LabResult):
     rules_file: Path
     moving: list[str]
     outside: list[str]
+    stalling: bool
 
     def _headline(self) -> str:
         change = ", ".join(f"{name} = {json.dumps(each)}" for name, each in self.changes.items())
         opening = "Every goal is met by" if self.met else "MISS: the nearest result found is"
         headline = f"{opening} {change or 'the rules as they are'}."
-        if self.plan.instant and self.outside:
-            ways = "; ".join(self.outside)
-            headline += f" Do not rely on it: it is outside the agent's range ({ways})."
-        return headline
+        return f"{headline} {STALLING}" if self.stalling else headline
 
     def _rows(self) -> list[list[str]]:
         metrics = lab_of(self.game).metrics
@@ -117,7 +120,7 @@ def tune(
     goals: Mapping[str, Any] | PathLike,
     out: PathLike | None = None,
     *,
-    game: GameLike = DEFAULT,
+    game: GameLike | None = None,
     rules: Any = None,
     preset: str = "quick",
     trials: int | None = None,
@@ -140,9 +143,10 @@ def tune(
             "search", if present, gives the values that each field may take, up to 10,000.
         out: A new or empty folder for the report. By default, one under `runs/`.
         game: The game. Of ours, only Duwang has what the lab needs.
-        rules: The rules to start from, or a dict of changes from the defaults.
+        rules: The rules to start from, or a dict of changes from the defaults. By default, those
+            that `start` was made for.
         preset: "quick"; "full" for more seeds, steps and games; or "instant", which does not
-            confirm the winner by retraining.
+            confirm the winner by retraining, and refuses a search beyond the start's range.
         trials: The variants to try, up to 10,000; by default 300, or 800 if full. If the search
             leaves the start's range, its variants need retraining, and those are 64 and 160.
         seeds: How many agents to retrain, from 2 to 1,000.
@@ -162,10 +166,14 @@ def tune(
         >>> tune(goals, rules={"start_hp": 9}, trials=4, seeds=2, steps=0, games=8).changes
         {'start_hp': 1}
     """
-    lab, seed = lab_of(load_game(game, rules=rules), "tune"), whole_number("seed", seed, 0)
+    lab, seed = lab_of(game_for([start], game, rules), "tune"), whole_number("seed", seed, 0)
     wanted, plan = read_goals(goals, lab), planned(preset, seeds, steps, games)
     begun = starting_point(lab, start)
-    usual = _TRIALS if _in_range(lab, wanted, begun) else _RETRAINED_TRIALS
+    adapted = tuple(mechanic for mechanic, when in _costs(lab, wanted) if when == "after")
+    plan = dataclasses.replace(plan, retrained=adapted)
+    if (reasons := _leaves_range(lab, wanted, begun, plan)) and plan.instant:
+        raise out_of_range(begun, reasons)
+    usual = _RETRAINED_TRIALS if reasons else _TRIALS
     trials = usual[preset] if trials is None else whole_number("trials", trials, 1, MOST_TRIALS)
     request = lab.game, wanted, plan, trials, begun.name, seed
     with report_run(out, "tune", request, workers, ray, progress) as run:
@@ -175,6 +183,7 @@ def tune(
         result = TuneResult(
             seed=seed,
             start=begun.name,
+            mismatches=start_mismatches(begun.name, [found["game"]], plan),
             agents=[run.report.parent / name for name in agents],
             report=run.report,
             rules_file=run.report.with_name("rules.toml"),
@@ -185,14 +194,26 @@ def tune(
     return result
 
 
-def _in_range(lab: GameLab, goals: Goals, start: StartingPoint) -> bool:
-    """Whether the start knows the rules, and each field at both ends of its search."""
-    games = [lab.game]
-    for name, values in goals.search.items():
-        for value in values[0], values[-1]:
-            with contextlib.suppress(InputError):  # it may fit only beside another change
-                games.append(lab.game.with_changes({name: value}))
-    return not any(players_of(each).outside(start.checkpoint) for each in games)
+def _leaves_range(lab: GameLab, goals: Goals, start: StartingPoint, plan: Plan) -> list[str]:
+    """How the rules, or else some one change that the search may make, are new to the start."""
+    singles = ({name: value} for name, values in goals.search.items() for value in values)
+    for changes in itertools.chain([{}], singles):
+        with contextlib.suppress(InputError):  # it may fit only beside another change
+            game = lab.game.with_changes(changes)
+            if reasons := players_of(game).outside(start.checkpoint, plan.retrained):
+                return reasons
+    return []
+
+
+def _costs(lab: GameLab, goals: Goals) -> list[tuple[str, str]]:
+    """Those that a goal names, each as its mechanic and "before" or "after"."""
+    figures = {lab.metrics[name].figure for name in goals.by_metric}
+    return [
+        (mechanic, when)
+        for mechanic in lab.main_mechanics
+        for when in ("before", "after")
+        if f"cost.{mechanic}.{when}" in figures
+    ]
 
 
 def _searched(
@@ -201,14 +222,7 @@ def _searched(
     """Screen, run off and confirm. It gives fields of the result, and the agents' files."""
     from duwang_training.lab import rule_search  # needs the train extra
 
-    figures = {lab.metrics[name].figure for name in goals.by_metric}
-    costs = [
-        (mechanic, when)
-        for mechanic in lab.main_mechanics
-        for when in ("before", "after")
-        if f"cost.{mechanic}.{when}" in figures
-    ]
-    plan = dataclasses.replace(plan, retrained=tuple(n for n, when in costs if when == "after"))
+    costs = _costs(lab, goals)
     base, rough = lab.game.rules, dataclasses.replace(plan, tracked=False)
     plans = {
         "screen": dataclasses.replace(rough, seeds=1, steps=plan.steps // 4, games=2 * plan.games),
@@ -219,11 +233,16 @@ def _searched(
     if not plan.fits_length:
         instant = dataclasses.replace(instant, games=2 * plan.games, fits_length=False)
 
+    def in_range(rules: Any) -> bool:
+        return not players_of(lab.game.with_rules(rules)).outside(start.checkpoint, plan.retrained)
+
+    def allowed(rules: Any) -> bool:
+        """Changes that are each in range may not be so together."""
+        return not plan.instant or in_range(rules)
+
     def experiment_at(stage: str, rules: Any) -> Experiment:
-        game, own_plan = lab.game.with_rules(rules), plans[stage]
-        outside = players_of(game).outside(start.checkpoint, plan.retrained)
-        if stage == "screen" and (plan.instant or not outside):
-            own_plan = instant
+        game = lab.game.with_rules(rules)
+        own_plan = instant if stage == "screen" and in_range(rules) else plans[stage]
         return experiment_for(game, start, own_plan, derive(seed, stage, repr(rules.changes())))
 
     def measuring(experiment: Experiment) -> Experiment:
@@ -242,7 +261,7 @@ def _searched(
         sum(n * measuring(experiment_at(stage, base)).effort() for stage, n in counts.items())
     )
     screen = functools.partial(measure, "screen")
-    screened = rule_search.search(base, goals, screen, trials, derive(seed, "search"))
+    screened = rule_search.search(base, goals, screen, trials, derive(seed, "search"), allowed)
     chosen = [*screened[: _FINALISTS - 1], min(screened, key=rule_search.Trial.nearness)]
     leaders = list(dict.fromkeys(each.rules(base) for each in chosen))
     sizes = {stage: each.seeds * each.games for stage, each in plans.items()}
@@ -277,12 +296,14 @@ def _searched(
         "finalists": finalists,
         "trials": screened,
         "outside": last.outside,
+        "stalling": stalls(confirmed.figures()),
         "moving": [name for name in confirmed.moving() if name in goals.by_metric],
     }, saved_agents(last.agents, last.game, start.name, last.plan.steps)
 
 
 def _rules_file(result: TuneResult) -> str:
-    notes = [each.claim for each in result.plan.caveats()] + [result._headline()]
+    notes = [each.claim for each in result.plan.caveats()]
+    notes += [*map(one_line, result.mismatches), result._headline()]
     notes += ["{}: wanted {}, found {}: {}".format(*row) for row in result._rows()]
     fields = {"format": result.rules._FORMAT} | result.rules.changes()
     lines = [f"# {note}" for note in notes]

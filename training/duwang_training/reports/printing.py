@@ -8,7 +8,7 @@ from duwang_env.core.errors import printable
 
 
 class Printable:
-    """A base whose subclasses' `str()` can go to stdout as it is.
+    """A base whose subclasses' `str()` can go to stdout as it is, after any `mismatches`.
 
     Control characters, and characters that stdout's encoding lacks, come out as escapes.
     """
@@ -20,8 +20,7 @@ class Printable:
             @functools.wraps(summary)
             def escaped(self: Any) -> str:
                 encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
-                return (
-                    printable(summary(self)).encode(encoding, "backslashreplace").decode(encoding)
-                )
+                text = "\n".join([*getattr(self, "mismatches", ()), summary(self)])
+                return printable(text).encode(encoding, "backslashreplace").decode(encoding)
 
             cls.__str__ = escaped  # type: ignore[method-assign]

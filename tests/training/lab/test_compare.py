@@ -1,0 +1,92 @@
+"""Comparing each kind of stored result. Release 0.1.0 made those in fixtures/results."""
+
+import json
+from types import SimpleNamespace
+
+import pytest
+
+from duwang_env import load_game
+from duwang_training import compare, match
+from duwang_training.games.duwang import study
+from helpers import FIXTURES
+
+RESULTS = FIXTURES / "results"
+
+
+def test_two_matches_give_their_win_rates_and_mismatches(tmp_path):
+    played = [
+        match(agent, "random", games=40, rules={"start_hp": 4}, workers=1)
+        for agent in ("heuristic", "random")
+    ]
+    (tmp_path / "a.json").write_text(played[0].to_json())
+    stored = played[1].to_dict() | {"mismatches": ["mine was made for other rules"]}
+    (tmp_path / "b.json").write_text(json.dumps(stored))
+    result = compare(tmp_path / "a.json", tmp_path / "b.json")
+    row = next(line for line in str(result).splitlines() if line.strip().startswith("win_rate "))
+    assert all(each.win_rate.percent() in row for each in played)
+    assert "heuristic against random" in str(result)
+    assert "#2: mine was made for other rules" in str(result)
+
+
+@pytest.mark.parametrize(
+    ("name", "figure", "place"),
+    [
+        ("match-1", "win_rate", ["win_rate"]),
+        ("tournament-1", "random.rating", ["standings", 2, "rating"]),
+        ("tournament-1", "random against novice.win_rate", ["pairings", 0, "win_rate"]),
+        ("explanation-1", "costs.turn", ["costs", "turn"]),
+        ("training-1", "win_rate", ["curve", -1, "win_rate"]),
+        ("study-1", "first_player_win_rate", ["self_play", "first_player_win_rate"]),
+        ("study-1", "barred.links.win_rate", ["barred", "links", "win_rate"]),
+        ("sweep-1-instant", "start_hp=5.turns", ["points", 1, "metrics", "turns"]),
+        (
+            "tune-1-instant",
+            "mechanics.finisher.games_with_use",
+            ["verdicts", "games_with_finisher", "found"],
+        ),
+    ],
+)
+def test_each_kind_of_result_shows_its_main_figures(name, figure, place):
+    result, stored = compare(file := RESULTS / f"{name}.json"), json.loads(file.read_text())
+    for key in place:
+        stored = stored[key]
+    assert figure in result.headline and vars(result.sources[0].figures[figure]) == stored
+
+
+def test_a_solution_is_compared_by_its_bounds():
+    value = compare(RESULTS / "solution-1.json").sources[0].figures["value"]
+    assert value.low < -1 / 18 < value.high < value.low + 0.001  # Kuhn poker
+
+
+@pytest.mark.parametrize(
+    ("name", "caution"),
+    [
+        ("balance-1-instant", "outside the agent's range: start_hp is 3"),
+        ("balance-1-instant", "This is an estimate"),
+        ("balance-1-instant", "reach the turn limit"),
+        ("sweep-1-instant", "start_hp=2: Do not rely"),
+        ("tune-1-instant", "Do not rely"),
+        ("match-1", "Bad forfeited 8 games"),
+        ("study-1", "take them with care"),
+    ],
+)
+def test_the_cautions_of_a_released_result_are_kept(name, caution):
+    result = compare(RESULTS / f"{name}.json")
+    assert caution in str(result) and caution in result.to_json()
+
+
+def test_no_difference_is_claimed_from_an_estimate_outside_its_range(tmp_path):
+    stored = json.loads((RESULTS / "balance-1-instant.json").read_text())
+    stored["figures"]["turns"] = {"value": 90, "low": 89, "high": 91}
+    (tmp_path / "long.json").write_text(json.dumps(stored))
+    result = compare(RESULTS / "balance-1-instant.json", tmp_path / "long.json")
+    row = next(line for line in str(result).splitlines() if "Turns a game" in line)
+    assert result.differences[0]["turns"].low > 0 and row.endswith("[unreliable]")
+
+
+def test_a_released_study_is_read_back_whole():
+    stored = json.loads((RESULTS / "study-1.json").read_text())
+    trained = SimpleNamespace(steps=stored["training"]["steps"], game=load_game(), seed=0)
+    found = study.stored(RESULTS / "study-1.json", trained)
+    assert vars(found.barred["links"].win_rate) == stored["barred"]["links"]["win_rate"]
+    assert vars(found.play.turns) == stored["play"]["turns"]
