@@ -1,17 +1,23 @@
 """A report holds its folder, survives a stop, and does not grow with its games."""
 
+import json
 import shutil
 
 import filelock
 import pytest
 
+from duwang_agents import load
 from duwang_env import InputError, load_game
 from duwang_env.core.files import write_atomically
+from duwang_env.duwang_v0 import replay
 from duwang_training import balance, study, sweep, tune
+from duwang_training.arena.scoring import played_score
+from duwang_training.games.duwang.lab import example_games
 from duwang_training.games.duwang.lab.samples import played
 from duwang_training.lab import results
 from duwang_training.lab import study as study_module
-from duwang_training.lab.game_lab import network_of
+from duwang_training.lab.game_lab import lab_of, network_of
+from helpers import duwang
 
 TINY = {
     "rules": {"start_hp": 2},
@@ -49,10 +55,10 @@ def test_a_report_stopped_between_its_files_is_finished_by_the_same_request(run,
     with pytest.MonkeyPatch.context() as patch, pytest.raises(KeyboardInterrupt):
         stop_before(file, results, patch)
         run(tmp_path)
-    with pytest.raises(InputError, match="not empty"):
+    with pytest.raises(InputError, match=r"not empty.*other options"):
         run(tmp_path, seed=1)
     result = run(tmp_path)
-    assert result.report.exists() and str(result).startswith("- Too few") and str(result).isascii()
+    assert result.report.exists() and "- Too few" in str(result) and str(result).isascii()
     with pytest.raises(InputError, match="finished"):
         run(tmp_path)
 
@@ -63,6 +69,55 @@ def test_a_study_stopped_as_it_writes_finishes_on_resuming(small_study, tmp_path
         stop_before("report.html", study_module, patch)
         study(tmp_path, games=4, resume=True)
     assert study(tmp_path, games=4, resume=True).report.exists()
+
+
+def test_resuming_a_finished_study_loses_no_report(tmp_path):
+    sizes = {"games": 4, "rollout_steps": 8, "minibatch": 32, "width": 8, "evaluation_deals": 2}
+    first = study(tmp_path, steps=1, games=8, rules={"start_hp": 2}, settings=sizes)
+
+    def contents(stem):
+        return [(tmp_path / f"{stem}.{kind}").read_bytes() for kind in ("json", "html")]
+
+    kept = contents("report")
+    assert study(tmp_path, resume=True).to_dict() == first.to_dict()
+    fewer = study(tmp_path, games=4, resume=True)
+    assert fewer.report.name == "report-2.html" and contents("report") == kept
+    longer = study(tmp_path, steps=64, games=4, resume=True)
+    assert longer.report == first.report and longer.training.steps > first.training.steps
+    assert contents("report-3") == kept != contents("report")
+
+
+@pytest.mark.parametrize("by_command", [False, True])
+def test_a_start_brings_its_own_rules_and_any_others_are_in_the_result(by_command, tmp_path):
+    game = load_game(rules={"start_hp": 2})
+    start, file = results.starting_point(lab_of(game), "novice"), tmp_path / "mine.safetensors"
+    file.write_bytes(*results.saved_agents([start.network], game, start.name, 1).values())
+    if by_command:
+        sizes = ["--seeds", "2", "--steps", "0", "--games", "4", "--workers", "1", "--json"]
+        _, text, _ = duwang(
+            "sweep", "potion_heal=1", "--start", file, "--out", tmp_path / "a", *sizes
+        )
+        found = json.loads(text)
+    else:
+        result = tune(GOALS, tmp_path / "a", trials=1, **TINY | {"start": file, "rules": None})
+        assert result.mismatches == ()
+        result = balance(tmp_path / "b", control={}, **TINY | {"start": file, "rules": None})
+        assert (
+            result.mismatches[0] in str(result)
+            and result.mismatches[0] in result.report.read_text()
+        )
+        found = result.to_dict()
+    (mismatch,) = found["mismatches"]
+    assert found["rules"]["start_hp"] == 2 and "mine.safetensors was not made for" in mismatch
+
+
+def test_example_games_come_from_fewer_games_if_those_are_long(monkeypatch):
+    monkeypatch.setattr(example_games, "_MOST_MOVES", 500)
+    game, counts = load_game(rules={"start_hp": 5}), example_games.ExampleGames()
+    played_score(game, [load("novice"), load("novice")], 0, 50, counts)
+    longest = counts.examples(game, 0, True)["longest"]
+    assert sum(each.shape[1] for each in counts._moves) <= 500 < counts["decisions"].sum()
+    assert replay(longest["record"]).game.outcome.reason == "knockout"
 
 
 def test_long_games_give_an_even_sample_of_a_fixed_size():

@@ -1,8 +1,12 @@
 """Train an agent from nothing, measure the game with it, and write the report."""
 
+import itertools
+from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 from duwang_env import InputError, load_game
+from duwang_env.core.errors import notice
 from duwang_env.core.files import PathLike, write_atomically
 from duwang_env.registry import DEFAULT, GameLike, needed_capability
 from duwang_training.arena.scoring import deals_for
@@ -20,7 +24,7 @@ def study(
     *,
     minutes: float | None = None,
     steps: int | None = None,
-    games: int = DEFAULT_GAMES,
+    games: int | None = None,
     seed: int | None = None,
     game: GameLike = DEFAULT,
     rules: Any = None,
@@ -37,14 +41,15 @@ def study(
             default, one under `runs/`.
         minutes: How long to train; 4 by default.
         steps: Train for this many decisions instead. A seed then repeats the study.
-        games: In each match, up to 10,000,000.
+        games: In each match, up to 10,000,000; 10,000 by default.
         seed: Of the whole study; 0 by default.
         game: The game. Of ours, only Duwang has a study.
         rules: The game's rules, or a dict of changes from its defaults.
         settings: A `Settings`, or a dict of changes to the usual ones.
         device: The torch device, such as "cpu", "cuda" or "auto".
         threads: For torch; by default, one a core.
-        resume: Finish the study in `out`, or report on the training run there.
+        resume: Finish the study in `out`, or report on the training run there. A finished study
+            is given back as it is, or with other `games` or a larger budget gets a second report.
         progress: Show progress bars.
 
     Returns:
@@ -57,7 +62,7 @@ def study(
     """
     spec = load_game(game, rules=rules)
     own = needed_capability(spec, GAMES_PACKAGE, "study", "study")
-    deals = deals_for(games, spec.seats, MOST_GAMES)
+    deals = deals_for(DEFAULT_GAMES if games is None else games, spec.seats, MOST_GAMES)
     if minutes is None and steps is None and not resume:
         minutes = DEFAULT_MINUTES
     run = Run(run_folder(out, "study", resume=resume), spec, resume)
@@ -70,8 +75,36 @@ def study(
         if not resume:
             run.state.vary = own.RANGE
         trained = run.train(device, threads, progress)
-        with progress_bar.bar("measuring", own.MATCHES * deals, shown=progress) as bar:
-            result = own.measured(trained, deals, bar.advance, run.state.vary)
-        write_atomically(result.report.with_suffix(".json"), result.to_json())
-        write_atomically(result.report, own.page(result))
+        usual = run.folder / "report.html"
+        if _figures(usual).exists() and own.stored(_figures(usual), trained) is None:
+            _set_aside(usual)
+        for page in itertools.chain([usual], _numbered(usual)):
+            if _figures(page).exists():
+                result = own.stored(_figures(page), trained)
+                if result and games in (None, result.self_play.games):
+                    break
+            elif not page.exists():
+                with progress_bar.bar("measuring", own.MATCHES * deals, shown=progress) as bar:
+                    result = own.measured(trained, page, deals, bar.advance, run.state.vary)
+                write_atomically(_figures(page), result.to_json())
+                break
+        if not page.exists():
+            write_atomically(page, own.page(result))
     return result
+
+
+def _figures(page: Path) -> Path:
+    return page.with_suffix(".json")
+
+
+def _numbered(page: Path) -> Iterator[Path]:
+    return (page.with_stem(f"{page.stem}-{number}") for number in itertools.count(2))
+
+
+def _set_aside(page: Path) -> None:
+    """The report on the most training has the usual name, and an earlier one is kept."""
+    spare = next(each for each in _numbered(page) if not (each.exists() or _figures(each).exists()))
+    if page.exists():
+        page.rename(spare)
+    _figures(page).rename(_figures(spare))
+    notice(f"the report from before this training is kept as {spare}")

@@ -13,6 +13,7 @@ from duwang_agents.duwang.restrictions import (
     RestrictedAgent,
 )
 from duwang_agents.duwang.rule_range import RuleRange
+from duwang_env.core.files import check_format, convert, read_mapping
 from duwang_env.core.seeds import derive
 from duwang_training.arena.schedule import Advance
 from duwang_training.arena.scoring import Score, played_score
@@ -74,7 +75,9 @@ class StudyResult(Result):
         )
 
 
-def measured(trained: TrainResult, deals: int, advance: Advance, vary: Any = None) -> StudyResult:
+def measured(
+    trained: TrainResult, page: Path, deals: int, advance: Advance, vary: Any = None
+) -> StudyResult:
     """`vary` is the range that the agent was trained across."""
     adapted = bool(vary and vary["restricted_share"]) and set(MAIN_MECHANICS) <= set(
         vary.get("mechanics") or MAIN_MECHANICS
@@ -110,9 +113,36 @@ def measured(trained: TrainResult, deals: int, advance: Advance, vary: Any = Non
         adapted=adapted,
         findings=findings(*figures.values()),
         training=trained,
-        report=checkpoint.with_name("report.html"),
+        report=page,
         **figures,
     )
+
+
+@dataclass(frozen=True)
+class _Training:
+    steps: int
+
+
+@dataclass(frozen=True)
+class _Stored:
+    strength: dict[str, Score]
+    self_play: Score
+    play: Play
+    barred: dict[str, Restricted]
+    findings: list[Finding]
+    training: _Training
+    adapted: bool = False
+
+
+def stored(file: Path, trained: TrainResult) -> StudyResult | None:
+    """The study in a report's JSON, or None if its agent has trained on since."""
+    data = read_mapping(file)
+    check_format(data.get("format"), StudyResult.FORMAT)
+    found = convert(data, _Stored, str(file))
+    if found.training.steps != trained.steps:
+        return None
+    fields = vars(found) | {"training": trained, "report": file.with_suffix(".html")}
+    return StudyResult(game=trained.game, seed=trained.seed, **fields)
 
 
 def page(study: StudyResult) -> str:

@@ -44,6 +44,7 @@ METRICS = {
     },
 }
 INSTANT_ERRORS = Path(__file__).with_name("instant_errors.json")  # by benchmarks/instant_error.py
+_MOST_SAMPLED_DEALS = 8000  # bounds memory, since a job holds all its positions at once
 _DEFAULT_SEARCH = {
     "start_hp": range(10, 25),
     "second_hand": range(4, 8),
@@ -81,7 +82,7 @@ class Lab(GameLab):
         return RestrictedAgent(agent, RESTRICTIONS[mechanic])
 
     def add_measurements(self, experiment: Experiment) -> None:
-        deals, few = experiment.plan.deals, experiment.plan.side_deals
+        deals, few = min(experiment.plan.deals, _MOST_SAMPLED_DEALS), experiment.plan.side_deals
         rungs = {name: network_of(name, self.game) for name in ("novice", "adept")}
         experiment.measure("skill", matches.skill, 2 * few, deals=few, **rungs)
         experiment.measure("card_worths", positions.card_worths, 1.5 * deals, positions=3 * deals)
