@@ -27,10 +27,13 @@ def explain(
     seed: options.Seed = 0,
     rules: options.RulesFile = None,
     changes: options.Changes = None,
-    game: Annotated[str, Option(help="Only duwang has guides.")] = "duwang",
+    game: Annotated[str | None, Option(help="Only duwang has guides.")] = None,
     as_json: options.AsJson = False,
 ) -> None:
-    """Write a one-page strategy guide from an agent's play, and measure it as a player."""
+    """Write a one-page strategy guide from an agent's play, and measure it as a player.
+
+    To finish it after a stop, run the same command again.
+    """
     report(
         as_json,
         duwang_training.explain,
@@ -40,5 +43,5 @@ def explain(
         max_rules=max_rules,
         seed=seed,
         progress=True,
-        **options.game_from(game, rules, changes, None, None),
+        **options.game_from(game, rules, changes, None, None, [agent]),
     )

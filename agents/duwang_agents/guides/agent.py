@@ -7,7 +7,6 @@ import numpy as np
 from duwang_agents.guides.guide import Guide
 from duwang_agents.guides.vocabulary import vocabulary_of
 from duwang_agents.players import players_of
-from duwang_env.core.errors import notice
 from duwang_env.core.spec import GameSpec
 
 
@@ -26,8 +25,8 @@ class GuideAgent:
 
     def reset(self, rules: Any, seed: int) -> None:
         self._game = self._game.with_rules(rules)
-        if self._game.changes() != self.guide.game_rules:
-            notice("the guide was made for other rules, so it may play badly")
+        if origin := getattr(self, "_origin", None):  # which `load` sets
+            origin.announce(rules)
         self._sampler.reset(rules, seed)
 
     def _policy(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:

@@ -11,6 +11,7 @@ from duwang_agents import load
 from duwang_agents.duwang.vocabulary import VOCABULARY
 from duwang_agents.guides.guide import Condition, Rule
 from duwang_env import InputError, load_game
+from duwang_env.core.files import write_atomically
 from duwang_env.duwang_v0 import ACTION_NAMES
 from duwang_training import explain, match
 from duwang_training.guides import pages
@@ -22,6 +23,7 @@ from helpers import FIXTURES, MINIATURE, ROOT, duwang
 
 SAMPLE, SHIPPED = FIXTURES / "guide-1.toml", ROOT / "examples" / "guide.toml"
 SHORT = {"start_hp": 5, "max_turns": 8}
+TINY = {"games": 4, "max_rules": 9, "rules": {"start_hp": 2}}
 
 
 @pytest.fixture(scope="module")
@@ -141,6 +143,67 @@ class Broken:
 def test_bad_input_is_refused(agent, given, cause, tmp_path):
     with pytest.raises(InputError, match=cause):
         explain(agent, tmp_path, **given)
+
+
+class Lucky:
+    """Its luck is its own, so that no two guides to it are alike."""
+
+    def __init__(self):
+        self._random = np.random.default_rng(0)
+
+    def act(self, observations, action_masks):
+        return ((1 + self._random.random(action_masks.shape)) * action_masks).argmax(axis=1)
+
+
+def stop_explaining(agent, folder, name):
+    def write(path, content):
+        if path.name == name:
+            raise KeyboardInterrupt
+        write_atomically(path, content)
+
+    with pytest.MonkeyPatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr("duwang_training.guides.explain.write_atomically", write)
+        explain(agent, folder, **TINY)
+
+
+@pytest.mark.parametrize("name", ["guide.toml", "guide.en.md", "result.json"])
+def test_it_is_finished_by_repeating_it_wherever_it_stopped(name, tmp_path):
+    stop_explaining(agent := Lucky(), tmp_path, name)
+    made = explain(agent, tmp_path, **TINY)
+    assert json.loads((tmp_path / "result.json").read_text(encoding="utf-8")) == made.to_dict()
+
+
+def test_a_lone_guide_is_finished_but_never_replaced_once_edited(tmp_path):
+    stop_explaining("heuristic", tmp_path, "guide.en.md")
+    file = tmp_path / "guide.toml"
+    drawn = file.read_bytes()
+    file.write_bytes(SAMPLE.read_bytes())
+    with pytest.raises(InputError, match="is another guide"):
+        explain("heuristic", tmp_path, **TINY)
+    explain(file, tmp_path, games=4, rules=TINY["rules"])  # as that message advises
+    assert file.read_bytes() == SAMPLE.read_bytes()
+
+    (tmp_path / "lone").mkdir()
+    (tmp_path / "lone/guide.toml").write_bytes(drawn)
+    assert explain("heuristic", tmp_path / "lone", **TINY).guide.read_bytes() == drawn
+
+
+def test_an_agent_brings_its_own_rules_and_any_others_are_in_the_result(result, tmp_path):
+    own = explain(result.guide, tmp_path / "own", games=4)
+    assert own.rules == result.rules and own.mismatches == ()
+    other = explain(result.guide, tmp_path / "other", games=4, rules={"start_hp": 2})
+    assert "start_hp is 2" in other.mismatches[0] and "start_hp is 2" in str(other)
+    assert "start_hp is 2, and" in other.pages["en"].read_text(encoding="utf-8")
+
+
+def test_too_many_decisions_are_thinned_evenly(monkeypatch):
+    game = load_game(rules={"start_hp": 30})
+    whole = sample("heuristic", game, 40, 0, None, lambda games: None)
+    monkeypatch.setattr("duwang_training.guides.samples.MOST_DECISIONS", 2000)
+    thinned = sample("heuristic", game, 40, 0, None, lambda games: None)
+    assert 900 < len(thinned.odds) <= 2000 < len(whole.odds) / 2
+    hp = [each.seen.facts[:, VOCABULARY.facts.index("my_hp")].mean() for each in (whole, thinned)]
+    assert hp[0] == pytest.approx(hp[1], abs=0.7)
 
 
 def test_no_result_is_overwritten(result):

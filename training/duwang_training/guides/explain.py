@@ -1,6 +1,8 @@
 """A one-page strategy guide, drawn from an agent's play, and what it is worth."""
 
 import contextlib
+import hashlib
+import os
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,13 +14,14 @@ from duwang_agents.guides import files
 from duwang_agents.guides.agent import GuideAgent
 from duwang_agents.guides.guide import Guide
 from duwang_agents.guides.vocabulary import vocabulary_of
+from duwang_agents.origins import game_for, mismatches
 from duwang_agents.players import players_of
-from duwang_env import InputError, load_game
+from duwang_env import InputError
 from duwang_env.core.errors import whole_number
 from duwang_env.core.files import PathLike, write_atomically
 from duwang_env.core.seeds import derive
 from duwang_env.core.spec import GameSpec
-from duwang_env.registry import DEFAULT, GameLike
+from duwang_env.registry import GameLike
 from duwang_training.arena.schedule import Advance, Schedule, blocks, each_seat
 from duwang_training.arena.scoring import deals_for, own_seat, seat_scores
 from duwang_training.guides import pages
@@ -33,6 +36,7 @@ from duwang_training.stats.intervals import Estimate, contrast, rate
 DEFAULT_GAMES, MOST_GAMES, DEFAULT_RULES = 2000, 100_000, 40
 _ROUNDS = 3  # the agent plays the first round's games, and the guide so far plays the later ones
 _MOST_SAMPLED = 2000  # games in a round
+_RESULT, _DRAWN = "result.json", ".drawn"  # the last file to be written, and the first
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -88,7 +92,7 @@ def explain(
     agent: Agent | PathLike,
     out: PathLike | None = None,
     *,
-    game: GameLike = DEFAULT,
+    game: GameLike | None = None,
     rules: Any = None,
     games: int = DEFAULT_GAMES,
     max_rules: int | None = None,
@@ -97,12 +101,15 @@ def explain(
 ) -> ExplainResult:
     """Write a short strategy guide from an agent's play, and measure the guide as a player.
 
+    If it is stopped, the same call finishes it.
+
     Args:
         agent: An agent, or a name for `duwang_agents.load`. A guide's file is taken as it is, and
             gets new pages and figures.
         out: A new or empty folder; by default, one under `runs/`.
         game: A game that names its facts and choices for guides, as Duwang does.
-        rules: The game's rules, or a dict of changes from its defaults.
+        rules: The game's rules, or a dict of changes from its defaults. By default, those that
+            the agent was made for.
         games: The games in each match. A quarter as many are played in each round of learning.
         max_rules: The most rules that the guide may have; 40 by default.
         seed: Of the deals and the agents' choices.
@@ -115,7 +122,7 @@ def explain(
         >>> explain("heuristic", "guide", games=20, max_rules=12, rules={"start_hp": 4}).guide.name
         'guide.toml'
     """
-    spec = load_game(game, rules=rules)
+    spec = game_for([agent], game, rules)
     vocabulary = vocabulary_of(spec, "explain")
     deals, seed = deals_for(games, spec.seats, MOST_GAMES), whole_number("seed", seed, 0)
     size = DEFAULT_RULES if max_rules is None else max_rules
@@ -126,11 +133,12 @@ def explain(
         given = source.agent.guide if isinstance(source.agent, GuideAgent) else None
         if given and max_rules is not None:
             raise InputError(f"max_rules does not go with {source.name}, which is a guide already")
-        folder = stack.enter_context(claimed(run_folder(out, "explain")))
+        folder = run_folder(out, "explain")
+        stack.enter_context(claimed(folder, resume=_is_stopped(folder)))
         work = (3 + len(vocabulary.kinds)) * deals + (0 if given else _ROUNDS * sampled)
         advance = stack.enter_context(bar("explaining", work, shown=progress)).advance
         guide = given or _drawn(agent, spec, sampled, size, seed, advance)
-        write_atomically(file := folder / files.FILE_NAME, files.text_of(guide, spec))
+        _save(guide, spec, file := folder / files.FILE_NAME, (source.name, games, size, seed))
 
         def wins(first: Any, second: Any) -> np.ndarray:
             return _wins(spec, [first, second], deals, seed, advance)
@@ -144,6 +152,7 @@ def explain(
         result = ExplainResult(
             game=spec,
             seed=seed,
+            mismatches=mismatches([agent], spec),
             agent=source.name,
             agent_sha256=source.fingerprint(),
             baseline=baseline,
@@ -160,8 +169,42 @@ def explain(
             text = pages.markdown(guide, result, language)
             write_atomically(path.with_suffix(".md"), text)
             write_atomically(path, pages.html(text, language))
-        write_atomically(folder / "result.json", result.to_json())
+        write_atomically(folder / _RESULT, result.to_json())
+        (folder / _DRAWN).unlink(missing_ok=True)
     return result
+
+
+def _is_stopped(folder: Path) -> bool:
+    """Whether the folder holds just some of the files that come before the result."""
+    names = {each.name for each in folder.glob("[!.]*")}
+    if _RESULT in names:
+        raise InputError(f"{folder} is not empty: it holds a finished result; choose another")
+    ours = {f"guide.{each}.{kind}" for each in pages.LANGUAGES for kind in ("md", "html")}
+    begun = files.FILE_NAME in names or os.path.exists(folder / _DRAWN)
+    return begun and names <= {files.FILE_NAME, *ours}
+
+
+def _save(guide: Guide, game: GameSpec, file: Path, request: object) -> None:
+    """A file is replaced only if the same request drew it, and nobody has edited it since.
+
+    That may be needed, since an agent with luck of its own gives another guide each time.
+    """
+
+    def digest(content: bytes) -> bytes:
+        return hashlib.sha256(repr((game, request)).encode() + content).hexdigest().encode()
+
+    text, mark = files.text_of(guide, game), file.with_name(_DRAWN)
+    if file.exists():
+        if files.text_of(files.agent_from(file, game).guide, game) == text:
+            return
+        if not (mark.exists() and mark.read_bytes() == digest(file.read_bytes())):
+            raise InputError(
+                f"{file} is another guide; choose another folder, or to finish that guide, give "
+                "it as the agent"
+            )
+        file.unlink()  # so that the mark and the file never disagree
+    write_atomically(mark, digest(text.encode()))
+    write_atomically(file, text.encode())
 
 
 def _drawn(agent: Any, game: GameSpec, games: int, size: int, seed: int, advance: Advance) -> Guide:

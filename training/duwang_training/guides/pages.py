@@ -114,6 +114,7 @@ def markdown(guide: Guide, result: Any, language: str) -> str:
     parts = [
         f"# {own['title']}",
         say("source") + say("changed" if changes else "unchanged") + own["cards_are"],
+        *map(_code, result.mismatches),
         say("how_to_read"),
         own["otherwise"],
         f"## {common['rules_heading']}",
