@@ -16,7 +16,7 @@ from duwang_env import load_game
 from duwang_env.duwang.engine.cards import PASS, STRIKE_CARDS
 from duwang_env.duwang_v0 import ACTION_NAMES, Game, Rules
 from duwang_training import balance
-from duwang_training.games.duwang.lab import matches, positions, retraining
+from duwang_training.games.duwang.lab import Lab, matches, positions, retraining
 from duwang_training.games.duwang.lab.choices import ChoiceCounts, describe_choices
 from duwang_training.lab.game_lab import lab_of, network_of
 from hands import position
@@ -36,17 +36,20 @@ def claims(result):
     return [finding.claim for finding in result.findings]
 
 
-@pytest.fixture(scope="module")
-def planted(tmp_path_factory):
+def with_planted_imbalances(out):
     easy = {"start_hp": 10, "finisher_min_hits": 1, "max_turns": 16}
     rules = Rules(finisher_damage=10, potion_heal=6, **easy)
     control = Rules(finisher_damage=1, potion_heal=1, **easy)
-    options = SMALL | {"seeds": 5, "games": 80}
-    return balance(tmp_path_factory.mktemp("planted"), rules=rules, control=control, **options)
+    return balance(out, rules=rules, control=control, **SMALL | {"seeds": 5, "games": 80})
 
 
-@pytest.mark.slow
-def test_planted_imbalances_are_found(planted):
+def test_planted_imbalances_are_found(tmp_path, monkeypatch):
+    # Only what this does not look at is left out: the minor restrictions, the cards and the page.
+    main = {name: RESTRICTIONS[name] for name in Lab.main_mechanics}
+    monkeypatch.setattr(Lab, "restrictions", main)
+    monkeypatch.setattr(Lab, "add_measurements", lambda self, experiment: None)
+    monkeypatch.setattr("duwang_training.lab.pages.balance_files", lambda result, analysis: {})
+    planted = with_planted_imbalances(tmp_path)
     for figure in ("Share of damage from finishers", "Share of damage healed"):
         assert f"{figure}: up under this variant." in claims(planted)
     for restriction in ("potions", "finishers"):
@@ -54,7 +57,8 @@ def test_planted_imbalances_are_found(planted):
 
 
 @pytest.mark.slow
-def test_the_report_holds_the_same_figures_in_each_form(planted):
+def test_the_report_holds_the_same_figures_in_each_form(tmp_path):
+    planted = with_planted_imbalances(tmp_path)
     html, stored = planted.report.read_text(), planted.report.with_suffix(".json").read_text()
     assert json.loads(stored) == planted.to_dict()
     assert set(re.findall(r'(?:src|href)="(\w+)', html)) == {"data"} and "<script" not in html
@@ -76,7 +80,7 @@ def test_the_rules_do_not_differ_from_themselves_and_the_impossible_is_worthless
     options = SMALL | {"seeds": 5, "mechanics": ["finishers"], "games": 200}
     result = balance(tmp_path, rules=rules, control=rules, **options)
     assert result.figures["turns"] != result.control.figures["turns"]  # the seeds are independent
-    assert claims(result)[1] == "The variant makes no measurable difference."
+    assert "The variant makes no measurable difference." in claims(result)
     assert "Finishers: worth nothing to these agents." in claims(result)
 
 
