@@ -114,7 +114,7 @@ def _metric(name: str, metrics: Mapping[str, Metric]) -> Metric | None:
 def _unit(name: str, metrics: Mapping[str, Metric]) -> Unit | None:
     if metric := _metric(name, metrics):
         return metric.unit
-    if name == "lead" or name.startswith("costs."):
+    if name in ("lead", "edge") or name.startswith("costs."):
         return POINTS
     return SHARE if re.search("_rate|^baseline$|^no_winner$", name.rpartition(".")[2]) else None
 

@@ -124,7 +124,7 @@ def cautions_of(data: Data) -> list[str]:
     stalling = data.get("stalling") is True or stalls(figures_of(data))
     if stalling and STALLING not in (each.claim for each in findings):
         cautions.append(STALLING)
-    if data.get("sprt"):
+    if data.get("sprt") and "edge" not in data:  # a match of release 0.1.0
         cautions.append("It stopped early, and only the tested figure's interval allows for that.")
     if data.get("adapted") is False:
         cautions.append("Its agent never trained under the restrictions, so costs may be too high.")

@@ -134,14 +134,30 @@ class _Stored:
     adapted: bool = False
 
 
+def _with_edges(data: Any) -> Any:
+    """A match of release 0.1.0 has no `edge`, which for Duwang follows from its win rate."""
+    if not isinstance(data, dict):
+        return data
+    if "stalling" in data and "edge" not in data:
+        rate = convert(data.get("win_rate"), dict[str, float], "win_rate")
+        return data | {
+            "edge": {end: each - 0.5 for end, each in rate.items()},
+            "reward_range": [-1, 1],
+        }
+    return {name: _with_edges(each) for name, each in data.items()}
+
+
 def stored(file: Path, trained: TrainResult) -> StudyResult | None:
     """The study in a report's JSON, or None if its agent has trained on since."""
     data = read_mapping(file)
     check_format(data.get("format"), StudyResult.FORMAT)
-    found = convert(data, _Stored, str(file))
+    found = convert(_with_edges(data), _Stored, str(file))
     if found.training.steps != trained.steps:
         return None
-    fields = vars(found) | {"training": trained, "report": file.with_suffix(".html")}
+    fields: dict[str, Any] = vars(found) | {
+        "training": trained,
+        "report": file.with_suffix(".html"),
+    }
     return StudyResult(game=trained.game, seed=trained.seed, **fields)
 
 
