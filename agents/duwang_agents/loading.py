@@ -61,7 +61,8 @@ def load(
         raise InputError(f"an agent's name must be text or a path, not {name!r}")
     if seed is not None:
         whole_number("seed", seed, 0)
-    spec = game_for([name], game, content=content)
+    # A tool that names its own baseline here has settled the game, and means the built-in one.
+    spec = game_for([] if isinstance(game, GameSpec) else [name], game, content=content)
     players = players_of(spec)
     agent = _find(name, players)
     if origin := origin_of(name, players):
@@ -124,8 +125,6 @@ def checkpoint_of(name: PathLike, game: GameLike = DEFAULT) -> checkpoints.Check
     if isinstance(name, str):
         if is_program(name) or players.split(name) != (name, ""):
             raise InputError(f"{name} is not a network, and so has no checkpoint")
-        if name in players.shipped and Path(name, checkpoints.FILE_NAME).exists():
-            notice(f"{name} is the shipped agent; yours is ./{name}")
         if re.fullmatch(r"[\w+-]*", name) and not (name in players.shipped or os.path.exists(name)):
             known = [*players.built_in(), *players.shipped, *players.more_names]
             raise unknown(f"{players.game.name} agent", name, known)

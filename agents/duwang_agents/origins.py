@@ -142,10 +142,31 @@ def mismatches(agents: Iterable[object], game: GameSpec) -> list[str]:
 def _origins(agents: Iterable[object], game: GameLike | None) -> list[Origin]:
     """Of the agents that have a say in what is played."""
     if isinstance(game, GameSpec):
-        return []
-    players = players_of(load_game(game if isinstance(game, str) and game in GAMES else DEFAULT))
-    origins = (origin_of(agent, players) for agent in agents)
-    return [origin for origin in origins if origin and origin.has_a_say(game)]
+        players = players_of(game)
+    elif game is None or (isinstance(game, str) and game in GAMES):
+        players = players_of(load_game(game or DEFAULT))
+    else:  # it may not load without the agents' rules, and has only the names of any game
+        players = Players(load_game())
+    origins = []
+    for agent in agents:
+        _refuse_if_ambiguous(agent, players)
+        origin = None if isinstance(game, GameSpec) else origin_of(agent, players)
+        if origin and origin.has_a_say(game):
+            origins.append(origin)
+    return origins
+
+
+def _refuse_if_ambiguous(agent: object, players: Players) -> None:
+    if not isinstance(agent, str):
+        return
+    network, rest = players.split(agent)
+    if network is None or network in players.shipped:
+        name = agent.removesuffix(rest).removesuffix("+") or agent
+        if os.path.isfile(Path(name, checkpoints.FILE_NAME)):
+            raise InputError(
+                f"{name} is both a built-in agent and a run in this folder; "
+                f"write ./{name} for the run, or rename it"
+            )
 
 
 def origin_of(agent: object, players: Players) -> Origin | None:

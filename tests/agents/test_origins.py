@@ -98,6 +98,17 @@ def test_shipped_networks_outside_their_rules_are_mismatches(start_hp, strangers
     assert [each.split()[0] for each in found] == strangers
 
 
+def test_a_name_that_is_built_in_and_a_run_too_is_refused(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name in ("master", "search", "level3"):
+        run_of(NORMAL_NIM, tmp_path / name)
+    for name in ("master", "master+greedy", "master+search@9", "search", "level3"):
+        with pytest.raises(InputError, match=rf"write \./{name.split('+')[0]} for the run"):
+            game_for([name], load_game())
+    assert game_for(["./master"]) == game_for(["master"], "openspiel:nim") == NORMAL_NIM
+    assert game_for(["level9", "champion+search"]) == load_game()
+
+
 def test_a_loop_of_ones_own_is_told_on_stderr(tmp_path, capsys):
     notice.cache_clear()
     run = run_of(NORMAL_NIM, tmp_path / "run")
