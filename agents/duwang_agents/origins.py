@@ -59,6 +59,8 @@ class Origin:
         return [*reasons, *map(str, inherited)] if isinstance(inherited, list) else reasons
 
     def mismatch(self, game: GameSpec) -> str | None:
+        if self.stored.training.get("rules", {}) is None:
+            return f"{self.name} does not say which rules it was made for; export it again"
         reasons = "; ".join(self.outside(game))
         return f"{self.name} was not made for these rules: {reasons}" if reasons else None
 
@@ -199,10 +201,9 @@ def _described(path: Path) -> Checkpoint | None:
             run = checkpoints.described(path.with_name(checkpoints.FILE_NAME))
             return run if run.training.get("own_network") else None
     elif path.suffix != ".safetensors" and guides.is_guide(path):
-        fields = {"rules": {}} | read_mapping(path)
+        fields = read_mapping(path)
     else:
         return checkpoints.described(path)
     if not isinstance(fields, Mapping):
         return None
-    stored = Checkpoint(str(fields["environment"]), {}, dict(fields))
-    return stored if fields.get("rules", fields.get("options")) is not None else None
+    return Checkpoint(str(fields["environment"]), {}, dict(fields))

@@ -197,6 +197,17 @@ def test_a_file_remembers_that_its_network_never_met_its_rules(tmp_path):
     assert mismatches([result.file], result.game) == [f"{result.file} {reason}"]
 
 
+def test_a_file_that_does_not_hold_its_rules_plays_and_says_so(tmp_path):
+    game = load_game("openspiel:kuhn_poker")
+    model = onnx.load(export(random_checkpoint(game, tmp_path / "a"), tmp_path / "a.onnx").file)
+    stored = {"format": "duwang-onnx/1", "environment": game.layout, "rules": None}
+    onnx.helper.set_model_props(model, {"duwang": json.dumps(stored)})
+    onnx.save(model, file := tmp_path / "b.onnx")
+    assert game_for([file]) == game and "does not say which rules" in mismatches([file], game)[0]
+    seen = positions(game)
+    assert np.array_equal(*(load(f).probabilities(*seen) for f in (file, tmp_path / "a.onnx")))
+
+
 def test_a_damaged_file_is_refused(champion, tmp_path):
     good, path = champion.read_bytes(), tmp_path / "bad.onnx"
     causes = set()

@@ -47,12 +47,11 @@ class ExportResult(Result):
     largest_difference: float
 
     def __str__(self) -> str:
-        lines = [
-            f"Wrote {self.agent} to {self.file} ({self.size / 1000:,.0f} kB).",
+        return (
+            f"Wrote {self.agent} to {self.file} ({self.size / 1000:,.0f} kB).\n"
             f"In {self.positions:,} positions, it differs from the agent by at most "
-            f"{self.largest_difference:.1e}.",
-        ]
-        return "\n".join([*lines, *self.mismatches])
+            f"{self.largest_difference:.1e}."
+        )
 
 
 def export(

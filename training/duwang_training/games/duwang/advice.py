@@ -49,7 +49,7 @@ class AdviceResult(Result):
     def __str__(self) -> str:
         heading = f"{self.coach} puts your chance to win at {self.chance:.0%}. It would play:"
         rows = (f"  {move:<9}{odds:6.1%}" for move, odds in self.probabilities.items())
-        return "\n".join([heading, *rows, *self.mismatches])
+        return "\n".join([heading, *rows])
 
 
 def judge(
