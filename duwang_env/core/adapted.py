@@ -59,6 +59,8 @@ class _Sample(NamedTuple):
 class AdaptedSpec(GameSpec):
     """What a library does not state of a game is found when it is first asked for, by playing."""
 
+    observes_from_own_side: bool  # whether the library's custom is to show a seat its own view
+
     def __init__(self, name: str) -> None:
         self.name = name
         self._samples: dict[int, _Sample] = {}
@@ -120,27 +122,31 @@ class AdaptedSpec(GameSpec):
 
     @functools.cached_property
     def seat_added(self) -> bool:  # type: ignore[override]
-        """A part that all seats see alike may list them in the table's order, as scores often
-        are. A seat must then know which it is, unless some number already says so."""
+        """It is added unless some number already tells each mover its seat, or all that changes
+        is shown from the seat's own side. A part that all seats see alike is not."""
         size = math.prod(self.library_shape)
         low, high = np.full((self.seats, size), np.inf), np.full((self.seats, size), -np.inf)
         alike = np.ones(size, np.bool_)
-        for seen in itertools.islice(self._seat_views(), 16 * MAX_OBSERVATION // size):
-            low, high = np.minimum(low, seen), np.maximum(high, seen)
+        for mover, seen in itertools.islice(self._seat_views(), 16 * MAX_OBSERVATION // size):
+            low[mover] = np.minimum(low[mover], seen[mover])
+            high[mover] = np.maximum(high[mover], seen[mover])
             alike &= (seen == seen[0]).all(axis=0)
         names = low[:, (low == high).all(axis=0)]  # the numbers that never change for any seat
-        named = len({each.tobytes() for each in names}) == self.seats
-        return not named and bool(alike.all() or (alike & (low[0] < high[0])).any())
+        if len({each.tobytes() for each in names}) == self.seats:
+            return False
+        shared = alike.all() or (alike & (low.min(axis=0) < high.max(axis=0))).any()
+        return bool(shared) or not self.observes_from_own_side
 
-    def _seat_views(self) -> Iterator[np.ndarray]:
-        """Every seat's observation, at moments of some random games."""
+    def _seat_views(self) -> Iterator[tuple[int, np.ndarray]]:
+        """The mover and every seat's observation, at moments of some random games."""
         game = self.make()
         for number in range(_SEAT_GAMES):
             for _ in itertools.islice(_decisions(game, number, number), _SEAT_MOVES):
                 try:
-                    yield np.array([np.ravel(game.look(seat)) for seat in range(self.seats)])
+                    seen = [np.ravel(game.look(seat)) for seat in range(self.seats)]
                 except InputError:  # a game need not show anything to a seat that is not to move
                     break
+                yield game.mover, np.array(seen)
 
     @functools.cached_property
     def reward_range(self) -> tuple[float, float]:  # type: ignore[override]

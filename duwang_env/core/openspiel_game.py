@@ -37,6 +37,8 @@ class OpenSpielSpec(AdaptedSpec):
     """Its rules are OpenSpiel's parameters. An observation is the information state's tensor if
     the game has one, and otherwise the observation's."""
 
+    observes_from_own_side = False
+
     def __init__(self, name: str, rules: Mapping[str, Any] | None = None) -> None:
         """`name` may hold parameters too, as in "kuhn_poker(players=3)"."""
         super().__init__(PREFIX + name)
@@ -107,7 +109,7 @@ class OpenSpielSpec(AdaptedSpec):
         return self.loaded.get_parameters() | self.rules
 
     def fingerprint(self) -> str | None:
-        in_python = type(self.loaded).__module__ != "pyspiel"
+        in_python = type(self.loaded).__module__.partition(".")[0] != "pyspiel"
         # A file may be edited, and a game inside this one may be in Python or come from a file.
         from_outside = any("file" in name or name == "game" for name in self.rules)
         if in_python or from_outside:
@@ -146,7 +148,9 @@ class _State(AdaptedObject):
 
     @blames_the_game
     def observe(self) -> tuple[Any, Any]:
-        return self._game.tensor(self._state, self.mover), self._state.legal_actions_mask()
+        if 1 not in (mask := self._state.legal_actions_mask()):
+            raise InputError(f"the game {self.name} asks a player to move, but allows no action")
+        return self._game.tensor(self._state, self.mover), mask
 
     @blames_the_game
     def look(self, seat: int) -> np.ndarray:

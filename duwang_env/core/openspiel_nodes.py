@@ -36,6 +36,8 @@ class OpenSpielNodes(Nodes):
         ]
         self.movers = np.array(movers, np.int64)
         self.branches = np.array([len(each) for each in self._outcomes], np.int64)
+        if (self.branches[self.movers != NO_MOVER] == 0).any():
+            raise InputError(f"the game {spec.name} asks a player to move, but allows no action")
 
     @property
     def how_to_shrink(self) -> str:  # type: ignore[override]

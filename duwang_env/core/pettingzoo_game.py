@@ -34,6 +34,8 @@ def _without_mask(space: spaces.Space[Any]) -> tuple[spaces.Space[Any], str | No
 class PettingZooSpec(AdaptedSpec):
     """Its rules are the keyword arguments of `make`. Seats follow `possible_agents`."""
 
+    observes_from_own_side = True
+
     def __init__(self, make: Callable[..., Any], name: str, rules: Mapping[str, Any]) -> None:
         super().__init__(name)
         self._make, self.rules = make, dict(rules)
@@ -259,13 +261,16 @@ class _Environment(AdaptedObject):
 
     def _check_discrete(self, space: spaces.Space[Any], seen: Any) -> None:
         """Flattening would turn a value outside such a space into another that is inside it."""
-        if isinstance(space, spaces.Dict):
+        inside = True
+        if isinstance(space, spaces.Discrete):
+            inside = 0 <= int(seen) - int(space.start) < int(space.n)
+        elif isinstance(space, spaces.MultiDiscrete):
+            inside = space.contains(np.asarray(seen, space.dtype))
+        elif isinstance(space, spaces.Dict):
             for key, part in space.items():
                 self._check_discrete(part, seen[key])
         elif isinstance(space, spaces.Tuple):
             for part, each in zip(space, seen, strict=True):
                 self._check_discrete(part, each)
-        elif isinstance(space, spaces.Discrete | spaces.MultiDiscrete):
-            sizes = space.n if isinstance(space, spaces.Discrete) else space.nvec
-            if not ((space.start <= seen) & (seen < space.start + sizes)).all():
-                raise self._fault(f"observes {shown(seen)}, which is not in {space}")
+        if not inside:
+            raise self._fault(f"observes {shown(seen)}, which is not in {space}")
