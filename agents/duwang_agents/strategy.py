@@ -52,7 +52,7 @@ def observation_keys(observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
 
 
 class StrategyAgent(PolicyAgent):
-    """For a game whose observation holds all that the player has seen. Any other game needs its
+    """For a game whose observation holds all that perfect play needs. Any other game needs its
     own agent, in `strategy_agent.py` in its folder, which remembers the keys of its tree."""
 
     def __init__(self, game: GameSpec, strategy: Strategy) -> None:
@@ -73,15 +73,15 @@ def remembering_agent(game: GameSpec) -> Any:
     return own and own.StrategyAgent
 
 
-def save(strategy: Strategy, game: GameSpec, facts: dict[str, Any], path: Path) -> None:
+def encoded(strategy: Strategy, game: GameSpec, facts: dict[str, Any]) -> bytes:
     tensors = {
         "keys": strategy.keys,
         "starts": strategy.odds.indptr.astype(np.int32),
         "actions": strategy.odds.indices.astype(np.int32),
         "probabilities": strategy.odds.data.astype(np.float32),
     }
-    about = facts | {"rules": strategy.rules}
-    checkpoints.save(checkpoints.Checkpoint(game.layout, tensors, about), path, FORMAT)
+    about = facts | {"rules": strategy.rules, "seat_added": game.seat_added}
+    return checkpoints.encoded(checkpoints.Checkpoint(game.layout, tensors, about), FORMAT)
 
 
 def is_strategy(path: Path) -> bool:
@@ -106,4 +106,4 @@ def agent_from(path: Path, game: GameSpec) -> Any:
         strategy = Strategy(dict(stored.training["rules"]), keys, odds)
     except (KeyError, TypeError, ValueError) as error:
         raise InputError(f"{path} is not a whole strategy: {error}") from None
-    return (remembering_agent(game) or StrategyAgent)(game, strategy)
+    return (remembering_agent(game) or StrategyAgent)(game.for_stored(stored.training), strategy)

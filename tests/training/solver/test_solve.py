@@ -10,8 +10,10 @@ from pytest import approx
 
 from duwang_agents import load
 from duwang_env import InputError, duwang_v0
+from duwang_env.core.openspiel_game import OpenSpielSpec
 from duwang_env.core.openspiel_nodes import OpenSpielNodes
 from duwang_training import exploit, match, solve, tournament
+from duwang_training.solver.cfr import Solver
 from helpers import FIXTURES, duwang
 from small_games import KUHN, LEDUC, TINY, TINY_FLAGS
 
@@ -65,6 +67,59 @@ def test_a_strategy_refuses_what_it_was_not_solved_for(tmp_path):
         load(damaged)
 
 
+@pytest.mark.parametrize(
+    "name",
+    [
+        "mnk(m=3,n=2,k=2)",
+        "nim(pile_sizes=1;2;4)",
+        pytest.param("tic_tac_toe", marks=pytest.mark.slow),
+    ],
+)
+def test_with_nothing_hidden_the_strategy_is_perfect_from_every_position(name, tmp_path):
+    result = solve(tmp_path / "solved", game=f"openspiel:{name}")
+    game, agent, values = result.game, load(result.strategy, game=result.game), {}
+
+    def minimax(state):
+        if state.is_terminal():
+            return state.returns()[0]
+        if (key := (str(state), mover := state.current_player())) not in values:
+            after = {move: minimax(state.child(move)) for move in state.legal_actions()}
+            values[key] = (min if mover else max)(after.values())
+            seen = game.finished(game.tensor(state, mover)[None], np.array([mover]))
+            odds = agent.probabilities(seen, np.array([state.legal_actions_mask()]))[0]
+            assert {after[move] for move in np.flatnonzero(odds)} == {values[key]}
+        return values[key]
+
+    assert result.value == minimax(game.game.new_initial_state()) and result.exploitability == 0
+
+
+def test_a_strategy_that_no_agent_could_follow_is_not_saved_but_gives_its_value(
+    tmp_path, monkeypatch
+):
+    monkeypatch.setattr(OpenSpielSpec, "tensor", lambda game, *_: np.zeros(11, np.float32))
+    with pytest.raises(InputError, match=r"is -0\.055\d, but its strategy cannot be saved"):
+        solve(tmp_path / "solved", game=KUHN)
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_file_that_appears_meanwhile_is_kept_and_so_is_the_strategy(tmp_path, monkeypatch):
+    out, iterate = tmp_path / "solved.safetensors", Solver.iterate
+    monkeypatch.setattr(
+        Solver, "iterate", lambda solver: (out.write_bytes(b"mine"), iterate(solver))
+    )
+    result = solve(out, game=KUHN)
+    assert out.read_bytes() == b"mine" and f"Strategy: {result.strategy}" in str(result)
+    assert exploit(result.strategy, exact=True, game=KUHN).exploitability <= 1e-4
+
+
+@pytest.mark.parametrize(
+    "game", [{"game": KUHN}, {"game": "openspiel:matrix_brps"}, {"rules": TINY}]
+)
+def test_a_solved_strategy_gets_no_advice(game, tmp_path):
+    result = exploit(solve(tmp_path / "solved", **game).strategy, exact=True, **game)
+    assert result.mistakes == [] and "gain" not in str(result)
+
+
 def test_a_restricted_seat_pays_for_the_mechanic():
     whole = solve(rules=TINY)
     first, second = (solve(rules=TINY, without="links", seat=seat) for seat in (0, 1))
@@ -105,7 +160,9 @@ def test_the_command_gives_json_and_never_overwrites(tmp_path):
         (["--game", "openspiel:kuhn_poker(players=3)"], "3 seats, not two"),
         (["--game", "openspiel:tiny_hanabi"], "not zero-sum"),
         (["--game", "pettingzoo.classic.tictactoe_v3:env"], "has no tree"),
-        (["--game", "openspiel:nim(pile_sizes=1;2;3)", "--out", "x"], "cannot be saved"),
+        (["--out", "t.onnx"], "would be opened as a network, by its ending .onnx"),
+        (["--out", "t.ZIP"], "would be opened as a network"),
+        (["--game", "openspiel:dark_hex(num_rows=2,num_cols=1)"], "allows no action"),
         (["--without", "links"], "go together"),
         (["--without", "link", "--seat", 0], "nearest known one is 'links'"),
         (["--without", "links", "--seat", 2], "seat must be"),

@@ -4,6 +4,8 @@ A *policy* gives each sequence its probability within its information set. A *pl
 product of those along the way, which makes a seat's reward linear in it.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from duwang_env.core.jit import kernel
@@ -13,6 +15,8 @@ Array = np.ndarray
 # The paper's advice. After iteration t, gains are scaled by t^1.5 / (t^1.5 + 1) and losses by a
 # half, and the iteration weighs t^2 in the average.
 _GAIN_POWER, _LOSS_KEPT, _AVERAGE_POWER = 1.5, 0.5, 2
+# A responder expects this share of stray moves, so that it answers even those sensibly.
+_TREMBLE = 1e-7
 
 
 @kernel
@@ -106,6 +110,35 @@ def best_response(
     return float(values[0]), policy
 
 
+def careful_response(tree: Tree, seat: int, other_policy: Array) -> Array:
+    """A best response that is also best after moves that the other seat never makes."""
+    other = tree.seats[1 - seat]
+    return best_response(tree, seat, plan_of(other, normalised(other, other_policy + _TREMBLE)))[1]
+
+
+def backward_induction(tree: Tree) -> list[Array]:
+    """If nothing is hidden, policies that are perfect from every position.
+
+    Each round of responses settles the moves that are one level further from the end.
+    """
+    policies = [np.zeros(seat.starts[-1]) for seat in tree.seats]
+    for _ in range(tree.depth):
+        for seat in (0, 1):
+            policies[seat] = careful_response(tree, seat, policies[1 - seat])
+    return policies
+
+
+def measure(
+    tree: Tree, plans: list[Array], allowed: Sequence[Array | None] = (None, None)
+) -> tuple[float, tuple[float, float]]:
+    """The first seat's reward under two plans, and each seat's best response."""
+    first, second = plans
+    return float(first @ rewards(tree, 0, second)), (
+        best_response(tree, 0, second, allowed[0])[0],
+        best_response(tree, 1, first, allowed[1])[0],
+    )
+
+
 class Solver:
     """The seats take turns to update. `allowed` holds the sequences that each may use."""
 
@@ -135,8 +168,4 @@ class Solver:
 
     def measure(self) -> tuple[float, tuple[float, float]]:
         """The first seat's reward under the average policies, and each seat's best response."""
-        first, second = (each / each[0] for each in self._totals)
-        return float(first @ rewards(self.tree, 0, second)), (
-            best_response(self.tree, 0, second, self.allowed[0])[0],
-            best_response(self.tree, 1, first, self.allowed[1])[0],
-        )
+        return measure(self.tree, [each / each[0] for each in self._totals], self.allowed)

@@ -11,6 +11,7 @@ from duwang_agents.strategy import Strategy, observation_keys, remembering_agent
 from duwang_env import InputError
 from duwang_env.core.driver import AgentDriver
 from duwang_env.core.seeds import derive
+from duwang_env.core.spec import GameSpec
 from duwang_env.core.user_code import describe
 from duwang_training.jobs.progress import ProgressBar
 from duwang_training.solver.cfr import normalised
@@ -26,27 +27,29 @@ class _RandomAgentError(InputError):
     pass
 
 
-def strategy_keys(tree: Tree, seat: int) -> np.ndarray:
-    """The key that a saved strategy has for each of a seat's information sets."""
+def _keys(tree: Tree, seat: int, game: GameSpec) -> np.ndarray:
+    """The key that a strategy made for `game` has for each of a seat's information sets."""
     own = tree.seats[seat]
-    if remembering_agent(tree.game):
+    if remembering_agent(game):
         return own.keys
-    return observation_keys(own.observations, own.masks)[own.views]
+    return observation_keys(game.checked_observations(own.observations), own.masks)[own.views]
 
 
 def strategy_of(tree: Tree, policies: list[np.ndarray]) -> Strategy:
+    """Information sets that look alike to an agent all get the policy of one of them."""
     keys, tables = [], []
     for index, (seat, policy) in enumerate(zip(tree.seats, policies, strict=True)):
         shape = len(seat.keys), len(tree.game.action_names)
         tables.append(sparse.csr_array((policy[1:], seat.sequences()), shape)[seat.sizes > 1])
-        keys.append(strategy_keys(tree, index)[seat.sizes > 1])
+        keys.append(_keys(tree, index, tree.game)[seat.sizes > 1])
     distinct, order = np.unique(np.concatenate(keys), return_index=True)
-    if len(distinct) < tree.information_sets:
-        raise InputError(
-            f"a strategy for {tree.game.name} cannot be saved: its observations do not hold all "
-            "that a player has seen, so an agent could not follow one"
-        )
     return Strategy(tree.game.changes(), distinct, sparse.vstack(tables, "csr")[order])
+
+
+def strategy_in(driver: AgentDriver) -> Strategy | None:
+    """The table of an agent that plays a solved strategy."""
+    found = getattr(driver.agent, "strategy", None)
+    return found if isinstance(found, Strategy) and driver.built_in else None
 
 
 def policies_of(
@@ -55,9 +58,9 @@ def policies_of(
     """An agent's policy in each seat. One with memory is asked only where its own play can lead,
     and is taken to play uniformly elsewhere."""
     agent = driver.agent
-    if isinstance(strategy := getattr(agent, "strategy", None), Strategy) and driver.built_in:
+    if strategy := strategy_in(driver):
         driver.reset(seed)
-        return [_looked_up(tree, seat, strategy) for seat in (0, 1)]
+        return [looked_up(tree, seat, strategy, agent._game) for seat in (0, 1)]
 
     def ask(method: str) -> list[np.ndarray]:
         return list(map(_Interview(tree, driver, method, seed, bar).policy, (0, 1)))
@@ -78,8 +81,9 @@ def _memory(method: Callable[..., Any]) -> set[str]:
     return set(_MEMORY) & set(inspect.signature(method).parameters)
 
 
-def _looked_up(tree: Tree, seat: int, strategy: Strategy) -> np.ndarray:
-    own, keys, policy = tree.seats[seat], strategy_keys(tree, seat), [np.ones(1)]
+def looked_up(tree: Tree, seat: int, strategy: Strategy, game: GameSpec) -> np.ndarray:
+    """The policy of a strategy that was made for `game`."""
+    own, keys, policy = tree.seats[seat], _keys(tree, seat, game), [np.ones(1)]
     for first in range(0, len(keys), _BATCH):
         masks = own.masks[own.views[first : first + _BATCH]]
         policy.append(strategy.probabilities(keys[first : first + _BATCH], masks)[masks])

@@ -15,14 +15,16 @@ from duwang_env.core.files import PathLike
 from duwang_env.core.spec import GameSpec
 from duwang_env.registry import DEFAULT, GameLike, needed_capability
 from duwang_training.jobs import progress as progress_bar
-from duwang_training.reports.folders import new_file
+from duwang_training.reports.folders import new_file, write_new
 from duwang_training.reports.results import Result
+from duwang_training.solver import cfr
 from duwang_training.solver.cfr import Solver
-from duwang_training.solver.policies import strategy_of
+from duwang_training.solver.policies import looked_up, strategy_of
 from duwang_training.solver.tree import Tree, build
 
 DEFAULT_TARGET, DEFAULT_ITERATIONS = 1e-4, 10_000
 _MEASURED_EVERY = 10  # iterations
+_ROUNDING = 1e-9
 
 
 @dataclass(frozen=True)
@@ -123,20 +125,22 @@ def solve(
     clock, spec = time.monotonic(), load_game(game, rules=rules)
     target, iterations = real_number("target", target), whole_number("iterations", iterations, 1)
     restriction = _restriction(spec, without, seat)
-    file = None if out is None else new_file(out)
+    file = None if out is None else _strategy_file(out)
     tree = build(spec, max_nodes, progress)
     solver, restricted = Solver(tree), None
-    if file:
-        strategy_of(tree, solver.average())  # if it cannot be saved, say so now
     value, responses = converge(solver, target, iterations, progress)
     if without is not None and seat is not None:
         solver, unrestricted = Solver(tree, allowed_by(tree, restriction, seat)), value
         value, responses = converge(solver, target, iterations, progress)
         restricted = Restricted(without, seat, unrestricted, (unrestricted - value) * (-1) ** seat)
+    if file and strategy.remembering_agent(spec):
+        table = strategy_of(tree, solver.average())
+    elif file:
+        table, value, responses = _by_observation(solver, target)
     exploitability = max(sum(responses) / 2, 0.0)
     if file:
         facts = {"value": value, "exploitability": exploitability, "without": without, "seat": seat}
-        strategy.save(strategy_of(tree, solver.average()), spec, facts, new_file(file))
+        file = write_new(file, strategy.encoded(table, spec, facts))
     return SolveResult(
         game=spec,
         seed=0,
@@ -151,6 +155,36 @@ def solve(
         without=restricted,
         seconds=time.monotonic() - clock,
         strategy=file,
+    )
+
+
+def _strategy_file(out: PathLike) -> Path:
+    if (suffix := Path(out).suffix.lower()) in (".onnx", ".zip"):
+        raise InputError(
+            f"a strategy is a table, but {out} would be opened as a network, by its ending "
+            f"{suffix}; end its name in .safetensors"
+        )
+    return new_file(out)
+
+
+def _by_observation(
+    solver: Solver, target: float
+) -> tuple[strategy.Strategy, float, tuple[float, float]]:
+    """A strategy for an agent that sees only its observation, with its value and best responses.
+
+    An equilibrium may play badly after moves that it never makes, so perfect play is tried first.
+    """
+    tree, (value, responses) = solver.tree, solver.measure()
+    allowed = max(target, sum(responses) / 2) + _ROUNDING
+    for policies in (cfr.backward_induction(tree), solver.average()):
+        table = strategy_of(tree, policies)
+        played = [looked_up(tree, seat, table, tree.game) for seat in (0, 1)]
+        measured = cfr.measure(tree, list(map(cfr.plan_of, tree.seats, played)))
+        if sum(measured[1]) / 2 <= allowed:
+            return table, *measured
+    raise InputError(
+        f"the value of {tree.game.name} for the first player is {value:z.4f}, but its strategy "
+        "cannot be saved: its observations leave out things that a player must remember"
     )
 
 

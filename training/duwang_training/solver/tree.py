@@ -73,6 +73,14 @@ class Tree:
         """Those with a choice."""
         return sum(int((seat.sizes > 1).sum()) for seat in self.seats)
 
+    @property
+    def depth(self) -> int:
+        """The most moves and draws in a game."""
+        depth, above = 1, np.arange(len(self.links))
+        while len(above := np.unique(above[above != _ROOT])):
+            depth, above = depth + 1, self.links[above, 0]
+        return depth
+
     def replay(self, numbers: np.ndarray) -> Iterator[Step]:
         """Go from the root to some nodes, all together."""
         upwards, above = [], numbers
