@@ -14,8 +14,8 @@ from rich.text import Text
 
 from duwang_env import InputError
 from duwang_env.core.errors import printable
-from duwang_env.core.files import write_atomically
-from duwang_training.reports.folders import new_file, run_folder
+from duwang_env.core.files import read_text, write_atomically
+from duwang_training.reports.folders import new_file, run_folder, write_new
 
 
 class QuitError(Exception):
@@ -36,6 +36,7 @@ class Console:
         self.rich = rich.console.Console(markup=False, highlight=False, emoji=False)
         self._messages, self._record, self._out = messages, record, out and new_file(out)
         self._save_at_end = out is not None
+        self._written: str | None = None  # what the file held after the last save
 
     def say(self, text: str, style: str = "") -> None:
         self.rich.print(Text(printable(text), style))
@@ -76,15 +77,24 @@ class Console:
             commands.get(typed, lambda: self.say(self._messages["again"], "yellow"))()
         raise QuitError
 
+    def _holds_our_record(self, file: Path) -> bool:
+        with contextlib.suppress(InputError):
+            return read_text(file) == self._written
+        return False
+
     def save(self) -> None:
-        """Save the record so far. Saving again replaces the same file."""
+        """Save the record so far. It replaces an earlier save of this game, and no other file."""
+        text = json.dumps(self._record(), ensure_ascii=False) + "\n"
         try:
             self._out = self._out or new_file(f"{run_folder(None, 'game', resume=False)}.json")
-            write_atomically(self._out, json.dumps(self._record(), ensure_ascii=False) + "\n")
+            if self._holds_our_record(self._out):
+                write_atomically(self._out, text)
+            else:
+                self._out = write_new(self._out, text)
         except InputError as error:
             self.say(str(error), "red")
         else:
-            self._save_at_end = True
+            self._save_at_end, self._written = True, text
             self.say(self._messages["saved"].format(path=self._out))
 
     def _accepts_save(self) -> bool:

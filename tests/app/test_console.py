@@ -50,6 +50,22 @@ def test_the_record_outlives_an_agent_that_fails(game, agent, play, tmp_path):
 
 
 @each_game
+def test_a_file_that_appears_during_a_game_is_kept_beside_the_record(game, monkeypatch, tmp_path):
+    theirs, typed = tmp_path / "game.json", iter(["s", "s", "q"])
+
+    def answer(*_):
+        theirs.write_text("theirs")
+        return next(typed)
+
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("builtins.input", answer)
+    _, out, _ = duwang("play", "--terminal", "--game", game, "--lang", "en", "--out", theirs.name)
+    (ours,) = set(tmp_path.iterdir()) - {theirs}
+    assert theirs.read_text() == "theirs" and duwang("replay", ours)[0] == 0
+    assert out.count(f"Saved to {ours.name}") == out.count("Saved to") == 3
+
+
+@each_game
 def test_without_stdin_the_game_is_saved_and_its_path_shown_as_text(game, play, tmp_path):
     code, out, _ = play(game, None, "--out", "\x1b[2J.json")
     assert code == 0 and "\\x1b[2J.json" in out and "\x1b" not in out
