@@ -16,7 +16,7 @@ from duwang_env import InputError, load_game
 from duwang_env.core.errors import one_of, printable, whole_number
 from duwang_env.core.extras import require
 from duwang_env.core.files import read_mapping
-from duwang_env.registry import DEFAULT, capability, game_of_format, needed_capability
+from duwang_env.registry import capability, game_of_format, needed_capability
 
 _GAMES = "duwang_app.games"
 _LOOPBACK = "127.0.0.1"
@@ -61,13 +61,13 @@ def play(
     host: Host = None,
     port: Port = None,
     no_browser: NoBrowser = False,
-    game: options.GameName = DEFAULT,
+    game: options.GameName = None,
     seats: options.Seats = None,
     content: options.ContentFile = None,
 ) -> None:
     """Play against an agent, in a browser or here. Kingdom War is played only here."""
     terminal_language = chosen_language(language)
-    spec = load_game(**game_from(game, rules, changes, seats, content))
+    spec = load_game(**game_from(game, rules, changes, seats, content, [*(agents or ()), coach]))
     in_terminal = needed_capability(spec, _GAMES, "terminal", "play")
     if seed is not None:
         whole_number("seed", seed, 0)

@@ -2,15 +2,15 @@
 
 import secrets
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from duwang_app.web.saved_games import SavedGames
 from duwang_app.web.site import Site
 from duwang_env import InputError
 
-MOST_GAMES = 200
+MOST_GAMES = 200  # in memory
 _Held = tuple[Any, "threading.Lock"]
 
 
@@ -19,20 +19,29 @@ class GoneError(InputError):
 
 
 class GameStore:
-    """When full, it drops the least recently used game, sparing those in progress if it can."""
+    """When full, it forgets the least recently used game. A person's comes back from its file."""
 
     def __init__(self, site: Site) -> None:
         self._site, self._lock, self._saved = site, threading.Lock(), SavedGames()
         self._games: dict[str, _Held] = {}  # the least recently used first
         self._record = (site.record, threading.Lock()) if site.record else None  # never dropped
-        earlier = self._saved.ids()
-        self._latest = earlier[0] if earlier else None
-        for game_id in earlier[MOST_GAMES:]:
-            self._saved.remove(game_id)
+        self._finished: set[str] = set()  # spares reading their files again
 
-    def latest(self) -> str | None:
-        """The id of the game that a person last played, here or on an earlier server."""
-        return self._latest
+    def unfinished(self, game_ids: Sequence[str] | None, language: str) -> list[dict[str, Any]]:
+        """A reminder of each game that is not over, among these or else all that are saved.
+
+        They come in order, and `latest` says whether no game comes before one, finished or not.
+        """
+        found = []
+        for place, game_id in enumerate(self._saved.ids() if game_ids is None else game_ids):
+            if game_id in self._finished:
+                continue
+            with suppress(InputError):  # a damaged file hides no other game
+                if text := self._site.reminder(self._saved.read(game_id), language):
+                    found.append({"game": game_id, "text": text, "latest": place == 0})
+                else:
+                    self._finished.add(game_id)
+        return found
 
     def add(self, game: Any) -> str:
         game_id = secrets.token_urlsafe(12)
@@ -42,17 +51,13 @@ class GameStore:
         return game_id
 
     def _hold(self, game_id: str, held: _Held) -> None:
-        games = self._games
-        if len(games) >= MOST_GAMES:
-            dropped = min(games, key=lambda each: self._site.in_progress(games[each][0]))
-            del games[dropped]
-            self._saved.remove(dropped)
-        games[game_id] = held
+        self._games[game_id] = held
+        if len(self._games) > MOST_GAMES:
+            del self._games[next(iter(self._games))]
 
     def _save(self, game_id: str, game: Any) -> None:
         if data := self._site.saved(game):
             self._saved.write(game_id, data)
-            self._latest = game_id
 
     def _find(self, game_id: str) -> _Held:
         if game_id == "record" and self._record:
@@ -61,10 +66,7 @@ class GameStore:
             try:
                 held = self._site.restored(self._saved.read(game_id)), threading.Lock()
             except InputError:  # its cause would tell the page of this machine's files
-                raise GoneError(
-                    "there is no such game; it may have made room for newer ones, "
-                    "or its opponent may not be on offer"
-                ) from None
+                raise GoneError("there is no such game, or its opponent is not on offer") from None
         self._hold(game_id, held)
         return held
 

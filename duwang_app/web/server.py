@@ -5,10 +5,12 @@ import json
 import mimetypes
 import socket
 import sys
+import tempfile
 import threading
 import webbrowser
 from collections.abc import Callable
-from typing import Any
+from pathlib import Path
+from typing import Any, TypeVar
 
 import msgspec
 import uvicorn
@@ -26,9 +28,11 @@ from duwang_app.web.guards import SameSiteOnly, is_everywhere, is_loopback
 from duwang_app.web.site import ApiRequest, Site, StaleError
 from duwang_env import IllegalMoveError, InputError
 from duwang_env.core.errors import whole_number
-from duwang_env.core.files import convert
+from duwang_env.core.files import convert, write_atomically
 
-MOST_BYTES = 4096
+T = TypeVar("T")
+
+MOST_BYTES, MOST_FILE_BYTES = 4096, 2**19
 _USUAL_PORT = 8520
 
 
@@ -51,11 +55,25 @@ class _Query(msgspec.Struct, forbid_unknown_fields=True):
     at: int | None = None
 
 
-async def _body(request: Request) -> Any:
+async def _body(request: Request, most: int) -> bytes:
     data = b""
     async for chunk in request.stream():
-        if len(data := data + chunk) > MOST_BYTES:
-            raise _TooLargeError(f"a request may hold at most {MOST_BYTES} bytes")
+        if len(data := data + chunk) > most:
+            raise _TooLargeError(f"a request may hold at most {most} bytes")
+    return data
+
+
+def _read_as_file(data: bytes, read: Callable[[Path], T]) -> T:
+    """The command line's own readers take it, so that the page opens whatever they do."""
+    with tempfile.TemporaryDirectory() as folder:
+        write_atomically(file := Path(folder, "sent"), data, durable=False)
+        try:
+            return read(file)
+        except InputError as error:
+            raise InputError(str(error).replace(str(file), "the file")) from None
+
+
+def _parsed(data: bytes) -> Any:
     try:
         parsed = json.loads(data or b"{}")
         json.dumps(parsed, ensure_ascii=False).encode()  # half a surrogate pair is not text
@@ -64,14 +82,17 @@ async def _body(request: Request) -> Any:
     return parsed
 
 
-def _route(path: str, method: str, answer: Callable[[str, ApiRequest], Any]) -> Route:
+def _route(
+    path: str, method: str, answer: Callable[[str, ApiRequest], Any], *, is_file: bool = False
+) -> Route:
     async def endpoint(request: Request) -> Response:
         try:
             query = convert(dict(request.query_params), _Query, "query")
             chosen_language(query.lang)
             whole_number("since", query.since, 0)
             game_id = request.path_params.get("game", "")
-            body = await _body(request)
+            data = await _body(request, MOST_FILE_BYTES if is_file else MOST_BYTES)
+            body = data if is_file else _parsed(data)
             asked = ApiRequest(query.lang, query.viewer, query.since, body, query.at)
             # In a thread, so that a slow agent holds up only its own game.
             content, status = await run_in_threadpool(answer, game_id, asked), 200
@@ -102,16 +123,22 @@ def application(site: Site, bound_to: str) -> SameSiteOnly:
     def page_route(method: str, path: str, handle: Callable[[ApiRequest], Any]) -> Route:
         return _route(path, method, lambda _, request: handle(request))
 
-    def latest(_: ApiRequest) -> dict[str, str | None]:
-        # On a network the latest game may be somebody else's, and its id would show their hand.
-        return {"game": store.latest() if is_loopback(bound_to) else None}
+    def file_route(path: str, read: Callable[[Path], Any]) -> Route:
+        return _route(path, "POST", lambda _, sent: _read_as_file(sent.body, read), is_file=True)
+
+    def unfinished(request: ApiRequest) -> list[dict[str, Any]]:
+        # On a network a game may be somebody else's, and its id would show their hand.
+        own = convert(request.body, list[str], "list of games")
+        return store.unfinished(None if is_loopback(bound_to) else own, request.language)
 
     # Windows may have been told that .js is plain text, and browsers refuse such modules.
     mimetypes.add_type("text/javascript", ".js")
     routes: list[BaseRoute] = [
         _route("setup", "GET", lambda *_: site.setup()),
         _route("games", "POST", lambda _, asked: {"game": store.add(site.new_game(asked.body))}),
-        page_route("GET", "latest", latest),
+        page_route("POST", "unfinished", unfinished),
+        file_route("files/record", lambda file: {"game": store.add(site.read_record(file))}),
+        file_route("files/rules", site.read_rules),
         *(page_route(*where, handle) for where, handle in site.page_routes.items()),
         *(game_route(*where, handle) for where, handle in site.routes.items()),
     ]

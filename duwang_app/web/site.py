@@ -15,7 +15,7 @@ class ApiRequest(NamedTuple):
     language: str
     viewer: str | None
     since: int  # the frames that the page already has
-    body: Any  # parsed from JSON
+    body: Any  # parsed from JSON, or the bytes of a file
     at: int | None = None  # the point of the game that the page shows, if it says
 
 
@@ -40,14 +40,20 @@ class Site(Protocol):
     def new_game(self, body: Any) -> Any:
         """The game that POST /api/games asks for."""
 
-    def in_progress(self, game: Any) -> bool:
-        """Whether a person would miss this game if it were dropped to make room."""
+    def read_record(self, file: Path) -> Any:
+        """The game in a file that the page has sent."""
+
+    def read_rules(self, file: Path) -> Mapping[str, Any]:
+        """The changes to the default rules in a file that the page has sent."""
 
     def saved(self, game: Any) -> Mapping[str, Any] | None:
         """The game as JSON-ready data, or None if it need not outlast the server."""
 
     def restored(self, data: Mapping[str, Any]) -> Any:
         """The game that `saved` described. It raises `InputError` if that cannot go on."""
+
+    def reminder(self, data: Mapping[str, Any], language: str) -> str | None:
+        """A sentence on the game that `saved` described, or None if it is over."""
 
     def warm_up(self) -> None:
         """Compile and load now, so that no first move waits for it."""

@@ -6,7 +6,7 @@ import pytest
 
 from bots import Bot
 from duwang_app.web import game_store
-from duwang_app.web.server import listen
+from duwang_app.web.server import MOST_FILE_BYTES, listen
 from duwang_env import InputError
 from duwang_env.duwang_v0 import replay
 from helpers import FIXTURES
@@ -137,13 +137,31 @@ def test_a_bad_request_names_its_cause(server, body, status, cause):
     assert found == status and cause in answer["error"]
 
 
-def test_stored_games_are_capped_and_one_in_progress_is_the_last_to_go(monkeypatch):
-    monkeypatch.setattr(game_store, "MOST_GAMES", 3)
-    with serving() as server:
-        dear = server.begin(seat=0)
-        server.ask(f"{dear}/moves", first_move(server.ask(dear)[1]))
-        games = [dear, *(server.begin() for _ in range(4))]
-        assert [server.ask(game)[0] for game in games] == [200, 404, 404, 200, 200]
+def test_a_persons_games_are_never_deleted_to_make_room(monkeypatch, tmp_path):
+    monkeypatch.setattr(game_store, "MOST_GAMES", 2)
+    with serving(games=tmp_path) as server:
+        games = [server.begin(seat=0) for _ in range(4)]
+        server.ask(f"{games[0]}/resign", {})
+        assert [server.ask(game)[0] for game in games] == [200] * 4
+    with serving(games=tmp_path) as server:
+        assert server.ask(games[0])[1]["ending"] == "You gave up."
+        assert sorted(server.unfinished()) == sorted(games[1:])
+
+
+@pytest.mark.parametrize(
+    ("kind", "content", "status", "cause"),
+    [
+        ("record", b'"tests/fixtures/example-turns-01-10.json"', 400, "the file is not valid"),
+        ("record", (FIXTURES / "kingdom-war" / "record-1.json").read_bytes(), 400, "kingdom-war"),
+        ("record", b" " * (MOST_FILE_BYTES + 1), 413, "at most"),
+        ("rules", b"", 400, "the file is empty"),
+        ("rules", b"potion_heel = 1", 400, "potion_heal"),
+    ],
+    ids=["a path", "another game", "too large", "empty", "misspelt"],
+)
+def test_a_bad_file_names_its_cause(server, kind, content, status, cause):
+    found, answer = server.ask(f"api/files/{kind}", content)
+    assert found == status and cause in answer["error"]
 
 
 def test_a_port_in_use_is_named(server):
@@ -167,7 +185,7 @@ def test_a_new_server_goes_on_with_a_game_as_the_old_one_would_have(server, tmp_
         for state in states[:4]:
             first.ask(f"{game}/moves", first_move(state))
     with serving(games=tmp_path) as second:
-        assert game.endswith(second.ask("api/latest")[1]["game"])
+        assert second.unfinished() == [game]
         assert play_out(second, game) == states[4:]
         assert second.ask(f"{game}/review") == server.ask(f"{unbroken}/review")
 
@@ -179,14 +197,17 @@ def test_a_saved_game_cannot_load_an_agent_and_a_damaged_one_is_only_gone(tmp_pa
         (tmp_path / f"saved-game-{letter * 16}.json").write_text(content, encoding="utf-8")
     with serving(games=tmp_path) as server:
         assert [server.ask(f"api/games/{letter * 16}")[0] for letter in "abc"] == [200, 404, 404]
-        assert "against heuristic" in server.ask(f"api/games/{'a' * 16}/offer")[1]
+        assert sorted(server.unfinished()) == [f"api/games/{letter * 16}" for letter in "ab"]
     with serving(games=tmp_path, bound_to="0.0.0.0") as shared:
-        assert shared.ask("api/latest")[1] == {"game": None}
+        assert shared.unfinished() == []
+        assert shared.unfinished("a" * 16, "../a", "d" * 16) == [f"api/games/{'a' * 16}"]
 
 
-def test_games_are_played_even_if_they_cannot_be_saved(tmp_path, capsys):
+def test_games_are_played_even_if_they_cannot_be_saved(tmp_path, capsys, monkeypatch):
+    monkeypatch.setattr(game_store, "MOST_GAMES", 1)
     (tmp_path / "file").touch()
     with serving(games=tmp_path / "file") as server:
-        game = server.begin(seat=0)
+        game, later = server.begin(seat=0), server.begin(seat=0)
         assert server.ask(f"{game}/moves", first_move(server.ask(game)[1]))[0] == 200
+        assert server.unfinished() == [game, later]
     assert "DUWANG_GAMES" in capsys.readouterr().err

@@ -27,6 +27,10 @@ class Client:
         is_json = response.getheader("Content-Type") == "application/json"
         return response.status, json.loads(content) if is_json else content
 
+    def unfinished(self, *own):
+        """The paths of the games that the form would offer."""
+        return [f"api/games/{each['game']}" for each in self.ask("api/unfinished", own)[1]]
+
     def begin(self, *agents, **fields):
         status, answer = self.ask("api/games", {"agents": agents or ["novice"], **fields})
         assert status == 200, answer
@@ -34,10 +38,10 @@ class Client:
 
 
 @contextlib.contextmanager
-def serving(*agents, bound_to="127.0.0.1", games=None, **options):
+def serving(*agents, bound_to="127.0.0.1", games=None, port=0, **options):
     """A server starts with no saved games, unless `games` is the folder of an earlier one."""
     site = Site(load_game(), agents, **options)
-    with listen("127.0.0.1", 0) as listener, tempfile.TemporaryDirectory() as empty:
+    with listen("127.0.0.1", port) as listener, tempfile.TemporaryDirectory() as empty:
         with mock.patch.dict(os.environ, DUWANG_GAMES=str(games or empty)):
             server = server_for(site, bound_to)
         thread = threading.Thread(target=server.run, args=([listener],), daemon=True)

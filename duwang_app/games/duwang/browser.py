@@ -8,7 +8,7 @@ import msgspec
 
 from duwang_app.games.duwang.coach import Advice, Coach
 from duwang_app.games.duwang.help import help_topics
-from duwang_app.games.duwang.human_game import AgentMenu, HumanGame
+from duwang_app.games.duwang.human_game import AgentMenu, HumanGame, reminder
 from duwang_app.games.duwang.prompts import prompt_for
 from duwang_app.games.duwang.review import explain
 from duwang_app.games.duwang.rule_form import MOST_TURNS, check_form, form_layout
@@ -20,7 +20,7 @@ from duwang_env.core.files import convert
 from duwang_env.duwang.rules import FULL_DECK
 from duwang_env.duwang.spec import DuwangSpec
 from duwang_env.duwang.views import Viewer
-from duwang_env.duwang_v0 import Replay, Rules
+from duwang_env.duwang_v0 import Replay, Rules, replay
 
 _VIEWERS: dict[str, Viewer] = {"0": 0, "1": 1, "referee": "referee"}
 
@@ -59,6 +59,7 @@ def _state(game: HumanGame, request: ApiRequest) -> dict[str, Any]:
         "viewer": viewer,
         "names": names,
         "title": game.title,
+        "unfamiliar": game.unfamiliar(messages),
         # A whole deck goes without saying, which spares every reply a list of 52 cards.
         "rules": {name: each for name, each in vars(game.game.rules).items() if each != FULL_DECK},
         "frames": [
@@ -96,17 +97,6 @@ def _record(game: HumanGame, request: ApiRequest) -> dict[str, Any]:
     return game.record()
 
 
-def _offer(game: HumanGame, request: ApiRequest) -> str | None:
-    """A sentence that reminds the person of their game, if they can go on with it."""
-    if game.over or game.seat is None:
-        return None
-    messages, view = load_messages("duwang", request.language), game.game.view(game.seat)
-    other = 1 - game.seat
-    return messages["page"]["unfinished"].format(
-        who=game.names(messages)[other], turn=view.turn, hp=view.hp[game.seat], other=view.hp[other]
-    )
-
-
 def _check_rules(request: ApiRequest) -> dict[str, Any]:
     typed = convert(request.body, dict[str, Any], "rules")
     return check_form(typed, load_messages("duwang", request.language))
@@ -133,7 +123,7 @@ class Site:
         replay: Replay | None = None,
     ) -> None:
         self._rules = check_length(spec.rules)
-        self._menu, self._coach = AgentMenu(agents), Coach(coach)
+        self._menu, self._coach = AgentMenu(agents, spec), Coach(coach)
         self._seat, self._seed, self._language = seat, seed, language
         self.record = HumanGame.of_record(replay) if replay else None
         self.workbench = DuwangWorkbench(spec, check_length)
@@ -144,7 +134,6 @@ class Site:
             ("GET", "/coach"): self._advice,
             ("GET", "/review"): self._review,
             ("GET", "/record"): _record,
-            ("GET", "/offer"): _offer,
         }
         self.page_routes = {("POST", "rules"): _check_rules, ("POST", "help"): _help}
 
@@ -167,14 +156,20 @@ class Site:
             return HumanGame.against(self._menu, form.agents[0], form.seat, rules, form.seed)
         return HumanGame.deal(self._menu, form.agents, rules, form.seed)
 
-    def in_progress(self, game: HumanGame) -> bool:
-        return bool(game.choices) and not game.over
+    def read_record(self, file: Path) -> HumanGame:
+        return HumanGame.of_record(replay(file))
+
+    def read_rules(self, file: Path) -> dict[str, Any]:
+        return Rules.load(file).changes()
 
     def saved(self, game: HumanGame) -> dict[str, Any] | None:
         return game.saved()
 
     def restored(self, data: Mapping[str, Any]) -> HumanGame:
         return HumanGame.restored(self._menu, data)
+
+    def reminder(self, data: Mapping[str, Any], language: str) -> str | None:
+        return reminder(data, load_messages("duwang", language))
 
     def warm_up(self) -> None:
         HumanGame.deal(self._menu, ["champion", None], self._rules, 0)

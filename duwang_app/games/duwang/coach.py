@@ -10,6 +10,9 @@ from duwang_agents.duwang.network.agent import NetworkAgent
 from duwang_agents.duwang.network.moves import MOVE_OF, MOVES
 from duwang_agents.duwang.network.value_estimator import ValueEstimator
 from duwang_agents.loading import checkpoint_of
+from duwang_agents.origins import origin_of
+from duwang_agents.players import players_of
+from duwang_env.duwang.spec import DuwangSpec
 from duwang_env.duwang_v0 import ACTION_NAMES, Rules
 from duwang_training.games.duwang.advice import DEFAULT_COACH, judge
 
@@ -32,6 +35,7 @@ class Advice:
     coach: str
     chance: float
     probabilities: dict[str, float]
+    unfamiliar: bool  # whether the rules are new to the coach
 
 
 @dataclass(frozen=True)
@@ -49,6 +53,7 @@ class Review:
     coach: str
     chances: list[float]  # to win, before each choice
     mistakes: list[Mistake]  # the costliest first
+    unfamiliar: bool
 
 
 class Coach:
@@ -57,10 +62,15 @@ class Coach:
         checkpoint = checkpoint_of(name)
         self._name, self._weights = name, checkpoint.weights
         self._estimator = ValueEstimator(checkpoint.weights, checkpoint.critic())
+        self._origin = origin_of(name, players_of(DuwangSpec()))
+
+    def _is_unfamiliar(self, rules: Rules) -> bool:
+        return bool(self._origin and self._origin.mismatch(DuwangSpec(rules)))
 
     def advise(self, rules: Rules, observation: np.ndarray, action_mask: np.ndarray) -> Advice:
         agent = NetworkAgent(self._weights, rules=rules)  # one coach serves games of any rules
-        return Advice(self._name, *judge(agent, observation, action_mask))
+        chance, probabilities = judge(agent, observation, action_mask)
+        return Advice(self._name, chance, probabilities, self._is_unfamiliar(rules))
 
     def review(self, rules: Rules, choices: Sequence[Choice]) -> Review:
         """A move's cost is how much worse the critic finds it than the coach's likeliest move."""
@@ -79,6 +89,5 @@ class Coach:
                 names = ACTION_NAMES[played], ACTION_NAMES[(policy * (best == MOVE_OF)).argmax()]
                 if cost >= _LEAST_COST:
                     mistakes.append(Mistake(first + row, part[row].turn, *names, cost, chance))
-        return Review(
-            self._name, chances, sorted(mistakes, key=lambda m: -m.cost)[:_MISTAKES_SHOWN]
-        )
+        costliest = sorted(mistakes, key=lambda each: -each.cost)[:_MISTAKES_SHOWN]
+        return Review(self._name, chances, costliest, self._is_unfamiliar(rules))

@@ -13,14 +13,24 @@ class Topic(NamedTuple):
     paragraphs: list[str]
 
 
+def _roles(rules: Rules) -> set[str]:
+    return {role_of(card) for card in rules.deck.split()}
+
+
+def has_potions(rules: Rules) -> bool:
+    return rules.potions_per_turn > 0 and {"combo", "heavy"} <= _roles(rules)
+
+
+def has_finishers(rules: Rules) -> bool:
+    return {"combo", "finisher"} <= _roles(rules)
+
+
 def _sentences(rules: Rules) -> dict[str, dict[str, object]]:
     """For each topic, the keys of its sentences in order, and whether each one applies."""
-    roles = {role_of(card) for card in rules.deck.split()}
+    roles, potions, finishers = _roles(rules), has_potions(rules), has_finishers(rules)
     combos, kings = "combo" in roles, "finisher" in roles
     heavies = "heavy" in roles or (kings and rules.king_as_heavy)
-    potions = rules.potions_per_turn and combos and "heavy" in roles
     stance = combos or "heavy" in roles or not rules.stance_costs_card
-    finishers = combos and kings
     return {
         "aim": {"win": True, "turn_limit": True, "prompts": True},
         "cards": {role: role in roles for role in ("strike", "heavy", "combo", "break")}

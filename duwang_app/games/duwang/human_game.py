@@ -11,6 +11,8 @@ import numpy as np
 from duwang_agents.duwang.levels import BEGINNER_SHARES, LAST
 from duwang_agents.duwang.players import SHIPPED
 from duwang_agents.loading import load, packed_agent
+from duwang_agents.origins import origin_of
+from duwang_agents.players import players_of
 from duwang_app.games.duwang.coach import Choice
 from duwang_app.games.duwang.frames import Frame, FrameBuilder
 from duwang_env import IllegalMoveError, InputError
@@ -42,6 +44,28 @@ class _SavedGame(msgspec.Struct, forbid_unknown_fields=True):
     stopped: Stop | None
 
 
+def _parsed(data: Mapping[str, Any]) -> _SavedGame:
+    check_format(data.get("format"), _SAVED_FORMAT)
+    saved = convert(data, _SavedGame, "saved game")
+    if saved.players.count(None) != 1:
+        raise InputError("a saved game has one person and one agent")
+    return saved
+
+
+def reminder(data: Mapping[str, Any], messages: Mapping[str, Any]) -> str | None:
+    """Where a saved game stands, or None if it is over. No agent is loaded for this."""
+    saved = _parsed(data)
+    game, seat = Game(Rules.from_dict(saved.rules), seed=saved.seed), saved.players.index(None)
+    for move in saved.moves:
+        game.play(action_id(move))
+    if saved.stopped or game.outcome:
+        return None
+    view = game.view(seat)
+    return messages["page"]["unfinished"].format(
+        who=saved.players[1 - seat], turn=view.turn, hp=view.hp[seat], other=view.hp[1 - seat]
+    )
+
+
 def _or_random(seed: int | None) -> int:
     return secrets.randbelow(10**12) if seed is None else seed
 
@@ -49,12 +73,19 @@ def _or_random(seed: int | None) -> int:
 class AgentMenu:
     """The agents on offer. A request from a page can never load any other name."""
 
-    def __init__(self, names: Sequence[str] = ()) -> None:
+    def __init__(self, names: Sequence[str] = (), spec: DuwangSpec | None = None) -> None:
+        spec = spec or DuwangSpec()
         for name in names:
-            load(name)  # to refuse a bad name now
+            load(name, game=spec)  # to refuse a bad name now
         # Files are read once, so that a run that is still training cannot change an opponent.
         self.names = list(dict.fromkeys((*names, *LEVELS, *_OTHERS)))
-        self._packed = {name: packed_agent(name, DuwangSpec()) for name in self.names}
+        self._packed = {name: packed_agent(name, spec) for name in self.names}
+        self._origins = {name: origin_of(name, players_of(spec)) for name in self.names}
+
+    def is_unfamiliar(self, name: str, spec: DuwangSpec) -> bool:
+        """Whether the rules are new to an agent."""
+        origin = self._origins[name]
+        return bool(origin and origin.mismatch(spec))
 
     def make(self, name: str, spec: DuwangSpec) -> GuardedAgent:
         if name not in self._packed:
@@ -72,6 +103,7 @@ class HumanGame:
         self.seed: int | None = None
         self.seat: int | None = None  # the person's, or None if they only watch
         self.choices: list[Choice] = []
+        self._unfamiliar: list[str] = []  # the agents to which the rules are new
         self._agents: dict[int, tuple[GuardedAgent, int]] = {}  # by seat, with a game id
         self._stopped: Stop | None = None
         self._position = game.record().get("position")
@@ -117,7 +149,9 @@ class HumanGame:
             if name is None:
                 dealt.seat = seat
                 continue
-            agent = menu.make(name, DuwangSpec(rules))
+            agent = menu.make(name, spec := DuwangSpec(rules))
+            if menu.is_unfamiliar(name, spec):
+                dealt._unfamiliar.append(name)
             agent.reset(derive(seed, "side", seat))
             # A user's agent may be one object in every game, so each game needs its own id.
             # Our agents' random choices depend on the id, so theirs is fixed.
@@ -135,10 +169,7 @@ class HumanGame:
     @classmethod
     def restored(cls, menu: AgentMenu, data: Mapping[str, Any]) -> "HumanGame":
         """The opponent's past moves are replayed, not asked for: it may have been retrained."""
-        check_format(data.get("format"), _SAVED_FORMAT)
-        saved = convert(data, _SavedGame, "saved game")
-        if saved.players.count(None) != 1:
-            raise InputError("a saved game has one person and one agent")
+        saved = _parsed(data)
         game = cls._seated(menu, saved.players, Rules.from_dict(saved.rules), saved.seed)
         for move in saved.moves:
             if game.game.player == game.seat:
@@ -159,6 +190,12 @@ class HumanGame:
         special = {"": page["you"], _PERSON: page["person"]}
         named = [special.get(name, name) for name in self._names]
         return named or [page["first_agent"], page["second_agent"]]
+
+    def unfamiliar(self, messages: Mapping[str, Any]) -> str:
+        """A sentence for each agent to which the rules are new."""
+        page = messages["page"]
+        said = (page["unfamiliar"].format(who=name) for name in dict.fromkeys(self._unfamiliar))
+        return page["between_sentences"].join(said)
 
     def _let_agents_move(self) -> None:
         game = self.game

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from duwang_app.games.duwang.frames import role_of
+from duwang_app.games.duwang.help import has_finishers, has_potions
 from duwang_app.locales import card_text
 from duwang_env.duwang.engine.chain import finisher_damage
 from duwang_env.duwang.engine.layout import NUMBERS, SLICES
@@ -66,8 +67,11 @@ class _Situation:
             return "text_own" if self.attacking else f"text_{view.pending}"
         if view.decision == "heavy" and self.rules.king_as_heavy:
             return "text_king"
-        if view.decision == "after_combo" and can_finish(self.rules, view.hits, self.combos):
-            return "text_finisher"
+        if view.decision == "heavy" and has_potions(self.rules) and self.rules.potion_heal:
+            return "text_potion"
+        if view.decision == "after_combo" and has_finishers(self.rules):
+            long_enough = can_finish(self.rules, view.hits, self.combos)
+            return "text_finisher" if long_enough else "text_too_short"
         return "text_stance" if view.decision == "defend" and self.in_stance else "text"
 
     def option_key(self, move: str) -> str:
@@ -88,7 +92,8 @@ class _Situation:
             lowest = int(move[1:]) == _LOWEST_STRIKE
             return "card_lowest" if lowest else "card_stance" if self.in_stance else "card"
         if view.decision == "chain" and role_of(move) == "combo":
-            return "combo_finisher" if can_finish(rules, view.hits, self.combos + 1) else "combo"
+            finishes = has_finishers(rules) and can_finish(rules, view.hits, self.combos + 1)
+            return "combo_finisher" if finishes else "combo"
         if view.decision == "chain":
             return ("same", "up", "down")[int(move[1:]) - int(str(view.strike)[1:])]
         return "card"

@@ -9,7 +9,7 @@ from rich.panel import Panel
 from rich.text import Text
 
 from duwang_app.console import Console, QuitError
-from duwang_app.games.duwang.coach import Coach
+from duwang_app.games.duwang.coach import Advice, Coach, Review
 from duwang_app.games.duwang.frames import Frame
 from duwang_app.games.duwang.help import help_topics
 from duwang_app.games.duwang.human_game import LEVELS, AgentMenu, HumanGame
@@ -47,6 +47,8 @@ class Terminal:
         with self._console.saving():
             if list_levels:
                 self._list_levels()
+            if unfamiliar := self._human_game.unfamiliar(self._messages):
+                self._console.say(unfamiliar, "yellow")
             while not self._human_game.over:
                 self._show_new_frames()
                 self._ask()
@@ -113,10 +115,15 @@ class Terminal:
             self._console.say(title, "bold")
             self._console.say("\n".join(paragraphs))
 
+    def _say_if_unfamiliar(self, answer: Advice | Review) -> None:
+        if answer.unfamiliar:
+            self._console.say(self._page["coach_unfamiliar"].format(coach=answer.coach), "yellow")
+
     def _advise(self) -> None:
         advice = self._coach.advise(self._human_game.game.rules, **self._human_game.observe())
         chance = f"{advice.chance:.0%}"
         self._console.say(self._page["coach_says"].format(coach=advice.coach, chance=chance))
+        self._say_if_unfamiliar(advice)
         for move, odds in advice.probabilities.items():
             self._console.say(f"  {odds:4.0%}  {move_name(move, self._messages)}")
 
@@ -124,6 +131,7 @@ class Terminal:
         rules, choices = self._human_game.game.rules, self._human_game.choices
         review = self._coach.review(rules, choices)
         self._console.say(self._page["review"], "bold")
+        self._say_if_unfamiliar(review)
         self._console.say("".join(_SPARKLINE[min(int(8 * each), 7)] for each in review.chances))
         self._console.say(self._page["costliest" if review.mistakes else "no_mistakes"], "bold")
         for each in review.mistakes:
@@ -150,7 +158,7 @@ def play(
     out: Path | None,
     coach: str | None,
 ) -> None:
-    menu, adviser = AgentMenu([] if opponent is None else [opponent]), Coach(coach)
+    menu, adviser = AgentMenu([] if opponent is None else [opponent], spec), Coach(coach)
     # Only a person is asked, so that a script's first line of input is still its first move.
     can_ask = bool(sys.stdin) and not sys.stdin.closed and sys.stdin.isatty()
     try:

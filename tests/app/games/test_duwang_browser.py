@@ -26,7 +26,7 @@ def server():
 
 
 @pytest.fixture
-def page(browser):
+def page(browser, server):
     context, errors, addresses = browser.new_context(), [], []
     context.set_default_timeout(60_000)
     context.add_init_script("localStorage.speed ??= '0'")
@@ -35,6 +35,8 @@ def page(browser):
     page.on("request", lambda request: addresses.append(request.url))
     yield page
     context.close()
+    for game in server.unfinished():  # or the next test would be asked about it
+        server.ask(f"{game}/resign", {})
     assert not errors and all(each.startswith("http://127.0.0.1:") for each in addresses)
 
 
@@ -196,7 +198,9 @@ def test_the_opponents_moves_are_shown_one_by_one_and_can_be_skipped(page, serve
 
 def test_bad_rules_and_lost_games_are_explained(page, server):
     page.goto(f"{server.address}#nothing")
-    expect(page.locator("#notice")).to_contain_text("no longer on the server")
+    expect(page.locator("#setup #setup-error")).to_contain_text("has no such game")
+    expect(page.locator("#setup-error")).to_be_in_viewport(ratio=1)
+    expect(page.locator("#notice")).to_be_hidden()
     page.click("summary")
     page.fill("[name=trim_to]", "2")
     page.click("#start")
@@ -299,6 +303,106 @@ def test_an_unfinished_game_is_offered_again_even_by_a_new_server(page, tmp_path
         page.goto(server.address)
         expect(page.locator("#setup")).to_be_visible()
         expect(page.locator("#offer")).to_be_hidden()
+
+
+@pytest.mark.parametrize("mode", ["play", "watch"])
+def test_a_reopened_page_asks_before_another_game_and_the_old_one_can_be_had_back(
+    page, server, mode
+):
+    start_game(page, server, start_hp=13)
+    first = game_path(page)
+    page.goto(server.address)
+    set_rules(page, start_hp=5)
+    page.select_option("[name=mode]", mode)
+    page.once("dialog", lambda dialog: dialog.accept())
+    with page.expect_event("dialog"):
+        page.click("#start")
+    expect(page.locator("#near-side")).to_contain_text("/ 5 HP")
+    page.click("#new-game")
+    page.locator("#offer li", has_text="13 HP").get_by_role("button").click()
+    expect(page.locator("#near-side")).to_contain_text("/ 13 HP")
+    assert game_path(page) == first
+
+
+def open_file(page, button, content):
+    with page.expect_file_chooser() as choosing:
+        page.click(button)
+    choosing.value.set_files({"name": "mine", "mimeType": "text/plain", "buffer": content})
+
+
+def test_the_page_opens_the_record_that_it_saved_and_a_rules_file(page, server):
+    start_game(page, server)
+    give_up(page)
+    with page.expect_download() as saving:
+        page.click("#save")
+    page.click("#new-game")
+    page.click("summary")
+    open_file(page, "#rules .open", "potion_heal = 3".encode("utf-16"))
+    expect(page.locator("[name=potion_heal]")).to_have_value("3")
+    open_file(page, "#open-record", b"potion_heal = 3")
+    expect(page.locator("#setup-error")).to_contain_text("mine cannot be opened")
+    open_file(page, "#open-record", saving.value.path().read_bytes())
+    expect(page.locator(".name strong")).to_have_text(["novice", "Human"])
+    page.click("#last")
+    expect(page.locator("#ending")).to_have_text("Human gave up.")
+
+
+def test_the_page_says_to_whom_the_rules_are_new(page, server):
+    page.goto(f"{server.address}#{server.begin('level9', seat=0).split('/')[-1]}")
+    page.click("#coach")
+    expect(page.locator("#advice")).to_be_visible()
+    expect(page.locator(".unfamiliar:visible")).to_have_count(0)
+    game = server.begin("level9", seat=0, rules={"start_hp": 50})
+    page.goto(f"{server.address}#{game.split('/')[-1]}")
+    told = page.locator(".unfamiliar:visible")
+    expect(told).to_contain_text(["new to level9", "new to the coach, champion"])
+    page.click("#language")
+    give_up(page)
+    expect(page.locator("#review .unfamiliar")).to_contain_text("教练 champion 没有学过")
+    expect(told.first).to_contain_text("level9 没有学过")
+
+
+def test_with_potions_off_a_heavy_is_not_to_be_kept_for_one(page, server):
+    rules = MINIATURE.changes() | {"deck": "s3 s4 h3 sa sj sq", "potions_per_turn": 0}
+    start_game(page, server, **rules)
+    for moves in range(1, 40):
+        page.wait_for_selector(".option")
+        if page.get_attribute("#game", "data-decision") == "heavy":
+            break
+        page.locator(".option").first.click()
+        page.wait_for_selector(f"#game[data-at='{moves}']")
+    expect(page.locator("#prompt")).to_contain_text("or keep it for later")
+
+
+def test_a_slow_reply_shows_a_sign_of_waiting_even_over_the_form(page, server):
+    held = []
+    page.route(re.compile(r"/api/games\?"), lambda route: held.append(route))
+    page.goto(server.address)
+    page.click("#start")
+    expect(page.locator("#slow:popover-open")).to_have_text("Waiting for the server…")
+    while not held:
+        page.wait_for_timeout(50)
+    held[0].continue_()
+    expect(page.locator("#game")).to_be_visible()
+    expect(page.locator("#slow")).to_have_count(0)
+
+
+@pytest.mark.parametrize("width", [320, 1280])
+def test_the_table_fits_its_window_and_the_replay_buttons_stay_still(page, server, width):
+    page.set_viewport_size({"width": width, "height": 700})
+    game = server.begin("heuristic", "random", seed=1, rules={"start_hp": 8})
+    page.goto(f"{server.address}#{game.split('/')[-1]}")
+    page.wait_for_selector("#forward")
+    places = page.evaluate(
+        """() => Array.from({length: Number(step.max)}, () => {
+            const button = document.getElementById("forward");
+            button.click();
+            const { x, y } = button.getBoundingClientRect();
+            return [x, y, document.documentElement.scrollWidth];
+        })"""
+    )
+    assert len(places) > 20 and set(map(tuple, places)) == {(*places[0][:2], width)}
+    expect(page.locator("#forward")).to_be_in_viewport(ratio=1)
 
 
 def test_a_stale_tab_catches_up_before_the_coach_advises(page, server):

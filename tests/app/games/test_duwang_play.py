@@ -1,6 +1,7 @@
 """What a person is shown and asked, apart from any server or browser."""
 
 import contextlib
+import dataclasses
 import io
 import json
 import string
@@ -10,6 +11,8 @@ from unittest import mock
 import pytest
 from hypothesis import given
 
+from duwang_agents import checkpoints
+from duwang_agents.loading import checkpoint_of
 from duwang_app.games.duwang.coach import Choice, Coach
 from duwang_app.games.duwang.frames import FrameBuilder
 from duwang_app.games.duwang.human_game import AgentMenu, HumanGame
@@ -213,6 +216,40 @@ def test_a_potion_that_costs_the_attack_says_so():
     game = Game(Rules(attack_after_potion=False), position=start)
     options = {each.move: each.does for each in prompt_for(game, 0, ENGLISH).options}
     assert options["SA"].endswith("no attack")
+
+
+@pytest.mark.parametrize(
+    ("hand", "moves", "changes", "words"),
+    [
+        ("S5 SJ", "S5", {"potions_per_turn": 0}, "potion"),
+        ("S5 SJ", "S5", {"potion_heal": 0}, "potion"),
+        ("S5 SJ", "S5", {"deck": ACTION_NAMES[8:52]}, "potion"),
+        ("S5 SA H9", "S5 SA", {"deck": ACTION_NAMES[:48]}, "finisher"),
+        ("S5 H5 D5 SA H9", "S5 H5 D5", {"deck": ACTION_NAMES[:48]}, "or K"),
+    ],
+)
+def test_a_prompt_speaks_of_nothing_that_the_rules_leave_out(hand, moves, changes, words):
+    def said(**rules):
+        game = position(hand, "", **rules)
+        game.play(moves)
+        return str(prompt_for(game, 0, ENGLISH))
+
+    assert words in said() and words not in said(**changes)
+
+
+def test_a_checkpoint_brings_its_rules_and_whoever_they_are_new_to_is_named(tmp_path):
+    novice = checkpoint_of("novice")
+    mine = dataclasses.replace(novice, training={"rules": {"start_hp": 50}})
+    (file := tmp_path / "mine.safetensors").write_bytes(checkpoints.encoded(mine))
+
+    def shown(*options):
+        with mock.patch("sys.stdin", io.StringIO("c\nq\n")):
+            out = duwang("play", file, "--terminal", "--seat", 0, "--lang", "en", *options)[1]
+        return " ".join(out.split())
+
+    own, other = shown(), shown("--set", "start_hp=9")
+    assert "50/50" in own and own.count("are new to") == own.count("new to the coach, master") == 1
+    assert "9/9" in other and "may play them badly" in other and "new to the coach" not in other
 
 
 def test_a_record_with_names_is_told_by_them_and_they_stay_text():

@@ -1,11 +1,12 @@
 // The flow of a game: what is shown, and what each control does.
 
-import { ask, errorText } from "./api.js";
+import { ask, errorText, fileErrorText } from "./api.js";
 import { openHelp } from "./help.js";
-import { find, html, percent, remembered, say, setLanguage, locale } from "./page.js";
+import { chooseFile, find, html, percent, remembered, say, setLanguage, locale } from "./page.js";
 import { drawReview } from "./review.js";
 import { helpForForm, openSetup, prepareSetup, translateSetup } from "./setup.js";
 import { drawFrame } from "./table.js";
+import { mayLeave, noteGame, offerUnfinished } from "./unfinished.js";
 
 const BRIEF = new Set(["start", "draw", "discard", "attack", "potion_begun", "stance_cost"]);
 const setup = await ask("setup");
@@ -17,9 +18,12 @@ const path = (part = "") => `games/${encodeURIComponent(game.id)}${part}`;
 const atEnd = () => shown === game.frames.length - 1;
 const asked = () => (atEnd() && !waiting ? game.prompt : null);
 
+// The form for a new game covers the page, and so has a place of its own for messages.
 function notify(text) {
+  const inForm = find("setup").open;
+  find("setup-error").textContent = inForm ? text : "";
   find("notice").textContent = text;
-  find("notice").hidden = !text;
+  find("notice").hidden = inForm || !text;
 }
 
 const showError = (error) => notify(errorText(error));
@@ -30,7 +34,8 @@ function promptContent() {
   if (prompt) {
     const chance = advice && percent(advice.chance);
     return [html("h2", {}, prompt.title), html("p", {}, prompt.text),
-      advice && html("p", { id: "advice" }, say("coach_says", { ...advice, chance }))];
+      advice && html("p", { id: "advice" }, say("coach_says", { ...advice, chance })),
+      advice?.unfamiliar && html("p", { class: "unfamiliar" }, say("coach_unfamiliar", advice))];
   }
   if (game.ending && atEnd()) {
     return [html("h2", { id: "ending" }, game.ending), game.seed && html("p", {}, say("seed_was", game))];
@@ -47,7 +52,7 @@ function draw() {
   drawFrame(game, shown, asked(), advice, choose);
   find("prompt").replaceChildren(...promptContent().filter(Boolean));
   find("prompt").classList.toggle("short", stepping);
-  for (const id of ["stepper", "save"]) find(id).hidden = !stepping;
+  for (const id of ["stepper", "save", "view"]) find(id).hidden = !stepping;
   for (const id of ["coach", "resign"]) find(id).hidden = stepping;
   find("review").hidden = !stepping || game.seat === null;
   find("coach").setAttribute("aria-pressed", coaching);
@@ -140,9 +145,8 @@ async function openGame(id, fresh) {
   notify("");
   await load(id);
   history.replaceState(null, "", `#${id}`);
-  if (game.seat !== null) remembered("game", id);
+  if (game.seat !== null) noteGame(id);
   find("review").replaceChildren();
-  find("offer").hidden = true;
   find("setup").close();
   stepping = game.seat === null;
   goTo(fresh || stepping ? 0 : Infinity);
@@ -151,30 +155,30 @@ async function openGame(id, fresh) {
 }
 
 async function begin(request) {
-  if (game && !game.ending && !confirm(say("leave_sure"))) return false;
+  if (!await mayLeave(game)) return false;
   await openGame((await ask("games", {}, request)).game, true);
   return true;
 }
 
-// Offers the last game that was played, if it is unfinished.
-async function offerLastGame() {
-  const id = (await ask("latest")).game ?? remembered("game");
-  const text = id && await ask(`games/${encodeURIComponent(id)}/offer`).catch(() => null);
-  find("offer").hidden = !text;
-  find("offer-text").textContent = text;
-  find("continue").onclick = () => openGame(id, false).catch((error) => {
-    find("setup-error").textContent = errorText(error);
-  });
+const openRecord = (file) => ask("files/record", {}, file)
+  .then((answer) => openGame(answer.game, false))
+  .catch((error) => notify(fileErrorText(error, file)));
+
+const offer = () => offerUnfinished((id) => openGame(id, false).catch(showError)).catch(showError);
+
+async function newGameForm(rules) {
+  await offer();
+  notify("");
+  openSetup(rules);
 }
 
 async function followAddress() {
   const [, rules] = location.hash.match(/^#rules=(.*)/) ?? [];
   const id = rules === undefined && (location.hash.slice(1) || setup.opening);
-  if (id) await openGame(id, false).catch(showError);
-  if (!game) await offerLastGame().catch(showError);
-  if (game && rules === undefined) return;
-  openSetup(rules);
-  if (!find("offer").hidden && rules === undefined) find("continue").focus();
+  const error = id && await openGame(id, false).catch((cause) => cause);
+  if (!game || rules !== undefined) await newGameForm(rules);
+  if (error) showError(error);
+  else if (rules === undefined && !game) find("continue")?.focus();
 }
 
 async function reload(query) {
@@ -187,7 +191,7 @@ function switchLanguage() {
   setLanguage(language, setup.words);
   translateSetup();
   notify("");
-  if (!game) offerLastGame().catch(showError);
+  if (find("setup").open) offer();
   reload({ viewer: game?.viewer });
 }
 
@@ -201,7 +205,8 @@ function toggleCoach() {
 
 const help = () => (game ? openHelp(game.rules).catch(showError) : helpForForm());
 const clicks = {
-  "new-game": () => openSetup(),
+  "new-game": () => newGameForm(),
+  "open-record": () => chooseFile(openRecord),
   "open-help": help,
   language: switchLanguage,
   "setup-language": switchLanguage,

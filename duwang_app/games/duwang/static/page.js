@@ -31,6 +31,19 @@ export function setLanguage(language, catalogues) {
   for (const node of document.querySelectorAll("[data-label]")) node.ariaLabel = say(node.dataset.label);
 }
 
+// The second half of a double click would land on whatever the first has put there.
+addEventListener("click", (event) => {
+  if (event.detail < 2 || !event.target.closest("button") || event.target.closest("#stepper")) return;
+  event.preventDefault();
+  event.stopPropagation();
+}, { capture: true });
+
+// Asks for a file, and calls `open` with it.
+export function chooseFile(open) {
+  const input = html("input", { type: "file", onchange: () => open(input.files[0]) });
+  input.click();
+}
+
 export function percent(share) {
   if (share > 0 && share < 0.005) return "<1%";
   return `${Math.round(100 * share)}%`;

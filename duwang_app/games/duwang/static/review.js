@@ -23,6 +23,7 @@ export function drawReview(review, goTo) {
       svg("circle", { r: 8 }), svg("text", { y: 4 }, String(place + 1)))));
   find("review").replaceChildren(
     html("h2", {}, say("review")), graph, html("p", {}, say("review_note", review)),
+    html("p", { class: "unfamiliar" }, review.unfamiliar && say("coach_unfamiliar", review)),
     html("h2", {}, say(review.mistakes.length ? "costliest" : "no_mistakes")),
     html("ol", {}, review.mistakes.map((mistake, place) =>
       html("li", {}, html("button", { onclick: visit(mistake) },

@@ -6,8 +6,8 @@
 //   const changes = await form.check(); // null if the form now shows errors
 //   if (changes) location = tableAddress(changes);
 
-import { ask } from "./api.js";
-import { html, locale, say } from "./page.js";
+import { ask, fileErrorText } from "./api.js";
+import { chooseFile, html, locale, say } from "./page.js";
 
 // The address at which the table opens New game with these changes to the usual rules.
 export const tableAddress = (changes) =>
@@ -42,13 +42,21 @@ export class RuleForm {
     this.#node = node;
     this.#layout = layout;
     const prefix = `rules${forms++}`;
-    const reset = () => {
-      this.fill({});
-      node.dispatchEvent(new Event("input", { bubbles: true }));
+    const fileError = html("p", { class: "error", role: "alert" });
+    const show = (changes) => {
+      this.fill(changes);
+      for (const type of ["input", "change"]) node.dispatchEvent(new Event(type, { bubbles: true }));
     };
+    const open = (file) => ask("files/rules", {}, file).then(show, (error) => {
+      fileError.textContent = fileErrorText(error, file);
+    });
+    node.addEventListener("input", () => fileError.replaceChildren());
     node.classList.add("rule-form");
     node.replaceChildren(
-      html("button", { type: "button", class: "reset", onclick: reset }),
+      html("div", { class: "buttons" },
+        html("button", { type: "button", class: "reset", onclick: () => show({}) }),
+        html("button", { type: "button", class: "open", onclick: () => chooseFile(open) })),
+      fileError,
       ...Object.entries(layout.groups).map(([group, names]) => html("fieldset", {},
         html("legend", { "data-group": group }), names.map((name) => this.#field(name, `${prefix}-${name}`)))));
     this.fill({});
@@ -72,6 +80,7 @@ export class RuleForm {
   translate() {
     const { rule, rule_help: help, rule_group: groups } = locale.messages;
     this.#node.querySelector(".reset").textContent = say("reset_rules");
+    this.#node.querySelector(".open").textContent = say("open_rules");
     for (const legend of this.#node.querySelectorAll("legend")) legend.textContent = groups[legend.dataset.group];
     for (const [name, control] of this.#controls) {
       control.previousSibling.textContent = rule[name];

@@ -35,9 +35,8 @@ function drawPlayed(game, played, near) {
 function optionButton(option, key, advice, choose, ...content) {
   const odds = advice?.probabilities[option.move];
   return html("button",
-    // A double click's second half would land on whatever the next prompt put there.
     { class: "option", "data-move": option.move, "data-key": key, "aria-keyshortcuts": key,
-      onclick: (event) => event.detail < 2 && choose(option.move) },
+      onclick: () => choose(option.move) },
     ...content,
     html("span", { class: "does" }, option.does),
     key && html("kbd", { "aria-hidden": "true" }, key),
@@ -71,6 +70,7 @@ function drawLog(frames, closing) {
 export function drawFrame(game, shown, prompt, advice, choose) {
   const frame = game.frames[shown], near = game.viewer === "referee" ? game.seat ?? 0 : game.viewer;
   find("game-title").textContent = game.title ?? "";
+  find("unfamiliar").textContent = game.unfamiliar;
   drawSide(find("far-side"), game, frame, 1 - near);
   drawSide(find("near-side"), game, frame, near);
   drawHand(find("far-hand"), frame.hands[1 - near]);
