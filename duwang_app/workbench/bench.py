@@ -13,6 +13,7 @@ from typing import Any
 
 import msgspec
 
+from duwang_agents.players import players_of
 from duwang_app.locales import LANGUAGES
 from duwang_app.web.site import ApiRequest
 from duwang_app.workbench import confirming, estimating
@@ -26,7 +27,7 @@ from duwang_env.core.spec import GameSpec
 from duwang_training.jobs.job import source_digest
 from duwang_training.lab.game_lab import lab_of
 from duwang_training.lab.plan import PRESETS
-from duwang_training.lab.results import starting_point
+from duwang_training.lab.results import StartingPoint, starting_point
 
 # The table comes first, then an estimate, for which somebody waits, and last a confirmation.
 ESTIMATE_NICENESS, CONFIRM_NICENESS = 10, 19
@@ -94,9 +95,17 @@ class Workbench(ABC):
         """A record as a game that the server can store."""
 
     @functools.cached_property
+    def _start(self) -> StartingPoint:
+        return starting_point(self._lab, None)
+
+    def _outside(self, game: GameSpec) -> list[str]:
+        """The ways in which the rules are new to the agent. With any, there is no estimate."""
+        return players_of(game).outside(self._start.checkpoint, self._lab.main_mechanics)
+
+    @functools.cached_property
     def _edition(self) -> str:
         """It changes with the code or the agent, either of which makes old figures stale."""
-        made_by = source_digest() + starting_point(self._lab, None).name.sha256
+        made_by = source_digest() + self._start.name.sha256
         return hashlib.sha256(made_by.encode()).hexdigest()[:12]
 
     def _id(self, game: GameSpec) -> str:
@@ -120,7 +129,8 @@ class Workbench(ABC):
         }
 
     def _estimate(self, request: ApiRequest) -> dict[str, Any]:
-        game = self._game(request)
+        if self._outside(game := self._game(request)):
+            return self._state(request)
         with self._lock:
             task = self._estimates.pop(variant_id := self._id(game), Task(status="stopped"))
             if task.status != "working":
@@ -142,8 +152,9 @@ class Workbench(ABC):
             raise InputError(self.messages(request.language)["page"]["needs_train"])
         with self._confirming_lock:
             if self._confirmation and self._confirmation[1].status == "working":
-                raise InputError(self.messages(request.language)["page"]["one_at_a_time"])
-            if not (folder / _PAGE).exists():
+                if self._confirmation[0].rules != game.rules:
+                    raise InputError(self.messages(request.language)["page"]["one_at_a_time"])
+            elif not (folder / _PAGE).exists():
                 if len(set(folder.parent.glob(f"{_PREFIX}*")) - {folder}) >= MOST_REPORTS:
                     refusal = self.messages(request.language)["page"]["too_many_reports"]
                     raise InputError(refusal.format(most=MOST_REPORTS))
@@ -170,25 +181,38 @@ class Workbench(ABC):
         confirmation = self._confirmation_state()
         fields = {"format": game.rules._FORMAT} | game.changes()
         return {
+            "edition": self._edition,
+            "id": self._id(game),
+            "reports": self._reports(),
             "rules": game.changes(),
             "file": "".join(f"{name} = {json.dumps(value)}\n" for name, value in fields.items()),
-            "estimate": self._estimate_state(self._id(game), request.language),
+            "estimate": self._estimate_state(game, request.language),
             "confirmation": confirmation,
             "confirmed": self._confirmed(self._id(game)),
         }
 
-    def _estimate_state(self, variant_id: str, language: str) -> dict[str, Any]:
-        task = self._estimates.get(variant_id, Task(status="stopped"))
+    def _reports(self) -> list[str]:
+        """The ids of the variants that have one."""
+        pages = Path().glob((self._folder("*") / _PAGE).as_posix())
+        return sorted(page.parent.name.removeprefix(_PREFIX) for page in pages)
+
+    def _estimate_state(self, game: GameSpec, language: str) -> dict[str, Any]:
+        if outside := self._outside(game):
+            reasons = [self.translate_reason(each, language) for each in outside]
+            return {"status": "outside", "outside": reasons}
+        if not (task := self._estimates.get(self._id(game))):
+            return {"status": "unasked"}  # of this server, though the page may have asked another
         state = {"status": task.status, "error": task.error}
         if latest := task.latest:
-            outside = [self.translate_reason(each, language) for each in latest["outside"]]
-            state |= latest | {"outside": outside, "examples": list(latest["examples"])}
+            state |= latest | {"examples": list(latest["examples"])}
         return state
 
     def _confirmation_state(self) -> dict[str, Any] | None:
         if not self._confirmation:
             return None
         game, task = self._confirmation
+        if task.status == "done" and self._id(game) not in self._reports():
+            return None
         ending = {"status": task.status, "error": task.error}
         return ending | {"rules": game.changes(), "progress": task.latest}
 
@@ -212,7 +236,7 @@ class Workbench(ABC):
         else:
             latest = self._estimates.get(variant_id, Task()).latest
             if not (record := latest and latest["examples"].get(kind)):
-                raise InputError("no such game has been played under those rules")
+                raise InputError(self.messages(request.language)["page"]["no_example"])
         return self.game_to_watch(record | {"title": titles[kind]})
 
     def report(self, request: Any) -> Any:

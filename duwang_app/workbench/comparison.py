@@ -3,8 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from duwang_training.arena.scoring import TRUNCATION_LIMIT
-from duwang_training.lab.figures import Metric
+from duwang_training.lab.figures import Metric, stalls
 from duwang_training.lab.game_lab import GameLab
 from duwang_training.stats.intervals import Estimate
 
@@ -21,7 +20,8 @@ def shown_metrics(lab: GameLab) -> dict[str, Metric]:
 
 def comparison(lab: GameLab, ours: Figures, control: Figures, changes: Figures) -> dict[str, Any]:
     """A metric that has not been measured yet is left out, and one that never arose is None."""
-    metrics, truncated = shown_metrics(lab), ours.get("truncation_rate")
+    metrics = shown_metrics(lab)
+    costs = [f"cost.{name}.after" for name in lab.main_mechanics]
 
     def by_metric(figures: Figures) -> Figures:
         return {name: figures[m.figure] for name, m in metrics.items() if m.figure in figures}
@@ -30,5 +30,5 @@ def comparison(lab: GameLab, ours: Figures, control: Figures, changes: Figures) 
         "figures": by_metric(ours),
         "control": by_metric(control),
         "changes": by_metric(changes),
-        "stalling": bool(truncated and truncated.value > TRUNCATION_LIMIT),
+        "stalling": any(stalls(ours, cost) for cost in costs),
     }

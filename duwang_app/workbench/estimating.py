@@ -1,8 +1,7 @@
-"""The instant preset in rounds, so that rough figures come at once. It runs in a `Worker`."""
+"""The instant preset, with rough figures on the way to its own. It runs in a `Worker`."""
 
 import dataclasses
 import functools
-import math
 from typing import Any
 
 from threadpoolctl import threadpool_limits
@@ -21,42 +20,36 @@ from duwang_training.lab.results import StartingPoint, starting_point
 from duwang_training.lab.summary import Summary
 
 MOST_VARIANTS = 64  # whose figures are held in memory
-# Every match waits for its longest game, so many small rounds would be slow.
-_ROUND_GAMES, _MOST_ROUNDS, _ROUNDS_A_COST = 400, 6, 3
+_PREVIEW_GAMES = 400
 
 _cache = functools.cache(Cache)
 _starts: dict[str, StartingPoint] = {}  # by game
-_estimates: dict[tuple[str, Plan], "_Rounds"] = {}  # the least recently used first
+_estimates: dict[tuple[str, Plan], "_Matches"] = {}  # the least recently used first
 
 
-class _Rounds:
-    """The matches for one set of rules. The first is a few games, which also size the rest."""
+class _Matches:
+    """Those that `balance` plays for one side of an instant report, and a preview.
+
+    The pilot sizes the rest. It and then the preview stand in for the long match of self-play.
+    """
 
     def __init__(self, game: GameSpec, plan: Plan) -> None:
-        self._game, self._lab, self._plan = game, lab_of(game), plan
-        self._pilot = self._experiment(plan, "pilot")
-        self.outside, self.waiting = self._pilot.outside, [self._pilot.pilot()]
-        self.results: list[Any] = []
-        self.games = 0  # of self-play, behind `summary`
+        self._game, self._lab = game, lab_of(game)
+        self._seed = derive(0, "variant" if game.changes() else "control")  # as in `balance`
+        self._experiment = InstantExperiment(game, _starts[game.name], plan, self._seed)
+        self.waiting, self.played = [self._experiment.pilot()], 0
+        self._costs: list[Any] = []
+        self._self_play: Any = None  # the latest match of it
+        self.games = 0  # in that match
         self.summary = Summary(self._lab, {}, {}, {})
 
-    def _experiment(self, plan: Plan, purpose: int | str) -> InstantExperiment:
-        # Deals of its own, since a difference takes the two sides as independent.
-        seed = derive(0, str(self._game.fingerprint()), purpose)
-        return InstantExperiment(self._game, _starts[self._game.name], plan, seed)
-
-    def _equal_rounds(self, games: int) -> list[Job]:
-        def part(at: int, parts: int) -> InstantExperiment:
-            size = 8 * math.ceil(games / parts / 8)
-            return self._experiment(dataclasses.replace(self._plan, games=size), at)
-
-        rounds, jobs = min(math.ceil(games / _ROUND_GAMES), _MOST_ROUNDS), list[Job]()
-        with_costs = range(0, rounds, _ROUNDS_A_COST)
-        for at in range(rounds):
-            jobs += part(at, rounds).play(examples=True).jobs
-            for mechanic in self._plan.retrained if at in with_costs else ():
-                jobs += part(at, len(with_costs)).restrict(mechanic, "after").jobs
-        return jobs
+    def _after_pilot(self) -> list[Job]:
+        plan, jobs = self._experiment.plan, self._experiment.everything().jobs
+        if plan.games < 2 * _PREVIEW_GAMES:
+            return list(jobs)
+        small, seed = dataclasses.replace(plan, games=_PREVIEW_GAMES), derive(self._seed, "preview")
+        preview = InstantExperiment(self._game, _starts[self._game.name], small, seed)
+        return [*preview.play(examples=True).jobs, *jobs]
 
     def play_next(self, channel: Channel) -> None:
         job = self.waiting[0]
@@ -65,14 +58,15 @@ class _Rounds:
                 result = job.work(**job.inputs)
             _cache().keep(name, data := packed(result))
         del self.waiting[0]
-        self.results.append(unpacked(data))
-        if len(self.results) == 1:
-            self._pilot.note_round(self.results)
-            self.waiting = self._equal_rounds(self._pilot.plan.games)
+        self.played += 1
         if job.work is self._lab.self_play:
-            self.games = self.games * (len(self.results) > 2) + 2 * job.inputs["deals"]
-        # Rounds count equally, so the pilot's few games serve only until there is one.
-        self.summary = estimated(self._lab, self.results[1:] or self.results)
+            self._self_play, self.games = unpacked(data), 2 * job.inputs["deals"]
+        else:
+            self._costs.append(unpacked(data))
+        if self.played == 1:
+            self._experiment.note_round([self._self_play])
+            self.waiting = self._after_pilot()
+        self.summary = estimated(self._lab, [*self._costs, self._self_play])
 
 
 def _warm_up(game: GameSpec, plan: Plan) -> None:
@@ -85,13 +79,13 @@ def _warm_up(game: GameSpec, plan: Plan) -> None:
     _starts[game.name] = start
 
 
-def _rounds_for(game: GameSpec, plan: Plan) -> _Rounds:
+def _matches_for(game: GameSpec, plan: Plan) -> _Matches:
     name = str(game.fingerprint()), plan
-    rounds = _estimates.pop(name) if name in _estimates else _Rounds(game, plan)
-    _estimates[name] = rounds
+    matches = _estimates.pop(name) if name in _estimates else _Matches(game, plan)
+    _estimates[name] = matches
     if len(_estimates) > MOST_VARIANTS:
         del _estimates[next(iter(_estimates))]
-    return rounds
+    return matches
 
 
 def _changes(ours: Summary, control: Summary, plan: Plan) -> dict[str, Any]:
@@ -104,16 +98,15 @@ def _changes(ours: Summary, control: Summary, plan: Plan) -> dict[str, Any]:
     return Analysis(studied, control, dataclasses.replace(plan, retrained=retrained)).changes
 
 
-def _state(ours: _Rounds, control: _Rounds, plan: Plan) -> dict[str, Any]:
+def _state(ours: _Matches, control: _Matches, plan: Plan) -> dict[str, Any]:
     studied, sides = ours.summary, {ours, control}
     changes = {} if ours is control else _changes(studied, control.summary, plan)
-    done, left = (sum(len(getattr(s, part)) for s in sides) for part in ("results", "waiting"))
+    done, left = sum(each.played for each in sides), sum(len(each.waiting) for each in sides)
     return comparison(studied.lab, studied.figures(), control.summary.figures(), changes) | {
         "games": ours.games,
         "control_games": control.games,
-        "rough": len(ours.results) < 2,
-        "progress": done / (done + left) if all(each.results for each in sides) else 0,
-        "outside": ours.outside,
+        "rough": ours.played < 2,
+        "progress": done / (done + left) if all(each.played for each in sides) else 0,
         "examples": {kind: each["record"] for kind, each in studied.games.items()},
     }
 
@@ -123,8 +116,8 @@ def estimate(channel: Channel, game: GameSpec, plan: Plan) -> None:
     usual = game.with_rules({})
     if game.name not in _starts:
         _warm_up(usual, plan)
-    ours, control = _rounds_for(game, plan), _rounds_for(usual, plan)
+    ours, control = _matches_for(game, plan), _matches_for(usual, plan)
     channel.send(_state(ours, control, plan))
     while unfinished := [each for each in (ours, control) if each.waiting]:
-        min(unfinished, key=lambda each: len(each.results)).play_next(channel)
+        min(unfinished, key=lambda each: each.played).play_next(channel)
         channel.send(_state(ours, control, plan))

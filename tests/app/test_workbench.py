@@ -16,17 +16,18 @@ from duwang_agents.duwang.rule_range import TrainedOn
 from duwang_app.games.duwang.browser import Site
 from duwang_app.locales import LANGUAGES
 from duwang_app.workbench import bench, estimating
-from duwang_app.workbench.comparison import shown_metrics
+from duwang_app.workbench.comparison import comparison, shown_metrics
 from duwang_app.workbench.worker import Task, Worker
 from duwang_env import MissingExtraError, load_game
 from duwang_env.duwang.rules import FULL_DECK
 from duwang_env.duwang_v0 import Rules, replay
+from duwang_training import balance
 from duwang_training.games.duwang.lab.example_games import _TITLES
 from duwang_training.lab.game_lab import lab_of
 from helpers import ROOT
 from workbench_serving import SHORT, small_workbench, until
 
-ENDLESS = {"start_hp": 99, "strike_damage": 0, "rage_damage": 0, "max_turns": 500}
+ENDLESS = {"start_hp": 30, "potion_heal": 6, "max_turns": 400}
 
 
 @pytest.fixture(scope="module")
@@ -65,10 +66,14 @@ def test_a_change_cancels_the_old_work_and_is_found_beside_the_authors_rules(ser
     assert ours["value"] <= SHORT["max_turns"] < theirs["low"] and change["high"] < 0
     assert change["value"] == pytest.approx(ours["value"] - theirs["value"])
     assert found["games"] == found["control_games"] == bench.ESTIMATE_PLAN.games
-    assert "Starting HP: 2, where it met" in " ".join(found["outside"])
     ask(server, "estimate", {})
     usual = ended(server, {})["estimate"]
-    assert usual["figures"] == found["control"] and not (usual["changes"] or usual["outside"])
+    assert usual["figures"] == found["control"] and not usual["changes"]
+
+
+def test_rules_outside_the_agents_range_get_no_figures(server):
+    found = ask(server, "estimate", {"start_hp": 2})["estimate"]
+    assert found == {"status": "outside", "outside": ["Starting HP: 2, where it met 5 to 30."]}
 
 
 def test_an_example_is_a_game_under_those_rules_and_the_file_holds_them(server, tmp_path):
@@ -93,16 +98,17 @@ class Collecting:
         return contextlib.nullcontext()
 
 
-def test_figures_come_after_one_small_match_and_sharpen_by_equal_rounds(monkeypatch):
-    monkeypatch.setattr(estimating, "_ROUND_GAMES", 40)
+def test_rough_figures_come_first_and_the_last_are_those_of_the_command(monkeypatch, tmp_path):
+    monkeypatch.setattr(estimating, "_PREVIEW_GAMES", 28)
     monkeypatch.setattr(estimating, "_estimates", {})
-    game = load_game(rules=SHORT)
-    monkeypatch.setattr(game, "with_rules", lambda _: game)  # spares the author's long games
-    plan = dataclasses.replace(bench.ESTIMATE_PLAN, games=400, fits_length=False, retrained=())
-    estimating.estimate(channel := Collecting(), game, plan)
-    assert [each["games"] for each in channel.sent] == [0, 24, 72, 144, 216, 288, 360, 432]
-    first, *_, last = (each["figures"]["first_player_win_rate"] for each in channel.sent[1:])
-    assert last.high - last.low < 0.6 * (first.high - first.low)
+    plan = dataclasses.replace(bench.ESTIMATE_PLAN, games=56, fits_length=False)
+    plan = dataclasses.replace(plan, retrained=lab().main_mechanics)
+    estimating.estimate(channel := Collecting(), load_game(rules=SHORT), plan)
+    assert list(dict.fromkeys(each["games"] for each in channel.sent)) == [0, 24, 28, 56]
+    report = balance(tmp_path, rules=SHORT, preset="instant", games=56, workers=1)
+    theirs = comparison(lab(), report.figures, report.control.figures, report.control.differences)
+    assert len(theirs["figures"]) == len(shown_metrics(lab()))
+    assert {name: channel.sent[-1][name] for name in theirs} == theirs
 
 
 @pytest.mark.parametrize("route", ["estimate", "state", "confirm", "stop"])
@@ -157,6 +163,7 @@ def test_stopping_a_confirmation_ends_all_its_processes_quietly(server, monkeypa
     monkeypatch.setattr(bench, "CONFIRM_OPTIONS", bench.CONFIRM_OPTIONS | long)
     ask(server, "confirm", SHORT)
     worker = psutil.Process(server.workers[-1].pid)
+    assert ask(server, "confirm", SHORT)["confirmation"]["status"] == "working"
     assert "running already" in server.ask("api/workbench/confirm", {"rules": {}})[1]["error"]
     assert until(lambda: ask(server, "state", SHORT)["confirmation"]["progress"]) < 0.5
     processes = [worker, *worker.children(recursive=True)]

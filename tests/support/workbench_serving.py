@@ -9,16 +9,16 @@ from duwang_app.workbench import bench
 from duwang_app.workbench.worker import Worker
 from serving import serving
 
-SHORT = {"start_hp": 2, "max_turns": 6}
+SHORT = {"start_hp": 5, "max_turns": 20}  # the shortest games in master's range
 _PATIENCE_SECONDS = 600  # a first game may have to wait for the compiler
 
 
 @contextlib.contextmanager
-def small_workbench(folder):
+def small_workbench(folder, port=0):
     small = {
         "ESTIMATE_PLAN": dataclasses.replace(bench.ESTIMATE_PLAN, games=32, fits_length=False),
         "CONFIRM_OPTIONS": {"seeds": 2, "steps": 0, "games": 4, "workers": 1}
-        | {"control": SHORT | {"start_hp": 3}},
+        | {"control": SHORT | {"start_hp": 6}},
         # At a low priority they would wait for the other tests.
         "ESTIMATE_NICENESS": 0,
         "CONFIRM_NICENESS": 0,
@@ -30,7 +30,7 @@ def small_workbench(folder):
         return workers[-1]
 
     patched = mock.patch.multiple(bench, Worker=noted_worker, **small)
-    with contextlib.chdir(folder), patched, serving() as client:
+    with contextlib.chdir(folder), patched, serving(port=port) as client:
         client.folder, client.workers = folder, workers
         yield client
 

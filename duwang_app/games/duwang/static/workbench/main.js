@@ -2,12 +2,12 @@
 
 import { ask, errorText } from "../api.js";
 import { find, html, locale, remembered, say, setLanguage } from "../page.js";
-import { RuleForm, showError, tableAddress } from "../rule_form.js";
+import { reveal, RuleForm, showError, tableAddress } from "../rule_form.js";
 import { drawPlots } from "./plots.js";
 import { Tried } from "./tried.js";
 import { sentence, variantName } from "./words.js";
 
-const TYPING_MS = 300, ESTIMATE_POLL_MS = 200, CONFIRM_POLL_MS = 1000, RETRY_MS = 3000;
+const TYPING_MS = 300, ESTIMATE_POLL_MS = 200, CONFIRM_POLL_MS = 1000, IDLE_POLL_MS = 3000;
 const [setup, bench] = await Promise.all([ask("setup"), ask("workbench")]);
 const { defaults } = setup.rule_form, { agent, units } = bench;
 const words = Object.fromEntries(Object.entries(setup.words).map(([language, table]) => {
@@ -23,6 +23,9 @@ const tried = new Tried(bench, defaults, (rules) => {
   find("variant-name").focus();
 });
 let state = null; // the server's latest answer, for the last valid rules
+let wantedExample = null; // a kind of game, to open once the server has it
+let editing = false; // whether a field has been typed in, and not yet left
+let halfTyped = false; // whether `state` is for rules that were read while editing
 let invalid = false, offline = false, typing = null, polling = null, queue = Promise.resolve();
 
 // Screen readers would repeat a text that is set again.
@@ -41,23 +44,30 @@ function setChildren(id, children) {
   if (find(id).textContent !== text) find(id).replaceChildren(...children);
 }
 
+function finding(shown, isVariant, finished) {
+  if (invalid) return say("fix_rules");
+  if (shown.outside) return say("no_estimate");
+  if (!isVariant) return say("unchanged");
+  if (!Object.keys(shown.changes ?? {}).length) return say("starting");
+  return (shown.stalling ? `(${say("tag_stalling")}) ` : "") + sentence(shown, units, finished);
+}
+
 function drawFigures(shown) {
   const { rules, estimate } = state, isVariant = Object.keys(rules).length > 0;
   const finished = shown !== estimate || estimate.status !== "working";
-  const told = invalid ? say("fix_rules") : !isVariant ? say("unchanged")
-    : shown.changes && Object.keys(shown.changes).length ? sentence(shown, units, finished) : say("starting");
-  const outside = shown.outside?.length > 0;
+  const told = finding(shown, isVariant, shown !== estimate || estimate.status === "done");
+  const { outside } = shown;
   setText("variant-name", variantName(rules, defaults));
   find("sentence").ariaBusy = !finished && !invalid;
   setText("sentence", told);
-  setText("glance-text", outside && !invalid ? `(${say("tag_outside")}) ${told}` : told);
+  setText("glance-text", told);
   setChildren("warnings", [
     outside && html("div", { id: "outside", class: "warning" }, html("p", {}, say("outside", { agent })),
-      html("ul", {}, shown.outside.map((reason) => html("li", {}, reason)))),
+      html("ul", {}, outside.map((reason) => html("li", {}, reason)))),
     shown.stalling && html("div", { class: "warning" }, html("p", {}, say("stalling"))),
   ].filter(Boolean));
   const source = shown !== estimate ? "confirmed" : !finished && !estimate.games ? "starting" : estimate.status;
-  setText("source", say(source, { agent, error: estimate.error, games: estimate.games?.toLocaleString("en") }));
+  setText("source", outside ? "" : say(source, { agent, error: estimate.error, games: estimate.games?.toLocaleString("en") }));
   find("figures").dataset.source = source;
   find("go-on").hidden = !["stopped", "failed"].includes(source);
   find("estimate-progress").value = shown !== estimate ? 1 : estimate.progress ?? 0;
@@ -69,7 +79,8 @@ function drawConfirmation() {
   const focused = document.activeElement;
   const text = confirmed ? (confirmed.error ? "report_damaged" : "report_folder") : bench.can_confirm ? "confirm_text" : "needs_train";
   setText("confirm-text", say(text, confirmed ?? {}));
-  find("confirm").hidden = working || Boolean(confirmed) || !bench.can_confirm;
+  find("confirm").hidden = Boolean(confirmed) || !bench.can_confirm;
+  find("confirm").disabled = working; // and stays, so that Stop does not come under the pointer
   find("stop").hidden = find("confirm-progress").hidden = !working;
   find("confirm-progress").value = confirmation?.progress ?? 0;
   find("confirm-status").ariaBusy = working;
@@ -81,23 +92,24 @@ function drawConfirmation() {
   find("report").hidden = !confirmed?.findings;
   find("report").href = `../reports/${confirmed?.id}`;
   setChildren("findings", (confirmed?.findings ?? []).map(({ claim, evidence }) => html("li", {}, html("strong", {}, claim), ` ${evidence}`)));
-  // Not to the button that took its place, where a second Enter would undo the first.
-  if (focused.hidden && focused.matches("#confirm, #stop")) find("confirm-heading").focus();
+  // Not to the other button, where a second Enter would undo the first.
+  if (focused.matches("#confirm, #stop") && (focused.hidden || focused.disabled)) find("confirm-heading").focus();
 }
 
+const shownFigures = () => (state.confirmed?.figures ? state.confirmed : state.estimate);
+
 function draw() {
-  const shown = state.confirmed?.figures ? state.confirmed : state.estimate;
-  find("play").href = tableAddress(state.rules);
-  find("save-rules").href = `data:application/toml,${encodeURIComponent(state.file)}`;
+  const shown = shownFigures();
   drawFigures(shown);
   setChildren("examples", Object.entries(locale.messages.example).filter(([kind]) => shown.examples?.includes(kind))
-    .map(([kind, title]) => html("button", { "data-kind": kind, onclick: () => watch("workbench/example", { rules: state.rules, kind }) }, title)));
+    .map(([kind, title]) => html("button", { "data-kind": kind, onclick: () => openExample(kind) }, title)));
   drawConfirmation();
-  tried.note(state);
+  tried.note(state, halfTyped);
   find("results").hidden = false;
 }
 
 // Requests go one at a time, so that neither the server nor the page takes an old one for the latest.
+// The page never stops asking, since the server may be restarted or a report moved at any time.
 function inTurn(work) {
   queue = queue.then(work).then(() => {
     if (offline) notify("");
@@ -106,44 +118,80 @@ function inTurn(work) {
     offline = error.status === 0;
     notify(errorText(error));
   }).then(() => {
-    const wait = offline ? RETRY_MS : state?.estimate.status === "working" ? ESTIMATE_POLL_MS
-      : state?.confirmation?.status === "working" ? CONFIRM_POLL_MS : null;
+    const wait = offline ? IDLE_POLL_MS : state?.estimate.status === "working" ? ESTIMATE_POLL_MS
+      : state?.confirmation?.status === "working" ? CONFIRM_POLL_MS : IDLE_POLL_MS;
     clearTimeout(polling);
-    // After a silence the server may be a new one, which must be given the rules again.
-    if (wait) polling = setTimeout(offline ? measure : () => request("state"), wait);
+    // During a silence the form may have been changed.
+    polling = setTimeout(() => inTurn(offline || !state ? measure : poll), wait);
   });
 }
 
-async function update(route, rules) {
-  state = await ask(`workbench/${route}`, {}, { rules });
+async function fetchState(route, rules) {
+  let answer = await ask(`workbench/${route}`, {}, { rules });
+  if (answer.edition !== bench.edition) { // the server has been upgraded
+    location.reload();
+    await new Promise(() => {});
+  }
+  if (answer.estimate.status === "unasked") answer = await ask("workbench/estimate", {}, { rules });
+  // A confirmation ends with its server.
+  if (["working", "stopped"].includes(state?.confirmation?.status)) answer.confirmation ??= { ...state.confirmation, status: "stopped" };
+  return answer;
+}
+
+async function update(route, rules = state.rules) {
+  state = await fetchState(route, rules);
   draw();
 }
 
-const request = (route) => inTurn(() => update(route, state.rules));
+const request = (route) => inTurn(() => update(route));
+
+async function poll() {
+  const before = JSON.stringify(state);
+  state = await fetchState("state", state.rules);
+  if (JSON.stringify(state) !== before) draw(); // drawing would clear a selection of text
+  const kind = wantedExample, isComing = state.estimate.status === "working" && !shownFigures().examples?.includes(kind);
+  if (!kind || isComing) return;
+  wantedExample = null;
+  await watch("workbench/example", { rules: state.rules, kind });
+}
+
+function openExample(kind) {
+  wantedExample = kind;
+  inTurn(poll);
+}
 
 // Unlike the form's own check, this leaves the focus where the typing is.
-const measure = () => inTurn(async () => {
-  const { edits } = form, { errors, changes } = await ask("rules", {}, edits);
+async function measure() {
+  const { edits } = form, wasEditing = editing, { errors, changes } = await ask("rules", {}, edits);
   for (const control of find("rules").querySelectorAll("[name]")) {
     showError(control, errors[control.name]);
     control.closest(".field").classList.toggle("edited", control.name in edits);
   }
   invalid = !changes;
-  if (invalid) return update(state ? "state" : "estimate", state?.rules ?? {});
+  wantedExample = null;
+  if (invalid) return update("state", state?.rules ?? {});
+  halfTyped = wasEditing;
   history.replaceState(null, "", new URL(tableAddress(changes)).hash);
   remembered("workbench", JSON.stringify({ preset: setup.rules, rules: changes }));
   await update("estimate", changes);
+}
+
+// For a button that acts on the rules as the form has them now, or else leads to the field at fault.
+const withRules = (act) => () => inTurn(async () => {
+  await measure();
+  await (invalid ? reveal(find("rules").querySelector("[aria-invalid=true]")) : act());
 });
 
 function setRules(rules) {
   form.fill(rules);
-  measure();
+  editing = false;
+  inTurn(measure);
 }
 
 // The table shows the game, and the browser's Back returns here.
-const watch = (route, body) => inTurn(async () => {
+async function watch(route, body) {
   location.assign(`../#${(await ask(route, {}, body)).game}`);
-});
+}
 
 // The rules of the last visit, unless the command line now gives others.
 function lastRules() {
@@ -174,8 +222,10 @@ const clicks = {
     form.translate();
     if (state) request("state");
   },
-  watch: () => watch("games", { agents: [agent, agent], rules: { ...defaults, ...state.rules } }),
-  confirm: () => request("confirm"),
+  play: withRules(() => location.assign(tableAddress(state.rules))),
+  watch: withRules(() => watch("games", { agents: [agent, agent], rules: { ...defaults, ...state.rules } })),
+  "save-rules": withRules(() => html("a", { href: `data:application/toml,${encodeURIComponent(state.file)}`, download: "rules.toml" }).click()),
+  confirm: withRules(() => update("confirm")),
   stop: () => request("stop"),
   "go-on"() {
     find("variant-name").focus();
@@ -195,11 +245,15 @@ for (const button of document.querySelectorAll(".to-figures")) {
     find("figures").scrollIntoView();
   });
 }
-find("rules").addEventListener("input", (event) => {
-  notify("");
-  clearTimeout(typing);
-  typing = setTimeout(measure, event.target.type === "checkbox" ? 0 : TYPING_MS);
-});
+for (const type of ["input", "change", "focusout"]) {
+  find("rules").addEventListener(type, () => {
+    if (type !== "input" && !editing) return;
+    editing = type === "input";
+    notify("");
+    clearTimeout(typing);
+    typing = setTimeout(() => inTurn(measure), editing ? TYPING_MS : 0);
+  });
+}
 addEventListener("hashchange", followAddress);
 find("workbench").hidden = false;
 followAddress();

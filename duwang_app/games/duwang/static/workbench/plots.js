@@ -1,7 +1,7 @@
 // Each figure as a small plot: its interval under these rules, above that under the author's.
 
 import { find, html, locale, say, svg } from "../page.js";
-import { arrow, intervalText, scaleOf, valueText } from "./words.js";
+import { arrow, intervalText, isBlurred, scaleOf, valueText } from "./words.js";
 
 const HEIGHTS = { ours: 10, authors: 30 }, AXIS = 40;
 const LABELS = { ours: "these", authors: "authors" };
@@ -42,7 +42,7 @@ function values(side, estimate, unit) {
 }
 
 // `isVariant` is false for the author's rules, which have nothing to stand beside.
-export function drawPlots({ figures = {}, control = {}, changes = {}, moving = [] }, units, isVariant) {
+export function drawPlots({ figures = {}, control = {}, changes = {}, moving = [], stalling }, units, isVariant) {
   const shown = Object.entries({ ours: figures, authors: control }).slice(isVariant ? 0 : 1);
   find("key").replaceChildren(...shown.map(([side]) => html("span", {},
     svg("svg", { class: side, "aria-hidden": "true" }, mark(side, "50%", "50%")), say(LABELS[side]))), " ", say("key"));
@@ -50,7 +50,8 @@ export function drawPlots({ figures = {}, control = {}, changes = {}, moving = [
     const sides = shown.map(([side, found]) => [side, found[name]]);
     const notes = [locale.messages.metric_help[name], moving.includes(name) && ` (${say("moving")})`];
     return html("li", { "data-metric": name },
-      html("div", { class: "name" }, html("strong", {}, locale.messages.metric[name], arrow(changes[name])), " ", html("small", {}, notes)),
+      html("div", { class: "name" }, html("strong", {}, locale.messages.metric[name], arrow(changes[name])), " ", html("small", {}, notes), " ",
+        isBlurred(name, unit, stalling) && html("mark", {}, say("tag_stalling"))),
       plot(sides, unit),
       html("div", { class: "values" }, !isVariant && html("span", {}, "\u00a0"), sides.map(([side, estimate]) => values(side, estimate, unit))));
   }));

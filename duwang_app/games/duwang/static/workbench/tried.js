@@ -1,9 +1,9 @@
-// The variants tried, which the browser keeps, as a table for comparing.
+// The variants tried, which the browser keeps, each with its figures.
 
 import { find, html, locale, remembered, say } from "../page.js";
-import { arrow, intervalText, valueText, variantName } from "./words.js";
+import { arrow, intervalText, isBlurred, valueText, variantName } from "./words.js";
 
-const FORMAT = "duwang-tried/1", MOST = 30, AUTHORS = "{}";
+const FORMAT = "duwang-tried/1", AUTHORS = "{}";
 const keyOf = (rules) => JSON.stringify(rules); // the server always gives the fields in one order
 
 export class Tried {
@@ -37,8 +37,7 @@ export class Tried {
   }
 
   #write() {
-    const others = this.#variants.filter(({ rules }) => keyOf(rules) !== AUTHORS);
-    this.#variants = [...this.#variants.filter((each) => !others.includes(each)), ...others.slice(-MOST)];
+    this.#variants.sort((one, other) => (keyOf(other.rules) === AUTHORS) - (keyOf(one.rules) === AUTHORS));
     remembered("tried", JSON.stringify({ format: FORMAT, variants: this.#variants }));
   }
 
@@ -46,20 +45,27 @@ export class Tried {
     const at = this.#variants.findIndex(({ rules }) => keyOf(rules) === keyOf(variant.rules));
     const earlier = this.#variants[at];
     // Measuring a variant again starts roughly, which must not blur what is known of it.
-    if (!variant.confirmed && (earlier?.confirmed || earlier?.games > variant.games)) return;
+    const isBetter = earlier?.games > variant.games || (earlier?.provisional === false && variant.provisional);
+    if (!variant.confirmed && (earlier?.confirmed || isBetter)) return;
     this.#variants[at < 0 ? this.#variants.length : at] = { ...variant, edition: this.#bench.edition };
   }
 
   // Lists the variant on show, once its figures are more than a first glimpse.
-  note({ rules, estimate, confirmed }) {
+  // If a value may be `halfTyped`, that is only once it has stood for a whole estimate.
+  note({ id, rules, estimate, confirmed, reports }, halfTyped) {
     this.#current = keyOf(rules);
     if (this.#removed !== this.#current) this.#removed = null;
     this.#read();
-    const { figures, changes, games, outside } = confirmed?.figures ? confirmed : estimate;
-    if (!this.#removed && (confirmed?.figures || estimate.rough === false)) {
-      this.#put({ rules, figures, changes, games, outside: outside?.length > 0, confirmed: Boolean(confirmed?.figures) });
+    const isConfirmed = Boolean(confirmed?.figures), provisional = !isConfirmed && estimate.status !== "done";
+    const hasReport = (each) => (each.id === id ? isConfirmed : reports.includes(each.id));
+    this.#variants = this.#variants.map((each) => (each.confirmed && !hasReport(each) ? { rules: each.rules } : each));
+    const { figures, changes, games, outside, stalling, rough } = isConfirmed ? confirmed : estimate;
+    if (!this.#removed && (!provisional || (!halfTyped && (outside || rough === false)))) {
+      this.#put({ id, rules, figures, changes, games, stalling, provisional, outside: Boolean(outside), confirmed: isConfirmed });
     }
-    if (estimate.control_games) this.#put({ rules: {}, figures: estimate.control, games: estimate.control_games });
+    if (estimate.control_games) {
+      this.#put({ rules: {}, figures: estimate.control, games: estimate.control_games, provisional: estimate.status !== "done" });
+    }
     this.#write();
     this.draw();
   }
@@ -76,22 +82,23 @@ export class Tried {
   #row({ rules }) {
     const key = keyOf(rules), name = variantName(rules, this.#defaults);
     const remove = { class: "remove", "aria-label": say("remove_variant", { name }), onclick: () => this.#remove(key) };
-    return html("tr", {}, html("th", { scope: "row" },
+    return html("li", {}, html("div", { class: "buttons" },
       html("button", { onclick: () => this.#choose(rules) }, name), html("small"),
-      key !== AUTHORS && html("button", remove, say("remove"))),
-    Object.keys(this.#bench.units).map(() => html("td")));
+      key !== AUTHORS && html("button", remove, say("remove"))), html("div"));
   }
 
-  #fill(row, { rules, figures, changes, games, outside, confirmed }) {
-    const tag = !figures ? "tag_stale" : confirmed ? "tag_confirmed" : "tag_estimate";
-    const tags = [say(tag, { games: games?.toLocaleString("en") }), outside && say("tag_outside")];
+  #fill(row, { rules, figures, changes, games, stalling, provisional, outside, confirmed }) {
+    const tag = outside ? "tag_outside" : !figures ? "tag_stale" : confirmed ? "tag_confirmed"
+      : provisional ? "tag_provisional" : "tag_estimate";
     row.querySelector("button").ariaCurrent = keyOf(rules) === this.#current;
-    row.querySelector("small").textContent = tags.filter(Boolean).join(say("between_settings"));
-    Object.entries(this.#bench.units).forEach(([name, unit], at) => {
-      const found = figures?.[name];
-      row.cells[at + 1].replaceChildren(...(found
-        ? [valueText(found, unit) + arrow(changes?.[name]), html("small", {}, intervalText(found, unit))] : ["–"]));
+    row.querySelector("small").textContent = say(tag, { games: games?.toLocaleString("en") });
+    const cells = Object.entries(figures ? this.#bench.units : {}).map(([name, unit]) => {
+      const found = figures[name];
+      return html("div", {}, html("dt", {}, locale.messages.metric[name]), html("dd", {}, found
+        ? [valueText(found, unit) + arrow(changes?.[name]), html("small", {}, intervalText(found, unit)),
+          isBlurred(name, unit, stalling) && html("mark", {}, say("tag_stalling"))] : "–"));
     });
+    row.lastChild.replaceChildren(...(cells.length ? [html("dl", {}, cells)] : []));
   }
 
   draw() {
@@ -100,13 +107,10 @@ export class Tried {
     if (outline !== this.#outline) {
       const buttons = () => [...find("tried").querySelectorAll("button")];
       const focused = buttons().indexOf(document.activeElement);
-      const headings = [say("variant"), ...Object.keys(this.#bench.units).map((name) => locale.messages.metric[name])];
-      find("tried-text").textContent = say("tried_text", { most: MOST });
-      find("tried-head").replaceChildren(...headings.map((text) => html("th", { scope: "col" }, text)));
       find("tried").replaceChildren(...this.#variants.map((each) => this.#row(each)));
       buttons()[focused]?.focus();
       this.#outline = outline;
     }
-    this.#variants.forEach((each, at) => this.#fill(find("tried").rows[at], each));
+    this.#variants.forEach((each, at) => this.#fill(find("tried").children[at], each));
   }
 }

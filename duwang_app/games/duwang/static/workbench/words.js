@@ -3,12 +3,29 @@
 import { locale, say } from "../page.js";
 
 const SUITS = { S: "♠", H: "♥", D: "♦", C: "♣" };
-const MOST_CARDS_NAMED = 8, MOST_CHANGES_TOLD = 3;
+const MOST_CHANGES_TOLD = 3;
 
-function deckName(deck, usual) {
-  const kept = deck.split(" "), removed = usual.split(" ").filter((card) => !kept.includes(card));
-  if (removed.length > MOST_CARDS_NAMED) return say("deck_size", { count: kept.length });
-  return say("deck_less", { cards: removed.map((card) => SUITS[card[0]] + card.slice(1)).join(" ") });
+// Some of the `usual` cards: whole suits, then whole ranks, then the rest one by one.
+function cardList(cards, usual) {
+  const suitOf = (card) => SUITS[card[0]], rankOf = (card) => card.slice(1);
+  const names = [];
+  let rest = cards;
+  for (const groupOf of [suitOf, rankOf]) {
+    const isWhole = (group) => usual.every((card) => groupOf(card) !== group || cards.includes(card));
+    const whole = [...new Set(rest.map(groupOf))].filter(isWhole);
+    if (whole.length) names.push(say("whole_group", { group: whole.join(" ") }));
+    rest = rest.filter((card) => !whole.includes(groupOf(card)));
+  }
+  if (rest.length) names.push(rest.map((card) => suitOf(card) + rankOf(card)).join(" "));
+  return names.join(say("between_cards"));
+}
+
+// It accounts for every card, so that no two decks have one name.
+function deckName(deck, usualDeck) {
+  const kept = deck.split(" "), usual = usualDeck.split(" ");
+  const removed = usual.filter((card) => !kept.includes(card));
+  return removed.length > kept.length ? say("deck_only", { cards: cardList(kept, usual) })
+    : say("deck_less", { cards: cardList(removed, usual) });
 }
 
 // `rules` holds the changes from `defaults`.
@@ -37,6 +54,9 @@ export const intervalText = ({ low, high }, unit) => say("interval", { low: digi
 
 // 1 or -1 if the whole interval of a change is above or below 0, and otherwise 0.
 export const direction = (change) => (change ? (change.low > 0) - (change.high < 0) : 0);
+
+// Games that stall pull the costs and the first player's win rate towards no effect.
+export const isBlurred = (name, unit, stalling) => Boolean(stalling) && (unit === "points" || name === "first_player_win_rate");
 
 export const arrow = (change) => ({ 1: " ▲", 0: "", "-1": " ▼" })[direction(change)];
 
