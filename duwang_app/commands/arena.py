@@ -1,6 +1,6 @@
 """The commands that play agents off."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -8,6 +8,11 @@ import duwang_training
 from duwang_app import options
 from duwang_app.commands import command, report
 from duwang_app.options import assignments, game_from
+
+OpeningMoves = Annotated[
+    int | None,
+    typer.Option(help="In a game without chance, random moves to begin a deal; by default a few."),
+]
 
 
 @command("duwang match runs/mine heuristic --games 10000")
@@ -23,7 +28,10 @@ def match(
     ] = False,
     margin: Annotated[
         float | None,
-        typer.Option(help="With --sprt, the gap in win rate that counts as even; 0.01 by default."),
+        typer.Option(
+            help="With --sprt, the edge that counts as even, as a share of the usual gap between "
+            "winning and losing; 0.01 by default, which is one point of win rate."
+        ),
     ] = None,
     cut_luck: Annotated[
         bool, typer.Option("--cut-luck", help="Add a narrower estimate. It pays for slow agents.")
@@ -34,20 +42,22 @@ def match(
         typer.Option("--sealed", help="Deal each game afresh from a secret seed, shown after."),
     ] = False,
     trust: options.Trust = False,
+    opening_moves: OpeningMoves = None,
     workers: options.Workers = None,
     ray: options.Ray = None,
     seed: options.RunSeed = None,
     rules: options.RulesFile = None,
     changes: options.Changes = None,
     out: options.ResultFile = None,
-    game: options.AnyGame = "duwang",
+    game: options.AnyGame = None,
     seats: options.Seats = None,
     content: options.ContentFile = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Play A against B on mirrored deals, and give A's win rate and mean reward.
 
-    At a table of more than two seats, A takes each seat in turn among copies of B.
+    At a table of more than two seats, A takes each seat in turn among copies of B. In a
+    cooperative game, each plays with copies of itself.
     """
     report(
         as_json,
@@ -63,10 +73,11 @@ def match(
         move_timeout=move_timeout,
         sealed=sealed,
         trust=trust,
+        opening_moves=opening_moves,
         workers=workers,
         ray=ray,
         progress=True,
-        **game_from(game, rules, changes, seats, content),
+        **game_from(game, rules, changes, seats, content, [first, second]),
     )
 
 
@@ -89,12 +100,17 @@ def tournament(
     workers: options.Workers = None,
     ray: options.Ray = None,
     trust: options.Trust = False,
-    game: options.AnyGame = "duwang",
+    opening_moves: OpeningMoves = None,
+    game: options.AnyGame = None,
     seats: options.Seats = None,
     content: options.ContentFile = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Rate agents by a round robin, with heuristic (or random, if the game has none) at 1000."""
+    if resume and not (rules or changes or seats or content):
+        played: dict[str, Any] = {"game": game}  # its plan has the rules
+    else:
+        played = game_from(game, rules, changes, seats, content, () if ladder else agents)
     report(
         as_json,
         duwang_training.tournament,
@@ -107,10 +123,11 @@ def tournament(
         move_timeout=move_timeout,
         resume=resume,
         trust=trust,
+        opening_moves=opening_moves,
         workers=workers,
         ray=ray,
         progress=True,
-        **game_from(game, rules, changes, seats, content),
+        **played,
     )
 
 
@@ -142,7 +159,7 @@ def exploit(
     device: options.Device = "cpu",
     threads: options.Threads = None,
     resume: options.Resume = False,
-    game: options.AnyGame = "duwang",
+    game: options.AnyGame = None,
     seats: options.Seats = None,
     content: options.ContentFile = None,
     as_json: options.AsJson = False,
@@ -166,5 +183,5 @@ def exploit(
         move_timeout=move_timeout,
         resume=resume,
         progress=True,
-        **game_from(game, rules, changes, seats, content),
+        **game_from(game, rules, changes, seats, content, [out] if resume else [agent]),
     )

@@ -5,7 +5,6 @@ import hashlib
 import importlib
 import inspect
 import os
-import warnings
 from collections.abc import Callable
 from typing import Any, Protocol, Self
 
@@ -112,20 +111,28 @@ class AgentDriver:
         twin._detach()
         return twin
 
+    @property
+    def identity(self) -> int:
+        """The same for drivers whose agents are one object, and so share its memory."""
+        return id(self.agent)
+
     def _detach(self) -> None:
+        refusal = (
+            f"{self.name} cannot be copied, so one object would see the cards of several seats; "
+            "name its class as module:Class, or in a match or a tournament give trust"
+        )
         try:
-            self.agent = copy.deepcopy(self.agent)
+            twin = copy.deepcopy(self.agent)
         except Exception as error:
-            raise InputError(f"{self.name} cannot be copied; name its class: {error}") from error
+            raise InputError(f"{refusal} ({error})") from error
+        if twin is self.agent:
+            raise InputError(f"{refusal} (its copy is itself)")
+        self.agent = twin
 
     def copy(self, number: int) -> Self:
         """The same twin for the same number, so that each seat of a game can have its own."""
         while len(self._copies) < number:
-            try:
-                self._copies.append(self.twin())
-            except InputError as error:
-                warnings.warn(f"{error}. One object plays, and sees, several seats", stacklevel=1)
-                self._copies.append(self)
+            self._copies.append(self.twin())
         return self._copies[number - 1] if number else self
 
     def act(self, batch: GameBatch, rows: np.ndarray, game_ids: np.ndarray) -> np.ndarray:

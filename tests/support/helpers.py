@@ -13,8 +13,9 @@ from hypothesis import strategies as st
 from duwang_app.cli import main
 from duwang_env import load_game
 from duwang_env.duwang_v0 import ACTION_NAMES, OBSERVATION_SLICES, Game, Rules
-from duwang_training.arena.schedule import Schedule, match_lineups
-from duwang_training.arena.scoring import own_seat, seat_scores
+from duwang_training.arena.rewards import own_seat
+from duwang_training.arena.schedule import Schedule, each_seat
+from duwang_training.arena.scoring import seat_scores
 
 ROOT = Path(__file__).parents[2]
 FIXTURES = ROOT / "tests" / "fixtures"
@@ -97,7 +98,7 @@ def play_aec(env, seed):
 def play_block(agents, rules, seed, deals, watcher=None):
     """The first agent's scores in Duwang, by deal and by its seat."""
     game = load_game(rules=rules)
-    outcomes = Schedule(game, seed, match_lineups(2)).play_block(agents, deals, watcher)
+    outcomes = Schedule(game, seed, each_seat(2)).play_block(agents, deals, watcher)
     return own_seat(seat_scores(game, outcomes)).copy()
 
 

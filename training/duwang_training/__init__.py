@@ -1,6 +1,6 @@
 """Training, matches and studies. Importing this needs no extra; whatever trains does."""
 
-from duwang_training.arena.match import MatchResult, TableMatchResult, match
+from duwang_training.arena.match import MatchResult, TableMatchResult, TeamMatchResult, match
 from duwang_training.arena.tournament import TournamentResult, tournament
 from duwang_training.games.duwang.advice import AdviceResult, advise
 from duwang_training.games.duwang.sb3 import sb3_env
@@ -37,6 +37,7 @@ __all__ = [
     "SweepResult",
     "TableExploitResult",
     "TableMatchResult",
+    "TeamMatchResult",
     "TournamentResult",
     "TrainResult",
     "TuneResult",

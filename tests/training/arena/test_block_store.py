@@ -9,6 +9,7 @@ from duwang_env import InputError
 from duwang_training import match, tournament
 from duwang_training.arena import guarded
 from duwang_training.arena.answers import Answer
+from duwang_training.arena.schedule import Schedule
 from helpers import FIXTURES, FirstLegal, full_disk
 
 GAMES = {
@@ -22,22 +23,36 @@ def figures(result):
     return result.pairings, [(each.rating, each.conduct) for each in result.standings]
 
 
-class Unplayable:
-    def reset(self, rules, seed):
-        raise AssertionError("a stored block was played again")
+@pytest.mark.parametrize(("number", "name"), [(1, "Interrupted"), (2, "Unplayable")])
+def test_a_stored_tournament_of_a_users_agent_is_played_again(number, name, tmp_path):
+    out = shutil.copytree(FIXTURES / f"tournament-{number}", tmp_path / "run")
+    agent = type(name, (), {"act": lambda *_: None})()
+    result = tournament(agent, out=out, games=4, resume=True)
+    assert result.standings[1].conduct.forfeits == 4
 
-    def act(self, observations, masks): ...
+
+def test_a_finished_tournament_of_the_second_format_gives_its_figures(tmp_path, monkeypatch):
+    out = shutil.copytree(FIXTURES / "tournament-2-finished", tmp_path / "run")
+    stored = json.loads((out / "tournament.json").read_text())
+    monkeypatch.delattr(Schedule, "play_block")
+    standings = tournament("random", out=out, games=4, resume=True).to_dict()["standings"]
+    for new, old in zip(standings, stored["standings"], strict=True):
+        assert new["rating"] == pytest.approx(old["rating"])
+        assert new["conduct"].items() >= old["conduct"].items()
 
 
-def test_the_second_format_still_resumes(tmp_path):
-    shutil.copytree(FIXTURES / "tournament-2", tmp_path / "run")
-    result = tournament(Unplayable(), out=tmp_path / "run", games=4, resume=True)
-    assert result.pairings[0].games == 4
+def test_games_stored_without_openings_are_not_mixed_with_those_that_have_them(tmp_path):
+    out = shutil.copytree(FIXTURES / "tournament-2-no-openings", tmp_path / "run")
+    options = {"game": "openspiel:hex", "games": 4, "out": out, "resume": True}
+    for moves, blocks in [(0, 1), (None, 2)]:
+        tournament("random", "random", opening_moves=moves, **options)
+        assert len(list(out.glob("blocks/*"))) == blocks
 
 
 def test_the_first_format_is_checked_as_far_as_it_can_be(tmp_path, capsys):
     out = shutil.copytree(FIXTURES / "tournament-1", tmp_path / "run")
-    agent, block = type("Interrupted", (Unplayable,), {})(), out / "blocks/0-1-0.json"
+    agent, block, plan = "random", out / "blocks/0-1-0.json", out / "plan.json"
+    plan.write_text(plan.read_text().replace("Interrupted", agent))
     tournament(agent, out=out, games=4, resume=True)
     assert "no checksum" in capsys.readouterr().err
     stored = json.loads(block.read_bytes())
@@ -50,17 +65,19 @@ def test_the_first_format_is_checked_as_far_as_it_can_be(tmp_path, capsys):
 @pytest.mark.parametrize("game", GAMES)
 def test_any_damaged_file_is_named_or_made_again(game, tmp_path):
     options = GAMES[game] | {"game": game, "out": tmp_path, "records": "openspiel" not in game}
-    whole = tournament(FirstLegal(), **options)
+    whole = tournament("random", "random", workers=1, **options)
     records = sorted(tmp_path.glob("records/*/*"))[:1]
-    for path in [*tmp_path.glob("[pt]*.*"), *tmp_path.glob("blocks/*"), *records]:
+    for path in [*tmp_path.glob("[pt]*.*"), tmp_path / "blocks/0-1-0.json", *records]:
         kept = path.read_bytes()
         for damaged in (None, kept[: len(kept) // 2]):
             path.unlink() if damaged is None else path.write_bytes(damaged)
             if path.name == "plan.json" or (damaged and path.parent.name == "blocks"):
                 with pytest.raises(InputError, match=path.name):
-                    tournament(FirstLegal(), resume=True, **options)
+                    tournament("random", "random", resume=True, **options)
             else:
-                assert figures(tournament(FirstLegal(), resume=True, **options)) == figures(whole)
+                assert figures(tournament("random", "random", resume=True, **options)) == figures(
+                    whole
+                )
                 assert path.read_bytes() == kept if path in records else path.stat().st_size
             path.write_bytes(kept)
 

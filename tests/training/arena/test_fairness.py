@@ -1,7 +1,6 @@
 """An agent is handed nothing that depends on a card that its seat cannot see."""
 
 import threading
-import warnings
 
 import numpy as np
 import pytest
@@ -10,7 +9,7 @@ from gymnasium import spaces
 import faulty
 import toy_games
 from duwang_agents import load
-from duwang_env import load_game
+from duwang_env import InputError, load_game
 from duwang_env.duwang.game_batch import DuwangBatch
 from duwang_env.duwang_v0 import ACTION_NAMES, Rules
 from duwang_training import match, tournament
@@ -57,6 +56,8 @@ class SecretChoices(toy_games.Heap):
         return np.array([self.agents.index(agent), self.left, self._deal], np.float32)
 
     def step(self, action):
+        if action is None:
+            return super().step(action)
         self._choices -= 1
         if self._choices:
             return self._clear_rewards()
@@ -152,13 +153,37 @@ def test_in_kingdom_war_each_seat_has_its_own_copy_and_hears_only_its_own_events
     assert any(isinstance(call, set) and call for call in spy.log)
 
 
-def test_an_agent_that_cannot_be_copied_plays_on_with_a_warning():
-    agent = FirstLegal()
-    agent.lock = threading.Lock()
-    with pytest.warns(UserWarning, match="cannot be copied.*sees, several seats"):
-        assert match(agent, agent, game=toy_games.Heap, games=4).games == 4
-    with warnings.catch_warnings(action="error"):
-        match(agent, agent, game=toy_games.Heap, games=4, trust=True)
+class Locked(FirstLegal):
+    def __init__(self):
+        self.lock = threading.Lock()
+
+
+class Singleton(FirstLegal):
+    def __deepcopy__(self, memo):
+        return self
+
+
+@pytest.mark.parametrize("kind", [Locked, Singleton])
+def test_an_agent_that_cannot_be_copied_holds_one_seat_unless_it_is_trusted(kind):
+    agent, kuhn = kind(), {"game": "openspiel:kuhn_poker", "games": 4}
+    with pytest.raises(InputError, match=r"cannot be copied.*several seats.*trust"):
+        match(agent, agent, **kuhn)
+    assert match(agent, agent, trust=True, **kuhn).games == 4
+    assert match(agent, "random", **kuhn).games == 4
+
+
+def test_one_callable_under_two_names_is_copied_too(monkeypatch):
+    class Notes:
+        def __init__(self):
+            self.seats = []
+
+        def choose(self, observation, mask):
+            self.seats.append(observation[:2].argmax())
+            return mask.argmax()
+
+    monkeypatch.setattr(faulty, "notes", Notes(), raising=False)
+    match("faulty:notes.choose", "faulty:notes.choose", game="openspiel:kuhn_poker", games=4)
+    assert faulty.notes.seats == [0, 0, 1, 1]  # one seat in each pass, and not both
 
 
 @pytest.mark.parametrize("tool", [match, tournament])

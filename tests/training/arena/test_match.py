@@ -12,10 +12,10 @@ from duwang_agents import load
 from duwang_env import InputError, load_game
 from duwang_env.duwang_v0 import Game, Rules
 from duwang_env.kingdom_war_v0 import Options
-from duwang_training import kingdom_war, match, sb3_env
+from duwang_training import kingdom_war, match, sb3_env, tournament
 from duwang_training.arena.guarded import GuardedAgent
 from duwang_training.arena.scoring import played_score
-from helpers import FirstLegal, as_batch, play_block
+from helpers import FIXTURES, FirstLegal, as_batch, play_block
 
 SHORT = Rules(start_hp=3)
 GAME = load_game(rules=SHORT)
@@ -60,6 +60,44 @@ def test_a_fault_forfeits_its_own_game_and_no_other(name, timeout, cause):
         conduct = entrant.take_faults()
     np.testing.assert_array_equal(played, scores)
     assert conduct.forfeits == forfeits and cause in conduct.first_cause
+
+
+class Flaky:
+    """It fails on a share of its moves, whatever the position, and counts the calls that failed."""
+
+    def __init__(self, share, raises):
+        self.share, self.raises, self.failures = share, raises, 0
+        self.random = np.random.default_rng(0)
+
+    def act(self, observations, action_masks):
+        fails = self.random.random(len(action_masks)) < self.share
+        self.failures += fails.any()
+        if self.raises and fails.any():
+            raise TimeoutError("no reply")
+        return np.where(fails, -7, action_masks.argmax(axis=1))
+
+
+def test_a_passing_fault_costs_as_much_when_it_is_raised():
+    def forfeits(agent):
+        total = 0
+        for seed in range(60):  # small calls, where a second try would nearly always succeed
+            with GuardedAgent(agent, GAME) as entrant:
+                play_block([entrant, "random"], SHORT, seed, range(3))
+                total += entrant.take_faults().forfeits
+        return total
+
+    raised, illegal = forfeits(raiser := Flaky(0.06, True)), forfeits(Flaky(0.06, False))
+    assert abs(raised - illegal) < 3 * (raised + illegal) ** 0.5 and illegal > 50
+    assert raised > 0.9 * raiser.failures  # a failed call and its retry may fail on one game
+
+
+def test_an_answer_of_the_wrong_shape_is_counted_though_it_fits_a_single_game():
+    class OneGame:
+        def act(self, observations, action_masks):
+            return action_masks[:1].argmax(axis=1)
+
+    conduct = match(OneGame(), "random", games=20, rules=SHORT).conduct[0]
+    assert conduct.forfeits == 2 and "must have shape (10,)" in conduct.first_cause  # one a pass
 
 
 def test_a_match_reports_forfeits_apart_with_the_first_cause():
@@ -137,6 +175,36 @@ def test_an_sb3_zip_enters_a_match_and_warns_that_it_runs_code(algorithm, tmp_pa
         own = model.policy.get_distribution(model.policy.obs_to_tensor(observation)[0], mask)
         ours = load(tmp_path / "model.zip").probabilities(observation, mask)
         np.testing.assert_allclose(ours, own.distribution.probs.detach(), atol=1e-6)
+
+
+def test_a_cached_match_says_so_and_gives_no_old_time(tmp_path, monkeypatch):
+    monkeypatch.setenv("DUWANG_CACHE", str(tmp_path))
+    options = {"game": "openspiel:kuhn_poker", "workers": 1}
+    fresh, again = (match("random", "random", games=256, **options) for _ in "ab")
+    assert again == fresh and (fresh.cached_games, again.cached_games) == (0, 256)
+    assert "cache" not in str(fresh) and "256 games came from the cache" in str(again)
+    assert again.conduct[0].seconds == 0 and "not timed against not timed" in str(again)
+    longer = match("random", "random", games=300, **options).conduct[0]
+    assert longer.moves > longer.cached_moves == fresh.conduct[0].moves and longer.seconds
+
+
+def test_the_games_of_a_zip_are_not_used_again(tmp_path):
+    PPO("MlpPolicy", sb3_env(1), seed=0).save(model := tmp_path / "model.zip")
+    options = {"games": 4, "rules": SHORT, "workers": 1}
+    assert [match(model, "random", **options).cached_games for _ in "ab"] == [0, 0]
+    tournament(model, out=tmp_path / "run", **options)
+    assert not list(tmp_path.glob("run/blocks/*"))
+
+
+def test_a_checkpoint_under_other_rules_is_named_in_the_result(tmp_path):
+    agent, options = FIXTURES / "checkpoint-1.safetensors", {"games": 4, "workers": 1}
+    assert not match(agent, "random", **options).mismatches
+    options["rules"] = {"start_hp": 2}
+    rated = tournament(agent, out=tmp_path, **options)
+    for result in (match(agent, "random", **options), rated):
+        (sentence,) = result.to_dict()["mismatches"]
+        assert "start_hp" in sentence and sentence in str(result)
+    assert "was not made for these rules" in rated.report.read_text()
 
 
 def test_a_zip_that_is_damaged_or_for_another_game_says_so(tmp_path):

@@ -1,12 +1,16 @@
 import json
 import shutil
 
+import numpy as np
 import pytest
 
+import toy_games
 from duwang_env import InputError
 from duwang_env.duwang_v0 import Rules, replay
 from duwang_training import match, tournament
+from duwang_training.arena.schedule import Schedule
 from duwang_training.games.duwang import ladder
+from duwang_training.jobs.cache import Cache
 from helpers import FIXTURES, FirstLegal, duwang
 
 SHORT = Rules(start_hp=4)
@@ -37,30 +41,54 @@ def test_kept_records_replay_to_the_tournaments_results(tmp_path):
     )
 
 
-class Interrupted(FirstLegal):
-    def __init__(self, blocks):
-        self.legs = 2 * blocks
+def test_an_interrupted_tournament_resumes_without_playing_anything_twice(tmp_path, monkeypatch):
+    options = {"games": 1200, "workers": 1}  # three blocks a pair
+    play, played = Schedule.play_block, []
 
-    def reset(self, rules, seed):
-        self.legs -= 1
-        if self.legs < 0:
+    def counted(schedule, *arguments):
+        if len(played) == limit:
             raise KeyboardInterrupt
+        played.append(schedule)
+        return play(schedule, *arguments)
 
-
-def test_an_interrupted_tournament_resumes_without_playing_anything_twice(tmp_path):
-    options = {"games": 1200, "rules": SHORT}  # three blocks a pair
-    whole = tournament(Interrupted(6), "random", out=tmp_path / "whole", **options)
+    monkeypatch.setattr(Schedule, "play_block", counted)
+    monkeypatch.setattr(Cache, "recall", lambda *_: None)
+    limit = 2
     with pytest.raises(KeyboardInterrupt):
-        tournament(Interrupted(4), "random", out=tmp_path / "cut", **options)
-    resumed = tournament(Interrupted(2), "random", out=tmp_path / "cut", resume=True, **options)
-    assert resumed.pairings == whole.pairings
+        tournament("random", out=tmp_path / "cut", rules=SHORT, **options)
+    limit = 3
+    resumed = tournament("random", out=tmp_path / "cut", resume=True, **options)
+    limit = 6
+    whole = tournament("random", out=tmp_path / "whole", rules=SHORT, **options)
+    assert resumed.pairings == whole.pairings and resumed.rules == SHORT
     assert [each.rating for each in resumed.standings] == [each.rating for each in whole.standings]
 
 
-def test_the_stored_tournament_format_still_resumes(tmp_path):
-    shutil.copytree(FIXTURES / "tournament-1", tmp_path / "run")
-    result = tournament(Interrupted(0), out=tmp_path / "run", games=4, resume=True)
-    assert result.pairings[0].games == 4
+class Picks:
+    def __init__(self, place):
+        self.place = place
+
+    def act(self, observations, action_masks):
+        return np.array([np.flatnonzero(mask)[self.place] for mask in action_masks])
+
+
+def test_a_resumed_tournament_plays_a_changed_agent_again_and_keeps_the_old_result(tmp_path):
+    options = {"game": "openspiel:kuhn_poker", "games": 200, "workers": 1}
+    before = tournament(Picks(0), out=tmp_path / "run", **options)
+    after = tournament(Picks(-1), out=tmp_path / "run", resume=True, **options)
+    assert before.pairings != after.pairings
+    assert after.pairings == tournament(Picks(-1), out=tmp_path / "new", **options).pairings
+    assert json.loads((tmp_path / "run/tournament-2.json").read_text()) == before.to_dict()
+    tournament(Picks(-1), out=tmp_path / "run", resume=True, **options)
+    assert len(list(tmp_path.glob("run/tournament*.json"))) == 2
+
+
+def test_a_resumed_tournament_plays_a_changed_game_again(tmp_path, monkeypatch):
+    options = {"game": "toy_games:Heap", "games": 40, "out": tmp_path}
+    before = tournament("random", "random", **options).pairings[0].mean_reward
+    monkeypatch.setattr(toy_games.Heap.__init__, "__defaults__", (2, 30, 5, "observation", 0))
+    after = tournament("random", "random", resume=True, **options).pairings[0].mean_reward
+    assert after.value > 2 * before.value
 
 
 def test_a_changed_or_damaged_tournament_is_not_resumed(tmp_path, small_study):

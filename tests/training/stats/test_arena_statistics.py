@@ -76,9 +76,19 @@ def test_ratings_agree_with_choix():
     np.testing.assert_allclose(ours, theirs - theirs[0] + 1000, atol=1e-4)
 
 
-def test_ratings_recover_planted_strengths_and_their_intervals_cover_95_percent():
+def test_an_anchor_with_no_say_leaves_the_others_gaps_as_they_are_without_it():
+    points = planted_points(np.random.default_rng(0), 50)
+    points[1] = 0  # the weakest sweeps the anchor
+    among = [(a - 1, b - 1) for a, b in PAIRS[3:]]
+    alone = [each.value for each in ratings(among, points[3:], {0: 0})]
+    placed = [each.value for each in ratings(PAIRS, points, {0: 1000}, fixed_have_say=False)]
+    np.testing.assert_allclose(np.diff(placed[1:]), np.diff(alone), atol=0.01)
+
+
+@pytest.mark.parametrize("say", [True, False])
+def test_ratings_recover_planted_strengths_and_their_intervals_cover_95_percent(say):
     random = np.random.default_rng(0)
-    runs = [ratings(PAIRS, planted_points(random, 150), {0: 1000}) for _ in range(200)]
+    runs = [ratings(PAIRS, planted_points(random, 150), {0: 1000}, say) for _ in range(200)]
     values, lows, highs = np.array([[list(vars(each).values()) for each in run] for run in runs]).T
     np.testing.assert_allclose(values.mean(axis=1), PLANTED, atol=5)
     assert 0.92 < ((lows.T <= PLANTED) & (highs.T >= PLANTED))[:, 1:].mean() < 0.98

@@ -25,9 +25,11 @@ class Block:
     counts: Sequence[Any] = ()  # the `blocks` of the watcher that `counter` made
 
     @classmethod
-    def of(cls, result: dict[str, Any]) -> Self:
+    def of(cls, result: dict[str, Any], cached: bool = False) -> Self:
         """From a job's result, in which dataclasses have become mappings."""
         faults = [FaultCounts(**each) for each in result["faults"]]
+        if cached:
+            faults = [each._from_cache() for each in faults]
         outcomes = Outcomes(**result["outcomes"])
         return cls(outcomes, faults, result["records"], result["forfeited"], result["counts"])
 
@@ -38,8 +40,19 @@ class Block:
 
 
 def can_travel(sides: Sequence[GuardedAgent]) -> bool:
-    """Whether a worker could play these agents' games, and the cache could tell them apart."""
-    return all(side.packed and side.game.fingerprint() and not side.move_timeout for side in sides)
+    """Whether a worker could play these agents' games."""
+    return all(side.packed and side.game.portable and not side.move_timeout for side in sides)
+
+
+def can_reuse(sides: Sequence[GuardedAgent]) -> bool:
+    """Whether these agents' games may be used again. A user's code can change unseen."""
+    return all(
+        side.packed and not side.packed.runs_user_code and side.game.fingerprint() for side in sides
+    )
+
+
+def cache_notes(games: int) -> list[str]:
+    return [f"{games:,} games came from the cache, and were not timed."] if games else []
 
 
 def opened(side: GuardedAgent | PackedAgent, schedule: Schedule) -> GuardedAgent:
@@ -78,4 +91,6 @@ def block_job(
     }
     effort = len(deals) * len(schedule.lineups) * schedule.game.seconds_a_game
     effort *= max(side.slowdown for side in sides)
-    return Job(_play, inputs, effort, travels, lambda result: Block.of(result).clean)
+    return Job(
+        _play, inputs, effort, travels, lambda result: Block.of(result).clean, can_reuse(sides)
+    )

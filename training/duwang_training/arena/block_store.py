@@ -18,7 +18,7 @@ from duwang_env.core.files import check_format, convert, read_mapping, write_ato
 from duwang_training.arena.block_jobs import Block
 from duwang_training.arena.guarded import FaultCounts
 from duwang_training.arena.outcomes import Outcomes
-from duwang_training.arena.schedule import Lineups
+from duwang_training.arena.schedule import Lineups, Schedule
 
 _PLAN, _BLOCK = "duwang-tournament-plan/2", "duwang-tournament-block/2"
 _FIRST_PLAN, _FIRST_BLOCK = "duwang-tournament-plan/1", "duwang-tournament-block/1"
@@ -39,9 +39,24 @@ class _FirstBlock:
         return Block(Outcomes(returns, rewards == 0, np.ones(len(rewards), np.int64)), self.conduct)
 
 
+def stored_rules(folder: Path) -> Any:
+    """Those that the tournament in `folder` began with."""
+    return read_mapping(folder / "plan.json").get("rules")
+
+
+def _way_of_playing(schedule: Schedule) -> str:
+    """Part of a block's name, so that one with other lineups or openings is played again."""
+    game, moves = schedule.game, schedule.opening_moves
+    lineups = "-teams" if game.cooperative else "-baselines" if game.general_sum else ""
+    return f"{lineups}-opening{moves}" if moves else lineups
+
+
 class BlockStore:
-    def __init__(self, folder: Path, plan: dict[str, Any], *, resume: bool) -> None:
+    def __init__(
+        self, folder: Path, plan: dict[str, Any], schedule: Schedule, *, resume: bool
+    ) -> None:
         self._folder, self._plan = folder, json.loads(json.dumps(plan, default=str))
+        self._suffix = _way_of_playing(schedule)
         self._has_first_blocks = False
         if not resume:
             text = json.dumps({"format": _PLAN} | self._plan, indent=2)
@@ -65,13 +80,16 @@ class BlockStore:
             raise InputError(f"cannot write {self._folder / kind}: {error.strerror}") from None
         return self._folder / kind / f"{name}.json"
 
+    def _block_path(self, pair: Pair, deals: range) -> Path:
+        return self._path("blocks", f"{pair[0]}-{pair[1]}-{deals.start}{self._suffix}")
+
     def _checksum(self, path: Path, data: dict[str, Any]) -> str:
         """It also ties a block to its place and its plan, so that a copied file is noticed."""
         text = json.dumps([self._plan, path.name, data], sort_keys=True)
         return hashlib.sha256(text.encode()).hexdigest()
 
     def recall(self, pair: Pair, deals: range) -> Block | None:
-        path = self._path("blocks", f"{pair[0]}-{pair[1]}-{deals.start}")
+        path = self._block_path(pair, deals)
         if not path.exists():
             return None
         try:
@@ -98,7 +116,7 @@ class BlockStore:
         return Block(outcomes, [FaultCounts(**each) for each in data["conduct"]])
 
     def keep(self, pair: Pair, deals: range, block: Block) -> None:
-        path = self._path("blocks", f"{pair[0]}-{pair[1]}-{deals.start}")
+        path = self._block_path(pair, deals)
         data = {
             "format": _BLOCK,
             "returns": block.outcomes.returns.tolist(),

@@ -1,9 +1,9 @@
 """Anyone's agent in the arena. A fault costs it the game in which it happened, and no more."""
 
+import dataclasses
 import functools
 import hashlib
 import os
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, Self
 
@@ -21,7 +21,7 @@ from duwang_env.core.errors import real_number
 from duwang_env.core.files import PathLike
 from duwang_env.core.spec import FORFEIT, GameSpec
 from duwang_env.core.user_code import describe
-from duwang_training.arena.answers import Answer, Question, answer, questions, warm_up
+from duwang_training.arena.answers import Question, answer, questions, warm_up
 from duwang_training.arena.isolation import AgentProcess
 
 _SEARCH_SLOWDOWN = 300
@@ -33,6 +33,7 @@ class FaultCounts:
     first_cause: str | None = None
     moves: int = 0
     seconds: float = field(default=0.0, compare=False)  # so that a repeated match is equal
+    cached_moves: int = field(default=0, compare=False)  # those of `moves` that `seconds` omits
 
     def __add__(self, later: Self) -> "FaultCounts":
         return FaultCounts(
@@ -40,10 +41,17 @@ class FaultCounts:
             self.first_cause or later.first_cause,
             self.moves + later.moves,
             self.seconds + later.seconds,
+            self.cached_moves + later.cached_moves,
         )
 
+    def _from_cache(self) -> Self:
+        """The time was another run's, perhaps on another machine."""
+        return dataclasses.replace(self, seconds=0.0, cached_moves=self.moves)
+
     def _time_per_move(self) -> str:
-        each = self.seconds / max(self.moves, 1)
+        if self.moves == self.cached_moves:
+            return "not timed"
+        each = self.seconds / (self.moves - self.cached_moves)
         return f"{each * 1e3:.1f} ms" if each >= 1e-3 else f"{each * 1e6:.1f} us"
 
     def complaint(self, name: str) -> list[str]:
@@ -69,6 +77,7 @@ class GuardedAgent(AgentDriver):
         super().__init__(player, game, os.fspath(self.source) if self.source else None)
         warm_up(AgentDriver(self.agent, game))
         self.move_timeout, self.faults = move_timeout, FaultCounts()
+        self._ask_singly = False
         self._start_process()
 
     def _start_process(self) -> None:
@@ -99,6 +108,13 @@ class GuardedAgent(AgentDriver):
         slow = self.packed and players_of(self.game).is_slow(self.packed.rest)
         return _SEARCH_SLOWDOWN if slow else 1
 
+    @property
+    def identity(self) -> int:
+        if not isinstance(self.agent, FunctionAgent):
+            return super().identity
+        # Each load wraps the callable anew, and each look-up binds a method anew.
+        return id(getattr(self.agent._choose, "__self__", self.agent._choose))
+
     def fingerprint(self) -> str | None:
         """Of the agent's file, if it has one: training it further makes it another agent."""
         content = self.packed and (self.packed.content or b"") + self.packed.statistics
@@ -126,6 +142,7 @@ class GuardedAgent(AgentDriver):
         return total
 
     def _reset(self, seed: int) -> None:
+        self._ask_singly = False
         if self._process:
             return self._process.reset(seed)
         try:
@@ -143,29 +160,34 @@ class GuardedAgent(AgentDriver):
         return actions
 
     def _moves(self, question: Question) -> Moves:
-        masks = question.masks
-        actions, faults, seconds = np.zeros(len(masks), np.int64), {}, 0.0
-        for rows, reply in self._answers(question):
-            seconds += reply.seconds
-            if reply.actions is None:
-                faults[rows.start] = reply.fault
-            else:
-                actions[rows] = reply.actions
-        names = self.game.action_names
+        masks, names = question.masks, self.game.action_names
+        actions, faults, seconds = self._answers(question)
         for row in illegal_rows(actions, masks):
             faults.setdefault(row, describe_illegal(actions[row], masks[row], names))
         if faults:
             actions[list(faults)] = FORFEIT
         return Moves(actions, faults, seconds)
 
-    def _answers(self, question: Question) -> Iterator[tuple[slice, Answer]]:
-        """One answer for all the games if that works, or else one for each, to place the fault."""
-        games = len(question.masks)
-        if not (self._process or isinstance(self.agent, FunctionAgent) or games == 1):
-            together = answer(self.agent, question)
-            if together.actions is not None:
-                yield slice(0, games), together
-                return
+    def _answers(self, question: Question) -> Moves:
+        """A call that fails for many games costs at least one. Each is asked about alone to place
+        the fault, and so are all until the next reset, so that no other fault gets a second try."""
+        singly = self._ask_singly or self._process or isinstance(self.agent, FunctionAgent)
+        if singly or len(question.masks) == 1:
+            return self._single_answers(question)
+        together = answer(self.agent, question)
+        if together.actions is not None:
+            return Moves(together.actions, {}, together.seconds)
+        self._ask_singly = True
+        actions, faults, seconds = self._single_answers(question)
+        return Moves(actions, faults or {0: together.fault}, seconds + together.seconds)
+
+    def _single_answers(self, question: Question) -> Moves:
+        actions, faults, seconds = np.zeros(len(question.masks), np.int64), {}, 0.0
         for row, single in enumerate(questions(question)):
             reply = self._process.answer(single) if self._process else answer(self.agent, single)
-            yield slice(row, row + 1), reply
+            seconds += reply.seconds
+            if reply.actions is None:
+                faults[row] = reply.fault
+            else:
+                actions[row] = reply.actions[0]
+        return Moves(actions, faults, seconds)

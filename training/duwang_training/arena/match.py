@@ -1,28 +1,32 @@
 """One agent against another."""
 
-import dataclasses
 import secrets
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
 
 from duwang_agents import Agent
-from duwang_env import InputError, load_game
+from duwang_agents.origins import game_for, mismatches
+from duwang_env import InputError
 from duwang_env.core.errors import notice, real_number, whole_number
 from duwang_env.core.files import PathLike
 from duwang_env.core.seeds import derive
-from duwang_env.registry import DEFAULT, GameLike, needed_capability
-from duwang_training.arena.block_jobs import PLAYED_HERE, Block, block_job, can_travel
+from duwang_env.core.spec import GameSpec
+from duwang_env.registry import GameLike, needed_capability
+from duwang_training.arena.block_jobs import PLAYED_HERE, Block, block_job, cache_notes, can_travel
+from duwang_training.arena.deals import check_deals_differ, deal_notes, opening_length
 from duwang_training.arena.guarded import FaultCounts, GuardedAgent
 from duwang_training.arena.outcomes import Outcomes, RunningOutcomes
+from duwang_training.arena.rewards import deal_scores, edge_per_score, reward_range, stake
 from duwang_training.arena.schedule import Advance, Schedule, blocks, match_lineups
 from duwang_training.arena.scoring import (
     Score,
     TableScore,
-    deal_scores,
+    TeamScore,
     deals_for,
     default_deals,
+    games_per_deal,
     score,
 )
 from duwang_training.arena.threaded import can_use_threads, play_threaded
@@ -36,7 +40,7 @@ _JOBS_AT_ONCE = 4096  # bounds memory
 _VERDICTS = {
     "better": "{0} is better.",
     "worse": "{1} is better.",
-    "even": "They are even, to within {2:.1%}.",
+    "even": "They are even, to within {2}.",
     "undecided": "The games ran out before the result was clear.",
 }
 
@@ -45,6 +49,7 @@ _VERDICTS = {
 class SequentialTest:
     margin: float
     verdict: sequential.Verdict
+    reward_margin: float  # what `margin` came to, in mean reward a game
 
 
 @dataclass(frozen=True)
@@ -61,29 +66,40 @@ class _Match(Result):
     sprt: SequentialTest | None
     luck_free: LuckFree | None
     sealed: bool
+    mirrored: bool
+    opening_moves: int
+    cached_games: int = field(compare=False)  # so that a repeated match is equal
 
     def __str__(self: Any) -> str:
-        (first, second), seats = self.agents, self.game.seats
-        against = "against" if seats == 2 else f"among {seats - 1} of"
-        deals = "each on its own deal" if self.sealed else f"{self.games // seats:,} mirrored deals"
+        (first, second), game = self.agents, self.game
+        sides = f"{first} against {second}"
+        if game.cooperative:
+            sides += ", each with copies of itself as partners"
+        elif game.seats > 2:
+            sides = f"{first} among {game.seats - 1} of {second}"
+        deals = f"{self.games // games_per_deal(game):,} mirrored deals"
         times = " against ".join(each._time_per_move() for each in self.conduct)
         lines = [
-            f"{first} {against} {second}: {self.games:,} games, {deals}",
+            f"{sides}: {self.games:,} games, {deals if self.mirrored else 'each on its own deal'}",
             *self._lines(first, second),
             f"  time per move      {times}",
-            f"Figures are for {first}, with 95% intervals over deals.",
+            f"Figures are for {first}, with 95% intervals over deals"
+            + (" that allow for stopping early." if self.sprt else "."),
+            *deal_notes(game, self.opening_moves),
+            *cache_notes(self.cached_games),
         ]
         if free := self.luck_free:
             saving = f", worth {free.saving:.1f}x the games" if free.saving is not None else ""
             lines.insert(2, f"  with luck cut out  {free.win_rate.percent()}{saving}")
         for name, faults in zip(self.agents, self.conduct, strict=True):
             lines += faults.complaint(name)
-        if self.sealed:
+        if self.sealed and game.follows_seed:
             lines.append(f"To play these games again, give: --sealed --seed {self.seed}")
-        if self.sprt:
-            tested = "overall win rate" if seats == 2 else "lead"
-            lines.append(f"Only the {tested}'s interval allows for stopping early.")
-            lines.append(_VERDICTS[self.sprt.verdict].format(first, second, self.sprt.margin))
+        if test := self.sprt:
+            margin = f"{test.reward_margin:.2g} in mean reward"
+            if self.reward_range == (-1, 1) and test.reward_margin == 2 * test.margin:
+                margin = f"{test.margin:.1%}"
+            lines.append(_VERDICTS[test.verdict].format(first, second, margin))
         return "\n".join(lines)
 
 
@@ -94,10 +110,14 @@ class MatchResult(Score, _Match):
     Attributes:
         win_rate: Its share of the games, with a draw or a truncated game as a half.
         mean_reward: Its average reward a game.
+        edge: Its mean reward above an equal agent's, as a share of `reward_range`.
         first_player_win_rate: The share of whichever agent had the first seat.
         conduct: For each agent, its `forfeits`, their `first_cause`, its `moves` and `seconds`.
         sprt: With `sprt`, the `verdict`: "better", "worse", "even" or "undecided".
         luck_free: With `cut_luck`, a second `win_rate` with a narrower interval.
+        opening_moves: The random moves that began each game, if the game has no chance.
+        cached_games: How many of the games came from the cache.
+        mismatches: A sentence for each agent that was made for other rules.
     """
 
     FORMAT = "duwang-match/1"
@@ -112,10 +132,25 @@ class TableMatchResult(TableScore, _Match):
         baseline: How often the second agent won in the same seats.
         lead: The win rate less the baseline. It is 0 for equal agents.
         mean_reward: The first agent's average reward a game.
+        edge: That less the second agent's in the same seats, as a share of `reward_range`.
         conduct: For each agent, its `forfeits`, their `first_cause`, its `moves` and `seconds`.
     """
 
     FORMAT = "duwang-table-match/1"
+
+
+@dataclass(frozen=True, kw_only=True)
+class TeamMatchResult(TeamScore, _Match):
+    """The result of `match` in a cooperative game, where each agent plays with copies of itself.
+
+    Attributes:
+        mean_reward: The average reward a game of the first agent's team.
+        baseline_mean_reward: That of the second agent's team, on the same deals.
+        edge: The difference, as a share of `reward_range`.
+        win_rate: The share of deals on which the first team earned more, with a tie as a half.
+    """
+
+    FORMAT = "duwang-team-match/1"
 
 
 def match(
@@ -124,7 +159,7 @@ def match(
     *,
     games: int | None = None,
     seed: int | None = None,
-    game: GameLike = DEFAULT,
+    game: GameLike | None = None,
     rules: Any = None,
     sprt: bool = False,
     margin: float | None = None,
@@ -132,11 +167,14 @@ def match(
     move_timeout: float | None = None,
     sealed: bool = False,
     trust: bool = False,
+    opening_moves: int | None = None,
     workers: int | None = None,
     ray: str | None = None,
     progress: bool = False,
 ) -> Any:
     """Play each deal with `first` in each seat in turn, and `second` in the rest.
+
+    In a cooperative game, each plays every deal with copies of itself as partners.
 
     Args:
         first: An agent, or a name for `duwang_agents.load`.
@@ -144,27 +182,32 @@ def match(
         games: 2,000 by default, or 100 for each seat of a larger table. With `sprt` it is a
             limit, by default 50,000 for each seat.
         seed: Of the deals and the agents' choices. It is 0 by default, or secret if `sealed`.
-        game: Anything that `duwang_env.load_game` takes.
+        game: Anything that `duwang_env.load_game` takes. By default the game, and the rules, are
+            those that the agents' files were made for, or else Duwang's.
         rules: The game's rules, or a dict of changes from its defaults.
         sprt: Stop as soon as one agent is clearly better, or they are clearly even.
-        margin: With `sprt`, how small a gap in win rate counts as even; 0.01 by default.
+        margin: With `sprt`, how small an edge counts as even, as a share of the usual gap in reward
+            between winning and losing; 0.01 by default, which is one point of win rate.
         cut_luck: Add an estimate with much of the luck taken out. It is for Duwang.
         move_timeout: Seconds after which a move forfeits its game.
         sealed: Deal every game afresh, from a secret seed that the result reveals.
         trust: Let users' agents play many games and seats at once. It is faster, but an agent
             that tried could learn something of hidden cards.
+        opening_moves: In a game without chance, how many random moves begin each deal. By default
+            it depends on the game's length.
         workers: Local processes; by default, one a core.
         ray: The address of a Ray cluster to play on instead.
         progress: Show a progress bar.
 
     Returns:
-        A `MatchResult`, or for more than two seats a `TableMatchResult`.
+        A `MatchResult`; for more than two seats a `TableMatchResult`; for a cooperative game a
+        `TeamMatchResult`.
 
     Example:
         >>> match("heuristic", "random", games=200).win_rate.low > 0.9
         True
     """
-    spec = load_game(game, rules=rules)
+    spec = game_for([first, second], game, rules)
     if sprt and cut_luck:
         raise InputError("give sprt or cut_luck, not both: the test needs scores from 0 to 1")
     if cut_luck:
@@ -173,13 +216,14 @@ def match(
         raise InputError("margin needs sprt")
     margin = real_number("margin", 0.01 if margin is None else margin, 0.5)
     usual_deals = _SPRT_DEALS if sprt else default_deals(spec)
-    deals = usual_deals if games is None else deals_for(games, spec.seats)
+    deals = usual_deals if games is None else deals_for(games, games_per_deal(spec))
     if seed is None:
         seed = secrets.randbits(128) if sealed else 0
     seed = whole_number("seed", seed, 0)
-    schedule = Schedule(spec, seed, match_lineups(spec.seats), not sealed, trust)
-    # At a table the tested score is half the lead.
-    scale, total, meter, test = 1 if spec.seats == 2 else 2, RunningOutcomes(), None, None
+    check_deals_differ(spec)
+    opening_moves = opening_length(spec, opening_moves)
+    schedule = Schedule(spec, seed, match_lineups(spec), not sealed, trust, opening_moves)
+    total, meter, test, cached_deals = RunningOutcomes(), None, None, 0
     with (
         GuardedAgent(first, spec, move_timeout) as one,
         GuardedAgent(second, spec, move_timeout) as other,
@@ -193,39 +237,43 @@ def match(
         on_workers = jobs if can_travel(sides) and not (threads or meter) else None
         if not (threads or on_workers) and (ray or (workers or 1) > 1):
             notice(PLAYED_HERE)
-        if sprt:
-            for some in sequential.growing_blocks(deals, _LARGEST_SPRT_BLOCK):
-                for outcomes in _played(schedule, sides, some, on_workers, advance):
-                    total.add(outcomes)
-                so_far = total.total()
-                tested = sequential.anytime_interval(deal_scores(spec, so_far), so_far.counts)
-                test = SequentialTest(margin, sequential.verdict(tested, margin / scale))
-                if test.verdict != "undecided":
-                    break
-        elif threads and not meter:
+        if threads and not (sprt or meter):
             for outcomes in play_threaded(schedule, sides, deals, advance):
                 total.add(outcomes)
         else:
-            for outcomes in _played(schedule, sides, range(deals), on_workers, advance, meter):
-                total.add(outcomes)
+            stages = sequential.growing_blocks(deals, _LARGEST_SPRT_BLOCK)
+            for some in stages if sprt else [range(deals)]:
+                for outcomes, cached in _played(schedule, sides, some, on_workers, advance, meter):
+                    total.add(outcomes)
+                    cached_deals += outcomes.deals if cached else 0
+                if sprt and (test := _tested(spec, total.total(), margin)).verdict != "undecided":
+                    break
         conduct = one.take_faults(), other.take_faults()
-    figures = score(spec, total.total())
-    if test and spec.seats == 2:
-        figures = dataclasses.replace(figures, win_rate=tested)
-    elif test:
-        lead = Estimate(*(2 * each - 1 for each in vars(tested).values()))
-        figures = dataclasses.replace(figures, lead=lead)
-    return (MatchResult if spec.seats == 2 else TableMatchResult)(
+    figures = score(spec, total.total(), stopped_early=sprt)
+    kinds = {Score: MatchResult, TableScore: TableMatchResult, TeamScore: TeamMatchResult}
+    return kinds[type(figures)](
         game=spec,
         seed=seed,
+        mismatches=mismatches([first, second], spec),
         agents=(one.name, other.name),
         conduct=conduct,
         move_timeout=move_timeout,
         sprt=test,
         luck_free=meter and LuckFree(*meter.result()),
         sealed=sealed,
+        mirrored=spec.follows_seed and not sealed,
+        opening_moves=opening_moves,
+        cached_games=cached_deals * games_per_deal(spec),
         **vars(figures),
     )
+
+
+def _tested(game: GameSpec, so_far: Outcomes, margin: float) -> SequentialTest:
+    """A margin of the whole range would call a large edge even, where most stakes are small."""
+    (low, high), even_edge = reward_range(game, so_far), margin * stake(game, so_far)
+    interval = sequential.anytime_interval(deal_scores(game, so_far), so_far.counts)
+    verdict = sequential.verdict(interval, even_edge / edge_per_score(game))
+    return SequentialTest(margin, verdict, even_edge * (high - low))
 
 
 def _played(
@@ -235,14 +283,15 @@ def _played(
     jobs: Pool | None,
     advance: Advance,
     meter: Any = None,
-) -> Iterator[Outcomes]:
-    """The outcomes of each block of `deals`, played as `jobs`, or without any in this process."""
+) -> Iterator[tuple[Outcomes, bool]]:
+    """The outcomes of each block of `deals`, and whether they came from the cache. They are
+    played as `jobs`, or without any in this process."""
     if jobs is None:
         for some in blocks(len(deals), schedule.game.block_deals):
             outcomes = schedule.play_block(sides, deals[some.start : some.stop], meter, advance)
             if meter:
                 meter.add(deal_scores(schedule.game, outcomes))
-            yield outcomes
+            yield outcomes, False
         return
     # Smaller blocks for slow agents, so that the workers share them and the progress bar moves.
     size = max(int(schedule.game.job_deals / max(side.slowdown for side in sides) ** 0.5), 1)
@@ -250,7 +299,8 @@ def _played(
     jobs.expect(block_job(schedule, sides, deals).effort)
     while batch := [block_job(schedule, sides, each) for each in islice(parts, _JOBS_AT_ONCE)]:
         results = jobs.results(batch)
-        for block in (Block.of(results[job]) for job in batch):
+        for job in batch:
+            block = Block.of(results[job], jobs.recalled(job))
             for side, faults in zip(sides, block.faults, strict=True):
                 side.faults += faults
-            yield block.outcomes
+            yield block.outcomes, jobs.recalled(job)

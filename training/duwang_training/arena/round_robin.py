@@ -3,59 +3,85 @@
 import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from duwang_env.core.spec import GameSpec
-from duwang_training.arena.block_jobs import Block, block_job
+from duwang_training.arena.block_jobs import Block, block_job, can_reuse
 from duwang_training.arena.block_store import BlockStore, Pair
 from duwang_training.arena.guarded import FaultCounts, GuardedAgent
 from duwang_training.arena.outcomes import Outcomes, RunningOutcomes
-from duwang_training.arena.schedule import Lineups, Schedule, blocks, each_seat
-from duwang_training.arena.scoring import (
-    TRUNCATION_LIMIT,
-    mean_reward,
-    own_seat,
-    score,
-    seat_scores,
-)
-from duwang_training.arena.standings import Pairing, TablePairing
+from duwang_training.arena.rewards import RewardRange, own_seat
+from duwang_training.arena.schedule import Lineups, Schedule, blocks, each_seat, match_lineups
+from duwang_training.arena.scoring import TRUNCATION_LIMIT, score, seat_scores
+from duwang_training.arena.standings import AnyPairing, Pairing, TablePairing, TeamPairing
 from duwang_training.jobs.pool import Pool
-from duwang_training.stats.intervals import rate
+from duwang_training.stats.intervals import bounded_mean, rate
 
 
-def pair_lineups(seats: int) -> Lineups:
-    """At a table, each of the two agents takes each seat among copies of the other."""
-    return each_seat(seats) + each_seat(seats, 1) * (seats > 2)
+def pair_games(game: GameSpec) -> int:
+    """Those of a deal's games that a tournament's `games` counts. A baseline's are extra."""
+    return 2 if game.cooperative or game.seats == 2 else 2 * game.seats
 
 
-def pair_scores(game: GameSpec, outcomes: Outcomes) -> np.ndarray:
-    """For each deal, the first agent's score from 0 to 1. At a table that is 1/2, plus half the
-    gap between its win rate among the other's copies and the other's among its own."""
-    scores = seat_scores(game, outcomes)
-    own = own_seat(scores).mean(axis=1)
-    return own if game.seats == 2 else (1 + own - own_seat(scores, game.seats).mean(axis=1)) / 2
+def pair_lineups(game: GameSpec) -> Lineups:
+    """At a table, each of the two agents takes each seat among copies of the other. In a
+    general-sum game each also takes all the seats, for the other's baseline."""
+    if game.cooperative:
+        return match_lineups(game)
+    seats = game.seats
+    mixed = each_seat(2) if seats == 2 else each_seat(seats) + each_seat(seats, 1)
+    return (*mixed, (1,) * seats, (0,) * seats) if game.general_sum else mixed
 
 
-def pairing(game: GameSpec, agents: tuple[str, str], outcomes: Outcomes) -> Pairing | TablePairing:
-    if (seats := game.seats) == 2:
-        return Pairing(agents=agents, **vars(score(game, outcomes)))
-    wins, counts = seat_scores(game, outcomes), outcomes.counts
-    truncation_rate = rate(outcomes.truncated.mean(axis=1), repeats=counts)
+def _leads(game: GameSpec, outcomes: Outcomes) -> np.ndarray:
+    """For each deal, how much more reward the first agent had than the second."""
+    rewards, seats = game.rated(outcomes.returns), game.seats
+    if game.cooperative:
+        return rewards[:, 0].mean(axis=1) - rewards[:, 1].mean(axis=1)
+    theirs = own_seat(rewards[..., ::-1]) if seats == 2 else own_seat(rewards, seats)
+    leads = own_seat(rewards).mean(axis=1) - theirs.mean(axis=1)
+    if not game.general_sum:
+        return leads
+    # Each is then measured against what the other would have had in its place.
+    return (leads - rewards[:, -2].mean(axis=1) + rewards[:, -1].mean(axis=1)) / 2
+
+
+def pair_scores(leads: np.ndarray, within: RewardRange) -> np.ndarray:
+    """For each deal, the first agent's score from 0 to 1. Where all that counts is who wins a game
+    of two seats, that is its share of the wins."""
+    return (1 + leads / (within.high - within.low or 1)) / 2
+
+
+def pairing(
+    game: GameSpec, agents: tuple[str, str], outcomes: Outcomes, within: RewardRange
+) -> AnyPairing:
+    seats, counts = game.seats, outcomes.counts
+    by_reward = rate(pair_scores(_leads(game, outcomes), within), repeats=counts)
+    if game.cooperative or seats == 2:
+        kind = TeamPairing if game.cooperative else Pairing
+        return kind(agents=agents, score=by_reward, **vars(score(game, outcomes, within)))
+    wins = [own_seat(seat_scores(game, outcomes), at).mean(axis=1) for at in (0, seats)]
+    rewards = [own_seat(outcomes.returns, at).mean(axis=1) for at in (0, seats)]
+    truncation_rate = rate(outcomes.truncated[:, : 2 * seats].mean(axis=1), repeats=counts)
     return TablePairing(
         agents=agents,
         games=2 * seats * outcomes.deals,
-        win_rate=rate(pair_scores(game, outcomes), repeats=counts),
-        win_rates_alone=[
-            rate(own_seat(wins, at).mean(axis=1), repeats=counts) for at in (0, seats)
-        ],
-        mean_rewards_alone=[
-            mean_reward(game, outcomes, own_seat(outcomes.returns, at).mean(axis=1))
-            for at in (0, seats)
-        ],
+        score=by_reward,
+        win_rate=rate((1 + wins[0] - wins[1]) / 2, repeats=counts),
+        win_rates_alone=[rate(each, repeats=counts) for each in wins],
+        mean_rewards_alone=[bounded_mean(each, *within, counts) for each in rewards],
         truncation_rate=truncation_rate,
         stalling=truncation_rate.value > TRUNCATION_LIMIT,
     )
+
+
+class Played(NamedTuple):
+    outcomes: list[Outcomes]  # by pair, merged
+    leads: np.ndarray  # in reward, by pair and deal
+    faults: list[FaultCounts]  # by agent
+    cached_deals: int
 
 
 @dataclass(frozen=True)
@@ -66,34 +92,34 @@ class RoundRobin:
     records: bool
     store: BlockStore
 
-    def play(
-        self, pairs: Sequence[Pair], deals: int, jobs: Pool
-    ) -> tuple[list[Outcomes], np.ndarray, list[FaultCounts]]:
-        """Each pair's merged outcomes, its points (0 to 2) by deal, and each agent's faults."""
+    def play(self, pairs: Sequence[Pair], deals: int, jobs: Pool) -> Played:
+        """Games that a user's code had a part in are neither stored nor taken from the store."""
         game, lineups = self.schedule.game, self.schedule.lineups
-        totals, points = [RunningOutcomes() for _ in pairs], np.zeros((len(pairs), deals))
-        conduct, to_play = {}, {}
+        totals, leads = [RunningOutcomes() for _ in pairs], np.zeros((len(pairs), deals))
+        conduct, to_play, cached_deals = {}, {}, 0
 
         def count(row: int, some: range, block: Block) -> None:
             totals[row].add(block.outcomes)
-            points[row, some.start : some.stop] = 2 * pair_scores(game, block.outcomes)
+            leads[row, some.start : some.stop] = _leads(game, block.outcomes)
             conduct[row, some.start] = block.faults
 
         for (row, pair), some in itertools.product(enumerate(pairs), blocks(deals, game.job_deals)):
-            stored = self.store.recall(pair, some)
+            sides = [self.agents[index] for index in pair]
+            stored = self.store.recall(pair, some) if can_reuse(sides) else None
             whole = stored and (not self.records or self.store.has_records(pair, lineups, some))
             if stored and stored.clean and whole:
                 count(row, some, stored)
             else:
-                sides = [self.agents[index] for index in pair]
                 to_play[block_job(self.schedule, sides, some, self.records)] = row, some
         for job, result in jobs.run(to_play):
-            (row, some), block = to_play[job], Block.of(result)
+            (row, some), block = to_play[job], Block.of(result, jobs.recalled(job))
             self.store.keep_records(pairs[row], self.names, lineups, some, block)
-            self.store.keep(pairs[row], some, block)
+            if job.cached:
+                self.store.keep(pairs[row], some, block)
+            cached_deals += len(some) if jobs.recalled(job) else 0
             count(row, some, block)
         faults = [FaultCounts()] * len(self.agents)
         for (row, _), both in sorted(conduct.items()):
             for index, more in zip(pairs[row], both, strict=True):
                 faults[index] += more
-        return [each.total() for each in totals], points, faults
+        return Played([each.total() for each in totals], leads, faults, cached_deals)

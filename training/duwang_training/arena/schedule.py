@@ -10,6 +10,7 @@ import numpy as np
 from duwang_env.core.driver import AgentDriver, driver_of
 from duwang_env.core.seeds import derive
 from duwang_env.core.spec import FORFEIT, NO_MOVER, GameBatch, GameSpec
+from duwang_training.arena.deals import play_openings
 from duwang_training.arena.outcomes import Outcomes, RunningOutcomes
 
 Lineups = tuple[tuple[int, ...], ...]  # in each, the agent (0 or 1) in every seat
@@ -46,9 +47,19 @@ def each_seat(seats: int, agent: int = 0) -> Lineups:
     )
 
 
-def match_lineups(seats: int) -> Lineups:
-    """At a table, the last lineup is the baseline: the second agent in every seat."""
-    return each_seat(seats) + ((1,) * seats,) * (seats > 2)
+def has_baseline(game: GameSpec) -> bool:
+    """Whether the first agent is compared with the second in its place, and not across the board.
+    Otherwise, to cost an opponent more than oneself would pass for strength."""
+    return not game.cooperative and (game.seats > 2 or game.general_sum)
+
+
+def match_lineups(game: GameSpec) -> Lineups:
+    """In a cooperative game each agent makes a team. In any other the first takes each seat in
+    turn, and then, for a baseline, the second takes them all."""
+    first, second = (0,) * game.seats, (1,) * game.seats
+    if game.cooperative:
+        return first, second
+    return (*each_seat(game.seats), second) if has_baseline(game) else each_seat(game.seats)
 
 
 def blocks(deals: int, size: int) -> Iterator[range]:
@@ -64,6 +75,7 @@ class Schedule:
     lineups: Lineups
     mirrored: bool = True  # whether a deal's games have the same cards
     trusted: bool = False  # whether to batch even where that could tell an agent something
+    opening_moves: int = 0  # random ones, which are then part of the deal
 
     def play(
         self,
@@ -92,7 +104,10 @@ class Schedule:
         history = isinstance(watcher, Recorder) or any(side.wants_events for side in sides)
         batch = game.batch(len(numbers), history=history, watched=watcher is not None)
         rows = np.arange(len(numbers))
-        batch.deal(rows, self.seed, numbers // each if self.mirrored else numbers)
+        dealt = numbers // each if self.mirrored else numbers
+        batch.deal(rows, self.seed, dealt)
+        if self.opening_moves:
+            play_openings(batch, self.seed, dealt, self.opening_moves)
         if watcher:
             watcher.begin(batch)
         places = np.argsort(np.argsort(self.lineups, kind="stable"))
@@ -128,8 +143,8 @@ class Schedule:
         drivers, held = dict[int, AgentDriver](), Counter[int]()
         for seat in np.argsort(lineup, kind="stable").tolist():
             side = sides[lineup[seat]]
-            copy = 0 if side.built_in or self.trusted else held[id(side.agent)]
-            held[id(side.agent)] += 1
+            copy = 0 if side.built_in or self.trusted else held[side.identity]
+            held[side.identity] += 1
             driver = side.copy(copy)
             if driver not in drivers.values():
                 # A built-in agent that takes ids draws its luck by them. Others need new luck.

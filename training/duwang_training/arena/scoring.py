@@ -1,6 +1,7 @@
 """From the outcomes of deals to a match's figures."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import astuple, dataclass
 from typing import Any
 
 import numpy as np
@@ -10,8 +11,17 @@ from duwang_env.core.errors import whole_number
 from duwang_env.core.spec import GameSpec
 from duwang_env.core.validation import MAX_GAMES
 from duwang_training.arena.outcomes import Outcomes
+from duwang_training.arena.rewards import (
+    RewardRange,
+    compared,
+    edge_per_score,
+    own_seat,
+    reward_range,
+    scaled_rewards,
+)
 from duwang_training.arena.schedule import Advance, Schedule, Watcher, match_lineups
 from duwang_training.stats.intervals import Estimate, bounded_mean, contrast, rate
+from duwang_training.stats.sprt import anytime_interval
 
 TRUNCATION_LIMIT = 0.02
 
@@ -21,27 +31,45 @@ def truncation_note(share: Estimate) -> str:
     return share.percent() + flag * (share.value > TRUNCATION_LIMIT)
 
 
-@dataclass(frozen=True, kw_only=True)
-class Score:
-    """The first agent's results in a game of two seats. A draw or a truncated game scores 1/2."""
+def _signed(share: Estimate, digits: int = 1) -> str:
+    value, low, high = (f"{each:+z.{digits}%}" for each in astuple(share))
+    return f"{value} ({low} to {high})"
 
+
+@dataclass(frozen=True, kw_only=True)
+class _Figures:
     games: int
     win_rate: Estimate
+    mean_reward: Estimate
+    edge: Estimate  # its mean reward above an equal agent's, as a share of `reward_range`
+    reward_range: RewardRange
+
+    def _edge(self) -> Estimate:
+        return self.edge
+
+    def _edge_lines(self, by_wins: float | None = None) -> list[str]:
+        """Nothing if the wins say the same."""
+        if by_wins is not None and math.isclose(self.edge.value, by_wins, abs_tol=1e-12):
+            return []
+        low, high = self.reward_range
+        return [f"  edge in reward     {_signed(self.edge, 2)} of the range, {low:g} to {high:g}"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Score(_Figures):
+    """The first agent's results in a game of two seats. A draw or a truncated game scores 1/2."""
+
     win_rate_as_first: Estimate
     win_rate_as_second: Estimate
     first_player_win_rate: Estimate
     truncation_rate: Estimate
     stalling: bool
-    mean_reward: Estimate
     mean_reward_by_seat: list[Estimate]
     first_player_mean_reward: Estimate
 
-    def _edge(self) -> Estimate:
-        """How far above an equal agent's win rate it is."""
-        return Estimate(*(each - 0.5 for each in vars(self.win_rate).values()))
-
     def _lines(self, first: str, second: str) -> list[str]:
         return [
+            *self._edge_lines(self.win_rate.value - 0.5),
             f"  win rate           {self.win_rate.percent()}",
             f"  moving first       {self.win_rate_as_first.percent()}",
             f"  moving second      {self.win_rate_as_second.percent()}",
@@ -53,44 +81,51 @@ class Score:
 
 
 @dataclass(frozen=True, kw_only=True)
-class TableScore:
+class TableScore(_Figures):
     """The first agent's results in one seat, with the second in all the others. The baseline is
     the second agent's win rate in the same seats, and the lead is the difference."""
 
-    games: int
-    win_rate: Estimate
     baseline: Estimate
     lead: Estimate
     ratio: Estimate | None
     by_seat: list[Estimate]
     baseline_by_seat: list[Estimate]
     no_winner: Estimate
-    mean_reward: Estimate
     mean_reward_by_seat: list[Estimate]
     baseline_mean_reward: Estimate
 
-    def _edge(self) -> Estimate:
-        return self.lead
-
     def _lines(self, first: str, second: str) -> list[str]:
-        lead, flag = self.lead, ", which is high" * (self.no_winner.value > TRUNCATION_LIMIT)
+        flag = ", which is high" if self.no_winner.value > TRUNCATION_LIMIT else ""
         by_seat = enumerate(zip(self.by_seat, self.baseline_by_seat, strict=True))
         usual_reward = self.baseline_mean_reward.value
         return [
+            *self._edge_lines(self.lead.value),
             f"  win rate           {self.win_rate.percent()}",
             f"  baseline           {self.baseline.percent()}, for {second} in its place",
-            f"  lead               {lead.value:+.1%} ({lead.low:+.1%} to {lead.high:+.1%})",
-            f"  ratio              {self.ratio.number(2) if self.ratio else 'no baseline win'}",
+            f"  lead               {_signed(self.lead)}",
+            *([f"  ratio              {self.ratio.number(2)}"] if self.ratio else []),
             *(f"  seat {n:<13} {a.percent()} against {b.value:.1%}" for n, (a, b) in by_seat),
             f"  mean reward        {self.mean_reward.number(3)} against {usual_reward:.3f}",
             f"  no winner          {self.no_winner.percent()}{flag}",
         ]
 
 
-def own_seat(by_seat: np.ndarray, first_lineup: int = 0) -> np.ndarray:
-    """Of values by deal, lineup and seat: those of an agent that takes each seat in turn."""
-    seats = by_seat.shape[2]
-    return by_seat[:, first_lineup : first_lineup + seats].diagonal(axis1=1, axis2=2)
+@dataclass(frozen=True, kw_only=True)
+class TeamScore(_Figures):
+    """A cooperative game, which each agent has played with copies of itself. The first's team
+    wins a deal if it earns more on it than the second's, which is the baseline."""
+
+    baseline_mean_reward: Estimate
+    truncation_rate: Estimate
+
+    def _lines(self, first: str, second: str) -> list[str]:
+        return [
+            f"  team's reward      {self.mean_reward.number(3)}",
+            f"  the other team's   {self.baseline_mean_reward.number(3)}",
+            *self._edge_lines(),
+            f"  better on a deal   {self.win_rate.percent()}, with a tie as a half",
+            f"  truncated          {self.truncation_rate.percent()}",
+        ]
 
 
 def seat_scores(game: GameSpec, outcomes: Outcomes) -> np.ndarray:
@@ -99,61 +134,106 @@ def seat_scores(game: GameSpec, outcomes: Outcomes) -> np.ndarray:
     return (1 + wins - wins[..., ::-1]) / 2 if game.seats == 2 else wins
 
 
-def deal_scores(game: GameSpec, outcomes: Outcomes) -> np.ndarray:
-    """For each deal of a match, a score from 0 to 1 on which equal agents average 1/2."""
-    scores = seat_scores(game, outcomes)
-    own = own_seat(scores).mean(axis=1)
-    return own if game.seats == 2 else (1 + own - scores[:, -1].mean(axis=1)) / 2
-
-
 def mean_reward(game: GameSpec, outcomes: Outcomes, rewards: np.ndarray) -> Estimate:
     """`rewards` has one number for each row of `outcomes`."""
-    low, high = game.reward_range
-    seen = outcomes.returns
-    return bounded_mean(rewards, min(low, seen.min()), max(high, seen.max()), outcomes.counts)
+    return bounded_mean(rewards, *reward_range(game, outcomes), outcomes.counts)
 
 
-def score(game: GameSpec, outcomes: Outcomes) -> Any:
-    """A `Score`, or for more than two seats a `TableScore`, from the lineups of a match."""
+def _stretched(share: Estimate, low: float, high: float) -> Estimate:
+    return Estimate(*(low + (high - low) * each for each in astuple(share)))
 
-    def share(values: np.ndarray) -> Estimate:
-        return rate(values, repeats=outcomes.counts)
 
-    def reward(values: np.ndarray) -> Estimate:
-        return mean_reward(game, outcomes, values)
+@dataclass(frozen=True)
+class _Scorer:
+    """Its estimates take one value for each row of `outcomes`."""
 
-    seats, scores = game.seats, seat_scores(game, outcomes)
-    own, rewards = own_seat(scores), own_seat(outcomes.returns)
-    both: dict[str, Any] = {
-        "games": seats * outcomes.deals,
-        "win_rate": share(own.mean(axis=1)),
-        "mean_reward": reward(rewards.mean(axis=1)),
-        "mean_reward_by_seat": list(map(reward, rewards.T)),
-    }
-    if seats == 2:
-        truncation_rate = share(outcomes.truncated.mean(axis=1))
-        return Score(
-            **both,
-            win_rate_as_first=share(own[:, 0]),
-            win_rate_as_second=share(own[:, 1]),
-            first_player_win_rate=share(scores[:, :, 0].mean(axis=1)),
-            truncation_rate=truncation_rate,
-            stalling=truncation_rate.value > TRUNCATION_LIMIT,
-            first_player_mean_reward=reward(outcomes.returns[:, :, 0].mean(axis=1)),
+    game: GameSpec
+    outcomes: Outcomes
+    within: RewardRange
+    stopped_early: bool
+
+    def share(self, values: np.ndarray) -> Estimate:
+        counts = self.outcomes.counts
+        if self.stopped_early:
+            return anytime_interval(values, counts)
+        return rate(values, repeats=counts)
+
+    def reward(self, values: np.ndarray) -> Estimate:
+        low, high = self.within
+        return _stretched(self.share((values - low) / (high - low or 1)), low, high)
+
+    def contrast(self, by_seat: np.ndarray) -> tuple[Estimate, Estimate | None]:
+        """The difference between the two agents' shares, and their ratio."""
+        ours, theirs = compared(self.game, by_seat)
+        if self.stopped_early:  # no interval of the ratio allows for that
+            return _stretched(self.share((1 + ours - theirs) / 2), -1, 1), None
+        return contrast(ours.repeat(self.outcomes.counts), theirs.repeat(self.outcomes.counts), 1)
+
+    def edge(self) -> Estimate:
+        scaled = scaled_rewards(self.game, self.outcomes, self.within)
+        if edge_per_score(self.game) == 2:
+            return self.contrast(scaled)[0]
+        ours, theirs = compared(self.game, scaled)
+        return _stretched(self.share((1 + ours - theirs) / 2), -0.5, 0.5)
+
+    def of_teams(self) -> TeamScore:
+        ours, theirs = compared(self.game, self.outcomes.returns)
+        return TeamScore(
+            games=2 * self.outcomes.deals,
+            win_rate=self.share((1 + np.sign(ours - theirs)) / 2),
+            mean_reward=self.reward(ours),
+            edge=self.edge(),
+            reward_range=self.within,
+            baseline_mean_reward=self.reward(theirs),
+            truncation_rate=self.share(self.outcomes.truncated.mean(axis=1)),
         )
-    usual = scores[:, -1]
-    ours, theirs = (each.sum(axis=1).repeat(outcomes.counts) for each in (own, usual))
-    lead, ratio = contrast(ours, theirs, seats)
-    return TableScore(
-        **both,
-        baseline=share(usual.mean(axis=1)),
-        lead=lead,
-        ratio=ratio,
-        by_seat=list(map(share, own.T)),
-        baseline_by_seat=list(map(share, usual.T)),
-        no_winner=share((scores[:, :seats].sum(axis=2) == 0).mean(axis=1)),
-        baseline_mean_reward=reward(outcomes.returns[:, -1].mean(axis=1)),
-    )
+
+    def of_rivals(self) -> Score | TableScore:
+        outcomes, seats, share, reward = self.outcomes, self.game.seats, self.share, self.reward
+        wins = seat_scores(self.game, outcomes)
+        own, rewards = own_seat(wins), own_seat(outcomes.returns)
+        both: dict[str, Any] = {
+            "games": seats * outcomes.deals,
+            "win_rate": share(own.mean(axis=1)),
+            "mean_reward": reward(rewards.mean(axis=1)),
+            "edge": self.edge(),
+            "reward_range": self.within,
+            "mean_reward_by_seat": list(map(reward, rewards.T)),
+        }
+        if seats == 2:
+            truncation_rate = share(outcomes.truncated[:, :2].mean(axis=1))
+            return Score(
+                **both,
+                win_rate_as_first=share(own[:, 0]),
+                win_rate_as_second=share(own[:, 1]),
+                first_player_win_rate=share(wins[:, :2, 0].mean(axis=1)),
+                truncation_rate=truncation_rate,
+                stalling=truncation_rate.value > TRUNCATION_LIMIT,
+                first_player_mean_reward=reward(outcomes.returns[:, :2, 0].mean(axis=1)),
+            )
+        usual, (lead, ratio) = wins[:, seats], self.contrast(wins)
+        return TableScore(
+            **both,
+            baseline=share(usual.mean(axis=1)),
+            lead=lead,
+            ratio=ratio,
+            by_seat=list(map(share, own.T)),
+            baseline_by_seat=list(map(share, usual.T)),
+            no_winner=share((wins[:, :seats].sum(axis=2) == 0).mean(axis=1)),
+            baseline_mean_reward=reward(outcomes.returns[:, seats].mean(axis=1)),
+        )
+
+
+def score(
+    game: GameSpec,
+    outcomes: Outcomes,
+    within: RewardRange | None = None,
+    stopped_early: bool = False,
+) -> Any:
+    """A `Score`, a `TableScore` or a `TeamScore`, from the lineups of a match. If the results
+    decided when it stopped, every interval is one that allows for that."""
+    scorer = _Scorer(game, outcomes, within or reward_range(game, outcomes), stopped_early)
+    return scorer.of_teams() if game.cooperative else scorer.of_rivals()
 
 
 def played_score(
@@ -164,9 +244,14 @@ def played_score(
     watcher: Watcher | None = None,
     advance: Advance = lambda deals: None,
 ) -> Any:
-    """Play a plain match in this process, and score it."""
-    schedule = Schedule(game, seed, match_lineups(game.seats))
+    """Play a plain match in this process, with no openings, and score it."""
+    schedule = Schedule(game, seed, match_lineups(game))
     return score(game, schedule.play(agents, deals, watcher, advance))
+
+
+def games_per_deal(game: GameSpec) -> int:
+    """Those of a match's games that its `games` counts. A baseline's are extra."""
+    return 2 if game.cooperative else game.seats
 
 
 def deals_for(games: int, games_a_deal: int = 2, most: int = MAX_GAMES) -> int:
@@ -179,4 +264,4 @@ def deals_for(games: int, games_a_deal: int = 2, most: int = MAX_GAMES) -> int:
 
 
 def default_deals(game: GameSpec) -> int:
-    return 1000 if game.seats == 2 else 100
+    return 1000 if games_per_deal(game) == 2 else 100

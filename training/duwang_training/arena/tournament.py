@@ -9,19 +9,28 @@ from typing import Any
 import numpy as np
 
 from duwang_agents import Agent
+from duwang_agents.origins import game_for, mismatches
 from duwang_agents.players import players_of
-from duwang_env import InputError, load_game
+from duwang_env import InputError
 from duwang_env.core.errors import notice, whole_number
-from duwang_env.core.files import PathLike, write_atomically
+from duwang_env.core.files import PathLike, read_mapping, write_atomically
 from duwang_env.core.spec import GameSpec
-from duwang_env.registry import DEFAULT, GameLike, needed_capability
-from duwang_training.arena.block_jobs import PLAYED_HERE, can_travel
-from duwang_training.arena.block_store import BlockStore, Pair
+from duwang_env.registry import GAMES, GameLike, needed_capability
+from duwang_training.arena.block_jobs import PLAYED_HERE, can_reuse, can_travel
+from duwang_training.arena.block_store import BlockStore, Pair, stored_rules
+from duwang_training.arena.deals import check_deals_differ, opening_length
 from duwang_training.arena.guarded import GuardedAgent
-from duwang_training.arena.round_robin import RoundRobin, pair_lineups, pairing
+from duwang_training.arena.rewards import reward_range
+from duwang_training.arena.round_robin import (
+    RoundRobin,
+    pair_games,
+    pair_lineups,
+    pair_scores,
+    pairing,
+)
 from duwang_training.arena.schedule import Schedule
 from duwang_training.arena.scoring import deals_for, default_deals
-from duwang_training.arena.standings import Standing, TournamentResult
+from duwang_training.arena.standings import AnyPairing, Standing, TournamentResult
 from duwang_training.jobs.pool import pool
 from duwang_training.reports import render
 from duwang_training.reports.folders import claimed, run_folder
@@ -36,18 +45,19 @@ def tournament(
     out: PathLike | None = None,
     games: int | None = None,
     seed: int | None = None,
-    game: GameLike = DEFAULT,
+    game: GameLike | None = None,
     rules: Any = None,
     ladder: bool = False,
     records: bool = False,
     move_timeout: float | None = None,
     trust: bool = False,
+    opening_moves: int | None = None,
     resume: bool = False,
     workers: int | None = None,
     ray: str | None = None,
     progress: bool = False,
 ) -> TournamentResult:
-    """Play every pair of agents on the same deals, and rate them.
+    """Play every pair of agents on the same deals, and rate them by reward.
 
     The game's `heuristic`, or `random` if it has none, always takes part and is rated 1000.
 
@@ -56,13 +66,15 @@ def tournament(
         out: A new or empty folder for the results. By default, one under `runs/`.
         games: For each pair: 2,000 by default, or 200 for each seat of a larger table.
         seed: Of the deals and the agents' choices; 0 by default.
-        game: Anything that `duwang_env.load_game` takes.
+        game: As for `match`.
         rules: The game's rules, or a dict of changes from its defaults.
         ladder: Play Duwang's fixed opponents instead, for a rating that compares with anyone's.
         records: Keep every game for replay.
         move_timeout: Seconds after which a move forfeits its game.
         trust: As for `match`.
-        resume: Go on with the tournament in `out`.
+        opening_moves: As for `match`.
+        resume: Go on with the tournament in `out`. Games with your own code in them, which may
+            have changed, are played again.
         workers: Local processes; by default, one a core.
         ray: The address of a Ray cluster to play on instead.
         progress: Show a progress bar.
@@ -75,7 +87,10 @@ def tournament(
         >>> [each.agent for each in result.standings]
         ['heuristic', 'novice', 'random']
     """
-    spec = load_game(game, rules=rules)
+    folder = run_folder(out, "tournament", resume=resume)
+    if resume and not ladder and rules is None and game in (None, *GAMES):
+        rules = stored_rules(folder)
+    spec = game_for(() if ladder else agents, game, rules)
     rungs: Any = ladder and needed_capability(spec, "duwang_training.games", "ladder", "the ladder")
     if rungs:
         if (games, seed, rules) != (None, None, None) or spec.changes():
@@ -84,8 +99,10 @@ def tournament(
     if records and not spec.has_records:
         raise InputError(f"{spec.name} has no records to keep")
     whole_number("the number of agents", len(agents), 0, MAX_AGENTS)
-    seed, lineups = whole_number("seed", 0 if seed is None else seed, 0), pair_lineups(spec.seats)
-    folder = run_folder(out, "tournament", resume=resume)
+    seed, games_a_deal = whole_number("seed", 0 if seed is None else seed, 0), pair_games(spec)
+    check_deals_differ(spec)
+    opening_moves = opening_length(spec, opening_moves)
+    schedule = Schedule(spec, seed, pair_lineups(spec), trusted=trust, opening_moves=opening_moves)
 
     with contextlib.ExitStack() as stack:
         field = [stack.enter_context(GuardedAgent(agent, spec, move_timeout)) for agent in agents]
@@ -97,13 +114,13 @@ def tournament(
                 "name at least one agent" + f" besides {field[-1].name}" * (not ladder)
             )
         most = MAX_GAMES // len(pairs)
-        deals = default_deals(spec) if games is None else deals_for(games, len(lineups), most)
+        deals = default_deals(spec) if games is None else deals_for(games, games_a_deal, most)
         names = _distinct([agent.name for agent in field])
         plan = {
             "environment": spec.environment,
             "agents": names,
             "agent files": [agent.fingerprint() for agent in field],
-            "games": len(lineups) * deals,
+            "games": games_a_deal * deals,
             "seed": seed,
             "rules": spec.changes(),
             "content": spec.setup().get("content"),
@@ -111,41 +128,61 @@ def tournament(
             "move_timeout": move_timeout,
             "trust": trust or None,  # None matches a plan that is older than this option
         }
-        if made_by := spec.setup().get("made_by"):
-            plan["game"] = made_by
         jobs = stack.enter_context(pool("playing", workers, ray, progress=progress))
-        store = BlockStore(stack.enter_context(claimed(folder, resume=resume)), plan, resume=resume)
+        stack.enter_context(claimed(folder, resume=resume))
+        store = BlockStore(folder, plan, schedule, resume=resume)
         jobs.bar.say_how_to_resume(folder)
         if (ray or (workers or 1) > 1) and not can_travel(field):
             notice(PLAYED_HERE)
-        schedule = Schedule(spec, seed, lineups, trusted=trust)
-        outcomes, points, faults = RoundRobin(field, names, schedule, records, store).play(
-            pairs, deals, jobs
-        )
+        if resume and not can_reuse(field):
+            notice("games with your own code in them are played again, since it may have changed")
+        played = RoundRobin(field, names, schedule, records, store).play(pairs, deals, jobs)
 
+        within = reward_range(spec, *played.outcomes)  # one for all, so that the scores compare
         pairings = [
-            pairing(spec, (names[one], names[other]), each)
-            for (one, other), each in zip(pairs, outcomes, strict=True)
+            pairing(spec, (names[one], names[other]), each, within)
+            for (one, other), each in zip(pairs, played.outcomes, strict=True)
         ]
+        points = 2 * pair_scores(played.leads, within)
+        # How hard an agent punishes random play says little of it: an equilibrium does not try.
+        fitted = ratings(pairs, points, fixed, players_of(spec).baseline != "random")
         standings = [
-            Standing(names[index], index, rating, index in fixed, faults[index])
-            for index, rating in enumerate(ratings(pairs, points, fixed))
+            Standing(names[index], index, rating, index in fixed, played.faults[index])
+            for index, rating in enumerate(fitted)
         ]
         result = TournamentResult(
             game=spec,
             seed=seed,
+            mismatches=mismatches([each.source or each.agent for each in field], spec),
             agents=names,
             ladder=rungs.NAME if rungs else None,
-            games=len(lineups) * deals,
+            games=games_a_deal * deals,
             move_timeout=move_timeout,
+            opening_moves=opening_moves,
+            mirrored=spec.follows_seed,
+            cached_games=games_a_deal * played.cached_deals,
+            reward_range=within,
             standings=sorted(standings, key=lambda standing: -standing.rating.value),
             pairings=pairings,
             cycles=[[names[index] for index in cycle] for cycle in _clear_cycles(pairs, pairings)],
             report=folder / "tournament.html",
         )
-        write_atomically(result.report.with_suffix(".json"), result.to_json())
-        write_atomically(result.report, render("tournament.html", result=result))
+        _write(result)
     return result
+
+
+def _write(result: TournamentResult) -> None:
+    """If a finished tournament is resumed and its figures change, the earlier ones are kept."""
+    path, earlier = result.report.with_suffix(".json"), None
+    with contextlib.suppress(InputError):  # there is none, or it is damaged
+        earlier = read_mapping(path)
+    if earlier and earlier.get("pairings") != result.to_dict()["pairings"]:
+        names = (path.with_stem(f"{path.stem}-{number}") for number in itertools.count(2))
+        kept = next(name for name in names if not name.exists())
+        write_atomically(kept, path.read_bytes())
+        notice(f"the result that was in {path} is kept as {kept}")
+    write_atomically(path, result.to_json())
+    write_atomically(result.report, render("tournament.html", result=result))
 
 
 def _join_anchor(field: list[GuardedAgent], game: GameSpec) -> tuple[list[Pair], dict[int, float]]:
@@ -172,9 +209,9 @@ def _distinct(names: list[str]) -> list[str]:
     return [f"{name} #{index}" if times[name] > 1 else name for index, name in enumerate(names)]
 
 
-def _clear_cycles(pairs: Sequence[Pair], pairings: Sequence[Any]) -> list[list[int]]:
-    """Only a win whose interval is clear of a half counts towards a cycle."""
+def _clear_cycles(pairs: Sequence[Pair], pairings: Sequence[AnyPairing]) -> list[list[int]]:
+    """Only a score whose interval is clear of a half counts towards a cycle."""
     beats = np.zeros((np.max(pairs) + 1,) * 2, np.bool_)
     for (one, other), each in zip(pairs, pairings, strict=True):
-        beats[one, other], beats[other, one] = each.win_rate.low > 0.5, each.win_rate.high < 0.5
+        beats[one, other], beats[other, one] = each.score.low > 0.5, each.score.high < 0.5
     return cycles(beats)

@@ -10,10 +10,11 @@ from duwang_training.stats.intervals import Estimate
 
 ELO = 400 / np.log(10)
 _POINTS_AT_ONCE = 2**20  # bounds memory
+_NO_SAY = 1e-6  # the weight of a pair that only places the others on the scale
 Pairs = Sequence[tuple[int, int]]
 
 
-def _curvature(pairs: np.ndarray, weights: np.ndarray | float) -> np.ndarray:
+def _curvature(pairs: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """By agent and agent, from a weight for each pair."""
     links = np.zeros((pairs.max() + 1,) * 2)
     links[*pairs.T] = links[*pairs.T[::-1]] = weights
@@ -29,7 +30,7 @@ def _by_agent(pairs: np.ndarray, amounts: np.ndarray) -> np.ndarray:
 
 
 def _fit(
-    pairs: np.ndarray, shares: np.ndarray, fixed: Mapping[int, float]
+    pairs: np.ndarray, weights: np.ndarray, shares: np.ndarray, fixed: Mapping[int, float]
 ) -> tuple[np.ndarray, np.ndarray]:
     """The likeliest ratings, and how each moves with each agent's sum of shares."""
     strengths = np.full(pairs.max() + 1, np.mean(list(fixed.values())) / ELO)
@@ -38,16 +39,20 @@ def _fit(
     response, among = np.zeros((len(strengths),) * 2), np.ix_(free, free)
     for _ in range(200):  # Newton's method, with short steps so that it cannot overshoot
         expected = expit(strengths[pairs] @ [1, -1])
-        response[among] = np.linalg.inv(_curvature(pairs, expected * (1 - expected))[among])
-        step = response @ _by_agent(pairs, shares - expected)
+        curvature = _curvature(pairs, weights * expected * (1 - expected))
+        response[among] = np.linalg.inv(curvature[among])
+        step = response @ _by_agent(pairs, weights * (shares - expected))
         strengths += step / max(longest := np.abs(step).max(), 1)
         if longest < 1e-9:
             break
     return strengths * ELO, response * ELO
 
 
-def ratings(pairs: Pairs, points: np.ndarray, fixed: Mapping[int, float]) -> list[Estimate]:
-    """`points[pair, deal]` is the first agent's score on a deal, from 0 to 2.
+def ratings(
+    pairs: Pairs, points: np.ndarray, fixed: Mapping[int, float], fixed_have_say: bool = True
+) -> list[Estimate]:
+    """`points[pair, deal]` is the first agent's score on a deal, from 0 to 2. Unless
+    `fixed_have_say`, the gaps between the other agents come only from their games together.
 
     Each pair is given one more game, drawn, so that a clean sweep has a finite rating. In a large
     field those games pull the ratings together, so the intervals come from a second fit with one
@@ -55,17 +60,19 @@ def ratings(pairs: Pairs, points: np.ndarray, fixed: Mapping[int, float]) -> lis
     ones (the sandwich estimate).
     """
     met, deals, won = np.array(pairs), points.shape[1], points.sum(axis=1)
-    values, _ = _fit(met, (won + 0.5) / (2 * deals + 1), fixed)
+    weights = np.where(np.isin(met, list(fixed)).any(axis=1), 1 if fixed_have_say else _NO_SAY, 1)
+    values, _ = _fit(met, weights, (won + 0.5) / (2 * deals + 1), fixed)
     drawn = (len(values) - len(fixed)) / len(pairs)
     games = 2 * deals + drawn
-    centres, response = _fit(met, (won + drawn / 2) / games, fixed)
+    centres, response = _fit(met, weights, (won + drawn / 2) / games, fixed)
     # The drawn games count as uncertain. Without that, a clean sweep would look certain.
-    squares = drawn * (response @ _curvature(met, 1) * response).sum(axis=1)
+    pulls = (response[:, met[:, 0]] - response[:, met[:, 1]]) * weights  # by agent and pair
+    squares = drawn * np.square(pulls).sum(axis=1)
     cubes, fourths = np.zeros((2, len(squares)))
     size = max(_POINTS_AT_ONCE // len(pairs), 1)
     for start in range(0, deals, size):
-        surprises = _by_agent(met, points[:, start : start + size] - won[:, None] / deals)
-        effects = response @ surprises
+        surprises = points[:, start : start + size] - won[:, None] / deals
+        effects = response @ _by_agent(met, weights[:, None] * surprises)
         squares += np.square(effects).sum(axis=1) * deals / (deals - 1)
         cubes += (np.square(effects) * effects).sum(axis=1)
         fourths += np.square(np.square(effects)).sum(axis=1)

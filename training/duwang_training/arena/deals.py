@@ -1,0 +1,88 @@
+"""Making sure that deals differ. Without chance, fixed players would repeat one game."""
+
+import numpy as np
+
+from duwang_env import InputError
+from duwang_env.core.errors import whole_number
+from duwang_env.core.seeds import derive
+from duwang_env.core.spec import NO_MOVER, GameBatch, GameSpec, play_at_random
+
+_SAMPLE_GAMES = 32
+_MOST_MOVES = 8
+_GAME_TO_OPENING = 5  # a game is at least this many times as long as its opening
+_ENOUGH_OPENINGS = 1000
+_MOST_DRAWS = 200
+
+
+def check_deals_differ(game: GameSpec) -> None:
+    """A game that ignores its seed can be measured, unless it has a fixed one of its own."""
+    if not game.follows_seed and _fresh_games(game) == _fresh_games(game):
+        raise InputError(
+            f"{game.name} ignores its seed, and each new copy of it deals the same game; take all "
+            "chance from the seed that reset is given"
+        )
+
+
+def _fresh_games(game: GameSpec) -> bytes:
+    """How some games of fixed random moves begin and end."""
+    batch, rows = game.batch(_SAMPLE_GAMES), np.arange(_SAMPLE_GAMES)
+    batch.deal(rows, 0)
+    starts = batch.observe(rows[batch.movers(rows) != NO_MOVER])[0]
+    play_at_random(batch, rows, np.random.default_rng(0))
+    return starts.tobytes() + batch.returns(rows).tobytes()
+
+
+def opening_length(game: GameSpec, given: int | None = None) -> int:
+    """How many random moves start each game. By default that is none if the game has chance, and
+    otherwise the fewest that give enough variety, up to a fifth of a game of random moves."""
+    if given is not None:
+        if whole_number("opening_moves", given, 0, 100) and game.has_chance:
+            raise InputError(f"opening_moves is for a game without chance, and {game.name} has it")
+        return int(given)
+    if game.has_chance:
+        return 0
+    batch, rows = game.batch(_SAMPLE_GAMES), np.arange(_SAMPLE_GAMES)
+    batch.deal(rows, 0)
+    random = np.random.default_rng(0)
+    choices: list[float] = []  # the mean number of legal moves, move by move
+    while len(choices) < _MOST_MOVES * _GAME_TO_OPENING:
+        rows = rows[batch.movers(rows) != NO_MOVER]
+        if len(rows) < _SAMPLE_GAMES / 2:
+            break
+        masks = batch.observe(rows)[1]
+        choices.append(masks.sum(axis=1).mean())
+        batch.play(rows, _legal_moves(masks, random.random(len(rows))))
+    varieties = np.cumprod([1, *choices[: len(choices) // _GAME_TO_OPENING]])
+    return int(np.argmax(varieties >= min(varieties[-1], _ENOUGH_OPENINGS)))
+
+
+def play_openings(batch: GameBatch, seed: int, deals: np.ndarray, length: int) -> None:
+    """Start each row with the opening of its deal. One that ends the game is drawn again."""
+    streams = [np.random.default_rng(derive(seed, "opening", deal)) for deal in deals.tolist()]
+    rows = np.arange(len(deals))
+    for _ in range(_MOST_DRAWS):
+        for draws in np.transpose([streams[row].random(length) for row in rows]):
+            if (live := batch.movers(rows) != NO_MOVER).any():
+                batch.play(rows[live], _legal_moves(batch.observe(rows[live])[1], draws[live]))
+        if not len(rows := rows[batch.movers(rows) == NO_MOVER]):
+            return
+        batch.deal(rows, seed, deals[rows])
+    raise InputError(f"{length} random moves nearly always end this game; give fewer opening_moves")
+
+
+def _legal_moves(masks: np.ndarray, draws: np.ndarray) -> np.ndarray:
+    """For each row, the legal move that a number from 0 to 1 picks."""
+    counts = np.cumsum(masks != 0, axis=1)
+    return (counts > draws[:, None] * counts[:, -1:]).argmax(axis=1)
+
+
+def deal_notes(game: GameSpec, opening_moves: int) -> list[str]:
+    """What a result must say of its deals."""
+    if not game.follows_seed:
+        return [f"{game.name} ignores its seed, so no deal is mirrored and no run can be repeated."]
+    if opening_moves:
+        moves = "1 random move" if opening_moves == 1 else f"{opening_moves} random moves"
+        return [f"The game has no chance, so each deal is an opening of {moves}."]
+    if not game.has_chance:
+        return ["The game has no chance and no opening was drawn, so all deals are the same."]
+    return []
