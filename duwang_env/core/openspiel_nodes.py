@@ -36,10 +36,12 @@ class OpenSpielNodes(Nodes):
         ]
         self.movers = np.array(movers, np.int64)
         self.branches = np.array([len(each) for each in self._outcomes], np.int64)
+        if (self.branches[self.movers != NO_MOVER] == 0).any():
+            raise InputError(f"the game {spec.name} asks a player to move, but allows no action")
 
     @property
     def how_to_shrink(self) -> str:  # type: ignore[override]
-        fields = ", ".join(self._spec.game.get_type().parameter_specification)
+        fields = ", ".join(self._spec.loaded.get_type().parameter_specification)
         return f"Its parameters, for --set, are {fields}" if fields else "It has no parameters"
 
     def children(self, rows: np.ndarray, branches: np.ndarray) -> tuple[Self, np.ndarray]:
@@ -59,7 +61,9 @@ class OpenSpielNodes(Nodes):
     def observe(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         states = [self._states[row] for row in rows]
         masks = np.array([state.legal_actions_mask() for state in states], np.int8)
-        return np.array([self._spec.tensor(state) for state in states]), masks
+        movers = self.movers[rows]
+        seen = np.array(list(map(self._spec.tensor, states, movers.tolist())))
+        return self._spec.finished(seen, movers), masks
 
     def describe(self, row: int) -> str:
         return " ".join(self._states[row].information_state_string().split()) or "The first move"
