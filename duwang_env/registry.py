@@ -78,9 +78,9 @@ def check_game(game: GameLike, *, rules: Any = None, deals: int = 20, seed: int 
     """Play a game at random, and check all that the tools assume of it.
 
     Movers must have legal actions, observations must be finite, games must end with rewards in
-    any range that is stated, a PettingZoo game must give each reward once and retire its dead
-    players, a seed must repeat a game, and a seat that forfeits must lose. It cannot tell whether
-    an observation shows a player something secret.
+    any range that is stated, a PettingZoo game must move on from a player who is out, a seed must
+    repeat a game, and a seat that forfeits must lose. It cannot tell whether an observation
+    shows a player something secret.
 
     Args:
         game: Anything that `load_game` takes.

@@ -1,5 +1,6 @@
 """Any PettingZoo AEC environment with discrete actions, as a game."""
 
+import contextlib
 import inspect
 import json
 import math
@@ -132,8 +133,7 @@ class _Environment(AdaptedObject):
         self._env.reset(seed=seed >> 33)  # a C or C++ engine takes a signed 32-bit integer
         self.returns: list[float] = [0.0] * self._game.seats
         self.truncated, self._moves = False, 0
-        self._retired: set[Any] = set()
-        # These only check the game: the sums of `rewards`, and how `last` has compared with them.
+        # The sums of `rewards`, and how what `last` gave has compared with them.
         self._listed = dict.fromkeys(self._game.agents, 0.0)
         self._has_paid = self._has_paid_again = False
         self._gives_totals = True
@@ -141,41 +141,55 @@ class _Environment(AdaptedObject):
 
     @blames_the_game
     def play(self, action: int) -> None:
-        self._step(action + int(self._game.actions[self.mover].start))
+        self._env.step(action + int(self._game.actions[self.mover].start))
         self._moves += 1
+        self._list_rewards()
         self._find_mover()
 
-    def _step(self, action: int | None) -> None:
-        self._env.step(action)
+    def _list_rewards(self) -> None:
         for agent, reward in self._env.rewards.items():
             if agent in self._listed:
                 self._listed[agent] += reward
 
     def _find_mover(self) -> None:
         env, self.mover = self._env, NO_MOVER
+        owed = {} if env.agents else env._cumulative_rewards  # to those whom `last` will not tell
         while env.agents:
             agent = env.agent_selection
             _, reward, terminated, truncated, _ = env.last(observe=False)
-            if not (terminated or truncated) and self._moves >= MAX_MOVES:
-                self.truncated = True
-                break
-            seat = self._pay(agent, reward)
             if not (terminated or truncated):
-                self.mover = seat
-                return
-            self.truncated |= bool(truncated)
-            self._retired.add(agent)
-            self._step(None)
-            if agent in env.agents:
-                raise self._fault(
-                    f"does not move on from {agent}, who is out of the game; for a player who is "
-                    "terminated or truncated, step must call _was_dead_step"
-                )
-        if len(self._retired) < self._game.seats:  # the others were never told what they are owed
-            for agent, reward in env._cumulative_rewards.items():
-                if agent in self._listed and agent not in self._retired:
-                    self._pay(agent, reward)
-        self._check_rewards()
+                if self._moves < MAX_MOVES:
+                    self.mover = self._pay(agent, reward)
+                    return
+                self.truncated, owed = True, env._cumulative_rewards
+                break
+            self._pay(agent, reward)
+            self.truncated |= any(env.truncations.values())
+            owed = {other: env._cumulative_rewards[other] for other in env.agents if other != agent}
+            if not self._retire(agent):
+                break
+        for agent, reward in owed.items():
+            if agent in self._listed:
+                self._pay(agent, reward)
+        # Without _accumulate_rewards, `last` gives nothing. If _cumulative_rewards is never set
+        # back to 0, it gives the running total. Either way `rewards` holds what was meant.
+        if not self._has_paid or (self._gives_totals and self._has_paid_again):
+            self.returns = list(map(float, self._listed.values()))
+
+    def _retire(self, agent: Any) -> bool:
+        """Take a dead step, and say if it worked. It need not, once everybody is out."""
+        env = self._env
+        is_over = all(env.terminations[each] or env.truncations[each] for each in env.agents)
+        with contextlib.suppress(Exception) if is_over else contextlib.nullcontext():
+            env.step(None)
+        if agent not in env.agents:
+            self._list_rewards()
+        elif not is_over:
+            raise self._fault(
+                f"does not move on from {agent}, who is out of the game; for a player who is "
+                "terminated or truncated, step must call _was_dead_step"
+            )
+        return agent not in env.agents
 
     def _pay(self, agent: Any, reward: float) -> int:
         if not math.isfinite(reward):
@@ -187,18 +201,6 @@ class _Environment(AdaptedObject):
             self.returns[seat] += float(reward)
         self._gives_totals &= math.isclose(reward, self._listed[agent], abs_tol=1e-6)
         return seat
-
-    def _check_rewards(self) -> None:
-        """Two slips would make `last` give a game's rewards never, or again and again."""
-        if self._gives_totals and self._has_paid_again:
-            raise self._fault(
-                "gives the same reward again at each last(); begin step by setting the mover's "
-                "_cumulative_rewards to 0"
-            )
-        if not self._has_paid and any(self._listed.values()):
-            raise self._fault(
-                "sets rewards that last() never gives; end step by calling _accumulate_rewards"
-            )
 
     @blames_the_game
     def observe(self) -> tuple[Any, Any]:

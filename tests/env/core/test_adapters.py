@@ -82,6 +82,20 @@ class Lingering(Plain):
         pass
 
 
+class Stuck(Lingering):
+    def _tell(self):
+        super()._tell()
+        self.terminations["bo"] = True
+
+
+class Restless(Plain):
+    """It takes a dead step for a move, and fails after paying for it."""
+
+    def _was_dead_step(self, action):
+        self._cumulative_rewards = dict.fromkeys(self.agents, 50)
+        return action + 1
+
+
 class Team(Plain):
     def _accumulate_rewards(self):
         self.rewards = dict.fromkeys(self.agents, self._prize * (self.left == 0) * len(self.moves))
@@ -123,11 +137,10 @@ def first_legal(batch):
 
 
 @pytest.mark.parametrize(
-    ("game", "rewards"),
-    [(Plain, [9, 3]), (Stale, [9, 3]), (Wiped, [9, 3]), (Farewell, [109, 3]), (Walkout, [9, 3])],
+    "game", [Plain, Stale, Wiped, Farewell, Walkout, Unpaid, PaidAgain, Lingering, Restless]
 )
-def test_each_reward_is_counted_once(game, rewards):
-    assert first_legal(dealt(game)) == rewards
+def test_each_reward_is_counted_once(game):
+    assert first_legal(dealt(game)) == [109 if game is Farewell else 9, 3]
     check_game(game, deals=2)
 
 
@@ -184,9 +197,7 @@ def test_a_mask_is_found_wherever_libraries_keep_it(game):
 @pytest.mark.parametrize(
     ("game", "fault"),
     [
-        (Unpaid, "sets rewards that last.. never gives"),
-        (PaidAgain, "gives the same reward again"),
-        (Lingering, "does not move on from (ann|bo), who is out"),
+        (Stuck, "does not move on from bo, who is out"),
         (functools.partial(Plain, prize=float("nan")), "Plain gave (ann|bo) a reward of nan"),
         (showing([np.nan]), "Showing gave an observation with NaN"),
         (showing([3], info={"legal_moves": [1]}), "has 'legal_moves' but no 'action_mask'"),
