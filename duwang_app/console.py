@@ -66,6 +66,8 @@ class Console:
         """
         keys = keys or [str(index + 1) for index in range(len(options))]
         table = Table.grid(padding=(0, 2))
+        for _ in range(1 + max(map(len, options), default=0)):
+            table.add_column(overflow="fold")  # Chinese has no spaces to break a line at
         for key, cells in zip(keys, options, strict=True):
             table.add_row(Text(f"{key:>3}", "bold cyan"), *cells)
         self.rich.print(table)
