@@ -12,6 +12,7 @@ from duwang_env.core.files import write_atomically
 from duwang_env.duwang_v0 import replay
 from duwang_training import balance, study, sweep, tune
 from duwang_training.arena.scoring import played_score
+from duwang_training.games.duwang.event_counts import PlayCounts
 from duwang_training.games.duwang.lab import example_games
 from duwang_training.games.duwang.lab.samples import played
 from duwang_training.lab import results
@@ -118,6 +119,15 @@ def test_example_games_come_from_fewer_games_if_those_are_long(monkeypatch):
     longest = counts.examples(game, 0, True)["longest"]
     assert sum(each.shape[1] for each in counts._moves) <= 500 < counts["decisions"].sum()
     assert replay(longest["record"]).game.outcome.reason == "knockout"
+
+
+def test_counts_of_earlier_blocks_are_stored_small_and_stay_exact():
+    game, counts = load_game(rules={"start_hp": 40}), PlayCounts()
+    played_score(game, [load("heuristic"), load("heuristic")], 0, 4, counts)
+    before = {name: counts[name].tolist() for name in counts.blocks[0]}
+    counts.begin(game.batch(2, watched=True))
+    assert max(before["decisions"]) > 2 * 127 and counts.blocks[0]["decided"].itemsize == 1
+    assert {name: counts[name][:4].tolist() for name in before} == before
 
 
 def test_long_games_give_an_even_sample_of_a_fixed_size():

@@ -176,12 +176,19 @@ def _count_moves(
             _close_game(counts, game)
 
 
+def _narrowed(counts: Array) -> Array:
+    """Most fit a byte, which matters over millions of games. Sums widen them again."""
+    return counts.astype(np.min_scalar_type(-1 - int(np.abs(counts).max())))
+
+
 class PlayCounts(EventCounts):
     """Length, damage, mechanics and comebacks, summed over each deal's two games."""
 
     games_a_deal, any_order = 2, True
 
     def begin(self, batch: DuwangBatch) -> None:
+        if self.blocks and len(self.blocks[-1]["games"]) > 1:  # a record is not worth the time
+            self.blocks[-1] = {name: _narrowed(each) for name, each in self.blocks[-1].items()}
         self._new_block(len(batch.rows))
         hp, play = batch.states["hp"], np.zeros(len(batch.rows), _COUNTS)
         self._play = play
