@@ -181,7 +181,7 @@ class Analysis:
         evidence = ""
         if self.stalls(f"cost.{mechanic}.after"):
             unclear = "too many games stall to tell"
-            evidence = " Stalled games count as draws, which shrinks it."
+            evidence = " Many games stall, and count as draws."
         when = (
             f"once both sides have retrained, and {self._text(f'cost.{mechanic}.before')} before"
             if self._plan.restricted_steps

@@ -10,7 +10,7 @@ from duwang_env.core.files import convert
 from duwang_training.arena.guarded import FaultCounts
 from duwang_training.lab.figures import stalls
 from duwang_training.lab.plan import Plan
-from duwang_training.reports.findings import STALLING, Finding, listed, too_few_games
+from duwang_training.reports.findings import STALLING, UNADAPTED, Finding, listed, too_few_games
 from duwang_training.stats.intervals import Estimate
 
 Data = Mapping[str, Any]
@@ -127,7 +127,7 @@ def cautions_of(data: Data) -> list[str]:
     if data.get("sprt") and "edge" not in data:  # a match of release 0.1.0
         cautions.append("It stopped early, and only the tested figure's interval allows for that.")
     if data.get("adapted") is False:
-        cautions.append("Its agent never trained under the restrictions, so costs may be too high.")
+        cautions.append(UNADAPTED)
     if data.get("met") is False:
         cautions.append("The search missed a goal.")
     if _field(data, "exploitability", float, 0) > _field(data, "target", float, math.inf):

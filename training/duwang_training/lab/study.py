@@ -85,7 +85,7 @@ def study(
                     break
             elif not page.exists():
                 with progress_bar.bar("measuring", own.MATCHES * deals, shown=progress) as bar:
-                    result = own.measured(trained, page, deals, bar.advance, run.state.vary)
+                    result = own.measured(trained, deals, bar.advance, run.state.vary, page.name)
                 write_atomically(_figures(page), result.to_json())
                 break
         if not page.exists():

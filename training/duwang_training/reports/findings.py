@@ -8,6 +8,7 @@ from duwang_training.stats.intervals import Estimate
 RARE = 0.1  # of games
 FEWEST_GAMES = 400  # which place a win rate to within about 5 points
 STALLING = "Many games reach the turn limit, which pulls win rates towards 50%."
+UNADAPTED = "The agent never trained under the restrictions, so the costs may be too high."
 
 
 @dataclass(frozen=True)

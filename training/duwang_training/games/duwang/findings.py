@@ -55,15 +55,21 @@ def _worths(restricted: Matches, play: Play, enough_data: bool) -> list[Finding]
     potions = f"The two players drink {play.potions_per_game.number()} a game"
     if share := play.damage_healed:
         potions += f", which undoes {share.percent()} of all damage"
+
+    def unclear(name: str) -> str:
+        if not enough_data:
+            return f"There is too little data to tell what {name} are worth."
+        if restricted[name].stalling:
+            return f"Too many games stall to tell what {name} are worth."
+        return f"Giving up {name} makes no measurable difference."
+
     return [
         Finding(
             verdict(
                 restricted[name].win_rate,
                 f"It does better without {name}.",
                 f"Giving up {name} costs it games.",
-                f"Giving up {name} makes no measurable difference."
-                if enough_data
-                else f"There is too little data to tell what {name} are worth.",
+                unclear(name),
             ),
             f"{evidence}.",
         )

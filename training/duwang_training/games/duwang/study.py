@@ -22,7 +22,7 @@ from duwang_training.games.duwang.figures import Play, describe_play
 from duwang_training.games.duwang.findings import findings
 from duwang_training.ppo.run import TrainResult
 from duwang_training.reports import render
-from duwang_training.reports.findings import Finding, bullets
+from duwang_training.reports.findings import UNADAPTED, Finding, bullets
 from duwang_training.reports.results import Result
 
 OPPONENTS = ("random", "heuristic")
@@ -76,9 +76,9 @@ class StudyResult(Result):
 
 
 def measured(
-    trained: TrainResult, page: Path, deals: int, advance: Advance, vary: Any = None
+    trained: TrainResult, deals: int, advance: Advance, vary: Any = None, name: str = "report.html"
 ) -> StudyResult:
-    """`vary` is the range that the agent was trained across."""
+    """`vary` is the range that the agent was trained across, and `name` is the page's."""
     adapted = bool(vary and vary["restricted_share"]) and set(MAIN_MECHANICS) <= set(
         vary.get("mechanics") or MAIN_MECHANICS
     )
@@ -110,10 +110,11 @@ def measured(
     return StudyResult(
         game=trained.game,
         seed=trained.seed,
+        mismatches=() if adapted else [UNADAPTED],
         adapted=adapted,
         findings=findings(*figures.values()),
         training=trained,
-        report=page,
+        report=checkpoint.with_name(name),
         **figures,
     )
 
@@ -132,6 +133,7 @@ class _Stored:
     findings: list[Finding]
     training: _Training
     adapted: bool = False
+    mismatches: tuple[str, ...] = ()
 
 
 def _with_edges(data: Any) -> Any:
