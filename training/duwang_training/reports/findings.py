@@ -33,11 +33,11 @@ def words(name: str) -> str:
     return name.replace("_", " ")
 
 
-def too_few_games(games: int) -> list[Finding]:
+def too_few_games(games: int, enough: int = FEWEST_GAMES) -> list[Finding]:
     """The finding that must lead a report on so few games, if they are too few."""
     evidence = (
         f"With {games:,} behind a figure, only a very large effect can show. "
-        f"Play at least {FEWEST_GAMES}, with --games."
+        f"Play at least {enough}, with --games."
     )
     return [Finding("Too few games to tell much.", evidence)] * (games < FEWEST_GAMES)
 
