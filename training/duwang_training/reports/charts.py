@@ -48,8 +48,10 @@ def _chart(figure: Figure, description: str) -> Chart:
     for text in figure.findobj(Text):  # a user's name may hold dollar signs
         text.set_parse_math(False)
     # Text stays text, in the reader's fonts; the salt makes the same chart the same file.
-    style = {"svg.fonttype": "none", "svg.hashsalt": "duwang"}
-    with matplotlib.rc_context(style), warnings.catch_warnings():
+    with (
+        matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "duwang"}),
+        warnings.catch_warnings(),
+    ):
         # Our font only measures the text. A character that it lacks counts as a wide box.
         warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not")
         figure.savefig(svg := io.BytesIO(), format="svg", metadata={"Date": None})
