@@ -66,8 +66,8 @@ def ratings(
     games = 2 * deals + drawn
     centres, response = _fit(met, weights, (won + drawn / 2) / games, fixed)
     # The drawn games count as uncertain. Without that, a clean sweep would look certain.
-    pulls = (response[:, met[:, 0]] - response[:, met[:, 1]]) * weights  # by agent and pair
-    squares = drawn * np.square(pulls).sum(axis=1)
+    pulls = (weights * (row[met] @ [1, -1]) for row in response)  # on an agent, by pair
+    squares = drawn * np.array([each @ each for each in pulls])
     cubes, fourths = np.zeros((2, len(squares)))
     size = max(_POINTS_AT_ONCE // len(pairs), 1)
     for start in range(0, deals, size):
