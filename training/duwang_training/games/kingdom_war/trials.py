@@ -16,7 +16,7 @@ from duwang_env.kingdom_war.definitions import General
 from duwang_env.kingdom_war.factions import can_pair
 from duwang_env.kingdom_war.game import Game
 from duwang_env.kingdom_war.spec import KingdomWarObject, KingdomWarSpec
-from duwang_training.arena.block_jobs import can_travel
+from duwang_training.arena.block_jobs import can_reuse, can_travel
 from duwang_training.arena.guarded import FaultCounts, GuardedAgent
 from duwang_training.arena.schedule import Schedule
 from duwang_training.jobs.job import Job
@@ -82,7 +82,8 @@ def trial_job(work: Any, player: GuardedAgent, games: float, **inputs: Any) -> J
     """`work(game, agent, **inputs)`, which plays about so many games."""
     travels = can_travel([player])
     inputs |= {"game": player.game, "agent": player.packed if travels else player}
-    return Job(work, inputs, games * player.game.seconds_a_game * player.slowdown, travels)
+    effort = games * player.game.seconds_a_game * player.slowdown
+    return Job(work, inputs, effort, travels, cached=can_reuse([player]))
 
 
 def player_for(agent: GuardedAgent | PackedAgent, game: KingdomWarSpec) -> GuardedAgent:
