@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from rich import box
-from rich.table import Table
+from rich.table import Column, Table
 from rich.text import Text
 
 from duwang_app.console import Console, plain
@@ -78,7 +78,9 @@ class Terminal:
             turn=view.turn, pile=view.pile, range=view.seats[self._seat].range
         )
         title += f" · {self._narrator.name('last_stand')}" * view.last_stand
-        table = Table(*messages["columns"], title=title, title_justify="left", box=box.SIMPLE_HEAD)
+        # Chinese has no spaces to break a line at.
+        columns = (Column(name, overflow="fold") for name in messages["columns"])
+        table = Table(*columns, title=title, title_justify="left", box=box.SIMPLE_HEAD)
         for index, seat in enumerate(view.seats):
             cells = (Text(printable(cell)) for cell in self._row(index, seat))
             table.add_row(*cells, style="" if seat.alive else "dim")

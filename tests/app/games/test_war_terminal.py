@@ -12,7 +12,7 @@ from duwang_app.games.kingdom_war.terminal import Terminal
 from duwang_app.locales import load_messages
 from duwang_env.kingdom_war_v0 import CardKind, Content, Game, Skill, effects, replay
 from helpers import duwang
-from scenes import Scene
+from scenes import Scene, with_hero
 from war_games import finished, random_game
 
 WAR = ("--game", "kingdom-war")
@@ -76,6 +76,23 @@ def test_the_table_shows_marks_piles_and_the_cards_known_to_be_on_top(capsys):
     Terminal(scene.game, 0, "en", None).show_table(scene.game.view(0))
     shown = capsys.readouterr().out
     assert all(each in shown for each in ("Scars:", "♠5", "Won", "top cards: ♥9 Peach"))
+
+
+def test_chinese_text_wraps_in_a_narrow_terminal(monkeypatch, capsys):
+    monkeypatch.setenv("COLUMNS", "80")
+    monkeypatch.setattr("sys.stdin", io.StringIO("p\n"))
+    long = Skill("long", "play", print, text="甲" * 90 + "乙")
+    Terminal(Scene("hero shu wu", with_hero(long)).play().game, 0, "zh", None).ask()
+    shown = capsys.readouterr().out
+    assert (shown.count("甲"), shown.count("乙")) == (90, 1)
+
+
+def test_the_table_of_seats_cuts_off_no_chinese(monkeypatch, capsys):
+    monkeypatch.setenv("COLUMNS", "80")
+    scene = Scene("wei shu wu").wearing(1, "twin_swords silver_lion plus_mount minus_mount")
+    scene.wearing(1, "jade_seal").facing(1, "indulgence shortage lightning")
+    Terminal(scene.game, 0, "zh", None).show_table(scene.game.view(0))
+    assert "…" not in (shown := capsys.readouterr().out) and "电" in shown
 
 
 def test_the_play_phase_says_which_general_it_would_reveal(monkeypatch, capsys):
