@@ -10,7 +10,7 @@ import numpy as np
 from gymnasium.spaces import Box
 
 from duwang_env.core.errors import InputError
-from duwang_env.core.files import PathLike
+from duwang_env.core.files import PathLike, check_format, read_mapping
 from duwang_env.core.objects import GameObject, ObjectBatch
 from duwang_env.core.spec import NO_MOVER, GameSpec
 from duwang_env.kingdom_war import faults
@@ -18,7 +18,7 @@ from duwang_env.kingdom_war.content import Content, checked_content
 from duwang_env.kingdom_war.encoding import layout_of
 from duwang_env.kingdom_war.fields import MOST
 from duwang_env.kingdom_war.game import Game
-from duwang_env.kingdom_war.options import ENVIRONMENT, Options, checked_options
+from duwang_env.kingdom_war.options import ENVIRONMENT, FORMAT, Options, checked_options
 
 
 class KingdomWarSpec(GameSpec):
@@ -62,7 +62,14 @@ class KingdomWarSpec(GameSpec):
         return self.rules.changes()
 
     def read_rules(self, path: PathLike) -> dict[str, Any]:
-        return Options.load(path).changes()
+        """With any `seats` that it gives, since a control that gives none takes the game's."""
+        fields = read_mapping(path)
+        try:
+            check_format(fields.pop("format", FORMAT), FORMAT)
+            options = Options.from_dict(fields)
+        except InputError as error:
+            raise InputError(f"{path}: {error}") from None
+        return options.changes() | ({"seats": options.seats} if "seats" in fields else {})
 
     def setup(self) -> dict[str, Any]:
         content = None if self.content is Content.standard() else self.content.to_dict()

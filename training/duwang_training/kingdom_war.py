@@ -6,6 +6,7 @@ from typing import Any
 
 import duwang_training
 from duwang_agents import Agent
+from duwang_agents.origins import game_for
 from duwang_env.core.files import PathLike
 from duwang_env.kingdom_war.content import Content
 from duwang_env.kingdom_war.options import Options
@@ -79,7 +80,8 @@ def balance(
     run: dict[str, Any] = {"agent": agent, "draft": draft, "preset": preset, "games": games}
     run |= {"general": general, "control": control, "control_content": control_content}
     run |= {"seed": seed, "workers": workers, "ray": ray, "progress": progress}
-    return duwang_training.balance(out, game=KingdomWarSpec(content=content), rules=options, **run)
+    game = game_for([agent], KingdomWarSpec.name, options, content)
+    return duwang_training.balance(out, game=game, **run)
 
 
 def match(
@@ -112,10 +114,8 @@ def match(
         6
     """
     more |= {"games": games, "seed": seed, "workers": workers, "ray": ray, "progress": progress}
-    game = KingdomWarSpec(content=content)
-    return MatchResult(
-        **vars(duwang_training.match(first, second, game=game, rules=options, **more))
-    )
+    game = game_for([first, second], KingdomWarSpec.name, options, content)
+    return MatchResult(**vars(duwang_training.match(first, second, game=game, **more)))
 
 
 def train(
@@ -150,5 +150,5 @@ def train(
     """
     run: dict[str, Any] = {"minutes": minutes, "steps": steps, "seed": seed, "settings": settings}
     run |= {"device": device, "threads": threads, "resume": resume, "progress": progress}
-    game = KingdomWarSpec(content=content)
+    game = game_for([out] if resume else [], KingdomWarSpec.name, options, content)
     return TrainResult(**vars(duwang_training.train(out, game=game, rules=options, **run)))

@@ -245,6 +245,7 @@ def report(
         result = BalanceResult(
             game=game,
             seed=seed,
+            mismatches=controls.mismatches_of(players),
             agent=player.name,
             draft=draft,
             games=games,

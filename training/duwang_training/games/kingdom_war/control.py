@@ -1,10 +1,11 @@
 """Comparing a report's figures with those under other options or content."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from duwang_agents import Agent
+from duwang_agents.origins import mismatches
 from duwang_env.core.errors import notice
 from duwang_env.core.files import PathLike
 from duwang_env.kingdom_war.spec import KingdomWarSpec
@@ -32,10 +33,18 @@ def players(
     games = [game]
     if options is not None or content is not None:
         other = game if content is None else game.with_content(content)
+        if isinstance(options, Mapping):  # another size of table would change every figure
+            options = {"seats": game.seats, **options}
         games.append(other.with_rules(game.rules if options is None else options))
         if games[1].seats != game.seats:
             notice(f"the control has {games[1].seats} seats, and the game has {game.seats}")
     return [GuardedAgent(agent, each) for each in games]
+
+
+def mismatches_of(players: Sequence[GuardedAgent]) -> list[str]:
+    """Those of each player with its own game."""
+    found = (mismatches([each.source or each.agent], each.game) for each in players)
+    return list(dict.fromkeys(sentence for some in found for sentence in some))
 
 
 def difference(one: Estimate, other: Estimate, comparisons: int, unit: Unit = POINTS) -> Estimate:

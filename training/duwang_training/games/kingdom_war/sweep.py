@@ -14,13 +14,14 @@ from duwang_env.kingdom_war.content import Content
 from duwang_env.kingdom_war.spec import KingdomWarSpec
 from duwang_training.arena.guarded import GuardedAgent
 from duwang_training.games.kingdom_war.balance import checked_games, counted, main_figures
+from duwang_training.games.kingdom_war.control import mismatches_of
 from duwang_training.games.kingdom_war.results import WarResult
-from duwang_training.games.kingdom_war.worth import Study, named_generals, planned
+from duwang_training.games.kingdom_war.worth import Study, games_for, named_generals, planned
 from duwang_training.lab.figures import NUMBER, POINTS, SHARE, Figure, Metric, written
 from duwang_training.lab.results import Files, files_line, report_run
 from duwang_training.lab.sweep import Setting, grid_points
 from duwang_training.reports import render
-from duwang_training.reports.findings import bullets, too_few_games, words
+from duwang_training.reports.findings import FEWEST_GAMES, Finding, bullets, too_few_games, words
 from duwang_training.reports.tables import csv_table, text_table
 from duwang_training.stats.intervals import Estimate
 
@@ -63,7 +64,13 @@ class SweepResult(WarResult):
             for point in self.points
         ]
         table = text_table([*self.grid, *(self.metrics[name]["label"] for name in names)], rows)
-        return "\n".join([*bullets(too_few_games(self.games)), table, files_line(self.report)])
+        return "\n".join([*bullets(self._caveats()), table, files_line(self.report)])
+
+    def _caveats(self) -> list[Finding]:
+        if not any(name.endswith(".worth") for name in self.metrics):
+            return too_few_games(self.games)
+        deals = planned("quick", self.games, named=True, roster=False).deals
+        return too_few_games(deals, games_for(FEWEST_GAMES, roster=False))
 
     def _cell(self, point: Point, name: str) -> str:
         if not (estimate := point.metrics[name]) and name.endswith(".worth"):
@@ -151,6 +158,7 @@ def report(
         result = SweepResult(
             game=game,
             seed=seed,
+            mismatches=mismatches_of(players),
             agent=first.name,
             games=games,
             grid={name: list(dict.fromkeys(p.setting[name] for p in points)) for name in grid},
@@ -172,6 +180,6 @@ def _files(result: SweepResult, metrics: dict[str, Metric]) -> Files:
         for point in result.points
         for name, figure in point.metrics.items()
     ]
-    caveats = too_few_games(result.games)
+    caveats = result._caveats()
     page = render("war_sweep.html", __package__, result=result, plots=plots, caveats=caveats)
     return {"report.html": page, "report.csv": csv_table(rows), **charts.files(plots)}

@@ -59,11 +59,17 @@ class Plan:
     reach: float | None = None  # of a named general's interval, on either side
 
 
+def games_for(deals: int, *, roster: bool = True) -> int:
+    """The `games` that give a named general so many deals. Each is played twice, and the roster
+    gets as many games as there are deals."""
+    return deals * (3 if roster else 2)
+
+
 def planned(preset: str, games: int | None, *, named: bool, roster: bool = True) -> Plan:
     """`games` is for one named general and the roster, and each further general adds its own."""
     scale = {"quick": 1, "full": 9}[preset] if games is None else games / 4000
     total = 4000 * scale
-    deals = math.ceil(total / (3 if roster else 2)) * named
+    deals = math.ceil(total / games_for(1, roster=roster)) * named
     return Plan(
         deals=max(deals, 2) * named,
         shared=max(round(total - 2 * deals), 2) * roster,

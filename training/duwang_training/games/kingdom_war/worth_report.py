@@ -10,13 +10,26 @@ from duwang_env.core.files import PathLike
 from duwang_env.core.seeds import derive
 from duwang_training.arena.guarded import GuardedAgent
 from duwang_training.games.kingdom_war.cards import card_kinds
-from duwang_training.games.kingdom_war.control import Control, compare, difference
+from duwang_training.games.kingdom_war.control import Control, compare, difference, mismatches_of
 from duwang_training.games.kingdom_war.results import WarResult
-from duwang_training.games.kingdom_war.worth import SkillUse, Study, named_generals, planned
+from duwang_training.games.kingdom_war.worth import (
+    SkillUse,
+    Study,
+    games_for,
+    named_generals,
+    planned,
+)
 from duwang_training.lab.figures import POINTS, Figure, written
 from duwang_training.lab.results import Files, files_line, report_run
 from duwang_training.reports import render
-from duwang_training.reports.findings import Finding, bullets, listed, too_few_games, words
+from duwang_training.reports.findings import (
+    FEWEST_GAMES,
+    Finding,
+    bullets,
+    listed,
+    too_few_games,
+    words,
+)
 from duwang_training.reports.tables import csv_table
 from duwang_training.stats.intervals import Estimate
 
@@ -214,7 +227,8 @@ def worth_report(
         measured = study.figures()
         figures = {name: each.estimate for name, each in measured.items()}
         generals, control = _generals(study, figures), None
-        findings = too_few_games(min(map(len, study.pairs.values()), default=study.games))
+        behind = min(map(len, study.pairs.values()), default=study.games)
+        findings = too_few_games(behind, games_for(FEWEST_GAMES) if named else FEWEST_GAMES)
         for name in named:
             findings += _general_findings(name, generals[name], figures)
         for other in players[1:]:
@@ -225,6 +239,7 @@ def worth_report(
         result = WorthResult(
             game=player.game,
             seed=seed,
+            mismatches=mismatches_of(players),
             agent=player.name,
             games=study.games,
             named=named,
