@@ -40,8 +40,9 @@ class _FirstBlock:
 
 
 def stored_rules(folder: Path) -> Any:
-    """Those that the tournament in `folder` began with."""
-    return read_mapping(folder / "plan.json").get("rules")
+    """Those that the tournament in `folder` began with, if it has a plan."""
+    plan = folder / "plan.json"
+    return read_mapping(plan).get("rules") if plan.is_file() else None
 
 
 def _way_of_playing(schedule: Schedule) -> str:

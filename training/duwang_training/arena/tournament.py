@@ -128,6 +128,8 @@ def tournament(
             "move_timeout": move_timeout,
             "trust": trust or None,  # None matches a plan that is older than this option
         }
+        if not spec.portable and (made_by := spec.setup().get("made_by")):
+            plan["game"] = made_by  # nothing else tells two games of one class apart
         jobs = stack.enter_context(pool("playing", workers, ray, progress=progress))
         stack.enter_context(claimed(folder, resume=resume))
         store = BlockStore(folder, plan, schedule, resume=resume)
