@@ -13,7 +13,7 @@ update old. PPO's ratio of probabilities allows for that.
 """
 
 import copy
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
@@ -23,11 +23,13 @@ import torch
 from sb3_contrib import MaskablePPO
 
 from duwang_agents.checkpoints import Checkpoint, Tensors
+from duwang_agents.players import GREEDY
+from duwang_agents.sampling import pick
 from duwang_env import InputError, MissingExtraError
 from duwang_env.core.seeds import derive
 from duwang_training.ppo.buffer import SeatBuffer
-from duwang_training.ppo.policy import LogitPolicy
-from duwang_training.ppo.vec_envs import SelfPlayVecEnv
+from duwang_training.ppo.policy import LogitPolicy, seeded_torch
+from duwang_training.ppo.vec_envs import Inputs, SelfPlayVecEnv
 
 # SB3 offers no public way to schedule by a clock, or to skip its slow loop over infos.
 for _hook in ("_update_current_progress_remaining", "_update_info_buffer"):
@@ -61,6 +63,7 @@ class BudgetedPPO(MaskablePPO):
         **policy_options: Any,
     ) -> None:
         self._settings, self._progress = settings, progress
+        self._game, self._seed = games.game, seed
         super().__init__(
             policy,
             games,
@@ -87,15 +90,16 @@ class BudgetedPPO(MaskablePPO):
     def learn(self, *args: Any, overlap: bool = False, **kwargs: Any) -> Any:
         """With `overlap`, each update runs in a thread of its own beside the next rollout."""
         self.policy.freeze()
-        if not overlap:
-            return super().learn(*args, **kwargs)
-        self._spare = self.rollout_buffer.twin()
-        with ThreadPoolExecutor(1, "update") as self._updater:
-            try:
+        with seeded_torch(derive(self._seed, "torch"), self.device):  # dropout draws from it
+            if not overlap:
                 return super().learn(*args, **kwargs)
-            finally:
-                self._updater = None
-                self.finish_update()
+            self._spare = self.rollout_buffer.twin()
+            with ThreadPoolExecutor(1, "update") as self._updater:
+                try:
+                    return super().learn(*args, **kwargs)
+                finally:
+                    self._updater = None
+                    self.finish_update()
 
     def collect_rollouts(self, *args: Any, **kwargs: Any) -> bool:
         going_on = super().collect_rollouts(*args, **kwargs)
@@ -125,6 +129,31 @@ class BudgetedPPO(MaskablePPO):
     def save(self, path: Any, exclude: Any = None, include: Any = None) -> None:
         """For a callback that saves: our checkpoint, since no tool could play SB3's own file."""
         self.save_checkpoint(Path(path))
+
+    def predict(  # type: ignore[override]
+        self,
+        observation: Any,
+        state: None = None,
+        episode_start: np.ndarray | None = None,
+        deterministic: bool = False,
+        action_masks: np.ndarray | None = None,
+    ) -> tuple[np.ndarray, Any]:
+        """For a callback: the game's actions for its observations, or for the rollout's inputs."""
+        if isinstance(observation, Inputs):
+            return super().predict(observation, state, episode_start, deterministic, action_masks)
+        if isinstance(observation, Mapping):
+            own_masks, observation = observation.get("action_mask"), observation["observation"]
+            action_masks = own_masks if action_masks is None else action_masks
+        game = self._game
+        single = np.ndim(observation) == len(game.observation_space.shape)
+        seen = np.asarray(observation)[None] if single else observation
+        shape = len(seen), len(game.action_names)
+        masks = np.ones(shape, np.int8) if action_masks is None else np.reshape(action_masks, shape)
+        agent = self.policy.agent(game, self.policy.weights(), GREEDY if deterministic else "")
+        agent.reset(game.rules, 0)
+        odds = agent.probabilities(seen, masks)
+        actions = odds.argmax(1) if deterministic else pick(odds, torch.rand(len(odds)).numpy())
+        return actions[0] if single else actions, None
 
     def is_finite(self) -> bool:
         """Whether the weights, the optimiser's memory and the network's outputs are numbers."""

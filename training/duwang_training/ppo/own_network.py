@@ -18,7 +18,7 @@ from duwang_env import InputError
 from duwang_env.core.files import write_atomically
 from duwang_env.core.spec import GameSpec
 from duwang_env.core.user_code import describe
-from duwang_training.ppo.policy import LogitPolicy
+from duwang_training.ppo.policy import LogitPolicy, seeded_torch
 from duwang_training.ppo.vec_envs import Encoding
 
 
@@ -36,8 +36,7 @@ class RawEncoding(Encoding):
 def made(network: Any, encoding: Encoding, seed: int) -> torch.nn.Module:
     """A module of the run's own, which has been seen to give logits and values."""
     try:
-        with torch.random.fork_rng(devices=[]):
-            torch.manual_seed(seed % 2**63)
+        with seeded_torch(seed, torch.device("cpu")):
             is_module = isinstance(network, torch.nn.Module)
             module = (
                 copy.deepcopy(network) if is_module else network(encoding.inputs, encoding.moves)
@@ -84,6 +83,7 @@ class ModulePolicy(LogitPolicy):
             "policy_kwargs": {"module": copy.deepcopy(self.layers).cpu()},
             "observation_space": game.observation_space,
             "action_space": self.action_space,
+            "duwang": {"environment": game.layout} | game.setup(),
         }
         save_to_zip_file(file := io.BytesIO(), data, {"policy": self.state_dict()})
         write_atomically(path, file.getvalue())

@@ -1,6 +1,7 @@
 """Our networks as MaskablePPO policies."""
 
-from collections.abc import Mapping
+import contextlib
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -33,6 +34,15 @@ def fastest_dtype(device: torch.device | str) -> torch.dtype:
     """bfloat16 on a processor that has it, where it multiplies matrices four times as fast."""
     native = torch.device(device).type == "cpu" and get_host_cpu_features().get("avx512bf16")
     return torch.bfloat16 if native else torch.float32
+
+
+@contextlib.contextmanager
+def seeded_torch(seed: int, device: torch.device) -> Iterator[None]:
+    """Seed torch's global generators, and give the caller's streams back afterwards."""
+    with torch.random.fork_rng([] if device.type == "cpu" else None):
+        # `torch.manual_seed` would also reseed the devices that are not in use.
+        (torch.default_generator if device.type == "cpu" else torch).manual_seed(seed % 2**63)
+        yield
 
 
 def linear_layers(sizes: Sizes, gains: Mapping[str, float], generator: torch.Generator) -> Any:

@@ -17,6 +17,10 @@ from duwang_env.core.spec import NO_MOVER, GameSpec
 _MOST_DEALS = 1000  # in a row, in search of a game in which the learner moves
 
 
+class Inputs(np.ndarray):
+    """Marks an array as a network's inputs, which may have the same shape as observations."""
+
+
 class NativeVecEnv(VecEnv):
     """There are no inner environments, so attributes and masks are the batch's own."""
 
@@ -88,7 +92,7 @@ class SelfPlayVecEnv(NativeVecEnv):
     ) -> None:
         space = spaces.Box(-np.inf, np.inf, (encoding.inputs,), np.float32)
         super().__init__(size, space, spaces.Discrete(encoding.moves))
-        self._game, self._seed, self._encoding = game, seed, encoding
+        self.game, self._seed, self._encoding = game, seed, encoding
         self._batch, self._rows = game.batch(size, history=history), np.arange(size)
         self._scale = max(map(abs, game.reward_range)) or 1
         self._no_infos: list[dict[str, Any]] = [{} for _ in range(size)]
@@ -137,7 +141,7 @@ class SelfPlayVecEnv(NativeVecEnv):
     def _observe(self) -> np.ndarray:
         self.movers, self._earned = self._batch.movers(self._rows), self._returns()
         inputs, self._masks = self._encoding.encode(self._batch, self._rows)
-        return inputs
+        return inputs.view(Inputs)
 
 
 class OneSeatVecEnv(SelfPlayVecEnv):
@@ -155,7 +159,7 @@ class OneSeatVecEnv(SelfPlayVecEnv):
 
     def _start(self, rows: np.ndarray, seed: int | None) -> None:
         super()._start(rows, seed)
-        self._own_seats[rows] = self._random.integers(self._game.seats, size=len(rows))
+        self._own_seats[rows] = self._random.integers(self.game.seats, size=len(rows))
         self._numbers[rows] += self.num_envs
 
     def _let_others_move(self, rows: np.ndarray) -> None:
@@ -164,7 +168,7 @@ class OneSeatVecEnv(SelfPlayVecEnv):
             theirs = (movers != NO_MOVER) & (movers != self._own_seats[rows])
             if not len(rows := rows[theirs]):
                 return
-            ids = self._numbers[rows] * self._game.seats + movers[theirs]
+            ids = self._numbers[rows] * self.game.seats + movers[theirs]
             self._batch.play(rows, self.opponent.act(self._batch, rows, ids))
 
     def _returns(self) -> np.ndarray:
