@@ -5,11 +5,13 @@ import pytest
 import torch
 
 from duwang_env import duwang_v0, load_game
+from duwang_env.core.driver import AgentDriver
 from duwang_env.duwang_v0 import Rules
 from duwang_training import match
 from duwang_training.games.duwang.encoding import DuwangEncoding
+from duwang_training.games.kingdom_war.shaping import ShapedEncoding
 from duwang_training.ppo.buffer import SeatBuffer, ZeroSumBuffer
-from duwang_training.ppo.vec_envs import SelfPlayVecEnv
+from duwang_training.ppo.vec_envs import OneSeatVecEnv, SelfPlayVecEnv
 from helpers import play_aec, random_actions
 
 SHORT = Rules(start_hp=5)
@@ -63,6 +65,19 @@ def test_truncation_is_neither_a_loss_nor_a_termination():
     returns, history = self_play_rollout(Rules(max_turns=1, start_hp=99), steps=20)
     assert not returns.any() and any(step.truncated.any() for _, step in history)
     assert not any(step.terminated.any() for _, step in history)
+
+
+def test_a_turn_limit_is_worth_nothing_to_any_seat_of_kingdom_war():
+    game = load_game("kingdom-war", rules={"seats": 3, "max_turns": 1})
+    opponent = AgentDriver("random", game)
+    games = OneSeatVecEnv(game, 1, 0, ShapedEncoding(game), opponent)
+    games.reset()
+    played, earned, done = games._batch.objects[0].game, games._earned.sum(), False
+    while not done:
+        _, (reward,), (done,), infos = games.step(games.action_masks().argmax(1))
+        earned += reward
+    assert played.outcome.reason == "turn_limit" and earned == pytest.approx(0, abs=1e-6)
+    assert infos == [{}]  # which is where SB3 would be told to add the critic's value
 
 
 def test_the_kept_decisions_give_the_whole_rollouts_gradient_on_average():
