@@ -10,7 +10,7 @@ from duwang_app import options
 from duwang_app.commands import command, report
 from duwang_app.commands.lab import LabGame
 from duwang_app.options import assignments, game_from
-from duwang_training.lab.study import DEFAULT_GAMES
+from duwang_training.ppo.train import game_sources
 
 
 @command("duwang study --set potion_heal=1 --out runs/weak-potions")
@@ -18,7 +18,7 @@ def study(
     out: options.RunFolder = None,
     minutes: options.Minutes = None,
     steps: options.Steps = None,
-    games: options.Games = DEFAULT_GAMES,
+    games: Annotated[int | None, Option(help="Games in each match; 10,000 by default.")] = None,
     seed: options.RunSeed = None,
     rules: options.RulesFile = None,
     changes: options.Changes = None,
@@ -79,12 +79,13 @@ def train(
     exact: Annotated[
         bool, Option("--exact", help="On a small game, put exact exploitability on the curve.")
     ] = False,
-    game: options.AnyGame = "duwang",
+    game: options.AnyGame = None,
     seats: options.Seats = None,
     content: options.ContentFile = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Train an agent by PPO, for 3 minutes by default, or 20 for kingdom-war."""
+    sources = game_sources(out, resume, start, opponent)
     report(
         as_json,
         duwang_training.train,
@@ -102,5 +103,5 @@ def train(
         resume=resume,
         exact=exact,
         progress=True,
-        **game_from(game, rules, changes, seats, content),
+        **game_from(game, rules, changes, seats, content, sources),
     )

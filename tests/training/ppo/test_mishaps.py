@@ -8,13 +8,14 @@ import pytest
 import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
+import toy_games
 from duwang_agents import checkpoints
-from duwang_env import InputError
+from duwang_env import InputError, load_game
 from duwang_training import exploit, train
 from duwang_training.ppo.algorithm import BudgetedPPO
 from duwang_training.ppo.event_log import EventLog
 from duwang_training.ppo.monitor import TrainingMonitor
-from helpers import full_disk
+from helpers import FirstLegal, full_disk
 
 TINY = {"games": 4, "rollout_steps": 8, "minibatch": 32, "width": 8, "evaluation_deals": 2}
 TINY |= {"evaluations": 1, "checkpoint_seconds": 0}
@@ -44,6 +45,63 @@ def test_divergence_keeps_the_last_good_checkpoint(game, tmp_path, monkeypatch):
     kept = checkpoints.read(tmp_path)
     assert kept.training["steps"] == 32
     assert all(np.isfinite(each).all() for each in kept.weights.values())
+
+
+class Failing(FirstLegal):
+    """It fails from its `start`th call onwards, or only in that one."""
+
+    def __init__(self, how, start=1, once=False):
+        self.how, self.start, self.once, self.calls = how, start, once, 0
+
+    def act(self, observations, action_masks):
+        self.calls += 1
+        if self.calls < self.start or (self.once and self.calls > self.start):
+            return super().act(observations, action_masks)
+        if self.how == "raises":
+            raise KeyError("misspelt")
+        return np.full(len(observations), 99)
+
+
+FAULTS = pytest.mark.parametrize(("how", "cause"), [("raises", "misspelt"), ("illegal", "99")])
+HEAP = {"game": toy_games.Heap, "steps": 320, "settings": TINY}
+
+
+@FAULTS
+@pytest.mark.parametrize("start", [1, 30])
+def test_training_stops_at_any_opponents_first_fault(tmp_path, how, cause, start):
+    with pytest.raises(InputError, match=f"training stopped: Failing .*{cause}"):
+        train(tmp_path, opponent=["random", Failing(how, start, once=True)], **HEAP)
+    mended = ["random", Failing(how, start=10**6)]
+    assert train(tmp_path, opponent=mended, resume=True, **HEAP).steps == 320
+
+
+@FAULTS
+def test_exploit_stops_at_an_agent_that_never_plays_and_counts_other_faults(tmp_path, how, cause):
+    with pytest.raises(InputError, match=f"failed at every move.*{cause}"):
+        exploit(Failing(how), tmp_path / "broken", **HEAP | {"steps": 10**6})
+    result = exploit(Failing(how, 30, once=True), tmp_path / "once", games=4, **HEAP)
+    assert result.conduct.forfeits == 0 < result.conduct_in_training.forfeits
+    assert cause in str(result)
+
+
+@pytest.mark.parametrize("value", [np.nan, np.inf])
+@pytest.mark.parametrize("good_deals", [0, 4, 60])
+def test_an_observation_that_is_no_number_names_the_game(tmp_path, value, good_deals):
+    class Spoilt(toy_games.Lopsided):
+        deals = -np.inf
+
+        def reset(self, seed=None, options=None):
+            Spoilt.deals += 1
+            super().reset(seed)
+
+        def observe(self, agent):
+            return super().observe(agent) * (value if Spoilt.deals > good_deals else 1)
+
+    spec = load_game(Spoilt)
+    assert not spec.cooperative  # asking plays some games, which must not count
+    Spoilt.deals = 0
+    with pytest.raises(InputError, match=r"game Spoilt .*observation"):
+        train(tmp_path, game=spec, steps=9999, settings=TINY)
 
 
 def test_a_full_disk_keeps_the_checkpoint_and_a_spent_budget_is_announced(game, tmp_path, capsys):

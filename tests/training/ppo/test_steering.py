@@ -2,12 +2,14 @@
 
 import dataclasses
 import json
+from unittest import mock
 
 import numpy as np
 import pytest
 import torch
 from stable_baselines3.common.callbacks import BaseCallback, CheckpointCallback
 
+import toy_games
 from duwang_agents import checkpoints, load
 from duwang_env import InputError, duwang_v0
 from duwang_training import Settings, match, train
@@ -104,6 +106,69 @@ def test_callbacks_can_save_and_stop(tmp_path):
     result = train(tmp_path / "run", minutes=9, settings=SMALL, callbacks=[saving, Stop()])
     assert result.steps == result.curve[-1].steps == 1504
     assert load(tmp_path / "saved/rl_model_1024_steps.safetensors")
+
+
+def test_a_seed_repeats_a_network_with_dropout_and_leaves_torchs_stream_alone(tmp_path):
+    def network(inputs, actions):
+        module = Mine(inputs, actions)
+        module.body[1] = torch.nn.Dropout(0.5)
+        return module
+
+    def weights(name):
+        torch.rand(1)
+        before = torch.get_rng_state()
+        train(tmp_path / name, steps=1, network=network, settings=TINY)
+        assert torch.equal(torch.get_rng_state(), before)
+        return checkpoints.read(tmp_path / name).weights
+
+    np.testing.assert_equal(weights("a"), weights("b"))
+
+
+@pytest.mark.parametrize(
+    "options", [{"game": toy_games.Lopsided}, {"rules": {"start_hp": 5}}], ids=["other", "duwang"]
+)
+def test_a_callback_predicts_from_observations_the_moves_of_the_policy(tmp_path, options):
+    agreed = []
+
+    class Compare(BaseCallback):
+        def _on_rollout_start(self):
+            for weight in self.model.policy.layers.parameters():  # a new network barely prefers
+                weight.data.normal_(0, 0.5)
+
+        def _on_step(self):
+            games, predict = self.training_env, self.model.predict
+            seen, masks = games._batch.observe(np.arange(games.num_envs))
+            given = {"action_masks": games.action_masks(), "deterministic": True}
+            wanted = games._encoding.decode(predict(self.locals["new_obs"], **given)[0])
+            actions = predict(seen, action_masks=masks, deterministic=True)[0]
+            agreed.extend(actions == wanted)
+            one = {"observation": seen[0], "action_mask": masks[0]}
+            assert predict(one, deterministic=True)[0] == actions[0]
+            assert masks[0, predict(one)[0]]
+            return True
+
+    with mock.patch("duwang_training.ppo.policy.fastest_dtype", return_value=torch.float32):
+        train(tmp_path, steps=1, settings=TINY, callbacks=Compare(), **options)
+    assert len(agreed) >= 512 and all(agreed)
+
+
+@pytest.mark.parametrize(
+    ("game", "policy", "threads", "wanted"),
+    [
+        (toy_games.Heap, "PASSIVE", None, 1),
+        (toy_games.Heap, "PASSIVE", 3, 3),
+        ("duwang", "PASSIVE", None, 4),
+        ("duwang", "", None, 1),
+    ],
+)
+def test_torch_gets_more_threads_by_default_only_where_they_help_and_do_not_spin(
+    tmp_path, monkeypatch, game, policy, threads, wanted
+):
+    monkeypatch.setenv("OMP_WAIT_POLICY", policy)
+    monkeypatch.setattr(torch, "get_num_threads", lambda: 8)
+    with mock.patch.object(torch, "set_num_threads") as setting:
+        train(tmp_path, game=game, steps=1, settings=TINY, threads=threads)
+    assert setting.call_args_list == [mock.call(wanted), mock.call(8)]
 
 
 def test_two_threads_repeat_a_run_too(tmp_path):

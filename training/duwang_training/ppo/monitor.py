@@ -3,8 +3,10 @@
 import contextlib
 import dataclasses
 import math
+import os
 import sys
 import time
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,21 +16,17 @@ from stable_baselines3.common.logger import Logger
 from threadpoolctl import threadpool_limits
 
 from duwang_agents import checkpoints
-from duwang_agents.loading import OWN_NETWORK
-from duwang_agents.players import GREEDY
+from duwang_agents.origins import OWN_NETWORK
 from duwang_env import InputError
-from duwang_env.core.seeds import derive
 from duwang_training.arena.guarded import GuardedAgent
-from duwang_training.arena.schedule import Schedule, each_seat
-from duwang_training.arena.scoring import mean_reward, own_seat, seat_scores
 from duwang_training.jobs.progress import ProgressBar
 from duwang_training.ppo.algorithm import BudgetedPPO
+from duwang_training.ppo.curve import ITSELF, company_of
+from duwang_training.ppo.evaluation import Evaluator
 from duwang_training.ppo.event_log import EventLog
+from duwang_training.ppo.opponents import check_plays
 from duwang_training.ppo.policy import DivergedError
-from duwang_training.ppo.run_state import CurvePoint, RunState
-from duwang_training.solver.exploit import exploitability
-from duwang_training.solver.tree import Tree
-from duwang_training.stats.intervals import rate
+from duwang_training.ppo.run_state import RunState
 
 
 def checked_callbacks(given: Any) -> list[BaseCallback]:
@@ -39,9 +37,17 @@ def checked_callbacks(given: Any) -> list[BaseCallback]:
     return callbacks
 
 
+def _default_threads(may_overlap: bool) -> int:
+    """A small network gains nothing from a second thread in each operation. And unless torch was
+    told to let such threads sleep, they spin, which stalls any other run on the same cores."""
+    if not may_overlap:
+        return 1
+    sleeps = os.environ.get("OMP_WAIT_POLICY", "").upper() == "PASSIVE"
+    return torch.get_num_threads() if sleeps else min(torch.get_num_threads(), 2)
+
+
 class TrainingMonitor(BaseCallback):
-    """It keeps `state` up to date, and measures the learner against `yardstick`, and exactly
-    if it is given the game's `tree`."""
+    """It keeps `state` up to date, with its curve and the faults of `opponents`."""
 
     model: BudgetedPPO
 
@@ -49,13 +55,13 @@ class TrainingMonitor(BaseCallback):
         self,
         state: RunState,
         folder: Path,
-        yardstick: GuardedAgent,
+        evaluator: Evaluator,
         bar: ProgressBar,
-        tree: Tree | None = None,
+        opponents: Sequence[GuardedAgent],
     ) -> None:
         super().__init__()
-        self._state, self._folder, self._yardstick, self._bar = state, folder, yardstick, bar
-        self._game, self._tree = yardstick.game, tree
+        self._state, self._folder, self._evaluator, self._bar = state, folder, evaluator, bar
+        self._game, self._opponents, self._first_steps = evaluator.game, opponents, state.steps
         self._clock_zero = time.monotonic() - state.seconds
         self._cpu_zero = time.process_time() - state.cpu_seconds
         self._saved_at, self._saved_steps = -math.inf, state.steps
@@ -65,9 +71,10 @@ class TrainingMonitor(BaseCallback):
     def run(self, model: BudgetedPPO, threads: int | None, callbacks: list[BaseCallback]) -> None:
         with contextlib.ExitStack() as stack:
             stack.callback(torch.set_num_threads, torch.get_num_threads())
-            threads = threads or torch.get_num_threads()
             # A user's callback must not find the weights half updated.
-            overlap = model.may_overlap and threads > 1 and not callbacks
+            may_overlap = model.may_overlap and not callbacks
+            threads = threads or _default_threads(may_overlap)
+            overlap = may_overlap and threads > 1
             torch.set_num_threads(threads // 2 if overlap else threads)
             stack.enter_context(threadpool_limits(1, "blas"))  # NumPy's threads would spin idle
             self.model, model.num_timesteps = model, self._state.steps
@@ -100,6 +107,7 @@ class TrainingMonitor(BaseCallback):
         state.seconds = time.monotonic() - self._clock_zero
         state.cpu_seconds = time.process_time() - self._cpu_zero
         self._finished = last or (state.progress() >= 1 and state.steps > 0)
+        self._count_faults()
         due = self._current_stage() > self._stage or self._finished
         overdue = state.seconds >= self._saved_at + state.settings.checkpoint_seconds
         if due or overdue:
@@ -111,41 +119,36 @@ class TrainingMonitor(BaseCallback):
             self._stage = self._current_stage()
             self._evaluate()
         if self._finished:
+            self._count_faults()
             self._save()
         self._bar.move_to(min(state.progress(), 1), f"{state.steps:,} steps")
+
+    def _count_faults(self) -> None:
+        state = self._state
+        for opponent in self._opponents:
+            state.faults += opponent.take_faults()
+        if state.opponent and state.steps > self._first_steps:  # by then it has met varied play
+            check_plays(state.opponent, state.faults)
 
     def _on_step(self) -> bool:
         return not self._finished
 
     def _evaluate(self) -> None:
-        state, game, clock, cpu = self._state, self._game, time.monotonic(), time.process_time()
-        agent = self.model.policy.agent(game, self.model.weights(), GREEDY * bool(state.opponent))
-        # At a table, where games are slow, `evaluation_deals` counts games and none is mirrored.
-        deals, two = state.settings.evaluation_deals, game.seats == 2
-        seed = derive(state.seed, "evaluation", state.steps)
-        schedule = Schedule(game, seed, each_seat(game.seats), mirrored=two, trusted=True)
-        played = schedule.play(
-            [agent, self._yardstick], deals if two else max(deals // game.seats, 2)
-        )
-        win_rate = rate(own_seat(seat_scores(game, played)).mean(axis=1), repeats=played.counts)
-        reward = mean_reward(game, played, own_seat(played.returns).mean(axis=1))
-        exact = exploitability(self._tree, agent) if self._tree else None
-        if (
-            state.opponent or state.pool or self._tree
-        ):  # slow evaluations could eat the whole budget
+        state, clock, cpu = self._state, time.monotonic(), time.process_time()
+        point = self._evaluator.point(self.model)
+        if state.opponent or state.pool or state.exact:  # these could eat the whole budget
             self._clock_zero += time.monotonic() - clock
             self._cpu_zero += time.process_time() - cpu
-        state.curve.append(CurvePoint(state.steps, state.seconds, win_rate, reward, exact))
-        if exact is not None:
-            self.logger.record("eval/exploitability", exact)
-        self.logger.record("eval/win_rate", win_rate.value)
-        self.logger.record("eval/mean_reward", reward.value)
+        state.curve.append(point)
+        for name in ("score", "win_rate", "mean_reward"):
+            if figure := getattr(point, name):
+                self.logger.record(f"eval/{name}", figure.value)
+        if point.exploitability is not None:
+            self.logger.record("eval/exploitability", point.exploitability)
         self.logger.dump(state.steps)
-        self._bar.say(
-            f"{state.seconds:5.0f} s {state.steps:>13,} steps   "
-            f"against {self._yardstick.name} {win_rate.percent()}, reward {reward.value:+.3f}"
-            + ("" if exact is None else f", exploitability {exact:.4f}")
-        )
+        other = self._evaluator.other
+        company = company_of(self._game, other.name if other else ITSELF)
+        self._bar.say(point.line(company))
 
     def _save(self) -> None:
         self._write(self._folder / checkpoints.FILE_NAME, self._folder / OWN_NETWORK)

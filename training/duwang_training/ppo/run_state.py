@@ -1,21 +1,13 @@
 """A run's plan and how far it has got, as its checkpoint stores them."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from duwang_env.core.errors import InputError, real_number, whole_number
-from duwang_training.stats.intervals import Estimate
+from duwang_training.arena.guarded import FaultCounts
+from duwang_training.ppo.curve import CurvePoint
 
 MAX_STEPS, MAX_MINUTES = 10**13, 10**6
-
-
-@dataclass(frozen=True)
-class CurvePoint:
-    steps: int
-    seconds: float
-    win_rate: Estimate  # against the run's opponent, or in self-play against a fixed agent
-    mean_reward: Estimate | None = None
-    exploitability: float | None = None  # exact, if the run asks for it
 
 
 @dataclass(kw_only=True)
@@ -25,6 +17,7 @@ class RunState:
     opponent: str | None = None  # of `exploit`
     opponent_file: str | None = None  # its SHA-256
     started_from: str | None = None
+    start_mismatches: list[str] = field(default_factory=list)
     pool: list[tuple[str, str | None]] = field(default_factory=list)  # opponents, and SHA-256
     own_network: bool = False
     vary: dict[str, Any] | None = None  # the range of rules that its games are drawn from
@@ -35,6 +28,8 @@ class RunState:
     seconds: float = 0.0
     cpu_seconds: float = 0.0
     curve: list[CurvePoint] = field(default_factory=list)
+    earlier_curve: list[CurvePoint] = field(default_factory=list)  # see `set_figures_aside`
+    faults: FaultCounts = field(default_factory=FaultCounts)  # of its opponents
 
     def set_budget(self, minutes: float | None, steps: int | None) -> None:
         if minutes is not None and steps is not None:
@@ -48,6 +43,16 @@ class RunState:
             if not real_number("minutes", minutes, MAX_MINUTES):
                 raise InputError("minutes must be more than 0")
             self.budget_steps, self.budget_minutes = None, float(minutes)
+
+    def set_figures_aside(self) -> None:
+        """For a run that resumes with a game or an agent that may have changed since."""
+        self.earlier_curve += self.curve
+        self.curve, self.faults = [], FaultCounts()
+
+    def unstarted(self, seed: int) -> "RunState":
+        """The same plan, with another seed."""
+        spent: dict[str, Any] = {"steps": 0, "seconds": 0.0, "cpu_seconds": 0.0}
+        return replace(self, seed=seed, curve=[], earlier_curve=[], faults=FaultCounts(), **spent)
 
     def progress(self) -> float:
         """The share of the budget that is spent."""

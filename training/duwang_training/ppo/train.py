@@ -3,18 +3,23 @@
 import contextlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from pathlib import Path
+from typing import Any, Self
 
+from duwang_agents.origins import game_for
 from duwang_agents.program_agent import is_program
-from duwang_env import InputError, load_game
+from duwang_env import InputError
 from duwang_env.core.driver import AgentLike
 from duwang_env.core.errors import whole_number
-from duwang_env.core.files import PathLike, read_mapping, write_atomically
-from duwang_env.registry import DEFAULT, GameLike
-from duwang_training.arena.guarded import GuardedAgent
+from duwang_env.core.files import PathLike, read_mapping
+from duwang_env.core.user_code import is_import
+from duwang_env.registry import GameLike
+from duwang_training.ppo.curve import company_of, goes_by_wins
 from duwang_training.ppo.learner import learner_of
-from duwang_training.ppo.run import Run, TrainResult
+from duwang_training.ppo.opponents import StrictOpponent
+from duwang_training.ppo.run import Run, TrainResult, has_checkpoint
 from duwang_training.reports.folders import claimed, run_folder
+from duwang_training.reports.keeping import write_keeping
 from duwang_training.reports.results import Result
 from duwang_training.stats.intervals import Estimate
 from duwang_training.stats.seed_estimates import SeedEstimate
@@ -28,21 +33,44 @@ class SeedsResult(Result):
 
     Attributes:
         runs: A `TrainResult` for each seed, from `seed` upwards.
-        win_rate: The mean of their last evaluations. Its interval covers the luck of training.
+        score: The mean of their last evaluations. Its interval covers the luck of training.
+        mean_reward: Likewise.
+        win_rate: Likewise, or None in a cooperative game.
     """
 
     FORMAT = "duwang-training-seeds/1"
 
     runs: list[TrainResult]
-    win_rate: Estimate
+    score: Estimate
+    mean_reward: Estimate | None
+    win_rate: Estimate | None
+
+    @classmethod
+    def _of(cls, runs: list[TrainResult]) -> Self:
+        def over_seeds(name: str, *bounds: float) -> Any:
+            figures = [getattr(run.curve[-1], name) for run in runs]
+            return SeedEstimate.over(figures, *bounds).interval() if all(figures) else None
+
+        return cls(
+            game=runs[0].game,
+            seed=runs[0].seed,
+            mismatches=runs[0].mismatches,
+            runs=runs,
+            score=over_seeds("score", 0, 1),
+            mean_reward=over_seeds("mean_reward"),
+            win_rate=over_seeds("win_rate", 0, 1),
+        )
 
     def __str__(self) -> str:
-        lines = [
-            f"  seed {run.seed}: {run.curve[-1].win_rate.percent()}  {run.agent}"
-            for run in self.runs
-        ]
-        against = self.runs[0].evaluated_against
-        return "\n".join([f"Win rate against {against}: {self.win_rate.percent()}", *lines])
+        by_wins = goes_by_wins([point for run in self.runs for point in run.curve])
+
+        def figure(of: Any) -> str:
+            return of.win_rate.percent() if by_wins else of.mean_reward.number(3)
+
+        name = "Win rate" if by_wins else "Mean reward"
+        company = company_of(self.game, self.runs[0].evaluated_against)
+        lines = [f"  seed {run.seed}: {figure(run.curve[-1])}  {run.agent}" for run in self.runs]
+        return "\n".join([f"{name} {company}: {figure(self)}", *lines])
 
 
 def train(
@@ -52,7 +80,7 @@ def train(
     steps: int | None = None,
     seed: int | None = None,
     seeds: int | None = None,
-    game: GameLike = DEFAULT,
+    game: GameLike | None = None,
     rules: Any = None,
     settings: Any = None,
     start: PathLike | None = None,
@@ -75,21 +103,23 @@ def train(
         seed: Of the whole run; 0 by default.
         seeds: Make this many runs, from 2 to 100, one after another. Each has the whole budget,
             and a folder of its own in `out`.
-        game: Anything that `duwang_env.load_game` takes.
+        game: Anything that `duwang_env.load_game` takes. By default, the game and rules of the
+            resumed run, or of `start` and `opponent`, or else Duwang.
         rules: The game's rules, or a dict of changes from its defaults.
         settings: A `Settings`, or a dict of changes to the game's usual ones.
         start: A checkpoint or shipped agent to go on from, with gentler settings. A dict of
             `settings` may make Duwang's network larger.
         opponent: An agent to train against in place of itself, or a list of them. The learning
-            curve is against the first.
+            curve is against the first. A move that fails stops the run.
         vary: For Duwang, a file with a range of rules, or its content. Each game is drawn from it.
         network: Your own `torch.nn.Module`, or a function that makes one from the sizes of an
             observation and of a mask. From a batch of observations it gives logits and values.
         callbacks: A Stable-Baselines3 callback, or a list of them.
         device: The torch device, such as "cpu", "cuda" or "auto".
-        threads: The cores to use; by default, all.
-        resume: Go on with the run in `out`. It keeps its seed, rules, settings, range and named
-            opponents. A budget given now replaces its own, and includes what is already spent.
+        threads: The cores to use: by default all for Duwang's own network, and otherwise one.
+        resume: Go on with the run in `out`. It keeps its seed, rules, settings, range and those
+            opponents that run no code. A budget given now replaces its own, and includes what is
+            already spent.
         exact: Put exact exploitability on the curve. The game must be one that `solve` takes.
             The time that it takes is not counted against the budget.
         progress: Show a progress bar and each evaluation.
@@ -102,11 +132,12 @@ def train(
         >>> train(steps=1, settings={"games": 64, "evaluation_deals": 10}).steps
         2048
     """
-    folder, spec = run_folder(out, "train", resume=resume), load_game(game, rules=rules)
+    folder = run_folder(out, "train", resume=resume)
+    spec = game_for(game_sources(folder, resume, start, opponent), game, rules)
     if start is not None and network is not None:
         raise InputError("start does not go with network; load the weights into your module")
 
-    def planned(run: Run, seed: int | None, stack: contextlib.ExitStack) -> list[GuardedAgent]:
+    def planned(run: Run, seed: int | None, stack: contextlib.ExitStack) -> list[StrictOpponent]:
         stack.enter_context(run.held())
         run.plan(minutes, steps, seed, rules, settings, start)
         if run.state.opponent:
@@ -125,29 +156,61 @@ def train(
     options = {"network": network, "callbacks": callbacks}
     with contextlib.ExitStack() as stack:
         if seeds is None:
-            if resume and (folder / f"seed-{seed or 0}").is_dir():
+            if resume and _seed_folders(folder):
                 raise InputError(f"{folder} holds several runs; resume it with the same seeds")
             opponents = planned(run := Run(folder, spec, resume), seed, stack)
             return run.train(device, threads, progress, opponents, **options)
-        first = whole_number("seed", seed or 0, 0)
-        plans: list[tuple[Run, list[GuardedAgent]]] = []
-        for number in range(first, first + whole_number("seeds", seeds, 2, MOST_SEEDS)):
+        count, made = whole_number("seeds", seeds, 2, MOST_SEEDS), _seed_folders(folder)
+        # A run that stopped before its first checkpoint is begun again, if this says how.
+        again = _stopped_at_once(folder) and (not resume or (minutes, steps) != (None, None))
+        resume = resume and not again
+        first = whole_number("seed", min(made, default=0) if seed is None else seed, 0)
+        if resume or again:
+            stack.enter_context(claimed(folder, resume=True))
+        plans: list[tuple[Run, list[StrictOpponent]]] = []
+        for number in range(first, first + count):
             own = folder / f"seed-{number}"
-            run = Run(own, spec, resume and own.is_dir())
-            if resume and not own.is_dir():  # it never began, so it copies the plan of the first
-                if not plans:
-                    raise InputError(f"there is no run to resume in {own}")
-                run.follow(plans[0][0], number)
-            plans.append((run, plans[0][1] if run.is_planned else planned(run, number, stack)))
-        stack.enter_context(claimed(folder, resume=resume))
+            if resume and plans and not has_checkpoint(own):  # it copies the plan of the first
+                (run := Run(own, spec, False)).follow(plans[0][0], number)
+                plans.append((run, plans[0][1]))
+            else:
+                plans.append((run := Run(own, spec, resume), planned(run, number, stack)))
+            # A stop may have kept a new budget from reaching the later seeds.
+            run.state.set_budget(plans[0][0].state.budget_minutes, plans[0][0].state.budget_steps)
+        stack.enter_context(claimed(folder, resume=resume or again))
         runs = []
         for run, opponents in plans:
             stack.enter_context(run.held())
             runs.append(run.train(device, threads, progress, opponents, **options))
-        rates = SeedEstimate.over([run.curve[-1].win_rate for run in runs], 0, 1)
-        result = SeedsResult(game=runs[0].game, seed=first, runs=runs, win_rate=rates.interval())
-        write_atomically(folder / "seeds.json", result.to_json())
+        result = SeedsResult._of(runs)
+        write_keeping(folder / "seeds.json", result.to_json(), _steps_in_all)
     return result
+
+
+def game_sources(out: PathLike | None, resume: bool, start: object, opponent: object) -> list[Any]:
+    """The files and agents that say which game a run plays, where its caller does not."""
+    if resume and out is not None:
+        folders = [Path(out), *_seed_folders(Path(out)).values()]
+        if begun := next(filter(has_checkpoint, folders), None):
+            return [begun]
+    return [start, *opponent] if isinstance(opponent, list | tuple) else [start, opponent]
+
+
+def _seed_folders(folder: Path) -> dict[int, Path]:
+    numbers = {each.name.removeprefix("seed-"): each for each in folder.glob("seed-*/")}
+    return {int(number): each for number, each in sorted(numbers.items()) if number.isdecimal()}
+
+
+def _stopped_at_once(folder: Path) -> bool:
+    """Whether it holds nothing but the folders of seeds that have no checkpoint, and its lock."""
+    seeds = _seed_folders(folder).values()
+    if not seeds or any(map(has_checkpoint, seeds)):
+        return False
+    return all(each in seeds or each.name.startswith(".") for each in folder.iterdir())
+
+
+def _steps_in_all(result: dict[str, Any]) -> int:
+    return sum(run["steps"] for run in result["runs"])
 
 
 def _read_range(vary: Any, run: Run) -> dict[str, Any]:
@@ -161,15 +224,19 @@ def _read_range(vary: Any, run: Run) -> dict[str, Any]:
         raise InputError(f"{vary}: {error}") from None
 
 
-def _opponents(given: Any, run: Run) -> list[GuardedAgent]:
+def _opponents(given: Any, run: Run) -> list[StrictOpponent]:
     if given is None:
         given = [name for name, _ in run.state.pool]
-        for name in filter(is_program, given):  # a run's folder may be somebody else's
-            raise InputError(f"a stored command is never run, so give the opponents again: {name}")
+        for name in given:  # a run's folder may be somebody else's
+            if is_program(name) or is_import(name) or name.lower().endswith(".zip"):
+                raise InputError(
+                    "a stored command is never run, nor any other code, so give the opponents "
+                    f"again: {name}"
+                )
     elif not isinstance(given, list | tuple):
         given = [given]
     elif not 0 < len(given) <= MOST_OPPONENTS:
         raise InputError(f"a pool holds 1 to {MOST_OPPONENTS} opponents, not {len(given)}")
-    opponents = [GuardedAgent(each, run.game) for each in given]
+    opponents = [StrictOpponent(each, run.game) for each in given]
     run.keep("pool", [(each.name, each.fingerprint()) for each in opponents], "opponents")
     return opponents

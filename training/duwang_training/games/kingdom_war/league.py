@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 import torch
-from threadpoolctl import threadpool_limits
 
 from duwang_agents.players import players_of
 from duwang_env.core.driver import AgentDriver, RandomAgent
@@ -94,8 +93,7 @@ class LeaguePPO(BudgetedPPO):
 
     def learn(self, *args: Any, **kwargs: Any) -> Any:
         self._seat_a_copy()
-        with threadpool_limits(1, "blas"):  # the copies' batches are too small to share out
-            return super().learn(*args, **kwargs)
+        return super().learn(*args, **kwargs)
 
     def train(self) -> None:
         super().train()
