@@ -8,6 +8,7 @@ from duwang_training.stats.intervals import Estimate
 RARE = 0.1  # of games
 FEWEST_GAMES = 400  # which place a win rate to within about 5 points
 STALLING = "Many games reach the turn limit, which pulls win rates towards 50%."
+UNADAPTED = "The agent never trained under the restrictions, so the costs may be too high."
 
 
 @dataclass(frozen=True)
@@ -32,11 +33,11 @@ def words(name: str) -> str:
     return name.replace("_", " ")
 
 
-def too_few_games(games: int) -> list[Finding]:
+def too_few_games(games: int, enough: int = FEWEST_GAMES) -> list[Finding]:
     """The finding that must lead a report on so few games, if they are too few."""
     evidence = (
         f"With {games:,} behind a figure, only a very large effect can show. "
-        f"Play at least {FEWEST_GAMES}, with --games."
+        f"Play at least {enough}, with --games."
     )
     return [Finding("Too few games to tell much.", evidence)] * (games < FEWEST_GAMES)
 
