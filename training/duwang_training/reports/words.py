@@ -7,26 +7,16 @@ list, and a `Phrase` by its own key. Any other text stays as it is.
 """
 
 import dataclasses
-import functools
 import string
-import tomllib
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from pathlib import Path
 
 from duwang_env.core.errors import one_of
+from duwang_env.core.texts import LANGUAGES, Phrase, catalogue
 from duwang_training.stats.intervals import Estimate
 
-LANGUAGES = ("en", "zh")
 _CATALOGUE = Path(__file__).with_name("locales")
-
-
-@dataclass(frozen=True)
-class Phrase:
-    """Text that has yet to be worded, such as a figure's label."""
-
-    key: str
-    values: Mapping[str, object] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -35,20 +25,6 @@ class Finding(Phrase):
 
     claim: str = ""
     evidence: str = ""
-
-
-def _flattened(tables: Mapping[str, object], prefix: str = "") -> Iterator[tuple[str, str]]:
-    for name, each in tables.items():
-        if isinstance(each, Mapping):
-            yield from _flattened(each, f"{prefix}{name}.")
-        else:
-            yield prefix + name, str(each)
-
-
-@functools.cache
-def catalogue(folder: Path, language: str) -> dict[str, str]:
-    """Its texts by dotted key."""
-    return dict(_flattened(tomllib.loads((folder / f"{language}.toml").read_text("utf-8"))))
 
 
 class Words(string.Formatter):
