@@ -8,6 +8,7 @@ import duwang_training
 from duwang_app import options
 from duwang_app.commands import command, report
 from duwang_app.options import assignments, game_from
+from duwang_training.ppo.train import game_sources
 
 OpeningMoves = Annotated[
     int | None,
@@ -183,5 +184,5 @@ def exploit(
         move_timeout=move_timeout,
         resume=resume,
         progress=True,
-        **game_from(game, rules, changes, seats, content, [out] if resume else [agent]),
+        **game_from(game, rules, changes, seats, content, game_sources(out, resume, start, agent)),
     )

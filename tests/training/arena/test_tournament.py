@@ -89,6 +89,8 @@ def test_a_resumed_tournament_plays_a_changed_game_again(tmp_path, monkeypatch):
     monkeypatch.setattr(toy_games.Heap.__init__, "__defaults__", (2, 30, 5, "observation", 0))
     after = tournament("random", "random", resume=True, **options).pairings[0].mean_reward
     assert after.value > 2 * before.value
+    with pytest.raises(InputError, match="began with game = Heap"):  # it has the same environment
+        tournament("random", "random", resume=True, **options | {"game": "toy_games:Unseeded"})
 
 
 def test_a_changed_or_damaged_tournament_is_not_resumed(tmp_path, small_study):

@@ -44,9 +44,6 @@ class _Figures:
     edge: Estimate  # its mean reward above an equal agent's, as a share of `reward_range`
     reward_range: RewardRange
 
-    def _edge(self) -> Estimate:
-        return self.edge
-
     def _edge_lines(self, by_wins: float | None = None) -> list[str]:
         """Nothing if the wins say the same."""
         if by_wins is not None and math.isclose(self.edge.value, by_wins, abs_tol=1e-12):
