@@ -1,17 +1,18 @@
 """A resumed run finds its own game, loses nothing, and gives no stale figure."""
 
 import json
+import shutil
 from unittest import mock
 
 import numpy as np
 import pytest
 
 import toy_games
-from duwang_agents import checkpoints
+from duwang_agents import checkpoints, load
 from duwang_env import InputError
 from duwang_training import exploit, train
 from duwang_training.ppo.evaluation import Evaluator
-from helpers import duwang
+from helpers import FIXTURES, duwang
 
 KUHN, NIM = "openspiel:kuhn_poker", "openspiel:nim"
 TINY = {"games": 4, "rollout_steps": 8, "minibatch": 32, "width": 8}
@@ -49,6 +50,28 @@ def test_a_start_an_opponent_and_a_target_bring_their_game_and_a_mismatch_is_rep
         (mismatch,) = other.to_dict()["mismatches"]
         assert "is_misere" in mismatch and mismatch in str(other)
         assert run(tmp_path / f"{name}-other", resume=True).mismatches == (mismatch,)
+
+
+def test_a_released_run_is_reported_by_reward_and_a_teams_is_measured_again(tmp_path):
+    def resumed(name, **options):
+        (folder := tmp_path / name).mkdir(exist_ok=True)
+        shutil.copy(FIXTURES / f"run-1-{name}.safetensors", folder / checkpoints.FILE_NAME)
+        return train(folder, resume=True, **options)
+
+    poker, team = resumed("leduc"), resumed("hanabi")
+    assert poker.curve[-1].score.value == pytest.approx((13 - 0.39) / 26)
+    assert "Mean reward against random: -0.390" in str(poker)
+    assert [point.win_rate for point in team.curve] == [None] and len(team.earlier_curve) == 2
+    assert resumed("hanabi", steps=1024).steps == 1024
+
+
+def test_a_start_that_was_made_without_the_seat_gains_it_and_plays_as_it_did(tmp_path):
+    start, still = FIXTURES / "run-1-hanabi.safetensors", TINY | {"learning_rate": 1e-12}
+    run = train(tmp_path, start=start, steps=1, settings=still)
+    old, new = (checkpoints.read(each).weights["policy_0.weight"] for each in (start, tmp_path))
+    assert new.shape[1] == old.shape[1] + 2
+    seen = np.eye(new.shape[1]), np.ones((new.shape[1], 3))
+    assert np.allclose(load(run.agent).probabilities(*seen), load(start).probabilities(*seen))
 
 
 def test_resuming_runs_no_code_that_the_checkpoint_names(tmp_path):

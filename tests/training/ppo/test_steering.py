@@ -183,6 +183,7 @@ def test_two_threads_repeat_a_run_too(tmp_path):
     ("options", "cause"),
     [
         ({"start": "heuristic"}, "not a network"),
+        ({"start": "adept", "settings": {"width": 8}}, "cannot have width = 8"),
         ({"opponent": "nobody"}, "agent 'nobody'"),
         ({"opponent": []}, "1 to 64"),
         ({"seeds": 1}, "seeds must be"),

@@ -170,7 +170,10 @@ class Run:
                 sizes = {name: max(size, getattr(checked, name)) for name, size in sizes.items()}
             for name, size in sizes.items() if isinstance(settings, Mapping) else ():
                 if getattr(checked, name) != size:
-                    notice(f"the network keeps the {name} of {start}, which is {size}")
+                    raise InputError(
+                        f"a run that starts from {start} cannot have {name} = "
+                        f"{getattr(checked, name)}, since that network's is {size}"
+                    )
             self.state = RunState(
                 seed=whole_number("seed", 0 if seed is None else seed, 0),
                 settings=dataclasses.replace(checked, **sizes),
