@@ -11,8 +11,7 @@ import numpy as np
 
 from duwang_agents import checkpoints, onnx_agent, onnx_files, strategy
 from duwang_agents.guides import files as guides
-from duwang_agents.origins import OWN_NETWORK as OWN_NETWORK
-from duwang_agents.origins import game_for, origin_of
+from duwang_agents.origins import OWN_NETWORK, game_for, origin_of
 from duwang_agents.players import Players, players_of
 from duwang_agents.program_agent import ProgramAgent, is_program
 from duwang_agents.user_agents import imported_agent

@@ -56,9 +56,6 @@ class Players:
             return self.built_in()[rest]()
         return NetworkAgent(self.game, self.architecture, weights, greedy=rest == GREEDY)
 
-    def of_checkpoint(self, checkpoint: Checkpoint, rest: str) -> Any:
-        return self.make(checkpoint.weights, rest)
-
     def outside(self, checkpoint: Checkpoint, without: Collection[str] = ()) -> list[str]:
         """The ways in which the rules, and doing `without` mechanics, are new to a network."""
         reasons = rule_differences(checkpoint.rules, self.game)

@@ -94,7 +94,7 @@ def advise(
         raise InputError(f"a position is a dict or a file, not {shown(position)}")
     written = dict(position) if isinstance(position, Mapping) else read_mapping(position)
     seen = observe_position(written, spec.rules)
-    chance, by_move = judge(Players(spec).of_checkpoint(checkpoint_of(coach), ""), **seen)
+    chance, by_move = judge(Players(spec).make(checkpoint_of(coach).weights, ""), **seen)
     moves = sorted(by_move, key=by_move.__getitem__, reverse=True)
     return AdviceResult(
         game=spec,
