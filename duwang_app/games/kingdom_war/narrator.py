@@ -6,6 +6,7 @@ from duwang_env.kingdom_war.definitions import Card, CardKind, General, Skill
 from duwang_env.kingdom_war.engine.table import Event
 from duwang_env.kingdom_war.factions import kind_of, sits_on
 from duwang_env.kingdom_war.game import Game
+from duwang_env.kingdom_war.names import display_name, listed_names
 from duwang_env.kingdom_war.views import HIDDEN
 
 
@@ -14,7 +15,7 @@ class Narrator:
 
     def __init__(self, content: Content, language: str, you: int | None = None) -> None:
         self.messages = load_messages("kingdom_war", language)
-        self._chinese, self._you = language == "zh", you
+        self._language, self._names, self._you = language, listed_names(language), you
         self._kinds, self._generals = content.kinds, {each.name: each for each in content.generals}
         self._cards = {card.name: card for card in content.cards}
         self._skills = {skill.name: skill for skill in content.skills}
@@ -29,8 +30,7 @@ class Narrator:
         return self.messages["table"]["you" if index == self._you else "seat"].format(seat=index)
 
     def _word(self, name: str, chinese: str = "") -> str:
-        usual = self.messages["name"].get(name) or name.replace("_", " ").title()
-        return chinese if self._chinese and chinese else usual
+        return display_name(name, self._language, chinese)
 
     def _display_name(self, thing: General | CardKind | Skill) -> str:
         return self._word(thing.name, thing.chinese)
@@ -48,12 +48,12 @@ class Narrator:
     def _is_named(self, skill: Skill) -> bool:
         """Whether it has a name of its own. Most of the standard ones go by their owner's."""
         owners = self._owners[skill.name]
-        unnamed = skill.name in self._generals or skill.name in self.messages["name"]
+        unnamed = skill.name in self._generals or skill.name in self._names
         return bool(owners) and isinstance(owners[0], General) and not unnamed
 
     def skill(self, name: str) -> str:
         skill, owners = self._skills[name], self._owners[name]
-        if name in self.messages["name"] or not owners:
+        if name in self._names or not owners:
             return self._display_name(skill)
         if not self._is_named(skill):
             return self._display_name(owners[0])
@@ -77,7 +77,7 @@ class Narrator:
             return self.skill(name.removeprefix("skill_"))
         if thing := self._generals.get(name) or self._kinds.get(name):
             return self._display_name(thing)
-        if name in self._skills and name not in self.messages["name"]:  # a mark named after one
+        if name in self._skills and name not in self._names:  # a mark named after one
             return self._display_name(self._skills[name])
         return self._word(name)
 

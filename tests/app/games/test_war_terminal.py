@@ -10,6 +10,7 @@ import pytest
 from duwang_app.games.kingdom_war.narrator import Narrator
 from duwang_app.games.kingdom_war.terminal import Terminal
 from duwang_app.locales import load_messages
+from duwang_env.kingdom_war.names import listed_names
 from duwang_env.kingdom_war_v0 import CardKind, Content, Game, Skill, effects, replay
 from helpers import duwang
 from scenes import Scene, with_hero
@@ -43,7 +44,7 @@ def test_both_languages_have_the_same_phrases_and_explain_everything():
         return {name for _, name, _, _ in string.Formatter().parse(str(phrase)) if name}
 
     english, chinese = (load_messages("kingdom_war", language) for language in ("en", "zh"))
-    for section in english.keys() - {"name"}:
+    for section in english:
         assert {key: blanks(each) for key, each in english[section].items()} == {
             key: blanks(each) for key, each in chinese[section].items()
         }
@@ -51,7 +52,7 @@ def test_both_languages_have_the_same_phrases_and_explain_everything():
     assert english["text"].keys() >= {*content.kinds, *(each.name for each in content.generals)}
     classic = Content.classic()
     assert english["text"].keys() >= {s.name for each in classic.generals for s in each.skills}
-    assert chinese["name"].keys() >= {*classic._choices, *classic._piles}
+    assert listed_names("zh").keys() >= {*classic._choices, *classic._piles}
 
 
 @pytest.mark.parametrize("language", ["en", "zh"])
