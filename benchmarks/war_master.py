@@ -3,8 +3,8 @@
 import argparse
 import math
 
-from duwang_env.kingdom_war_v0 import Content, Options
-from duwang_training.kingdom_war import match
+from duwang_env import load_game
+from duwang_training import match
 from duwang_training.stats.intervals import Estimate
 
 
@@ -27,8 +27,7 @@ def main() -> None:
             result = match(
                 "master",
                 "heuristic",
-                options=Options(seats=seats),
-                content=Content.load(roster),
+                game=load_game("kingdom-war", rules={"seats": seats}, content=roster),
                 games=deals * seats,
                 seed=given.seed + len(leads),  # so that the rows are independent
                 workers=given.workers,

@@ -70,7 +70,7 @@ def exported(agent: Any, name: str, game: GameSpec, outside: list[str]) -> bytes
         )
     model = graph.model(dict(zip(OUTPUTS, found, strict=True)))
     model.producer_version = __version__
-    setup = {part: each for part, each in game.setup().items() if part != "options"}
     description = {"environment": game.layout, "agent": name, "actions": game.action_names}
-    onnx_files.describe(model, description | setup | {"rules": game.changes(), "outside": outside})
+    description |= game.setup() | {"rules": game.changes(), "outside": outside}
+    onnx_files.describe(model, description)
     return model.SerializeToString()

@@ -98,7 +98,6 @@ class GameSpec(ABC):
     seat_added = False
 
     folder: str | None = None  # the name of the game's own package in each layer
-    formats: Mapping[str, str] = {}  # its own names for formats of results
     compiled = False  # whether its batches run without the GIL
     block_deals = 128  # the deals to play at once
     job_deals = 128  # the deals to hand to a worker at once

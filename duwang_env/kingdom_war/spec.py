@@ -23,10 +23,6 @@ from duwang_env.kingdom_war.options import ENVIRONMENT, FORMAT, Options, checked
 
 class KingdomWarSpec(GameSpec):
     name, folder, environment = "kingdom-war", "kingdom_war", ENVIRONMENT
-    formats = {  # noqa: RUF012
-        "duwang-table-match/1": "kingdom-war-match/1",
-        "duwang-training/1": "kingdom-war-training/1",
-    }
     has_records = can_resample = True
     block_deals = job_deals = 10
     rules: Options
@@ -73,7 +69,7 @@ class KingdomWarSpec(GameSpec):
 
     def setup(self) -> dict[str, Any]:
         content = None if self.content is Content.standard() else self.content.to_dict()
-        setup: dict[str, Any] = {"options": dataclasses.asdict(self.rules), "content": content}
+        setup: dict[str, Any] = {"rules": dataclasses.asdict(self.rules), "content": content}
         if not self.content._is_data:
             setup["made_by"] = module.name if (module := self.content._module) else "a script"
         return setup
@@ -81,7 +77,7 @@ class KingdomWarSpec(GameSpec):
     def restored(self, setup: Mapping[str, Any]) -> Self:
         if setup.get("content") != self.setup()["content"]:
             raise InputError("a resumed run must be given the content that it began with")
-        return self.with_rules(setup.get("options", {}))
+        return self.with_rules(setup.get("rules") or setup.get("options", {}))  # 0.1.0's name
 
     def fingerprint(self) -> str | None:
         return f"{self.environment} {self.setup()}" if self.content._is_data else None

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from duwang_training.kingdom_war import Settings
+from duwang_training.games.kingdom_war.learner import Settings
 from helpers import FIXTURES, duwang
 
 STORED = FIXTURES / "kingdom-war"
@@ -19,14 +19,15 @@ def test_the_commands_take_the_game(tmp_path):
     small = [f"--setting={name}={value}" for name, value in vars(SMALL).items()]
     commands = {
         "training": ("train", "--steps", 128, "--out", tmp_path / "run", *small),
-        "match": ("match", tmp_path / "run", "heuristic", "--games", 6),
+        "table-match": ("match", tmp_path / "run", "heuristic", "--games", 6),
         "balance": ("balance", "--games", 4, "--workers", 1, "--out", tmp_path / "report"),
     }
     for name, command in commands.items():
         code, out, err = duwang(*command, *table)
         assert code == 0, err
         result = json.loads(out)
-        assert result["format"] == f"kingdom-war-{name}/1" and result["options"]["seats"] == 3
+        assert f"-{name}/" in result["format"] and result["rules"]["seats"] == 3
+        assert result["environment"] == "kingdom_war_v0"
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,6 @@ from duwang_app.cli import app
 from duwang_env import InputError, duwang_v0, kingdom_war_v0, load_game
 from duwang_env.core import validation
 from duwang_env.registry import capability
-from duwang_training import kingdom_war
 from duwang_training.arena.tournament import MAX_AGENTS, MAX_GAMES
 from duwang_training.games.kingdom_war.balance import MOST_GAMES as MOST_WAR_GAMES
 from duwang_training.guides.explain import MOST_GAMES as MOST_EXPLAIN_GAMES
@@ -39,7 +38,6 @@ MODULES = (
     duwang_v0,
     kingdom_war_v0,
     kingdom_war_v0.effects,
-    kingdom_war,
 )
 COMMANDS = typer.main.get_command(app).commands
 GAMES = {

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from duwang_agents import load
-from duwang_env import InputError
+from duwang_env import InputError, load_game
 from duwang_env.kingdom_war_v0 import Content, Game, Options
-from duwang_training.kingdom_war import match
+from duwang_training import match
 from helpers import FIXTURES, as_batch
 from scenes import Scene
 from war_games import random_game
@@ -19,7 +19,8 @@ SHORT = Options(seats=3, max_turns=12)
 
 @pytest.mark.parametrize("seats", [3, 6])
 def test_the_heuristic_wins_twice_as_often_as_random(seats):
-    result = match("heuristic", "random", games=8 * seats, options=Options(seats=seats), workers=1)
+    game = load_game("kingdom-war", rules={"seats": seats})
+    result = match("heuristic", "random", games=8 * seats, game=game, workers=1)
     assert result.ratio.value >= 2 and result.lead.low > 0
 
 
@@ -65,8 +66,8 @@ def test_a_pickled_heuristic_plays_the_same():
 
 
 def test_the_heuristic_beats_random_on_the_classic_roster_without_a_fault():
-    options, content = Options(seats=3), Content.classic()
-    result = match("heuristic", "random", games=15, options=options, content=content, workers=1)
+    game = load_game("kingdom-war", rules={"seats": 3}, content="classic")
+    result = match("heuristic", "random", games=15, game=game, workers=1)
     assert result.ratio.value >= 2 and "forfeited" not in str(result)
 
 

@@ -7,8 +7,8 @@ import pytest
 from duwang_agents import load
 from duwang_agents.kingdom_war.master import MasterAgent
 from duwang_env import load_game
-from duwang_env.kingdom_war_v0 import CardKind, Content, Game, Options, Seat, Skill, effects
-from duwang_training.kingdom_war import match
+from duwang_env.kingdom_war_v0 import CardKind, Content, Game, Seat, Skill, effects
+from duwang_training import match
 from helpers import as_batch
 from scenes import Scene
 
@@ -29,8 +29,8 @@ def master_plays(scene):
 
 @pytest.mark.parametrize("roster", ["standard", "classic"])
 def test_it_beats_random_without_a_fault(roster):
-    options, content = Options(seats=3), Content.load(roster)
-    result = match("master", "random", games=9, options=options, content=content, workers=1)
+    game = load_game("kingdom-war", rules={"seats": 3}, content=roster)
+    result = match("master", "random", games=9, game=game, workers=1)
     assert result.ratio.value >= 2 and "forfeited" not in str(result)
 
 

@@ -13,9 +13,10 @@ from duwang_env import InputError, duwang_v0
 from duwang_env.core.errors import unknown
 from duwang_env.duwang_v0 import Rules
 from duwang_env.kingdom_war_v0 import Content, Options
-from duwang_training import Settings, kingdom_war
+from duwang_training import Settings
+from duwang_training.games.kingdom_war.learner import Settings as WarSettings
 
-SHAPES = [Rules, Options, Settings, kingdom_war.Settings]
+SHAPES = [Rules, Options, Settings, WarSettings]
 NUMBERS = [
     pytest.param(shape, field.name, id=f"{shape.__name__}.{field.name}")
     for shape in SHAPES
@@ -90,8 +91,8 @@ def test_full_width_text_is_read_as_plain():
         lambda size: duwang_training.tournament("random", games=size),
         lambda size: duwang_training.balance(games=size),
         lambda size: duwang_training.sweep({"start_hp": range(size)}),
-        lambda size: kingdom_war.match("random", "random", games=size),
-        lambda size: kingdom_war.balance(games=size),
+        lambda size: duwang_training.match("random", "random", game="kingdom-war", games=size),
+        lambda size: duwang_training.balance(game="kingdom-war", games=size),
     ],
 )
 def test_a_size_past_all_reason_is_refused_with_its_limit(start, tmp_path, monkeypatch):

@@ -196,13 +196,13 @@ def test_an_agent_for_other_content_of_the_same_size_is_refused():
 def test_stock_maskable_ppo_trains_and_its_model_can_play(tmp_path):
     from sb3_contrib import MaskablePPO
 
-    from duwang_training.kingdom_war import match
+    from duwang_training import match
 
     env = gymnasium.make("duwang_env:KingdomWar-v0", seats=3)
     model = MaskablePPO("MlpPolicy", env, n_steps=128, n_epochs=1, seed=0, device="cpu")
     model.learn(256).save(tmp_path / "mine")
-    options = Options(seats=3, max_turns=10)
-    assert match(tmp_path / "mine.zip", "random", games=6, options=options).games == 6
+    game = {"game": "kingdom-war", "rules": Options(seats=3, max_turns=10)}
+    assert match(tmp_path / "mine.zip", "random", games=6, **game).games == 6
 
 
 def test_a_relative_seat_cannot_be_mistaken_for_an_absolute_one():

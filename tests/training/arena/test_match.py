@@ -12,7 +12,7 @@ from duwang_agents import load
 from duwang_env import InputError, load_game
 from duwang_env.duwang_v0 import Game, Rules
 from duwang_env.kingdom_war_v0 import Options
-from duwang_training import kingdom_war, match, sb3_env, tournament
+from duwang_training import match, sb3_env, tournament
 from duwang_training.arena.guarded import GuardedAgent
 from duwang_training.arena.scoring import played_score
 from helpers import FIXTURES, FirstLegal, as_batch, play_block
@@ -237,6 +237,7 @@ def test_a_result_is_a_dataclass_of_plain_data():
     changed = dataclasses.replace(result, rules=Rules(start_hp=4))
     assert changed.to_dict()["rules"]["start_hp"] == 4 and changed.win_rate == result.win_rate
     assert pickle.loads(pickle.dumps(result)).to_json() == result.to_json()
-    war = kingdom_war.match("random", "random", games=6, options=Options(seats=3, max_turns=1))
-    data = json.loads(json.dumps(dataclasses.asdict(war)))
-    assert (data["options"]["seats"], data["content"]) == (3, None) and "rules" not in war.to_dict()
+    short = Options(seats=3, max_turns=1)
+    war = match("random", "random", games=6, game="kingdom-war", rules=short)
+    assert json.loads(json.dumps(dataclasses.asdict(war)))["rules"] == war.to_dict()["rules"]
+    assert (war.rules, war.to_dict()["content"]) == (short, None)

@@ -6,17 +6,23 @@ import json
 
 import pytest
 
+import duwang_training
 from duwang_agents import checkpoints
+from duwang_env import load_game
 from duwang_env.kingdom_war_v0 import Content, Options
 from duwang_training.games.kingdom_war.event_counts import TableCounts
 from duwang_training.games.kingdom_war.worth import planned
-from duwang_training.kingdom_war import balance
 from duwang_training.reports.findings import FEWEST_GAMES
 from helpers import ROOT, duwang
 from war_games import finished
 
 SHORT = "--game", "kingdom-war", "--seats", 3, "--set", "max_turns=1", "--workers", 1
 CHECKPOINT = ROOT / "tests" / "fixtures" / "kingdom-war" / "checkpoint-1.safetensors"
+
+
+def balance(out, options=None, content=None, **run):
+    game = load_game("kingdom-war", rules=options, content=content) if options else None
+    return duwang_training.balance(out, game=game, **run)
 
 
 def test_the_balance_report_finds_a_planted_general(tmp_path):

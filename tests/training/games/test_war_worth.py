@@ -15,7 +15,6 @@ from duwang_training.arena.guarded import GuardedAgent
 from duwang_training.games.kingdom_war.cards import card_counts
 from duwang_training.games.kingdom_war.roster import Games, RosterFit
 from duwang_training.games.kingdom_war.trials import Trial, dealt, play_out
-from duwang_training.kingdom_war import balance
 from helpers import duwang
 from war_games import finished
 
@@ -80,6 +79,11 @@ def test_four_planted_generals_get_their_worths(tmp_path):
     harmful = skills["bleed"]
     assert (harmful.tactic, harmful.status, harmful.used) == ("never", "declined", 0)
     assert harmful.offered > 50
+
+
+def balance(out, options=None, content=None, **run):
+    game = load_game("kingdom-war", rules=options, content=content) if options else None
+    return duwang_training.balance(out, game=game, **run)
 
 
 def test_a_skill_that_is_never_used_gets_no_worth(tmp_path):

@@ -33,7 +33,7 @@ def test_a_kingdom_war_run_goes_on_with_its_own_game_content_and_options(tmp_pat
     content.unlink()
     resumed = json.loads(duwang(*command, "--steps=64", "--resume")[1])
     assert resumed["steps"] == 64 and first["content"]
-    assert (resumed["content"], resumed["options"]) == (first["content"], first["options"])
+    assert (resumed["content"], resumed["rules"]) == (first["content"], first["rules"])
 
 
 def test_a_start_an_opponent_and_a_target_bring_their_game_and_a_mismatch_is_reported(tmp_path):

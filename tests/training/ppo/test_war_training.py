@@ -9,8 +9,9 @@ import torch
 from duwang_agents import load
 from duwang_env import load_game
 from duwang_env.kingdom_war_v0 import Options
+from duwang_training import match, train
 from duwang_training.games.kingdom_war.league import LeagueVecEnv, WaitingBuffer
-from duwang_training.kingdom_war import Settings, match, train
+from duwang_training.games.kingdom_war.learner import Settings
 from helpers import FIXTURES
 
 STORED = FIXTURES / "kingdom-war"
@@ -24,18 +25,18 @@ def test_training_repeats_from_a_seed_resumes_and_plays(tmp_path):
     def weights(result):
         return load(result.checkpoint, game="kingdom-war").weights["first.weight"]
 
-    run = {"steps": 256, "seed": 1, "options": SHORT, "settings": SMALL}
+    run = {"steps": 256, "seed": 1, "game": "kingdom-war", "rules": SHORT, "settings": SMALL}
     first, second = (train(tmp_path / name, **run) for name in "ab")
     assert np.array_equal(before := weights(first), weights(second))
     resumed = train(tmp_path / "a", steps=512, resume=True)
     assert resumed.steps == 512 and not np.array_equal(weights(resumed), before)
-    assert match(tmp_path / "a", "random", games=6, options=SHORT, workers=1).games == 6
+    assert match(tmp_path / "a", "random", games=6, workers=1).games == 6
 
 
 def test_the_stored_checkpoint_resumes(tmp_path):
     shutil.copy(STORED / "checkpoint-1.safetensors", tmp_path / "checkpoint.safetensors")
     result = train(tmp_path, steps=128, resume=True)
-    assert (result.steps, result.options) == (128, SHORT)
+    assert (result.steps, result.rules) == (128, SHORT)
 
 
 @pytest.mark.parametrize(("frozen", "learning"), [(0, 4), (1, 3), (7, 1)])

@@ -2,7 +2,7 @@
 
 import pytest
 
-from duwang_training import balance, kingdom_war, sweep, tournament, tune
+from duwang_training import balance, sweep, tournament, tune
 
 pytestmark = pytest.mark.slow
 
@@ -26,7 +26,7 @@ def reports(small_study, tmp_path_factory):
         balance(out / "instant", rules={"start_hp": 5}, preset="instant", games=8, workers=1),
         sweep({"start_hp": [2, 3]}, out / "sweep", **small),
         tune({"goals": {"turns": {"max": 9}}}, out / "tune", trials=2, **small),
-        kingdom_war.balance(out / "war", games=4, workers=1),
+        balance(out / "war", game="kingdom-war", games=4, workers=1),
     ]
     return [each.report for each in results]
 

@@ -7,7 +7,6 @@ from pathlib import Path
 import pytest
 
 import duwang_training
-from duwang_training import kingdom_war
 from duwang_training.jobs import progress
 from duwang_training.reports.printing import Printable
 from duwang_training.reports.tables import text_table
@@ -16,8 +15,7 @@ CODE_PAGES = ["utf-8", "gbk", "cp1252", "cp437", "ascii"]
 NAME = "陆逊é\x1b[2J\x9b\u202e"
 RESULTS = [
     each
-    for package in (duwang_training, kingdom_war)
-    for each in (getattr(package, name) for name in package.__all__)
+    for each in (getattr(duwang_training, name) for name in duwang_training.__all__)
     if isinstance(each, type) and hasattr(each, "to_json")
 ]
 

@@ -6,22 +6,14 @@ from collections.abc import Sequence
 from dataclasses import InitVar, dataclass
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from duwang_env import __version__, load_game
+from duwang_env import __version__
 from duwang_env.core.spec import GameSpec
 from duwang_training.reports.printing import Printable
-
-
-class _Environment:
-    """Read on a result, its game's id and version. Read on the class, the default game's."""
-
-    def __get__(self, result: Any, owner: type) -> str:
-        return (result.game if result else load_game()).environment
 
 
 @dataclass(frozen=True, kw_only=True)
 class Result(Printable):
     FORMAT: ClassVar[str]
-    ENVIRONMENT: ClassVar[Any] = _Environment()
 
     seed: int
     rules: Any = None  # the game's
@@ -43,11 +35,7 @@ class Result(Printable):
     def to_json(self) -> str:
         """The result as JSON text, with its format and the game and version that made it."""
         game = self.game
-        made_by = {
-            "format": game.formats.get(self.FORMAT, self.FORMAT),
-            "version": __version__,
-            "environment": game.environment,
-        }
+        made_by = {"format": self.FORMAT, "version": __version__, "environment": game.environment}
         own = {name: each for name, each in dataclasses.asdict(self).items() if name != "rules"}
         fields = made_by | {"seed": self.seed} | game.setup() | own
         return json.dumps(fields, indent=2, allow_nan=False, default=str) + "\n"
