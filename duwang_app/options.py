@@ -12,7 +12,7 @@ from duwang_agents.origins import game_for, game_name_for
 from duwang_env import InputError
 from duwang_env.core.errors import printable as printable
 from duwang_env.core.files import read_mapping
-from duwang_env.registry import GAMES
+from duwang_env.core.installed import installed_games
 
 AGENT = (
     "random, a checkpoint or its folder, a solved strategy, an .onnx file, "
@@ -108,7 +108,7 @@ def game_from(
         raise InputError(f"--seats {seats} and --set seats={given['seats']} disagree")
     if not (file or given):
         return {"game": game_for(agents, game, content=content), "rules": None}
-    if (name := game_name_for(agents) if game is None else game) in GAMES:
+    if (name := game_name_for(agents) if game is None else game) in installed_games():
         spec = game_for(agents, game, {}, content)
         if seats is not None and not hasattr(spec.rules, "seats"):
             raise InputError(f"--seats does not go with {name}; add --game kingdom-war")

@@ -1,4 +1,4 @@
-"""Finding a game by name, and the code that it adds to a tool. Only this file lists the games."""
+"""Finding a game: one that a plugin registers, or one of PettingZoo's or OpenSpiel's."""
 
 import importlib
 import importlib.util
@@ -9,13 +9,12 @@ from typing import Any
 from duwang_env.core import contract
 from duwang_env.core.errors import InputError, whole_number
 from duwang_env.core.extras import require
+from duwang_env.core.installed import game_named_in, installed_games
 from duwang_env.core.pettingzoo_game import PettingZooSpec
+from duwang_env.core.plugin import registered_game
 from duwang_env.core.spec import GameSpec
 from duwang_env.core.user_code import imported, is_import
-from duwang_env.duwang.spec import DuwangSpec
-from duwang_env.kingdom_war.spec import KingdomWarSpec
 
-GAMES: dict[str, Callable[[], GameSpec]] = {"duwang": DuwangSpec, "kingdom-war": KingdomWarSpec}
 DEFAULT = "duwang"
 GameLike = str | GameSpec | Callable[..., Any]
 
@@ -24,8 +23,9 @@ def load_game(game: GameLike = DEFAULT, *, rules: Any = None, content: Any = Non
     """A game, as every tool's `game` argument takes it.
 
     Args:
-        game: "duwang", "kingdom-war", "openspiel:NAME", a function that makes a PettingZoo AEC
-            environment or its name as "module:function", an OpenSpiel game, or a loaded game.
+        game: "duwang", "kingdom-war" or another plugin's name; "openspiel:NAME"; a function that
+            makes a PettingZoo AEC environment, or its name as "module:function"; an OpenSpiel
+            game; or a `GameSpec`.
         rules: The game's `Rules` or `Options`, or a dict of changes from its defaults. For
             OpenSpiel these are its parameters, and for PettingZoo the function's arguments.
         content: Kingdom War's generals and cards, as a `Content` or what `Content.load` takes.
@@ -43,8 +43,8 @@ def load_game(game: GameLike = DEFAULT, *, rules: Any = None, content: Any = Non
     """
     if isinstance(game, str) and is_import(game) and not game.startswith("openspiel:"):
         found = _adapted(imported(game), game, rules)
-    elif isinstance(game, str) and game in GAMES:
-        found = GAMES[game]()
+    elif isinstance(game, str) and game in installed_games():
+        found = registered_game(game)
     else:
         maker = getattr(game, "func", game)  # through a functools.partial
         found = _adapted(game, getattr(maker, "__name__", type(maker).__name__), rules)
@@ -69,8 +69,8 @@ def _adapted(game: Any, name: str, rules: Any) -> GameSpec:
     if callable(game):
         return PettingZooSpec(game, name, needed)
     raise InputError(
-        f"a game is {', '.join(GAMES)}, openspiel:NAME, or a function that makes a PettingZoo AEC "
-        f"environment, named as module:function; not {game!r}"
+        f"a game is {', '.join(installed_games())}, openspiel:NAME, or a function that makes a "
+        f"PettingZoo AEC environment, named as module:function; not {game!r}"
     )
 
 
@@ -100,7 +100,7 @@ def check_game(game: GameLike, *, rules: Any = None, deals: int = 20, seed: int 
 
 def game_of_format(format: object) -> str:
     """The game whose name begins a file's `format`, or else the default game."""
-    return next((name for name in GAMES if str(format).startswith(f"{name}-")), DEFAULT)
+    return game_named_in(format) or DEFAULT
 
 
 def capability(game: GameSpec, package: str, module: str) -> ModuleType | None:
@@ -113,5 +113,5 @@ def capability(game: GameSpec, package: str, module: str) -> ModuleType | None:
 def needed_capability(game: GameSpec, package: str, module: str, tool: str) -> ModuleType:
     if found := capability(game, package, module):
         return found
-    able = [name for name, make in GAMES.items() if capability(make(), package, module)]
+    able = [name for name in installed_games() if capability(load_game(name), package, module)]
     raise InputError(f"{tool} works for {' and '.join(able)}, but not for {game.name}")

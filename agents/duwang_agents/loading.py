@@ -19,7 +19,8 @@ from duwang_env import InputError
 from duwang_env.core.driver import Model, is_model
 from duwang_env.core.errors import notice, unknown, whole_number
 from duwang_env.core.extras import require
-from duwang_env.core.files import PathLike, other_game, write_atomically
+from duwang_env.core.files import PathLike, write_atomically
+from duwang_env.core.installed import other_game
 from duwang_env.core.spec import GameSpec
 from duwang_env.core.user_code import is_import
 from duwang_env.registry import DEFAULT, GameLike, load_game

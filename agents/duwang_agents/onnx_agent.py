@@ -7,12 +7,12 @@ import msgspec
 import numpy as np
 
 from duwang_agents import onnx_files
-from duwang_agents.players import rule_differences
+from duwang_agents.players import players_of, rule_differences
 from duwang_agents.sampling import PolicyAgent
 from duwang_env import InputError
-from duwang_env.core.files import convert, other_game
+from duwang_env.core.files import convert
+from duwang_env.core.installed import other_game
 from duwang_env.core.spec import GameSpec
-from duwang_env.registry import capability
 
 INPUTS, OUTPUTS = ("observation", "action_mask"), ("probabilities", "value")
 _TYPES = {"float": "float32", "double": "float64"}  # the others have NumPy's names
@@ -130,7 +130,7 @@ def _cause(error: Exception) -> str:
     return " ".join(str(error).rpartition(" : ")[2].split())[:300]
 
 
-class Agent(PolicyAgent):
+class OnnxAgent(PolicyAgent):
     def __init__(self, model: OnnxModel) -> None:
         super().__init__(model.game, model.probabilities)
         self._model, self.value = model, model.value
@@ -141,5 +141,4 @@ class Agent(PolicyAgent):
 
 
 def agent_of(content: bytes, name: str, game: GameSpec) -> Any:
-    own = capability(game, "duwang_agents", "onnx_export")
-    return (own.Agent if own else Agent)(OnnxModel(content, name, game))
+    return (players_of(game).onnx_agent() or OnnxAgent)(OnnxModel(content, name, game))

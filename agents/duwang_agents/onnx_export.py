@@ -1,16 +1,15 @@
-"""Writing a network agent as an ONNX model. A game whose agents run their own network adds
-`onnx_export.py` in its folder, with `outputs` and `ties` as here, and the file's `Agent`."""
+"""Writing a network agent as an ONNX model."""
 
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 import numpy as np
 
 from duwang_agents import onnx_files
 from duwang_agents.network import NUMPY, Backend, NetworkAgent
 from duwang_agents.onnx_agent import INPUTS, OUTPUTS
+from duwang_agents.players import players_of
 from duwang_env import InputError, __version__
 from duwang_env.core.spec import GameSpec
-from duwang_env.registry import capability
 
 if TYPE_CHECKING:
     from duwang_agents.tracing import Tensor
@@ -22,6 +21,16 @@ _TIE = 1e-4  # logits that are closer may change places by rounding
 class Outputs(NamedTuple):
     probabilities: Any
     value: Any
+
+
+class Exporter(Protocol):
+    def outputs(
+        self, agent: Any, observations: Any, legal: "Tensor", backend: Backend
+    ) -> Outputs | None:
+        """The agent's outputs, traced from its inputs. None if it cannot be exported."""
+
+    def ties(self, agent: Any, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
+        """The rows in which rounding may decide which move a greedy agent takes."""
 
 
 def softmax(logits: "Tensor", legal: "Tensor", greedy: bool) -> Any:
@@ -59,7 +68,7 @@ def exported(agent: Any, name: str, game: GameSpec, outside: list[str]) -> bytes
 
     if isinstance(agent, NetworkAgent) and not agent._game.seat_added:
         game = game.without_seat()
-    graph, own = Graph(), capability(game, "duwang_agents", "onnx_export")
+    graph, own = Graph(), players_of(game).exporter()
     seen = graph.input(INPUTS[0], np.zeros((1, *game.observation_space.shape), np.float32))
     mask = graph.input(INPUTS[1], np.ones((1, len(game.action_names)), np.int8))
     found = (own.outputs if own else outputs)(agent, seen, mask > 0, graph.backend)

@@ -17,9 +17,10 @@ from duwang_agents.program_agent import is_program
 from duwang_env import InputError
 from duwang_env.core.errors import notice
 from duwang_env.core.files import PathLike, read_mapping
+from duwang_env.core.installed import installed_games
 from duwang_env.core.spec import GameSpec
 from duwang_env.core.user_code import is_import
-from duwang_env.registry import DEFAULT, GAMES, GameLike, load_game
+from duwang_env.registry import DEFAULT, GameLike, load_game
 
 OWN_NETWORK = "agent.zip"  # beside the checkpoint of a run that trained a user's network
 _OPENSPIEL, _PETTINGZOO = "openspiel:", "pettingzoo:"
@@ -43,9 +44,8 @@ class Origin:
         """As `--game` takes it, or None if the game is a user's code."""
         if self.environment.startswith(_OPENSPIEL):
             return self.environment
-        return next(
-            (n for n, make in GAMES.items() if make().environment == self.environment), None
-        )
+        games = map(load_game, installed_games())
+        return next((each.name for each in games if each.environment == self.environment), None)
 
     def outside(self, game: GameSpec) -> list[str]:
         """The ways in which a game is new to the agent."""
@@ -145,7 +145,7 @@ def _origins(agents: Iterable[object], game: GameLike | None) -> list[Origin]:
     """Of the agents that have a say in what is played."""
     if isinstance(game, GameSpec):
         players = players_of(game)
-    elif game is None or (isinstance(game, str) and game in GAMES):
+    elif game is None or (isinstance(game, str) and game in installed_games()):
         players = players_of(load_game(game or DEFAULT))
     else:  # it may not load without the agents' rules, and has only the names of any game
         players = Players(load_game())

@@ -1,19 +1,29 @@
-"""The agents that every game has. A game adds its own in `players.py` in its folder."""
+"""The agents that every game has. A game's plugin adds its own in a subclass."""
+
+from __future__ import annotations
 
 import json
 import os
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from duwang_agents import checkpoints
 from duwang_agents.checkpoints import Checkpoint, Tensors
 from duwang_agents.network import Architecture, NetworkAgent
 from duwang_agents.sampling import Policy, PolicyAgent
-from duwang_env.core.driver import RandomAgent
+from duwang_env.core.driver import Agent, RandomAgent
 from duwang_env.core.files import PathLike
+from duwang_env.core.plugin import plugin_of
 from duwang_env.core.spec import GameSpec
-from duwang_env.registry import capability
+
+if TYPE_CHECKING:  # these modules ask for a game's players
+    from duwang_agents.guides.vocabulary import Vocabulary
+    from duwang_agents.onnx_agent import OnnxModel
+    from duwang_agents.onnx_export import Exporter
+    from duwang_agents.strategy import Strategy
 
 GREEDY = "+greedy"
 GUIDE_FILE = "guide.toml"
@@ -77,6 +87,30 @@ class Players:
         """Whether that agent searches, and so is hundreds of times slower than a network."""
         return False
 
+    def vocabulary(self) -> Vocabulary | None:
+        """The terms in which `explain` describes its play."""
+        return None
+
+    def exporter(self) -> Exporter | None:
+        """What writes its agents as ONNX, if they are not plain networks."""
+        return None
+
+    def onnx_agent(self) -> Callable[[OnnxModel], Agent] | None:
+        """What plays an ONNX model, if its agents draw their luck in a way of their own."""
+        return None
+
+    def strategy_agent(self) -> Callable[[GameSpec, Strategy], Agent] | None:
+        """What plays a solved strategy, if it must remember more than its observation holds."""
+        return None
+
+    def seats(self, observations: np.ndarray) -> list[int] | None:
+        """The movers' seats, if their observations say."""
+        return None
+
+    def views(self, observations: np.ndarray, masks: np.ndarray) -> Sequence[object] | None:
+        """The movers' readable views, if their observations hold all of them."""
+        return None
+
 
 def rule_differences(own: Mapping[str, Any], game: GameSpec) -> list[str]:
     """How the game's rules differ from `own`, which may be changes from the defaults."""
@@ -98,5 +132,4 @@ def rule_differences(own: Mapping[str, Any], game: GameSpec) -> list[str]:
 
 
 def players_of(game: GameSpec) -> Players:
-    own = capability(game, "duwang_agents", "players")
-    return (own.Players if own else Players)(game)
+    return plugin_of(game).players() or Players(game)

@@ -18,13 +18,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from duwang_agents import program_protocol as protocol
+from duwang_agents.players import players_of
 from duwang_agents.processes import LineProcess, NoAnswerError
 from duwang_agents.sampling import checked
 from duwang_env import InputError
 from duwang_env.core.errors import notice, shown
 from duwang_env.core.spec import FORFEIT, GameSpec
 from duwang_env.core.user_code import is_import
-from duwang_env.registry import capability
 
 PREFIX = "program:"
 MOVE_SECONDS, START_SECONDS = 10.0, 30.0
@@ -96,13 +96,13 @@ class ProgramAgent:
         self.__setstate__({})
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | dict.fromkeys(["_process", "_finalizer", "_lock", "_views"])
+        return vars(self) | dict.fromkeys(["_process", "_finalizer", "_lock", "_players"])
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
         self._process: LineProcess | None = None
         self._lock = threading.RLock()
-        self._views = capability(self._game, "duwang_agents", "views")
+        self._players = players_of(self._game)
 
     def reset(self, rules: Any, seed: int) -> None:
         with self._lock:
@@ -179,12 +179,11 @@ class ProgramAgent:
         views: Callable[[], list[Any]] | None,
     ) -> list[dict[str, Any]]:
         # An id is text, since it may be too large for a JavaScript number.
+        seats = self._players.seats(observations) or seats
         columns: dict[str, Any] = {"id": map(str, ids), "seat": seats or [None] * len(ids)}
         columns["legal"] = (list(compress(self._actions, mask)) for mask in masks.tolist())
-        if self._views:
-            columns["seat"] = self._views.seats(observations)
-        if "view" in greeting.fields and self._views:
-            columns["view"] = self._views.views(observations, masks)
+        if "view" in greeting.fields and (seen := self._players.views(observations, masks)):
+            columns["view"] = seen
         elif "view" in greeting.fields:
             columns["view"] = map(protocol.plain, views()) if views else [None] * len(ids)
         if "events" in greeting.fields:  # `_ask` fills them in, as it knows what has been told

@@ -12,11 +12,11 @@ import safetensors
 from scipy import sparse
 
 from duwang_agents import checkpoints
+from duwang_agents.players import players_of
 from duwang_agents.sampling import PolicyAgent
 from duwang_env import InputError
 from duwang_env.core.nodes import hashed
 from duwang_env.core.spec import GameSpec
-from duwang_env.registry import capability
 
 FORMAT = "duwang-strategy/1"
 
@@ -67,12 +67,6 @@ class StrategyAgent(PolicyAgent):
         return self.strategy.probabilities(observation_keys(observations, masks), masks)
 
 
-def remembering_agent(game: GameSpec) -> Any:
-    """The class of the game's own agent for strategies, if it has one."""
-    own = capability(game, "duwang_agents", "strategy_agent")
-    return own and own.StrategyAgent
-
-
 def encoded(strategy: Strategy, game: GameSpec, facts: dict[str, Any]) -> bytes:
     tensors = {
         "keys": strategy.keys,
@@ -106,4 +100,5 @@ def agent_from(path: Path, game: GameSpec) -> Any:
         strategy = Strategy(dict(stored.training["rules"]), keys, odds)
     except (KeyError, TypeError, ValueError) as error:
         raise InputError(f"{path} is not a whole strategy: {error}") from None
-    return (remembering_agent(game) or StrategyAgent)(game.for_stored(stored.training), strategy)
+    agent = players_of(game).strategy_agent() or StrategyAgent
+    return agent(game.for_stored(stored.training), strategy)

@@ -14,6 +14,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from duwang_env.core.errors import InputError, shown, unknown
+from duwang_env.core.installed import other_game
 
 PathLike = str | os.PathLike[str]
 T = TypeVar("T")
@@ -91,13 +92,6 @@ def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
             raise ValueError(f"the field {name!r} is given twice")
         fields[name] = value
     return fields
-
-
-def other_game(found: object, expected: str) -> str:
-    """A hint, if the name of a format or an environment is the other game's."""
-    games = {"duwang": "duwang", "kingdom": "kingdom-war"}
-    theirs, ours = (re.split("[-_]", str(name))[0] for name in (found, expected))
-    return f"; it is for --game {games[theirs]}" if theirs in games and theirs != ours else ""
 
 
 def check_format(found: object, expected: str) -> None:

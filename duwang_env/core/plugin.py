@@ -4,20 +4,20 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable
-from importlib.metadata import EntryPoint, entry_points
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from duwang_env.core.errors import InputError
+from duwang_env.core.installed import installed_games
 from duwang_env.core.nodes import Nodes
 from duwang_env.core.spec import GameSpec
 from duwang_env.core.user_code import describe
 
 if TYPE_CHECKING:  # each part's type belongs to the package that uses it
     from duwang_agents.players import Players
+    from duwang_training.arena.extensions import Ladder, LuckMeterFactory
     from duwang_training.lab.game_lab import GameLab
     from duwang_training.ppo.learner import Learner
 
-ENTRY_POINTS = "duwang.games"
 G = TypeVar("G", bound=GameSpec)
 T = TypeVar("T")
 
@@ -56,28 +56,22 @@ class Plugin(Generic[G]):
         """Its counters, mechanics and components, for balance reports."""
         return None
 
+    def ladder(self) -> Ladder | None:
+        """Fixed opponents with fixed ratings, for `tournament --ladder`."""
+        return None
+
+    def luck_meter(self) -> LuckMeterFactory | None:
+        """What takes the luck out of a match, for `match --cut-luck`."""
+        return None
+
     def tree(self) -> Nodes | None:
         """The first node of its tree, for the solver, if the spec's `root` does not give it."""
         return None
 
 
 @functools.cache
-def _registered() -> dict[str, EntryPoint]:
-    found: dict[str, EntryPoint] = {}
-    for point in entry_points(group=ENTRY_POINTS):
-        if (other := found.setdefault(point.name, point)).value != point.value:
-            raise InputError(f"{other.value} and {point.value} both add the game {point.name}")
-    return dict(sorted(found.items()))
-
-
-def game_names() -> list[str]:
-    """Those of every installed plugin."""
-    return list(_registered())
-
-
-@functools.cache
 def _plugin_class(name: str) -> type[Plugin[Any]]:
-    point = _registered()[name]
+    point = installed_games()[name]
     try:
         found = point.load()
     except Exception as error:
@@ -97,12 +91,14 @@ def registered_game(name: str) -> GameSpec:
 
 def plugin_of(game: GameSpec) -> Plugin[Any]:
     """A game that is not registered has a plugin with no parts."""
-    return _plugin_class(game.name)(game) if game.name in _registered() else Plugin(game)
+    return _plugin_class(game.name)(game) if game.name in installed_games() else Plugin(game)
 
 
 def needed(game: GameSpec, tool: str, part: Callable[[Plugin[Any]], T | None]) -> T:
     """The part of a game's plugin without which `tool` cannot work."""
     if (found := part(plugin_of(game))) is not None:
         return found
-    able = [name for name in game_names() if part(plugin_of(registered_game(name))) is not None]
+    able = [
+        name for name in installed_games() if part(plugin_of(registered_game(name))) is not None
+    ]
     raise InputError(f"{tool} works for {' and '.join(able)}, but not for {game.name}")

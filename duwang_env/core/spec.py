@@ -126,7 +126,7 @@ class GameSpec(ABC):
         return self.with_rules(self.changes() | dict(changes))
 
     def with_content(self, content: Any) -> Self:
-        raise InputError(f"content does not go with {self.name}; add --game kingdom-war")
+        raise InputError(f"content does not go with {self.name}, which has none; give its --game")
 
     def read_rules(self, path: PathLike) -> dict[str, Any]:
         """The changes in a rules file."""
@@ -169,7 +169,7 @@ class GameSpec(ABC):
         return self.fingerprint() is not None
 
     def root(self) -> Nodes:
-        """The first node of its tree. Duwang's is in `duwang_training.games`, with its tools."""
+        """The first node of its tree. A plugin's `tree` may give it instead."""
         raise InputError(
             f"{self.name} cannot be solved: it cannot list what chance may do, so it has no tree"
         )

@@ -17,7 +17,7 @@ from duwang_env.core.driver import AgentDriver
 from duwang_env.core.extras import require
 from duwang_env.core.files import PathLike
 from duwang_env.core.spec import NO_MOVER, GameSpec
-from duwang_env.registry import GameLike, capability
+from duwang_env.registry import GameLike
 from duwang_training.reports.folders import new_file, write_new
 from duwang_training.reports.results import Result
 
@@ -119,7 +119,7 @@ def _gaps(agent: Any, file: Any, game: GameSpec) -> np.ndarray:
     """The largest difference between an agent and its file, in each of some positions."""
     seen, masks = _positions(game)
     gaps = np.abs(file.probabilities(seen, masks) - agent.probabilities(seen, masks)).max(axis=1)
-    own = capability(game, "duwang_agents", "onnx_export") or onnx_export
+    own = players_of(game).exporter() or onnx_export
     gaps[own.ties(agent, seen, masks)] = 0
     if not hasattr(agent, "value"):  # a level has none of its own
         return gaps

@@ -58,7 +58,7 @@ def _narrowed(restriction: Restriction, observations: Any, legal: Any) -> Any:
     return legal - removed * ((legal - removed).sum(1, keepdims=True) > 0)
 
 
-class Agent(SamplingAgent):
+class ExportedAgent(SamplingAgent):
     """It draws its luck as a network does, so the same seed gives the same moves."""
 
     def __init__(self, model: OnnxModel) -> None:

@@ -5,8 +5,11 @@ from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from duwang_agents import checkpoints, players
 from duwang_agents.checkpoints import Checkpoint, Tensors
+from duwang_agents.duwang import onnx_export, views
 from duwang_agents.duwang.heuristic import HeuristicAgent
 from duwang_agents.duwang.levels import BEGINNER_SHARES, LAST, Beginner, LevelAgent
 from duwang_agents.duwang.network import layers
@@ -15,11 +18,16 @@ from duwang_agents.duwang.network.features import is_told
 from duwang_agents.duwang.rule_range import TrainedOn
 from duwang_agents.duwang.search import GuidedSearch, RolloutSearch
 from duwang_agents.duwang.seeded import PolicyAgent, RandomAgent
+from duwang_agents.duwang.strategy_agent import RecallingAgent
+from duwang_agents.duwang.vocabulary import VOCABULARY
+from duwang_agents.guides.vocabulary import Vocabulary
 from duwang_agents.network import Architecture, Sizes
+from duwang_agents.onnx_export import Exporter
 from duwang_agents.sampling import Policy
 from duwang_env import InputError
 from duwang_env.core.errors import whole_number
 from duwang_env.core.extras import require
+from duwang_env.duwang.views import View
 
 SHIPPED = {
     name: Path(__file__).with_name("weights") / f"{name}.safetensors"
@@ -38,12 +46,10 @@ class _SuitArchitecture(Architecture):
         return layers.layer_sizes(**self.dimensions(weights), told=is_told(weights))
 
 
-class Players(players.Players):
-    baseline, shipped, more_names = (
-        "heuristic",
-        SHIPPED,
-        ("search", "champion+search", "master+search", *BEGINNER_SHARES, LAST),
-    )
+class DuwangPlayers(players.Players):
+    baseline = "heuristic"
+    shipped = SHIPPED
+    more_names = ("search", "champion+search", "master+search", *BEGINNER_SHARES, LAST)
     architecture_class = _SuitArchitecture
 
     def built_in(self) -> dict[str, Callable[[], Any]]:
@@ -81,6 +87,24 @@ class Players(players.Players):
 
     def is_slow(self, rest: str) -> bool:
         return bool(_SEARCH.fullmatch(rest))
+
+    def vocabulary(self) -> Vocabulary:
+        return VOCABULARY
+
+    def exporter(self) -> Exporter:
+        return onnx_export
+
+    def onnx_agent(self) -> type[onnx_export.ExportedAgent]:
+        return onnx_export.ExportedAgent
+
+    def strategy_agent(self) -> type[RecallingAgent]:
+        return RecallingAgent
+
+    def seats(self, observations: np.ndarray) -> list[int]:
+        return views.seats(observations)
+
+    def views(self, observations: np.ndarray, masks: np.ndarray) -> list[View]:
+        return views.views(observations, masks)
 
 
 def _searcher(guide: NetworkAgent | None, kind: str, budget: str | None) -> Any:

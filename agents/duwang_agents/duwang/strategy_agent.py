@@ -12,7 +12,7 @@ from duwang_env.core.spec import GameSpec
 from duwang_env.duwang.engine.chance import scramble, streams
 
 
-class StrategyAgent:
+class RecallingAgent:
     """Its luck depends only on the seed, the game's id and what it has seen, and so not on how
     games are batched."""
 

@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from duwang_agents.players import players_of
+from duwang_env.core.plugin import needed
 from duwang_env.core.spec import GameSpec
-from duwang_env.registry import needed_capability
 
 IMPOSSIBLE = -1  # in place of a choice's action
 OUTSIDE = -1  # in place of an action's option
@@ -38,7 +39,7 @@ class Situations(NamedTuple):
 
 @dataclass(frozen=True)
 class Vocabulary:
-    """A game offers one as `VOCABULARY`, in the module `vocabulary` of its folder."""
+    """A game offers one through its `Players`."""
 
     kinds: dict[str, Kind]
     facts: tuple[str, ...]
@@ -50,4 +51,4 @@ class Vocabulary:
 
 
 def vocabulary_of(game: GameSpec, tool: str = "a guide") -> Vocabulary:
-    return needed_capability(game, "duwang_agents", "vocabulary", tool).VOCABULARY
+    return needed(game, tool, lambda plugin: players_of(plugin.game).vocabulary())

@@ -9,7 +9,7 @@ from duwang_agents.kingdom_war.master import MasterAgent
 from duwang_agents.kingdom_war.network import TableArchitecture
 
 
-class Players(players.Players):
+class KingdomWarPlayers(players.Players):
     baseline = "heuristic"
     architecture_class = TableArchitecture
     game: Any

@@ -10,6 +10,7 @@ from duwang_env.duwang.spec import DuwangSpec
 
 if TYPE_CHECKING:
     from duwang_agents.players import Players
+    from duwang_training.arena.extensions import Ladder, LuckMeterFactory
     from duwang_training.lab.game_lab import GameLab
     from duwang_training.ppo.learner import Learner
 
@@ -18,9 +19,9 @@ class DuwangPlugin(Plugin[DuwangSpec]):
     spec = DuwangSpec
 
     def players(self) -> Players:
-        from duwang_agents.duwang.players import Players
+        from duwang_agents.duwang.players import DuwangPlayers
 
-        return Players(self.game)
+        return DuwangPlayers(self.game)
 
     def learner(self) -> Learner:
         from duwang_training.games.duwang.learner import Learner
@@ -31,6 +32,16 @@ class DuwangPlugin(Plugin[DuwangSpec]):
         from duwang_training.games.duwang.lab import Lab
 
         return Lab(self.game)
+
+    def ladder(self) -> Ladder:
+        from duwang_training.games.duwang.ladder import LADDER
+
+        return LADDER
+
+    def luck_meter(self) -> LuckMeterFactory:
+        from duwang_training.games.duwang.variance_reduction import ControlVariate
+
+        return ControlVariate
 
     def tree(self) -> Nodes:
         from duwang_training.games.duwang.tree import root

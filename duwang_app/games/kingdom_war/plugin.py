@@ -16,9 +16,9 @@ class KingdomWarPlugin(Plugin[KingdomWarSpec]):
     spec = KingdomWarSpec
 
     def players(self) -> Players:
-        from duwang_agents.kingdom_war.players import Players
+        from duwang_agents.kingdom_war.players import KingdomWarPlayers
 
-        return Players(self.game)
+        return KingdomWarPlayers(self.game)
 
     def learner(self) -> Learner:
         from duwang_training.games.kingdom_war.learner import Learner

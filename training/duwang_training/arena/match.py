@@ -11,11 +11,13 @@ from duwang_agents.origins import game_for, mismatches
 from duwang_env import InputError
 from duwang_env.core.errors import notice, real_number, whole_number
 from duwang_env.core.files import PathLike
+from duwang_env.core.plugin import needed
 from duwang_env.core.seeds import derive
 from duwang_env.core.spec import GameSpec
-from duwang_env.registry import GameLike, needed_capability
+from duwang_env.registry import GameLike
 from duwang_training.arena.block_jobs import PLAYED_HERE, Block, block_job, cache_notes, can_travel
 from duwang_training.arena.deals import check_deals_differ, deal_notes, opening_length
+from duwang_training.arena.extensions import LuckMeter
 from duwang_training.arena.guarded import FaultCounts, GuardedAgent
 from duwang_training.arena.outcomes import Outcomes, RunningOutcomes
 from duwang_training.arena.rewards import deal_scores, edge_per_score, reward_range, stake
@@ -211,7 +213,7 @@ def match(
     if sprt and cut_luck:
         raise InputError("give sprt or cut_luck, not both: the test needs scores from 0 to 1")
     if cut_luck:
-        luck = needed_capability(spec, "duwang_training.games", "variance_reduction", "cut_luck")
+        make_meter = needed(spec, "cut_luck", lambda plugin: plugin.luck_meter())
     if margin is not None and not sprt:
         raise InputError("margin needs sprt")
     margin = real_number("margin", 0.01 if margin is None else margin, 0.5)
@@ -232,7 +234,7 @@ def match(
         sides, advance = [one, other], jobs.bar.advance
         jobs.bar.resize(deals)
         if cut_luck:
-            meter = luck.LuckMeter([one.agent, other.agent], derive(seed, "luck"))
+            meter = make_meter([one.agent, other.agent], derive(seed, "luck"))
         threads = workers is None and ray is None and can_use_threads(sides)
         on_workers = jobs if can_travel(sides) and not (threads or meter) else None
         if not (threads or on_workers) and (ray or (workers or 1) > 1):
@@ -259,7 +261,7 @@ def match(
         conduct=conduct,
         move_timeout=move_timeout,
         sprt=test,
-        luck_free=meter and LuckFree(*meter.result()),
+        luck_free=LuckFree(*meter.result()) if meter else None,
         sealed=sealed,
         mirrored=spec.follows_seed and not sealed,
         opening_moves=opening_moves,
@@ -282,7 +284,7 @@ def _played(
     deals: range,
     jobs: Pool | None,
     advance: Advance,
-    meter: Any = None,
+    meter: LuckMeter | None = None,
 ) -> Iterator[tuple[Outcomes, bool]]:
     """The outcomes of each block of `deals`, and whether they came from the cache. They are
     played as `jobs`, or without any in this process."""

@@ -3,7 +3,7 @@
 import contextlib
 import itertools
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -14,8 +14,10 @@ from duwang_agents.players import players_of
 from duwang_env import InputError
 from duwang_env.core.errors import notice, whole_number
 from duwang_env.core.files import PathLike, read_mapping, write_atomically
+from duwang_env.core.installed import installed_games
+from duwang_env.core.plugin import needed
 from duwang_env.core.spec import GameSpec
-from duwang_env.registry import GAMES, GameLike, needed_capability
+from duwang_env.registry import GameLike
 from duwang_training.arena.block_jobs import PLAYED_HERE, can_reuse, can_travel
 from duwang_training.arena.block_store import BlockStore, Pair, stored_rules
 from duwang_training.arena.deals import check_deals_differ, opening_length
@@ -88,14 +90,14 @@ def tournament(
         ['heuristic', 'novice', 'random']
     """
     folder = run_folder(out, "tournament", resume=resume)
-    if resume and not ladder and rules is None and game in (None, *GAMES):
+    if resume and not ladder and rules is None and game in (None, *installed_games()):
         rules = stored_rules(folder)
     spec = game_for(() if ladder else agents, game, rules)
-    rungs: Any = ladder and needed_capability(spec, "duwang_training.games", "ladder", "the ladder")
+    rungs = needed(spec, "the ladder", lambda plugin: plugin.ladder()) if ladder else None
     if rungs:
         if (games, seed, rules) != (None, None, None) or spec.changes():
             raise InputError("the ladder fixes the games, the seed and the rules; leave them out")
-        games, seed = rungs.GAMES, rungs.SEED
+        games, seed = rungs.games, rungs.seed
     if records and not spec.has_records:
         raise InputError(f"{spec.name} has no records to keep")
     whole_number("the number of agents", len(agents), 0, MAX_AGENTS)
@@ -107,7 +109,7 @@ def tournament(
     with contextlib.ExitStack() as stack:
         field = [stack.enter_context(GuardedAgent(agent, spec, move_timeout)) for agent in agents]
         pairs, fixed = (
-            _join_ladder(field, spec, rungs.RUNGS) if rungs else _join_anchor(field, spec)
+            _join_ladder(field, spec, rungs.rungs) if rungs else _join_anchor(field, spec)
         )
         if not pairs:
             raise InputError(
@@ -157,7 +159,7 @@ def tournament(
             seed=seed,
             mismatches=mismatches([each.source or each.agent for each in field], spec),
             agents=names,
-            ladder=rungs.NAME if rungs else None,
+            ladder=rungs.name if rungs else None,
             games=games_a_deal * deals,
             move_timeout=move_timeout,
             opening_moves=opening_moves,
@@ -196,7 +198,7 @@ def _join_anchor(field: list[GuardedAgent], game: GameSpec) -> tuple[list[Pair],
 
 
 def _join_ladder(
-    field: list[GuardedAgent], game: GameSpec, rungs: dict[str, float]
+    field: list[GuardedAgent], game: GameSpec, rungs: Mapping[str, float]
 ) -> tuple[list[Pair], dict[int, float]]:
     climbers, fixed = range(len(field)), {}
     for name, rating in rungs.items():

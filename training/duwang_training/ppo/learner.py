@@ -6,10 +6,10 @@ from typing import Any
 
 from duwang_agents.players import players_of
 from duwang_env import InputError
+from duwang_env.core.plugin import plugin_of
 from duwang_env.core.seeds import derive
 from duwang_env.core.spec import GameSpec
 from duwang_env.core.validation import parse_fields
-from duwang_env.registry import capability
 from duwang_training.ppo.settings import Settings
 
 
@@ -113,5 +113,4 @@ class Learner:
 
 
 def learner_of(game: GameSpec) -> Learner:
-    own = capability(game, "duwang_training.games", "learner")
-    return (own.Learner if own else Learner)(game)
+    return plugin_of(game).learner() or Learner(game)

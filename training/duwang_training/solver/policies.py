@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from duwang_agents.strategy import Strategy, observation_keys, remembering_agent
+from duwang_agents.players import players_of
+from duwang_agents.strategy import Strategy, observation_keys
 from duwang_env import InputError
 from duwang_env.core.driver import AgentDriver
 from duwang_env.core.seeds import derive
@@ -30,7 +31,7 @@ class _RandomAgentError(InputError):
 def _keys(tree: Tree, seat: int, game: GameSpec) -> np.ndarray:
     """The key that a strategy made for `game` has for each of a seat's information sets."""
     own = tree.seats[seat]
-    if remembering_agent(game):
+    if players_of(game).strategy_agent():
         return own.keys
     return observation_keys(game.checked_observations(own.observations), own.masks)[own.views]
 

@@ -7,8 +7,8 @@ import numpy as np
 from duwang_env import InputError
 from duwang_env.core.errors import whole_number
 from duwang_env.core.nodes import Nodes
+from duwang_env.core.plugin import plugin_of
 from duwang_env.core.spec import GameSpec
-from duwang_env.registry import capability
 
 MOST_NODES = 10**9  # so that 32 bits can number them
 _SAMPLE, _SMALL_SAMPLE = 500, 20  # nodes a level, before and after the limit is passed
@@ -19,8 +19,8 @@ def checked_root(game: GameSpec, max_nodes: int | None) -> tuple[Nodes, int, flo
     """The root of a game that can be solved, the limit on its nodes, and about how many it has."""
     if game.seats != 2:
         raise InputError(f"{game.name} cannot be solved: it has {game.seats} seats, not two")
-    own = capability(game, "duwang_training.games", "tree")
-    root = own.root(game) if own else game.root()
+    own = plugin_of(game).tree()
+    root = game.root() if own is None else own
     limit = root.limit if max_nodes is None else whole_number("max_nodes", max_nodes, 1, MOST_NODES)
     size, complete = estimate(root, limit)
     if size > limit:

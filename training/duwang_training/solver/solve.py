@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from duwang_agents import strategy
+from duwang_agents.players import players_of
 from duwang_env import InputError, load_game
 from duwang_env.core.errors import one_of, real_number, unknown, whole_number
 from duwang_env.core.files import PathLike
@@ -133,7 +134,7 @@ def solve(
         solver, unrestricted = Solver(tree, allowed_by(tree, restriction, seat)), value
         value, responses = converge(solver, target, iterations, progress)
         restricted = Restricted(without, seat, unrestricted, (unrestricted - value) * (-1) ** seat)
-    if file and strategy.remembering_agent(spec):
+    if file and players_of(spec).strategy_agent():
         table = strategy_of(tree, solver.average())
     elif file:
         table, value, responses = _by_observation(solver, target)

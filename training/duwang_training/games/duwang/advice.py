@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from duwang_agents.duwang.network.agent import NetworkAgent
-from duwang_agents.duwang.players import Players
+from duwang_agents.duwang.players import DuwangPlayers
 from duwang_agents.loading import checkpoint_of
 from duwang_agents.origins import game_for, mismatches
 from duwang_env import InputError
@@ -16,7 +16,8 @@ from duwang_env.core.errors import shown
 from duwang_env.core.files import PathLike, read_mapping
 from duwang_env.duwang.notation import ACTION_NAMES
 from duwang_env.duwang.seat_position import observe_position
-from duwang_env.registry import GameLike, needed_capability
+from duwang_env.duwang.spec import DuwangSpec
+from duwang_env.registry import GameLike
 from duwang_training.reports.results import Result
 
 DEFAULT_COACH = "master"
@@ -89,12 +90,13 @@ def advise(
         ['H3', 'S9', 'pass']
     """
     spec = game_for([coach], game, rules)
-    needed_capability(spec, "duwang_training.games", "advice", "advise")
+    if not isinstance(spec, DuwangSpec):
+        raise InputError(f"advise works for duwang, but not for {spec.name}")
     if not isinstance(position, Mapping | str | os.PathLike):
         raise InputError(f"a position is a dict or a file, not {shown(position)}")
     written = dict(position) if isinstance(position, Mapping) else read_mapping(position)
     seen = observe_position(written, spec.rules)
-    chance, by_move = judge(Players(spec).make(checkpoint_of(coach).weights, ""), **seen)
+    chance, by_move = judge(DuwangPlayers(spec).make(checkpoint_of(coach).weights, ""), **seen)
     moves = sorted(by_move, key=by_move.__getitem__, reverse=True)
     return AdviceResult(
         game=spec,

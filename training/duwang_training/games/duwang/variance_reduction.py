@@ -23,7 +23,7 @@ _FEWEST_DEALS = 10  # with fewer, Student's interval can be too narrow, so no ra
 _ROWS_AT_ONCE = 128  # keeps the alternatives in the processor's cache
 
 
-class LuckMeter:
+class ControlVariate:
     """A watcher of a match. `agents` are the two sides' own objects.
 
     An agent's choices count as luck only if it is one of ours, which surely samples the
