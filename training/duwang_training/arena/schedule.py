@@ -1,11 +1,13 @@
 """Playing deals between two agents, a block of games at a time, so that neither can peek."""
 
+import functools
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from duwang_env.core.driver import AgentDriver, driver_of
 from duwang_env.core.seeds import derive
@@ -62,6 +64,12 @@ def match_lineups(game: GameSpec) -> Lineups:
     return (*each_seat(game.seats), second) if has_baseline(game) else each_seat(game.seats)
 
 
+@functools.cache
+def _blas() -> ThreadpoolController:
+    """Found once, since the search takes a millisecond."""
+    return ThreadpoolController().select(user_api="blas")
+
+
 def blocks(deals: int, size: int) -> Iterator[range]:
     return (range(first, min(first + size, deals)) for first in range(0, deals, size))
 
@@ -115,8 +123,9 @@ class Schedule:
         for group in self._groups(sides, watcher):
             seats = [self._seat(sides, self.lineups[at], int(numbers[at])) for at in group]
             going = rows.reshape(-1, each)[:, group].ravel()
-            for ended in self._play_out(batch, going, seats, ids, watcher):
-                advance(ended / each)
+            with _blas().limit(limits=1):  # more would spin between moves, and starve other runs
+                for ended in self._play_out(batch, going, seats, ids, watcher):
+                    advance(ended / each)
         returns, truncated = batch.returns(rows), batch.truncated(rows)
         return Outcomes(
             returns.reshape(len(deals), each, -1),

@@ -20,6 +20,7 @@ from duwang_env.core.extras import require
 from duwang_env.core.files import PathLike, convert
 from duwang_env.core.seeds import derive
 from duwang_env.core.spec import GameSpec
+from duwang_training.arena.block_jobs import can_reuse
 from duwang_training.arena.guarded import GuardedAgent
 from duwang_training.jobs import progress as progress_bar
 from duwang_training.ppo.curve import ITSELF, CurvePoint, company_of, goes_by_wins
@@ -296,8 +297,7 @@ class Run:
             return False
         if not self.state.curve[-1].score:
             return True
-        users = any(not each.packed or each.packed.runs_user_code for each in opponents)
-        return users or self.state.own_network or self.game.fingerprint() is None
+        return self.state.own_network or not (self.game.fingerprint() and can_reuse(opponents))
 
     def _yardstick(
         self, opponents: Sequence[GuardedAgent]
