@@ -49,7 +49,10 @@ Steps = Annotated[
     int | None, Option(help="Train for this many decisions instead; a seed then repeats the run.")
 ]
 Device = Annotated[str, Option(help="The torch device: cpu, cuda, cuda:1, auto, ...")]
-Threads = Annotated[int | None, Option(help="The cores to use. By default, all.")]
+Threads = Annotated[
+    int | None,
+    Option(help="The cores to use. By default, all for a compiled game, and otherwise one."),
+]
 Tuning = Annotated[
     list[str] | None,
     Option("--setting", metavar="FIELD=VALUE", help="Change one training setting. Repeatable."),
