@@ -6,14 +6,22 @@ import pettingzoo
 from duwang_env import duwang_v0, kingdom_war_v0
 from duwang_env.core.errors import IllegalMoveError, InputError
 from duwang_env.core.extras import MissingExtraError
+from duwang_env.core.objects import GameObject, ObjectBatch
 from duwang_env.core.plugin import Plugin
+from duwang_env.core.spec import FORFEIT, NO_MOVER, GameBatch, GameSpec
 from duwang_env.registry import check_game, load_game
 from duwang_env.version import __version__
 
 __all__ = [
+    "FORFEIT",
+    "NO_MOVER",
+    "GameBatch",
+    "GameObject",
+    "GameSpec",
     "IllegalMoveError",
     "InputError",
     "MissingExtraError",
+    "ObjectBatch",
     "Plugin",
     "__version__",
     "check_game",

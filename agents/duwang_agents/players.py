@@ -30,15 +30,25 @@ GUIDE_FILE = "guide.toml"
 
 
 class Players:
-    baseline = "random"  # the agent that anchors ratings
-    shipped: Mapping[str, Path] = {}  # trained networks, by name
+    """A game's agents by name, and the network that plays it. Every member has a default.
+
+    Attributes:
+        game: The game under the rules in play.
+        baseline: The agent that anchors ratings and learning curves, and that the lab plays.
+        shipped: The files of trained networks, by name.
+        architecture_class: Makes the `Architecture` of its checkpoints, from the game.
+    """
+
+    baseline = "random"
+    shipped: Mapping[str, Path] = {}
     more_names: tuple[str, ...] = ()  # to suggest, beyond the built-in and shipped ones
     architecture_class: Callable[[Any], Architecture] = Architecture
 
     def __init__(self, game: GameSpec) -> None:
         self.game, self.architecture = game, self.architecture_class(game)
 
-    def built_in(self) -> dict[str, Callable[[], Any]]:
+    def built_in(self) -> dict[str, Callable[[], Agent]]:
+        """By name, what makes each agent that needs no file."""
         return {"random": RandomAgent}
 
     def split(self, name: str) -> tuple[str | None, str]:

@@ -13,21 +13,29 @@ from duwang_env.core.spec import FORFEIT, NO_MOVER, GameBatch, GameSpec
 
 
 class GameObject(ABC):
-    """One game, as an adapter presents it."""
+    """One game as a Python object, for an `ObjectBatch`.
 
-    mover: int  # NO_MOVER once it is over
+    Attributes:
+        mover: The seat that must move, or `NO_MOVER` once the game is over.
+        returns: Each seat's rewards so far.
+        truncated: Whether it was cut off by a limit on its length.
+    """
+
+    mover: int
     returns: Sequence[float]
     truncated = False
 
     @abstractmethod
-    def reset(self, seed: int) -> None: ...
+    def reset(self, seed: int) -> None:
+        """Start a new game, all of whose chance comes from `seed`."""
 
     @abstractmethod
     def observe(self) -> tuple[Any, Any]:
         """The mover's observation and mask."""
 
     @abstractmethod
-    def play(self, action: int) -> None: ...
+    def play(self, action: int) -> None:
+        """Make a legal move."""
 
     def events(self, since: int) -> list[Any]:
         """What the mover has seen happen, less the first `since` events."""
@@ -38,6 +46,7 @@ class GameObject(ABC):
         return None
 
     def record(self) -> dict[str, Any]:
+        """The game as JSON-ready data, if the spec `has_records`."""
         raise NotImplementedError
 
     def resample(self, seed: int) -> "GameObject":
@@ -46,7 +55,9 @@ class GameObject(ABC):
 
 
 class ObjectBatch(GameBatch):
-    """A seat that forfeits gets the lowest reward, and so do its partners in a cooperative game.
+    """A `GameBatch` of `size` games, each of which `make` gives as a `GameObject`.
+
+    A seat that forfeits gets the lowest reward, and so do its partners in a cooperative game.
 
     That ends a game of two seats whose range of rewards is stated. Otherwise the seat is played on
     at random: at a larger table the others must be able to finish, and without a stated range

@@ -18,10 +18,15 @@ FORFEIT = -1  # the action by which the mover concedes
 
 
 class GameBatch(ABC):
-    """Many games, one a row. Each moves on its own, and stays as it ended until dealt again."""
+    """Many games, one a row. Each moves on its own, and stays as it ended until dealt again.
+
+    Subclass it for an engine that plays on arrays. For one game an object, use `ObjectBatch`.
+    """
 
     @abstractmethod
-    def deal(self, rows: np.ndarray, seed: int | None = None, deals: Any = None) -> None:
+    def deal(
+        self, rows: np.ndarray, seed: int | None = None, deals: np.ndarray | None = None
+    ) -> None:
         """Start new games. A game's chance depends only on `seed` and its number in `deals`,
         which by default is its row. Without a seed, each row goes on with its own stream."""
 
@@ -78,15 +83,29 @@ def play_at_random(batch: GameBatch, rows: np.ndarray, random: np.random.Generat
 
 
 class GameSpec(ABC):
-    """A game under one set of rules. It never changes."""
+    """A game under one set of rules. It never changes.
 
-    name: str  # what --game takes
-    environment: str  # its id and version
+    A subclass sets the first six attributes, and writes `batch` and `with_rules`. Every other
+    member has a default. `check_game` tests what the tools assume of it.
+
+    Attributes:
+        name: What `--game` takes.
+        environment: Its id and version, such as "race_v0". Checkpoints and results store it, so
+            give it a new version when the rules, the observation or the actions change.
+        seats: The number of players.
+        rules: A dict of plain data, or a dataclass. An agent's `reset` is given it.
+        observation_space: Of what the mover sees.
+        action_names: One for each action.
+        reward_range: The least and the most that a seat can get over a game.
+    """
+
+    name: str
+    environment: str
     seats: int
-    rules: Any  # what an agent's `reset` is given
+    rules: Any
     observation_space: Box
     action_names: tuple[str, ...]
-    reward_range: tuple[float, float] = (-1.0, 1.0)  # of a seat's rewards over a game
+    reward_range: tuple[float, float] = (-1.0, 1.0)
     range_is_stated = True  # if not, it is a guess
     has_records = can_resample = False
     cooperative = False  # whether all seats always get the same reward
@@ -160,7 +179,7 @@ class GameSpec(ABC):
 
     def fingerprint(self) -> str | None:
         """Text that settles how the game plays, or None if that depends on the user's code.
-        Only a game that has one has its results cached."""
+        Only a game that has one has its results cached, so a plugin's should leave it None."""
         return None
 
     @property
