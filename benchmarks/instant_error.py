@@ -14,15 +14,24 @@ from scipy.special import stdtrit
 
 from duwang_env import load_game
 from duwang_training.games.duwang.lab import INSTANT_ERRORS
+from duwang_training.jobs.job import Job
 from duwang_training.jobs.pool import pool
+from duwang_training.lab import matches
+from duwang_training.lab.arms import Arm
+from duwang_training.lab.experiment import experiment
 from duwang_training.lab.figures import NUMBER
-from duwang_training.lab.game_lab import lab_of
-from duwang_training.lab.instant import experiment_for, prepare, scaled
+from duwang_training.lab.game import lab_of
+from duwang_training.lab.instant import scaled
 from duwang_training.lab.plan import planned
-from duwang_training.lab.results import starting_point
+from duwang_training.lab.players import starting_point
 from specialists import drawn
 
 SHOWN = ("first_player_win_rate", "turns", "games_with_finisher", "potions_per_game")
+
+
+def play_and_costs(arm: Arm) -> list[Job]:
+    costs = (job for name in arm.plan.retrained for job in matches.cost(arm, name, "after"))
+    return [*matches.self_play(arm), *costs]
 
 
 def main() -> None:
@@ -32,30 +41,21 @@ def main() -> None:
     for name in ("--seeds", "--steps", "--workers"):
         parser.add_argument(name, type=int)
     asked, lab = parser.parse_args(), lab_of(game := load_game())
-    start = starting_point(lab, None)
-    plans = [planned("instant", None, None, None), planned(asked.preset, None, asked.steps, None)]
-    plans[1] = dataclasses.replace(plans[1], seeds=asked.seeds or plans[1].seeds, tracked=False)
-    pairs = []
+    told, retrained = planned(lab, "instant"), planned(lab, asked.preset, steps=asked.steps)
+    retrained = dataclasses.replace(retrained, seeds=asked.seeds or retrained.seeds)
+    plans = [
+        dataclasses.replace(each, retrained=told.retrained, rough=True)
+        for each in (told, retrained)
+    ]
+    start, pairs = starting_point(lab, told), []
     with pool("instant error", asked.workers, None, progress=True) as jobs:
         for number, rules in enumerate(drawn(0, asked.variants)):
-            quick, slow = both = [
-                experiment_for(
-                    game.with_rules(rules),
-                    start,
-                    dataclasses.replace(plan, retrained=lab.main_mechanics),
-                    2 * number + side,
-                )
-                for side, plan in enumerate(plans)
-            ]
-            prepare(both, jobs)
-            for each in both:
-                for mechanic in lab.main_mechanics:
-                    each.restrict(mechanic, "after")
-            results = jobs.results([*quick.play().jobs, *slow.play().jobs])
-            pairs.append([each.rough_metrics(results) for each in both])
+            variant = game.with_rules(rules)
+            arms = [Arm(variant, start, plan, 2 * number + side) for side, plan in enumerate(plans)]
+            pairs.append([each.metrics() for each in experiment(arms, play_and_costs, jobs)])
     reach = {}
     print("| figure | mean error | typical error | largest |\n|---|---|---|---|")
-    for name, metric in lab.metrics.items():
+    for name, metric in lab.metrics().items():
         both_sides = ((ours.get(name), theirs.get(name)) for ours, theirs in pairs)
         found = [(a.value, b.value) for a, b in both_sides if a and b]
         if not found:
@@ -67,7 +67,7 @@ def main() -> None:
             errors = [100 * (a - b) / (max(b, 1) if relative else 1) for a, b in found]
             typical, sign = math.sqrt(fmean(each**2 for each in errors)), "%" * relative
             cells = f"{fmean(errors):+.1f}", f"{typical:.1f}", f"{max(errors, key=abs):+.1f}"
-            print(f"| {metric.label} | {' | '.join(each + sign for each in cells)} |")
+            print(f"| `{name}` | {' | '.join(each + sign for each in cells)} |")
     made_by = {"start": start.name.sha256[:12], "variants": len(pairs)}
     made_by |= {"seeds": plans[1].seeds, "steps": plans[1].steps}
     INSTANT_ERRORS.write_text(json.dumps(made_by | {"reach": reach}, indent=2) + "\n")

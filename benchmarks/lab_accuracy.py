@@ -4,14 +4,18 @@ It prints a table for docs/lab.md. Finished jobs are cached, so it can be stoppe
 """
 
 import sys
-import tempfile
 from pathlib import Path
 
 from duwang_agents.duwang.restrictions import MAIN_MECHANICS
 from duwang_env import load_game
 from duwang_env.duwang_v0 import Rules
 from duwang_training import solve
-from duwang_training.lab.balance import retrained_report
+from duwang_training.jobs.pool import pool
+from duwang_training.lab.balance import everything, report_arms
+from duwang_training.lab.experiment import experiment
+from duwang_training.lab.game import lab_of
+from duwang_training.lab.plan import planned, with_mechanics
+from duwang_training.lab.players import starting_point
 
 GAMES = ("miniature-small", "miniature", "miniature-large")
 
@@ -29,12 +33,12 @@ def main() -> None:
     print("| game | figure | exact | the lab | error | inside |\n|---|---|---|---|---|---|")
     for game in sys.argv[1:] or GAMES:
         rules = Rules.load(Path(__file__).parents[1] / "examples" / f"{game}.toml")
-        with tempfile.TemporaryDirectory() as folder:
-            # This is `balance` with no control, which would double the time.
-            place = {"workers": None, "ray": None, "progress": True}
-            found = retrained_report(
-                load_game(rules=rules), folder, preset="quick", games=None, seed=0, place=place
-            ).figures
+        lab = lab_of(load_game(rules=rules))
+        plan = with_mechanics(planned(lab, "quick"), lab, None)
+        # This is `balance` with no control, which would double the time.
+        arms = report_arms(lab.game, None, starting_point(lab, plan), plan, seed=0)
+        with pool(game, None, None, progress=True) as jobs:
+            found = experiment(arms, everything, jobs)[0].figures()
         for name, truth in exact(rules).items():
             value, low, high = (100 * each for each in vars(found[name]).values())
             inside = "yes" if low <= 100 * truth <= high else "**no**"

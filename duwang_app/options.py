@@ -1,6 +1,5 @@
 """The options that several commands share, and what is done with them."""
 
-import json
 import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
@@ -13,6 +12,7 @@ from duwang_env import InputError
 from duwang_env.core.errors import printable as printable
 from duwang_env.core.files import read_mapping
 from duwang_env.core.installed import installed_games
+from duwang_env.core.validation import typed_value
 
 AGENT = (
     "random, a checkpoint or its folder, a solved strategy, an .onnx file, "
@@ -117,17 +117,9 @@ def game_from(
             raise InputError(f"--seats does not go with {name}; add --game kingdom-war")
         rules = (spec.read_rules(file) if file else {}) | given
     else:  # its rules have no declared types, and it may need them to be made at all
-        rules = (read_mapping(file) if file else {}) | {n: _typed(v) for n, v in given.items()}
+        rules = (read_mapping(file) if file else {}) | {n: typed_value(v) for n, v in given.items()}
         spec = game_for(agents, game, rules, content)
     return {"game": spec, "rules": rules}
-
-
-def _typed(text: str) -> Any:
-    """A number, true, false, null or a list as JSON writes it; anything else is text."""
-    try:
-        return json.loads({"True": "true", "False": "false", "None": "null"}.get(text, text))
-    except (ValueError, RecursionError):
-        return text
 
 
 def assignments(option: str, changes: list[str] | None) -> dict[str, str]:

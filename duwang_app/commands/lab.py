@@ -11,7 +11,7 @@ from duwang_app import options
 from duwang_app.commands import command, report
 from duwang_app.options import assignments, game_from
 from duwang_env import load_game
-from duwang_training.lab.game_lab import lab_of
+from duwang_training.lab.game import lab_of
 
 Preset = Annotated[
     str,
@@ -33,7 +33,7 @@ Start = Annotated[
     str | None,
     Option(help="The agent that is retrained; master. A checkpoint brings its own rules."),
 ]
-LabGame = Annotated[str | None, Option("--game", help="The game. Of ours, this works for duwang.")]
+Language = Annotated[str, Option("--lang", help="The report's language: en or zh.")]
 Player = Annotated[
     str | None, Option(help="For kingdom-war: who plays every seat; heuristic by default.")
 ]
@@ -46,7 +46,48 @@ Generals = Annotated[
         "In balance, all ranks the roster alone.",
     ),
 ]
-_MECHANICS = ", ".join(lab_of(load_game()).restrictions)
+_MECHANICS = ", ".join(lab_of(load_game()).mechanics)
+
+
+@command("duwang study --set potion_heal=1 --out runs/weak-potions")
+def study(
+    out: options.RunFolder = None,
+    minutes: options.Minutes = None,
+    steps: options.Steps = None,
+    games: Annotated[int | None, Option(help="Games in each match; 10,000 by default.")] = None,
+    seed: options.RunSeed = None,
+    rules: options.RulesFile = None,
+    changes: options.Changes = None,
+    tuning: options.Tuning = None,
+    device: options.Device = "cpu",
+    threads: options.Threads = None,
+    resume: options.Resume = False,
+    lang: Language = "en",
+    game: options.GameName = None,
+    seats: options.Seats = None,
+    content: options.ContentFile = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Train an agent and write a balance report.
+
+    Training takes 4 minutes by default, and the matches about one more.
+    """
+    report(
+        as_json,
+        duwang_training.study,
+        out,
+        minutes=minutes,
+        steps=steps,
+        games=games,
+        seed=seed,
+        **game_from(game, rules, changes, seats, content),
+        settings=assignments("--setting", tuning) or None,
+        lang=lang,
+        device=device,
+        threads=threads,
+        resume=resume,
+        progress=True,
+    )
 
 
 @command("duwang balance --set potion_heal=1 --out runs/weak-potions")
@@ -67,6 +108,7 @@ def balance(
     games: Games = None,
     start: Start = None,
     seed: options.Seed = 0,
+    lang: Language = "en",
     out: options.RunFolder = None,
     workers: options.Workers = None,
     ray: options.Ray = None,
@@ -107,6 +149,7 @@ def balance(
         general=general or None,
         control_content=control_content,
         seed=seed,
+        lang=lang,
         workers=workers,
         ray=ray,
         progress=True,
@@ -138,6 +181,7 @@ def sweep(
     games: Games = None,
     start: Start = None,
     seed: options.Seed = 0,
+    lang: Language = "en",
     out: options.RunFolder = None,
     workers: options.Workers = None,
     ray: options.Ray = None,
@@ -166,6 +210,7 @@ def sweep(
         games=games,
         start=start,
         seed=seed,
+        lang=lang,
         workers=workers,
         ray=ray,
         progress=True,
@@ -186,10 +231,14 @@ def tune(
     games: Games = None,
     start: Start = None,
     seed: options.Seed = 0,
+    lang: Language = "en",
     out: options.RunFolder = None,
     workers: options.Workers = None,
     ray: options.Ray = None,
-    game: LabGame = None,
+    game: options.GameName = None,
+    seats: options.Seats = None,
+    content: options.ContentFile = None,
+    agent: Player = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Find the smallest rule change that meets the goals, and write it as a rules file."""
@@ -198,7 +247,8 @@ def tune(
         duwang_training.tune,
         goals,
         out,
-        **game_from(game, rules, changes, None, None, [start]),
+        **game_from(game, rules, changes, seats, content, [start, agent]),
+        agent=agent,
         preset=preset,
         trials=trials,
         seeds=seeds,
@@ -206,6 +256,7 @@ def tune(
         games=games,
         start=start,
         seed=seed,
+        lang=lang,
         workers=workers,
         ray=ray,
         progress=True,

@@ -8,46 +8,8 @@ from typer import Option
 import duwang_training
 from duwang_app import options
 from duwang_app.commands import command, report
-from duwang_app.commands.lab import LabGame
 from duwang_app.options import assignments, game_from
 from duwang_training.ppo.train import game_sources
-
-
-@command("duwang study --set potion_heal=1 --out runs/weak-potions")
-def study(
-    out: options.RunFolder = None,
-    minutes: options.Minutes = None,
-    steps: options.Steps = None,
-    games: Annotated[int | None, Option(help="Games in each match; 10,000 by default.")] = None,
-    seed: options.RunSeed = None,
-    rules: options.RulesFile = None,
-    changes: options.Changes = None,
-    tuning: options.Tuning = None,
-    device: options.Device = "cpu",
-    threads: options.Threads = None,
-    resume: options.Resume = False,
-    game: LabGame = "duwang",
-    as_json: options.AsJson = False,
-) -> None:
-    """Train an agent and write a balance report.
-
-    Training takes 4 minutes by default, and the matches about one more.
-    """
-    report(
-        as_json,
-        duwang_training.study,
-        out,
-        minutes=minutes,
-        steps=steps,
-        games=games,
-        seed=seed,
-        **game_from(game, rules, changes, None, None),
-        settings=assignments("--setting", tuning) or None,
-        device=device,
-        threads=threads,
-        resume=resume,
-        progress=True,
-    )
 
 
 @command("duwang train --minutes 3 --out runs/mine")

@@ -1,1 +1,1 @@
-"""The work behind the workbench page, for any game that has a `GameLab`."""
+"""The work behind the workbench page, for any game that has a `Lab`."""

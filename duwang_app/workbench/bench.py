@@ -1,6 +1,5 @@
 """What the workbench page may ask for. A request gives rules, and never a size or a file."""
 
-import dataclasses
 import functools
 import hashlib
 import json
@@ -25,13 +24,13 @@ from duwang_env.core.extras import require
 from duwang_env.core.files import convert, read_mapping
 from duwang_env.core.spec import GameSpec
 from duwang_training.jobs.job import source_digest
-from duwang_training.lab.game_lab import lab_of
-from duwang_training.lab.plan import PRESETS
-from duwang_training.lab.results import StartingPoint, starting_point
+from duwang_training.lab.game import lab_of
+from duwang_training.lab.plan import planned
+from duwang_training.lab.players import StartingPoint, starting_point
 
 # The table comes first, then an estimate, for which somebody waits, and last a confirmation.
 ESTIMATE_NICENESS, CONFIRM_NICENESS = 10, 19
-ESTIMATE_PLAN = dataclasses.replace(PRESETS["instant"], fits_length=True)
+ESTIMATE_GAMES: int | None = None  # the preset's
 CONFIRM_OPTIONS: Mapping[str, Any] = {"preset": "quick"}
 MOST_REPORTS = 50
 _PREFIX, _PAGE = "workbench-", "report.html"
@@ -96,10 +95,11 @@ class Workbench(ABC):
 
     @functools.cached_property
     def _start(self) -> StartingPoint:
-        return starting_point(self._lab, None)
+        return starting_point(self._lab, planned(self._lab, "instant"))
 
     def _outside(self, game: GameSpec) -> list[str]:
         """The ways in which the rules are new to the agent. With any, there is no estimate."""
+        assert self._start.checkpoint
         return players_of(game).outside(self._start.checkpoint, self._lab.main_mechanics)
 
     @functools.cached_property
@@ -138,7 +138,7 @@ class Workbench(ABC):
                     self._estimator.close()
                     self._estimator = None
                 self._estimator = self._estimator or Worker(ESTIMATE_NICENESS)
-                plan = dataclasses.replace(ESTIMATE_PLAN, retrained=self._lab.main_mechanics)
+                plan = planned(self._lab, "instant", games=ESTIMATE_GAMES)
                 # Even a finished one is asked for again, since that stops the work before it.
                 task = self._estimator.start(Task(task.latest), estimating.estimate, game, plan)
             self._estimates[variant_id] = task

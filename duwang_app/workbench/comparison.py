@@ -4,21 +4,21 @@ from collections.abc import Mapping
 from typing import Any
 
 from duwang_training.lab.figures import Metric, stalls
-from duwang_training.lab.game_lab import GameLab
+from duwang_training.lab.game import Lab
 from duwang_training.stats.intervals import Estimate
 
 Figures = Mapping[str, Estimate | None]
 
 
-def shown_metrics(lab: GameLab) -> dict[str, Metric]:
+def shown_metrics(lab: Lab) -> dict[str, Metric]:
     """Those that the instant preset gives: the headline ones, the costs, and then the rest."""
-    estimated = lab.instant_errors()
-    found = {name: each for name, each in lab.metrics.items() if each.figure in estimated}
+    estimated = lab.instant_errors
+    found = {name: each for name, each in lab.metrics().items() if each.figure in estimated}
     costs = [name for name, each in found.items() if each.figure.startswith("cost.")]
-    return {name: found[name] for name in (*lab.printed_metrics, *costs, *found)}
+    return {name: found[name] for name in (*lab.headline, *costs, *found)}
 
 
-def comparison(lab: GameLab, ours: Figures, control: Figures, changes: Figures) -> dict[str, Any]:
+def comparison(lab: Lab, ours: Figures, control: Figures, changes: Figures) -> dict[str, Any]:
     """A metric that has not been measured yet is left out, and one that never arose is None."""
     metrics = shown_metrics(lab)
     costs = [f"cost.{name}.after" for name in lab.main_mechanics]

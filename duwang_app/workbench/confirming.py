@@ -15,7 +15,7 @@ from duwang_env.core.files import check_format, convert, read_mapping
 from duwang_env.core.spec import GameSpec
 from duwang_training import BalanceResult, balance
 from duwang_training.jobs import progress
-from duwang_training.lab.game_lab import GameLab
+from duwang_training.lab.game import Lab
 from duwang_training.reports.findings import Finding
 from duwang_training.reports.folders import claimed
 from duwang_training.stats.intervals import Estimate
@@ -71,7 +71,7 @@ class _Report(msgspec.Struct):
     example_games: dict[str, str]
 
 
-def confirmed(lab: GameLab, folder: Path) -> dict[str, Any]:
+def confirmed(lab: Lab, folder: Path) -> dict[str, Any]:
     """What the page shows of a finished report."""
     data = read_mapping(folder / "report.json")
     check_format(data.get("format"), BalanceResult.FORMAT)

@@ -1,6 +1,7 @@
 """Checks on the arrays that pass between agents and games."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -64,3 +65,17 @@ def describe_illegal(action: int, mask: np.ndarray, names: Sequence[str]) -> str
     played = names[action] if 0 <= action < len(names) else f"action {action}"
     legal = ", ".join(names[each] for each in np.flatnonzero(mask).tolist())
     return f"played {played}, when the legal moves were {legal}"
+
+
+class Narrowed(NamedTuple):
+    masks: np.ndarray
+    applied: np.ndarray  # the rows that lost a choice
+    lifted: np.ndarray  # and those that would have lost all, and so lost none
+
+
+def narrowed(action_masks: np.ndarray, removed: np.ndarray) -> Narrowed:
+    """The masks less some of their legal actions."""
+    legal = action_masks != 0
+    lifted = (removed == legal).all(axis=1)
+    removed = removed & ~lifted[:, None]
+    return Narrowed(legal & ~removed, removed.any(axis=1), lifted)

@@ -15,7 +15,7 @@ from duwang_env.core.user_code import describe
 if TYPE_CHECKING:  # each part's type belongs to the package that uses it
     from duwang_agents.players import Players
     from duwang_training.arena.extensions import Ladder, LuckMeterFactory
-    from duwang_training.lab.game_lab import GameLab
+    from duwang_training.lab.game import Lab
     from duwang_training.ppo.learner import Learner
 
 G = TypeVar("G", bound=GameSpec)
@@ -52,7 +52,7 @@ class Plugin(Generic[G]):
         """Its training settings, features and shaping."""
         return None
 
-    def lab(self) -> GameLab | None:
+    def lab(self) -> Lab[G] | None:
         """Its counters, mechanics and components, for balance reports."""
         return None
 

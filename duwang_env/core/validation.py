@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import json
 import math
 from collections.abc import Mapping
 from numbers import Integral, Real
@@ -52,6 +53,14 @@ def parse_fields(shape: type[T], fields: Mapping[str, Any], what: str) -> T:
     if not isinstance(fields, Mapping):
         raise InputError(f"{what}s must be a mapping of name to value, not {shown(fields)}")
     return shape(**{name: parse_field(shape, name, each, what) for name, each in fields.items()})
+
+
+def typed_value(text: str) -> Any:
+    """A number, true, false, null or a list as JSON writes it; anything else is text."""
+    try:
+        return json.loads({"True": "true", "False": "false", "None": "null"}.get(text, text))
+    except (ValueError, RecursionError):
+        return text
 
 
 def _hints(shape: Any) -> dict[str, Any]:

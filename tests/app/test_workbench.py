@@ -1,7 +1,6 @@
 """The workbench's routes and worker processes, through a real server."""
 
 import contextlib
-import dataclasses
 import os
 import string
 import subprocess
@@ -23,7 +22,8 @@ from duwang_env.duwang.rules import FULL_DECK
 from duwang_env.duwang_v0 import Rules, replay
 from duwang_training import balance
 from duwang_training.games.duwang.lab.example_games import _TITLES
-from duwang_training.lab.game_lab import lab_of
+from duwang_training.lab.game import lab_of
+from duwang_training.lab.plan import planned
 from helpers import ROOT
 from workbench_serving import SHORT, small_workbench, until
 
@@ -65,7 +65,7 @@ def test_a_change_cancels_the_old_work_and_is_found_beside_the_authors_rules(ser
     ours, theirs, change = (found[side]["turns"] for side in ("figures", "control", "changes"))
     assert ours["value"] <= SHORT["max_turns"] < theirs["low"] and change["high"] < 0
     assert change["value"] == pytest.approx(ours["value"] - theirs["value"])
-    assert found["games"] == found["control_games"] == bench.ESTIMATE_PLAN.games
+    assert found["games"] == found["control_games"] == bench.ESTIMATE_GAMES
     ask(server, "estimate", {})
     usual = ended(server, {})["estimate"]
     assert usual["figures"] == found["control"] and not usual["changes"]
@@ -99,10 +99,9 @@ class Collecting:
 
 
 def test_rough_figures_come_first_and_the_last_are_those_of_the_command(monkeypatch, tmp_path):
-    monkeypatch.setattr(estimating, "_PREVIEW_GAMES", 28)
+    monkeypatch.setattr("duwang_training.lab.preview._PREVIEW_GAMES", 28)
     monkeypatch.setattr(estimating, "_estimates", {})
-    plan = dataclasses.replace(bench.ESTIMATE_PLAN, games=56, fits_length=False)
-    plan = dataclasses.replace(plan, retrained=lab().main_mechanics)
+    plan = planned(lab(), "instant", games=56)
     estimating.estimate(channel := Collecting(), load_game(rules=SHORT), plan)
     assert list(dict.fromkeys(each["games"] for each in channel.sent)) == [0, 24, 28, 56]
     report = balance(tmp_path, rules=SHORT, preset="instant", games=56, workers=1)

@@ -14,7 +14,7 @@ from duwang_env.core.files import read_mapping
 from duwang_env.duwang_v0 import Rules
 from duwang_env.kingdom_war.definitions import MODIFIERS, TRIGGERS
 from duwang_env.kingdom_war_v0 import CardKind, CommandEffect, Content, Conversion, Options, Skill
-from duwang_training.lab.game_lab import lab_of
+from duwang_training.lab.game import lab_of
 from duwang_training.lab.goals import read_goals
 from duwang_training.lab.sweep import read_grid
 from helpers import ROOT

@@ -14,14 +14,13 @@ import duwang_training
 from duwang_app.cli import app
 from duwang_env import InputError, duwang_v0, kingdom_war_v0, load_game
 from duwang_env.core import validation
+from duwang_env.core.plugin import plugin_of
 from duwang_env.registry import capability
 from duwang_training.arena.tournament import MAX_AGENTS, MAX_GAMES
-from duwang_training.games.kingdom_war.balance import MOST_GAMES as MOST_WAR_GAMES
 from duwang_training.guides.explain import MOST_GAMES as MOST_EXPLAIN_GAMES
 from duwang_training.lab import plan
 from duwang_training.lab.compare import MOST_RECORDS, MOST_SOURCES
 from duwang_training.lab.goals import MOST_VALUES
-from duwang_training.lab.study import MOST_GAMES as MOST_STUDY_GAMES
 from duwang_training.lab.sweep import MOST_AGENTS, MOST_POINTS
 from duwang_training.lab.tune import MOST_TRIALS
 from duwang_training.ppo import run_state
@@ -98,6 +97,10 @@ def _has_tree(game):
         return None
 
 
+def _has_lab(game):
+    return plugin_of(game).lab() or game.name == "kingdom-war"  # until KingdomWarLab
+
+
 _TOOLS, _APP = "duwang_training.games", "duwang_app.games"
 # For each row: what it needs of a game, and a command that asks for it.
 NEEDS = {
@@ -106,10 +109,10 @@ NEEDS = {
     "`tournament --ladder`": (_has(_TOOLS, "ladder"), "tournament random --ladder"),
     "`tournament --records`": (lambda game: game.has_records, "tournament random --records"),
     "`solve`, `exploit --exact`, `train --exact`": (_has_tree, "solve"),
-    "`study`": (_has(_TOOLS, "study"), "study"),
-    "`balance`": (_has(_TOOLS, "balance"), "balance"),
-    "`sweep`": (_has(_TOOLS, "sweep"), "sweep max_turns=1,2"),
-    "`tune`": (_has(_TOOLS, "lab"), "tune goals.toml"),
+    "`study`": (_has_lab, "study"),
+    "`balance`": (_has_lab, "balance"),
+    "`sweep`": (_has_lab, "sweep max_turns=1,2"),
+    "`tune`": (_has_lab, "tune goals.toml"),
     "`explain`": (_has("duwang_agents", "vocabulary"), "explain random"),
     "`compare`": (bool, None),
     "`play --terminal`": (_has(_APP, "terminal"), "play --terminal"),
@@ -184,12 +187,12 @@ def limits():
         "`--minutes` of training": run_state.MAX_MINUTES,
         "`--seeds` of training": MOST_SEEDS,
         "opponents in a pool": MOST_OPPONENTS,
-        "`--games` of a study": MOST_STUDY_GAMES,
+        "`--games` of a study": plan.MOST_GAMES,
         "`--games` of `explain`": MOST_EXPLAIN_GAMES,
         "`--seeds` in the lab": plan.MOST_SEEDS,
         "`--steps` in the lab": plan.MOST_STEPS,
-        "`--games` in the lab": plan.MOST_GAMES,
-        "`--games` of Kingdom War's `balance` and `sweep`": MOST_WAR_GAMES,
+        "`--games` in the lab": plan.MOST_GAMES_A_SEED,
+        "`--games` of Kingdom War's `balance` and `sweep`": plan.MOST_GAMES,
         "combinations in a sweep": MOST_POINTS,
         "combinations × seeds in a sweep": MOST_AGENTS,
         "`--trials` of `tune`": MOST_TRIALS,

@@ -8,10 +8,12 @@ from collections.abc import Generator
 import doc_reference
 from duwang_agents.duwang.restrictions import RESTRICTIONS
 from duwang_app.games.kingdom_war.narrator import Narrator
+from duwang_env import load_game
 from duwang_env.duwang.engine.layout import FIELDS, SLICES
 from duwang_env.kingdom_war.encoding import layout_of
 from duwang_env.kingdom_war_v0 import Content, effects
-from duwang_training.games.duwang.lab import METRICS
+from duwang_training.lab.findings import label
+from duwang_training.lab.game import lab_of
 from helpers import ROOT
 
 CONTENT = Content.standard()
@@ -90,7 +92,8 @@ def restrictions():
 
 def metrics():
     yield "metric", "meaning"
-    yield from ((f"`{name}`", metric.label) for name, metric in METRICS.items())
+    lab = lab_of(load_game())
+    yield from ((f"`{name}`", label(lab, each.figure)) for name, each in lab.metrics().items())
 
 
 TABLES = {

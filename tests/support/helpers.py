@@ -10,12 +10,18 @@ import numpy as np
 import pytest
 from hypothesis import strategies as st
 
+from duwang_agents.loading import checkpoint_of
 from duwang_app.cli import main
 from duwang_env import load_game
 from duwang_env.duwang_v0 import ACTION_NAMES, OBSERVATION_SLICES, Game, Rules
 from duwang_training.arena.rewards import own_seat
 from duwang_training.arena.schedule import Schedule, each_seat
 from duwang_training.arena.scoring import seat_scores
+from duwang_training.lab import matches
+from duwang_training.lab.arms import Arm
+from duwang_training.lab.game import lab_of
+from duwang_training.lab.plan import planned
+from duwang_training.lab.players import network_of, starting_point
 
 ROOT = Path(__file__).parents[2]
 FIXTURES = ROOT / "tests" / "fixtures"
@@ -104,6 +110,21 @@ def play_block(agents, rules, seed, deals, watcher=None):
 
 def scores(agents, rules, seed, deals, watcher=None):
     return play_block(agents, rules, seed, range(deals), watcher)
+
+
+def shipped(name):
+    """A shipped agent, as the lab holds a network."""
+    return network_of(checkpoint_of(name))
+
+
+def self_play(network, game, seed, games, examples=False):
+    """The `Reading` of the lab's match of a network against itself."""
+    lab = lab_of(game)
+    plan = planned(lab, "quick", games=games)
+    arm = Arm(game, starting_point(lab, plan), plan, seed)
+    arm.players = [network]
+    (job,) = matches.self_play(arm, examples=examples)
+    return job.work(**job.inputs)
 
 
 def full_width(text):

@@ -1,7 +1,6 @@
 """A server whose workbench plays few games, and confirms without retraining."""
 
 import contextlib
-import dataclasses
 import time
 from unittest import mock
 
@@ -16,7 +15,7 @@ _PATIENCE_SECONDS = 600  # a first game may have to wait for the compiler
 @contextlib.contextmanager
 def small_workbench(folder, port=0):
     small = {
-        "ESTIMATE_PLAN": dataclasses.replace(bench.ESTIMATE_PLAN, games=32, fits_length=False),
+        "ESTIMATE_GAMES": 32,
         "CONFIRM_OPTIONS": {"seeds": 2, "steps": 0, "games": 4, "workers": 1}
         | {"control": SHORT | {"start_hp": 6}},
         # At a low priority they would wait for the other tests.

@@ -4,13 +4,14 @@ from duwang_training.arena.match import MatchResult, TableMatchResult, TeamMatch
 from duwang_training.arena.tournament import TournamentResult, tournament
 from duwang_training.games.duwang.advice import AdviceResult, advise
 from duwang_training.games.duwang.sb3 import sb3_env
-from duwang_training.games.duwang.study import StudyResult
 from duwang_training.guides.explain import ExplainResult, explain
-from duwang_training.lab.balance import BalanceResult, balance
+from duwang_training.lab.balance import balance
 from duwang_training.lab.compare import CompareResult, compare
+from duwang_training.lab.game import Lab, Mechanic
+from duwang_training.lab.report import BalanceResult, StudyResult, SweepResult, TuneResult
 from duwang_training.lab.study import study
-from duwang_training.lab.sweep import SweepResult, sweep
-from duwang_training.lab.tune import TuneResult, tune
+from duwang_training.lab.sweep import sweep
+from duwang_training.lab.tune import tune
 from duwang_training.onnx_export import ExportResult, export
 from duwang_training.ppo.exploit import ExploitResult, TableExploitResult, exploit
 from duwang_training.ppo.run import TrainResult
@@ -29,7 +30,9 @@ __all__ = [
     "ExplainResult",
     "ExploitResult",
     "ExportResult",
+    "Lab",
     "MatchResult",
+    "Mechanic",
     "SeedsResult",
     "Settings",
     "SolveResult",

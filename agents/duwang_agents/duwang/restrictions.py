@@ -1,11 +1,10 @@
 """Restricted play: one seat is kept from a mechanic by a filter on its mask."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
-from duwang_agents.duwang.seeded import SamplingAgent
+from duwang_env.core.arrays import Narrowed, narrowed
 from duwang_env.duwang.engine.cards import (
     ACTIONS,
     BREAKS,
@@ -27,12 +26,6 @@ from duwang_env.duwang.rules import Rules
 _ACTIONS = np.arange(ACTIONS)
 
 
-class Narrowed(NamedTuple):
-    masks: np.ndarray
-    applied: np.ndarray
-    lifted: np.ndarray
-
-
 @dataclass(frozen=True)
 class Restriction:
     decision: Decision
@@ -45,17 +38,16 @@ class Restriction:
     def applies_under(self, rules: Rules) -> bool:
         return self.house_rule is None or getattr(rules, self.house_rule)
 
-    def narrow(self, observations: np.ndarray, action_masks: np.ndarray) -> Narrowed:
-        """A restriction that would leave nothing is lifted."""
-        legal = action_masks != 0
+    def removed(self, observations: np.ndarray, action_masks: np.ndarray) -> np.ndarray:
         here = observations[:, SLICES["decision"].start + self.decision, None] != 0
-        removed = legal & here & (self.actions >> _ACTIONS & 1 == 1)
+        removed = (action_masks != 0) & here & (self.actions >> _ACTIONS & 1 == 1)
         if self.step is not None:
             last = observations[:, SLICES["strike"]].argmax(axis=1) + FIRST_STRIKE
             removed &= last[:, None] // 4 + self.step == _ACTIONS // 4
-        lifted = (removed == legal).all(axis=1)
-        removed[lifted] = False
-        return Narrowed(legal & ~removed, removed.any(axis=1), lifted)
+        return removed
+
+    def narrow(self, observations: np.ndarray, action_masks: np.ndarray) -> Narrowed:
+        return narrowed(action_masks, self.removed(observations, action_masks))
 
 
 # Networks are told a restriction by its place here, so a new one changes their inputs.
@@ -173,22 +165,3 @@ def allowed_actions(game: State, number: int) -> int:
     if _TABLE[number, 2]:
         removed &= of_rank(rank(game.strike) + _TABLE[number, 3])
     return game.legal & ~removed or game.legal
-
-
-class RestrictedAgent:
-    """The agent chooses among what the restriction leaves. The counts are of decisions."""
-
-    def __init__(self, agent: SamplingAgent, restriction: Restriction) -> None:
-        self._agent, self._restriction = agent, restriction
-        self.applied = self.lifted = 0
-
-    def reset(self, rules: Rules, seed: int) -> None:
-        self._agent.reset(rules, seed)
-
-    def act(
-        self, observations: np.ndarray, action_masks: np.ndarray, game_ids: np.ndarray
-    ) -> np.ndarray:
-        masks, applied, lifted = self._restriction.narrow(observations, action_masks)
-        self.applied += int(applied.sum())
-        self.lifted += int(lifted.sum())
-        return self._agent.act(observations, masks, game_ids)

@@ -11,7 +11,7 @@ from duwang_env.duwang.spec import DuwangSpec
 if TYPE_CHECKING:
     from duwang_agents.players import Players
     from duwang_training.arena.extensions import Ladder, LuckMeterFactory
-    from duwang_training.lab.game_lab import GameLab
+    from duwang_training.lab.game import Lab
     from duwang_training.ppo.learner import Learner
 
 
@@ -28,10 +28,10 @@ class DuwangPlugin(Plugin[DuwangSpec]):
 
         return Learner(self.game)
 
-    def lab(self) -> GameLab:
-        from duwang_training.games.duwang.lab import Lab
+    def lab(self) -> Lab[DuwangSpec]:
+        from duwang_training.games.duwang.lab import DuwangLab
 
-        return Lab(self.game)
+        return DuwangLab(self.game)
 
     def ladder(self) -> Ladder:
         from duwang_training.games.duwang.ladder import LADDER

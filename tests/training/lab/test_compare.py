@@ -1,13 +1,10 @@
 """Comparing each kind of stored result. Release 0.1.0 made those in fixtures/results."""
 
 import json
-from types import SimpleNamespace
 
 import pytest
 
-from duwang_env import load_game
 from duwang_training import compare, match
-from duwang_training.games.duwang import study
 from helpers import FIXTURES
 
 RESULTS = FIXTURES / "results"
@@ -82,11 +79,3 @@ def test_no_difference_is_claimed_from_an_estimate_outside_its_range(tmp_path):
     result = compare(RESULTS / "balance-1-instant.json", tmp_path / "long.json")
     row = next(line for line in str(result).splitlines() if "Turns a game" in line)
     assert result.differences[0]["turns"].low > 0 and row.endswith("[unreliable]")
-
-
-def test_a_released_study_is_read_back_whole():
-    stored = json.loads((RESULTS / "study-1.json").read_text())
-    trained = SimpleNamespace(steps=stored["training"]["steps"], game=load_game(), seed=0)
-    found = study.stored(RESULTS / "study-1.json", trained)
-    assert vars(found.barred["links"].win_rate) == stored["barred"]["links"]["win_rate"]
-    assert vars(found.play.turns) == stored["play"]["turns"]

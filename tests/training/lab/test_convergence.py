@@ -3,14 +3,14 @@
 import pytest
 
 from duwang_agents import checkpoints
+from duwang_env import load_game
 from duwang_env.duwang_v0 import Rules
 from duwang_training import Estimate, balance, match, solve, sweep
-from duwang_training.games.duwang.lab import Lab
+from duwang_training.games.duwang.lab import DuwangLab
 from duwang_training.lab import convergence, plan
 from duwang_training.lab.figures import NUMBER, SHARE
-from duwang_training.lab.game_lab import network_of
 from duwang_training.stats.seed_estimates import SeedEstimate
-from helpers import ROOT
+from helpers import ROOT, shipped
 
 
 def measured(value, reach=0.002):
@@ -42,22 +42,25 @@ def test_drift_widens_an_interval_on_its_own_side_and_carries_into_differences()
 
 
 def test_longer_games_are_fewer_unless_their_number_was_given():
-    usual, given = (plan.planned("quick", None, None, games) for games in (None, 1600))
-    assert [usual.for_length(each).games for each in (0.01, 1, 5)] == [6400, 1600, 400]
-    assert given.for_length(5).games == 1600
+    usual, given = (
+        plan.planned(DuwangLab(load_game()), "quick", games=games) for games in (None, 1600)
+    )
+    assert [usual.games_for(each) for each in (0.01, 1, 5)] == [6400, 1600, 400]
+    assert given.games_for(5) == 1600
 
 
-def unchanged(start, game, seed, **_):
+def unchanged(lab, start, *_):
     return start
 
 
-def weak_in_round_two(start, game, seed, steps, first, **_):
+def weak_in_round_two(lab, start, seed, steps, mechanics, unfamiliar, first):
     """Of three rounds, the last is the longest."""
-    return network_of("adept" if first or steps > 250_000 else "novice", game)
+    return shipped("adept" if first or steps > 250_000 else "novice")
 
 
 def report(folder, monkeypatch, work, tool=balance, **options):
-    monkeypatch.setattr(Lab, "retrain", staticmethod(work))
+    monkeypatch.setattr(DuwangLab, "retrain", work)
+    monkeypatch.setattr(DuwangLab, "cached", False)
     return tool(out=folder, seeds=4, steps=1_000_000, workers=1, **options)
 
 

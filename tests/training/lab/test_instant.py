@@ -12,10 +12,14 @@ from duwang_agents.loading import file_of
 from duwang_env import InputError, load_game
 from duwang_env.duwang_v0 import Game, Rules, replay
 from duwang_training import balance, compare, sweep, tune
-from duwang_training.games.duwang.lab import INSTANT_ERRORS, matches
+from duwang_training.games.duwang.lab import INSTANT_ERRORS
 from duwang_training.lab import instant
+from duwang_training.lab.arms import Arm
 from duwang_training.lab.figures import SHARE, Figure
-from duwang_training.lab.game_lab import lab_of, network_of
+from duwang_training.lab.game import lab_of
+from duwang_training.lab.measured import Measured, Reading
+from duwang_training.lab.plan import planned
+from duwang_training.lab.players import starting_point
 from duwang_training.reports.findings import STALLING
 from duwang_training.stats.intervals import Estimate
 from helpers import FIXTURES, MINIATURE, duwang
@@ -42,9 +46,10 @@ def test_a_planted_change_is_found_without_retraining(kings):
 
 def test_intervals_never_shrink_below_the_methods_error():
     lab, name = lab_of(load_game()), "first_player_win_rate"
-    exact = {name: Figure(SHARE, vars(Estimate(0.5, 0.5, 0.5)))}
-    found = instant.estimated(lab, [exact] * 50).figure(name)
-    reach = math.sin(2 * lab.instant_errors()[name]) / 2
+    plan, exact = planned(lab, "instant"), Reading({name: Figure(SHARE, Estimate(0.5, 0.5, 0.5))})
+    arm = Arm(lab.game, starting_point(lab, plan), plan, 0)
+    found = instant.with_error(Measured.of(arm, [exact] * 50)).figure(name)
+    reach = math.sin(2 * lab.instant_errors[name]) / 2
     assert reach > 0.005 and (found.low, found.high) == pytest.approx((0.5 - reach, 0.5 + reach))
 
 
@@ -133,12 +138,6 @@ def test_each_example_game_replays_and_is_what_its_title_says(kings):
         assert f"duwang replay games/{kind}.json --web" in kings.report.read_text()
 
 
-def test_a_mirrored_match_gives_examples_too():
-    game = load_game(rules=SHORT)
-    found = matches.self_play(network_of("adept", game), game, 3, 20, examples=True)["games"]
-    assert replay(found["longest"]["record"]).game.outcome.reason == "knockout"
-
-
 def test_a_sweep_gives_both_costs(tmp_path):
     low, high = sweep({"start_hp": [5, 15]}, tmp_path, rules=SHORT, **SMALL | {"games": 40}).points
     assert low.metrics["turns"].high < high.metrics["turns"].low
@@ -198,7 +197,7 @@ def test_records_give_the_figures_of_their_games(tmp_path, capsys):
     ("content", "cause"),
     [
         ({"format": "duwang-record/1"}, "not a stored result"),
-        ({"format": "duwang-balance/2", "environment": "duwang_v0"}, "a newer release"),
+        ({"format": "duwang-balance/9", "environment": "duwang_v0"}, "a newer release"),
         ({"format": "duwang-sweep/1", "environment": "duwang_v0"}, "has no figures"),
         ({"format": "x/1", "environment": "kingdom_war_v0"}, "is of kingdom_war_v0"),
         (

@@ -14,13 +14,16 @@ from duwang_agents.duwang.network.moves import MOVE_OF
 from duwang_agents.duwang.restrictions import RESTRICTIONS
 from duwang_env import load_game
 from duwang_env.duwang.engine.cards import PASS, STRIKE_CARDS
+from duwang_env.duwang.game_batch import observe
 from duwang_env.duwang_v0 import ACTION_NAMES, Game, Rules
 from duwang_training import balance
-from duwang_training.games.duwang.lab import Lab, matches, positions, retraining
-from duwang_training.games.duwang.lab.choices import ChoiceCounts, describe_choices
-from duwang_training.lab.game_lab import lab_of, network_of
+from duwang_training.games.duwang.lab import DuwangLab, positions, retraining, samples, skill
+from duwang_training.games.duwang.lab.choices import ChoiceTally, choice_figures
+from duwang_training.games.duwang.lab.tally import MECHANICS
+from duwang_training.lab.counts import Counts
+from duwang_training.lab.game import lab_of
 from hands import position
-from helpers import as_batch, duwang, scores
+from helpers import as_batch, duwang, scores, self_play, shipped
 
 SMALL = {"start": "adept", "workers": 1, "seeds": 3, "steps": 0, "games": 100}
 
@@ -29,7 +32,7 @@ def under(**rules):
     return load_game(rules=rules)
 
 
-ADEPT = network_of("adept", under())
+ADEPT = shipped("adept")
 
 
 def claims(result):
@@ -45,9 +48,9 @@ def with_planted_imbalances(out):
 
 def test_planted_imbalances_are_found(tmp_path, monkeypatch):
     # Only what this does not look at is left out: the minor restrictions, the cards and the page.
-    main = {name: RESTRICTIONS[name] for name in Lab.main_mechanics}
-    monkeypatch.setattr(Lab, "restrictions", main)
-    monkeypatch.setattr(Lab, "add_measurements", lambda self, experiment: None)
+    main = {name: RESTRICTIONS[name] for name in DuwangLab.main_mechanics}
+    monkeypatch.setattr(DuwangLab, "mechanics", main)
+    monkeypatch.setattr(DuwangLab, "measurements", lambda self, arm: [])
     monkeypatch.setattr("duwang_training.lab.pages.balance_files", lambda result, analysis: {})
     planted = with_planted_imbalances(tmp_path)
     for figure in ("Share of damage from finishers", "Share of damage healed"):
@@ -91,7 +94,7 @@ def test_an_agent_that_has_given_up_finishers_takes_them_up_again():
     bias[MOVE_OF[ACTION_NAMES.index("SK")] - STRIKE_CARDS] -= 30
     stubborn = ADEPT | {"weights": ADEPT["weights"] | {"other_logits.bias": bias}}
     before, after = (
-        matches.self_play(network, rules, 0, 100)["mechanics.finisher.used_when_available"].estimate
+        self_play(network, rules, 0, 200).figures["mechanics.finisher.used_when_available"].estimate
         for network in (stubborn, retraining.retrain(stubborn, rules, 0, 200_000))
     )
     assert before.value == 0 and after.low > 0.2  # well above the 5% that it is handed
@@ -110,9 +113,14 @@ def test_reopening_reaches_a_move_that_lies_behind_another():
     for card in ("SK", "SA"):
         bias[MOVE_OF[ACTION_NAMES.index(card)] - STRIKE_CARDS] -= 30
     stubborn = ADEPT | {"weights": ADEPT["weights"] | {"other_logits.bias": bias}}
-    found = matches.self_play(retraining.reopened(stubborn, rules, 0), rules, 0, 300)
+    network = retraining.reopened(stubborn, rules, 0)
+    states = samples.played(network, rules, 1, 300).states
     for name in ("combo", "potion", "finisher"):
-        assert 0 < found[f"mechanics.{name}.used_when_available"].estimate.value < 0.6
+        decision, actions, _ = MECHANICS[name]
+        rows = np.flatnonzero((states["decision"] == decision) & (states["legal"] & actions != 0))
+        odds = samples.agent_of(network, rules).probabilities(*observe(states, rules.rules, rows))
+        chosen = actions >> np.arange(len(ACTION_NAMES)) & 1
+        assert 0.002 < (odds @ chosen).mean() < 0.6, name
 
 
 def test_a_tiny_study_claims_nothing_impossible(tmp_path):
@@ -129,10 +137,10 @@ def test_a_tiny_study_claims_nothing_impossible(tmp_path):
             "(?i)no measurable|has a measurable|have retrained|train on|after retr", text
         )
     assert str(result).isascii() and result.figures["turns"].low >= 0
-    assert {each.figure for each in lab_of(under()).metrics.values()} <= result.figures.keys()
+    assert {each.figure for each in lab_of(under()).metrics().values()} <= result.figures.keys()
     with open(result.report.with_suffix(".csv"), encoding="utf-8", newline="") as file:
         units = {row["figure"]: row["unit"] for row in csv.DictReader(file)}
-    assert all(units[each.figure] == each.unit.name for each in lab_of(under()).metrics.values())
+    assert all(units[each.figure] == each.unit.name for each in lab_of(under()).metrics().values())
 
 
 def test_both_sides_learn_under_a_restriction_and_a_seed_repeats_it():
@@ -171,7 +179,7 @@ def test_each_restriction_removes_just_its_own_moves(restriction, hands, moves, 
 
 
 def test_choices_agree_with_a_count_from_the_games_events():
-    class Noting(ChoiceCounts):
+    class Noting(ChoiceTally):
         def moved(self, tables, rows, before, actions):
             super().moved(tables, rows, before, actions)
             for row, action in zip(rows, actions, strict=True):
@@ -179,9 +187,9 @@ def test_choices_agree_with_a_count_from_the_games_events():
                 games[row].play(action)
 
     for seed in range(6):
-        choices, games, passes = Noting(), [Game(seed=seed) for _ in range(2)], Counter()
+        choices, games, passes = Noting(2), [Game(seed=seed) for _ in range(2)], Counter()
         scores([load("adept"), load("adept")], Rules(), seed, 1, choices)
-        counts = Counter()
+        counts, choices = Counter(), Counts([choices.counts])
         for game in games:
             hp, leader, damage = [20, 20], 0, 0
             for kind, player, card, amount in game.events("referee"):
@@ -197,10 +205,10 @@ def test_choices_agree_with_a_count_from_the_games_events():
                 counts["J/Q damage"] += kind == "heavy" and card != "pass"
                 counts["opened"] += kind == "defend"
             counts["last attack"] += damage
-        found = {name: choices[name].item() for name in ("lead changes", "last attack")}
+        found = {name: choices[name].sum() for name in ("lead changes", "last attack")}
         found |= {name: choices[name].sum() for name in counts.keys() - found}
-        assert found == dict(counts) and choices["defended"][0, 0] == passes["nothing"]
-        mix = describe_choices(choices, Rules())
+        assert found == dict(counts) and choices["defended"][:, 0].sum() == passes["nothing"]
+        mix = choice_figures(choices, Rules())
         assert sum(
             each.estimate.value for name, each in mix.items() if "opens_with" in name
         ) == pytest.approx(1)
@@ -209,7 +217,7 @@ def test_choices_agree_with_a_count_from_the_games_events():
 def test_a_card_is_worth_more_when_its_rule_is_made_strong():
     def worth(bonus):
         rules = under(heavy_bonus=bonus, potions_per_turn=0, max_turns=8)
-        return positions.card_worths(ADEPT, rules, 0, 2400)["card_worth.early.J/Q"].estimate
+        return positions.card_worths(ADEPT, rules, 0, 2400).figures["card_worth.early.J/Q"].estimate
 
     useless, lethal = worth(0), worth(20)
     assert useless.high < lethal.low
@@ -218,7 +226,8 @@ def test_a_card_is_worth_more_when_its_rule_is_made_strong():
 def test_no_decision_matters_when_nobody_can_win():
     rules = under(max_turns=1, strike_damage=0, heavy_bonus=0, finisher_damage=0)
     flat = {"weights": {name: 0 * each for name, each in ADEPT["weights"].items()}, "critic": {}}
-    dull, real = positions.stakes(flat, rules, 0, 100), positions.stakes(ADEPT, under(), 0, 200)
+    dull = positions.stakes(flat, rules, 0, 100).figures
+    real = positions.stakes(ADEPT, under(), 0, 200).figures
     assert (
         dull["decisions_that_matter"].estimate.value
         == 0
@@ -232,9 +241,8 @@ def test_no_decision_matters_when_nobody_can_win():
 
 
 def test_the_ladder_is_shorter_in_a_game_of_more_luck():
-    novice = network_of("novice", under())
     lucky, usual = (
-        matches.skill(ADEPT, novice, ADEPT, under(start_hp=hp), 0, 100)["rating_span"].estimate
+        skill.ladder(ADEPT, under(start_hp=hp), 0, 100).figures["rating_span"].estimate
         for hp in (1, 20)
     )
     assert lucky.high < usual.low
@@ -261,11 +269,12 @@ def test_the_ladder_is_shorter_in_a_game_of_more_luck():
         ("balance --workers 0", "workers must be"),
         ("balance --games 1000002", "to 1000000"),
         ("balance --game kingdom-war --seeds 4", "seeds does not go with"),
-        ("balance --game openspiel:kuhn_poker", "balance works for duwang and kingdom-war, but"),
-        ("sweep players=2 --game openspiel:kuhn_poker", "sweep works for duwang and kingdom-war"),
+        ("balance --game openspiel:kuhn_poker", "but not for openspiel:kuhn_poker"),
+        ("sweep players=2 --game openspiel:kuhn_poker", "sweep works for duwang"),
+        ("balance --agent random", "agent does not go with"),
+        ("balance --lang fr", "lang must be"),
+        ("study --lang fr", "lang must be"),
         ("sweep start_hp=2 --general cao_cao", "general does not go with"),
-        ("tune absent.toml --game kingdom-war", "tune works for duwang, but"),
-        ("study --game kingdom-war", "study works for duwang, but"),
         ("sweep start_hp=1,2,3,4 potion_heal=1,2,3 --seeds 1000", "at most 10,000"),
     ],
 )

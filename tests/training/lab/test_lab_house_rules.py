@@ -12,9 +12,10 @@ from duwang_agents.duwang.restrictions import RESTRICTIONS
 from duwang_env import InputError, load_game
 from duwang_env.duwang_v0 import ACTION_NAMES, Game, Rules
 from duwang_training import balance, sweep, tune
-from duwang_training.games.duwang.figures import describe_play
-from duwang_training.games.duwang.lab.choices import ChoiceCounts, describe_choices
-from duwang_training.lab.game_lab import lab_of
+from duwang_training.games.duwang.lab.choices import ChoiceTally, choice_figures
+from duwang_training.games.duwang.lab.figures import play_figures
+from duwang_training.lab.counts import Counts
+from duwang_training.lab.game import lab_of
 from duwang_training.lab.goals import read_goals
 from hands import position
 from helpers import MINIATURE, ROOT, as_batch, duwang, scores
@@ -25,7 +26,7 @@ NO_STRIKES, NO_KINGS = "SA HA SJ HJ SK HK", " ".join(ACTION_NAMES[:48])
 
 
 def test_the_figures_agree_with_a_count_from_the_games_events():
-    class Noting(ChoiceCounts):
+    class Noting(ChoiceTally):
         def moved(self, batch, rows, before, actions):
             super().moved(batch, rows, before, actions)
             for row, action in zip(rows, actions, strict=True):
@@ -33,7 +34,7 @@ def test_the_figures_agree_with_a_count_from_the_games_events():
 
     rules, seen = Rules(start_hp=12, finisher_min_hits=1, **HOUSE), Counter()
     for seed in range(16):
-        watcher, games, counts = Noting(), [Game(rules, seed=seed) for _ in range(2)], Counter()
+        watcher, games, counts = Noting(2), [Game(rules, seed=seed) for _ in range(2)], Counter()
         scores([load("random"), load("random")], rules, seed, 1, watcher)
         for game in games:
             events = game.events("referee")
@@ -46,19 +47,21 @@ def test_the_figures_agree_with_a_count_from_the_games_events():
                 counts[kind] += 1
                 counts[f"{kind} with K"] += str(card).endswith("K")
                 counts["defences"] += kind == "defend" and card != "pass"
-        play, shape = describe_play(watcher, rules), describe_choices(watcher, rules)
-        assert 2 * play.turns.value == counts["turn"]
-        assert 2 * shape["wins_by_fatigue"].estimate.value == counts["by fatigue"]
+        counted = Counts([watcher.counts])
+        found = play_figures(counted, rules) | choice_figures(counted, rules)
+        value = {name: each.estimate and each.estimate.value for name, each in found.items()}
+        assert 2 * value["turns"] == counts["turn"]
+        assert 2 * value["wins_by_fatigue"] == counts["by fatigue"]
         for source, kind in {"finishers": "finisher", "fatigue": "fatigue"}.items():
-            assert 2 * play.damage[source].per_game.value == pytest.approx(counts[f"{kind} lost"])
+            assert 2 * value[f"damage.{source}.per_game"] == pytest.approx(counts[f"{kind} lost"])
         for use, kind in {"king_as_heavy": "heavy", "king_blocks": "defend"}.items():
-            assert 2 * play.mechanics[use].used_per_game.value == counts[f"{kind} with K"]
+            assert 2 * value[f"mechanics.{use}.used_per_game"] == counts[f"{kind} with K"]
         if counts["defences"]:
-            assert play.defence_results["blocked"].value == counts["block"] / counts["defences"]
+            assert value["defence_results.blocked"] == counts["block"] / counts["defences"]
         if counts["defend with K"]:
-            assert shape["choices.defence_meets_the_strike.K"].estimate.value == 1
+            assert value["choices.defence_meets_the_strike.K"] == 1
         if counts["by fatigue"] == 2:
-            assert shape["hp_taken_by_the_last_attack"].estimate is None
+            assert value["hp_taken_by_the_last_attack"] is None
         seen.update(counts)
     assert all(seen[name] for name in ("finisher", "by fatigue", "heavy with K", "defend with K"))
 
@@ -115,7 +118,8 @@ def test_tuning_can_change_the_deck(tmp_path):
     search = {"deck": [NO_STRIKES.split(), "S3, S4, S5, H3, H4, H5"], "king_blocks": [True]}
     goals = {"goals": {"truncation_rate": {"min": 0.9}}, "search": search}
     result = tune(goals, tmp_path, rules=MINIATURE, trials=6, **SMALL)
-    assert result.met and result.changes == {"deck": NO_STRIKES}
+    assert result.changes == {"deck": NO_STRIKES}
+    assert result.verdicts["truncation_rate"].found.low > 0.9
     assert Rules.load(result.rules_file) == result.rules
 
 
@@ -129,8 +133,8 @@ def test_a_search_may_need_the_deck_and_the_hands_to_change_together():
     assert goals(MINIATURE, deck=[NO_KINGS], hand_limit=[9, 26], trim_to=[8]).search
     for decks, cause in [
         ([NO_STRIKES], "search.deck: none of its values fits"),
-        (NO_KINGS, "search.deck: give a list of decks"),
-        ({"min": NO_KINGS, "max": NO_KINGS}, "search.deck: give a list of decks"),
+        (NO_KINGS, "search.deck: give a list of values"),
+        ({"min": NO_KINGS, "max": NO_KINGS}, "search.deck: give a list of values"),
     ]:
         with pytest.raises(InputError, match=cause):
             goals(Rules(), deck=decks)

@@ -6,19 +6,17 @@ import shutil
 import filelock
 import pytest
 
-from duwang_agents import load
+from duwang_agents import checkpoints, load
 from duwang_env import InputError, load_game
 from duwang_env.core.files import write_atomically
 from duwang_env.duwang_v0 import replay
 from duwang_training import balance, study, sweep, tune
-from duwang_training.arena.scoring import played_score
-from duwang_training.games.duwang.event_counts import PlayCounts
+from duwang_training.arena.schedule import Schedule
 from duwang_training.games.duwang.lab import example_games
 from duwang_training.games.duwang.lab.samples import played
-from duwang_training.lab import results
+from duwang_training.lab import folder
 from duwang_training.lab import study as study_module
-from duwang_training.lab.game_lab import lab_of, network_of
-from helpers import duwang
+from helpers import duwang, shipped
 
 TINY = {
     "rules": {"start_hp": 2},
@@ -54,7 +52,7 @@ def stop_before(name, module, monkeypatch):
 )
 def test_a_report_stopped_between_its_files_is_finished_by_the_same_request(run, file, tmp_path):
     with pytest.MonkeyPatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        stop_before(file, results, patch)
+        stop_before(file, folder, patch)
         run(tmp_path)
     with pytest.raises(InputError, match=r"not empty.*other options"):
         run(tmp_path, seed=1)
@@ -91,8 +89,10 @@ def test_resuming_a_finished_study_loses_no_report(tmp_path):
 @pytest.mark.parametrize("by_command", [False, True])
 def test_a_start_brings_its_own_rules_and_any_others_are_in_the_result(by_command, tmp_path):
     game = load_game(rules={"start_hp": 2})
-    start, file = results.starting_point(lab_of(game), "novice"), tmp_path / "mine.safetensors"
-    file.write_bytes(*results.saved_agents([start.network], game, start.name, 1).values())
+    file, weights = tmp_path / "mine.safetensors", shipped("novice")["weights"]
+    file.write_bytes(
+        checkpoints.encoded(checkpoints.Checkpoint(game.layout, weights, game.setup()))
+    )
     if by_command:
         sizes = ["--seeds", "2", "--steps", "0", "--games", "4", "--workers", "1", "--json"]
         _, text, _ = duwang(
@@ -114,26 +114,18 @@ def test_a_start_brings_its_own_rules_and_any_others_are_in_the_result(by_comman
 
 def test_example_games_come_from_fewer_games_if_those_are_long(monkeypatch):
     monkeypatch.setattr(example_games, "_MOST_MOVES", 500)
-    game, counts = load_game(rules={"start_hp": 5}), example_games.ExampleGames()
-    played_score(game, [load("novice"), load("novice")], 0, 50, counts)
-    longest = counts.examples(game, 0, True)["longest"]
-    assert sum(each.shape[1] for each in counts._moves) <= 500 < counts["decisions"].sum()
-    assert replay(longest["record"]).game.outcome.reason == "knockout"
-
-
-def test_counts_of_earlier_blocks_are_stored_small_and_stay_exact():
-    game, counts = load_game(rules={"start_hp": 40}), PlayCounts()
-    played_score(game, [load("heuristic"), load("heuristic")], 0, 4, counts)
-    before = {name: counts[name].tolist() for name in counts.blocks[0]}
-    counts.begin(game.batch(2, watched=True))
-    assert max(before["decisions"]) > 2 * 127 and counts.blocks[0]["decided"].itemsize == 1
-    assert {name: counts[name][:4].tolist() for name in before} == before
+    game = load_game(rules={"start_hp": 5})
+    tally = example_games.ExampleTally(100, game)
+    Schedule(game, 0, ((0, 0),)).play_block([load("novice")], range(100), tally)
+    longest = tally.examples(0)["longest"]
+    assert sum(each.shape[1] for each in tally._moves) <= 500 < tally.counts["decisions"].sum()
+    assert replay(longest.record).game.outcome.reason == "knockout"
 
 
 def test_long_games_give_an_even_sample_of_a_fixed_size():
     rules = {"strike_damage": 0, "heavy_bonus": 0, "finisher_damage": 0, "max_turns": 300}
     game = load_game(rules=rules)
-    states = played(network_of("novice", game), game, 0, 16).states
+    states = played(shipped("novice"), game, 0, 16).states
     assert len(states) == 512 * 16 and states["turns_played"].mean() == pytest.approx(150, abs=10)
 
 

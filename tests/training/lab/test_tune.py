@@ -7,14 +7,15 @@ import pytest
 from duwang_env import InputError, load_game
 from duwang_env.duwang_v0 import Rules
 from duwang_training import Estimate, sweep, tune
-from duwang_training.lab.game_lab import lab_of
+from duwang_training.lab.game import lab_of
 from duwang_training.lab.goals import Goal, read_goals
 from duwang_training.lab.rule_search import judged, ranked, search
 from helpers import FIXTURES, ROOT, duwang
 
 SMALL = {"start": "novice", "workers": 1, "seeds": 2, "steps": 0, "games": 20}
 LAB = lab_of(load_game())
-SHORT = Rules(start_hp=6)
+IN_RANGE = SMALL | {"start": "master", "games": 8}
+LONG = Rules(start_hp=14)
 
 
 def test_a_sweep_measures_every_point(tmp_path):
@@ -33,13 +34,15 @@ def test_the_stored_grid_format_is_read(tmp_path):
 
 
 def test_the_search_finds_the_smallest_change_among_many_that_work():
-    def measure(variants):
-        turns = [each.start_hp * (1 + each.potion_heal / 2) for each in variants]
-        return [{"turns": Estimate(each, each, each)} for each in turns]
-
     wanted = read_goals({"goals": {"turns": {"min": 20, "max": 26}}}, LAB)
+
+    def trial(changes):
+        rules = Rules(**changes)
+        turns = rules.start_hp * (1 + rules.potion_heal / 2)
+        return judged(changes, wanted, {"turns": Estimate(turns, turns, turns)})
+
     for seed in range(3):
-        trials = search(Rules(), wanted, measure, 64, seed)
+        trials = search(wanted, lambda some: list(map(trial, some)), lambda _: True, 64, seed)
         assert trials[0].changes == {"start_hp": 13} and len(trials) <= 64
 
 
@@ -48,13 +51,13 @@ def test_the_run_off_keeps_the_smallest_change_only_if_it_is_fair(unchanged, lea
     goals = {"goals": {"first_player_win_rate": {"min": 0.49, "max": 0.51}}}
     wanted, luck = read_goals(goals, LAB), random.Random(0)
 
-    def trial(rules, truth):
+    def trial(changes, truth):
         seen = luck.gauss(truth, 0.0044)  # as in the quick preset's 12,800 games
         found = {"first_player_win_rate": Estimate(seen, seen - 0.0087, seen + 0.0087)}
-        return judged(Rules(), rules, wanted, found, 0.365)
+        return judged(changes, wanted, found, 0.365)
 
-    truths = {Rules(): unchanged} | {Rules(start_hp=hp): 0.5 for hp in (10, 11, 12)}
-    winners = [ranked(trial(*each) for each in truths.items())[0] for _ in range(200)]
+    truths = [({}, unchanged), *(({"start_hp": hp}, 0.5) for hp in (10, 11, 12))]
+    winners = [ranked(trial(*each) for each in truths)[0] for _ in range(200)]
     assert least <= sum(not each.changes for each in winners) <= most
 
 
@@ -64,11 +67,18 @@ def test_a_search_may_need_two_hand_sizes_to_change_together():
 
 
 def test_tuning_confirms_its_winner_and_writes_it_as_rules(tmp_path):
-    goals = {"goals": {"turns": {"max": 3}}, "search": {"start_hp": [1, 9], "potion_heal": [1]}}
-    result = tune(goals, tmp_path, rules=SHORT, trials=8, **SMALL)
-    assert result.met and result.changes == {"start_hp": 1}
-    assert Rules.load(result.rules_file) == Rules(start_hp=1)
+    goals = {"goals": {"turns": {"max": 9}}, "search": {"start_hp": [5, 18], "potion_heal": [1]}}
+    result = tune(goals, tmp_path, rules=LONG, trials=8, **IN_RANGE)
+    assert result.met and result.changes == {"start_hp": 5}
+    assert Rules.load(result.rules_file) == Rules(start_hp=5)
     assert result.verdicts["turns"].found != result.finalists[0].metrics["turns"]
+
+
+def test_no_goal_is_met_by_players_who_never_learned_the_rules(tmp_path):
+    goals = {"goals": {"turns": {"max": 5}}, "search": {"start_hp": [1]}}
+    result = tune(goals, tmp_path, rules={"start_hp": 9}, trials=4, **SMALL)
+    assert result.changes == {"start_hp": 1} and result.verdicts["turns"].found.high < 5
+    assert not result.met and not result.verdicts["turns"].met
 
 
 def test_a_winner_that_fails_its_confirmation_gives_way_to_the_next(tmp_path, monkeypatch):
@@ -77,10 +87,10 @@ def test_a_winner_that_fails_its_confirmation_gives_way_to_the_next(tmp_path, mo
         return sorted(lucky, key=lambda each: each.size)
 
     monkeypatch.setattr("duwang_training.lab.rule_search.ranked", flattering)
-    goals = {"goals": {"turns": {"max": 3}}, "search": {"start_hp": [1]}}
-    result = tune(goals, tmp_path, rules=SHORT, trials=4, **SMALL)
+    goals = {"goals": {"turns": {"max": 9}}, "search": {"start_hp": [5]}}
+    result = tune(goals, tmp_path, rules=LONG, trials=4, **IN_RANGE)
     assert not result.finalists[0].changes and result.confirmations == 2
-    assert result.met and result.changes == {"start_hp": 1}
+    assert result.met and result.changes == {"start_hp": 5}
 
 
 def test_goals_that_cannot_be_met_get_the_nearest_result_marked_as_a_miss(tmp_path):

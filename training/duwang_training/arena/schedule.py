@@ -84,6 +84,7 @@ class Schedule:
     mirrored: bool = True  # whether a deal's games have the same cards
     trusted: bool = False  # whether to batch even where that could tell an agent something
     opening_moves: int = 0  # random ones, which are then part of the deal
+    wrap: Callable[[GameBatch], GameBatch] | None = None  # changes each batch, for an experiment
 
     def play(
         self,
@@ -116,6 +117,8 @@ class Schedule:
         batch.deal(rows, self.seed, dealt)
         if self.opening_moves:
             play_openings(batch, self.seed, dealt, self.opening_moves)
+        if self.wrap:
+            batch = self.wrap(batch)
         if watcher:
             watcher.begin(batch)
         places = np.argsort(np.argsort(self.lineups, kind="stable"))

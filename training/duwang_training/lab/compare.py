@@ -11,9 +11,12 @@ from typing import Any
 from duwang_env import InputError, __version__, load_game
 from duwang_env.core.errors import one_line
 from duwang_env.core.files import PathLike, check_format, convert, read_mapping
-from duwang_env.registry import capability, game_of_format
+from duwang_env.core.plugin import plugin_of
+from duwang_env.registry import game_of_format
 from duwang_training.lab.figures import POINTS, SHARE, Metric, Unit, stalls, written
-from duwang_training.lab.game_lab import GAMES_PACKAGE, lab_of
+from duwang_training.lab.findings import label
+from duwang_training.lab.game import lab_of
+from duwang_training.lab.matches import figures_of_play
 from duwang_training.lab.stored import UNRELIABLE, cautions_of, figures_of
 from duwang_training.reports.findings import STALLING, too_few_games
 from duwang_training.reports.printing import Printable
@@ -22,6 +25,7 @@ from duwang_training.stats.intervals import Estimate
 from duwang_training.stats.seed_estimates import SeedEstimate
 
 MOST_SOURCES, MOST_RECORDS = 32, 10_000
+_SECOND_FORMATS = ("duwang-balance", "duwang-study", "duwang-sweep", "duwang-tune")
 _RESULT_FILES = ("report.json", "exploit.json", "seeds.json", "result.json", "tournament.json")
 # The figures that are printed beside the game's metrics: a result's own, and its parts' main ones.
 _MAIN = re.compile(r"[^.]+|costs\..+|.+\.(win_rate|rating)")
@@ -81,7 +85,9 @@ class CompareResult(Printable):
 
     def _row(self, name: str, metrics: Mapping[str, Metric]) -> list[str]:
         unit, first = _unit(name, metrics), self.sources[0]
-        cells = [next((each.label for each in metrics.values() if each.figure == name), name)]
+        game = load_game(game_of_format(first.environment.replace("_", "-")))
+        known = any(each.figure == name for each in metrics.values())
+        cells = [label(lab_of(game), name) if known else name]
         for each in self.sources:
             text = written(each.figures[name], unit) if unit else each.figures[name].number(3)
             cells.append(f"{text} [stalling]" if name in each.stalling else text)
@@ -122,9 +128,9 @@ def _unit(name: str, metrics: Mapping[str, Metric]) -> Unit | None:
 def _metrics(environment: str) -> dict[str, Metric]:
     """A game has them if the lab works for it."""
     game = load_game(game_of_format(environment.replace("_", "-")))
-    if game.environment != environment or not capability(game, GAMES_PACKAGE, "lab"):
+    if game.environment != environment or not plugin_of(game).lab():
         return {}
-    return dict(lab_of(game).metrics)
+    return lab_of(game).metrics()
 
 
 def _players(data: Mapping[str, Any]) -> str:
@@ -139,11 +145,14 @@ def _stored(name: str, file: Path) -> Source:
     try:
         if not isinstance(environment, str):
             raise InputError("this is not a stored result; records go in a folder, as JSON files")
-        check_format(kind, kind.rpartition("/")[0] + "/1")
+        stem = kind.rpartition("/")[0]
+        if kind != f"{stem}/1":
+            check_format(kind, f"{stem}/{2 if stem in _SECOND_FORMATS else 1}")
         game, rules = load_game(game_of_format(environment.replace("_", "-"))), data.get("rules")
         if game.environment == environment:
             rules = game.with_rules(data.get("options", rules) or {}).changes()
-        if data.get("plan") and convert(data["plan"], dict[str, Any], "plan").get("instant"):
+        plan = convert(data.get("plan") or {}, dict[str, Any], "plan")
+        if plan.get("instant") or plan.get("adapt") == "told":
             kind += ", instant"
         changes = convert(rules or {}, dict[str, Any], "rules")
         if players := _players(data):
@@ -165,13 +174,14 @@ def _recorded(name: str, folder: Path) -> Source:
     if len(files) > MOST_RECORDS:
         raise InputError(f"{folder} holds {len(files):,} records; the most is {MOST_RECORDS:,}")
     game = load_game(game_of_format(read_mapping(files[0]).get("format")))
-    rules, games, found = lab_of(game, "a folder of records").describe_records(files)
+    game, counts = lab_of(game, "a folder of records").recorded(files)
+    games, found = len(counts), figures_of_play(game, counts)
     figures = {name: each.estimate for name, each in found.items() if each.estimate}
     cautions = [each.claim for each in too_few_games(games)]
     if stalls(figures):
         cautions.append(STALLING)
     kind = f"{games:,} recorded games"
-    return Source(name, kind, game.environment, rules.changes(), figures, cautions, [])
+    return Source(name, kind, game.environment, game.changes(), figures, cautions, [])
 
 
 def _source(given: PathLike) -> Source:

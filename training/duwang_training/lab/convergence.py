@@ -15,7 +15,7 @@ _POINTS, _RELATIVE = 0.01, 0.03
 
 
 @dataclass(frozen=True)
-class Path:
+class ConvergenceCurve:
     """One figure over the retraining. `drift` is its latest change if it is `moving`, or else 0."""
 
     steps: list[int]
@@ -37,12 +37,14 @@ def still_gains(win_rate: SeedEstimate | None) -> bool:
     return bool(win_rate and win_rate.interval().low > 0.5 and win_rate.value > 0.5 + _POINTS)
 
 
-def path(steps: Sequence[int], estimates: Sequence[SeedEstimate | None], unit: Unit) -> Path:
+def curve(
+    steps: Sequence[int], estimates: Sequence[SeedEstimate | None], unit: Unit
+) -> ConvergenceCurve:
     """Each round doubles the training. If a figure's error halves with each doubling, what is left
     of it equals the last change."""
     latest = drift(estimates[-2], estimates[-1], unit)
     values = [each.interval() if each else None for each in estimates]
-    return Path(list(steps), values, bool(latest), latest)
+    return ConvergenceCurve(list(steps), values, bool(latest), latest)
 
 
 def widened(estimate: SeedEstimate, by: float) -> SeedEstimate:

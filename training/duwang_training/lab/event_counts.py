@@ -6,7 +6,9 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from duwang_training.stats.intervals import Estimate, mean, rate
+from duwang_training.lab.counts import average
+from duwang_training.lab.counts import share as share
+from duwang_training.stats.intervals import Estimate
 
 
 class EventCounts:
@@ -33,16 +35,3 @@ class EventCounts:
         # Never seen is not impossible: this is Poisson's bound for a count of zero.
         unseen = Estimate(0.0, 0.0, each * -math.log(0.025) / int(games.sum()))
         return (average(self[name], games) if self[name].any() else None) or unseen
-
-
-def share(successes: np.ndarray, trials: np.ndarray) -> Estimate | None:
-    """None if the thing that it is a share of never happened."""
-    return rate(successes, trials) if trials.any() else None
-
-
-def average(totals: np.ndarray, counts: np.ndarray, least: float = 0.0) -> Estimate | None:
-    """Of something that is never below `least`. None if there was nothing to average."""
-    if not counts.any():
-        return None
-    found = mean(totals, counts)
-    return Estimate(found.value, max(found.low, least), found.high)

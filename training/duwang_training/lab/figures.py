@@ -1,9 +1,9 @@
 """Figures with their units, and how they are written."""
 
-import dataclasses
 import math
-from collections.abc import Mapping
-from typing import Annotated, Any, NamedTuple
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
 
 from duwang_training.arena.scoring import TRUNCATION_LIMIT
 from duwang_training.stats.intervals import Estimate
@@ -23,8 +23,6 @@ COST = Unit("points", -0.5, 0.5)  # a win rate's distance from 50%
 NUMBER = Unit("number", 0.0, math.inf)
 RATING = Unit("number", -math.inf, math.inf)
 
-Number = Annotated[Estimate, NUMBER]
-
 
 class Figure(NamedTuple):
     unit: Unit
@@ -35,28 +33,29 @@ class Metric(NamedTuple):
     """One of the few figures that sum a game up, for sweeps and goals."""
 
     figure: str
-    label: str
     unit: Unit = SHARE
 
 
-def figures_in(unit: Unit, tree: Any, path: str = "") -> dict[str, Figure]:
-    """The estimates in nested mappings and dataclasses, under dotted names.
+@dataclass(frozen=True)
+class Section:
+    """A game's own table in a report. Its texts are `sections.KEY.title` and `.text`."""
 
-    They are in `unit`, except under a field that is annotated with another, as `Number` is.
-    """
-    if tree is None or isinstance(tree, Estimate):
-        return {path.lstrip(".").replace(" ", "_"): Figure(unit, tree)}
-    branches = []
-    if isinstance(tree, Mapping):
-        branches = [(name, unit, branch) for name, branch in tree.items()]
-    elif dataclasses.is_dataclass(tree):
-        branches = [
-            (each.name, getattr(each.type, "__metadata__", [unit])[0], getattr(tree, each.name))
-            for each in dataclasses.fields(tree)
-        ]
+    key: str
+    rows: Sequence[str]
+    columns: Mapping[str, str]  # by the key of its heading: a figure's name, with {row} in it
+    chart: Literal["bars", "lines"] | None = None  # of the first column, or of all
+
+
+def figures_in(unit: Unit, tree: Mapping[str, object], path: str = "") -> dict[str, Figure]:
+    """The estimates in nested mappings, under dotted names."""
     found: dict[str, Figure] = {}
-    for name, own_unit, branch in branches:
-        found |= figures_in(own_unit, branch, f"{path}.{name}")
+    for key, branch in tree.items():
+        name = f"{path}.{key}".lstrip(".").replace(" ", "_")
+        if isinstance(branch, Mapping):
+            found |= figures_in(unit, branch, name)
+        else:
+            assert branch is None or isinstance(branch, Estimate)
+            found[name] = Figure(unit, branch)
     return found
 
 

@@ -1,21 +1,23 @@
 """A balance report's findings. The intervals behind them are widened, so that all hold together."""
 
 import math
-from collections.abc import Sequence
 from itertools import combinations
 
 from duwang_agents.players import players_of
 from duwang_training.arena.scoring import TRUNCATION_LIMIT
+from duwang_training.lab.control import differences
 from duwang_training.lab.convergence import GAIN, still_gains
 from duwang_training.lab.figures import COST, stalls, written
-from duwang_training.lab.plan import Plan
-from duwang_training.lab.summary import Summary
+from duwang_training.lab.game import Lab
+from duwang_training.lab.measured import Measured
+from duwang_training.lab.plan import FEWEST_STEPS, Plan
 from duwang_training.reports.findings import (
     STALLING,
     Finding,
     listed,
     seat_claim,
     strength_claim,
+    too_few_games,
     verdict,
     words,
 )
@@ -23,60 +25,89 @@ from duwang_training.stats.seed_estimates import SeedEstimate
 
 _LARGE = 0.25  # of win rate: a study that would miss an effect this big has too little data
 _WELL_ADAPTED = 0.04  # of win rate, gained by doubling the training
+_FEWEST_SEEDS = 4  # with fewer, a corrected interval is dozens of standard errors wide
+
+
+def label(lab: Lab, figure: str) -> str:
+    if figure.startswith("cost."):
+        _, name, when = figure.split(".")
+        return f"Cost of losing {words(name)}{', unadapted' if when == 'before' else ''}"
+    return lab.texts("en").get(f"figures.{figure}", words(figure).replace(".", " ").capitalize())
+
+
+def too_little_data(plan: Plan) -> list[Finding]:
+    found = too_few_games(plan.seeds * plan.games)
+    if plan.adapt == "retrained" and plan.seeds < _FEWEST_SEEDS:
+        evidence = (
+            f"With {plan.seeds}, luck in training can hide even a large effect. "
+            f"Use at least {_FEWEST_SEEDS}, with --seeds."
+        )
+        found.insert(0, Finding("Too few seeds to tell.", evidence))
+    return found
+
+
+def too_little_training(plan: Plan) -> list[Finding]:
+    if plan.instant:
+        evidence = (
+            "The intervals allow for how far such estimates have fallen from the figures of "
+            "retrained agents. To confirm a change, use --preset quick."
+        )
+        return [Finding("This is an estimate, with no retraining.", evidence)]
+    if plan.adapt != "retrained" or plan.steps >= FEWEST_STEPS:
+        return []
+    claim = f"The agents were {'barely' if plan.steps else 'not'} retrained."
+    evidence = "These figures are not those of players who know the rules; raise --steps."
+    return [Finding(claim, evidence)]
+
+
+def caveats(plan: Plan) -> list[Finding]:
+    """What a report must say before anything else."""
+    return too_little_data(plan) + too_little_training(plan)
 
 
 class Analysis:
     """The comparisons that a report makes, and what they support."""
 
-    def __init__(
-        self, studied: Summary, control: Summary | None, plan: Plan, outside: Sequence[str] = ()
-    ) -> None:
-        """`outside` holds the ways in which the rules were new to the agent that was retrained."""
-        self._outside = outside
-        self.studied, self._control, self._plan, self._lab = studied, control, plan, studied.lab
+    def __init__(self, studied: Measured, control: Measured | None) -> None:
+        self.studied, self.control, self._lab = studied, control, studied.lab
+        self._plan = plan = studied.plan
+        self._outside = studied.outside
         self._figures = studied.figures()
         self._control_figures = control.figures() if control else {}
-        costs = {f"cost.{name}.after": f"Cost of losing {words(name)}" for name in plan.retrained}
-        replaced = {f"cost.{name}.before" for name in plan.retrained}
-        measured = studied.estimates.keys() - replaced
-        metrics = (each for each in self._lab.metrics.values() if each.figure in measured)
+        costs = [f"cost.{name}.after" for name in plan.retrained]
         # The figures on which a variant is tested against its control.
-        self.labels = {each.figure: each.label for each in metrics} | costs
-        printed = (self._lab.metrics[name].figure for name in self._lab.printed_metrics)
+        self.labels = {name: label(self._lab, name) for name in studied.main_figures()}
+        printed = (self._lab.metrics()[name].figure for name in self._lab.headline)
         self.charted = [*printed, *(f"cost.{name}.after" for name in self._lab.main_mechanics)]
-        changes = {
-            name: ours - theirs
-            for name in self.labels
-            if control and (ours := studied.estimates[name]) and (theirs := control.estimates[name])
-        }
+        found = differences(studied, control) if control else None
+        changes = found.main if found else {}
+        self.differences = found.intervals() if found else {}
+        self.changes = {name: self.differences[name] for name in changes}
         main = self._lab.main_mechanics
         self._ranked = main if set(main) <= set(plan.retrained) else ()
-        # Strength and the seats, each cost, each pair of the main costs, and each change.
-        self.comparisons = 2 + len(costs) + math.comb(len(self._ranked), 2) + len(changes)
-        self.changes = {name: each.interval(self.comparisons) for name, each in changes.items()}
+        # Strength and the seats, each cost, and each pair of the main costs.
+        self.comparisons = 2 + len(costs) + math.comb(len(self._ranked), 2)
         rates = {name: self._estimate(name) for name in ("first_player_win_rate", *costs)}
         tested = rates | {f"change.{name}": each for name, each in changes.items()}
         self.detectable = {name: each.detectable(self.comparisons) for name, each in tested.items()}
-        self._shortages = plan.too_little_data()
+        self._shortages = too_little_data(plan)
         if not self._shortages and max(self.detectable[name] for name in rates) >= _LARGE:
             evidence = f"An effect of {100 * _LARGE:g} points of win rate could be missed."
             self._shortages = [Finding("Too few seeds or games to tell.", evidence)]
 
     def findings(self) -> list[Finding]:
         by_cost = sorted(self._plan.retrained, key=lambda name: -self._cost(name).value)
-        metrics = {
-            name: self._text(self._lab.metrics[name].figure) for name in self.studied.metrics()
-        }
+        own = self._lab.words("en").findings(self._lab.findings(self.studied))
         return [
             *self._shortages,
-            *self._plan.too_little_training(),
+            *too_little_training(self._plan),
             *self._moving(),
             *self._stalling(),
             *self._variant(),
             *self._ranking([name for name in by_cost if name in self._ranked]),
             *map(self._worth, by_cost),
             self._seats(),
-            self._lab.describe(metrics),
+            *(Finding(each.claim, each.evidence) for each in own),
             *self._strength(),
             *self._adaptation(),
             *self._power(),
@@ -90,7 +121,7 @@ class Analysis:
     def _cost(self, mechanic: str) -> SeedEstimate:
         return self._estimate(f"cost.{mechanic}.after")
 
-    def _text(self, name: str, summary: Summary | None = None) -> str:
+    def _text(self, name: str, summary: Measured | None = None) -> str:
         summary = summary or self.studied
         text = written(summary.figure(name), self.studied.units[name])
         if name in summary.paths and summary.paths[name].moving:
@@ -102,7 +133,7 @@ class Analysis:
     def _moving(self) -> list[Finding]:
         names = [
             self.labels[name].lower() + suffix
-            for summary, suffix in ((self.studied, ""), (self._control, " in the control"))
+            for summary, suffix in ((self.studied, ""), (self.control, " in the control"))
             for name, path in (summary.paths.items() if summary else ())
             if path.moving and name in self.labels
         ]
@@ -132,13 +163,13 @@ class Analysis:
         findings = [
             Finding(
                 f"{self.labels[name]}: {'up' if change.value > 0 else 'down'} under this variant.",
-                f"It is {self._text(name)} against the control's {self._text(name, self._control)},"
+                f"It is {self._text(name)} against the control's {self._text(name, self.control)},"
                 f" a change of {written(change, self.studied.units[name], change=True)}.",
             )
             for name, change in self.changes.items()
             if not change.low <= 0 <= change.high
         ]
-        if findings or not self._control:
+        if findings or not self.control:
             return findings
         claim = (
             "There is too little data to compare the variant with its control."
@@ -184,9 +215,9 @@ class Analysis:
             evidence = " Many games stall, and count as draws."
         when = (
             f"once both sides have retrained, and {self._text(f'cost.{mechanic}.before')} before"
-            if self._plan.restricted_steps
+            if self._plan.restricted_steps and self._plan.adapt == "retrained"
             else "when both sides know of it"
-            if self._plan.instant
+            if self._plan.adapt != "retrained"
             else "with no retraining"
         )
         return Finding(
@@ -209,7 +240,7 @@ class Analysis:
     def _stalling(self) -> list[Finding]:
         matches = {"truncation_rate": "in self-play"} | {
             f"truncated.{name}.{when}": f"without {words(name)}"
-            for name in self._lab.restrictions
+            for name in self._lab.mechanics
             for when in ("before", "after")
         }
         shares = []
@@ -224,14 +255,11 @@ class Analysis:
         return [Finding(STALLING, f"Those that did: {listed(shares)}.")]
 
     def _strength(self) -> list[Finding]:
-        if self._plan.instant:
+        if not self.studied.strength():
             return []
         baseline = players_of(self._lab.game).baseline
         win_rate = self._estimate(f"strength.{baseline}").interval(self.comparisons)
-        evidence = (
-            f"The agents win {win_rate.percent()} against it, and {self._text('strength.start')} "
-            "against the agent that they started from."
-        )
+        evidence = f"The agents win {win_rate.percent()} against it."
         return [Finding(strength_claim(win_rate, baseline), evidence)]
 
     def _power(self) -> list[Finding]:

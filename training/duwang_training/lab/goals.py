@@ -1,6 +1,5 @@
 """A designer's goals, and the rules that may change to meet them."""
 
-import dataclasses
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -11,7 +10,7 @@ from duwang_env import InputError
 from duwang_env.core.errors import shown, unknown
 from duwang_env.core.files import PathLike, check_format, read_mapping
 from duwang_training.lab.figures import Unit
-from duwang_training.lab.game_lab import GameLab, Value
+from duwang_training.lab.game import Lab, Value
 from duwang_training.stats.intervals import Estimate
 
 FORMAT = "duwang-goals/1"
@@ -66,6 +65,10 @@ class Goal:
 class Goals:
     by_metric: dict[str, Goal]
     search: dict[str, list[Value]]  # the values that each field may take
+    present: dict[str, Value | None]  # and the one that it has
+
+    def shortfall(self, metrics: Mapping[str, Estimate | None]) -> float:
+        return sum(goal.shortfall(metrics.get(name)) for name, goal in self.by_metric.items())
 
 
 def _ends(what: str, given: Any) -> tuple[Any, Any]:
@@ -98,12 +101,12 @@ def _bound(what: str, given: Any, unit: Unit) -> float | None:
     return number
 
 
-def _goal(lab: GameLab, name: str, given: Any) -> Goal:
-    if name not in lab.metrics:
-        raise unknown("goal", name, lab.metrics)
+def _goal(lab: Lab, name: str, given: Any) -> Goal:
+    if name not in lab.metrics():
+        raise unknown("goal", name, lab.metrics())
     ends = zip(("min", "max"), _ends(f"goals.{name}", given), strict=True)
     goal = Goal(
-        *(_bound(f"goals.{name}.{end}", each, lab.metrics[name].unit) for end, each in ends)
+        *(_bound(f"goals.{name}.{end}", each, lab.metrics()[name].unit) for end, each in ends)
     )
     if goal.min is None and goal.max is None:
         raise InputError(f"goals.{name} must give min, max or both")
@@ -112,37 +115,42 @@ def _goal(lab: GameLab, name: str, given: Any) -> Goal:
     return goal
 
 
-def _values(lab: GameLab, name: str, given: Any) -> list[Value]:
+def _values(lab: Lab, name: str, given: Any) -> list[Value]:
     try:
-        lab.check_search_values(name, given)
         if isinstance(given, Mapping):
-            ends: list[Any] = [lab.checked_value(name, end) for end in _ends("it", given)]
-            given = ends if isinstance(ends[0], bool) else range(ends[0], ends[1] + 1)
+            least, most = (lab.checked_value(name, end) for end in _ends("it", given))
+            if not (isinstance(least, int) and isinstance(most, int)):
+                raise InputError("give a list of values; min and max are for whole numbers")
+            given = [least, most] if isinstance(least, bool) else range(least, most + 1)
         elif not isinstance(given, list | tuple | range):
             raise InputError(
-                f"give a list of values, or {{ min = .., max = .. }}, not {shown(given)}"
+                f"give a list of values, or for whole numbers a min and a max, not {shown(given)}"
             )
         if not given:
             raise InputError("it has no values")
         if given[MOST_VALUES:]:
             raise InputError(f"it may have at most {MOST_VALUES:,} values")
         return sorted({lab.checked_value(name, value) for value in given})
+    except TypeError:
+        raise InputError(f"search.{name}: its values must be all numbers or all text") from None
     except InputError as error:
         raise InputError(f"search.{name}: {error}") from None
 
 
-def _goals(data: Mapping[str, Any], lab: GameLab) -> Goals:
+def _goals(data: Mapping[str, Any], lab: Lab) -> Goals:
     for name in data.keys() - _SECTIONS:
-        if name in lab.metrics:
+        if name in lab.metrics():
             raise InputError(f"{name} belongs under [goals]")
         raise unknown("section", name, _SECTIONS)
     check_format(data.get("format", FORMAT), FORMAT)
     goals, search = data.get("goals"), data.get("search", lab.default_search)
+    if not search and "search" not in data:
+        raise InputError("add a [search], with the fields that may change and their values")
     for name, section in {"goals": goals, "search": search}.items():
         if not isinstance(section, Mapping) or not section:
             raise InputError(f"[{name}] must be a table with at least one entry")
-    current = dataclasses.asdict(lab.game.rules)
     allowed = {name: _values(lab, name, given) for name, given in search.items()}
+    current = {name: lab.value_of(name) for name in allowed}
     others = {name: [v for v in values if v != current[name]] for name, values in allowed.items()}
     if not any(others.values()):
         raise InputError("[search] allows no value but those that the rules already have")
@@ -151,10 +159,11 @@ def _goals(data: Mapping[str, Any], lab: GameLab) -> Goals:
     return Goals(
         {name: _goal(lab, name, given) for name, given in data["goals"].items()},
         {name: values for name, values in others.items() if values},
+        current,
     )
 
 
-def read_goals(goals: Mapping[str, Any] | PathLike, lab: GameLab) -> Goals:
+def read_goals(goals: Mapping[str, Any] | PathLike, lab: Lab) -> Goals:
     """`search` holds only changes: a field can always stay as it is."""
     if isinstance(goals, Mapping):
         return _goals(goals, lab)

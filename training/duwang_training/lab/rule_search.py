@@ -1,16 +1,11 @@
 """The search for the smallest change of rules that meets a set of goals."""
 
-import contextlib
 import itertools
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
-import optuna
-
-from duwang_env import InputError
 from duwang_training.lab.figures import stalls
-from duwang_training.lab.game_lab import Value, changed
+from duwang_training.lab.game import Setting, Value
 from duwang_training.lab.goals import Goals
 from duwang_training.stats.intervals import Estimate
 
@@ -19,19 +14,14 @@ _SCREEN_NARROWING = 0.2  # the confirming interval's width beside a screening tr
 _LEAST_CHANCE = 0.05
 _MISS_WEIGHT = 10  # missing by a goal's whole width counts as much as changing ten fields
 
-Rules = Any  # a game's `GameConfig`
-Metrics = dict[str, Estimate | None]
-Attempt = Callable[[Sequence[Rules], int], None]
-Measure = Callable[[Sequence[Rules]], list[Metrics]]
-
 
 @dataclass(frozen=True)
 class Trial:
-    changes: dict[str, Value]
+    changes: Setting
     size: float
     shortfall: float
     chance: float  # roughly, of being confirmed
-    metrics: Metrics
+    metrics: dict[str, Estimate | None]
     stalling: bool
 
     def loss(self) -> float:
@@ -40,24 +30,20 @@ class Trial:
     def nearness(self) -> tuple[float, float]:
         return self.shortfall, self.size
 
-    def rules(self, base: Rules) -> Rules:
-        return changed(base, self.changes)
 
-
-def changes_from(base: Rules, rules: Rules) -> dict[str, Value]:
-    return {name: value for name, value in vars(rules).items() if value != getattr(base, name)}
-
-
-def _distance(new: Any, old: Any) -> float:
+def _distance(new: Value, old: Value | None) -> float:
     """From 0 to 1. For text, such as two decks, it is the share of words that only one has."""
-    if isinstance(new, str):
-        ours, theirs = set(new.split()), set(old.split())
-        return len(ours ^ theirs) / len(ours | theirs)
-    return abs(new - old) / max(new, old)
+    if isinstance(new, int | float) and isinstance(old, int | float):
+        return min(abs(new - old) / max(abs(new), abs(old)), 1)
+    ours, theirs = set(str(new).split()), set(str(old).split())
+    return len(ours ^ theirs) / len(ours | theirs)
 
 
 def judged(
-    base: Rules, rules: Rules, goals: Goals, metrics: Metrics, narrowing: float = _SCREEN_NARROWING
+    changes: Setting,
+    goals: Goals,
+    figures: Mapping[str, Estimate | None],
+    narrowing: float = _SCREEN_NARROWING,
 ) -> Trial:
     """Each changed field counts 1, and up to ½ more by how far it moved.
 
@@ -65,8 +51,8 @@ def judged(
     against a goal narrowed by the room that the confirming interval will need, which is
     `narrowing` times as wide.
     """
-    changes, shortfall, chance = changes_from(base, rules), 0.0, 1.0
-    size = sum(1 + _distance(new, getattr(base, name)) / 2 for name, new in changes.items())
+    size = sum(1 + _distance(new, goals.present[name]) / 2 for name, new in changes.items())
+    metrics, shortfall, chance = {name: figures.get(name) for name in goals.by_metric}, 0.0, 1.0
     for name, goal in goals.by_metric.items():
         if (found := metrics[name]) is None:
             shortfall, chance = shortfall + goal.shortfall(None), 0
@@ -75,8 +61,7 @@ def judged(
         room = reach * narrowing
         shortfall += goal.shortfall(Estimate(value, value - room, value + room))
         chance *= goal.chance(value, reach / 1.96, room)
-    wanted = {name: metrics[name] for name in goals.by_metric}
-    return Trial(changes, size, shortfall, chance, wanted, stalls(metrics))
+    return Trial(changes, size, shortfall, chance, metrics, stalls(figures))
 
 
 def ranked(finalists: Iterable[Trial]) -> list[Trial]:
@@ -100,85 +85,73 @@ def worth_confirming(finalists: Sequence[Trial]) -> list[Trial]:
     return [first, *sorted(likely, key=lambda each: -each.chance)[:1]]
 
 
-def _suggest(trial: optuna.Trial, base: Rules, goals: Goals) -> Rules | None:
-    """Whether a field changes is a choice of its own, which favours changing few."""
-    changes = {
-        name: values[trial.suggest_int(name, 0, len(values) - 1)]
-        for name, values in goals.search.items()
-        if trial.suggest_categorical(f"change {name}", [False, True])
-    }
-    try:
-        return changed(base, changes)
-    except InputError:  # such as a hand above the hand limit
-        return None
-
-
-def _neighbours(base: Rules, goals: Goals, trial: Trial) -> Iterator[Rules]:
+def _neighbours(trial: Trial, goals: Goals) -> Iterator[Setting]:
     """Each change undone, then each moved a step; and if a goal is missed, each new change."""
-    undone = [(name, getattr(base, name)) for name in trial.changes]
-    stepped, added = [], []
+    changes, stepped, added = trial.changes, [], []
     for name, values in goals.search.items():
-        if name in trial.changes:
-            at = values.index(trial.changes[name])
-            stepped += [(name, value) for value in values[max(at - 1, 0) : at + 2]]
+        if name in changes:
+            yield {other: value for other, value in changes.items() if other != name}
+            at = values.index(changes[name])
+            stepped += [{name: value} for value in values[max(at - 1, 0) : at + 2]]
         elif trial.shortfall:
-            added += [(name, values[0]), (name, values[-1])]
-    for name, value in undone + stepped + added:
-        with contextlib.suppress(InputError):
-            yield changed(base, trial.changes | {name: value})
+            added += [{name: values[0]}, {name: values[-1]}]
+    yield from (changes | each for each in stepped + added)
 
 
-def _explore(
-    base: Rules, goals: Goals, attempt: Attempt, tried: dict[Rules, Trial], most: int, seed: int
-) -> None:
-    sampler = optuna.samplers.TPESampler(
-        seed=seed % 2**32, n_startup_trials=most // 2, constant_liar=True
-    )
-    study = optuna.create_study(sampler=sampler)
-    study.enqueue_trial({f"change {name}": False for name in goals.search})
-    while len(tried) < most and len(study.trials) < 10 * most:
-        asked = [study.ask() for _ in range(AT_ONCE)]
-        variants = [_suggest(trial, base, goals) for trial in asked]
-        attempt([each for each in variants if each], most)
-        for trial, rules in zip(asked, variants, strict=True):
-            if rules in tried:
-                study.tell(trial, tried[rules].loss())
-            else:
-                study.tell(trial, state=optuna.trial.TrialState.PRUNED)
+def _key(changes: Setting) -> frozenset[tuple[str, Value]]:
+    return frozenset(changes.items())
 
 
 def search(
-    base: Rules,
     goals: Goals,
-    measure: Measure,
+    measure: Callable[[Sequence[Setting]], list[Trial]],
+    allowed: Callable[[Setting], bool],
     trials: int,
     seed: int,
-    allowed: Callable[[Rules], bool] = lambda rules: True,
 ) -> list[Trial]:
     """Up to `trials` distinct variants that are `allowed`, the best first.
 
     Optuna explores with half of them, and the rest take small steps from the best so far.
     """
-    tried: dict[Rules, Trial] = {}
+    import optuna  # of the train extra
 
-    def untried(variants: Iterable[Rules]) -> Iterator[Rules]:
-        return (each for each in dict.fromkeys(variants) if each not in tried and allowed(each))
+    tried: dict[object, Trial] = {}
 
-    def attempt(variants: Sequence[Rules], most: int) -> None:
-        new = list(untried(variants))[: most - len(tried)]
-        for rules, metrics in zip(new, measure(new), strict=True):
-            tried[rules] = judged(base, rules, goals, metrics)
+    def attempt(variants: Iterable[Setting], most: int) -> bool:
+        distinct = {_key(each): each for each in variants}
+        untried = (each for key, each in distinct.items() if key not in tried and allowed(each))
+        new = list(itertools.islice(untried, min(most - len(tried), AT_ONCE)))
+        tried.update((_key(each.changes), each) for each in measure(new))
+        return bool(new)
 
-    verbosity = optuna.logging.get_verbosity()
+    def suggested(trial: optuna.Trial) -> Setting:
+        """Whether a field changes is a choice of its own, which favours changing few."""
+        return {
+            name: values[trial.suggest_int(name, 0, len(values) - 1)]
+            for name, values in goals.search.items()
+            if trial.suggest_categorical(f"change {name}", [False, True])
+        }
+
+    explored, verbosity = max(trials // 2, 1), optuna.logging.get_verbosity()
     optuna.logging.set_verbosity(optuna.logging.WARNING)
     try:
-        _explore(base, goals, attempt, tried, max(trials // 2, 1), seed)
+        sampler = optuna.samplers.TPESampler(
+            seed=seed % 2**32, n_startup_trials=explored // 2, constant_liar=True
+        )
+        study = optuna.create_study(sampler=sampler)
+        study.enqueue_trial({f"change {name}": False for name in goals.search})
+        while len(tried) < explored and len(study.trials) < 10 * explored:
+            asked = [study.ask() for _ in range(AT_ONCE)]
+            attempt(variants := list(map(suggested, asked)), explored)
+            for trial, changes in zip(asked, variants, strict=True):
+                if _key(changes) in tried:
+                    study.tell(trial, tried[_key(changes)].loss())
+                else:
+                    study.tell(trial, state=optuna.trial.TrialState.PRUNED)
     finally:
         optuna.logging.set_verbosity(verbosity)
     while len(tried) < trials:
         leaders = sorted(tried.values(), key=Trial.loss)
-        near = (each for leader in leaders for each in _neighbours(base, goals, leader))
-        if not (steps := list(itertools.islice(untried(near), AT_ONCE))):
+        if not attempt((each for one in leaders for each in _neighbours(one, goals)), trials):
             break
-        attempt(steps, trials)
     return sorted(tried.values(), key=Trial.loss)

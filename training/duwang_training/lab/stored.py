@@ -9,6 +9,7 @@ from duwang_env import InputError
 from duwang_env.core.files import convert
 from duwang_training.arena.guarded import FaultCounts
 from duwang_training.lab.figures import stalls
+from duwang_training.lab.findings import caveats
 from duwang_training.lab.plan import Plan
 from duwang_training.reports.findings import STALLING, UNADAPTED, Finding, listed, too_few_games
 from duwang_training.stats.intervals import Estimate
@@ -87,7 +88,7 @@ def _field(data: Data, name: str, kind: Any, absent: Any) -> Any:
 
 def _findings(data: Data, plan: Plan | None) -> list[Finding]:
     found = _field(data, "findings", list[Finding], [])
-    implied = plan.caveats() if plan else too_few_games(_field(data, "games", int, math.inf))
+    implied = caveats(plan) if plan else too_few_games(_field(data, "games", int, math.inf))
     stated = [each for each in found if _CAUTION.search(each.claim)]
     return stated + [each for each in implied if each.claim not in {f.claim for f in stated}]
 
@@ -117,7 +118,10 @@ def _parts(data: Data, plan: Plan | None) -> Iterator[str]:
 
 
 def cautions_of(data: Data) -> list[str]:
-    plan = _field(data, "plan", Plan, None)
+    plan = None
+    if stored := _field(data, "plan", dict[str, Any], None):
+        first_format = {"preset": "", "adapt": "told" if stored.get("instant") else "retrained"}
+        plan = convert(first_format | stored, Plan, "plan")
     findings = _findings(data, plan)
     cautions = _field(data, "mismatches", list[str], [])
     cautions += [f"{each.claim} {each.evidence}".rstrip() for each in findings]

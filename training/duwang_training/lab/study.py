@@ -1,22 +1,38 @@
-"""Train an agent from nothing, measure the game with it, and write the report."""
+"""A balance report from one agent that is trained from nothing."""
 
+import contextlib
+import functools
 import itertools
+import json
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
+from duwang_agents.loading import checkpoint_of
+from duwang_agents.players import players_of
 from duwang_env import InputError, load_game
-from duwang_env.core.errors import notice
+from duwang_env.core.errors import notice, one_of
 from duwang_env.core.files import PathLike, write_atomically
-from duwang_env.registry import DEFAULT, GameLike, needed_capability
-from duwang_training.arena.scoring import deals_for
-from duwang_training.jobs import progress as progress_bar
-from duwang_training.lab.game_lab import GAMES_PACKAGE
-from duwang_training.ppo.run import Run
+from duwang_env.core.seeds import derive
+from duwang_env.registry import DEFAULT, GameLike
+from duwang_training.arena.scoring import deals_for, games_per_deal
+from duwang_training.jobs.job import Job
+from duwang_training.jobs.pool import pool
+from duwang_training.lab import matches
+from duwang_training.lab.arms import Arm
+from duwang_training.lab.experiment import experiment
+from duwang_training.lab.folder import PAGE, Files, ReportRun
+from duwang_training.lab.game import Lab, lab_of
+from duwang_training.lab.plan import MOST_GAMES, Plan
+from duwang_training.lab.players import starting_point
+from duwang_training.lab.report import StudyResult, study_report
+from duwang_training.ppo.run import Run, TrainResult
 from duwang_training.reports.folders import run_folder
+from duwang_training.reports.results import Result
+from duwang_training.reports.words import LANGUAGES
 
 DEFAULT_MINUTES = 4.0
-DEFAULT_GAMES, MOST_GAMES = 10_000, 10_000_000
+DEFAULT_GAMES = 10_000
+_MOST_SECONDS_A_MATCH = 60  # by default, on one core
 
 
 def study(
@@ -27,29 +43,31 @@ def study(
     games: int | None = None,
     seed: int | None = None,
     game: GameLike = DEFAULT,
-    rules: Any = None,
-    settings: Any = None,
+    rules: object = None,
+    settings: object = None,
+    lang: str = "en",
     device: str = "cpu",
     threads: int | None = None,
     resume: bool = False,
     progress: bool = False,
-) -> Any:
+) -> StudyResult:
     """Train an agent as `train` does, then measure the game with it.
 
     Args:
-        out: A new or empty folder for report.html, report.json and the agent's checkpoint. By
-            default, one under `runs/`.
+        out: A new or empty folder for the report and the agent's checkpoint. By default, one
+            under `runs/`.
         minutes: How long to train; 4 by default.
         steps: Train for this many decisions instead. A seed then repeats the study.
-        games: In each match, up to 10,000,000; 10,000 by default.
+        games: In each match, up to 10,000,000. By default 10,000, or fewer if games are slow.
         seed: Of the whole study; 0 by default.
-        game: The game. Of ours, only Duwang has a study.
+        game: A game whose plugin has a `Lab`.
         rules: The game's rules, or a dict of changes from its defaults.
         settings: A `Settings`, or a dict of changes to the usual ones.
+        lang: The report's language, "en" or "zh".
         device: The torch device, such as "cpu", "cuda" or "auto".
-        threads: For torch; by default, one a core.
-        resume: Finish the study in `out`, or report on the training run there. A finished study
-            is given back as it is, or with other `games` or a larger budget gets a second report.
+        threads: The cores to use; by default, all.
+        resume: Finish the study in `out`, or report on the training run there. No report is
+            replaced: one that differs from those in the folder goes beside them.
         progress: Show progress bars.
 
     Returns:
@@ -57,44 +75,94 @@ def study(
 
     Example:
         >>> tiny = study(steps=1, games=4, settings={"games": 64, "evaluation_deals": 10})
-        >>> tiny.findings[0].claim
-        'Too few games to tell much.'
+        >>> "cost.links.after" in tiny.figures
+        True
     """
-    spec = load_game(game, rules=rules)
-    own = needed_capability(spec, GAMES_PACKAGE, "study", "study")
-    deals = deals_for(DEFAULT_GAMES if games is None else games, spec.seats, MOST_GAMES)
+    lab = lab_of(load_game(game, rules=rules), "study")
+    one_of("lang", lang, LANGUAGES)
+    if games is not None:
+        deals_for(games, games_per_deal(lab.game), MOST_GAMES)
     if minutes is None and steps is None and not resume:
         minutes = DEFAULT_MINUTES
-    run = Run(run_folder(out, "study", resume=resume), spec, resume)
+    run = Run(run_folder(out, "study", resume=resume), lab.game, resume)
     with run.held():
         run.plan(minutes, steps, seed, rules, settings)
         if run.state.opponent:
             raise InputError(f"{run.folder} trains against {run.state.opponent}, not by self-play")
         if run.state.pool or run.state.own_network:
             raise InputError(f"a study needs our own network in self-play, and {run.folder} is not")
-        if not resume:
-            run.state.vary = own.RANGE
-        trained = run.train(device, threads, progress)
-        usual = run.folder / "report.html"
-        if _figures(usual).exists() and own.stored(_figures(usual), trained) is None:
-            _set_aside(usual)
-        for page in itertools.chain([usual], _numbered(usual)):
-            if _figures(page).exists():
-                result = own.stored(_figures(page), trained)
-                if result and games in (None, result.self_play.games):
-                    break
-            elif not page.exists():
-                with progress_bar.bar("measuring", own.MATCHES * deals, shown=progress) as bar:
-                    result = own.measured(trained, deals, bar.advance, run.state.vary, page.name)
-                write_atomically(_figures(page), result.to_json())
-                break
-        if not page.exists():
-            write_atomically(page, own.page(result))
-    return result
+        if not resume and lab.training_range:
+            run.state.vary = dict(lab.training_range)
+        return report_on(run.train(device, threads, progress), games, lang, threads, progress)
 
 
-def _figures(page: Path) -> Path:
-    return page.with_suffix(".json")
+def report_on(
+    trained: TrainResult, games: int | None, lang: str, workers: int | None, progress: bool
+) -> StudyResult:
+    lab, usual = lab_of(trained.game), trained.checkpoint.with_name(PAGE)
+    if (earlier := _earlier(usual)) and earlier[0] != trained.steps:
+        _set_aside(usual)
+    elif earlier:
+        games = games or earlier[1]
+    plan = _plan(lab, trained, games)
+    arm = Arm(
+        lab.game, starting_point(lab, plan, trained.checkpoint), plan, derive(trained.seed, "study")
+    )
+    with pool("measuring", workers, None, progress=progress) as jobs:
+        (studied,) = experiment([arm], _matches, jobs)
+    for page in itertools.chain([usual], _numbered(usual)):
+        run = ReportRun(jobs, page, trained.seed, lang, functools.partial(_write, page))
+        with contextlib.suppress(FileExistsError):
+            return study_report(run, studied, trained)
+    raise AssertionError("the numbered names never run out")
+
+
+def _plan(lab: Lab, trained: TrainResult, games: int | None) -> Plan:
+    game, mechanics = lab.game, tuple(lab.main_mechanics)
+    unmet = players_of(game).outside(checkpoint_of(trained.checkpoint, game), mechanics)
+    usual = min(DEFAULT_GAMES, round(_MOST_SECONDS_A_MATCH / game.seconds_a_game))
+    return Plan(
+        preset="study",
+        adapt="from_nothing",
+        steps=trained.steps,
+        games=games or usual,
+        fixed_games=True,
+        retrained=mechanics if lab.training_range and not unmet else (),
+        draft=next(iter(lab.drafts), None),
+    )
+
+
+def _matches(arm: Arm) -> list[Job]:
+    jobs = matches.self_play(arm) + matches.strength(arm, arm.deals)
+    for mechanic in arm.lab.main_mechanics:
+        jobs += matches.cost(arm, mechanic, "after" if arm.plan.retrained else "before")
+    return jobs
+
+
+def _earlier(page: Path) -> tuple[int, int] | None:
+    """The steps and games of the study that has this page's name, if there is one to read."""
+    with contextlib.suppress(OSError, ValueError, KeyError, TypeError):
+        stored = json.loads(page.with_suffix(".json").read_bytes())
+        sizes = stored["plan"] if "plan" in stored else stored["self_play"]  # duwang-study/1
+        return int(stored["training"]["steps"]), int(sizes["games"])
+    return None
+
+
+def _parts(page: Path) -> list[Path]:
+    """A report's files, in the order of writing."""
+    return [page.with_suffix(suffix) for suffix in (".json", ".csv", ".html")]
+
+
+def _write(page: Path, result: Result, files: Files) -> None:
+    """Raises `FileExistsError` if another report has the name."""
+    figures, *others = _parts(page)
+    text = result.to_json()
+    if figures.read_bytes() != text.encode() if figures.exists() else page.exists():
+        raise FileExistsError
+    contents = {figures: text} | {each: files[f"report{each.suffix}"] for each in others}
+    for path, content in contents.items():
+        if not path.exists():
+            write_atomically(path, content)
 
 
 def _numbered(page: Path) -> Iterator[Path]:
@@ -103,8 +171,8 @@ def _numbered(page: Path) -> Iterator[Path]:
 
 def _set_aside(page: Path) -> None:
     """The report on the most training has the usual name, and an earlier one is kept."""
-    spare = next(each for each in _numbered(page) if not (each.exists() or _figures(each).exists()))
-    if page.exists():
-        page.rename(spare)
-    _figures(page).rename(_figures(spare))
+    spare = next(each for each in _numbered(page) if not any(map(Path.exists, _parts(each))))
+    for old, new in zip(_parts(page)[::-1], _parts(spare)[::-1], strict=True):
+        if old.exists():
+            old.rename(new)
     notice(f"the report from before this training is kept as {spare}")

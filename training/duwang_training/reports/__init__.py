@@ -6,7 +6,7 @@ import jinja2
 from markupsafe import Markup
 
 from duwang_env import __version__
-from duwang_training.reports.findings import words
+from duwang_training.reports import findings
 from duwang_training.stats.intervals import Estimate
 
 _NEVER = Markup('<span class="interval">never arose</span>')
@@ -42,6 +42,6 @@ def render(template: str, package: str | None = None, /, **values: Any) -> str:
         "points": lambda estimate: _as_unit(estimate, "points"),
         "number": lambda estimate: _as_unit(estimate, "number"),
         "thousands": "{:,}".format,
-        "words": words,
+        "words": findings.words,
     }
     return pages.get_template(template).render(version=__version__, **values)

@@ -10,7 +10,7 @@ def _field(holder: Any, name: str) -> Any:
     return holder[name] if isinstance(holder, Mapping) else getattr(holder, name)
 
 
-def _play_charts(play: Any) -> dict[str, charts.Chart]:
+def play_charts(play: Any) -> dict[str, charts.Chart]:
     """For play.html, from a `Play` or the same fields in mappings."""
     damage, mechanics = _field(play, "damage"), _field(play, "mechanics")
     return {
@@ -25,24 +25,6 @@ def _play_charts(play: Any) -> dict[str, charts.Chart]:
     }
 
 
-def study_charts(study: Any) -> dict[str, charts.Chart]:
-    curve = study.training.curve
-    return {
-        "restricted": charts.bars(
-            {f"without {name}": each.win_rate for name, each in study.barred.items()},
-            "Win rate against its unrestricted self",
-            even=0.5,
-        ),
-        "curve": charts.curve(
-            [point.steps for point in curve],
-            [point.win_rate for point in curve],
-            "Decisions of self-play",
-            "Win rate against heuristic",
-        ),
-        **_play_charts(study.play),
-    }
-
-
 def lab_charts(figures: dict[str, Any]) -> dict[str, charts.Chart]:
     choices = figures["choices"]
     drinking = {"drinks, when able": choices["drinks_when_able"]}
@@ -54,5 +36,5 @@ def lab_charts(figures: dict[str, Any]) -> dict[str, charts.Chart]:
         "cards_drawn": charts.lines(figures["win_rate_when_drawn"], "Card", "Win rate when drawn"),
         "potions": charts.lines(drinking, "Own HP, as a part of the start", "Share"),
         "openings": charts.lines(openings, "Rank", "Share"),
-        **_play_charts(figures),
+        **play_charts(figures),
     }

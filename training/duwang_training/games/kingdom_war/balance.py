@@ -32,7 +32,7 @@ from duwang_training.games.kingdom_war.worth_report import WorthResult, worth_re
 from duwang_training.jobs.pool import Pool
 from duwang_training.lab.event_counts import EventCounts, share
 from duwang_training.lab.figures import NUMBER, SHARE, Figure
-from duwang_training.lab.results import Files, files_line, report_run
+from duwang_training.lab.leftovers import Files, files_line, report_run
 from duwang_training.reports import render
 from duwang_training.reports.findings import RARE, Finding, bullets, listed, too_few_games, words
 from duwang_training.reports.tables import csv_table

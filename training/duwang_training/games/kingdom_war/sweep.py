@@ -18,8 +18,7 @@ from duwang_training.games.kingdom_war.control import mismatches_of
 from duwang_training.games.kingdom_war.results import WarResult
 from duwang_training.games.kingdom_war.worth import Study, games_for, named_generals, planned
 from duwang_training.lab.figures import NUMBER, POINTS, SHARE, Figure, Metric, written
-from duwang_training.lab.results import Files, files_line, report_run
-from duwang_training.lab.sweep import Setting, grid_points
+from duwang_training.lab.leftovers import Files, Setting, files_line, grid_points, report_run
 from duwang_training.reports import render
 from duwang_training.reports.findings import FEWEST_GAMES, Finding, bullets, too_few_games, words
 from duwang_training.reports.tables import csv_table, text_table
@@ -76,6 +75,10 @@ class SweepResult(WarResult):
         if not (estimate := point.metrics[name]) and name.endswith(".worth"):
             return "not tested"
         return written(estimate, _UNITS[self.metrics[name]["unit"]])
+
+
+def _label(name: str) -> str:
+    return words(name).replace(".", " ").capitalize()
 
 
 def _written(value: object) -> str:
@@ -150,7 +153,7 @@ def report(
                 figures |= {name: worths[name] for name in map("general.{}.worth".format, named)}
             measured.append(figures)
         units = {name: each.unit for figures in measured for name, each in figures.items()}
-        metrics = {n: Metric(n, words(n).replace(".", " ").capitalize(), units[n]) for n in units}
+        metrics = {n: Metric(n, units[n]) for n in units}
         points = [
             Point(setting, {n: figures[n].estimate if n in figures else None for n in metrics})
             for (setting, _), figures in zip(variants, measured, strict=True)
@@ -163,7 +166,9 @@ def report(
             games=games,
             grid={name: list(dict.fromkeys(p.setting[name] for p in points)) for name in grid},
             points=points,
-            metrics={name: {"label": m.label, "unit": m.unit.name} for name, m in metrics.items()},
+            metrics={
+                name: {"label": _label(name), "unit": m.unit.name} for name, m in metrics.items()
+            },
             report=run.report,
         )
         run.write(result, _files(result, metrics))
@@ -174,7 +179,7 @@ def _files(result: SweepResult, metrics: dict[str, Metric]) -> Files:
     from duwang_training.lab.pages import sweep_charts
     from duwang_training.reports import charts
 
-    plots = sweep_charts(result, metrics, _written)
+    plots = sweep_charts(result, metrics, _written, _label)
     rows = [
         (point.setting | {"metric": name, "unit": metrics[name].unit.name}, figure)
         for point in result.points

@@ -20,7 +20,7 @@ from duwang_training.games.kingdom_war.worth import (
     planned,
 )
 from duwang_training.lab.figures import POINTS, Figure, written
-from duwang_training.lab.results import Files, files_line, report_run
+from duwang_training.lab.leftovers import Files, files_line, report_run
 from duwang_training.reports import render
 from duwang_training.reports.findings import (
     FEWEST_GAMES,

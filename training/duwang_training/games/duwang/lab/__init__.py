@@ -1,50 +1,44 @@
-"""Duwang's mechanics and figures, for the lab."""
+"""Duwang's side of the lab."""
 
 import json
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
-from duwang_agents.duwang.network.features import is_told, under_restrictions
-from duwang_agents.duwang.restrictions import (
-    MAIN_MECHANICS,
-    RESTRICTIONS,
-    RestrictedAgent,
-)
-from duwang_agents.players import players_of
+from duwang_agents import Agent
+from duwang_agents.duwang.restrictions import MAIN_MECHANICS, RESTRICTIONS
+from duwang_agents.duwang.rule_range import RuleRange
 from duwang_env.duwang.rules import checked_value
-from duwang_training.games.duwang.event_counts import CHANCES
-from duwang_training.games.duwang.lab import decks, matches, playtest, positions, retraining
-from duwang_training.lab.experiment import Experiment
-from duwang_training.lab.figures import COST, NUMBER, Figure, Metric
-from duwang_training.lab.game_lab import GameLab, Network, Value, network_of
-from duwang_training.reports.findings import Finding
+from duwang_env.duwang.spec import DuwangSpec
+from duwang_training.games.duwang.lab import decks, playtest, positions, report, retraining, skill
+from duwang_training.games.duwang.lab.choices import ChoiceTally, choice_figures
+from duwang_training.games.duwang.lab.example_games import ExampleTally
+from duwang_training.games.duwang.lab.figures import play_figures
+from duwang_training.games.duwang.lab.samples import agent_of
+from duwang_training.jobs.job import Job
+from duwang_training.lab.arms import Arm
+from duwang_training.lab.counts import Counts, Tally
+from duwang_training.lab.figures import NUMBER, Figure, Metric, Section
+from duwang_training.lab.game import Lab, Value
+from duwang_training.lab.measured import Measured
+from duwang_training.lab.plan import MOST_GAMES_A_SEED, RETRAINING_PRESETS
+from duwang_training.lab.players import Network
+from duwang_training.reports.words import Finding
 
-METRICS = {
-    "first_player_win_rate": Metric("first_player_win_rate", "First player's win rate"),
-    "turns": Metric("turns", "Turns a game", NUMBER),
-    "games_with_finisher": Metric("mechanics.finisher.games_with_use", "Games with a finisher"),
-    "damage_by_finishers": Metric("damage.finishers.share", "Share of damage from finishers"),
-    "games_with_clash": Metric("mechanics.clash.games_with_use", "Games with a clash"),
-    "games_with_stance": Metric("mechanics.stance.games_with_use", "Games with a stance"),
-    "mulligans_per_game": Metric("mechanics.mulligan.used_per_game", "Mulligans a game", NUMBER),
-    "potions_per_game": Metric("potions_per_game", "Potions a game", NUMBER),
-    "damage_healed": Metric("damage_healed", "Share of damage healed"),
-    "lead_changes": Metric("lead_changes", "Lead changes a game", NUMBER),
-    "comebacks": Metric("comebacks.5_or_more_HP_behind.share_of_wins", "Wins from 5 HP behind"),
-    "one_turn_kills": Metric("one_turn_kills.from_half", "One-turn kills from half HP"),
-    "truncation_rate": Metric("truncation_rate", "Games that reach the turn limit"),
-    **{
-        f"cost_of_{name}": Metric(f"cost.{name}.before", f"Cost of losing {name}, unadapted", COST)
-        for name in MAIN_MECHANICS
-    },
-    **{
-        f"adapted_cost_of_{name}": Metric(f"cost.{name}.after", f"Cost of losing {name}", COST)
-        for name in MAIN_MECHANICS
-    },
+_METRICS = {
+    "first_player_win_rate": Metric("first_player_win_rate"),
+    "turns": Metric("turns", NUMBER),
+    "games_with_finisher": Metric("mechanics.finisher.games_with_use"),
+    "damage_by_finishers": Metric("damage.finishers.share"),
+    "games_with_clash": Metric("mechanics.clash.games_with_use"),
+    "games_with_stance": Metric("mechanics.stance.games_with_use"),
+    "mulligans_per_game": Metric("mechanics.mulligan.used_per_game", NUMBER),
+    "potions_per_game": Metric("potions_per_game", NUMBER),
+    "damage_healed": Metric("damage_healed"),
+    "lead_changes": Metric("lead_changes", NUMBER),
+    "comebacks": Metric("comebacks.5_or_more_HP_behind.share_of_wins"),
+    "one_turn_kills": Metric("one_turn_kills.from_half"),
+    "truncation_rate": Metric("truncation_rate"),
 }
-INSTANT_ERRORS = Path(__file__).with_name("instant_errors.json")  # by benchmarks/instant_error.py
-_MOST_SAMPLED_DEALS = 8000  # bounds memory, since a job holds all its positions at once
 _DEFAULT_SEARCH = {
     "start_hp": range(10, 25),
     "second_hand": range(4, 8),
@@ -57,69 +51,87 @@ _DEFAULT_SEARCH = {
     "attack_after_potion": (False, True),
     "combos_count_as_hits": (False, True),
 }
+INSTANT_ERRORS = Path(__file__).with_name("instant_errors.json")  # by benchmarks/instant_error.py
 
 
-class Lab(GameLab):
-    title, templates, start = "Duwang", "duwang_training.games.duwang", "master"
-    restrictions, main_mechanics = RESTRICTIONS, MAIN_MECHANICS
-    metrics, default_search = METRICS, _DEFAULT_SEARCH
-    printed_metrics = ("first_player_win_rate", "turns", "games_with_finisher", "potions_per_game")
-    steps_a_second, deals_a_second = 55_000, 300
+class DuwangLab(Lab[DuwangSpec]):
+    title = "Duwang"
+    mechanics = RESTRICTIONS
+    main_mechanics = MAIN_MECHANICS
+    headline = ("first_player_win_rate", "turns", "games_with_finisher", "potions_per_game")
+    default_search = _DEFAULT_SEARCH
+    presets = RETRAINING_PRESETS
+    job_games = MOST_GAMES_A_SEED
+    cached = True
+
+    start = "master"
     usual_decisions = retraining.USUAL_DECISIONS
+    steps_a_second = 55_000
+    instant_errors = json.loads(INSTANT_ERRORS.read_bytes())["reach"]
+    # A study's agent also learns both sides of each restricted match, in this share of its games.
+    training_range = RuleRange(restricted_share=0.45, mechanics=MAIN_MECHANICS).to_dict()
 
-    retrain = staticmethod(retraining.retrain)
-    self_play = staticmethod(matches.self_play)
+    def tally(self, games: int, draft: str | None, examples: bool) -> Tally:
+        return ExampleTally(games, self.game) if examples else ChoiceTally(games)
 
-    def agent(self, network: Network, own: str | None = None, other: str | None = None) -> Any:
-        weights = under_restrictions(network["weights"], own, other)
-        if network.get("without_torch") or not is_told(weights):
-            return players_of(self.game).make(weights, "")
-        from duwang_training.games.duwang.lab.fast_agent import FastAgent  # needs the train extra
+    def figures(self, counts: Counts) -> dict[str, Figure]:
+        return play_figures(counts, self.game.rules) | choice_figures(counts, self.game.rules)
 
-        return FastAgent(weights, self.game.rules)
+    def metrics(self) -> dict[str, Metric]:
+        return _METRICS | {name: m for name, m in super().metrics().items() if "cost_of" in name}
 
-    def restricted(self, agent: Any, mechanic: str) -> RestrictedAgent:
-        return RestrictedAgent(agent, RESTRICTIONS[mechanic])
+    def measurements(self, arm: Arm) -> list[Job]:
+        games, few = arm.plan.games, arm.side_deals
+        return [
+            *arm.for_each_player(skill.ladder, ("skill",), 4 * few, deals=few),
+            *arm.for_each_player(
+                positions.card_worths, ("cards",), 1.5 * games, positions=3 * arm.deals
+            ),
+            *arm.for_each_player(positions.stakes, ("stakes",), games / 3, positions=arm.deals),
+        ]
 
-    def add_measurements(self, experiment: Experiment) -> None:
-        deals, few = min(experiment.plan.deals, _MOST_SAMPLED_DEALS), experiment.plan.side_deals
-        rungs = {name: network_of(name, self.game) for name in ("novice", "adept")}
-        experiment.measure("skill", matches.skill, 2 * few, deals=few, **rungs)
-        experiment.measure("card_worths", positions.card_worths, 1.5 * deals, positions=3 * deals)
-        experiment.measure("stakes", positions.stakes, deals / 3, positions=deals)
+    def recorded(self, files: Sequence[Path]) -> tuple[DuwangSpec, Counts]:
+        return playtest.recorded(files)
 
-    def instant_errors(self) -> Mapping[str, float]:
-        return json.loads(INSTANT_ERRORS.read_bytes())["reach"]
+    def agent(self, network: Network, own: str | None = None, other: str | None = None) -> Agent:
+        return agent_of(network, self.game, own, other)
 
-    def describe_records(self, files: Sequence[Path]) -> tuple[Any, int, dict[str, Figure]]:
-        return playtest.describe_records(files)
+    def retrain(
+        self,
+        network: Network,
+        seed: int,
+        steps: int,
+        mechanics: Sequence[str] = (),
+        unfamiliar: bool = True,
+        first: bool = True,
+    ) -> Network:
+        return retraining.retrain(network, self.game, seed, steps, mechanics, unfamiliar, first)
 
-    def describe(self, metrics: Mapping[str, str]) -> Finding:
-        return Finding(
-            f"A game lasts {metrics['turns']} turns.",
-            f"Potions drunk: {metrics['potions_per_game']}. Games with a finisher: "
-            f"{metrics['games_with_finisher']}; with a clash: {metrics['games_with_clash']}. "
-            f"Wins by one attack from half HP or more: {metrics['one_turn_kills']}.",
-        )
-
-    def sections(self, figures: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
-        from duwang_training.games.duwang.charts import lab_charts  # needs the train extra
-
-        values = {"chances": CHANCES, "rungs": matches.RUNGS, "positions": positions}
-        return lab_charts(figures), values
-
-    def checked_value(self, field: str, value: Any) -> Value:
+    def checked_value(self, field: str, value: object) -> Value:
         return checked_value(field, value)
 
-    def grid_values(self, field: str, values: list[Any]) -> list[Any]:
+    def grid_values(self, field: str, values: list[object]) -> list[object]:
         return decks.rejoined(values) if field == "deck" else values
 
-    def check_search_values(self, field: str, given: Any) -> None:
-        if field == "deck":
-            decks.check_list(given)
-
     def check_search(self, allowed: Mapping[str, list[Value]]) -> None:
-        decks.check_sizes(self.game.rules, allowed)
+        decks.check_sizes(self.game, allowed)
 
     def written_rule(self, value: Value) -> str:
         return decks.written(value) if isinstance(value, str) else super().written_rule(value)
+
+    def texts(self, language: str) -> Mapping[str, str]:
+        return report.texts(language)
+
+    def findings(self, studied: Measured) -> list[Finding]:
+        return report.findings(studied)
+
+    def sections(self, studied: Measured) -> list[Section]:
+        return report.sections(studied)
+
+    def page_parts(self, figures: dict) -> tuple[dict, dict]:
+        """The charts and values of templates/sections.html, until `sections` gives them."""
+        from duwang_training.games.duwang.charts import lab_charts
+        from duwang_training.games.duwang.lab.tally import CHANCES
+
+        values = {"chances": CHANCES, "rungs": skill.RUNGS, "positions": positions}
+        return lab_charts(figures), values

@@ -19,8 +19,8 @@ from duwang_env.duwang.engine.log import CARD, KIND, PLAYER, Log, Result
 from duwang_env.duwang.engine.state import NOBODY, OVER, Decision, RulesRecord, State
 from duwang_env.duwang.game_batch import DuwangBatch
 from duwang_env.duwang.rules import Rules
-from duwang_training.games.duwang.event_counts import Array, Counts, PlayCounts
-from duwang_training.lab.event_counts import average, share
+from duwang_training.games.duwang.lab.tally import Array, PlayTally, Record
+from duwang_training.lab.counts import Counts, average, share
 from duwang_training.lab.figures import NUMBER, SHARE, Figure, figures_in
 
 # The rules make no difference between A and 2, or between J and Q.
@@ -58,7 +58,7 @@ def stages(states: Array, rules: Rules) -> Array:
 
 
 @compiled
-def _note_spending(counts: Counts, rules: RulesRecord, before: State, action: int) -> None:
+def _note_spending(counts: Record, rules: RulesRecord, before: State, action: int) -> None:
     band, decision = _band(before.hp[before.mover], rules, len(HP_BANDS)), before.decision
     combo, heavy = has(COMBOS, action), has(HEAVIES, action)
     counts.potion[0, band] += combo and decision == Decision.MAIN
@@ -71,7 +71,7 @@ def _note_spending(counts: Counts, rules: RulesRecord, before: State, action: in
 
 
 @compiled
-def _note_opening(counts: Counts, before: State, action: int) -> None:
+def _note_opening(counts: Record, before: State, action: int) -> None:
     if before.decision == Decision.DEFEND and action == PASS:
         counts.defended[_NO_DEFENCE] += 1
     elif before.decision == Decision.DEFEND:
@@ -86,7 +86,7 @@ def _note_opening(counts: Counts, before: State, action: int) -> None:
 
 
 @compiled
-def _note_draws(counts: Counts, rules: RulesRecord, game: State, log: Log) -> None:
+def _note_draws(counts: Record, rules: RulesRecord, game: State, log: Log) -> None:
     stage = _band(min(game.hp[0], game.hp[1]), rules, len(STAGES))
     for index in range(log.size):
         if log.events[index, KIND] == Result.DRAW:
@@ -95,7 +95,7 @@ def _note_draws(counts: Counts, rules: RulesRecord, game: State, log: Log) -> No
 
 
 @compiled
-def _note_win(counts: Counts, rules: RulesRecord, before: State, game: State) -> None:
+def _note_win(counts: Record, rules: RulesRecord, before: State, game: State) -> None:
     for cell in range(_CELLS):
         counts.drawn[cell] = counts.draws[0, cell] + counts.draws[1, cell]
         counts.drawn_and_won[cell] = counts.draws[game.winner, cell]
@@ -138,19 +138,19 @@ def _note_moves(
             counts.hp_before_attack[0], counts.hp_before_attack[1] = game.hp[0], game.hp[1]
 
 
-class ChoiceCounts(PlayCounts):
+class ChoiceTally(PlayTally):
     """Adds the players' choices. Some counts have a column for each band of HP or kind of card."""
 
     def begin(self, batch: DuwangBatch) -> None:
         super().begin(batch)
         choices = self._choices = np.zeros(len(batch.rows), _COUNTS)
         choices["hp_before_attack"] = batch.states["hp"]
-        self._counts.update({name.replace("_", " "): choices[name] for name in _SHOWN})
+        self.counts.update({name.replace("_", " "): choices[name] for name in _SHOWN})
         for at, name in enumerate(_SPENT):
             for use in ("potion", "damage"):
-                self._counts[f"{name} {use}"] = choices[use][:, at]
+                self.counts[f"{name} {use}"] = choices[use][:, at]
         for at, name in enumerate(_BIG_TURNS):
-            self._counts[f"killed from {name}"] = choices["kills"][:, at]
+            self.counts[f"killed from {name}"] = choices["kills"][:, at]
         _note_deals(choices, batch.packed, batch.states, batch.logs)
 
     def moved(self, batch: DuwangBatch, rows: Array, before: Array, actions: Array) -> None:
@@ -159,7 +159,7 @@ class ChoiceCounts(PlayCounts):
         _note_moves(self._choices, batch.packed, batch.states, batch.logs, rows, before, actions)
 
 
-def describe_choices(counts: ChoiceCounts, rules: Rules) -> dict[str, Figure]:
+def choice_figures(counts: Counts, rules: Rules) -> dict[str, Figure]:
     def shares(tops: np.ndarray, bottoms: np.ndarray, labels: dict[str, int]) -> dict[str, Any]:
         bottoms = np.broadcast_to(bottoms, tops.shape)
         return {label: share(tops[:, at], bottoms[:, at]) for label, at in labels.items()}

@@ -6,9 +6,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from duwang_env import InputError
-from duwang_env.core.errors import shown
-from duwang_env.duwang.rules import FULL_DECK, Rules, checked_value
-from duwang_training.lab.game_lab import changed
+from duwang_env.core.spec import GameSpec
+from duwang_env.duwang.rules import FULL_DECK, checked_value
 
 _SIZES = ("first_hand", "second_hand", "refill_to", "trim_to", "hand_limit", "deck")
 
@@ -33,15 +32,9 @@ def rejoined(values: list[Any]) -> list[Any]:
         raise InputError(f"grid: {error} (a semicolon goes between two decks)") from None
 
 
-def check_list(given: Any) -> None:
-    if not isinstance(given, list | tuple):
-        raise InputError(
-            f'give a list of decks, as in ["S3 S4 ...", "H3 H4 ..."], not {shown(given)}'
-        )
-
-
-def check_sizes(base: Rules, allowed: Mapping[str, list[Any]]) -> None:
+def check_sizes(game: GameSpec, allowed: Mapping[str, list[Any]]) -> None:
     """The hands and the deck bound one another, so each must fit some choice of the rest."""
+    base = game.rules
     choices = {each: sorted({getattr(base, each), *allowed.get(each, ())}) for each in _SIZES}
     # Opening hands and the refill only ever need to be small, and the deck large.
     for each in ("first_hand", "second_hand", "refill_to"):
@@ -53,7 +46,7 @@ def check_sizes(base: Rules, allowed: Mapping[str, list[Any]]) -> None:
             values = list({len(deck.split()): deck for deck in values}.values())
         for sizes in itertools.product(*(choices | {name: values}).values()):
             try:
-                changed(base, dict(zip(choices, sizes, strict=True)))
+                game.with_changes(dict(zip(choices, sizes, strict=True)))
                 break
             except InputError as error:
                 cause = cause or error

@@ -15,10 +15,11 @@ from duwang_env.duwang.engine.state import Decision
 from duwang_env.duwang.game_batch import DuwangBatch, observe
 from duwang_env.duwang.rules import packed
 from duwang_training.games.duwang.lab.choices import KIND_OF, KINDS, STAGES, stages
-from duwang_training.games.duwang.lab.samples import played
-from duwang_training.lab.event_counts import average, share
-from duwang_training.lab.figures import POINTS, SHARE, Figure, figures_in
-from duwang_training.lab.game_lab import Network, agent_of
+from duwang_training.games.duwang.lab.samples import agent_of, played
+from duwang_training.lab.counts import average, share
+from duwang_training.lab.figures import POINTS, SHARE, figures_in
+from duwang_training.lab.measured import Reading
+from duwang_training.lab.players import Network
 
 TURNS = 4  # that a swapped position is played on for, before the critic values it
 STAKE = 0.02  # a decision matters if its best and worst moves differ by this much in win chance
@@ -40,26 +41,26 @@ def _one_of_each(cards: np.ndarray, random: np.random.Generator) -> np.ndarray:
 
 
 def _chances(
-    network: Network, game: GameSpec, states: np.ndarray, seed: int, turns: int
+    player: Network, game: GameSpec, states: np.ndarray, seed: int, turns: int
 ) -> np.ndarray:
     """Each mover's chance to win. The same seed gives each row the same luck every time."""
     rules = game.rules
-    batch, agent = DuwangBatch(len(states), rules), agent_of(network, game)
+    batch, agent = DuwangBatch(len(states), rules), agent_of(player, game)
     batch.states, rows, random = states.copy(), batch.rows, np.random.default_rng(seed)
     _refresh_legal(batch.states, packed(rules))
     until = states["turns_played"].astype(np.int64) + turns
     while len(rows := rows[((batch.states["turns_played"] < until) & ~batch.over)[rows]]):
         luck = random.random(len(states))[rows]
         batch.play(rows, pick(agent.probabilities(*batch.observe(rows)), luck))
-    values = ValueEstimator(network["weights"], network["critic"]).values(batch, batch.rows)
+    values = ValueEstimator(player["weights"], player["critic"]).values(batch, batch.rows)
     return (1 + values * (1 - 2 * states["mover"])) / 2
 
 
 def card_worths(
-    network: Network, game: GameSpec, seed: int, positions: int, turns: int = TURNS
-) -> dict[str, Figure]:
+    player: Network, game: GameSpec, seed: int, positions: int, turns: int = TURNS
+) -> Reading:
     """The gain in win chance when a random card in hand trades places with one from the pile."""
-    found, rules = played(network, game, seed, positions // _POSITIONS_A_DEAL), game.rules
+    found, rules = played(player, game, seed, positions // _POSITIONS_A_DEAL), game.rules
     random = np.random.default_rng(seed)
     starts = (found.states["decision"] == Decision.MAIN) & (found.states["drank"] == 0)
     worths: dict[str, dict[str, Any]] = {}
@@ -74,7 +75,7 @@ def card_worths(
         given = _one_of_each(states["hand"][mine], random)
         traced = states["traced"][mine]
         alike = np.where(given & traced, traced, ~traced) & ~states["traced"][mine[0], 1 - mine[1]]
-        as_dealt = _chances(network, game, states, luck, turns)
+        as_dealt = _chances(player, game, states, luck, turns)
         for number, kind in enumerate(KINDS):
             of_kind = int((1 << _CARDS)[number == KIND_OF].sum())
             taken = _one_of_each(states["pile"] & of_kind & alike, random)
@@ -82,18 +83,18 @@ def card_worths(
             swapped, both = states.copy(), np.where(possible, given | taken, 0)
             swapped["hand"][mine] ^= both
             swapped["pile"] ^= both
-            gains = (_chances(network, game, swapped, luck, turns) - as_dealt) * possible
+            gains = (_chances(player, game, swapped, luck, turns) - as_dealt) * possible
             worths[stage][kind] = average(sample.by_deal(gains), sample.by_deal(possible), least=-1)
-    return figures_in(POINTS, worths, "card_worth")
+    return Reading(figures_in(POINTS, worths, "card_worth"))
 
 
-def stakes(network: Network, game: GameSpec, seed: int, positions: int) -> dict[str, Figure]:
+def stakes(player: Network, game: GameSpec, seed: int, positions: int) -> Reading:
     """How often there is a choice at all, and how often it matters."""
-    found, rules = played(network, game, seed, positions // _POSITIONS_A_DEAL), game.rules
+    found, rules = played(player, game, seed, positions // _POSITIONS_A_DEAL), game.rules
     random = np.random.default_rng(seed)
     sample = found.some(np.ones(len(found.deals), np.bool_), positions, random)
     seen, masks = observe(sample.states, rules, np.arange(len(sample.deals)))
-    chances = ValueEstimator(network["weights"], network["critic"]).chances_by_move(
+    chances = ValueEstimator(player["weights"], player["critic"]).chances_by_move(
         rules, seen, masks, _DETERMINIZATIONS, derive(seed, "worlds")
     )
     gaps = np.nanmax(chances, axis=1) - np.nanmin(chances, axis=1)
@@ -104,4 +105,4 @@ def stakes(network: Network, game: GameSpec, seed: int, positions: int) -> dict[
         ),
         "decisions_that_matter": share(sample.by_deal(gaps >= STAKE), decisions),
     }
-    return figures_in(SHARE, rates)
+    return Reading(figures_in(SHARE, rates))

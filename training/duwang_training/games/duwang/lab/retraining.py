@@ -15,11 +15,11 @@ from duwang_agents.duwang.rule_range import Variant
 from duwang_env.core.spec import GameSpec
 from duwang_env.duwang.engine.cards import ACTIONS, STRIKE_CARDS, STRIKES
 from duwang_env.duwang.game_batch import observe
-from duwang_training.games.duwang.event_counts import mechanics_of
 from duwang_training.games.duwang.lab.samples import played
+from duwang_training.games.duwang.lab.tally import mechanics_of
 from duwang_training.games.duwang.learner import Learner
-from duwang_training.lab.game_lab import Network
 from duwang_training.lab.plan import RESTRICTED_SHARE
+from duwang_training.lab.players import Network
 from duwang_training.ppo.settings import Settings
 
 # A network that has met the rules needs only a light touch, and more would be noise.

@@ -1,17 +1,32 @@
-"""Positions from a network's games against itself."""
+"""A network as a player, and positions from its games against itself."""
 
 from typing import NamedTuple
 
 import numpy as np
 
+from duwang_agents.duwang.network.agent import NetworkAgent
+from duwang_agents.duwang.network.features import is_told, under_restrictions
+from duwang_agents.players import players_of
 from duwang_env.core.seeds import derive
 from duwang_env.core.spec import GameSpec
 from duwang_env.duwang.engine.state import STATE
 from duwang_env.duwang.game_batch import DuwangBatch
 from duwang_training.arena.scoring import played_score
-from duwang_training.lab.game_lab import Network, agent_of
+from duwang_training.lab.players import Network
 
 _KEPT_A_DEAL, _KEPT_AT_LEAST = 512, 2**13  # the default rules seldom give so many
+
+
+def agent_of(
+    network: Network, game: GameSpec, own: str | None = None, other: str | None = None
+) -> NetworkAgent:
+    """It is told which mechanic it and its opponent must do without."""
+    weights = under_restrictions(network["weights"], own, other)
+    if network.get("without_torch") or not is_told(weights):
+        return players_of(game).make(weights, "")
+    from duwang_training.games.duwang.lab.fast_agent import FastAgent  # needs the train extra
+
+    return FastAgent(weights, game.rules)
 
 
 class Sample(NamedTuple):

@@ -1,4 +1,4 @@
-"""Counting what happens in games, deal by deal."""
+"""Counting what happens in games: length, damage, mechanics and comebacks."""
 
 from typing import Any, NamedTuple
 
@@ -20,35 +20,35 @@ from duwang_env.duwang.engine.log import AMOUNT, KIND, PLAYER, Log, Result
 from duwang_env.duwang.engine.state import NOBODY, OVER, Decision, RulesRecord, State
 from duwang_env.duwang.game_batch import DuwangBatch
 from duwang_env.duwang.rules import Rules
-from duwang_training.lab.event_counts import EventCounts
+from duwang_training.lab.counts import Tally
 
 Array = np.ndarray
-Counts = Any  # one game's structured record
+Record = Any  # one game's structured record
 
 
-class Mechanic(NamedTuple):
+class Use(NamedTuple):
     decision: Decision
     actions: int
     chance: str
 
 
 MECHANICS = {
-    "strike": Mechanic(Decision.MAIN, STRIKES, "a turn begun with a strike in hand"),
-    "link": Mechanic(Decision.CHAIN, STRIKES, "a strike in hand that links to the last one"),
-    "heavy": Mechanic(Decision.HEAVY, HEAVIES, "a strike that lands with a heavy in hand"),
-    "combo": Mechanic(Decision.CHAIN, COMBOS, "a point in a chain where a combo is legal"),
-    "break": Mechanic(Decision.BREAK, BREAKS, "a heavy, combo or break faced with a 10 in hand"),
-    "finisher": Mechanic(Decision.AFTER_COMBO, FINISHERS, "a combo after which one is legal"),
-    "potion": Mechanic(Decision.MAIN, COMBOS, "a turn begun able to drink; used: at least one"),
-    "block": Mechanic(Decision.DEFEND, STRIKES, "an attack faced with a strike; used: a defence"),
-    "clash": Mechanic(Decision.CLASH, STRIKES, "an equal-rank defence with a strike left"),
-    "stance": Mechanic(Decision.MAIN, CAN_STANCE, "a turn in which the stance is legal"),
-    "mulligan": Mechanic(Decision.MAIN, CAN_MULLIGAN, "a turn in which a mulligan is legal"),
+    "strike": Use(Decision.MAIN, STRIKES, "a turn begun with a strike in hand"),
+    "link": Use(Decision.CHAIN, STRIKES, "a strike in hand that links to the last one"),
+    "heavy": Use(Decision.HEAVY, HEAVIES, "a strike that lands with a heavy in hand"),
+    "combo": Use(Decision.CHAIN, COMBOS, "a point in a chain where a combo is legal"),
+    "break": Use(Decision.BREAK, BREAKS, "a heavy, combo or break faced with a 10 in hand"),
+    "finisher": Use(Decision.AFTER_COMBO, FINISHERS, "a combo after which one is legal"),
+    "potion": Use(Decision.MAIN, COMBOS, "a turn begun able to drink; used: at least one"),
+    "block": Use(Decision.DEFEND, STRIKES, "an attack faced with a strike; used: a defence"),
+    "clash": Use(Decision.CLASH, STRIKES, "an equal-rank defence with a strike left"),
+    "stance": Use(Decision.MAIN, CAN_STANCE, "a turn in which the stance is legal"),
+    "mulligan": Use(Decision.MAIN, CAN_MULLIGAN, "a turn in which a mulligan is legal"),
 }
 # Each is counted only under the house rule of the same name.
 KING_MECHANICS = {
-    "king_as_heavy": Mechanic(Decision.HEAVY, FINISHERS, "a strike that lands with a K in hand"),
-    "king_blocks": Mechanic(Decision.DEFEND, FINISHERS, "an attack faced with a K in hand"),
+    "king_as_heavy": Use(Decision.HEAVY, FINISHERS, "a strike that lands with a K in hand"),
+    "king_blocks": Use(Decision.DEFEND, FINISHERS, "an attack faced with a K in hand"),
 }
 RAGE_CHANCE = "a spell in rage; used: a strike lands during it"
 CHANCES = {name: each.chance for name, each in (MECHANICS | KING_MECHANICS).items()}
@@ -57,7 +57,7 @@ LONGEST_CHAIN = 7  # longer ones are counted with it
 DEFICITS = (5, 10, 15)
 
 
-def mechanics_of(rules: Rules) -> dict[str, Mechanic]:
+def mechanics_of(rules: Rules) -> dict[str, Use]:
     """The author's mechanics, and the uses of the king that these rules add."""
     return MECHANICS | {name: each for name, each in KING_MECHANICS.items() if getattr(rules, name)}
 
@@ -71,14 +71,13 @@ _SETBACKS = (*(f"behind {gap}" for gap in DEFICITS), "in rage")
 _COLUMNS = {
     "offered": [f"{name} offered" for name in CHANCES],
     "used": [f"{name} used" for name in CHANCES],
-    "ever_used": [f"{name} games" for name in CHANCES],
     "results": [kind.name.lower() for kind in Result],
     "lost": [f"lost to {name}" for name in _SOURCES],
     "chains": [f"chain of {length}" for length in range(1, LONGEST_CHAIN + 1)],
     "setbacks": list(_SETBACKS),
     "overcome": [f"{name} won" for name in _SETBACKS],
 }
-_TOTALS = ("decisions", "turns", "decided", "first_won", "healed", "comeback")
+_TOTALS = ("decisions", "turns", "decided", "healed", "comeback")
 _COUNTS = np.dtype(
     [(name, np.int32) for name in (*_TOTALS, "chain")]
     + [(field, np.int32, len(names)) for field, names in _COLUMNS.items()]
@@ -87,7 +86,7 @@ _COUNTS = np.dtype(
 
 
 @compiled
-def _count_choice(counts: Counts, before: State, action: int) -> None:
+def _count_choice(counts: Record, before: State, action: int) -> None:
     # A potion brings the main decision round again, but a turn is one chance.
     again = before.decision == Decision.MAIN and before.drank > 0
     for index in range(len(_TABLE)):
@@ -98,7 +97,7 @@ def _count_choice(counts: Counts, before: State, action: int) -> None:
 
 
 @compiled
-def _count_events(counts: Counts, rules: RulesRecord, before: State, log: Log) -> None:
+def _count_events(counts: Record, rules: RulesRecord, before: State, log: Log) -> None:
     """A move lands at most one blow. A heavy gets the part that its strike alone would not take."""
     for index in range(log.size):
         kind, player = log.events[index, KIND], log.events[index, PLAYER]
@@ -121,7 +120,7 @@ def _count_events(counts: Counts, rules: RulesRecord, before: State, log: Log) -
 
 
 @compiled
-def _follow_hp(counts: Counts, rules: RulesRecord, game: State) -> None:
+def _follow_hp(counts: Record, rules: RulesRecord, game: State) -> None:
     for player in range(2):
         raging = in_rage(rules, game.hp[player])
         if raging and not counts.raging[player]:
@@ -134,11 +133,9 @@ def _follow_hp(counts: Counts, rules: RulesRecord, game: State) -> None:
 
 
 @compiled
-def _close_game(counts: Counts, game: State) -> None:
-    counts.decided, counts.first_won = game.winner != NOBODY, game.winner == 0
+def _close_game(counts: Record, game: State) -> None:
+    counts.decided = game.winner != NOBODY
     counts.turns = game.turns_played + counts.decided  # a knockout cuts a turn short
-    for index in range(_RAGE + 1):
-        counts.ever_used[index] = counts.used[index] > 0
     if not counts.decided:
         return
     counts.comeback = counts.worst_deficit[game.winner]
@@ -176,30 +173,18 @@ def _count_moves(
             _close_game(counts, game)
 
 
-def _narrowed(counts: Array) -> Array:
-    """Most fit a byte, which matters over millions of games. Sums widen them again."""
-    return counts.astype(np.min_scalar_type(-1 - int(np.abs(counts).max())))
-
-
-class PlayCounts(EventCounts):
-    """Length, damage, mechanics and comebacks, summed over each deal's two games."""
-
-    games_a_deal, any_order = 2, True
-
+class PlayTally(Tally):
     def begin(self, batch: DuwangBatch) -> None:
-        if self.blocks and len(self.blocks[-1]["games"]) > 1:  # a record is not worth the time
-            self.blocks[-1] = {name: _narrowed(each) for name, each in self.blocks[-1].items()}
-        self._new_block(len(batch.rows))
         hp, play = batch.states["hp"], np.zeros(len(batch.rows), _COUNTS)
         self._play = play
-        self._counts.update({name.replace("_", " "): play[name] for name in _TOTALS})
+        self.counts.update({name.replace("_", " "): play[name] for name in _TOTALS})
         for field, names in _COLUMNS.items():
-            self._counts.update(zip(names, play[field].T, strict=True))
+            self.counts.update(zip(names, play[field].T, strict=True))
         # Fatigue and rage can begin on the first turn, before any move.
-        self._counts["fatigue"] += (batch.rules.start_hp - hp).sum(axis=1)
+        self.counts["fatigue"] += (batch.rules.start_hp - hp).sum(axis=1)
         raging = np.array([in_rage(batch.rules, each) for each in range(100)])[hp]
         play["raging"] = play["was_raging"] = play["rage_unused"] = raging
-        self._counts["rage offered"] += raging.sum(axis=1)
+        self.counts["rage offered"] += raging.sum(axis=1)
 
     def moved(self, batch: DuwangBatch, rows: Array, before: Array, actions: Array) -> None:
         rows = np.ascontiguousarray(rows)

@@ -1,0 +1,108 @@
+"""How an arm's players come to know its rules."""
+
+import dataclasses
+from collections.abc import Sequence
+
+from duwang_env.core.spec import GameSpec
+from duwang_training.jobs.job import Job
+from duwang_training.lab import convergence, instant, matches
+from duwang_training.lab.arms import Arm
+from duwang_training.lab.convergence import GAIN
+from duwang_training.lab.game import lab_of
+from duwang_training.lab.measured import Measured
+from duwang_training.lab.players import Network
+from duwang_training.lab.work import Work
+
+
+def adapt(arm: Arm) -> Work[None]:
+    """A player that is given, or was trained from nothing, is ready as it is."""
+    if arm.plan.adapt == "retrained":
+        yield from _retrain(arm)
+    elif arm.plan.adapt == "told" and not arm.plan.fixed_games:
+        arm.fit_length(Measured.of(arm, (yield instant.pilot(arm))))
+    if arm.components:
+        yield from arm.components.adapt()
+
+
+def training_effort(arm: Arm, steps: int) -> float:
+    """Rough seconds for one seed."""
+    return arm.plan.all_steps(steps) / arm.lab.steps_a_second
+
+
+def _retrain(arm: Arm) -> Work[None]:
+    """In rounds that each double the training, until the figures settle or the budget is spent."""
+    steps = 0
+    for goal in arm.plan.rounds():
+        if not arm.plan.rough:
+            found = Measured.of(arm, (yield _round_matches(arm, steps)))
+            arm.rounds.append((steps, found))
+            arm.fit_length(found)
+            if _has_settled(arm):
+                break
+        trained = yield _round_training(arm, steps, goal)
+        arm.earlier = arm.players if steps else []
+        arm.players, steps = trained, goal
+    arm.plan = dataclasses.replace(arm.plan, steps=steps)
+
+
+def _round_matches(arm: Arm, steps: int) -> list[Job]:
+    """The main matches, but smaller. The first are smallest, since a game's length is unknown."""
+    part, purpose = 2 if steps else 4, f"after {steps}"
+    deals = max(arm.deals // part, 2)
+    jobs = matches.self_play(arm, max(arm.plan.games // part, 4), purpose)
+    for mechanic in arm.plan.retrained:
+        jobs += matches.cost(arm, mechanic, "after", deals, purpose)
+    return jobs + matches.gain(arm, deals, purpose)
+
+
+def _round_training(arm: Arm, steps: int, goal: int) -> list[Job]:
+    inputs = {"steps": goal - steps, "mechanics": arm.plan.retrained}
+    inputs |= {"unfamiliar": bool(arm.outside), "first": not steps}
+    effort = training_effort(arm, goal - steps)
+    return [
+        dataclasses.replace(
+            arm.job(_train, (number, "retrain", goal), 0, network=network, **inputs), effort=effort
+        )
+        for number, network in enumerate(arm.players)
+    ]
+
+
+def _train(
+    network: Network,
+    game: GameSpec,
+    seed: int,
+    steps: int,
+    mechanics: Sequence[str],
+    unfamiliar: bool,
+    first: bool,
+) -> Network:
+    return lab_of(game).retrain(network, seed, steps, mechanics, unfamiliar, first)
+
+
+def _has_settled(arm: Arm) -> bool:
+    """No headline figure differs from either of the two rounds before."""
+    *earlier, (_, now) = arm.rounds
+    if len(earlier) < 2 or arm.outside or convergence.still_gains(now.estimates.get(GAIN)):
+        return False
+    names = [arm.lab.metrics()[name].figure for name in arm.lab.headline]
+    names += [f"cost.{name}.after" for name in arm.plan.retrained]
+    return not any(
+        convergence.drift(then.estimates[name], now.estimates[name], now.units[name])
+        for _, then in earlier[-2:]
+        for name in names
+    )
+
+
+def with_drift(final: Measured, arm: Arm) -> Measured:
+    """Each main figure's path through the rounds. One that still moves gets a wider interval."""
+    earlier = [(steps, each) for steps, each in arm.rounds if steps < arm.plan.steps]
+    if not earlier:
+        return final
+    steps, rounds = zip(*earlier, (arm.plan.steps, final), strict=True)
+    estimates, paths = dict(final.estimates), {}
+    for name in final.main_figures():
+        if name in rounds[0].units:
+            values = [each.estimates[name] for each in rounds]
+            paths[name] = convergence.curve(steps, values, final.units[name])
+            estimates[name] = values[-1] and convergence.widened(values[-1], paths[name].drift)
+    return dataclasses.replace(final, estimates=estimates, paths=paths)

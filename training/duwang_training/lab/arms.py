@@ -1,0 +1,104 @@
+"""One arm of an experiment: the game under one set of rules, with the players that adapt to it."""
+
+import dataclasses
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
+
+from duwang_agents.origins import mismatches
+from duwang_agents.players import players_of
+from duwang_env import InputError
+from duwang_env.core.seeds import derive
+from duwang_env.core.spec import GameSpec
+from duwang_training.arena.block_jobs import can_reuse, can_travel
+from duwang_training.arena.guarded import GuardedAgent
+from duwang_training.arena.scoring import games_per_deal
+from duwang_training.jobs.job import Job
+from duwang_training.lab.game import lab_of
+from duwang_training.lab.measured import Measured, Reading
+from duwang_training.lab.plan import Plan
+from duwang_training.lab.players import Network, Player, StartingPoint
+
+if TYPE_CHECKING:
+    from duwang_training.lab.worth import Components
+
+Purpose = tuple[int | str, ...]  # each has a random stream of its own
+
+
+class OutOfRange(InputError):
+    """An agent that is only told the rules may be wrong by any amount on those it never met."""
+
+    def __init__(self, agent: str, reasons: Sequence[str]) -> None:
+        super().__init__(agent, reasons)
+        self.reasons = reasons
+
+    def __str__(self) -> str:
+        return (
+            f"the instant preset does not retrain, and this is outside the range of {self.args[0]}"
+            f": {'; '.join(self.reasons)}. Use --preset quick, which retrains"
+        )
+
+
+class Arm:
+    """Making one checks the request. Adapting then changes its `players` and its `plan`."""
+
+    def __init__(
+        self, game: GameSpec, start: StartingPoint, plan: Plan, seed: int, general: object = None
+    ) -> None:
+        self.game, self.lab, self.start = game, lab_of(game), start
+        self.plan, self.seed, self._budget = plan, seed, plan
+        self._slowness = 1.0  # how many times longer than usual a game takes
+        self._travels, self._cached = game.portable, bool(game.fingerprint())
+        self.outside: list[str] = []  # the ways in which the rules are new to the start
+        player = start.player
+        self.mismatches = mismatches([start.name.agent if start.checkpoint else player], game)
+        if start.checkpoint:
+            self.outside = players_of(game).outside(start.checkpoint, plan.retrained)
+            if self.outside and plan.instant:
+                raise OutOfRange(start.name.agent, self.outside)
+            if plan.instant:
+                weights = dict(start.checkpoint.weights)
+                player = Network(weights=weights, critic={}, without_torch=True)
+        else:
+            with GuardedAgent(player, game) as agent:
+                self._travels, self._cached = can_travel([agent]), can_reuse([agent])
+                self._slowness = agent.slowdown
+                player = agent.packed if agent.packed and self._travels else player
+        self.players: list[Player] = [player for _ in range(plan.seeds)]
+        self.earlier: list[Player] = []  # the same, after half of their retraining
+        self.rounds: list[tuple[int, Measured]] = []  # the steps of retraining, and the figures
+        self.components: Components | None = None
+        if general is not None:
+            self.components = self.lab.components(self, "general", general)
+
+    @property
+    def deals(self) -> int:
+        """In a main match."""
+        return max(self.plan.games // games_per_deal(self.game), 2)
+
+    @property
+    def side_deals(self) -> int:
+        """In a match behind no finding."""
+        return max(self.deals // 4, 2)
+
+    def fit_length(self, found: Measured) -> None:
+        """Play fewer games if they are long, and more if short, unless their number was given."""
+        if self.lab.usual_decisions and (length := found.estimates["decisions"]):
+            self._slowness = length.value / self.lab.usual_decisions
+            self.plan = dataclasses.replace(self.plan, games=self._budget.games_for(self._slowness))
+
+    def job(
+        self, work: Callable[..., object], purpose: Purpose, size: float, **inputs: object
+    ) -> Job:
+        """`work(game, seed, **inputs)`, which takes about as long as `size` games."""
+        inputs |= {"game": self.game, "seed": derive(self.seed, *purpose)}
+        effort = size * self.game.seconds_a_game * self._slowness
+        return Job(work, inputs, effort, self._travels, cached=self._cached and self.lab.cached)
+
+    def for_each_player(
+        self, work: Callable[..., Reading], purpose: Purpose, size: float, **inputs: object
+    ) -> list[Job]:
+        """A `job` for each seed, which also gets that seed's `player`."""
+        return [
+            self.job(work, (number, *purpose), size, player=player, **inputs)
+            for number, player in enumerate(self.players)
+        ]

@@ -1,0 +1,85 @@
+"""The folder that gets a report's files, and the workers that make it."""
+
+import contextlib
+import hashlib
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from duwang_env import InputError
+from duwang_env.core.errors import one_of
+from duwang_env.core.extras import require
+from duwang_env.core.files import PathLike, write_atomically
+from duwang_training.jobs.pool import Pool, pool
+from duwang_training.lab.plan import Plan
+from duwang_training.reports.folders import claimed, run_folder
+from duwang_training.reports.results import Result
+from duwang_training.reports.words import LANGUAGES
+
+Files = Mapping[str, str | bytes]  # by path within the folder
+PAGE, _REQUEST = "report.html", ".request"
+
+
+@dataclass(frozen=True)
+class ReportRun:
+    jobs: Pool
+    report: Path  # the page
+    seed: int
+    lang: str
+    write: Callable[[Result, Files], None]  # given the result, report.html and any other files
+
+
+@contextlib.contextmanager
+def report_run(
+    out: PathLike | None,
+    command: str,
+    request: object,
+    *,
+    plan: Plan,
+    seed: int,
+    lang: str,
+    workers: int | None,
+    ray: str | None,
+    progress: bool,
+) -> Iterator[ReportRun]:
+    """The folder is held until the last file is written.
+
+    The plan, the seed and the `repr` of `request` settle the result. Their digest is written first
+    and the page last, so that the same request, and no other, can finish a folder left between.
+    """
+    one_of("lang", lang, LANGUAGES)
+    if not plan.instant or command != "balance":
+        require("train")
+    folder = run_folder(out, command)
+    digest = hashlib.sha256(repr((command, request, plan, seed)).encode()).hexdigest().encode()
+
+    def write(result: Result, files: Files) -> None:
+        working.close()
+        ordered = {_REQUEST: digest, "report.json": result.to_json(), **files}
+        for name in sorted(ordered, key=PAGE.__eq__):
+            with contextlib.suppress(OSError):  # the write says what is wrong
+                (folder / name).parent.mkdir(exist_ok=True)
+            write_atomically(folder / name, ordered[name])
+
+    with contextlib.ExitStack() as working:
+        resume = _begun(folder, digest)
+        jobs = working.enter_context(pool(command, workers, ray, progress=progress))
+        with claimed(folder, resume=resume):
+            yield ReportRun(jobs, folder / PAGE, seed, lang, write)
+
+
+def _begun(folder: Path, digest: bytes) -> bool:
+    """Whether the folder holds this report, stopped as it was being written."""
+    try:
+        same = (folder / _REQUEST).read_bytes() == digest
+    except (OSError, ValueError):
+        return False
+    if (folder / PAGE).exists():
+        report = "this report, which is finished" if same else "another report"
+        raise InputError(f"{folder} is not empty: it holds {report}; choose another folder")
+    if not same:
+        raise InputError(
+            f"{folder} is not empty: it holds a stopped report that had other options; repeat "
+            "those to finish it, or choose another folder"
+        )
+    return True

@@ -1,0 +1,133 @@
+"""What a job measures, and an arm's figures over all its seeds."""
+
+import dataclasses
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Self
+
+import msgspec
+
+from duwang_agents.players import players_of
+from duwang_training.lab.convergence import ConvergenceCurve
+from duwang_training.lab.counts import Example
+from duwang_training.lab.figures import POINTS, Figure, Metric, Unit
+from duwang_training.lab.game import Lab
+from duwang_training.lab.plan import FEWEST_STEPS, Plan
+from duwang_training.lab.players import Network, Start
+from duwang_training.stats.intervals import Estimate
+from duwang_training.stats.seed_estimates import SeedEstimate
+
+if TYPE_CHECKING:
+    from duwang_training.lab.arms import Arm
+
+
+@dataclass(frozen=True)
+class Reading:
+    """One seed's result of one match."""
+
+    figures: dict[str, Figure]
+    counts: dict[str, int] = field(default_factory=dict)
+    examples: dict[str, Example] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Measured:
+    """An arm's figures, each a mean over its seeds."""
+
+    lab: Lab
+    plan: Plan  # with the steps and games that were used
+    start: Start
+    estimates: dict[str, SeedEstimate | None]  # None where the thing measured never arose
+    units: dict[str, Unit]
+    counts: dict[str, int]
+    examples: dict[str, Example]
+    outside: Sequence[str]  # the ways in which the rules were new to a start that then adapted
+    mismatches: Sequence[str]  # a sentence if the start was made for other rules
+    networks: Sequence[Network]  # each seed's, if they were retrained
+    paths: dict[str, ConvergenceCurve] = field(default_factory=dict)
+    named: Sequence[str] = ()  # the components that were asked for, as in "general.cao_cao"
+    generals: Mapping[str, object] = field(default_factory=dict)  # the components' `reports`
+
+    @classmethod
+    def of(cls, arm: "Arm", readings: Iterable[object]) -> Self:
+        """Each is a `Reading`, or the plain data that a job makes of one."""
+        by_seed: dict[str, list[Estimate]] = defaultdict(list)
+        units, counts, examples = dict[str, Unit](), Counter[str](), dict[str, Example]()
+        for given in readings:
+            reading = given if isinstance(given, Reading) else msgspec.convert(given, Reading)
+            counts.update(reading.counts)
+            for kind, example in reading.examples.items():
+                if kind not in examples or example.size > examples[kind].size:
+                    examples[kind] = example
+            for name, (unit, estimate) in reading.figures.items():
+                units[name] = unit
+                if estimate:
+                    by_seed[name].append(estimate)
+        parts, retrained = arm.components, arm.plan.adapt == "retrained" and arm.plan.steps
+        return cls(
+            lab=arm.lab,
+            plan=arm.plan,
+            start=arm.start.name,
+            estimates={
+                name: SeedEstimate.over(by_seed[name], least, most) if name in by_seed else None
+                for name, (_, least, most) in units.items()
+            },
+            units=units,
+            counts=dict(counts),
+            examples=examples,
+            outside=arm.outside,
+            mismatches=arm.mismatches,
+            networks=[each for each in arm.players if retrained and isinstance(each, dict)],
+            named=[f"{parts.kind}.{name}" for name in parts.names] if parts else (),
+        )
+
+    @property
+    def unadapted(self) -> bool:
+        """Whether the players hardly trained on rules that were new to them. Their figures then
+        say nothing of those who know the game."""
+        barely = self.plan.adapt == "retrained" and self.plan.steps < FEWEST_STEPS
+        return barely and bool(self.outside)
+
+    def figure(self, name: str) -> Estimate | None:
+        estimate = self.estimates[name]
+        return estimate.interval() if estimate else None
+
+    def figures(self) -> dict[str, Estimate | None]:
+        return {name: self.figure(name) for name in self.estimates}
+
+    def known_metrics(self) -> dict[str, Metric]:
+        """Those that were measured, and the worth of each component that was named."""
+        worths = {f"{name}.worth": Metric(f"{name}.worth", POINTS) for name in self.named}
+        metrics = self.lab.metrics() | worths
+        return {name: each for name, each in metrics.items() if each.figure in self.units}
+
+    def metrics(self) -> dict[str, Estimate | None]:
+        return {name: self.figure(each.figure) for name, each in self.known_metrics().items()}
+
+    def main_figures(self) -> list[str]:
+        """Those that answer the question: the metrics, the adapted costs and the worths."""
+        replaced = [f"cost.{name}.before" for name in self.plan.retrained]
+        names = [each.figure for each in self.lab.metrics().values() if each.figure not in replaced]
+        names += [f"cost.{name}.after" for name in self.plan.retrained]
+        worths = self.named or [f"general.{name}" for name in self.generals]
+        names += [f"{name}.worth" for name in worths]
+        return [name for name in dict.fromkeys(names) if name in self.units]
+
+    def moving(self) -> list[str]:
+        """The metrics that had not settled when the retraining ended."""
+        paths = {name: self.paths.get(each.figure) for name, each in self.lab.metrics().items()}
+        return [name for name, path in paths.items() if path and path.moving]
+
+    def strength(self) -> Estimate | None:
+        """The players' win rate against the game's baseline agent, if that was measured."""
+        name = f"strength.{players_of(self.lab.game).baseline}"
+        return self.figure(name) if name in self.estimates else None
+
+    def by_deals_alone(self) -> Self:
+        """For when there are too few seeds to show their spread, or no training to vary."""
+        narrow = {
+            name: each and dataclasses.replace(each, error=0)
+            for name, each in self.estimates.items()
+        }
+        return dataclasses.replace(self, estimates=narrow)

@@ -1,0 +1,83 @@
+"""Who plays an experiment: a network that the lab may retrain, or any agent as it is."""
+
+import contextlib
+import hashlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NotRequired, TypedDict
+
+from duwang_agents import Agent
+from duwang_agents.checkpoints import Checkpoint, Tensors
+from duwang_agents.loading import PackedAgent, checkpoint_of, file_of
+from duwang_agents.players import players_of
+from duwang_env import InputError
+from duwang_env.core.driver import AgentDriver
+from duwang_env.core.files import PathLike
+from duwang_env.core.spec import GameSpec
+from duwang_training.arena.guarded import GuardedAgent
+from duwang_training.lab.game import Lab, lab_of
+from duwang_training.lab.plan import Plan, refuse
+
+
+class Network(TypedDict):
+    weights: Tensors
+    critic: Tensors
+    without_torch: NotRequired[bool]  # whether NumPy must play it
+
+
+Player = Network | PackedAgent | Agent | PathLike
+
+
+@dataclass(frozen=True)
+class Start:
+    agent: str
+    sha256: str | None  # of its file, if it has one
+
+
+@dataclass(frozen=True)
+class StartingPoint:
+    """The player that every arm begins with. It has a checkpoint if it is a `Network`."""
+
+    name: Start
+    player: Player
+    checkpoint: Checkpoint | None = None
+
+
+def network_of(checkpoint: Checkpoint) -> Network:
+    return Network(weights=dict(checkpoint.weights), critic=dict(checkpoint.critic()))
+
+
+def starting_point(
+    lab: Lab, plan: Plan, start: PathLike | None = None, agent: Agent | PathLike | None = None
+) -> StartingPoint:
+    """`agent` if the plan's players are given, and otherwise the network `start`."""
+    game = lab.game
+    if plan.adapt == "given":
+        refuse(f"{game.name}, whose players are not retrained; give an agent", start=start)
+        agent = players_of(game).baseline if agent is None else agent
+        with GuardedAgent(agent, game) as guarded:
+            return StartingPoint(Start(guarded.name, guarded.fingerprint()), agent)
+    refuse(f"{game.name}, whose players are networks; give a start", agent=agent)
+    if (start := lab.start if start is None else start) is None:
+        raise InputError(f"{game.name} ships no network to retrain; give a start")
+    checkpoint = checkpoint_of(start, game)
+    name = Start(str(start), hashlib.sha256(file_of(start, game).read_bytes()).hexdigest())
+    return StartingPoint(name, network_of(checkpoint), checkpoint)
+
+
+@contextlib.contextmanager
+def agent_for(
+    player: Player, game: GameSpec, own: str | None = None, other: str | None = None
+) -> Iterator[AgentDriver]:
+    """A player at the table. A network is told which mechanic it and its opponent must do without.
+
+    A forfeit would count as the loss of a seat or a component, so it stops the report.
+    """
+    if isinstance(player, dict):
+        yield AgentDriver(lab_of(game).agent(player, own, other), game)
+        return
+    opened = player.open(game) if isinstance(player, PackedAgent) else player
+    with GuardedAgent(opened, game) as agent:
+        yield agent
+        if (faults := agent.take_faults()).forfeits:
+            raise InputError(f"{agent.name} must play every game out, but it {faults.first_cause}")
