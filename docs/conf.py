@@ -15,7 +15,7 @@ autodoc_member_order = "bysource"
 autodoc_typehints = "none"
 napoleon_use_ivar = True
 
-_UNLISTED = ["docs/zh/README.md", "docs/zh/rules.md", "docs/zh/strategy.md"]
+_UNLISTED = ["docs/zh/README.md", "docs/zh/strategy.md"]
 
 
 def _contents(readme: str) -> str:
@@ -39,7 +39,8 @@ def _docstrings(index: str) -> str:
         for name in names:
             is_class = name[0].isupper()
             text += f"\n.. auto{'class' if is_class else 'function'}:: {name}\n"
-            text += "   :members:\n" * is_class
+            if is_class:
+                text += "   :members:\n"
         text += "```\n"
     return text
 

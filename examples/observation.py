@@ -1,4 +1,4 @@
-"""Duwang's observation in plain Python, to port to another engine. docs/observation.md explains it.
+"""Duwang's observation in plain Python, to port to another engine. docs/other-languages.md explains it.
 
 `Table` keeps what a referee knows, and is fed the referee's events in order.
 """

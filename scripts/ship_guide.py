@@ -1,6 +1,5 @@
 """Make the manual's strategy guide again, from the shipped `master`."""
 
-import shutil
 import tempfile
 from pathlib import Path
 
@@ -12,8 +11,11 @@ COPIES = {
     "guide.en.md": "docs/strategy.md",
     "guide.zh.md": "docs/zh/strategy.md",
 }
+OWN_PART = "\n## Explaining an agent\n"  # from here on, a page is not made from the guide
 
 with tempfile.TemporaryDirectory() as folder:
     print(duwang_training.explain("master", folder, progress=True))
     for made, kept in COPIES.items():
-        shutil.copyfile(Path(folder, made), ROOT / kept)
+        _, heading, rest = (ROOT / kept).read_text(encoding="utf-8").partition(OWN_PART)
+        guide = Path(folder, made).read_text(encoding="utf-8")
+        (ROOT / kept).write_text(guide + heading + rest, encoding="utf-8")

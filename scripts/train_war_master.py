@@ -1,4 +1,4 @@
-"""Train Kingdom War's master, or go on training it. docs/kingdom-war-master.md has the method."""
+"""Train Kingdom War's master, or go on training it. docs/agents.md has the method."""
 
 import argparse
 import shutil

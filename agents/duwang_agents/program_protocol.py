@@ -1,4 +1,4 @@
-"""The messages between us and a program that plays. docs/programs.md describes them."""
+"""The messages between us and a program that plays. docs/other-languages.md describes them."""
 
 import codecs
 import dataclasses

@@ -24,7 +24,7 @@ class Event(NamedTuple):
     """A move (its kind is the decision's name) or something that followed from one.
 
     Attributes:
-        kind: One of the kinds in docs/records.md.
+        kind: One of the kinds in docs/rules.md.
         player: Whom it concerns, if anyone.
         card: The card or move, if any; "?" if the viewer cannot see it.
         amount: Its damage, HP or turn, where the kind has one.

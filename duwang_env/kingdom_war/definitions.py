@@ -116,7 +116,7 @@ class Skill(_Shared):
 
     At a trigger, `effect(me, event)` runs. For a modifier, `effect(me, value)` gives the new
     value. Either applies only if `when(me, event)`, which must read nothing hidden from `me`.
-    docs/kingdom-war-skills.md describes every field.
+    docs/kingdom-war-content.md describes every field.
 
     Example:
         >>> Skill("flurry", "as", converts=(Conversion("slash", count=2),)).name
@@ -415,7 +415,7 @@ class Use:
 
 @dataclass(slots=True)
 class Moment:
-    """What a skill is told. docs/kingdom-war-skills.md says what it may change at each moment."""
+    """What a skill is told. docs/kingdom-war-content.md says what it may change at each moment."""
 
     source: "Seat | None" = None
     target: "Seat | None" = None

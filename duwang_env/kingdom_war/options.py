@@ -43,7 +43,7 @@ def _commands(given: object) -> dict[str, str]:
 
 @dataclass(frozen=True, kw_only=True)
 class Options(GameConfig):
-    """What is settled before a game of Kingdom War. docs/kingdom-war-rules.md has the rules.
+    """What is settled before a game of Kingdom War. docs/kingdom-war.md has the rules.
 
     Attributes:
         seats: The number of players, from 3 to 8.

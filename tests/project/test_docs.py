@@ -88,8 +88,7 @@ def test_links_within_the_project_lead_somewhere(page):
 
 
 def test_each_keyword_and_moment_for_ones_own_content_is_documented():
-    pages = (ROOT / "docs" / f"kingdom-war-{name}.md" for name in ("content", "skills"))
-    text = "".join(page.read_text(encoding="utf-8") for page in pages)
+    text = (ROOT / "docs" / "kingdom-war-content.md").read_text(encoding="utf-8")
     shapes = (Skill, CardKind, Conversion, CommandEffect)
     wanted = [f.name for shape in shapes for f in dataclasses.fields(shape) if f.kw_only]
     assert [each for each in (*wanted, *TRIGGERS, *MODIFIERS) if f"`{each}`" not in text] == []

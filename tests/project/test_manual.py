@@ -5,8 +5,8 @@ import shlex
 
 import pytest
 
-from doc_reference import COMMANDS, GAMES, NEEDS, commands_page
-from doc_tables import COMMANDS_PAGE
+from doc_reference import COMMANDS, GAMES, NEEDS
+from doc_tables import COMMANDS_PAGE, commands_page
 from duwang_env import load_game
 from helpers import ROOT, duwang
 

@@ -3,6 +3,7 @@
 import dataclasses
 import inspect
 import re
+from collections import Counter
 from pathlib import Path
 from typing import get_args
 
@@ -66,6 +67,9 @@ def python_names():
             yield f"[`{name}`](../{source})", re.split(r"(?<=\.) (?=[A-Z`]|docs/)", summary)[0]
 
 
+_HEADINGS = "| takes | meaning |\n|---|---|\n"
+
+
 def _option(each):
     if each.param_type_name == "argument":
         return f"| `{each.metavar}` | {each.help} |\n"
@@ -74,16 +78,24 @@ def _option(each):
     return f"| `{each.opts[0]}{value}` | {each.help}{default} |\n"
 
 
-def commands_page():
-    page = (
-        "# Commands\n\nThis page is made from the code, and `duwang COMMAND --help` says the same. "
-        "Bad input exits with code 2.\nSome commands work only for [some games](games.md).\n"
+def every_command():
+    """The options that many commands share are stated once, and only named under each."""
+    options = {
+        name: {_option(each): each for each in command.params} for name, command in COMMANDS.items()
+    }
+    uses = Counter(row for rows in options.values() for row in rows)
+    shared = [row for row, count in uses.items() if count >= 4]
+    text = (
+        "\nThis part is made from the code, and `duwang COMMAND --help` says the same. "
+        f"Several commands share these options:\n\n{_HEADINGS}{''.join(sorted(shared))}"
     )
     for name, command in COMMANDS.items():
-        page += f"\n## {name}\n\n{inspect.cleandoc(command.help)}\n\n"
-        page += f"```sh\n{command.epilog.removeprefix('Example: ')}\n```\n\n"
-        page += "| takes | meaning |\n|---|---|\n" + "".join(map(_option, command.params))
-    return page
+        text += f"\n### {name}\n\n{inspect.cleandoc(command.help)}\n\n"
+        text += f"```sh\n{command.epilog.removeprefix('Example: ')}\n```\n\n"
+        text += _HEADINGS + "".join(row for row in options[name] if row not in shared)
+        if flags := [f"`{each.opts[0]}`" for row, each in options[name].items() if row in shared]:
+            text += f"\nShared: {', '.join(flags)}.\n"
+    return text
 
 
 def _has(package, module):

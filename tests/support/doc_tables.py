@@ -103,10 +103,10 @@ TABLES = {
     war_observation: ROOT / "docs" / "kingdom-war.md",
     war_cards: ROOT / "docs" / "kingdom-war-cards.md",
     war_generals: ROOT / "docs" / "kingdom-war-cards.md",
-    classic_generals: ROOT / "docs" / "kingdom-war-classic.md",
-    war_effects: ROOT / "docs" / "kingdom-war-skills.md",
-    doc_reference.commands_by_game: ROOT / "docs" / "games.md",
-    doc_reference.limits: ROOT / "docs" / "limits.md",
+    classic_generals: ROOT / "docs" / "kingdom-war-cards.md",
+    war_effects: ROOT / "docs" / "kingdom-war-content.md",
+    doc_reference.commands_by_game: ROOT / "docs" / "commands.md",
+    doc_reference.limits: ROOT / "docs" / "commands.md",
     doc_reference.python_names: ROOT / "docs" / "python.md",
     doc_reference.settings: ROOT / "docs" / "training.md",
 }
@@ -123,7 +123,14 @@ def rewritten(table):
     return page
 
 
+def commands_page():
+    """The page, in which the list of commands is made afresh."""
+    before, heading, _ = COMMANDS_PAGE.read_text(encoding="utf-8").partition("## Every command\n")
+    assert heading
+    return before + heading + doc_reference.every_command()
+
+
 if __name__ == "__main__":
-    COMMANDS_PAGE.write_text(doc_reference.commands_page(), encoding="utf-8")
+    COMMANDS_PAGE.write_text(commands_page(), encoding="utf-8")
     for table, path in TABLES.items():
         path.write_text(rewritten(table), encoding="utf-8")

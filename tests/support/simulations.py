@@ -1,6 +1,6 @@
 """Data with known truths, for every interval that we report.
 
-Run this file for the table in docs/statistics.md. A scene takes a generator and a size, and gives
+Run this file for the table in docs/arena.md. A scene takes a generator and a size, and gives
 pairs of an interval and the truth that it should hold.
 """
 

@@ -1,4 +1,4 @@
-"""The skills of the official standard edition. docs/kingdom-war-classic.md has the rulings."""
+"""The skills of the official standard edition. docs/kingdom-war-cards.md has the rulings."""
 
 from duwang_env.kingdom_war.classic import qun, shu, wei, wu
 from duwang_env.kingdom_war_v0 import Skill

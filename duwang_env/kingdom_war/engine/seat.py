@@ -86,7 +86,7 @@ def ring_distances(size: int, place: int) -> tuple[int, ...]:
 class Seat:
     """A player, as a skill is given it. Read it freely, and change it only through `effects`.
 
-    docs/kingdom-war-skills.md lists what a skill may read.
+    docs/kingdom-war-content.md lists what a skill may read.
 
     Example:
         >>> from duwang_env.kingdom_war_v0 import Position

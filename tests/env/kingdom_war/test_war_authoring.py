@@ -44,7 +44,7 @@ def seen(game, viewer, field):
 
 @pytest.mark.parametrize("path", [p for each in ROSTERS for p in each.glob("*.py")], ids=str)
 def test_the_rosters_use_only_what_the_manual_offers(path):
-    manual = (ROOT / "docs" / "kingdom-war-skills.md").read_text(encoding="utf-8")
+    manual = (ROOT / "docs" / "kingdom-war-content.md").read_text(encoding="utf-8")
     of_a_seat = {*dir(Seat), *dir(Position("wei shu wu")[0])}
     for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
         if isinstance(node, ast.Import):

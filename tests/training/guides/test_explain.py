@@ -115,13 +115,14 @@ def test_every_rule_can_be_worded_and_no_two_alike(language):
 @pytest.mark.parametrize(("language", "page"), [("en", "strategy.md"), ("zh", "zh/strategy.md")])
 def test_the_manuals_page_states_the_shipped_guide(language, page):
     wording, lists = pages.Wording(VOCABULARY, language), load(SHIPPED).guide.lists
-    stated = re.findall(r"^\d+\. (.*)", (ROOT / "docs" / page).read_text(encoding="utf-8"), re.M)
+    guide = (ROOT / "docs" / page).read_text(encoding="utf-8").partition("## Explaining")[0]
+    stated = re.findall(r"^\d+\. (.*)", guide, re.M)
     assert stated == [text for kind in lists for text in wording.rules(kind, lists[kind])]
     assert len(stated) <= 40
 
 
 def test_the_manual_lists_every_name():
-    page = (ROOT / "docs" / "explain.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs" / "strategy.md").read_text(encoding="utf-8")
     names = (*VOCABULARY.kinds, *VOCABULARY.facts, *VOCABULARY.choices)
     assert [name for name in names if f"`{name}`" not in page] == []
 

@@ -1,4 +1,4 @@
-"""A quick sample of the simulations behind the table in docs/statistics.md."""
+"""A quick sample of the simulations behind the table in docs/arena.md."""
 
 import itertools
 import tracemalloc

@@ -72,7 +72,7 @@ def advise(
     """Advise a player at a real table, who does not know the opponent's cards.
 
     Args:
-        position: What the player knows, with the fields in docs/advice.md, or a TOML or JSON file
+        position: What the player knows, with the fields in docs/play.md, or a TOML or JSON file
             of them. It needs `hand`, and `opponent_cards`, the size of the other hand.
         coach: A shipped network's name, or a checkpoint.
         rules: `Rules`, or a dict of changes from the defaults. By default, a checkpoint's own.
