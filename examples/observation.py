@@ -1,6 +1,7 @@
-"""Duwang's observation in plain Python, to port to another engine. docs/other-languages.md explains it.
+"""Duwang's observation in plain Python, to port to another engine.
 
 `Table` keeps what a referee knows, and is fed the referee's events in order.
+docs/other-languages.md explains the rest.
 """
 
 from collections import Counter

@@ -362,7 +362,8 @@ def test_weights_beside_a_model_are_read_afresh_and_travel_with_it(tmp_path):
 
 @pytest.mark.slow
 def test_the_manual_and_we_turn_telemetry_off_before_the_runtime_starts():
-    example = (ROOT / "docs" / "other-languages.md").read_text("utf-8").split("```python")[1].split("```")[0]
+    page = (ROOT / "docs" / "other-languages.md").read_text("utf-8")
+    example = page.split("```python")[1].split("```")[0]
     watch = """
 import os, sys
 del os.environ["ORT_DISABLE_TELEMETRY"]

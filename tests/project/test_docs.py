@@ -81,10 +81,33 @@ def test_a_generated_table_is_current(table):
     )
 
 
+def anchors(page):
+    """As GitHub makes them from the headings."""
+    prose = re.sub(r"^```.*?^```", "", page.read_text(encoding="utf-8"), flags=re.M | re.S)
+    headings = re.findall(r"^#+ (.*)", prose, re.M)
+    return [re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings]
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_within_the_project_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!http)([^)#]+)", page.read_text(encoding="utf-8"))
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    links = re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8"))
+    for file, anchor in links:
+        target = page.parent / file if file else page
+        assert target.exists(), file
+        assert not anchor or anchor in anchors(target), f"{file}#{anchor}"
+
+
+def test_the_pages_that_the_code_names_exist():
+    folders = "duwang_env agents training duwang_app benchmarks examples scripts notebooks"
+    files = [
+        path
+        for folder in folders.split()
+        for kind in ("py", "toml", "ipynb")
+        for path in (ROOT / folder).rglob(f"*.{kind}")
+    ]
+    texts = (path.read_text(encoding="utf-8") for path in files)
+    named = {page for text in texts for page in re.findall(r"docs/[\w/-]+\.md", text)}
+    assert named and [page for page in named if not (ROOT / page).exists()] == []
 
 
 def test_each_keyword_and_moment_for_ones_own_content_is_documented():
