@@ -68,7 +68,7 @@ def main() -> None:
             typical, sign = math.sqrt(fmean(each**2 for each in errors)), "%" * relative
             cells = f"{fmean(errors):+.1f}", f"{typical:.1f}", f"{max(errors, key=abs):+.1f}"
             print(f"| `{name}` | {' | '.join(each + sign for each in cells)} |")
-    made_by = {"start": start.name.sha256[:12], "variants": len(pairs)}
+    made_by = {"start": str(start.name.sha256)[:12], "variants": len(pairs)}
     made_by |= {"seeds": plans[1].seeds, "steps": plans[1].steps}
     INSTANT_ERRORS.write_text(json.dumps(made_by | {"reach": reach}, indent=2) + "\n")
 

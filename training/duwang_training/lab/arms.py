@@ -49,7 +49,7 @@ class Arm:
         self._slowness = 1.0  # how many times longer than usual a game takes
         self._travels, self._cached = game.portable, bool(game.fingerprint())
         self.outside: list[str] = []  # the ways in which the rules are new to the start
-        player = start.player
+        player: Player = start.player
         self.mismatches = mismatches([start.name.agent if start.checkpoint else player], game)
         if start.checkpoint:
             self.outside = players_of(game).outside(start.checkpoint, plan.retrained)
@@ -58,8 +58,8 @@ class Arm:
             if plan.instant:
                 weights = dict(start.checkpoint.weights)
                 player = Network(weights=weights, critic={}, without_torch=True)
-        else:
-            with GuardedAgent(player, game) as agent:
+        elif not isinstance(start.player, dict):
+            with GuardedAgent(start.player, game) as agent:
                 self._travels, self._cached = can_travel([agent]), can_reuse([agent])
                 self._slowness = agent.slowdown
                 player = agent.packed if agent.packed and self._travels else player

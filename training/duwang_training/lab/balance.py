@@ -94,7 +94,8 @@ def balance(
     plan = with_mechanics(planned(lab, preset, seeds, steps, games, draft), lab, mechanics)
     plan = dataclasses.replace(plan, roster=general is not None)
     begun = starting_point(lab, plan, start, agent)
-    if control is None and lab.implied_control and (rules is not None or spec.changes()):
+    is_variant = (rules is not None or spec.changes()) and list(spec.changes()) != ["seats"]
+    if control is None and lab.implied_control and is_variant:
         control = {}
     compared = _control_game(spec, control, control_content)
     arms = report_arms(spec, compared, begun, plan, seed, general)

@@ -88,7 +88,7 @@ def endings(game: GameSpec, returns: np.ndarray, truncated: np.ndarray) -> Block
     return {
         "seat scores": seat_scores(game, outcomes)[:, 0],
         "first reward": returns[:, 0],
-        "no winner": ~game.wins(returns).any(axis=1),
+        "no winner": game.wins(returns).sum(axis=1) == 0,
         "truncated": truncated,
     }
 

@@ -39,7 +39,7 @@ class StartingPoint:
     """The player that every arm begins with. It has a checkpoint if it is a `Network`."""
 
     name: Start
-    player: Player
+    player: Network | Agent | PathLike
     checkpoint: Checkpoint | None = None
 
 

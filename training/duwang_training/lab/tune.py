@@ -132,8 +132,9 @@ def _search(stages: "_Stages", goals: Goals, trials: int, run: ReportRun) -> Tun
 
     confirmations: list[tuple[Setting, Measured]] = []
     for trial in rule_search.worth_confirming(finalists):
-        confirmations.append((trial.changes, *stages.measure("confirm", [trial.changes], run.jobs)))
-        if not goals.shortfall(confirmations[-1][1].metrics()):
+        (found,) = stages.measure("confirm", [trial.changes], run.jobs)
+        confirmations.append((trial.changes, found))
+        if not goals.shortfall(found.metrics()):
             break
     changes, confirmed = min(confirmations, key=lambda each: goals.shortfall(each[1].metrics()))
     return tune_report(run, confirmed, goals, changes, len(confirmations), finalists, screened)
