@@ -1,4 +1,4 @@
-"""Child processes that cannot hang or outlive this one. This is no sandbox."""
+"""A user's program as a process that cannot hang or outlive this one. This is no sandbox."""
 
 import contextlib
 import os
@@ -9,28 +9,29 @@ import sys
 import threading
 import time
 from collections.abc import Sequence
-from typing import IO, Any
+from io import BufferedReader
+from typing import IO
 
 from duwang_env.core.errors import one_line
 
 MAX_LINE = 2**20  # bytes
 _KEPT_STDERR = 500  # bytes
 _GRACE_SECONDS = 2.0  # for a process to end by itself
-_POLL_SECONDS = 0.1  # an endless wait would not see Ctrl-C on Windows
+POLL_SECONDS = 0.1  # an endless wait would not see Ctrl-C on Windows
 # It waits for its input to close, as it does however this process ends, and then kills its group:
 # the child, even if stuck in compiled code, and whatever the child has started.
 _GUARD = "read line; kill -s KILL 0"
 
 
-def own_group(cleanup: contextlib.ExitStack) -> dict[str, Any]:
-    """Options for `Popen` that give a process a group of its own, where Ctrl-C does not reach it.
-    Except on Windows, the group is killed on `cleanup`, or when this process ends."""
+def own_group(cleanup: contextlib.ExitStack) -> int:
+    """A new process group, which Ctrl-C does not reach. It is killed on `cleanup`, or when this
+    process ends. Windows has none, and gets 0."""
     if sys.platform == "win32":
-        return {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
+        return 0
     guard = subprocess.Popen(_GUARD, shell=True, stdin=subprocess.PIPE, process_group=0)
     cleanup.enter_context(guard)
     cleanup.callback(_kill_group, guard.pid)  # the child may have killed or stopped the guard
-    return {"process_group": guard.pid}
+    return guard.pid
 
 
 def _kill_group(leader: int) -> None:
@@ -57,7 +58,8 @@ class LineProcess:
                 stdout=pipe,
                 stderr=pipe,
                 cwd=folder,
-                **own_group(self._cleanup),
+                process_group=own_group(self._cleanup) or None,
+                creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
             )
         except (OSError, ValueError) as error:
             self._cleanup.close()
@@ -86,7 +88,7 @@ class LineProcess:
                     pass
                 self._lines.put(line)
 
-    def _keep(self, stderr: Any) -> None:
+    def _keep(self, stderr: BufferedReader) -> None:
         with stderr:
             while more := stderr.read1():
                 self._stderr = (self._stderr + more)[-_KEPT_STDERR:]
@@ -97,7 +99,7 @@ class LineProcess:
         deadline = time.monotonic() + timeout
         while True:
             try:
-                line = self._lines.get(timeout=min(timeout, _POLL_SECONDS))
+                line = self._lines.get(timeout=min(timeout, POLL_SECONDS))
                 break
             except queue.Empty:
                 if time.monotonic() >= deadline:

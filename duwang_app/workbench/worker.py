@@ -1,23 +1,19 @@
-"""A process of low priority that does one task at a time, and drops it for a newer one.
-
-It ends when its input closes, as that does however the server ends. Nothing heavy is imported
-here, so that the process is listening for that at once.
-"""
+"""A process of low priority that does one task at a time, and drops it for a newer one."""
 
 import _thread
 import contextlib
-import os
 import pickle
 import queue
 import signal
-import subprocess
-import sys
 import threading
-import time
 import traceback
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import IO, Any, Literal
+from multiprocessing.connection import Connection
+from typing import Any, Literal
+
+from duwang_env import InputError
+from duwang_training.jobs.child import Child, ChildEndedError, send
 
 _GRACE_SECONDS = 3.0  # for a task to tidy up, once the process is to end
 _DIED = "the worker process ended, perhaps for want of memory"
@@ -36,18 +32,6 @@ class Task:
             self.status = "stopped"
 
 
-def _messages(stream: IO[bytes]) -> Iterator[Any]:
-    with contextlib.suppress(EOFError, OSError, pickle.UnpicklingError):
-        while True:
-            yield pickle.load(stream)
-
-
-def _write(stream: IO[bytes], message: object) -> None:
-    with contextlib.suppress(OSError):  # the other end has gone, which its reader deals with
-        stream.write(pickle.dumps(message))
-        stream.flush()
-
-
 class Worker:
     """The server's end. `niceness` is how far the process's priority is below the server's.
 
@@ -55,23 +39,11 @@ class Worker:
     """
 
     def __init__(self, niceness: int, *, once: bool = False) -> None:
-        # Its own process group keeps Ctrl-C from it. -P and the path give it our modules alone.
-        self._process: Any = subprocess.Popen(
-            [sys.executable, "-P", "-m", __name__],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            env=os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},
-            process_group=0,
-            creationflags=getattr(subprocess, "IDLE_PRIORITY_CLASS", 0),
-        )
-        self.pid: int = self._process.pid
-        if sys.platform != "win32":
-            with contextlib.suppress(OSError):
-                ours = os.getpriority(os.PRIO_PROCESS, 0)
-                os.setpriority(os.PRIO_PROCESS, self.pid, ours + niceness)
+        self._child = Child(_serve, niceness=niceness)
         self._number, self._task, self._lock = 0, Task(status="done"), threading.Lock()
-        self.alive, self._once = True, once
-        threading.Thread(target=self._listen, daemon=True).start()
+        self.pid, self.alive = self._child.pid, True
+        self._listener = threading.Thread(target=self._listen, args=[once], daemon=True)
+        self._listener.start()
 
     def start(self, task: Task, work: Callable[..., None], *arguments: object) -> Task:
         """Run `work(channel, *arguments)` in place of any earlier task. One caller at a time."""
@@ -81,29 +53,26 @@ class Worker:
             if not self.alive:
                 task.error, task.status = _DIED, "failed"
         # Pickled twice, so that the imports that it needs do not hold up the process's listener.
-        _write(self._process.stdin, (self._number, pickle.dumps((work, arguments))))
+        self._child.send((self._number, pickle.dumps((work, arguments))))
         return task
 
     def close(self) -> None:
         """Stop the task, and wait for the process to end."""
         with self._lock:
             self._task.stop()
-        with contextlib.suppress(OSError):
-            self._process.stdin.close()
-        try:
-            self._process.wait(_GRACE_SECONDS)
-        except subprocess.TimeoutExpired:
-            self._process.kill()
-            self._process.wait()
+        self._child.send(None)
+        self._listener.join(_GRACE_SECONDS)
+        self._child.stop()
 
-    def _listen(self) -> None:
-        with self._process.stdout as output:
-            for number, fields in _messages(output):
+    def _listen(self, once: bool) -> None:
+        with contextlib.suppress(ChildEndedError):
+            while True:
+                number, fields = self._child.receive()
                 with self._lock:
                     if number == self._number and self._task.status == "working":
                         vars(self._task).update(fields)
-                if self._once and "status" in fields:
-                    self.close()
+                if once and "status" in fields:
+                    self._child.stop()
         with self._lock:
             self.alive = False
             if self._task.status == "working":
@@ -117,15 +86,13 @@ class _Superseded(BaseException):
 class Channel:
     """The process's end, which is the first argument of the work."""
 
-    def __init__(self) -> None:
-        self._output = os.fdopen(os.dup(1), "wb")
-        os.dup2(2, 1)  # so that no stray print gets among the messages
+    def __init__(self, pipe: Connection) -> None:
+        self._pipe, self._number, self._interruptible = pipe, 0, False
         self._orders: queue.SimpleQueue[tuple[int, bytes] | None] = queue.SimpleQueue()
-        self._number, self._interruptible = 0, False
 
     def send(self, value: object) -> None:
         """Make `value` the task's `latest`."""
-        _write(self._output, (self._number, {"latest": value}))
+        send(self._pipe, (self._number, {"latest": value}))
 
     @contextlib.contextmanager
     def interruptible(self) -> Iterator[None]:
@@ -143,38 +110,30 @@ class Channel:
             raise _Superseded
 
     def _listen(self) -> None:
-        for order in _messages(os.fdopen(os.dup(0), "rb")):
-            self._orders.put(order)
-            _thread.interrupt_main()
-        self._orders.put(None)
-        _thread.interrupt_main()
-        time.sleep(_GRACE_SECONDS)
-        os._exit(1)
+        with contextlib.suppress(EOFError, OSError):
+            while True:
+                self._orders.put(self._pipe.recv())
+                _thread.interrupt_main()
 
-    def _newest_order(self) -> tuple[int, bytes] | None:
-        order = self._orders.get()
-        while not self._orders.empty():
-            order = self._orders.get()
-        return order
-
-    def serve(self) -> None:
-        signal.signal(signal.SIGINT, self._check)
-        threading.Thread(target=self._listen, daemon=True).start()
-        while order := self._newest_order():
-            self._number, ending = order[0], {"status": "done"}
-            try:
-                work, arguments = pickle.loads(order[1])
-                work(self, *arguments)
-            except (_Superseded, Exception) as error:
-                if not self._orders.empty():  # a library may have turned it into another error
-                    continue
-                from duwang_env import InputError
-
-                if not isinstance(error, InputError):
-                    traceback.print_exc()
-                ending = {"error": str(error) or type(error).__name__, "status": "failed"}
-            _write(self._output, (self._number, ending))
+    def _perform(self, number: int, pickled: bytes) -> None:
+        self._number, ending = number, {"status": "done"}
+        try:
+            work, arguments = pickle.loads(pickled)
+            work(self, *arguments)
+        except (_Superseded, Exception) as error:
+            if not self._orders.empty():  # a library may have turned it into another error
+                return
+            if not isinstance(error, InputError):
+                traceback.print_exc()
+            ending = {"error": str(error) or type(error).__name__, "status": "failed"}
+        send(self._pipe, (number, ending))
 
 
-if __name__ == "__main__":
-    Channel().serve()
+def _serve(pipe: Connection) -> None:
+    """Perform each order that no newer one has replaced, until the order is None."""
+    channel = Channel(pipe)
+    signal.signal(signal.SIGINT, channel._check)
+    threading.Thread(target=channel._listen, daemon=True).start()
+    while order := channel._orders.get():
+        if channel._orders.empty():
+            channel._perform(*order)

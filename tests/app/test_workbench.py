@@ -24,7 +24,6 @@ from duwang_training import balance
 from duwang_training.games.duwang.lab.example_games import _TITLES
 from duwang_training.lab.game import lab_of
 from duwang_training.lab.plan import planned
-from helpers import ROOT
 from workbench_serving import SHORT, small_workbench, until
 
 ENDLESS = {"start_hp": 30, "potion_heal": 6, "max_turns": 400}
@@ -220,7 +219,7 @@ while not task.latest:
 print(worker.pid, flush=True)
 time.sleep(1000)
 """
-    path = os.pathsep.join([str(ROOT), str(ROOT / "tests" / "support")])
+    path = os.pathsep.join(sys.path)
     command, env = [sys.executable, "-c", program], os.environ | {"PYTHONPATH": path}
     with subprocess.Popen(command, stdout=subprocess.PIPE, env=env) as server:
         worker = psutil.Process(int(server.stdout.readline()))

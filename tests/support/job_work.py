@@ -45,12 +45,3 @@ def meets_another(folder, name):
     while len(os.listdir(folder)) < 2 and time.monotonic() < deadline:
         time.sleep(0.05)
     return ray.get_runtime_context().get_node_id()
-
-
-_HELD = []
-
-
-def grown(megabytes):
-    _HELD.append(b"x" * megabytes * 10**6)
-    time.sleep(1.2 * bool(megabytes))  # loky looks at a worker's size once a second
-    return os.getpid()

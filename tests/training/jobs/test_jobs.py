@@ -1,3 +1,4 @@
+import contextlib
 import errno
 import os
 import shutil
@@ -73,13 +74,9 @@ def test_any_shipped_file_is_part_of_the_key(name, tmp_path, monkeypatch):
     assert len(digests) == 2
 
 
-def test_a_worker_that_grows_as_much_as_torch_makes_it_is_kept():
-    worker = Processes(1)
-    try:
-        ids = {worker.submit(job_work.grown, megabytes).result() for megabytes in (0, 400, 0)}
-    finally:
-        worker.close()
-    assert len(ids) == 1
+def test_an_idle_worker_is_used_again():
+    with contextlib.closing(Processes(2)) as workers:
+        assert len({workers.submit(os.getpid).result() for _ in range(3)}) == 1
 
 
 def test_other_weights_or_code_or_a_damaged_entry_make_a_job_run_again(

@@ -9,10 +9,10 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 import loky
 from threadpoolctl import threadpool_limits
 
+from duwang_agents.processes import POLL_SECONDS
 from duwang_training.arena.guarded import FaultCounts, GuardedAgent
 from duwang_training.arena.outcomes import Outcomes
 from duwang_training.arena.schedule import Advance, Schedule, blocks
-from duwang_training.jobs.workers import POLL_SECONDS
 
 _SMALLEST_BLOCK = 250  # deals; below it the GIL is held for most of the time
 _MOST_THREADS = 8

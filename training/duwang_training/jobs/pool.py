@@ -10,12 +10,13 @@ from typing import Any
 
 import loky
 
+from duwang_agents.processes import POLL_SECONDS
 from duwang_env import InputError
 from duwang_env.core.errors import whole_number
 from duwang_training.jobs import progress as progress_bar
 from duwang_training.jobs.cache import Cache
 from duwang_training.jobs.job import Job, key, packed, perform, source_digest, unpacked
-from duwang_training.jobs.workers import POLL_SECONDS, Cluster, Processes
+from duwang_training.jobs.workers import Cluster, Processes
 
 _ATTEMPTS = 3
 _NOT_WORTH_A_PROCESS = 4.0  # seconds of effort

@@ -1,88 +1,40 @@
 """The places where jobs run: local processes, or a Ray cluster."""
 
-import contextlib
-import multiprocessing
-import os
-import signal
 import socket
-import sys
-import threading
-import time
-from collections.abc import Callable, Iterator
-from concurrent.futures import BrokenExecutor, Future
-from multiprocessing import resource_tracker
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
-
-import loky
 
 from duwang_env import InputError
 from duwang_env.core.extras import require
+from duwang_training.jobs.child import Child, ChildEndedError
 
-POLL_SECONDS = 0.2  # on Windows, Ctrl-C does not break into a wait
 _ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
-# By default loky takes a worker's import of torch for a leak, restarts it and warns.
-_ROOM_TO_GROW = {"LOKY_MAX_MEMORY_LEAK_SIZE": "2e9"}
-
-
-def _serve_only(parent: int) -> None:
-    """Leave Ctrl-C to the parent, and do not outlive it even if it is killed."""
-
-    def watch() -> None:
-        if os.name == "nt" and (process := multiprocessing.parent_process()):
-            process.join()  # Windows goes on reporting a dead parent's id
-        else:
-            while os.getppid() == parent:
-                time.sleep(0.5)
-        os._exit(1)
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=watch, daemon=True).start()
-
-
-@contextlib.contextmanager
-def _interrupts_held() -> Iterator[None]:
-    """A process that starts meanwhile inherits the hold, so Ctrl-C cannot break its imports."""
-    if sys.platform == "win32":
-        yield
-        return
-    resource_tracker.ensure_running()  # starting it would lift the hold
-    earlier = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
-    try:
-        yield
-    finally:
-        signal.pthread_sigmask(signal.SIG_SETMASK, earlier)
 
 
 class Processes:
-    """Each worker has an executor of its own, since one death breaks a whole executor."""
+    """A worker starts when a job finds none idle. Its death costs only its own job."""
 
-    deaths: tuple[type[BaseException], ...] = (BrokenExecutor,)
+    deaths: tuple[type[BaseException], ...] = (ChildEndedError,)
 
     def __init__(self, workers: int) -> None:
         self.slots = workers
-        self._latest: dict[Any, Future[bytes]] = {}
+        self._callers = ThreadPoolExecutor(workers)
+        self._latest: dict[Child, Future[bytes]] = {}
 
     def submit(self, work: Callable[..., bytes], *arguments: object) -> Future[bytes]:
-        for executor in [each for each, future in self._latest.items() if future.done()]:
-            try:
-                self._latest[executor] = future = executor.submit(work, *arguments)
-                return future
-            except BrokenExecutor:
-                del self._latest[executor]
-                executor.shutdown()
-        executor = loky.ProcessPoolExecutor(
-            1, env=_ONE_THREAD | _ROOM_TO_GROW, initializer=_serve_only, initargs=(os.getpid(),)
-        )
-        with _interrupts_held():
-            self._latest[executor] = future = executor.submit(work, *arguments)
+        idle = (child for child, future in self._latest.items() if future.done() and child.alive)
+        child = next(idle, None) or Child(environment=_ONE_THREAD)
+        self._latest[child] = future = self._callers.submit(child.call, work, *arguments)
         return future
 
     def result(self, future: Future[bytes]) -> bytes:
         return future.result()
 
     def close(self) -> None:
-        for executor in self._latest:
-            executor.shutdown(kill_workers=True)
+        for child in self._latest:
+            child.stop()
+        self._callers.shutdown()
 
 
 def _call(work: Callable[..., bytes], *arguments: object) -> bytes:
