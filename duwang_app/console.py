@@ -2,24 +2,43 @@
 
 import contextlib
 import json
+import locale
 import sys
 import unicodedata
+import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 import rich.console
-from rich.table import Table
+from rich.table import Column, Table
 from rich.text import Text
 
+from duwang_app.presenter import Option
 from duwang_env import InputError
-from duwang_env.core.errors import printable
+from duwang_env.core.errors import one_of, printable
 from duwang_env.core.files import read_text, write_atomically
+from duwang_env.core.texts import LANGUAGES
 from duwang_training.reports.folders import new_file, run_folder, write_new
+from duwang_training.reports.words import Words
+
+_BARRED = "×"
 
 
 class QuitError(Exception):
     """The person has quit, or can no longer be asked."""
+
+
+def chosen_language(language: str | None) -> str:
+    """The language given, if we have it; by default, that of the system's locale."""
+    if language is not None:
+        one_of("lang", language, LANGUAGES)
+        return language
+    # Python 3.11 to 3.14 warn of this call, but no other gives a language code on Windows.
+    with warnings.catch_warnings(action="ignore"), contextlib.suppress(ValueError):
+        code, _ = locale.getdefaultlocale(("LC_ALL", "LC_MESSAGES", "LANG"))
+        if code and code.lower().startswith("zh"):
+            return "zh"
+    return "en"
 
 
 def plain(text: str) -> str:
@@ -28,20 +47,15 @@ def plain(text: str) -> str:
 
 
 class Console:
-    """One game's dialogue. `messages` is the `terminal` section of the game's locale file."""
-
-    def __init__(
-        self, messages: Mapping[str, str], record: Callable[[], dict[str, Any]], out: Path | None
-    ) -> None:
+    def __init__(self, words: Words) -> None:
+        self.words = words
         self.rich = rich.console.Console(markup=False, highlight=False, emoji=False)
-        self._messages, self._record, self._out = messages, record, out and new_file(out)
-        self._save_at_end = out is not None
-        self._written: str | None = None  # what the file held after the last save
 
     def say(self, text: str, style: str = "") -> None:
-        self.rich.print(Text(printable(text), style))
+        if text:
+            self.rich.print(Text(printable(text), style))
 
-    def _read(self, question: str) -> str:
+    def read(self, question: str) -> str:
         try:
             typed = self.rich.input(f"{question}: ")
         except UnicodeDecodeError:
@@ -54,30 +68,39 @@ class Console:
 
     def choose(
         self,
-        options: Sequence[Sequence[Text | str]],
+        question: str,
+        options: Sequence[Option],
         commands: Mapping[str, Callable[[], None]],
-        by_name: Callable[[str], int | None] = lambda typed: None,
-        keys: Sequence[str] = (),
-        prompt: str = "ask",
-    ) -> int:
-        """Ask until the person picks an option, by its key or name, and give its index.
-
-        Without `keys`, options count from 1. Typing a key of `commands` runs that command.
-        """
-        keys = keys or [str(index + 1) for index in range(len(options))]
-        table = Table.grid(padding=(0, 2))
-        for _ in range(1 + max(map(len, options), default=0)):
-            table.add_column(overflow="fold")  # Chinese has no spaces to break a line at
-        for key, cells in zip(keys, options, strict=True):
-            table.add_row(Text(f"{key:>3}", "bold cyan"), *cells)
+        move_named: Callable[[str], str],
+    ) -> Option:
+        """Ask until the person picks an option, by its key or its name."""
+        # Chinese has no spaces to break a line at.
+        table = Table.grid(*(Column(overflow="fold") for _ in range(3)), padding=(0, 2))
+        named = {plain(name): each for each in options for name in (each.move, each.name)}
+        for number, each in enumerate(options, 1):
+            key = _BARRED if each.barred else each.key or str(number)
+            name = Text(printable(each.name), "dim" if each.barred else each.style)
+            table.add_row(Text(f"{key:>3}", "bold cyan"), name, Text(printable(each.does), "dim"))
+            named[key] = each
         self.rich.print(table)
-        numbers = {key: index for index, key in enumerate(keys)}
-        commands = {"s": self.save, **commands}
-        while (typed := self._read(self._messages[prompt])) not in ("q", "quit"):
-            if (index := numbers.get(typed, by_name(typed))) is not None:
-                return index
-            commands.get(typed, lambda: self.say(self._messages["again"], "yellow"))()
+        while (typed := self.read(question)) not in ("q", "quit"):
+            option = named.get(typed) or named.get(plain(move_named(typed)))
+            if option and not option.barred:
+                return option
+            if typed in commands:
+                commands[typed]()
+            else:
+                self.say(self.words("terminal.barred" if option else "terminal.again"), "yellow")
         raise QuitError
+
+
+class RecordSaver:
+    def __init__(
+        self, console: Console, record: Callable[[], Mapping[str, object]], out: Path | None
+    ) -> None:
+        self._console, self._record, self._out = console, record, out and new_file(out)
+        self._save_at_end = out is not None
+        self._written: str | None = None  # what the file held after the last save
 
     def _holds_our_record(self, file: Path) -> bool:
         with contextlib.suppress(InputError):
@@ -94,15 +117,17 @@ class Console:
             else:
                 self._out = write_new(self._out, text)
         except InputError as error:
-            self.say(str(error), "red")
+            self._console.say(str(error), "red")
         else:
             self._save_at_end, self._written = True, text
-            self.say(self._messages["saved"].format(path=self._out))
+            self._console.say(self._console.words("terminal.saved", path=self._out))
 
     def _accepts_save(self) -> bool:
         if getattr(sys.stdin, "closed", False):  # an agent that calls exit() closes it
             return True
-        return self._read(self._messages["offer_save"]) == "s"
+        with contextlib.suppress(QuitError):
+            return self._console.read(self._console.words("terminal.offer_save")) == "s"
+        return False
 
     @contextlib.contextmanager
     def saving(self) -> Iterator[None]:
@@ -113,12 +138,9 @@ class Console:
         offer = True
         try:
             yield
-        except QuitError:
-            offer = False
-        except (KeyboardInterrupt, SystemExit):
+        except (QuitError, KeyboardInterrupt, SystemExit):
             offer = False
             raise
         finally:
-            with contextlib.suppress(QuitError):
-                if self._save_at_end or (offer and self._accepts_save()):
-                    self.save()
+            if self._save_at_end or (offer and self._accepts_save()):
+                self.save()

@@ -1,24 +1,26 @@
 """The commands that show games to a person."""
 
+import contextlib
 import json
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
 from duwang_app import options
 from duwang_app.commands import command
-from duwang_app.console import plain
-from duwang_app.locales import chosen_language
+from duwang_app.console import Console, QuitError, chosen_language, plain
+from duwang_app.human_game import AgentMenu, HumanGame, Viewer
 from duwang_app.options import game_from, refuse_with
-from duwang_app.web.site import Site
+from duwang_app.terminal import Terminal, choose_opponent
+from duwang_app.web.site import Site, TableOptions
 from duwang_env import InputError, load_game
-from duwang_env.core.errors import one_of, printable, whole_number
+from duwang_env.core.errors import printable, shown, whole_number
 from duwang_env.core.extras import require
 from duwang_env.core.files import read_mapping
-from duwang_env.registry import capability, game_of_format, needed_capability
+from duwang_env.core.plugin import needed
+from duwang_env.registry import game_of_format
 
-_GAMES = "duwang_app.games"
 _LOOPBACK = "127.0.0.1"
 
 Host = Annotated[str | None, Option(help=f"The address to listen on; {_LOOPBACK} by default.")]
@@ -29,7 +31,7 @@ Language = Annotated[
 ]
 
 
-def _serve(site: Site, host: str | None, port: int | None, no_browser: bool) -> None:
+def _serve(site: Site[Any, Any], host: str | None, port: int | None, no_browser: bool) -> None:
     require("web")
     from duwang_app.web.server import serve
 
@@ -66,23 +68,24 @@ def play(
     content: options.ContentFile = None,
 ) -> None:
     """Play against an agent, in a browser or here. Kingdom War is played only here."""
-    terminal_language = chosen_language(language)
-    spec = load_game(**game_from(game, rules, changes, seats, content, [*(agents or ()), coach]))
-    in_terminal = needed_capability(spec, _GAMES, "terminal", "play")
-    if seed is not None:
-        whole_number("seed", seed, 0)
-    if seat is not None:
-        whole_number("seat", seat, 0, spec.seats - 1)
-    if terminal:
-        refuse_with("--terminal", host=host, port=port, no_browser=no_browser)
-        if len(agents or ()) > 1:
-            raise InputError("--terminal takes one opponent")
-        opponent = agents[0] if agents else None
-        return in_terminal.play(spec, opponent, seat, seed, terminal_language, out, coach)
-    if not (browser := capability(spec, _GAMES, "browser")):
-        raise InputError(f"{spec.name} cannot be played in the browser; add --terminal")
-    refuse_with("the browser, whose page has a button to save", out=out)
-    _serve(browser.Site(spec, agents or (), coach, seat, seed, language), host, port, no_browser)
+    shown_in, agents = chosen_language(language), agents or []
+    spec = load_game(**game_from(game, rules, changes, seats, content, [*agents, coach]))
+    presenter = needed(spec, "play", lambda plugin: plugin.presenter())
+    whole_number("seed", seed or 0, 0)
+    whole_number("seat", seat or 0, 0, spec.seats - 1)
+    if not terminal:
+        refuse_with("the browser, whose page has a button to save", out=out)
+        if not (site := presenter.site(TableOptions(agents, coach, seat, seed, language))):
+            raise InputError(f"{spec.name} cannot be played in the browser; add --terminal")
+        return _serve(site, host, port, no_browser)
+    refuse_with("--terminal", host=host, port=port, no_browser=no_browser)
+    if len(agents) > 1:
+        raise InputError("--terminal takes one opponent")
+    adviser, console = presenter.coach(coach), Console(presenter.words(shown_in))
+    with contextlib.suppress(QuitError), presenter.reporting():
+        opponent = agents or [choose_opponent(presenter, console)]
+        played = HumanGame.deal(presenter, AgentMenu(spec, opponent), opponent, seed, seat)
+        Terminal(presenter, played, console, adviser, out).run()
 
 
 @command("duwang replay tests/fixtures/example-turns-01-10.json --web")
@@ -99,8 +102,6 @@ def replay(
     host: Host = None,
     port: Port = None,
     no_browser: NoBrowser = False,
-    game: Annotated[str | None, Option(help="duwang or kingdom-war; the record says.")] = None,
-    seats: Annotated[int | None, Option(help="For kingdom-war; the record says.")] = None,
     as_json: options.AsJson = False,
     content: Annotated[
         Path | None,
@@ -108,23 +109,26 @@ def replay(
     ] = None,
 ) -> None:
     """Narrate a record turn by turn, and check its checkpoints."""
-    name = game_of_format(read_mapping(file).get("format")) if game is None else game
-    spec = load_game(name, content=content)
-    records = needed_capability(spec, _GAMES, "replay", "replay")
-    chosen_language(language)
-    replayed = records.load(file, spec)
-    if seats not in (None, recorded_seats := records.seats(replayed)):
-        raise InputError(f"{file} is a game of {recorded_seats} seats, not {seats}")
+    spec = load_game(game_of_format(read_mapping(file).get("format")), content=content)
+    presenter = needed(spec, "replay", lambda plugin: plugin.presenter())
+    words = presenter.words(chosen_language(language))
     if web:
-        browser = needed_capability(spec, _GAMES, "browser", "replay --web")
         refuse_with("--web, whose page has its own choice of view", viewer=viewer, json=as_json)
-        site = browser.Site(spec, language=language, replay=replayed)
+        if not (site := presenter.site(TableOptions(language=language))):
+            raise InputError(f"{spec.name} cannot be shown in the browser; leave out --web")
+        site.record = site.read_record(file)
         return _serve(site, host, port, no_browser)
     refuse_with("a replay without --web", host=host, port=port, no_browser=no_browser)
-    viewers = {str(each): each for each in (*range(recorded_seats), "spectator", "referee")}
-    one_of("--viewer", viewer := plain(viewer or "referee"), list(viewers))
-    if as_json:
-        print(json.dumps(replayed.to_dict(viewers[viewer]), indent=2), flush=True)
-    else:
-        title = f"{replayed.title}\n\n" if replayed.title else ""
-        print(printable(title + records.narrate(replayed, viewers[viewer], language)), flush=True)
+    title, text, data = presenter.narration(file, _viewer(viewer or "referee"), words)
+    told = f"{title}\n\n{text}" if title else text
+    print(json.dumps(data, indent=2) if as_json else printable(told), flush=True)
+
+
+def _viewer(typed: str) -> Viewer:
+    """The record says how many seats there are, so the game checks a seat's number."""
+    name = plain(typed)
+    if name == "spectator" or name == "referee":
+        return name
+    if not (name.isdecimal() and len(name) < 10):
+        raise InputError(f"--viewer must be a seat, spectator or referee, not {shown(typed)}")
+    return int(name)

@@ -6,12 +6,14 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
 
+from duwang_app.human_game import HumanGame
 from duwang_app.web.saved_games import SavedGames
 from duwang_app.web.site import Site
 from duwang_env import InputError
+from duwang_training.reports.words import Words
 
 MOST_GAMES = 200  # in memory
-_Held = tuple[Any, "threading.Lock"]
+_Held = tuple[HumanGame[Any], "threading.Lock"]
 
 
 class GoneError(InputError):
@@ -21,29 +23,31 @@ class GoneError(InputError):
 class GameStore:
     """When full, it forgets the least recently used game. A person's comes back from its file."""
 
-    def __init__(self, site: Site) -> None:
+    def __init__(self, site: Site[Any, Any]) -> None:
         self._site, self._lock, self._saved = site, threading.Lock(), SavedGames()
         self._games: dict[str, _Held] = {}  # the least recently used first
         self._record = (site.record, threading.Lock()) if site.record else None  # never dropped
         self._finished: set[str] = set()  # spares reading their files again
 
-    def unfinished(self, game_ids: Sequence[str] | None, language: str) -> list[dict[str, Any]]:
+    def unfinished(self, game_ids: Sequence[str] | None, words: Words) -> list[dict[str, object]]:
         """A reminder of each game that is not over, among these or else all that are saved.
 
         They come in order, and `latest` says whether no game comes before one, finished or not.
         """
-        found = []
+        found: list[dict[str, object]] = []
         for place, game_id in enumerate(self._saved.ids() if game_ids is None else game_ids):
             if game_id in self._finished:
                 continue
             with suppress(InputError):  # a damaged file hides no other game
-                if text := self._site.reminder(self._saved.read(game_id), language):
-                    found.append({"game": game_id, "text": text, "latest": place == 0})
-                else:
+                played = self._site.restored(self._saved.read(game_id), with_agents=False)
+                if played.over:
                     self._finished.add(game_id)
+                else:
+                    text = self._site.reminder(played, words)
+                    found.append({"game": game_id, "text": text, "latest": place == 0})
         return found
 
-    def add(self, game: Any) -> str:
+    def add(self, game: HumanGame[Any]) -> str:
         game_id = secrets.token_urlsafe(12)
         with self._lock:
             self._hold(game_id, (game, threading.Lock()))
@@ -55,7 +59,7 @@ class GameStore:
         if len(self._games) > MOST_GAMES:
             del self._games[next(iter(self._games))]
 
-    def _save(self, game_id: str, game: Any) -> None:
+    def _save(self, game_id: str, game: HumanGame[Any]) -> None:
         if data := self._site.saved(game):
             self._saved.write(game_id, data)
 
@@ -71,7 +75,7 @@ class GameStore:
         return held
 
     @contextmanager
-    def open(self, game_id: str, *, saving: bool = False) -> Iterator[Any]:
+    def open(self, game_id: str, *, saving: bool = False) -> Iterator[HumanGame[Any]]:
         """The game, locked against other requests. `saving` writes it to disk afterwards."""
         with self._lock:
             game, lock = self._find(game_id)

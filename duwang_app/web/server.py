@@ -10,7 +10,7 @@ import threading
 import webbrowser
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 import uvicorn
@@ -22,15 +22,14 @@ from starlette.routing import BaseRoute, Mount, Route
 from starlette.staticfiles import StaticFiles
 from threadpoolctl import threadpool_limits
 
-from duwang_app.locales import chosen_language
+from duwang_app.human_game import HumanGame
 from duwang_app.web.game_store import GameStore, GoneError
 from duwang_app.web.guards import SameSiteOnly, is_everywhere, is_loopback
 from duwang_app.web.site import ApiRequest, Site, StaleError
 from duwang_env import IllegalMoveError, InputError
 from duwang_env.core.errors import whole_number
-from duwang_env.core.files import convert, write_atomically
-
-T = TypeVar("T")
+from duwang_env.core.files import convert, read_mapping, read_text, write_atomically
+from duwang_training.reports.words import Words
 
 MOST_BYTES, MOST_FILE_BYTES = 4096, 2**19
 _USUAL_PORT = 8520
@@ -55,22 +54,26 @@ class _Query(msgspec.Struct, forbid_unknown_fields=True):
     at: int | None = None
 
 
-async def _body(request: Request, most: int) -> bytes:
-    data = b""
+async def _body(request: Request, words: Words, *, is_file: bool) -> bytes:
+    data, most = b"", MOST_FILE_BYTES if is_file else MOST_BYTES
     async for chunk in request.stream():
         if len(data := data + chunk) > most:
-            raise _TooLargeError(f"a request may hold at most {most} bytes")
+            refusal = words("file.too_large", most=most // 1024)
+            raise _TooLargeError(refusal if is_file else f"a request may hold at most {most} bytes")
     return data
 
 
-def _read_as_file(data: bytes, read: Callable[[Path], T]) -> T:
-    """The command line's own readers take it, so that the page opens whatever they do."""
+def _fields(sent: ApiRequest) -> dict[str, Any]:
+    """The command line's own reader takes the file, so that the page opens whatever that does."""
     with tempfile.TemporaryDirectory() as folder:
-        write_atomically(file := Path(folder, "sent"), data, durable=False)
+        write_atomically(file := Path(folder, "sent"), sent.body, durable=False)
+        refusal = "file.not_text"
         try:
-            return read(file)
+            refusal = "file.unreadable" if read_text(file).strip() else "file.empty"
+            return read_mapping(file)
         except InputError as error:
-            raise InputError(str(error).replace(str(file), "the file")) from None
+            cause = str(error).replace(str(file), "the file")
+            raise InputError(sent.words(refusal, cause=cause)) from None
 
 
 def _parsed(data: bytes) -> Any:
@@ -83,17 +86,19 @@ def _parsed(data: bytes) -> Any:
 
 
 def _route(
-    path: str, method: str, answer: Callable[[str, ApiRequest], Any], *, is_file: bool = False
+    site: Site[Any, Any], method: str, path: str, answer: Callable[[str, ApiRequest], object]
 ) -> Route:
+    is_file = path.startswith("files/")
+
     async def endpoint(request: Request) -> Response:
         try:
             query = convert(dict(request.query_params), _Query, "query")
-            chosen_language(query.lang)
+            words = site.presenter.words(query.lang)
             whole_number("since", query.since, 0)
             game_id = request.path_params.get("game", "")
-            data = await _body(request, MOST_FILE_BYTES if is_file else MOST_BYTES)
+            data = await _body(request, words, is_file=is_file)
             body = data if is_file else _parsed(data)
-            asked = ApiRequest(query.lang, query.viewer, query.since, body, query.at)
+            asked = ApiRequest(words, query.viewer, query.since, body, query.at)
             # In a thread, so that a slow agent holds up only its own game.
             content, status = await run_in_threadpool(answer, game_id, asked), 200
         except (InputError, ClientDisconnect) as error:
@@ -103,50 +108,57 @@ def _route(
     return Route(f"/api/{path}", endpoint, methods=[method])
 
 
-def _encoded(content: Any) -> bytes:
+def _encoded(content: object) -> bytes:
     try:
         return msgspec.json.encode(content)
     except UnicodeEncodeError:  # a file's name or a record's title may not be valid text
         return json.dumps(msgspec.to_builtins(content)).encode()
 
 
-def application(site: Site, bound_to: str) -> SameSiteOnly:
+def application(site: Site[Any, Any], bound_to: str) -> SameSiteOnly:
     store = GameStore(site)
 
-    def game_route(method: str, path: str, handle: Callable[[Any, ApiRequest], Any]) -> Route:
-        def answer(game_id: str, request: ApiRequest) -> Any:
+    def game_route(
+        method: str, path: str, handle: Callable[[HumanGame[Any], ApiRequest], object]
+    ) -> Route:
+        def answer(game_id: str, request: ApiRequest) -> object:
             with store.open(game_id, saving=method == "POST") as game:
                 return handle(game, request)
 
-        return _route(f"games/{{game}}{path}", method, answer)
+        return _route(site, method, f"games/{{game}}{path}", answer)
 
-    def page_route(method: str, path: str, handle: Callable[[ApiRequest], Any]) -> Route:
-        return _route(path, method, lambda _, request: handle(request))
+    def page_route(method: str, path: str, handle: Callable[[ApiRequest], object]) -> Route:
+        def answer(_: str, request: ApiRequest) -> object:
+            found = handle(request)
+            return {"game": store.add(found)} if isinstance(found, HumanGame) else found
 
-    def file_route(path: str, read: Callable[[Path], Any]) -> Route:
-        return _route(path, "POST", lambda _, sent: _read_as_file(sent.body, read), is_file=True)
+        return _route(site, method, path, answer)
 
-    def unfinished(request: ApiRequest) -> list[dict[str, Any]]:
+    def unfinished(request: ApiRequest) -> object:
         # On a network a game may be somebody else's, and its id would show their hand.
         own = convert(request.body, list[str], "list of games")
-        return store.unfinished(None if is_loopback(bound_to) else own, request.language)
+        return store.unfinished(None if is_loopback(bound_to) else own, request.words)
+
+    def record(sent: ApiRequest) -> HumanGame[Any]:
+        fields = _fields(sent)
+        try:
+            return site.read_record(fields)
+        except InputError as error:
+            raise InputError(sent.words("file.bad_record", cause=str(error))) from None
 
     # Windows may have been told that .js is plain text, and browsers refuse such modules.
     mimetypes.add_type("text/javascript", ".js")
     routes: list[BaseRoute] = [
-        _route("setup", "GET", lambda *_: site.setup()),
-        _route("games", "POST", lambda _, asked: {"game": store.add(site.new_game(asked.body))}),
+        page_route("GET", "setup", lambda _: site.setup()),
+        page_route("POST", "games", lambda asked: site.new_game(asked.body)),
         page_route("POST", "unfinished", unfinished),
-        file_route("files/record", lambda file: {"game": store.add(site.read_record(file))}),
-        file_route("files/rules", site.read_rules),
+        page_route("POST", "files/record", record),
+        page_route("POST", "files/rules", lambda sent: site.read_rules(_fields(sent), sent.words)),
         *(page_route(*where, handle) for where, handle in site.page_routes.items()),
         *(game_route(*where, handle) for where, handle in site.routes.items()),
     ]
     if bench := site.workbench:
-        routes += [
-            page_route(method, path, handle)
-            for (method, path), handle in bench.routes(store.add).items()
-        ]
+        routes += [page_route(*where, handle) for where, handle in bench.routes().items()]
         routes.append(Route("/reports/{id}", bench.report))
     routes.append(Mount("/", StaticFiles(directory=site.static, html=True)))
     return SameSiteOnly(Starlette(routes=routes), bound_to)
@@ -168,7 +180,7 @@ def listen(host: str, port: int | None) -> socket.socket:
     return listener
 
 
-def server_for(site: Site, host: str) -> uvicorn.Server:
+def server_for(site: Site[Any, Any], host: str) -> uvicorn.Server:
     app = application(site, host)
     config = uvicorn.Config(
         app, log_level="warning", lifespan="off", ws="none", proxy_headers=False
@@ -176,7 +188,7 @@ def server_for(site: Site, host: str) -> uvicorn.Server:
     return uvicorn.Server(config)
 
 
-def serve(site: Site, host: str, port: int | None, *, browser: bool) -> None:
+def serve(site: Site[Any, Any], host: str, port: int | None, *, browser: bool) -> None:
     with listen(host, port) as listener:
         site.warm_up()
         shown = "localhost" if is_everywhere(host) else f"[{host}]" if ":" in host else host

@@ -1,59 +1,180 @@
-"""What the server needs from a game in order to show it in a browser."""
+"""A game in a browser: what its page may ask for."""
 
-from collections.abc import Callable, Mapping
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Annotated, Any, Generic, NamedTuple
 
+import msgspec
+
+from duwang_app.human_game import AgentMenu, HumanGame, P
+from duwang_app.presenter import G, Presenter
 from duwang_env import InputError
+from duwang_env.core.errors import whole_number
+from duwang_env.core.files import check_format, convert
+from duwang_env.core.records import Stop
+from duwang_training.reports.words import Words
+
+if TYPE_CHECKING:
+    from duwang_app.workbench.bench import Workbench
+
+_SAVED_FORMAT = "duwang-saved-game/1"
 
 
 class StaleError(InputError):
     """The move was chosen for an earlier state of the game."""
 
 
+class TableOptions(NamedTuple):
+    """From the command line. The seat, seed and language are only what the page suggests."""
+
+    agents: Sequence[str] = ()
+    coach: str | None = None
+    seat: int | None = None
+    seed: int | None = None
+    language: str | None = None
+
+
 class ApiRequest(NamedTuple):
-    language: str
+    words: Words  # in the page's language
     viewer: str | None
     since: int  # the frames that the page already has
     body: Any  # parsed from JSON, or the bytes of a file
-    at: int | None = None  # the point of the game that the page shows, if it says
+    at: int | None = None  # the person's moves so far, as the page has them
 
 
-class Site(Protocol):
-    """One game's page and its answers. The server stores games without looking inside them."""
+class _NewGame(msgspec.Struct, forbid_unknown_fields=True):
+    agents: Annotated[list[str], msgspec.Meta(min_length=1)]  # an opponent, or one for each seat
+    seat: int | None = None
+    seed: int | None = None
+    rules: dict[str, Any] = {}
+
+
+class _Move(msgspec.Struct, forbid_unknown_fields=True):
+    at: int  # counting the opponent's moves too would show when it was asked
+    move: str
+
+
+class _SavedGame(msgspec.Struct, forbid_unknown_fields=True):
+    """Unlike a record it has the seed, and so the cards to come."""
+
+    format: str
+    players: list[str | None]
+    rules: dict[str, Any]
+    seed: int
+    moves: list[str]
+    stopped: Stop | None
+
+
+def check_current(played: HumanGame[P], at: int | None) -> None:
+    if at not in (None, played.moves_made):
+        raise StaleError("the game has moved on since that move was chosen")
+
+
+class Site(ABC, Generic[G, P]):
+    """It deals, plays and saves any game. A subclass adds its page, and what that is sent."""
 
     static: Path  # the folder of index.html
-    record: Any  # a game to serve under the id "record", or None
-    workbench: Any  # a `Workbench`, or None if the game has no such page
+    workbench: Workbench | None = None
 
-    @property
-    def routes(self) -> Mapping[tuple[str, str], Callable[[Any, ApiRequest], Any]]:
-        """What answers each method and path under /api/games/ID, given the stored game."""
+    def __init__(self, presenter: Presenter[G, P], options: TableOptions) -> None:
+        self.presenter, self.options = presenter, options
+        self.check_rules(presenter.game)
+        self.menu = AgentMenu(presenter.game, options.agents, presenter.opponents)
+        self.record: HumanGame[P] | None = None  # the game with the id "record"
+        # What answers each method and path: under /api/games/ID, and elsewhere under /api/.
+        # A game that is answered is stored, and the page gets its id.
+        self.routes: dict[tuple[str, str], Callable[[HumanGame[P], ApiRequest], object]] = {
+            ("GET", ""): self.state,
+            ("POST", "/moves"): self._move,
+            ("POST", "/resign"): self._resign,
+            ("GET", "/record"): self._record,
+        }
+        self.page_routes: dict[tuple[str, str], Callable[[ApiRequest], object]] = {}
 
-    @property
-    def page_routes(self) -> Mapping[tuple[str, str], Callable[[ApiRequest], Any]]:
-        """What answers each method and path under /api/ that concerns no stored game."""
-
-    def setup(self) -> Any:
+    @abstractmethod
+    def setup(self) -> object:
         """The answer to GET /api/setup."""
 
-    def new_game(self, body: Any) -> Any:
-        """The game that POST /api/games asks for."""
+    @abstractmethod
+    def state(self, played: HumanGame[P], request: ApiRequest) -> object:
+        """A game as the page draws it."""
 
-    def read_record(self, file: Path) -> Any:
-        """The game in a file that the page has sent."""
+    @abstractmethod
+    def check_rules(self, game: G) -> None:
+        """Refuse rules under which a game could be too long for the page."""
 
-    def read_rules(self, file: Path) -> Mapping[str, Any]:
-        """The changes to the default rules in a file that the page has sent."""
+    @abstractmethod
+    def read_rules(self, fields: Mapping[str, object], words: Words) -> Mapping[str, object]:
+        """The changes to the default rules, given a rules file's content."""
 
-    def saved(self, game: Any) -> Mapping[str, Any] | None:
-        """The game as JSON-ready data, or None if it need not outlast the server."""
+    @abstractmethod
+    def read_record(self, record: Path | Mapping[str, object]) -> HumanGame[P]:
+        """A record as a game to step through."""
 
-    def restored(self, data: Mapping[str, Any]) -> Any:
-        """The game that `saved` described. It raises `InputError` if that cannot go on."""
+    @abstractmethod
+    def reminder(self, played: HumanGame[P], words: Words) -> str:
+        """A sentence on where an unfinished game stands."""
 
-    def reminder(self, data: Mapping[str, Any], language: str) -> str | None:
-        """A sentence on the game that `saved` described, or None if it is over."""
+    def _presenter_for(self, rules: Mapping[str, object]) -> Presenter[G, P]:
+        return type(self.presenter)(self.presenter.game.with_rules(rules))
+
+    def new_game(self, body: object) -> HumanGame[P]:
+        form = convert(body, _NewGame, "game")
+        presenter = self._presenter_for(self.presenter.game.changes() | form.rules)
+        self.check_rules(presenter.game)
+        whole_number("seat", form.seat or 0, 0, presenter.game.seats - 1)
+        played = HumanGame.deal(presenter, self.menu, form.agents, form.seed, form.seat)
+        played.let_agents_move()
+        return played
 
     def warm_up(self) -> None:
         """Compile and load now, so that no first move waits for it."""
+        self.new_game({"agents": [self.presenter.usual_opponent], "seat": 1, "seed": 0})
+
+    def _move(self, played: HumanGame[P], request: ApiRequest) -> object:
+        move = convert(request.body, _Move, "move")
+        check_current(played, move.at)
+        played.play(move.move)
+        played.let_agents_move()
+        return self.state(played, request._replace(viewer=None))
+
+    def _resign(self, played: HumanGame[P], request: ApiRequest) -> object:
+        check_current(played, request.at)
+        played.resign()
+        return self.state(played, request._replace(viewer=None))
+
+    def _record(self, played: HumanGame[P], request: ApiRequest) -> object:
+        played.check_over("the record")
+        return self.presenter.record(played)
+
+    def saved(self, played: HumanGame[P]) -> Mapping[str, object] | None:
+        """What `restored` needs, if a person plays this game."""
+        if played.seat is None or played.seed is None:
+            return None
+        moves = played.game.record()["moves"]
+        saved = _SavedGame(
+            _SAVED_FORMAT, played.players, played.rules, played.seed, moves, played.stopped
+        )
+        return msgspec.to_builtins(saved)
+
+    def restored(self, data: Mapping[str, object], *, with_agents: bool = True) -> HumanGame[P]:
+        """The opponent's past moves are replayed, not asked for: it may have been retrained."""
+        check_format(data.get("format"), _SAVED_FORMAT)
+        saved = convert(data, _SavedGame, "saved game")
+        presenter = self._presenter_for(saved.rules)
+        seats, stop = presenter.game.seats, saved.stopped
+        if len(saved.players) != seats or saved.players.count(None) != 1:
+            raise InputError("a saved game has one person, and an agent in each other seat")
+        whole_number("stopped.player", stop.player if stop else 0, 0, seats - 1)
+        if with_agents:
+            played = HumanGame.deal(presenter, self.menu, saved.players, saved.seed)
+        else:
+            played = HumanGame(presenter.deal(saved.seed), saved.players)
+        for move in saved.moves:
+            played.play(move)
+        played.stopped = stop
+        played.let_agents_move()
+        return played

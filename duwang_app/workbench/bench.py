@@ -12,21 +12,21 @@ from typing import Any
 
 import msgspec
 
-from duwang_agents.players import players_of
-from duwang_app.locales import LANGUAGES
-from duwang_app.web.site import ApiRequest
+from duwang_app.human_game import HumanGame
+from duwang_app.web.site import ApiRequest, Site
 from duwang_app.workbench import confirming, estimating
 from duwang_app.workbench.comparison import shown_metrics
 from duwang_app.workbench.worker import Task, Worker
 from duwang_env import InputError, MissingExtraError
-from duwang_env.core.errors import unknown
 from duwang_env.core.extras import require
 from duwang_env.core.files import convert, read_mapping
 from duwang_env.core.spec import GameSpec
+from duwang_env.core.texts import LANGUAGES, catalogue
 from duwang_training.jobs.job import source_digest
 from duwang_training.lab.game import lab_of
 from duwang_training.lab.plan import planned
 from duwang_training.lab.players import StartingPoint, starting_point
+from duwang_training.reports.words import Words
 
 # The table comes first, then an estimate, for which somebody waits, and last a confirmation.
 ESTIMATE_NICENESS, CONFIRM_NICENESS = 10, 19
@@ -59,53 +59,44 @@ def _can_confirm() -> bool:
 class Workbench(ABC):
     """At most one estimate and one confirmation run at a time. No process starts until asked."""
 
-    def __init__(self, game: GameSpec, check_rules: Callable[[Any], object]) -> None:
-        """`check_rules` must refuse rules under which a game could be too long."""
-        self._lab, self._check_rules, self._lock = lab_of(game), check_rules, threading.Lock()
+    locales: Path  # the page's catalogue, with a title `example.KIND` for each example game
+
+    def __init__(self, site: Site[Any, Any]) -> None:
+        self._site, self._lab, self._lock = site, lab_of(site.presenter.game), threading.Lock()
         self._estimates: dict[str, Task] = {}  # by variant's id, the least recently started first
         self._estimator: Worker | None = None
         self._confirmer: Worker | None = None
         self._confirmation: tuple[GameSpec, Task] | None = None  # the latest
         self._confirming_lock = threading.Lock()  # stopping one takes a moment
 
-    def routes(
-        self, store_game: Callable[[Any], str]
-    ) -> dict[tuple[str, str], Callable[[ApiRequest], Any]]:
-        """What answers each method and path under /api/. `store_game` gives the game's id."""
+    def routes(self) -> dict[tuple[str, str], Callable[[ApiRequest], object]]:
+        """What answers each method and path under /api/."""
         return {
             ("GET", "workbench"): self._setup,
             ("POST", "workbench/estimate"): self._estimate,
             ("POST", "workbench/state"): self._state,
             ("POST", "workbench/confirm"): self._confirm,
             ("POST", "workbench/stop"): self._stop,
-            ("POST", "workbench/example"): lambda asked: {"game": store_game(self._example(asked))},
+            ("POST", "workbench/example"): self._example,
         }
 
     @abstractmethod
-    def messages(self, language: str) -> Mapping[str, Any]:
-        """The page's text. Under "example" it has a title for each kind of example game."""
+    def outside(self, game: GameSpec, words: Words) -> list[str]:
+        """The ways in which the rules are new to the agent. With any, there is no estimate."""
 
-    @abstractmethod
-    def translate_reason(self, reason: str, language: str) -> str:
-        """One of the ways in which rules are outside the agent's range, in the page's words."""
-
-    @abstractmethod
-    def game_to_watch(self, record: Mapping[str, Any]) -> Any:
-        """A record as a game that the server can store."""
+    def _words(self, request: ApiRequest) -> Words:
+        language = request.words.language
+        texts = {**self._site.presenter.texts(language), **catalogue(self.locales, language)}
+        return Words(language, texts)
 
     @functools.cached_property
-    def _start(self) -> StartingPoint:
+    def start(self) -> StartingPoint:
         return starting_point(self._lab, planned(self._lab, "instant"))
-
-    def _outside(self, game: GameSpec) -> list[str]:
-        """The ways in which the rules are new to the agent. With any, there is no estimate."""
-        assert self._start.checkpoint
-        return players_of(game).outside(self._start.checkpoint, self._lab.main_mechanics)
 
     @functools.cached_property
     def _edition(self) -> str:
         """It changes with the code or the agent, either of which makes old figures stale."""
-        made_by = source_digest() + self._start.name.sha256
+        made_by = f"{source_digest()}{self.start.name.sha256}"
         return hashlib.sha256(made_by.encode()).hexdigest()[:12]
 
     def _id(self, game: GameSpec) -> str:
@@ -116,7 +107,7 @@ class Workbench(ABC):
 
     def _game(self, request: ApiRequest, shape: type[_Variant] = _Variant) -> GameSpec:
         game = self._lab.game.with_rules(convert(request.body, shape, "request").rules)
-        self._check_rules(game.rules)
+        self._site.check_rules(game)
         return game
 
     def _setup(self, _: ApiRequest) -> dict[str, Any]:
@@ -125,11 +116,11 @@ class Workbench(ABC):
             "agent": self._lab.start,
             "units": {name: each.unit.name for name, each in shown_metrics(self._lab).items()},
             "can_confirm": _can_confirm(),
-            "words": {language: self.messages(language) for language in LANGUAGES},
+            "words": {language: catalogue(self.locales, language) for language in LANGUAGES},
         }
 
     def _estimate(self, request: ApiRequest) -> dict[str, Any]:
-        if self._outside(game := self._game(request)):
+        if self.outside(game := self._game(request), self._words(request)):
             return self._state(request)
         with self._lock:
             task = self._estimates.pop(variant_id := self._id(game), Task(status="stopped"))
@@ -147,17 +138,17 @@ class Workbench(ABC):
         return self._state(request)
 
     def _confirm(self, request: ApiRequest) -> dict[str, Any]:
-        folder = self._folder(self._id(game := self._game(request)))
+        game, words = self._game(request), self._words(request)
+        folder = self._folder(self._id(game))
         if not _can_confirm():
-            raise InputError(self.messages(request.language)["page"]["needs_train"])
+            raise InputError(words("page.needs_train"))
         with self._confirming_lock:
             if self._confirmation and self._confirmation[1].status == "working":
                 if self._confirmation[0].rules != game.rules:
-                    raise InputError(self.messages(request.language)["page"]["one_at_a_time"])
+                    raise InputError(words("page.one_at_a_time"))
             elif not (folder / _PAGE).exists():
                 if len(set(folder.parent.glob(f"{_PREFIX}*")) - {folder}) >= MOST_REPORTS:
-                    refusal = self.messages(request.language)["page"]["too_many_reports"]
-                    raise InputError(refusal.format(most=MOST_REPORTS))
+                    raise InputError(words("page.too_many_reports", most=MOST_REPORTS))
                 self._end_confirmation()
                 self._confirmer = worker = Worker(CONFIRM_NICENESS, once=True)
                 task = worker.start(Task(0), confirming.confirm, game, folder, CONFIRM_OPTIONS)
@@ -186,7 +177,7 @@ class Workbench(ABC):
             "reports": self._reports(),
             "rules": game.changes(),
             "file": "".join(f"{name} = {json.dumps(value)}\n" for name, value in fields.items()),
-            "estimate": self._estimate_state(game, request.language),
+            "estimate": self._estimate_state(game, self._words(request)),
             "confirmation": confirmation,
             "confirmed": self._confirmed(self._id(game)),
         }
@@ -196,9 +187,8 @@ class Workbench(ABC):
         pages = Path().glob((self._folder("*") / _PAGE).as_posix())
         return sorted(page.parent.name.removeprefix(_PREFIX) for page in pages)
 
-    def _estimate_state(self, game: GameSpec, language: str) -> dict[str, Any]:
-        if outside := self._outside(game):
-            reasons = [self.translate_reason(each, language) for each in outside]
+    def _estimate_state(self, game: GameSpec, words: Words) -> dict[str, Any]:
+        if reasons := self.outside(game, words):
             return {"status": "outside", "outside": reasons}
         if not (task := self._estimates.get(self._id(game))):
             return {"status": "unasked"}  # of this server, though the page may have asked another
@@ -225,19 +215,18 @@ class Workbench(ABC):
         except InputError as error:
             return place | {"error": str(error)}
 
-    def _example(self, request: ApiRequest) -> Any:
-        """One of the games behind the figures that the page shows, as `game_to_watch` gives it."""
+    def _example(self, request: ApiRequest) -> HumanGame[Any]:
+        """One of the games behind the figures that the page shows."""
         variant_id, kind = self._id(self._game(request, _Example)), request.body["kind"]
-        titles = self.messages(request.language)["example"]
-        if kind not in titles:
-            raise unknown("kind of game", kind, titles)
+        if (title := f"example.{kind}") not in (words := self._words(request)):
+            raise InputError(words("page.no_example"))
         if "examples" in (self._confirmed(variant_id) or ()):
             record = read_mapping(self._folder(variant_id) / "games" / f"{kind}.json")
         else:
             latest = self._estimates.get(variant_id, Task()).latest
             if not (record := latest and latest["examples"].get(kind)):
-                raise InputError(self.messages(request.language)["page"]["no_example"])
-        return self.game_to_watch(record | {"title": titles[kind]})
+                raise InputError(words("page.no_example"))
+        return self._site.read_record(record | {"title": words(title)})
 
     def report(self, request: Any) -> Any:
         """The response to GET /reports/ID: the page of a confirmation's report."""

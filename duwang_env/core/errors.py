@@ -23,6 +23,16 @@ class IllegalMoveError(InputError):
     """An action that the rules do not allow now. The game is as it was."""
 
 
+class RulesError(InputError):
+    """A form words it by `key` and `values`, and shows it at one of the `fields`."""
+
+    def __init__(
+        self, message: str, key: str = "", fields: Sequence[str] = (), **values: object
+    ) -> None:
+        super().__init__(message)
+        self.key, self.fields, self.values = key, fields, values
+
+
 def shown(value: object) -> str:
     """A bad value as an error message quotes it: its `repr`, cut short if it is long."""
     try:

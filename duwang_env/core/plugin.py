@@ -14,6 +14,7 @@ from duwang_env.core.user_code import describe
 
 if TYPE_CHECKING:  # each part's type belongs to the package that uses it
     from duwang_agents.players import Players
+    from duwang_app.presenter import Presenter
     from duwang_training.arena.extensions import Ladder, LuckMeterFactory
     from duwang_training.lab.game import Lab
     from duwang_training.ppo.learner import Learner
@@ -62,6 +63,10 @@ class Plugin(Generic[G]):
 
     def luck_meter(self) -> LuckMeterFactory | None:
         """What takes the luck out of a match, for `match --cut-luck`."""
+        return None
+
+    def presenter(self) -> Presenter[G, Any] | None:
+        """How it is shown to a person, for `play` and `replay`."""
         return None
 
     def tree(self) -> Nodes | None:

@@ -1,101 +1,75 @@
-"""A game told turn by turn, in English."""
+"""A game told turn by turn, in English or Chinese."""
 
 from collections.abc import Iterator, Sequence
-from itertools import groupby
+from pathlib import Path
 
-from duwang_env.duwang.engine.cards import COMBOS, FINISHERS, has
+from duwang_env.core.errors import one_line
+from duwang_env.core.records import PERSON, Stop
+from duwang_env.core.texts import card_text, catalogue
+from duwang_env.duwang.frames import Frame, frames_of
 from duwang_env.duwang.game import Game
-from duwang_env.duwang.game_batch import PLAYERS
-from duwang_env.duwang.notation import action_id
-from duwang_env.duwang.views import HIDDEN, Event, Viewer
+from duwang_env.duwang.views import HIDDEN, Viewer
 
-# Runs of these are told in one line.
-_LISTS = {
-    "draw": "draws {}",
-    "show": "shows {}",
-    "trim": "discards {} face down",
-    "mulligan": "discards {} face down",
-}
-_ON_PASS = {
-    "defend": "does not defend",
-    "clash_reply": "concedes the clash",
-    "counter": "declines to counterattack",
-}
-_PHRASES = {
-    "main": "attacks with {card}, face down",
-    "potion": "completes it with {card}",
-    "stance_cost": "pays {card} for it",
-    "defend": "defends with {card}",
-    "clash": "clashes with {card}, face down",
-    "clash_reply": "answers with {card}",
-    "counter": "counterattacks with {card}, face down",
-    "heavy": "adds the heavy {card}",
-    "break": "breaks with {card}",
-    "chain": "links {card}",
-    "after_combo": "goes on with {card}",
-    "reveal": "reveals {card}",
-    "block": "blocks",
-    "counterattack": "wins the exchange",
-    "broken": "is broken",
-    "hit": "hits with {card} for {amount}",
-    "rage_hit": "hits with {card} for {amount}, in rage",
-    "finisher": "finishes with {card} for {amount}",
-    "heal": "heals {amount}",
-    "fatigue": "loses {amount} HP to fatigue",
-    "hp": "is on {amount} HP",
-}
-_DECLARATIONS = {"stance": "takes the stance", "mulligan": "mulligans"}
+_LOCALES = Path(__file__).with_name("locales")
 
 
-def _phrase(event: Event) -> str | None:
-    kind, _, card, amount = event
-    if card == "pass":
-        return _ON_PASS.get(kind)
-    if card in _DECLARATIONS:
-        return _DECLARATIONS[card]
-    if card not in (None, HIDDEN):
-        if has(COMBOS, action_id(card)) and kind in ("main", "chain"):
-            return f"begins a potion with {card}" if kind == "main" else f"plays the combo {card}"
-        if has(FINISHERS, action_id(card)) and kind == "after_combo":
-            return None
-    if kind not in _PHRASES:
-        return None
-    return _PHRASES[kind].format(card="a strike" if card == HIDDEN else card, amount=amount)
+def winner_of(game: Game, stopped: Stop | None) -> int | None:
+    if stopped:
+        return 1 - stopped.player
+    return game.outcome.winner if game.outcome else None
 
 
-def _lines(events: list[Event], names: Sequence[str]) -> Iterator[str]:
-    for (kind, player), run in groupby(events, lambda event: event[:2]):
-        if player is None:
-            yield "  The discards are shuffled into a new pile"
-        elif kind == "turn":
-            yield f"\nTurn {next(run).amount}: {names[player]}"
-        elif kind in _LISTS:
-            cards = [str(event.card) for event in run if event.card != "pass"]
-            counted = f"{len(cards)} card{'s' * (len(cards) != 1)}"
-            listed = counted if HIDDEN in cards else " ".join(cards)
-            yield f"  {names[player]} {_LISTS[kind].format(listed)}"
-        else:
-            yield from (f"  {names[player]} {text}" for text in map(_phrase, run) if text)
+class Narrator:
+    """Without `names`, the players go by their seats."""
 
+    def __init__(self, names: Sequence[str] | None, language: str) -> None:
+        self._texts = catalogue(_LOCALES, language)
+        names = names or [self._say("replay.player", seat=seat) for seat in (0, 1)]
+        self.names = [self._say("replay.person") if each == PERSON else each for each in names]
 
-def narrate(
-    game: Game, viewer: Viewer, names: Sequence[str] = PLAYERS, stopped: str | None = None
-) -> str:
-    """`stopped` says how an unfinished game ended, if it did."""
-    view, events = game.view(viewer), game.events(viewer)
-    start = ["The deal"]
-    if position := game.record().get("position"):
-        start = ["From a position"]
-        for player, name in enumerate(names):
-            hand = position["hands"][player]
-            held = " ".join(hand) if view.hands[player] is not None else f"{len(hand)} in hand"
-            start.append(f"  {name} has {position['hp'][player]} HP and {held or 'no cards'}")
-    if not view.over:
-        ending = stopped or "The game is not over"
-    elif view.winner is None:
-        ending = "The turn limit ends the game with no winner"
-    else:
-        ending = f"{names[view.winner]} wins"
-    return "\n".join(
-        [*start, *_lines(events, names), f"\n{ending}: {view.hp[0]} HP to {view.hp[1]}."]
-    )
+    def _say(self, key: str, **values: object) -> str:
+        return self._texts[key].format(**values)
+
+    def line(self, frame: Frame) -> str:
+        """What has just happened."""
+        key, player, cards, amount = frame.line
+        return self._say(
+            f"line.{key}_hidden" if HIDDEN in cards else f"line.{key}",
+            who="" if player is None else self.names[player],
+            cards=" ".join(map(card_text, cards)),
+            amount=amount,
+        )
+
+    def log_line(self, frame: Frame) -> str:
+        """A turn's heading follows a blank line, and the rest are indented."""
+        return ("\n" if frame.line.key == "turn" else "  ") + one_line(self.line(frame))
+
+    def closing_lines(self, game: Game, stopped: Stop | None) -> list[str]:
+        """Why the game stopped, unless by a knockout, and who won."""
+        winner = winner_of(game, stopped)
+        if winner is None:
+            return [self._say("ending.turn_limit" if game.outcome else "ending.unfinished")]
+        if stopped:
+            key = "ending.forfeit_because" if stopped.cause else f"ending.{stopped.reason}"
+            why = self._say(key, who=self.names[stopped.player], cause=stopped.cause)
+            return [why, self._say("ending.won", who=self.names[winner])]
+        hp = game.view("spectator").hp[winner]
+        return [self._say("ending.won_by_knockout", who=self.names[winner], hp=hp)]
+
+    def whole_game(self, game: Game, viewer: Viewer, stopped: Stop | None) -> Iterator[str]:
+        """The log, with the HP after each change, since there is no table to show it."""
+        earlier, *frames = frames_of(game, viewer)
+        names = [one_line(name) for name in self.names]
+        yield self.line(earlier)
+        for who, hp, hand in zip(names, earlier.hp, earlier.hands, strict=True):
+            if hand:  # the game starts from a position
+                cards = " ".join(map(card_text, hand))
+                yield "  " + self._say("replay.holds", who=who, hp=hp, cards=cards)
+        for frame in frames:
+            yield self.log_line(frame)
+            for who, before, hp in zip(names, earlier.hp, frame.hp, strict=True):
+                if hp != before:
+                    yield "  " + self._say("replay.hp", who=who, hp=hp)
+            earlier = frame
+        yield ""
+        yield from map(one_line, self.closing_lines(game, stopped))

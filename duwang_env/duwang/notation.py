@@ -7,7 +7,7 @@ from numbers import Integral
 
 import numpy as np
 
-from duwang_env.core.errors import InputError
+from duwang_env.core.errors import InputError, RulesError
 from duwang_env.duwang.engine.cards import ACTIONS, CARDS
 
 SUITS = "SHDC"
@@ -49,7 +49,8 @@ def card_ids(what: str, cards: object) -> list[int]:
         except InputError:
             ids.append(ACTIONS)
         if ids[-1] >= CARDS:
-            raise InputError(f"{what}: item {number}, {name!r}, is not a card such as S4 or H10")
+            message = f"{what}: item {number}, {name!r}, is not a card such as S4 or H10"
+            raise RulesError(message, "not_a_card", (what,), word=str(name))
     return ids
 
 

@@ -3,29 +3,21 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 import msgspec
 
-from duwang_env.core.errors import InputError, one_line
+from duwang_env.core.errors import InputError, whole_number
 from duwang_env.core.files import PathLike, check_format, convert, read_mapping
+from duwang_env.core.records import Stop
 from duwang_env.duwang.game import RECORD_FORMAT, Game
-from duwang_env.duwang.game_batch import PLAYERS
-from duwang_env.duwang.narration import narrate
+from duwang_env.duwang.narration import Narrator
 from duwang_env.duwang.notation import action_id
 from duwang_env.duwang.rules import Rules
 from duwang_env.duwang.views import Viewer
 
 NAMED_RECORD_FORMAT = "duwang-record/2"  # adds `players` and `stopped`
 _Name = Annotated[str, msgspec.Meta(min_length=1)]
-
-
-class Stop(msgspec.Struct, forbid_unknown_fields=True, frozen=True, omit_defaults=True):
-    """How a player lost a game that was not played out."""
-
-    player: Annotated[int, msgspec.Meta(ge=0, le=1)]
-    reason: Literal["resigned", "forfeit"]
-    cause: str = ""  # of a forfeit
 
 
 class _Checkpoint(msgspec.Struct, forbid_unknown_fields=True):
@@ -73,13 +65,9 @@ class Replay:
     players: tuple[str, str] | None = None
     stopped: Stop | None = None
 
-    def narration(self, viewer: Viewer = "referee") -> str:
-        names, ending = [one_line(name) for name in self.players or PLAYERS], None
-        if stop := self.stopped:
-            how = "resigns" if stop.reason == "resigned" else "forfeits"
-            cause = f" (it {one_line(stop.cause)})" if stop.cause else ""
-            ending = f"{names[stop.player]} {how}{cause}, so {names[1 - stop.player]} wins"
-        return narrate(self.game, viewer, names, ending)
+    def narration(self, viewer: Viewer = "referee", lang: str = "en") -> str:
+        """The game told turn by turn, in "en" or "zh"."""
+        return "\n".join(Narrator(self.players, lang).whole_game(self.game, viewer, self.stopped))
 
     def to_dict(self, viewer: Viewer = "referee") -> dict[str, Any]:
         """The events and the final table as JSON-ready data."""
@@ -167,6 +155,8 @@ def _replay(data: Mapping[str, Any]) -> Replay:
     checked = len(record.checkpoints or ())
     if not isinstance(record, _NamedRecord):
         return Replay(record.title, game, checked)
+    if record.stopped:
+        whole_number("stopped.player", record.stopped.player, 0, 1)
     if record.stopped and game.outcome:
         raise InputError("the record says that a player stopped, but its moves finish the game")
     return Replay(record.title, game, checked, record.players, record.stopped)

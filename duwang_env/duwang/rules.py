@@ -10,7 +10,8 @@ from typing import Annotated, Any
 
 import numpy as np
 
-from duwang_env.core.errors import InputError
+from duwang_env.core.errors import InputError, RulesError
+from duwang_env.core.texts import card_text
 from duwang_env.core.validation import GameConfig, between, check_fields, parse_field
 from duwang_env.duwang.engine.cards import DECK
 from duwang_env.duwang.engine.state import RULES
@@ -110,19 +111,17 @@ class Rules(GameConfig):
         if self.deck is not FULL_DECK:
             object.__setattr__(self, "deck", _deck_text(self.deck))
         for lesser, greater in _ORDERED:
-            if getattr(self, lesser) > getattr(self, greater):
-                raise InputError(
-                    f"{lesser} ({getattr(self, lesser)}) must not exceed "
-                    f"{greater} ({getattr(self, greater)})"
-                )
-        if (cards := len(self.deck.split())) < 2 * self.hand_limit:
-            raise InputError(
-                f"deck must hold at least twice hand_limit ({self.hand_limit}) cards, not {cards}"
-            )
+            value, most = getattr(self, lesser), getattr(self, greater)
+            if value > most:
+                message = f"{lesser} ({value}) must not exceed {greater} ({most})"
+                raise RulesError(message, "order", (lesser, greater), value=value, other_value=most)
+        if (cards := len(self.deck.split())) < 2 * (limit := self.hand_limit):
+            message = f"deck must hold at least twice hand_limit ({limit}) cards, not {cards}"
+            fields = "deck", "hand_limit"
+            raise RulesError(message, "small_deck", fields, value=cards, other_value=limit)
         if self.start_hp == self.fatigue_from == 1:
-            raise InputError(
-                "with start_hp = 1 and fatigue_from = 1, a game is over before its first move"
-            )
+            message = "with start_hp = 1 and fatigue_from = 1, a game is over before its first move"
+            raise RulesError(message, "no_first_move", ("fatigue_from", "start_hp"))
 
 
 def _deck_text(deck: object) -> str:
@@ -132,7 +131,8 @@ def _deck_text(deck: object) -> str:
     copies = Counter(card_ids("deck", deck))
     for card, times in copies.items():
         if times > 1:
-            raise InputError(f"deck: {ACTION_NAMES[card]} is listed more than once")
+            message = f"deck: {ACTION_NAMES[card]} is listed more than once"
+            raise RulesError(message, "twice", ("deck",), card=card_text(ACTION_NAMES[card]))
     return " ".join(ACTION_NAMES[card] for card in sorted(copies))
 
 

@@ -95,7 +95,8 @@ def test_a_study_can_go_on_from_a_training_run(tmp_path, monkeypatch):
         ("train --setting gae_lambda=2", "from 0 to 1"),
         ("train --resume", "needs out"),
         ("replay absent.json", "cannot read"),
-        (f"replay {FIXTURES}/example-turns-01-10.json --viewer 2", "--viewer"),
+        (f"replay {FIXTURES}/example-turns-01-10.json --viewer 2", "viewer must be"),
+        (f"replay {FIXTURES}/example-turns-01-10.json --viewer me", "--viewer"),
     ],
 )
 def test_bad_input_exits_2_with_one_line(command, cause, tmp_path, monkeypatch):

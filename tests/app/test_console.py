@@ -2,12 +2,13 @@
 
 import io
 import json
+import re
 import subprocess
 import sys
 
 import pytest
 
-from duwang_app.locales import chosen_language
+from duwang_app.console import chosen_language
 from helpers import FIXTURES, duwang, full_width
 
 each_game = pytest.mark.parametrize("game", ["duwang", "kingdom-war"])
@@ -80,6 +81,20 @@ def test_a_title_is_shown_as_text(record, tmp_path):
     assert code == 0 and out.startswith("\\x1b[2J\n\n")
 
 
+@pytest.mark.parametrize("record", [*RECORDS, FIXTURES / "example-turns-11-13.json"])
+def test_a_replay_in_chinese_has_no_english(record, tmp_path):
+    untitled = json.loads(record.read_bytes()) | {"title": None}
+    (path := tmp_path / "game.json").write_text(json.dumps(untitled), encoding="utf-8")
+    code, out, _ = duwang("replay", path, "--lang", "zh")
+    assert code == 0 and "回合" in out and not re.search("[A-Za-z]{2}", out)
+
+
+@each_game
+def test_a_forfeit_ends_the_game_and_says_why(game, play):
+    code, out, _ = play(game, "1\n", "math:pow", "--lang", "en")
+    assert code == 0 and "math:pow forfeits: it raised" in out
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("command", [["replay", RECORDS[0]], ["play", "--terminal", "--out=g"]])
 def test_a_closed_pipe_gives_no_traceback(command, tmp_path):
@@ -97,7 +112,7 @@ def test_a_closed_pipe_gives_no_traceback(command, tmp_path):
     ("arguments", "line"),
     [
         (["play", "--game", "openspiel:kuhn_poker"], "play works for duwang and kingdom-war, but"),
-        (["replay", RECORDS[1], "--web"], "replay --web works for duwang, but not for kingdom-war"),
+        (["replay", RECORDS[1], "--web"], "kingdom-war cannot be shown in the browser"),
     ],
 )
 def test_a_game_that_cannot_be_shown_gets_one_line(arguments, line):

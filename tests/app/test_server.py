@@ -67,7 +67,7 @@ def test_a_repeated_stale_or_illegal_move_changes_nothing(server):
         {"at": 1, "move": f"{first_move(before)['move']} pass"},
         {"at": 1},
     ]
-    assert [server.ask(f"{game}/moves", each)[0] for each in refused] == [409, 409, 409, 400, 400]
+    assert [server.ask(f"{game}/moves", each)[0] for each in refused] == [409, 409, 409, 409, 400]
     assert server.ask(game)[1] == before
 
 
@@ -153,8 +153,8 @@ def test_a_persons_games_are_never_deleted_to_make_room(monkeypatch, tmp_path):
     [
         ("record", b'"tests/fixtures/example-turns-01-10.json"', 400, "the file is not valid"),
         ("record", (FIXTURES / "kingdom-war" / "record-1.json").read_bytes(), 400, "kingdom-war"),
-        ("record", b" " * (MOST_FILE_BYTES + 1), 413, "at most"),
-        ("rules", b"", 400, "the file is empty"),
+        ("record", b" " * (MOST_FILE_BYTES + 1), 413, "larger than 512 KiB"),
+        ("rules", b"", 400, "it is empty"),
         ("rules", b"potion_heel = 1", 400, "potion_heal"),
     ],
     ids=["a path", "another game", "too large", "empty", "misspelt"],
@@ -162,6 +162,24 @@ def test_a_persons_games_are_never_deleted_to_make_room(monkeypatch, tmp_path):
 def test_a_bad_file_names_its_cause(server, kind, content, status, cause):
     found, answer = server.ask(f"api/files/{kind}", content)
     assert found == status and cause in answer["error"]
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b"", "文件是空的"),
+        (b"a = '\xff'", "不是 UTF-8"),
+        (b"a = ", "不是有效的 TOML"),
+        (b'format = "x/1"', "它的格式是 x/1"),
+        (b"potion_heel = 1", "最接近的是 potion_heal"),
+        (b"zzz = 1", "没有叫 zzz 的规则"),
+        (b"start_hp = 0", "1 到 99"),
+        (b"refill_to = 9", "不能大于"),
+    ],
+)
+def test_a_bad_rules_file_is_refused_in_the_pages_language(server, content, cause):
+    status, answer = server.ask("api/files/rules?lang=zh", content)
+    assert status == 400 and cause in answer["error"]
 
 
 def test_a_port_in_use_is_named(server):

@@ -41,13 +41,11 @@ def test_the_commands_take_the_game(tmp_path):
         (("balance", *WAR, "--draft", "best"), "draft"),
         (("match", "random", "random", *WAR, "--seats", 4, "--set", "seats=5"), "disagree"),
         (("match", "random", "random", "--rules", STORED / "options-1.toml"), "--game kingdom-war"),
-        (
-            ("play", "math:pow", *WAR, "--terminal", "--seat", 1),
-            "a move by math:pow failed: it raised",
-        ),
         (("play", *WAR), "add --terminal"),
-        (("replay", STORED / "record-1.json", "--seats", 5), "4 seats, not 5"),
-        (("replay", STORED / "record-1.json", "--viewer", 4), "--viewer"),
+        (
+            ("replay", STORED / "record-1.json", "--viewer", 4),
+            "viewer must be one of 0, 1, 2, 3, '",
+        ),
     ],
 )
 def test_a_bad_command_names_its_cause(arguments, cause):

@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import string
 import subprocess
 import sys
 import time
@@ -12,18 +11,21 @@ import pytest
 
 import worker_tasks
 from duwang_agents.duwang.rule_range import TrainedOn
-from duwang_app.games.duwang.browser import Site
-from duwang_app.locales import LANGUAGES
+from duwang_app.games.duwang.workbench import DuwangWorkbench
+from duwang_app.web.site import TableOptions
 from duwang_app.workbench import bench, estimating
 from duwang_app.workbench.comparison import comparison, shown_metrics
 from duwang_app.workbench.worker import Task, Worker
 from duwang_env import MissingExtraError, load_game
+from duwang_env.core.texts import LANGUAGES, catalogue
 from duwang_env.duwang.rules import FULL_DECK
 from duwang_env.duwang_v0 import Rules, replay
 from duwang_training import balance
 from duwang_training.games.duwang.lab.example_games import _TITLES
 from duwang_training.lab.game import lab_of
 from duwang_training.lab.plan import planned
+from duwang_training.reports.words import Words
+from presenting import DUWANG, placeholders, section
 from workbench_serving import SHORT, small_workbench, until
 
 ENDLESS = {"start_hp": 30, "potion_heal": 6, "max_turns": 400}
@@ -229,22 +231,21 @@ time.sleep(1000)
     until(lambda: not is_running(worker))
 
 
-def test_both_languages_name_every_figure_game_and_reason():
-    def placeholders(messages):
-        return {
-            (section, key): {name for _, name, _, _ in string.Formatter().parse(text) if name}
-            for section, texts in messages.items()
-            for key, text in texts.items()
-        }
-
-    workbench = Site(load_game()).workbench
-    english, chinese = map(workbench.messages, LANGUAGES)
+def test_both_languages_name_every_figure_game_and_reason(monkeypatch):
+    english, chinese = (catalogue(DuwangWorkbench.locales, language) for language in LANGUAGES)
     assert placeholders(english) == placeholders(chinese)
-    assert set(english["metric"]) == set(english["metric_help"]) == set(shown_metrics(lab()))
-    assert set(english["example"]) == set(_TITLES)
+    assert (
+        section(english, "metric") == section(english, "metric_help") == set(shown_metrics(lab()))
+    )
+    assert section(english, "example") == set(_TITLES)
     rules = Rules(start_hp=2, potion_heal=9, king_blocks=True, deck=FULL_DECK.split()[20:])
-    reasons = TrainedOn(Rules(), {"start_hp": [10, 30]}, 0, 3).outside(rules)
-    assert [workbench.translate_reason(each, "en") for each in reasons] == [
+    met = TrainedOn(Rules(), {"start_hp": [10, 30]}, 0, 3)
+    monkeypatch.setattr(TrainedOn, "of", lambda training: met)
+    workbench, words = (
+        DUWANG.site(TableOptions()).workbench,
+        Words("en", DUWANG.texts("en") | english),
+    )
+    assert workbench.outside(load_game(rules=rules), words) == [
         "Starting HP: 2, where it met 10 to 30.",
         "HP from a potion: 9, where it met only 2.",
         "It has met no deck like this one of 32 cards.",

@@ -13,6 +13,7 @@ import duwang_agents
 import duwang_env
 import duwang_training
 from duwang_app.cli import app
+from duwang_app.web.site import TableOptions
 from duwang_env import InputError, duwang_v0, kingdom_war_v0, load_game
 from duwang_env.core import validation
 from duwang_env.core.plugin import plugin_of
@@ -113,7 +114,15 @@ def _has_lab(game):
     return plugin_of(game).lab() or game.name == "kingdom-war"  # until KingdomWarLab
 
 
-_TOOLS, _APP = "duwang_training.games", "duwang_app.games"
+def _presenter(game):
+    return plugin_of(game).presenter()
+
+
+def _has_site(game):
+    return (presenter := _presenter(game)) and presenter.site(TableOptions())
+
+
+_TOOLS = "duwang_training.games"
 # For each row: what it needs of a game, and a command that asks for it.
 NEEDS = {
     "`match`, `tournament`, `train`, `exploit`, `export`": (bool, None),
@@ -127,9 +136,9 @@ NEEDS = {
     "`tune`": (_has_lab, "tune goals.toml"),
     "`explain`": (_has("duwang_agents", "vocabulary"), "explain random"),
     "`compare`": (bool, None),
-    "`play --terminal`": (_has(_APP, "terminal"), "play --terminal"),
-    "`play`, in the browser": (_has(_APP, "browser"), "play --no-browser"),
-    "`replay`": (_has(_APP, "replay"), "replay record.json"),
+    "`play --terminal`": (_presenter, "play --terminal"),
+    "`play`, in the browser": (_has_site, "play --no-browser"),
+    "`replay`": (_presenter, "replay record.json"),
     "`advise`": (_has(_TOOLS, "advice"), "advise --hand S3 --opponent-cards 5"),
 }
 

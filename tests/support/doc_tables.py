@@ -7,7 +7,6 @@ from collections.abc import Generator
 
 import doc_reference
 from duwang_agents.duwang.restrictions import RESTRICTIONS
-from duwang_app.games.kingdom_war.narrator import Narrator
 from duwang_env import load_game
 from duwang_env.duwang.engine.layout import FIELDS, SLICES
 from duwang_env.kingdom_war.encoding import layout_of
@@ -15,9 +14,10 @@ from duwang_env.kingdom_war_v0 import Content, effects
 from duwang_training.lab.findings import label
 from duwang_training.lab.game import lab_of
 from helpers import ROOT
+from presenting import war_narrator
 
 CONTENT = Content.standard()
-ENGLISH, CHINESE = (Narrator(CONTENT, language) for language in ("en", "zh"))
+ENGLISH, CHINESE = (war_narrator(CONTENT, language) for language in ("en", "zh"))
 
 
 def observation():
@@ -42,7 +42,7 @@ def _names(name):
 def war_cards():
     yield "card", "copies", "effect"
     for name, faces in CONTENT.to_dict()["deck"].items():
-        yield _names(name), f"`{' '.join(faces)}`", ENGLISH.messages["text"][name]
+        yield _names(name), f"`{' '.join(faces)}`", ENGLISH.words(f"text.{name}")
 
 
 def war_generals():
@@ -53,13 +53,13 @@ def war_generals():
             "/".join(map(ENGLISH.name, each.factions)),
             each.hp,
             ", ".join(map(ENGLISH.name, sorted(each.companions))),
-            ENGLISH.messages["text"][each.name],
+            ENGLISH.words(f"text.{each.name}"),
         )
 
 
 def classic_generals():
     content = Content.classic()
-    english, chinese = (Narrator(content, language) for language in ("en", "zh"))
+    english, chinese = (war_narrator(content, language) for language in ("en", "zh"))
     yield "general", "kingdom", "HP", "companions", "skills"
     for each in sorted(content.generals, key=lambda g: content.kingdoms.index(g.factions[0])):
         texts = (f"**{s.name}** {s.chinese}: {english.explain(str(s))}" for s in each.skills)

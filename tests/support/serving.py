@@ -8,9 +8,9 @@ import tempfile
 import threading
 from unittest import mock
 
-from duwang_app.games.duwang.browser import Site
 from duwang_app.web.server import listen, server_for
-from duwang_env import load_game
+from duwang_app.web.site import TableOptions
+from presenting import DUWANG
 
 
 class Client:
@@ -38,9 +38,10 @@ class Client:
 
 
 @contextlib.contextmanager
-def serving(*agents, bound_to="127.0.0.1", games=None, port=0, **options):
+def serving(*agents, bound_to="127.0.0.1", games=None, port=0, replay=None, **options):
     """A server starts with no saved games, unless `games` is the folder of an earlier one."""
-    site = Site(load_game(), agents, **options)
+    site = DUWANG.site(TableOptions(agents, **options))
+    site.record = replay and site.read_record(replay)
     with listen("127.0.0.1", port) as listener, tempfile.TemporaryDirectory() as empty:
         with mock.patch.dict(os.environ, DUWANG_GAMES=str(games or empty)):
             server = server_for(site, bound_to)

@@ -1,6 +1,6 @@
 """A range of rules: what a network is trained across, and so what it can be trusted to play."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Annotated, Any, NamedTuple
 
@@ -10,11 +10,20 @@ from duwang_agents.duwang.restrictions import MAIN_MECHANICS, RESTRICTIONS
 from duwang_env import InputError
 from duwang_env.core.errors import shown, unknown
 from duwang_env.core.files import check_format
+from duwang_env.core.texts import Phrase
 from duwang_env.core.validation import between, check_fields, parse_fields
 from duwang_env.duwang.rules import Rules, Value, checked_value
 
 FORMAT = "duwang-range/1"
 _ATTEMPTS = 200  # at drawing rules whose fields do not conflict
+_GAPS = {
+    "outside.switch": "{rule} is {value}, and it met {low}",
+    "outside.fixed": "{rule} is {value}, and it met {low}",
+    "outside.range": "{rule} is {value}, and it met {low} to {high}",
+    "outside.deck": "it met no deck like this one of {cards} cards",
+    "outside.many": "{count} rules differ, and it met at most {most}",
+    "outside.mechanics": "it never played without {mechanics}",
+}
 
 
 class Variant(NamedTuple):
@@ -105,26 +114,30 @@ class TrainedOn:
         mechanics = (met.mechanics or list(RESTRICTIONS)) if met.restricted_share else ()
         return cls(base, met.rules, met.most_cards_removed, met.most_changes, mechanics)
 
-    def outside(self, rules: Rules, without: Collection[str] = ()) -> list[str]:
+    def gaps(self, rules: Rules, without: Collection[str] = ()) -> Iterator[Phrase]:
         """The ways in which rules and restrictions are new. A number between two others is not."""
         base = vars(self.base)
         changed = {name: each for name, each in vars(rules).items() if each != base[name]}
-        reasons = []
         for name, value in changed.items():
             values = [base[name], *self.values.get(name, ())]
             if name == "deck":
                 cards, most = set(value.split()), self.most_cards_removed
                 decks = (set(each.split()) for each in values)
                 if not any(cards <= deck and len(deck - cards) <= most for deck in decks):
-                    reasons.append(f"it met no deck like this one of {len(cards)} cards")
+                    yield Phrase("outside.deck", {"cards": len(cards)})
             elif not min(values) <= value <= max(values):
-                span = " to ".join(map(str, sorted({min(values), max(values)})))
-                reasons.append(f"{name} is {value}, and it met {span}".lower())
+                low, high = min(values), max(values)
+                kind = "switch" if isinstance(value, bool) else "range" if low < high else "fixed"
+                facts = {"rule": name, "value": value, "low": low, "high": high}
+                yield Phrase(f"outside.{kind}", facts)
         if 0 < self.most_changes < len(changed):
-            reasons.append(f"{len(changed)} rules differ, and it met at most {self.most_changes}")
+            yield Phrase("outside.many", {"count": len(changed), "most": self.most_changes})
         if unmet := [name for name in without if name not in self.mechanics]:
-            reasons.append(f"it never played without {' or '.join(unmet)}")
-        return reasons
+            yield Phrase("outside.mechanics", {"mechanics": " or ".join(unmet)})
+
+    def outside(self, rules: Rules, without: Collection[str] = ()) -> list[str]:
+        """The `gaps` in English, with switches as a rules file has them."""
+        return [_GAPS[each.key].format(**each.values).lower() for each in self.gaps(rules, without)]
 
 
 def _one_of(values: Any, random: np.random.Generator) -> Any:

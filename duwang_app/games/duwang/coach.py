@@ -12,16 +12,23 @@ from duwang_agents.duwang.network.value_estimator import ValueEstimator
 from duwang_agents.loading import checkpoint_of
 from duwang_agents.origins import origin_of
 from duwang_agents.players import players_of
+from duwang_app.games.duwang.prompts import move_name, past_situation, prompt_for
+from duwang_app.human_game import HumanGame
+from duwang_app.presenter import Topic
+from duwang_env.core.texts import card_text
+from duwang_env.duwang.frames import frames_of
 from duwang_env.duwang.spec import DuwangSpec
-from duwang_env.duwang_v0 import ACTION_NAMES, Rules
+from duwang_env.duwang_v0 import ACTION_NAMES, Game, Rules
 from duwang_training.games.duwang.advice import DEFAULT_COACH, judge
+from duwang_training.reports.words import Words
 
 _DETERMINIZATIONS, _CHOICES_AT_ONCE = 48, 64
 _MISTAKES_SHOWN, _LEAST_COST = 3, 0.01
+_SPARKLINE = "▁▂▃▄▅▆▇█"
 
 
 class Choice(NamedTuple):
-    """A move that the person made, kept for the review."""
+    """A move that the person made."""
 
     observation: np.ndarray
     mask: np.ndarray
@@ -56,7 +63,7 @@ class Review:
     unfamiliar: bool
 
 
-class Coach:
+class NetworkCoach:
     def __init__(self, name: str | None = None) -> None:
         name = name or DEFAULT_COACH
         checkpoint = checkpoint_of(name)
@@ -72,7 +79,7 @@ class Coach:
         chance, probabilities = judge(agent, observation, action_mask)
         return Advice(self._name, chance, probabilities, self._is_unfamiliar(rules))
 
-    def review(self, rules: Rules, choices: Sequence[Choice]) -> Review:
+    def judge(self, rules: Rules, choices: Sequence[Choice]) -> Review:
         """A move's cost is how much worse the critic finds it than the coach's likeliest move."""
         agent, chances, mistakes = NetworkAgent(self._weights, rules=rules), [], []
         for first in range(0, len(choices), _CHOICES_AT_ONCE):
@@ -91,3 +98,56 @@ class Coach:
                     mistakes.append(Mistake(first + row, part[row].turn, *names, cost, chance))
         costliest = sorted(mistakes, key=lambda each: -each.cost)[:_MISTAKES_SHOWN]
         return Review(self._name, chances, costliest, self._is_unfamiliar(rules))
+
+    def advice(self, played: HumanGame[Game], words: Words) -> list[Topic]:
+        advice = self.advise(played.game.rules, **played.game.observe(played.asked_seat()))
+        title = words("page.coach_says", coach=advice.coach, chance=f"{advice.chance:.0%}")
+        odds = [f"  {p:4.0%}  {move_name(move, words)}" for move, p in advice.probabilities.items()]
+        return [Topic(title, [*_warnings(advice, words), *odds])]
+
+    def review(self, played: HumanGame[Game], words: Words) -> list[Topic]:
+        rules, choices = played.game.rules, choices_in(played)
+        review = self.judge(rules, choices)
+        curve = "".join(_SPARKLINE[min(int(8 * each), 7)] for each in review.chances)
+        mistakes = ["\n  ".join(explain(each, choices, rules, words)) for each in review.mistakes]
+        return [
+            Topic(words("page.review"), [*_warnings(review, words), curve]),
+            Topic(words("page.costliest" if mistakes else "page.no_mistakes"), mistakes),
+        ]
+
+
+def _warnings(answer: Advice | Review, words: Words) -> list[str]:
+    return [words("page.coach_unfamiliar", coach=answer.coach)] if answer.unfamiliar else []
+
+
+def choices_in(played: HumanGame[Game]) -> list[Choice]:
+    """The person's moves, found by playing the game again."""
+    game, choices = Game(played.game.rules, seed=played.seed), []
+    for action in map(ACTION_NAMES.index, played.game.record()["moves"]):
+        if (seat := game.player) is not None and seat == played.seat:
+            frames, (observation, mask) = frames_of(game, seat), game.observe(seat).values()
+            choices.append(Choice(observation, mask, action, frames[-1].turn, len(frames) - 1))
+        game.play(action)
+    return choices
+
+
+def explain(mistake: Mistake, choices: Sequence[Choice], rules: Rules, words: Words) -> list[str]:
+    """Three lines: where the game stood, what was played, and what was better."""
+    game = Game.from_observation(choices[mistake.choice].observation, rules, seed=0)
+    view = game.view(seat := int(game.player or 0))
+    options = {option.move: option for option in prompt_for(game, seat, words).options}
+    situation = words(
+        "review.situation",
+        turn=mistake.turn,
+        situation=past_situation(game, seat, words),
+        hp=view.hp[seat],
+        other=view.hp[1 - seat],
+        hand=" ".join(map(card_text, view.hands[seat] or ())),
+    )
+
+    def told(key: str, move: str, chance: float) -> str:
+        does = options[move].does.rstrip(".。")
+        return words(key, move=options[move].name, does=does, chance=f"{chance:.0%}")
+
+    played = told("review.played", mistake.played, mistake.chance)
+    return [situation, played, told("review.better", mistake.better, mistake.chance + mistake.cost)]

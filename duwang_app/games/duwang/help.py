@@ -1,16 +1,10 @@
 """How to play, told for the rules in force. Each sentence is used only where it is true."""
 
-from collections.abc import Mapping
-from typing import Any, NamedTuple
-
-from duwang_app.games.duwang.frames import role_of
-from duwang_app.locales import card_text
+from duwang_app.presenter import Topic
+from duwang_env.core.texts import card_text
+from duwang_env.duwang.frames import role_of
 from duwang_env.duwang_v0 import Rules
-
-
-class Topic(NamedTuple):
-    title: str
-    paragraphs: list[str]
+from duwang_training.reports.words import Words
 
 
 def _roles(rules: Rules) -> set[str]:
@@ -78,15 +72,14 @@ def _sentences(rules: Rules) -> dict[str, dict[str, object]]:
     }
 
 
-def help_topics(rules: Rules, messages: Mapping[str, Any]) -> list[Topic]:
+def help_topics(rules: Rules, words: Words) -> list[Topic]:
     """The house rules in force come first."""
     values = vars(rules) | {"deck": " ".join(map(card_text, rules.deck.split()))}
-    house = [
-        messages["house_rule"][name] for name in rules.changes() if name in messages["house_rule"]
-    ]
-    topics = [(messages["page"]["house_rules"], house)] if house else []
+    keys = (f"house_rule.{name}" for name in rules.changes())
+    house = [words(key, **values) for key in keys if key in words]
+    topics = [Topic(words("page.house_rules"), house)] if house else []
     for topic, applies in _sentences(rules).items():
-        phrases = messages["help"][topic]
-        if chosen := [phrases[key] for key in applies if applies[key]]:
-            topics.append((phrases["title"], [messages["page"]["between_sentences"].join(chosen)]))
-    return [Topic(title, [text.format(**values) for text in texts]) for title, texts in topics]
+        if chosen := [words(f"help.{topic}.{key}", **values) for key in applies if applies[key]]:
+            paragraph = words("game.between_sentences").join(chosen)
+            topics.append(Topic(words(f"help.{topic}.title"), [paragraph]))
+    return topics

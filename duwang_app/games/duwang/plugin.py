@@ -10,6 +10,7 @@ from duwang_env.duwang.spec import DuwangSpec
 
 if TYPE_CHECKING:
     from duwang_agents.players import Players
+    from duwang_app.games.duwang.presenter import DuwangPresenter
     from duwang_training.arena.extensions import Ladder, LuckMeterFactory
     from duwang_training.lab.game import Lab
     from duwang_training.ppo.learner import Learner
@@ -47,3 +48,8 @@ class DuwangPlugin(Plugin[DuwangSpec]):
         from duwang_training.games.duwang.tree import root
 
         return root(self.game)
+
+    def presenter(self) -> DuwangPresenter:
+        from duwang_app.games.duwang.presenter import DuwangPresenter
+
+        return DuwangPresenter(self.game)

@@ -1,39 +1,25 @@
 """What a player is being asked, and what each answer would do."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any
-
-from duwang_app.games.duwang.frames import role_of
 from duwang_app.games.duwang.help import has_finishers, has_potions
-from duwang_app.locales import card_text
+from duwang_app.presenter import Option, Prompt
+from duwang_env.core.texts import card_text
 from duwang_env.duwang.engine.chain import finisher_damage
 from duwang_env.duwang.engine.layout import NUMBERS, SLICES
 from duwang_env.duwang.engine.legal import can_finish
+from duwang_env.duwang.frames import role_of
 from duwang_env.duwang_v0 import Game
+from duwang_training.reports.words import Words
 
 _LOWEST_STRIKE = 3
 _DIVISORS = {field.name: field.divisor for field in NUMBERS}
 
 
-@dataclass(frozen=True)
-class Option:
-    move: str
-    name: str
-    does: str
+def move_name(move: str, words: Words) -> str:
+    return words(f"move.{move}") if f"move.{move}" in words else card_text(move)
 
 
-@dataclass(frozen=True)
-class Prompt:
-    decision: str
-    title: str
-    text: str
-    situation: str  # in the past tense, for a review
-    options: list[Option]
-
-
-def move_name(move: str, messages: Mapping[str, Any]) -> str:
-    return messages["move"].get(move) or card_text(move)
+def card_style(card: str) -> str:
+    return f"bold {'red' if card[0] in 'HD' else 'black'} on white"
 
 
 class _Situation:
@@ -77,7 +63,7 @@ class _Situation:
     def option_key(self, move: str) -> str:
         view, rules = self.view, self.rules
         if move == "pass":
-            own = "own_" * self.attacking
+            own = "own_" if self.attacking else ""
             return f"pass_{own}{view.pending}" if view.decision == "break" else "pass"
         if move in ("stance", "mulligan"):
             costly = rules.stance_costs_card if move == "stance" else rules.mulligan_needs_no_strike
@@ -102,25 +88,31 @@ class _Situation:
 def _lower_strikes(card: str) -> str:
     if not card[1:].isdecimal():
         return ""
-    top = int(card[1:]) - 1
-    return card_text(f"{card[0]}{_LOWEST_STRIKE}") + f"–{top}" * (top > _LOWEST_STRIKE)
+    lowest, top = card_text(f"{card[0]}{_LOWEST_STRIKE}"), int(card[1:]) - 1
+    return f"{lowest}–{top}" if top > _LOWEST_STRIKE else lowest
 
 
-def prompt_for(game: Game, seat: int, messages: Mapping[str, Any]) -> Prompt:
+def prompt_for(game: Game, seat: int, words: Words) -> Prompt:
     situation = _Situation(game, seat)
-    decision = str(situation.view.decision)
-    phrases = messages["prompt"][decision]
+
+    def say(key: str, **values: str) -> str:
+        return words(f"prompt.{situation.view.decision}.{key}", **situation.numbers, **values)
+
     options = [
         Option(
             move,
-            move_name(move, messages),
-            phrases[situation.option_key(move)].format(
-                rank=move[1:], lower=_lower_strikes(move), **situation.numbers
-            ),
+            move_name(move, words),
+            say(situation.option_key(move), rank=move[1:], lower=_lower_strikes(move)),
+            style="" if move.islower() else card_style(move),
         )
         for move in situation.view.legal
     ]
-    key = situation.text_key()
-    text = phrases[key].format(**situation.numbers)
-    past = phrases.get(key.replace("text", "past"), phrases["past"]).format(**situation.numbers)
-    return Prompt(decision, phrases["title"], text, past, options)
+    return Prompt(say("title"), say(situation.text_key()), options)
+
+
+def past_situation(game: Game, seat: int, words: Words) -> str:
+    """What the player was asked, in the past tense, for a review."""
+    situation = _Situation(game, seat)
+    section = f"prompt.{situation.view.decision}"
+    exact = f"{section}.{situation.text_key().replace('text', 'past')}"
+    return words(exact if exact in words else f"{section}.past", **situation.numbers)

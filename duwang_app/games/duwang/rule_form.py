@@ -1,16 +1,15 @@
 """The form of rules in static/rule_form.js: its fields, and its errors in a player's words."""
 
 import dataclasses
-import re
+import difflib
 from collections.abc import Mapping
 from typing import Any, get_args
 
-from duwang_app.locales import card_text
 from duwang_env import InputError
-from duwang_env.core.errors import unknown
-from duwang_env.duwang.notation import ACTION_NAMES, card_ids
-from duwang_env.duwang.rules import _ORDERED, checked_value
+from duwang_env.core.errors import RulesError, unknown
+from duwang_env.duwang.rules import FORMAT, checked_value
 from duwang_env.duwang_v0 import Rules
+from duwang_training.reports.words import Words
 
 MOST_TURNS = 500  # a page holds every frame of its game
 
@@ -31,12 +30,25 @@ _RANGES = {
 } | {"max_turns": (1, MOST_TURNS)}
 
 
-def form_layout() -> dict[str, Any]:
+def form_layout() -> dict[str, object]:
     groups = {group: names.split() for group, names in _GROUPS.items()}
     return {"groups": groups, "defaults": _DEFAULTS, "ranges": _RANGES}
 
 
-def check_form(typed: Mapping[str, Any], messages: Mapping[str, Any]) -> dict[str, Any]:
+def _worded(error: RulesError, words: Words) -> str:
+    labels = dict(zip(("label", "other"), error.fields, strict=False))
+    named = {role: words(f"rule.{field}") for role, field in labels.items()}
+    return words(f"rule_error.{error.key}", **named, **error.values)
+
+
+def _bad_value(name: str, words: Words) -> str:
+    label = words(f"rule.{name}")
+    if name in _RANGES:
+        return words("rule_error.number", label=label, low=_RANGES[name][0], high=_RANGES[name][1])
+    return words("rule_error.not_cards" if name == "deck" else "rule_error.switch", label=label)
+
+
+def check_form(typed: Mapping[str, object], words: Words) -> dict[str, Any]:
     """The `errors` by field; or if there are none, the `changes` from the author's rules."""
     values, errors = dict(_DEFAULTS), {}
     for name, value in typed.items():
@@ -44,49 +56,29 @@ def check_form(typed: Mapping[str, Any], messages: Mapping[str, Any]) -> dict[st
             raise unknown("rules field", name, _DEFAULTS)
         try:
             values[name] = checked_value(name, value)
-            allowed = name != "max_turns" or values[name] <= MOST_TURNS
-        except InputError:
-            allowed = False
-        if not allowed:
-            errors[name] = _bad_value(name, value, messages)
-    errors = errors or _conflicts(values, messages)
-    return {"errors": errors, "changes": None if errors else Rules(**values).changes()}
+        except InputError as error:
+            known = isinstance(error, RulesError) and _worded(error, words)
+            errors[name] = known or _bad_value(name, words)
+    if values["max_turns"] > MOST_TURNS:
+        errors["max_turns"] = _bad_value("max_turns", words)
+    try:
+        return {"errors": errors, "changes": None if errors else Rules(**values).changes()}
+    except RulesError as error:  # of two fields in conflict, it goes to one that was changed
+        changed = next(name for name in error.fields if values[name] != _DEFAULTS[name])
+        return {"errors": {changed: _worded(error, words)}, "changes": None}
 
 
-def _bad_value(name: str, value: object, messages: Mapping[str, Any]) -> str:
-    phrases, label = messages["rule_error"], messages["rule"][name]
-    if name in _RANGES:
-        low, high = _RANGES[name]
-        return phrases["number"].format(label=label, low=low, high=high)
-    if name != "deck":
-        return phrases["switch"].format(label=label)
-    seen: list[int] = []
-    for word in re.findall("[^\\s,\uff0c\u3001]+", value) if isinstance(value, str) else ():
-        try:
-            (card,) = card_ids(name, word)
-        except InputError:
-            return phrases["not_a_card"].format(label=label, word=word)
-        if card in seen:
-            return phrases["twice"].format(label=label, card=card_text(ACTION_NAMES[card]))
-        seen.append(card)
-    return phrases["not_cards"].format(label=label)
-
-
-def _conflicts(values: Mapping[str, Any], messages: Mapping[str, Any]) -> dict[str, str]:
-    """Of two fields in conflict, the error goes to one that the player has changed."""
-    found = [("order", low, high) for low, high in _ORDERED if values[low] > values[high]]
-    cards = len(values["deck"].split())
-    if cards < 2 * values["hand_limit"]:
-        found.append(("small_deck", "deck", "hand_limit"))
-    if values["start_hp"] == values["fatigue_from"] == 1:
-        found.append(("no_first_move", "fatigue_from", "start_hp"))
-    errors: dict[str, str] = {}
-    for key, one, other in found:
-        text = messages["rule_error"][key].format(
-            label=messages["rule"][one],
-            value=cards if one == "deck" else values[one],
-            other=messages["rule"][other],
-            other_value=values[other],
-        )
-        errors.setdefault(other if values[one] == _DEFAULTS[one] else one, text)
-    return errors
+def check_file(fields: Mapping[str, object], words: Words) -> dict[str, object]:
+    """The changes in a rules file's content."""
+    typed = dict(fields)
+    if (found := typed.pop("format", FORMAT)) != FORMAT:
+        raise InputError(words("rule_error.format", found=str(found), expected=FORMAT))
+    for name in typed:
+        if near := name not in _DEFAULTS and difflib.get_close_matches(name, _DEFAULTS, 1, 0.7):
+            raise InputError(words("rule_error.misspelt", name=name, near=near[0]))
+        if name not in _DEFAULTS:
+            raise InputError(words("rule_error.unknown", name=name))
+    checked = check_form(typed, words)
+    if checked["errors"]:
+        raise InputError(words("game.between_sentences").join(checked["errors"].values()))
+    return checked["changes"]

@@ -1,20 +1,19 @@
 """What the cards, generals and markers in a view do, for the terminal's help."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
-from duwang_app.games.kingdom_war.narrator import Narrator
+from duwang_app.games.kingdom_war.narrator import WarNarrator
+from duwang_app.presenter import Topic
 from duwang_env.kingdom_war.content import Content
 from duwang_env.kingdom_war.definitions import CardKind, Skill
 from duwang_env.kingdom_war.views import View
-
-Entry = tuple[str, str]  # a name, and what it does
 
 
 class Glossary:
     """A card or skill with no `text` is described by what its definition declares."""
 
-    def __init__(self, content: Content, narrator: Narrator) -> None:
-        self._narrator, self._phrases = narrator, narrator.messages["glossary"]
+    def __init__(self, content: Content, narrator: WarNarrator) -> None:
+        self._narrator, self._words = narrator, narrator.words
         self._kinds = content.kinds | {card.name: card.kind for card in content.cards}
         self._generals = {general.name: general for general in content.generals}
         self._skills = {str(skill): skill for skill in content.skills}
@@ -30,29 +29,28 @@ class Glossary:
         return text or (self._outline_skill(self._skills[name]) if name in self._skills else "")
 
     def _outline_skill(self, skill: Skill) -> str:
-        phrases = self._phrases
+        words = self._words
         if skill.converts:
-            kinds = self._listed(each.kind for each in skill.converts)
-            facts = [phrases["converts"].format(kinds=kinds)]
+            kinds = self._narrator.listed(each.kind for each in skill.converts)
+            facts = [words("glossary.converts", kinds=kinds)]
         else:
-            facts = [phrases["moment"].format(moment=skill.moment.replace("_", " "))]
-        facts += [phrases["passive"]] * skill.passive + [phrases["once"]] * skill.once_a_game
-        facts += [phrases[f"only_{skill.only_as}"]] if skill.only_as else []
-        listed = self._narrator.messages["table"]["comma"].join(facts)
-        return phrases["skill"].format(name=skill.name, facts=listed)
+            facts = [words("glossary.moment", moment=skill.moment.replace("_", " "))]
+        traits = {"passive": skill.passive, "once": skill.once_a_game}
+        traits[f"only_{skill.only_as}"] = bool(skill.only_as)
+        facts += [words(f"glossary.{key}") for key, holds in traits.items() if holds]
+        return words("glossary.skill", name=skill.name, facts=words("table.comma").join(facts))
 
     def _outline_kind(self, kind: CardKind) -> str:
-        facts = [self._phrases[kind.category].format(reach=kind.reach)]
+        words = self._words
+        facts = [words(f"glossary.{kind.category}", reach=kind.reach)]
         if kind.counts_as != kind.name:
-            facts.append(self._phrases["counts_as"].format(kind=self._listed([kind.counts_as])))
-        facts += [self._phrases["recast"]] * kind.recast
+            facts.append(words("glossary.counts_as", kind=self._narrator.name(kind.counts_as)))
+        if kind.recast:
+            facts.append(words("glossary.recast"))
         return " ".join([*facts, *(self.explain(str(each)) for each in kind.skills)])
 
-    def _listed(self, names: Iterable[str]) -> str:
-        return self._narrator.messages["table"]["comma"].join(map(self._narrator.name, names))
-
-    def sections(self, view: View) -> Iterator[tuple[str, list[Entry]]]:
-        """A heading and its entries for generals, cards and markers, if any are in view."""
+    def topics(self, view: View) -> Iterator[Topic]:
+        """One each for generals, cards and markers, if any are in view."""
         names = [*view.seats[int(view.viewer)].hand, *view.offer, *view.in_play]
         names += dict(view.peeked).values()
         markers = [marker for seat in view.seats for marker in seat.markers]
@@ -62,15 +60,14 @@ class Glossary:
             names += [*seat.generals, *seat.hand, *seat.equipment, *dict(seat.judge_zone)]
             names += [card for _, pile in seat.piles for card in pile]
         kinds = [self._kinds[name].name for name in names if name in self._kinds]
-        kinds += ["wine"] * (view.last_stand and "peach" in kinds)
-        generals = [name for name in names if name in self._generals]
-        for heading, listed in {"generals": generals, "cards": kinds, "markers": markers}.items():
-            entries = [
-                (
-                    self._narrator.name(name),
-                    self._phrases[f"{name}_marker"] if listed is markers else self.explain(name),
-                )
-                for name in dict.fromkeys(listed)
-            ]
+        if view.last_stand and "peach" in kinds:
+            kinds.append("wine")
+        texts = {
+            "generals": {name: self.explain(name) for name in names if name in self._generals},
+            "cards": {name: self.explain(name) for name in kinds},
+            "markers": {name: self._words(f"glossary.{name}_marker") for name in markers},
+        }
+        for heading, entries in texts.items():
             if entries:
-                yield self._phrases[heading], entries
+                lines = [f"  {self._narrator.name(name)}: {text}" for name, text in entries.items()]
+                yield Topic(self._words(f"glossary.{heading}"), lines)

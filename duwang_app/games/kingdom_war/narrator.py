@@ -1,21 +1,23 @@
 """Kingdom War's names and events in a person's language."""
 
-from duwang_app.locales import card_text, load_messages
+from collections.abc import Iterable
+
+from duwang_env.core.texts import card_text
 from duwang_env.kingdom_war.content import Content
 from duwang_env.kingdom_war.definitions import Card, CardKind, General, Skill
 from duwang_env.kingdom_war.engine.table import Event
 from duwang_env.kingdom_war.factions import kind_of, sits_on
 from duwang_env.kingdom_war.game import Game
 from duwang_env.kingdom_war.names import display_name, listed_names
-from duwang_env.kingdom_war.views import HIDDEN
+from duwang_env.kingdom_war.views import HIDDEN, Asked
+from duwang_training.reports.words import Words
 
 
-class Narrator:
+class WarNarrator:
     """`you` is the reader's own seat, if they have one."""
 
-    def __init__(self, content: Content, language: str, you: int | None = None) -> None:
-        self.messages = load_messages("kingdom_war", language)
-        self._language, self._names, self._you = language, listed_names(language), you
+    def __init__(self, content: Content, words: Words, you: int | None = None) -> None:
+        self.words, self._names, self._you = words, listed_names(words.language), you
         self._kinds, self._generals = content.kinds, {each.name: each for each in content.generals}
         self._cards = {card.name: card for card in content.cards}
         self._skills = {skill.name: skill for skill in content.skills}
@@ -27,10 +29,14 @@ class Narrator:
         }
 
     def seat(self, index: int) -> str:
-        return self.messages["table"]["you" if index == self._you else "seat"].format(seat=index)
+        return self.words("table.you" if index == self._you else "table.seat", seat=index)
+
+    def _said(self, key: str) -> str:
+        """A text that the catalogue may lack, as it does for a user's content."""
+        return self.words(key) if key in self.words else ""
 
     def _word(self, name: str, chinese: str = "") -> str:
-        return display_name(name, self._language, chinese)
+        return display_name(name, self.words.language, chinese)
 
     def _display_name(self, thing: General | CardKind | Skill) -> str:
         return self._word(thing.name, thing.chinese)
@@ -39,7 +45,7 @@ class Narrator:
         return self._word(name, self._kingdoms.get(name, {}).get("chinese", ""))
 
     def card(self, card: Card) -> str:
-        gift = self.messages["table"]["gift_mark"] * card.gift
+        gift = self.words("table.gift_mark") if card.gift else ""
         return f"{card_text(card.suit + card.rank)} {self._display_name(card.kind)}{gift}"
 
     def is_peach(self, name: str) -> bool:
@@ -60,7 +66,7 @@ class Narrator:
         if len(owners) > 1:
             return self._display_name(skill)
         names = {"general": self._display_name(owners[0]), "skill": self._display_name(skill)}
-        return self.messages["table"]["skill"].format(**names)
+        return self.words("table.skill", **names)
 
     def faction(self, faction: str) -> str:
         kingdoms = "/".join(map(self._kingdom, sits_on(faction)))
@@ -81,14 +87,16 @@ class Narrator:
             return self._display_name(self._skills[name])
         return self._word(name)
 
+    def listed(self, names: Iterable[str]) -> str:
+        return self.words("table.comma").join(map(self.name, names))
+
     def _text(self, thing: Skill | CardKind) -> str:
-        return thing.text or self.messages["text"].get(thing.name, "")
+        return thing.text or self._said(f"text.{thing.name}")
 
     def skills_of(self, general: General) -> str:
         """The text of each of its skills, after the skill's name if it has one."""
-        named = self.messages["table"]["named_text"].format
         return " ".join(
-            named(name=self._display_name(each), text=self._text(each))
+            self.words("table.named_text", name=self._display_name(each), text=self._text(each))
             if self._is_named(each)
             else self._text(each)
             for each in general.skills
@@ -102,13 +110,11 @@ class Narrator:
         if general := self._generals.get(name):
             factions = "/".join(map(self._kingdom, general.factions))
             skills = self.skills_of(general)
-            return self.messages["table"]["general"].format(
-                factions=factions, hp=general.hp, skills=skills
-            )
+            return self.words("table.general", factions=factions, hp=general.hp, skills=skills)
         if skill := self._skills.get(name.removeprefix("skill_")):
             owner = next(iter(self._owners[skill.name]), None)
             return self._text(skill) or (self._text(owner) if isinstance(owner, CardKind) else "")
-        return self.messages["text"].get(name, "")
+        return self._said(f"text.{name}")
 
     def _subject(self, event: Event) -> str:
         name = event.name or ""
@@ -119,22 +125,22 @@ class Narrator:
         if event.kind == "order" and (own := self._commands.get(name)):
             return own.text or self._word(name)
         if event.kind in ("skip", "extra_phase"):
-            return self.messages["phase"][name]
-        return self.messages["order"][name] if event.kind == "order" else self.name(name)
+            return self.words(f"phase.{name}")
+        return self.words(f"order.{name}") if event.kind == "order" else self.name(name)
 
     def event(self, event: Event) -> str:
-        phrases, kind, comma = self.messages["event"], event.kind, self.messages["table"]["comma"]
-        name, cards = self._subject(event), comma.join(map(self.name, event.cards))
+        words, kind = self.words, event.kind
+        name, cards = self._subject(event), self.listed(event.cards)
         if kind in ("use", "play"):
             plain = len(event.cards) == 1 and self._cards[event.cards[0]].kind.name == event.name
-            name = cards if plain else f"{name} ({cards or phrases['virtual']})"
+            name = cards if plain else f"{name} ({cards or words('event.virtual')})"
         if HIDDEN in event.cards:
-            cards = phrases["hidden_cards"].format(amount=len(event.cards))
+            cards = words("event.hidden_cards", amount=len(event.cards))
         alone = not event.targets or (kind == "use" and event.targets == (event.seat,))
-        phrase = phrases.get(f"{kind}_alone" if alone else kind) or phrases[kind]
-        return phrase.format(
+        return words(
+            f"event.{kind}_alone" if alone and f"event.{kind}_alone" in words else f"event.{kind}",
             who="" if event.seat is None else self.seat(event.seat),
-            whom=comma.join(map(self.seat, event.targets)),
+            whom=words("table.comma").join(map(self.seat, event.targets)),
             name=name,
             cards=cards,
             amount=event.amount,
@@ -143,10 +149,32 @@ class Narrator:
     def lines(self, events: list[Event]) -> list[str]:
         return [("\n" if each.kind == "turn" else "  ") + self.event(each) for each in events]
 
+    def question(self, asked: Asked) -> str:
+        kind = asked.kind
+        if kind == "rescue" and asked.target == self._you:
+            variant = "self"
+        elif asked.about != f"skill_{asked.skill}":
+            variant = (
+                "again" if kind == "nullify" and asked.number else "" if asked.about else "plain"
+            )
+        elif kind == "give" and asked.target is None:
+            variant = "anyone"
+        else:  # a skill's own question
+            variant = "card" if kind in ("target", "skill") and asked.chosen else "skill"
+        key = f"question.{kind}_{variant}"
+        return self.words(
+            key if key in self.words else f"question.{kind}",
+            about=self.name(asked.about or ""),
+            count=asked.number,
+            chosen=self.listed(asked.chosen),
+            source="" if asked.source is None else self.seat(asked.source),
+            target="" if asked.target is None else self.seat(asked.target),
+        )
+
     def ending(self, game: Game) -> str:
-        phrases, outcome = self.messages["ending"], game.outcome
+        outcome = game.outcome
         if not (outcome and outcome.faction):
-            return phrases[outcome.reason if outcome else "unfinished"]
+            return self.words(f"ending.{outcome.reason if outcome else 'unfinished'}")
         winners = (self.seat(seat) for seat, reward in enumerate(outcome.rewards) if reward > 0)
-        listed = self.messages["table"]["comma"].join(winners)
-        return phrases["victory"].format(faction=self.faction(outcome.faction), seats=listed)
+        seats = self.words("table.comma").join(winners)
+        return self.words("ending.victory", faction=self.faction(outcome.faction), seats=seats)

@@ -9,6 +9,7 @@ from duwang_env.kingdom_war.spec import KingdomWarSpec
 
 if TYPE_CHECKING:
     from duwang_agents.players import Players
+    from duwang_app.games.kingdom_war.presenter import KingdomWarPresenter
     from duwang_training.ppo.learner import Learner
 
 
@@ -24,3 +25,8 @@ class KingdomWarPlugin(Plugin[KingdomWarSpec]):
         from duwang_training.games.kingdom_war.learner import Learner
 
         return Learner(self.game)
+
+    def presenter(self) -> KingdomWarPresenter:
+        from duwang_app.games.kingdom_war.presenter import KingdomWarPresenter
+
+        return KingdomWarPresenter(self.game)

@@ -228,7 +228,7 @@ def test_two_agents_can_be_watched(page, server):
 def test_a_record_is_stepped_through_from_each_view_and_its_title_stays_text(page):
     record = json.loads((FIXTURES / "example-turns-11-13.json").read_text(encoding="utf-8"))
     title = "<img src=x onerror=alert(1)>"
-    with serving(replay=replay(record | {"title": title})) as server:
+    with serving(replay=record | {"title": title}) as server:
         page.goto(server.address)
         expect(page.locator("#game-title")).to_have_text(title)
         first, second = map(len, record["position"]["hands"])
@@ -486,7 +486,7 @@ def test_a_short_window_shows_every_move_and_then_the_end_and_the_review(page, s
 def test_a_saved_record_replays_with_its_names_and_its_resignation(page, server):
     start_game(page, server)
     give_up(page)
-    with serving(replay=replay(server.ask(f"{game_path(page)}/record")[1])) as replaying:
+    with serving(replay=server.ask(f"{game_path(page)}/record")[1]) as replaying:
         page.goto(replaying.address)
         page.click("#last")
         expect(page.locator(".name strong")).to_have_text(["novice", "Human"])

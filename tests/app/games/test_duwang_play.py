@@ -4,7 +4,6 @@ import contextlib
 import dataclasses
 import io
 import json
-import string
 import sys
 from unittest import mock
 
@@ -13,37 +12,46 @@ from hypothesis import given
 
 from duwang_agents import checkpoints
 from duwang_agents.loading import checkpoint_of
-from duwang_app.games.duwang.coach import Choice, Coach
-from duwang_app.games.duwang.frames import FrameBuilder
-from duwang_app.games.duwang.human_game import AgentMenu, HumanGame
+from duwang_app.games.duwang.coach import Choice, NetworkCoach, choices_in
+from duwang_app.games.duwang.presenter import DuwangPresenter, narrator_of
 from duwang_app.games.duwang.prompts import prompt_for
-from duwang_app.locales import LANGUAGES, load_messages
+from duwang_app.human_game import AgentMenu, HumanGame
+from duwang_app.web.site import TableOptions
 from duwang_env import InputError
+from duwang_env.core.texts import LANGUAGES
+from duwang_env.duwang.frames import frames_of
+from duwang_env.duwang.narration import Narrator
 from duwang_env.duwang_v0 import ACTION_NAMES, DECISIONS, Game, Rules, replay
 from hands import position
 from helpers import FIXTURES, ROOT, duwang, random_play, rule_sets, seeds
+from presenting import DUWANG, section
 
-ENGLISH = load_messages("duwang", "en")
-
-
-def placeholders(tree, path=()):
-    if isinstance(tree, str):
-        return {path: {name for _, name, _, _ in string.Formatter().parse(tree) if name}}
-    branches = tree.items() if isinstance(tree, dict) else enumerate(tree)
-    return {k: v for key, each in branches for k, v in placeholders(each, (*path, key)).items()}
+ENGLISH = DUWANG.words("en")
 
 
-def test_both_languages_say_the_same_things():
-    assert placeholders(ENGLISH) == placeholders(load_messages("duwang", "zh"))
-    assert set(ENGLISH["prompt"]) == set(DECISIONS) and set(ENGLISH["rule"]) == set(vars(Rules()))
+def dealt(*agents, seed=0, seat=None, **rules):
+    presenter = DuwangPresenter(DUWANG.game.with_rules(rules))
+    played = HumanGame.deal(presenter, AgentMenu(presenter.game, agents), agents, seed, seat)
+    played.let_agents_move()
+    return played
+
+
+def opened(record):
+    return DUWANG.site(TableOptions()).read_record(record)
+
+
+def test_every_decision_and_rule_has_words():
+    texts = DUWANG.texts("en")
+    assert section(texts, "prompt") == set(DECISIONS) and section(texts, "rule") == set(
+        vars(Rules())
+    )
 
 
 @given(rule_sets, seeds)
 def test_the_frames_agree_with_the_engine_and_every_step_has_words(rules, seed):
-    viewer, messages = (0, 1, "referee")[seed % 3], load_messages("duwang", LANGUAGES[seed % 2])
-    builder = FrameBuilder(rules, None, viewer)
+    viewer, words = (0, 1, "referee")[seed % 3], DUWANG.words(LANGUAGES[seed % 2])
     for game in random_play(rules, seed):
-        frame, view = builder.update(game.events(viewer))[-1], game.view(viewer)
+        frame, view = frames_of(game, viewer)[-1], game.view(viewer)
         hands = [
             hand or ("?",) * size for hand, size in zip(view.hands, view.hand_sizes, strict=True)
         ]
@@ -51,9 +59,9 @@ def test_the_frames_agree_with_the_engine_and_every_step_has_words(rules, seed):
         assert (frame.pile, frame.discards) == (view.pile, view.discard_size)
         assert frame.stance == view.stance or view.over or game.decision == "stance_cost"
         if game.player is not None:
-            prompt = prompt_for(game, game.player, messages)
+            prompt = prompt_for(game, game.player, words)
             assert tuple(option.move for option in prompt.options) == game.legal
-    assert all(frame.line.text(messages, "AB") for frame in builder.frames)
+    assert all(map(Narrator("AB", words.language).line, frames_of(game, viewer)))
 
 
 def test_a_chosen_pass_and_a_forced_one_look_the_same():
@@ -61,7 +69,7 @@ def test_a_chosen_pass_and_a_forced_one_look_the_same():
         game = position("S5 SJ H5", defender)
         for move in ("S5", "SJ", *passes):
             game.play(move)
-        return HumanGame(game, "AB").frames(0), prompt_for(game, 0, ENGLISH)
+        return frames_of(game, 0), prompt_for(game, 0, ENGLISH)
 
     assert seen("S10", "pass") == seen("SA")
 
@@ -98,22 +106,32 @@ def test_the_review_marks_a_missed_kill():
     game.play("S5")
     seen = game.observe(0).values()
     choices = [Choice(*seen, ACTION_NAMES.index(move), 1, 0) for move in ("SJ", "pass")]
-    (mistake,) = Coach("champion").review(game.rules, choices).mistakes
+    (mistake,) = NetworkCoach("champion").judge(game.rules, choices).mistakes
     assert (mistake.choice, mistake.played, mistake.better) == (1, "pass", "SJ")
 
 
+def test_the_review_finds_each_choice_as_the_person_saw_it():
+    played, seen = dealt("heuristic", seat=1, start_hp=5), []
+    while not played.over:
+        move, frame = played.game.legal[-1], len(frames_of(played.game, 1)) - 1
+        seen.append((played.game.observe(1)["observation"].tolist(), move, frame))
+        played.play(move)
+        played.let_agents_move()
+    found = [(c.observation.tolist(), ACTION_NAMES[c.action], c.frame) for c in choices_in(played)]
+    assert found == seen and len(seen) == played.moves_made > 1
+
+
 def test_an_agent_that_fails_forfeits_and_the_cause_is_shown():
-    menu = AgentMenu(["faulty:raises"])
-    games = (HumanGame.deal(menu, ["faulty:raises", "random"], Rules(), seed) for seed in range(50))
-    human_game = next(game for game in games if "forfeits" in game.ending(ENGLISH))
-    assert human_game.winner() == 1 and "forfeits: it raised" in human_game.ending(ENGLISH)
+    games = (dealt("faulty:raises", "random", seed=seed) for seed in range(50))
+    played = next(game for game in games if game.stopped)
+    assert played.stopped.player == 0 and "forfeits: it raised" in DUWANG.ending(played, ENGLISH)
 
 
 def test_a_record_that_starts_from_a_position_has_frames_for_every_view():
-    human_game = HumanGame.of_record(replay(FIXTURES / "example-turns-11-13.json"))
+    game = replay(FIXTURES / "example-turns-11-13.json").game
     for viewer in (0, 1, "referee"):
-        assert human_game.frames(viewer)[-1].hp == human_game.game.view(viewer).hp
-    assert set(human_game.frames(0)[0].hands[1]) == {"?"}
+        assert frames_of(game, viewer)[-1].hp == game.view(viewer).hp
+    assert set(frames_of(game, 0)[0].hands[1]) == {"?"}
 
 
 def at_terminal(typed, *arguments):
@@ -125,9 +143,7 @@ def at_terminal(typed, *arguments):
 def test_a_whole_game_in_the_terminal_is_saved_and_replays(language, word, tmp_path):
     options = "--lang", language, "--set", "start_hp=6", "--out", tmp_path / "game.json"
     code, out, _ = at_terminal("h\nc\n99\n\n" + "1\n" * 300, *options)
-    assert (
-        code == 0 and word in out and load_messages("duwang", language)["terminal"]["again"] in out
-    )
+    assert code == 0 and word in out and DUWANG.words(language)("terminal.again") in out
     assert replay(tmp_path / "game.json").game.outcome.reason == "knockout"
 
 
@@ -135,14 +151,14 @@ def test_a_whole_game_in_the_terminal_is_saved_and_replays(language, word, tmp_p
 def test_the_terminal_tells_of_the_house_rules_in_force_and_no_others(language):
     options = "--rules", ROOT / "examples" / "miniature.toml", "--set", "fatigue_from=1"
     code, out, _ = at_terminal("h\n" + "1\n" * 40, "--lang", language, "--seat", 0, *options)
-    messages, shown = load_messages("duwang", language), "".join(out.split())
+    words, shown = DUWANG.words(language), "".join(out.split())
     told = [
-        messages["house_rule"]["deck"].format(deck="♠A ♠3 ♥3 ♠4 ♠J ♠K"),
-        messages["house_rule"]["fatigue_from"].format(fatigue_from=1),
-        messages["line"]["fatigue"].format(who=messages["page"]["you"], amount=1),
+        words("house_rule.deck", deck="♠A ♠3 ♥3 ♠4 ♠J ♠K"),
+        words("house_rule.fatigue_from", fatigue_from=1),
+        {"en": "You lost 1 HP to fatigue.", "zh": "疲劳"}[language],
     ]
     assert code == 0 and all("".join(text.split()) in shown for text in told)
-    assert "".join(messages["house_rule"]["king_blocks"].split()) not in shown
+    assert "".join(words("house_rule.king_blocks").split()) not in shown
 
 
 @pytest.mark.parametrize(
@@ -153,13 +169,12 @@ def test_a_person_at_the_terminal_is_offered_the_levels(typed, opponent, tmp_pat
     keyboard.isatty = lambda: True
     with mock.patch.object(sys, "stdin", keyboard):
         code, out, _ = duwang("play", "--terminal", "--lang", "zh", "--seat", 0, "--out", saved)
-    assert code == 0 and load_messages("duwang", "zh")["agent"]["level10"] in out
+    assert code == 0 and DUWANG.texts("zh")["agent.level10"] in out
     assert (replay(saved).players[1] if saved.exists() else None) == opponent
 
 
 def test_the_terminal_takes_card_names_and_keeps_an_abandoned_game(tmp_path):
-    dealt = HumanGame.deal(AgentMenu(), [None, "novice"], Rules(), 3).game
-    card = dealt.legal[0]
+    card = Game(seed=3).legal[0]
     _, out, _ = at_terminal(
         f" {card[1:]}{card[0].lower()}\nq\n", "--seat", 0, "--out", tmp_path / "g"
     )
@@ -189,11 +204,10 @@ def test_bad_requests_name_their_cause(command, cause):
 
 
 def test_the_seed_that_is_shown_repeats_a_random_seat():
-    menu = AgentMenu()
     for _ in range(12):
-        first = HumanGame.against(menu, "heuristic", None, Rules(), None)
-        again = HumanGame.against(menu, "heuristic", None, Rules(), first.seed)
-        assert again.record() == first.record()
+        first = dealt("heuristic", seed=None)
+        again = dealt("heuristic", seed=first.seed)
+        assert DUWANG.record(again) == DUWANG.record(first)
 
 
 def test_ctrl_c_while_the_opponent_thinks_keeps_the_game(tmp_path):
@@ -203,12 +217,12 @@ def test_ctrl_c_while_the_opponent_thinks_keeps_the_game(tmp_path):
 
 
 def test_a_record_tells_of_a_resignation():
-    human_game = HumanGame.against(AgentMenu(), "heuristic", 0, Rules(), 0)
+    human_game = dealt("heuristic", seat=0)
     human_game.resign()
-    replayed = replay(human_game.record())
+    replayed = replay(DUWANG.record(human_game))
     assert replayed.players == ("Human", "heuristic") and "player_" not in replayed.narration()
-    assert replayed.narration().endswith("Human resigns, so heuristic wins: 20 HP to 20.")
-    assert HumanGame.of_record(replayed).record() == human_game.record()
+    assert replayed.narration().endswith("Human gave up.\nheuristic won.")
+    assert DUWANG.record(opened(DUWANG.record(human_game))) == DUWANG.record(human_game)
 
 
 def test_a_potion_that_costs_the_attack_says_so():
@@ -256,9 +270,11 @@ def test_a_record_with_names_is_told_by_them_and_they_stay_text():
     record = json.loads((FIXTURES / "record-2.json").read_text(encoding="utf-8"))
     data = replay(record).to_dict()
     assert data["players"] == ("Human", "heuristic") and data["stopped"]["reason"] == "resigned"
-    odd = replay(record | {"players": ["a\nb", "{who}"]})
-    assert "a\\nb resigns, so {who} wins" in odd.narration()
-    assert HumanGame.of_record(odd).closing_lines(ENGLISH) == ["a\nb gave up.", "{who} won."]
+    odd = record | {"players": ["a\nb", "{who}"]}
+    assert replay(odd).narration().endswith("a\\nb gave up.\n{who} won.")
+    played = opened(odd)
+    closing = narrator_of(played, ENGLISH).closing_lines(played.game, played.stopped)
+    assert closing == ["a\nb gave up.", "{who} won."]
 
 
 @pytest.mark.parametrize(
@@ -279,7 +295,7 @@ def test_bad_names_and_stops_in_a_record_are_named(changes, cause):
 
 
 def test_a_finished_game_cannot_also_be_resigned():
-    record = HumanGame.deal(AgentMenu(), ["random", "random"], Rules(start_hp=2), 0).record()
+    record = DUWANG.record(dealt("random", "random", start_hp=2))
     assert replay(record).players == ("random (1)", "random (2)")
     with pytest.raises(InputError, match="its moves finish the game"):
         replay(record | {"stopped": {"player": 0, "reason": "resigned"}})

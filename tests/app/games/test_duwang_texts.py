@@ -6,37 +6,36 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from duwang_app.games.duwang.coach import Choice, Mistake
+from duwang_app.games.duwang.coach import Choice, Mistake, explain
 from duwang_app.games.duwang.help import help_topics
-from duwang_app.games.duwang.human_game import AgentMenu
-from duwang_app.games.duwang.review import explain
 from duwang_app.games.duwang.rule_form import MOST_TURNS, check_form, form_layout
-from duwang_app.locales import LANGUAGES, load_messages
 from duwang_env import InputError
+from duwang_env.core.texts import LANGUAGES
 from duwang_env.duwang_v0 import ACTION_NAMES, Rules
 from hands import position
 from helpers import rule_sets
+from presenting import DUWANG, section
 
-ENGLISH, CHINESE = (load_messages("duwang", language) for language in LANGUAGES)
+ENGLISH, CHINESE = map(DUWANG.words, LANGUAGES)
 DEFAULTS = vars(Rules())
 
 
-def help_text(rules, messages=ENGLISH):
-    return " ".join(text for topic in help_topics(rules, messages) for text in topic.paragraphs)
+def help_text(rules, words=ENGLISH):
+    return " ".join(text for topic in help_topics(rules, words) for text in topic.paragraphs)
 
 
 def without(*ranks):
     return [card for card in ACTION_NAMES[:52] if card[1:] not in ranks]
 
 
-@pytest.mark.parametrize("messages", [ENGLISH, CHINESE], ids=LANGUAGES)
-def test_changing_any_one_rule_changes_the_help(messages):
+@pytest.mark.parametrize("words", [ENGLISH, CHINESE], ids=LANGUAGES)
+def test_changing_any_one_rule_changes_the_help(words):
     for name, usual in DEFAULTS.items():
         if name == "deck":
             other = without("3")
         else:
             other = not usual if isinstance(usual, bool) else abs(usual - 1)
-        assert help_text(Rules(**{name: other}), messages) != help_text(Rules(), messages), name
+        assert help_text(Rules(**{name: other}), words) != help_text(Rules(), words), name
 
 
 @pytest.mark.parametrize(
@@ -67,8 +66,8 @@ def test_any_rules_have_help_and_pass_the_form_as_typed(rules):
 
 def test_the_form_has_every_rule_once_and_every_opponent_is_described():
     names = [name for group in form_layout()["groups"].values() for name in group]
-    assert sorted(names) == sorted(DEFAULTS) == sorted(ENGLISH["rule_help"])
-    assert set(AgentMenu().names) == set(ENGLISH["agent"])
+    assert sorted(names) == sorted(DEFAULTS) == sorted(section(DUWANG.texts("en"), "rule_help"))
+    assert set(DUWANG.opponents) == section(DUWANG.texts("en"), "agent")
 
 
 def accepted(typed):
@@ -84,11 +83,13 @@ def test_the_form_refuses_what_the_rules_do_and_says_so_in_the_players_words(val
         errors = check_form(typed, CHINESE)["errors"]
         assert accepted(typed) == (not errors)
         for name, text in errors.items():
-            assert name in typed and CHINESE["rule"][name] in text and not re.search("[a-z]", text)
+            assert (
+                name in typed and CHINESE(f"rule.{name}") in text and not re.search("[a-z]", text)
+            )
 
 
 @pytest.mark.parametrize(
-    ("messages", "lines"),
+    ("words", "lines"),
     [
         (
             ENGLISH,
@@ -102,9 +103,9 @@ def test_the_form_refuses_what_the_rules_do_and_says_so_in_the_players_words(val
     ],
     ids=LANGUAGES,
 )
-def test_a_costly_move_is_told_with_its_situation(messages, lines):
+def test_a_costly_move_is_told_with_its_situation(words, lines):
     game = position("S5 SJ", "", hp=(9, 2))
     game.play("S5")
     choices = [Choice(*game.observe(0).values(), ACTION_NAMES.index("pass"), 4, 0)]
-    told = explain(Mistake(0, 4, "pass", "SJ", 0.01, 0.6), choices, game.rules, messages)
+    told = explain(Mistake(0, 4, "pass", "SJ", 0.01, 0.6), choices, game.rules, words)
     assert all(part in line for part, line in zip(lines, told, strict=True))

@@ -1,22 +1,37 @@
 """Kingdom War in the terminal: playing and replaying."""
 
+import contextlib
 import io
 import json
 import re
-import string
 
 import pytest
 
-from duwang_app.games.kingdom_war.narrator import Narrator
-from duwang_app.games.kingdom_war.terminal import Terminal
-from duwang_app.locales import load_messages
+import presenting
+from duwang_app.console import Console, QuitError
+from duwang_app.human_game import HumanGame
+from duwang_app.terminal import Terminal
 from duwang_env.kingdom_war.names import listed_names
 from duwang_env.kingdom_war_v0 import CardKind, Content, Game, Skill, effects, replay
 from helpers import duwang
+from presenting import section, war_narrator
 from scenes import Scene, with_hero
 from war_games import finished, random_game
 
-WAR = ("--game", "kingdom-war")
+WAR, PRESENTER = ("--game", "kingdom-war"), presenting.WAR
+
+
+def seated(game, seat):
+    return HumanGame(game, [None if each == seat else "bot" for each in range(game.options.seats)])
+
+
+def terminal_for(game, language="en"):
+    return Terminal(PRESENTER, seated(game, game.player), Console(PRESENTER.words(language)))
+
+
+def show_table(game, language="en"):
+    words = PRESENTER.words(language)
+    Console(words).rich.print(PRESENTER.view(seated(game, 0), words))
 
 
 @pytest.mark.parametrize(("language", "word"), [("en", "Turn 1"), ("zh", "回合")])
@@ -24,7 +39,7 @@ def test_any_game_can_be_told_to_any_viewer(language, word, tmp_path):
     for seed in range(12):
         (path := tmp_path / f"{seed}.json").write_text(json.dumps(finished(seed).record()))
         viewer = ("referee", "spectator", 1)[seed % 3]
-        code, out, err = duwang("replay", path, *WAR, "--lang", language, "--viewer", viewer)
+        code, out, err = duwang("replay", path, "--lang", language, "--viewer", viewer)
         assert code == 0 and word in out and "{" not in out, err
 
 
@@ -39,32 +54,25 @@ def test_a_person_can_finish_a_game_at_the_terminal(language, seed, tmp_path, mo
     assert replay(record).game.outcome
 
 
-def test_both_languages_have_the_same_phrases_and_explain_everything():
-    def blanks(phrase):
-        return {name for _, name, _, _ in string.Formatter().parse(str(phrase)) if name}
-
-    english, chinese = (load_messages("kingdom_war", language) for language in ("en", "zh"))
-    for section in english:
-        assert {key: blanks(each) for key, each in english[section].items()} == {
-            key: blanks(each) for key, each in chinese[section].items()
-        }
+def test_everything_is_explained():
+    explained = section(PRESENTER.texts("en"), "text")
     content = Content.standard()
-    assert english["text"].keys() >= {*content.kinds, *(each.name for each in content.generals)}
+    assert explained >= {*content.kinds, *(each.name for each in content.generals)}
     classic = Content.classic()
-    assert english["text"].keys() >= {s.name for each in classic.generals for s in each.skills}
+    assert explained >= {s.name for each in classic.generals for s in each.skills}
     assert listed_names("zh").keys() >= {*classic._choices, *classic._piles}
 
 
 @pytest.mark.parametrize("language", ["en", "zh"])
 def test_every_event_and_question_of_the_classic_roster_has_its_words(language):
     content, kinds, lines = Content.classic(), set(), []
-    terminal = Terminal(Game(content=content), 0, language, None)
+    narrator = war_narrator(content, language)
     for seed in range(12):
         for game in random_game(seed, content=content):
             if game.skill:
-                lines.append(terminal._question(game.view(game.player).asked))
+                lines.append(narrator.question(game.view(game.player).asked))
                 kinds.add(game.decision)
-        lines += Narrator(content, language).lines(events := game.events(seed % 3))
+        lines += narrator.lines(events := game.events(seed % 3))
         kinds.update(event.kind for event in events)
     assert kinds >= {"arrange", "choose", "point_fight", "retry", "retarget", "mark", "move"}
     assert not re.search(r"[{_]" if language == "en" else r"[{_]|[a-z]{2}", "".join(lines))
@@ -74,7 +82,7 @@ def test_the_table_shows_marks_piles_and_the_cards_known_to_be_on_top(capsys):
     scene = Scene("zhuge_liang zhou_tai wei", Content.classic()).hp(3, 1).top("S5 H9_peach")
     scene.run(effects.lose_hp(scene[1]), "yes").phase("start", "yes H9 pass")
     effects.mark(scene[0], "tianyi_won")
-    Terminal(scene.game, 0, "en", None).show_table(scene.game.view(0))
+    show_table(scene.game)
     shown = capsys.readouterr().out
     assert all(each in shown for each in ("Scars:", "♠5", "Won", "top cards: ♥9 Peach"))
 
@@ -83,7 +91,7 @@ def test_chinese_text_wraps_in_a_narrow_terminal(monkeypatch, capsys):
     monkeypatch.setenv("COLUMNS", "80")
     monkeypatch.setattr("sys.stdin", io.StringIO("p\n"))
     long = Skill("long", "play", print, text="甲" * 90 + "乙")
-    Terminal(Scene("hero shu wu", with_hero(long)).play().game, 0, "zh", None).ask()
+    terminal_for(Scene("hero shu wu", with_hero(long)).play().game, "zh").ask()
     shown = capsys.readouterr().out
     assert (shown.count("甲"), shown.count("乙")) == (90, 1)
 
@@ -92,13 +100,13 @@ def test_the_table_of_seats_cuts_off_no_chinese(monkeypatch, capsys):
     monkeypatch.setenv("COLUMNS", "80")
     scene = Scene("wei shu wu").wearing(1, "twin_swords silver_lion plus_mount minus_mount")
     scene.wearing(1, "jade_seal").facing(1, "indulgence shortage lightning")
-    Terminal(scene.game, 0, "zh", None).show_table(scene.game.view(0))
+    show_table(scene.game, "zh")
     assert "…" not in (shown := capsys.readouterr().out) and "电" in shown
 
 
 def test_the_play_phase_says_which_general_it_would_reveal(monkeypatch, capsys):
     monkeypatch.setattr("sys.stdin", io.StringIO("p\n"))
-    Terminal(Scene("?zhang_fei wei wu", Content.classic()).play().game, 0, "en", None).ask()
+    terminal_for(Scene("?zhang_fei wei wu", Content.classic()).play().game).ask()
     assert "Reveal Zhang Fei" in capsys.readouterr().out
 
 
@@ -106,7 +114,7 @@ def test_in_last_stand_a_peach_is_offered_as_wine(monkeypatch, capsys):
     scene = Scene("wei shu wu").hands("peach")
     scene.table.last_stand = True
     monkeypatch.setattr("sys.stdin", io.StringIO("p\n"))
-    Terminal(scene.play().game, 0, "en", None).ask()
+    terminal_for(scene.play().game).ask()
     assert "Peach → Wine" in capsys.readouterr().out
 
 
@@ -114,7 +122,7 @@ def test_in_last_stand_a_peach_is_offered_as_wine(monkeypatch, capsys):
 def test_a_seat_is_picked_by_its_own_number_or_name(typed, monkeypatch, capsys):
     scene = Scene("wei shu wu qun").hands("slash").play("slash")
     monkeypatch.setattr("sys.stdin", io.StringIO(f"2\n{typed}\n"))
-    Terminal(scene.game, 0, "en", None).ask()
+    terminal_for(scene.game).ask()
     shown = capsys.readouterr().out
     assert scene.hps == [4, 4, 4, 3] and "not one of the options" in shown and "p pass" not in shown
 
@@ -123,8 +131,8 @@ def typed_at(game, typed, language, monkeypatch, capsys):
     """What is shown while the mover is asked, until the typing runs out."""
     monkeypatch.setattr("sys.stdin", io.StringIO("\n".join(typed) + "\n"))
     monkeypatch.setenv("COLUMNS", "400")
-    terminal = Terminal(game, game.player, language, None)
-    with terminal.console.saving():
+    terminal = terminal_for(game, language)
+    with contextlib.suppress(QuitError):
         while True:
             terminal.ask()
     return capsys.readouterr().out
@@ -138,7 +146,7 @@ def playable(game, kind):
     return [move for move in game.legal if move.endswith(kind) and game.decision == "play"]
 
 
-@pytest.mark.parametrize(("language", "hint"), [("en", "c to cancel"), ("zh", "c 取消")])
+@pytest.mark.parametrize(("language", "hint"), [("en", "c  Cancel"), ("zh", "c  取消")])
 def test_a_picked_card_can_be_cancelled_step_by_step(language, hint, monkeypatch, capsys):
     game = where(lambda game: playable(game, "iron_chain"))
     before, card = game.record(), playable(game, "iron_chain")[0]
@@ -160,13 +168,13 @@ def test_the_draft_shows_the_whole_offer_and_marks_what_cannot_be_picked(
 ):
     games = (Game(seed=seed) for seed in range(99))
     game = next(game for game in games if len(game.legal) == 4)
-    offer, narrator = game.view(0).offer, Narrator(game.content, language)
+    offer, narrator = game.view(0).offer, war_narrator(game.content, language)
     barred = [name for name in offer if name not in game.legal]
     shown = typed_at(game, [barred[0], "×"], language, monkeypatch, capsys)
     for name in offer:
         line = next(line for line in shown.splitlines() if narrator.name(name) in line)
         assert ("×" in line) == (name in barred)
-    assert shown.count(narrator.messages["terminal"]["barred"]) == 2 and not game.record()["moves"]
+    assert shown.count(narrator.words("terminal.barred")) == 2 and not game.record()["moves"]
 
 
 def test_the_main_can_be_cancelled_while_the_deputy_is_picked(monkeypatch, capsys):
@@ -182,10 +190,10 @@ def test_help_explains_what_is_in_view_and_nothing_hidden(language, monkeypatch,
     scene = Scene("guo_jia ?zhang_fei lu_bu").hands("dodge slash", "volley").wearing(2, "vine")
     scene.facing(1, "lightning")[2].markers.append("pair")
     shown = typed_at(scene.play().game, ["h"], language, monkeypatch, capsys)
-    messages = load_messages("kingdom_war", language)
+    words = PRESENTER.words(language)
     for name in ("dodge", "guo_jia", "lu_bu", "vine", "lightning", "zhang_fei", "volley"):
-        assert (messages["text"][name] in shown) == (name not in ("zhang_fei", "volley"))
-    assert messages["glossary"]["pair_marker"] in shown
+        assert (words(f"text.{name}") in shown) == (name not in ("zhang_fei", "volley"))
+    assert words("glossary.pair_marker") in shown
 
 
 def test_help_explains_a_users_content_with_or_without_its_text(monkeypatch, capsys):

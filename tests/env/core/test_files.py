@@ -28,11 +28,12 @@ def test_the_authors_game_replays_exactly(path, checkpoints, hp):
 
 def test_narration_tells_the_game_and_keeps_a_viewers_secrets():
     replayed = replay(SECOND)
-    assert "player_1 draws H6 D6 H7" in replayed.narration()
-    assert replayed.narration().endswith("player_0 wins: 4 HP to 0.")
+    assert "player_1 drew ♥6 ♦6 ♥7" in replayed.narration()
+    assert replayed.narration().endswith("player_0 won by a knockout, with 4 HP left.")
     told = replayed.narration(0)
-    assert "player_1 draws 3 cards" in told and "player_0 hits with C7 for 2, in rage" in told
-    assert not any(card in told for card in ("DK", "H3", "SK", "CQ", "HJ"))  # never played
+    assert "player_1 drew 3 from the pile" in told and "player_0 hit for 2, in rage" in told
+    for card in ("♦K", "♥3", "♠K", "♣Q", "♥J"):  # never played
+        assert card in replayed.narration() and card not in told
 
 
 @pytest.mark.parametrize(

@@ -141,7 +141,7 @@ def test_fatigue_knocks_out_before_the_refill_but_not_after_the_turn_limit():  #
     cut_short.play("stance")
     assert game.outcome == (ATTACKER, "knockout") and cut_short.outcome == (None, "turn_limit")
     assert table(game).hand_sizes[DEFENDER] == 0 and game.legal == ()
-    assert "player_1 loses 1 HP to fatigue" in replay(game.record()).narration()
+    assert "player_1 lost 1 HP to fatigue" in replay(game.record()).narration()
 
 
 def test_fatigue_can_start_on_the_first_turn_unless_that_ends_the_game():  # D30

@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pytest
 
-from duwang_app.games.duwang.coach import Coach
+from duwang_app.games.duwang.coach import NetworkCoach
 from duwang_env import InputError
 from duwang_env.duwang.seat_position import observe_position
 from duwang_env.duwang_v0 import ACTION_NAMES, DECISIONS, OBSERVATION_SLICES, Game, Rules
@@ -96,7 +96,7 @@ def test_the_advice_is_the_tables_whatever_the_opponent_really_holds(theirs):
     game.play("S5 pass pass" if "H9" in theirs else "S5 pass")
     position = {"hand": "H6 D6 SJ CK", "opponent_cards": 6, "hp": 9, "opponent_hp": 6}
     advice = advise(position | {"decision": "chain", "attack": "S5"})
-    at_table = Coach().advise(game.rules, **game.observe(0))
+    at_table = NetworkCoach().advise(game.rules, **game.observe(0))
     assert (advice.chance, advice.probabilities) == (at_table.chance, at_table.probabilities)
     assert advice.probabilities[advice.move] == max(advice.probabilities.values())
 

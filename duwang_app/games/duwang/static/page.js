@@ -23,8 +23,14 @@ export const format = (text, values) => text.replace(/\{(\w+)\}/g, (_, name) => 
 
 export const say = (key, values = {}) => format(locale.messages.page[key], values);
 
+// Each catalogue has its texts by "section.name".
 export function setLanguage(language, catalogues) {
-  Object.assign(locale, { language, messages: catalogues[language] });
+  const messages = {};
+  for (const [key, text] of Object.entries(catalogues[language])) {
+    const [section, name] = key.split(".");
+    (messages[section] ??= {})[name] = text;
+  }
+  Object.assign(locale, { language, messages });
   document.documentElement.lang = language === "zh" ? "zh-Hans" : "en";
   document.title = say("title");
   for (const node of document.querySelectorAll("[data-say]")) node.textContent = say(node.dataset.say);

@@ -10,10 +10,8 @@ import { sentence, variantName } from "./words.js";
 const TYPING_MS = 300, ESTIMATE_POLL_MS = 200, CONFIRM_POLL_MS = 1000, IDLE_POLL_MS = 3000;
 const [setup, bench] = await Promise.all([ask("setup"), ask("workbench")]);
 const { defaults } = setup.rule_form, { agent, units } = bench;
-const words = Object.fromEntries(Object.entries(setup.words).map(([language, table]) => {
-  const own = bench.words[language];
-  return [language, { ...table, ...own, page: { ...table.page, ...own.page } }];
-}));
+const words = Object.fromEntries(Object.entries(setup.words)
+  .map(([language, texts]) => [language, { ...texts, ...bench.words[language] }]));
 const preferred = navigator.language.startsWith("zh") ? "zh" : "en";
 setLanguage(setup.language ?? remembered("language") ?? preferred, words);
 

@@ -6,13 +6,14 @@ Events do not show whether a pass was chosen or forced, so neither do the frames
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
-from typing import Any
+from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
-from duwang_app.locales import card_text
 from duwang_env.duwang.engine.chain import in_rage
+from duwang_env.duwang.game import Game
 from duwang_env.duwang.notation import action_id
-from duwang_env.duwang.views import HIDDEN, Viewer
-from duwang_env.duwang_v0 import Event, Rules
+from duwang_env.duwang.rules import Rules
+from duwang_env.duwang.views import HIDDEN, Event, Viewer
 
 _ROLES = {"A": "combo", "2": "combo", "10": "break", "J": "heavy", "Q": "heavy", "K": "finisher"}
 _FACE_UP = {
@@ -39,20 +40,13 @@ class PlayedCard:
     damage: int | None = None
 
 
-@dataclass(frozen=True)
-class LogLine:
+class LogLine(NamedTuple):
     """What happened, in a form that can be put into any language."""
 
     key: str
     player: int | None = None
     cards: tuple[str, ...] = ()
     amount: int = 0
-
-    def text(self, messages: Mapping[str, Any], names: Sequence[str]) -> str:
-        key = f"{self.key}_hidden" if HIDDEN in self.cards else self.key
-        who = "" if self.player is None else names[self.player]
-        cards = " ".join(map(card_text, self.cards))
-        return messages["line"][key].format(who=who, cards=cards, amount=self.amount)
 
 
 @dataclass(frozen=True)
@@ -70,7 +64,7 @@ class Frame:
     played_last_turn: bool  # they stay until the next card, so that there is time to read them
 
 
-class FrameBuilder:
+class _FrameBuilder:
     def __init__(self, rules: Rules, position: Mapping[str, Any] | None, viewer: Viewer) -> None:
         start = position or {"hp": [rules.start_hp] * 2, "hands": [[], []], "discards": []}
         self._rules, self._hp = rules, list(start["hp"])
@@ -84,13 +78,12 @@ class FrameBuilder:
         self._owner: int | None = None
         self._stance: int | None = None
         self._played: list[PlayedCard] = []
-        self._events_read = 0
+        self.events_read = 0
         self.frames: list[Frame] = []
         self._add_frame(LogLine("start"))
 
-    def update(self, events: Sequence[Event]) -> list[Frame]:
-        """Given all the game's events so far, give all its frames so far."""
-        new_events, self._events_read = events[self._events_read :], len(events)
+    def read(self, new_events: Sequence[Event]) -> None:
+        self.events_read += len(new_events)
         for (kind, player), run in groupby(new_events, lambda event: event[:2]):
             if player is None:
                 self._pile = self._outside_hands()
@@ -101,7 +94,6 @@ class FrameBuilder:
                 for event in run:
                     if line := self._apply(kind, player, event.card or "", event.amount):
                         self._add_frame(line)
-        return self.frames
 
     def _outside_hands(self) -> int:
         laid = sum(each.face_down for each in self._played)
@@ -207,3 +199,16 @@ class FrameBuilder:
 
 def _in_order(hand: list[str]) -> tuple[str, ...]:
     return tuple(hand if HIDDEN in hand else sorted(hand, key=action_id))
+
+
+_builders: WeakKeyDictionary[Game, dict[Viewer, _FrameBuilder]] = WeakKeyDictionary()
+
+
+def frames_of(game: Game, viewer: Viewer) -> Sequence[Frame]:
+    """All its frames so far. As the game goes on, only the new ones are built."""
+    builders = _builders.setdefault(game, {})
+    if viewer not in builders:
+        builders[viewer] = _FrameBuilder(game.rules, game.record().get("position"), viewer)
+    builder = builders[viewer]
+    builder.read(game.events(viewer, builder.events_read))
+    return builder.frames
