@@ -3,6 +3,6 @@
 from duwang_agents.loading import load
 from duwang_agents.network import Architecture
 from duwang_agents.players import Players
-from duwang_env.core.driver import Agent
+from duwang_env.core.driver import Agent, Traits
 
-__all__ = ["Agent", "Architecture", "Players", "load"]
+__all__ = ["Agent", "Architecture", "Players", "Traits", "load"]

@@ -1,12 +1,13 @@
 """Networks for any game, written once for NumPy and torch, and the agent that plays one."""
 
 from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from duwang_agents.checkpoints import Tensors
-from duwang_agents.sampling import PolicyAgent
+from duwang_agents.sampling import SamplingAgent
+from duwang_env.core.driver import Traits
 from duwang_env.core.spec import GameSpec
 
 Sizes = dict[str, tuple[int, int]]  # each layer's outputs and inputs
@@ -31,6 +32,12 @@ def _linear(inputs: np.ndarray, weight: np.ndarray, bias: np.ndarray) -> np.ndar
 NUMPY = Backend(_linear, lambda values: np.maximum(values, 0, out=values), np.concatenate)
 
 
+def odds_of(logits: np.ndarray, greedy: bool) -> np.ndarray:
+    """Numbers in proportion to the probabilities. It changes `logits`."""
+    logits -= logits.max(axis=1, keepdims=True)
+    return (logits == 0).astype(np.float32) if greedy else np.exp(logits)
+
+
 class Architecture:
     """The default: one perceptron for the policy and another for the value. A game may subclass
     it. `depth` counts the hidden layers after the first."""
@@ -39,8 +46,13 @@ class Architecture:
     output_gains: Mapping[str, float] = {"logits": 0.01, "value": 0.1}
 
     def __init__(self, game: GameSpec) -> None:
+        self.game = game
         self.inputs = int(np.prod(game.observation_space.shape))
         self.actions = len(game.action_names)
+
+    def under(self, rules: Any) -> Self:
+        """The architecture for other rules, if its features depend on them."""
+        return self
 
     def dimensions(self, weights: Tensors) -> dict[str, int]:
         """The settings that these weights were made with."""
@@ -75,30 +87,42 @@ class Architecture:
 
         return layer("logits", hidden("policy")), layer("value", hidden("value"))[:, 0]
 
+    @property
+    def reward_scale(self) -> float:
+        """What training divides the rewards by."""
+        return max(map(abs, self.game.reward_range)) or 1
 
-class NetworkAgent(PolicyAgent):
-    """If `greedy`, it always takes its likeliest move."""
+    def outputs(self, weights: Tensors, seen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """What `forward` gives for checked observations."""
+        return self.forward(weights, self.features(seen), NUMPY)
 
-    def __init__(
-        self, game: GameSpec, architecture: Architecture, weights: Tensors, greedy: bool
-    ) -> None:
-        super().__init__(game, self._softmax)
-        self.weights, self._architecture, self._greedy = dict(weights), architecture, greedy
+    def probabilities(
+        self, weights: Tensors, seen: np.ndarray, masks: np.ndarray, greedy: bool
+    ) -> np.ndarray:
+        odds = odds_of(np.where(masks, self.outputs(weights, seen)[0], -np.inf), greedy)
+        return odds / odds.sum(axis=1, keepdims=True)
+
+    def value(self, weights: Tensors, seen: np.ndarray) -> np.ndarray:
+        return self.outputs(weights, seen)[1] * self.reward_scale
+
+
+class NetworkAgent(SamplingAgent):
+    """It samples its policy, unless it is `greedy` and always takes its likeliest move. That is
+    best against a fixed opponent, but easier to exploit."""
+
+    traits = Traits(trusted=True, luck_by_id=True, thread_safe=True)
+
+    def __init__(self, architecture: Architecture, weights: Tensors, greedy: bool = False) -> None:
+        super().__init__(architecture.game)
+        self.architecture, self.weights, self.greedy = architecture, dict(weights), greedy
+
+    def reset(self, rules: object, seed: int | None) -> None:
+        self.architecture = self.architecture.under(rules)
+        super().reset(rules, seed)
 
     def value(self, observations: np.ndarray) -> np.ndarray:
         """The reward that the mover still expects, with any shaping that its training had."""
-        seen = self._game.checked_observations(observations)
-        return self._forward(seen, NUMPY)[1] * self._reward_scale()
+        return self.architecture.value(self.weights, self.game.checked_observations(observations))
 
-    def _reward_scale(self) -> float:
-        """What training divided the rewards by."""
-        return max(map(abs, self._game.reward_range)) or 1
-
-    def _forward(self, seen: Any, backend: Backend) -> tuple[Any, Any]:
-        return self._architecture.forward(self.weights, self._architecture.features(seen), backend)
-
-    def _softmax(self, seen: np.ndarray, legal: np.ndarray) -> np.ndarray:
-        logits = np.where(legal, self._forward(seen, NUMPY)[0], -np.inf)
-        logits -= logits.max(axis=1, keepdims=True)
-        odds = (logits == 0).astype(np.float32) if self._greedy else np.exp(logits)
-        return odds / odds.sum(axis=1, keepdims=True)
+    def _probabilities(self, seen: np.ndarray, masks: np.ndarray) -> np.ndarray:
+        return self.architecture.probabilities(self.weights, seen, masks, self.greedy)

@@ -7,7 +7,7 @@ import msgspec
 import numpy as np
 
 from duwang_agents import onnx_files
-from duwang_agents.players import players_of, rule_differences
+from duwang_agents.players import rule_differences
 from duwang_agents.sampling import PolicyAgent
 from duwang_env import InputError
 from duwang_env.core.files import convert
@@ -131,14 +131,16 @@ def _cause(error: Exception) -> str:
 
 
 class OnnxAgent(PolicyAgent):
+    traits = PolicyAgent.traits
+
     def __init__(self, model: OnnxModel) -> None:
         super().__init__(model.game, model.probabilities)
         self._model, self.value = model, model.value
 
-    def reset(self, options: object, seed: int) -> None:
-        self._model.check_rules(options)
-        super().reset(options, seed)
+    def reset(self, rules: object, seed: int | None) -> None:
+        self._model.check_rules(rules)
+        super().reset(rules, seed)
 
 
-def agent_of(content: bytes, name: str, game: GameSpec) -> Any:
-    return (players_of(game).onnx_agent() or OnnxAgent)(OnnxModel(content, name, game))
+def agent_of(content: bytes, name: str, game: GameSpec) -> OnnxAgent:
+    return OnnxAgent(OnnxModel(content, name, game))

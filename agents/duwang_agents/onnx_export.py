@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 import numpy as np
 
 from duwang_agents import onnx_files
-from duwang_agents.network import NUMPY, Backend, NetworkAgent
+from duwang_agents.network import Backend, NetworkAgent
 from duwang_agents.onnx_agent import INPUTS, OUTPUTS
 from duwang_agents.players import players_of
 from duwang_env import InputError, __version__
@@ -45,8 +45,9 @@ def outputs(agent: Any, observations: Any, legal: "Tensor", backend: Backend) ->
     """None if the agent is not a plain network. A subclass may choose its moves another way."""
     if type(agent) is not NetworkAgent:
         return None
-    logits, value = agent._forward(observations, backend)
-    return Outputs(softmax(logits, legal, agent._greedy), value * agent._reward_scale())
+    network = agent.architecture
+    logits, value = network.forward(agent.weights, network.features(observations), backend)
+    return Outputs(softmax(logits, legal, agent.greedy), value * network.reward_scale)
 
 
 def has_tie(logits: np.ndarray, legal: np.ndarray) -> np.ndarray:
@@ -57,8 +58,10 @@ def has_tie(logits: np.ndarray, legal: np.ndarray) -> np.ndarray:
 
 def ties(agent: NetworkAgent, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
     """The rows in which rounding may decide which move a greedy agent takes."""
-    logits = agent._forward(agent._game.checked_observations(observations), NUMPY)[0]
-    return has_tie(logits, masks != 0) & agent._greedy
+    logits = agent.architecture.outputs(
+        agent.weights, agent.game.checked_observations(observations)
+    )[0]
+    return has_tie(logits, masks != 0) & agent.greedy
 
 
 def exported(agent: Any, name: str, game: GameSpec, outside: list[str]) -> bytes:
@@ -66,7 +69,7 @@ def exported(agent: Any, name: str, game: GameSpec, outside: list[str]) -> bytes
     which the rules are new to it."""
     from duwang_agents.tracing import Graph
 
-    if isinstance(agent, NetworkAgent) and not agent._game.seat_added:
+    if isinstance(agent, NetworkAgent) and not agent.game.seat_added:
         game = game.without_seat()
     graph, own = Graph(), players_of(game).exporter()
     seen = graph.input(INPUTS[0], np.zeros((1, *game.observation_space.shape), np.float32))

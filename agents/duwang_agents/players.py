@@ -13,15 +13,14 @@ import numpy as np
 from duwang_agents import checkpoints
 from duwang_agents.checkpoints import Checkpoint, Tensors
 from duwang_agents.network import Architecture, NetworkAgent
-from duwang_agents.sampling import Policy, PolicyAgent
-from duwang_env.core.driver import Agent, RandomAgent
+from duwang_agents.sampling import Policy, PolicyAgent, RandomAgent
+from duwang_env.core.driver import Agent
 from duwang_env.core.files import PathLike
 from duwang_env.core.plugin import plugin_of
 from duwang_env.core.spec import GameSpec
 
 if TYPE_CHECKING:  # these modules ask for a game's players
     from duwang_agents.guides.vocabulary import Vocabulary
-    from duwang_agents.onnx_agent import OnnxModel
     from duwang_agents.onnx_export import Exporter
     from duwang_agents.strategy import Strategy
 
@@ -49,7 +48,7 @@ class Players:
 
     def built_in(self) -> dict[str, Callable[[], Agent]]:
         """By name, what makes each agent that needs no file."""
-        return {"random": RandomAgent}
+        return {"random": lambda: RandomAgent(self.game)}
 
     def split(self, name: str) -> tuple[str | None, str]:
         """The network that a name begins with, if it needs one, and the rest of the name."""
@@ -74,7 +73,7 @@ class Players:
         """The agent for the two parts that `split` gave."""
         if weights is None:
             return self.built_in()[rest]()
-        return NetworkAgent(self.game, self.architecture, weights, greedy=rest == GREEDY)
+        return NetworkAgent(self.architecture, weights, greedy=rest == GREEDY)
 
     def outside(self, checkpoint: Checkpoint, without: Collection[str] = ()) -> list[str]:
         """The ways in which the rules, and doing `without` mechanics, are new to a network."""
@@ -90,7 +89,7 @@ class Players:
             reasons.append(f"it met the game that {met} makes")
         return reasons
 
-    def of_policy(self, policy: Policy) -> Any:
+    def of_policy(self, policy: Policy) -> PolicyAgent:
         return PolicyAgent(self.game, policy)
 
     def is_slow(self, rest: str) -> bool:
@@ -103,10 +102,6 @@ class Players:
 
     def exporter(self) -> Exporter | None:
         """What writes its agents as ONNX, if they are not plain networks."""
-        return None
-
-    def onnx_agent(self) -> Callable[[OnnxModel], Agent] | None:
-        """What plays an ONNX model, if its agents draw their luck in a way of their own."""
         return None
 
     def strategy_agent(self) -> Callable[[GameSpec, Strategy], Agent] | None:

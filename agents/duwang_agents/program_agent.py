@@ -22,6 +22,7 @@ from duwang_agents.players import players_of
 from duwang_agents.processes import LineProcess, NoAnswerError
 from duwang_agents.sampling import checked
 from duwang_env import InputError
+from duwang_env.core.driver import Traits
 from duwang_env.core.errors import notice, shown
 from duwang_env.core.spec import FORFEIT, GameSpec
 from duwang_env.core.user_code import is_import
@@ -83,10 +84,10 @@ class ProgramAgent:
     """The program starts when it is first needed, and again after a fault. A copy of the agent
     has a process of its own."""
 
-    _runs_user_code = _wants_views = True
+    traits = Traits(reads_views=True)
 
     def __init__(self, name: str, game: GameSpec) -> None:
-        self._name, self._game, self.timeout = name, game, MOVE_SECONDS
+        self._name, self.game, self.timeout = name, game, MOVE_SECONDS
         self._command, self._folder = _command(name), os.getcwd()
         self._actions = {name: action for action, name in enumerate(game.action_names)}
         self._log, self._requests = protocol.EventLog(), 0
@@ -102,7 +103,7 @@ class ProgramAgent:
         vars(self).update(state)
         self._process: LineProcess | None = None
         self._lock = threading.RLock()
-        self._players = players_of(self._game)
+        self._players = players_of(self.game)
 
     def reset(self, rules: Any, seed: int) -> None:
         with self._lock:
@@ -137,7 +138,7 @@ class ProgramAgent:
         events: Any = None,
         **more: Any,
     ) -> np.ndarray:
-        seen, masks = checked(self._game, observations, action_masks)
+        seen, masks = checked(self.game, observations, action_masks)
         moves = self.moves(seen, masks, game_ids, events, **more)
         if moves.faults:
             raise InputError(f"{self._name} {moves.faults[min(moves.faults)]}")
@@ -150,7 +151,7 @@ class ProgramAgent:
         game_ids: Any = None,
         events: Any = None,
         seats: Sequence[int] | None = None,
-        views: Callable[[], list[Any]] | None = None,
+        views: Sequence[object] | None = None,
     ) -> Moves:
         """Like `act`, but a fault is given for the game in which it happened, and not raised."""
         with self._lock:
@@ -176,7 +177,7 @@ class ProgramAgent:
         masks: np.ndarray,
         ids: list[int],
         seats: Any,
-        views: Callable[[], list[Any]] | None,
+        views: Sequence[object] | None,
     ) -> list[dict[str, Any]]:
         # An id is text, since it may be too large for a JavaScript number.
         seats = self._players.seats(observations) or seats
@@ -185,7 +186,7 @@ class ProgramAgent:
         if "view" in greeting.fields and (seen := self._players.views(observations, masks)):
             columns["view"] = seen
         elif "view" in greeting.fields:
-            columns["view"] = map(protocol.plain, views()) if views else [None] * len(ids)
+            columns["view"] = map(protocol.plain, views) if views else [None] * len(ids)
         if "events" in greeting.fields:  # `_ask` fills them in, as it knows what has been told
             columns["events"] = [None] * len(ids)
         if "observation" in greeting.fields:
@@ -212,7 +213,7 @@ class ProgramAgent:
                 actions[rows[0]], faults = FORFEIT, {rows[0]: str(error)}
             return faults
         for row, move in zip(rows, moves, strict=True):
-            names, legal = self._game.action_names, games[row]["legal"]
+            names, legal = self.game.action_names, games[row]["legal"]
             name = names[move] if isinstance(move, int) and 0 <= move < len(names) else move
             if isinstance(name, str) and name in legal:
                 actions[row] = self._actions[name]
@@ -261,7 +262,7 @@ class ProgramAgent:
         self._finalizer = weakref.finalize(self, self._process.stop)
         self._unsent = self._reset_line
         self._log.tell_again()
-        hello = protocol.hello(self._game)
+        hello = protocol.hello(self.game)
         return self._exchange(hello, max(self.timeout, START_SECONDS), _greeting_in)
 
 

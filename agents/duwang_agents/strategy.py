@@ -53,15 +53,17 @@ def observation_keys(observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
 
 class StrategyAgent(PolicyAgent):
     """For a game whose observation holds all that perfect play needs. Any other game needs its
-    own agent, in `strategy_agent.py` in its folder, which remembers the keys of its tree."""
+    own agent, from its `Players`, which remembers the keys of its tree."""
+
+    traits = PolicyAgent.traits
 
     def __init__(self, game: GameSpec, strategy: Strategy) -> None:
         super().__init__(game, self._look_up)
         self.strategy = strategy
 
-    def reset(self, options: object, seed: int) -> None:
-        self.strategy.check_rules(self._game, options)
-        super().reset(options, seed)
+    def reset(self, rules: object, seed: int | None) -> None:
+        self.strategy.check_rules(self.game, rules)
+        super().reset(rules, seed)
 
     def _look_up(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
         return self.strategy.probabilities(observation_keys(observations, masks), masks)

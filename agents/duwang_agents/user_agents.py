@@ -7,25 +7,21 @@ from typing import Any
 import numpy as np
 
 from duwang_env import InputError
+from duwang_env.core.driver import Agent
 from duwang_env.core.user_code import imported
 
 
 class FunctionAgent:
     """A function of one observation and one mask."""
 
-    _runs_user_code = True
-
     def __init__(self, choose: Callable[[np.ndarray, np.ndarray], int]) -> None:
-        self._choose = choose
-
-    def _same_as(self, other: "FunctionAgent") -> bool:
-        return self._choose == other._choose
+        self.choose = choose
 
     def act(self, observations: np.ndarray, action_masks: np.ndarray) -> np.ndarray:
-        return np.array(list(map(self._choose, observations, action_masks)))
+        return np.array(list(map(self.choose, observations, action_masks)))
 
 
-def imported_agent(name: str) -> Any:
+def imported_agent(name: str) -> Agent:
     found = imported(name)
     if hasattr(found, "act") and not inspect.isclass(found):
         return found

@@ -1,5 +1,6 @@
 """Checks on the arrays that pass between agents and games."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -33,12 +34,13 @@ def _rows(name: str, values: object, shape: tuple[int, ...], dtype: type) -> np.
         hint = "; for a single game, add an axis with [None]" if array.shape == shape else ""
         sizes = ", ".join(map(str, shape))
         raise InputError(f"{name} must have shape (n, {sizes}), not {array.shape}{hint}")
-    return np.require(array, dtype, ["C", "A", "W"])
+    array = np.asarray(array, dtype, order="C")
+    return array if array.flags.behaved else array.copy()  # a kernel needs it aligned and writable
 
 
 def checked_observations(observations: object, shape: tuple[int, ...]) -> np.ndarray:
     array = _rows("observations", observations, shape, np.float32)
-    if not np.isfinite(array.sum()):
+    if not math.isfinite(np.add.reduce(array, axis=None)):
         raise InputError("observations must be finite, but hold NaN or infinity")
     return array
 
@@ -47,7 +49,7 @@ def checked_masks(action_masks: object, games: int, actions: int) -> np.ndarray:
     masks = _rows("action_masks", action_masks, (actions,), np.bool_)
     if len(masks) != games:
         raise InputError(f"there are {games} observations but {len(masks)} action masks")
-    if not (open_rows := masks.any(axis=1)).all():
+    if np.count_nonzero(open_rows := np.logical_or.reduce(masks, axis=1)) < games:
         raise InputError(
             f"action mask {open_rows.argmin()} allows nothing: that player is not the one to move"
         )
@@ -55,10 +57,12 @@ def checked_masks(action_masks: object, games: int, actions: int) -> np.ndarray:
 
 
 def illegal_rows(actions: np.ndarray, masks: np.ndarray) -> list[int]:
-    inside = actions.clip(0, masks.shape[1] - 1)
-    return np.flatnonzero(
-        (inside != actions) | (masks[np.arange(len(masks)), inside] == 0)
-    ).tolist()
+    if len(actions) == 1:  # several times as fast, for a game that is played alone
+        action = actions.item()
+        return [] if 0 <= action < masks.shape[1] and masks[0, action] else [0]
+    inside = actions % masks.shape[1]
+    illegal = (inside != actions) | (masks[np.arange(len(masks)), inside] == 0)
+    return illegal.nonzero()[0].tolist()
 
 
 def describe_illegal(action: int, mask: np.ndarray, names: Sequence[str]) -> str:

@@ -1,11 +1,13 @@
 """What an agent must offer, and the one place that asks an agent for its moves."""
 
 import copy
+import dataclasses
+import functools
 import hashlib
-import importlib
 import inspect
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
+from importlib.metadata import entry_points
 from typing import Any, Protocol, Self
 
 import numpy as np
@@ -14,14 +16,13 @@ from duwang_env.core.arrays import checked_actions, describe_illegal, illegal_ro
 from duwang_env.core.errors import IllegalMoveError, InputError
 from duwang_env.core.spec import GameBatch, GameSpec
 
-_OUR_PACKAGES = ("duwang_env", "duwang_agents", "duwang_training")
-
 
 class Agent(Protocol):
     """Anything with `act(observations, action_masks)`, which gives one action for each row.
 
     Rows are different games. If `act` also has the parameters `game_ids` or `events`, it is given
-    them. If the agent has `reset(rules, seed)`, that is called before it plays.
+    them. If the agent has `reset(rules, seed)`, that is called before it plays. If its `game` is
+    a loaded game, it is refused in any with other spaces. Its class may declare `Traits`.
 
     Example:
         >>> class FirstLegal:
@@ -30,6 +31,43 @@ class Agent(Protocol):
     """
 
     def act(self, *arrays: Any, **extras: Any) -> np.ndarray: ...
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class Traits:
+    """What an agent's class promises, as its attribute `traits`. Each default is the safe one.
+
+    A subclass or a wrapper may behave otherwise, so it does not inherit them.
+
+    Attributes:
+        trusted: It chooses each move from that seat's own game alone, and samples the
+            `probabilities` that it states. So one object may play many games and seats at once.
+        luck_by_id: It takes `game_ids`, and its random choices follow from its seed, the id and
+            what it has seen. So a game goes the same way however it is batched.
+        thread_safe: Shallow copies of it can play in threads, to the same result.
+        reads_views: Its `act` also takes `seats` and `views`: each mover's seat, and its readable
+            view or None.
+
+    Example:
+        >>> class FirstLegal:
+        ...     traits = Traits(trusted=True, thread_safe=True)
+        ...     def act(self, observations, action_masks):
+        ...         return action_masks.argmax(axis=1)
+    """
+
+    trusted: bool = False
+    luck_by_id: bool = False
+    thread_safe: bool = False
+    reads_views: bool = False
+
+
+def _traits_in(game: GameSpec, agent: object) -> Traits:
+    traits = vars(type(agent)).get("traits")
+    if not isinstance(traits, Traits):
+        return Traits()
+    if traits.luck_by_id and game.observations_recur:  # it then needs a stream, as others do
+        return dataclasses.replace(traits, luck_by_id=False, thread_safe=False)
+    return traits
 
 
 class Model(Protocol):
@@ -48,55 +86,58 @@ def is_model(agent: object) -> bool:
     )
 
 
-class RandomAgent:
-    """Every legal action is equally likely."""
+@functools.cache
+def _loader() -> Callable[..., Agent]:
+    """The agents' package imports this one, so it registers its way to load an agent by name."""
+    for point in entry_points(group="duwang.agents", name="load"):
+        return point.load()
+    raise ImportError("duwang is on the path but is not installed; install it with pip")
 
-    def __init__(self) -> None:
-        self._random = np.random.default_rng()
 
-    def reset(self, options: object, seed: int) -> None:
-        self._random = np.random.default_rng(seed)
+class SingleGame(Protocol):
+    """One game, as its referee holds it."""
 
-    def probabilities(self, observations: np.ndarray, action_masks: np.ndarray) -> np.ndarray:
-        legal = np.asarray(action_masks) != 0
-        return legal / legal.sum(axis=1, keepdims=True)
+    @property
+    def player(self) -> int | None:
+        """Who is asked; None once the game is over."""
 
-    def act(self, observations: np.ndarray, action_masks: np.ndarray) -> np.ndarray:
-        counts = np.cumsum(np.asarray(action_masks) != 0, axis=1)
-        return (counts > self._random.random((len(counts), 1)) * counts[:, -1:]).argmax(axis=1)
+    def observe(self, seat: int, /) -> Mapping[str, np.ndarray]:
+        """The seat's `observation` and `action_mask`."""
+
+    def events(self, seat: Any, since: int, /) -> Sequence[object]:
+        """What the seat has seen happen, less the first `since` events."""
+
+    def view(self, seat: Any, /) -> object:
+        """What the seat may know, in readable form."""
 
 
 class AgentDriver:
     """An agent in some games. A move that is not legal raises, and is not played."""
 
-    def __init__(self, agent: Any, game: GameSpec, name: str | None = None) -> None:
+    def __init__(self, agent: AgentLike, game: GameSpec, name: str | None = None) -> None:
         self.game, self.name = game, name or type(agent).__name__
-        if isinstance(agent, str | os.PathLike) or is_model(agent):
-            # The one use of the agents package from here; it imports this one, so not statically.
-            agent = importlib.import_module("duwang_agents").load(agent, game=game)
-        self.agent = agent
-        if inspect.isclass(agent) or not callable(getattr(agent, "act", None)):
+        needs_loading = isinstance(agent, str | os.PathLike) or is_model(agent)
+        self.agent: Any = _loader()(agent, game=game) if needs_loading else agent
+        if inspect.isclass(self.agent) or not callable(getattr(self.agent, "act", None)):
             raise InputError(
                 f"an agent is an object with act(observations, action_masks), not {agent!r}"
             )
-        made_for = getattr(agent, "_game", None)
+        made_for = getattr(self.agent, "game", None)
         if isinstance(made_for, GameSpec) and made_for.layout != game.layout:
             raise InputError(
                 f"{self.name} was loaded for {made_for.layout}, not {game.layout}; "
                 "give duwang_agents.load the same game and content"
             )
-        parameters = inspect.signature(agent.act).parameters
+        self.traits = _traits_in(game, self.agent)
+        parameters = inspect.signature(self.agent.act).parameters
         self.wants_ids, self.wants_events = "game_ids" in parameters, "events" in parameters
-        self.wants_views = getattr(agent, "_wants_views", False)  # only a program does
-        # Our own agents are known to keep no memory, and to look at nothing but their rows.
-        ours = type(agent).__module__.partition(".")[0] in _OUR_PACKAGES
-        self.built_in = ours and not getattr(agent, "_runs_user_code", False)
+        self.wants_views = self.traits.reads_views
         self._heard: dict[int, tuple[int, int]] = {}  # by seat: a game's id, and its events told
         self._copies: list[Any] = []
 
     def reset(self, seed: int) -> None:
         self._heard.clear()
-        if not self.built_in:  # 31 bits suit every library, and the hash cannot be undone
+        if not self.traits.trusted:  # 31 bits suit every library, and the hash cannot be undone
             seed = int.from_bytes(hashlib.sha256(str(seed).encode()).digest()[:4]) >> 1
         self._reset(seed)
 
@@ -104,17 +145,19 @@ class AgentDriver:
         if hasattr(self.agent, "reset"):
             self.agent.reset(self.game.rules, seed)
 
-    def twin(self) -> Self:
-        """A driver of a copy of the agent, which shares no memory with this one."""
-        twin = copy.copy(self)
-        twin._heard, twin._copies = {}, []
-        twin._detach()
-        return twin
-
     @property
     def identity(self) -> int:
         """The same for drivers whose agents are one object, and so share its memory."""
         return id(self.agent)
+
+    def copy(self, number: int = 1) -> Self:
+        """The driver of that copy of the agent, which shares no memory with it. 0 is this one."""
+        while len(self._copies) < number:
+            driver = copy.copy(self)
+            driver._heard, driver._copies = {}, []
+            driver._detach()
+            self._copies.append(driver)
+        return self._copies[number - 1] if number else self
 
     def _detach(self) -> None:
         refusal = (
@@ -122,47 +165,42 @@ class AgentDriver:
             "name its class as module:Class, or in a match or a tournament give trust"
         )
         try:
-            twin = copy.deepcopy(self.agent)
+            copied = copy.deepcopy(self.agent)
         except Exception as error:
             raise InputError(f"{refusal} ({error})") from error
-        if twin is self.agent:
+        if copied is self.agent:
             raise InputError(f"{refusal} (its copy is itself)")
-        self.agent = twin
-
-    def copy(self, number: int) -> Self:
-        """The same twin for the same number, so that each seat of a game can have its own."""
-        while len(self._copies) < number:
-            self._copies.append(self.twin())
-        return self._copies[number - 1] if number else self
+        self.agent = copied
 
     def act(self, batch: GameBatch, rows: np.ndarray, game_ids: np.ndarray) -> np.ndarray:
         """The mover's action in each row. An id names one seat of one game."""
-        extras = self._extras(game_ids, lambda: batch.events(rows))
-        if self.wants_views:
-            extras |= {"seats": batch.movers(rows).tolist(), "views": lambda: batch.views(rows)}
+        extras: dict[str, Any] = {"game_ids": game_ids.copy()} if self.wants_ids else {}
+        if self.wants_events:
+            extras["events"] = batch.events(rows)
+        if self.traits.reads_views:
+            extras["seats"] = batch.movers(rows).tolist()
+            extras["views"] = batch.views(rows) if self.wants_views else [None] * len(rows)
         return self._ask(*batch.observe(rows), extras)
 
-    def choose(self, game: Any, game_id: int) -> int:
-        """The mover's action in one `Game` of Duwang's or Kingdom War's kind."""
-
-        def events() -> list[list[Any]]:
-            known, told = self._heard.get(game.player, (game_id, 0))
+    def choose(self, game: SingleGame, game_id: int) -> int:
+        """The mover's action in one game."""
+        if (seat := game.player) is None:
+            raise IllegalMoveError("no move can be played: the game is over")
+        extras: dict[str, Any] = {"game_ids": np.array([game_id])} if self.wants_ids else {}
+        if self.wants_events:
+            known, told = self._heard.get(seat, (game_id, 0))
             since = told if known == game_id else 0
-            new = game.events(game.player, since)
-            self._heard[game.player] = game_id, since + len(new)
-            return [new]
+            extras["events"] = [news := game.events(seat, since)]
+            self._heard[seat] = game_id, since + len(news)
+        if self.traits.reads_views:
+            extras["seats"] = [seat]
+            extras["views"] = [game.view(seat) if self.wants_views else None]
+        seen = game.observe(seat)
+        return int(self._ask(seen["observation"][None], seen["action_mask"][None], extras)[0])
 
-        observations, masks = (array[None] for array in game.observe(game.player).values())
-        extras = self._extras(np.array([game_id]), events)
-        if self.wants_views:
-            extras |= {"seats": [game.player], "views": lambda: [game.view(game.player)]}
-        return int(self._ask(observations, masks, extras)[0])
-
-    def _extras(self, game_ids: np.ndarray, events: Callable[[], Any]) -> dict[str, Any]:
-        extras = {"game_ids": game_ids.copy()} if self.wants_ids else {}
-        return extras | ({"events": events()} if self.wants_events else {})
-
-    def _ask(self, observations: np.ndarray, masks: np.ndarray, extras: dict[str, Any]) -> Any:
+    def _ask(
+        self, observations: np.ndarray, masks: np.ndarray, extras: dict[str, Any]
+    ) -> np.ndarray:
         answer = self.agent.act(observations, masks.copy(), **extras)
         try:
             actions = checked_actions(answer, len(masks))
@@ -174,5 +212,5 @@ class AgentDriver:
         return actions
 
 
-def driver_of(agent: Any, game: GameSpec) -> AgentDriver:
+def driver_of(agent: AgentLike | AgentDriver, game: GameSpec) -> AgentDriver:
     return agent if isinstance(agent, AgentDriver) else AgentDriver(agent, game)

@@ -145,7 +145,6 @@ class HasOpponent:
     """An environment in which an agent plays the other seats."""
 
     _game_spec: GameSpec
-    _default_opponent: type
     _opponent_seed: int | None = None
 
     @property
@@ -155,7 +154,7 @@ class HasOpponent:
 
     @opponent.setter
     def opponent(self, agent: Any) -> None:
-        driver = AgentDriver(self._default_opponent() if agent is None else agent, self._game_spec)
+        driver = AgentDriver("random" if agent is None else agent, self._game_spec)
         if self._opponent_seed is not None:
             driver.reset(self._opponent_seed)
         self._use_opponent(driver)

@@ -111,6 +111,7 @@ class GameSpec(ABC):
     cooperative = False  # whether all seats always get the same reward
     general_sum = False  # whether rivals' rewards may add up to more in one game than in another
     has_chance = True  # if not, the same moves always make the same game
+    observations_recur = True  # whether a seat may get the same observation twice in a game
     follows_seed = True  # if not, a deal cannot be played twice
     # Another library's observation may not say whose it is. Then its first axis gets one more
     # entry for each seat, and the mover's is filled with 1.

@@ -16,6 +16,7 @@ class DuwangSpec(GameSpec):
     environment, seats, action_names = spaces.ENVIRONMENT, 2, ACTION_NAMES
     observation_space = spaces.observation_space()
     has_records = can_resample = compiled = True
+    observations_recur = False
     block_deals, job_deals, seconds_a_game = 2048, 250, 0.0015
     rules: Rules
 

@@ -151,7 +151,7 @@ class OneSeatVectorEnv(HasOpponent, VectorEnv):
     def _let_opponent_play(self, rows: np.ndarray) -> None:
         batch = self._games
         while len(rows := rows[batch.movers(rows) == 1 - self._seats[rows]]):
-            ids = self._game_ids[rows] + (0 if self._opponent.built_in else self._id_offset)
+            ids = self._game_ids[rows] + (0 if self._opponent.traits.trusted else self._id_offset)
             try:
                 batch.play_checked(rows, self._opponent.act(batch, rows, ids))
             except InputError as error:

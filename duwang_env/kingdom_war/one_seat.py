@@ -6,7 +6,7 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from duwang_env.core.driver import AgentLike, RandomAgent
+from duwang_env.core.driver import AgentLike
 from duwang_env.core.envs import GAME_OVER, HasOpponent, ResetNeededError
 from duwang_env.core.errors import one_of
 from duwang_env.core.seeds import derive
@@ -23,7 +23,6 @@ class OneSeatEnv(KingdomWarBaseEnv, HasOpponent, gymnasium.Env[np.ndarray, int])
     """If the learner dies, the game is played to its end for the reward."""
 
     metadata = {"render_modes": MODES, "render_fps": 2}  # noqa: RUF012
-    _default_opponent = RandomAgent
 
     def __init__(
         self,

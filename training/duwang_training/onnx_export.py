@@ -91,8 +91,8 @@ def export(
     file = new_file(out)
     name = os.fspath(agent) if isinstance(agent, str | os.PathLike) else None
     driver = AgentDriver(agent, spec, name)
-    if driver.built_in and not name:  # a copy is told the rules, so the caller's stays as it is
-        driver = driver.twin()
+    if driver.traits.trusted and not name:  # only a copy of the caller's is told the rules
+        driver = driver.copy()
         driver.reset(_SEED)
     origin = origin_of(agent, players_of(spec))
     outside = origin.outside(spec) if origin else []

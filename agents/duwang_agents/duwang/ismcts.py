@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 from open_spiel.python.algorithms import ismcts, mcts
 
-from duwang_agents.duwang.seeded import SeededAgent
+from duwang_agents.duwang.search import Search
 from duwang_env import duwang_v0
+from duwang_env.core.driver import Traits
 from duwang_env.duwang.engine.kernels import play_out
 from duwang_env.duwang.game_batch import DuwangBatch, packed
 from duwang_env.duwang.openspiel import DuwangState
@@ -26,17 +27,18 @@ class _RandomRollout(mcts.RandomRolloutEvaluator):
         return batch.rewards(0) * [1.0, -1.0]
 
 
-class ISMCTSAgent(SeededAgent):
+class ISMCTSAgent(Search):
     """`budget` is the number of simulations a move."""
 
-    def __init__(self, budget: int = 100) -> None:
-        super().__init__(None)
-        self._budget = budget
+    traits = Traits(trusted=True, luck_by_id=True)
 
-    def _choose(self, obs: np.ndarray, masks: np.ndarray, uniforms: np.ndarray) -> np.ndarray:
+    def __init__(self, budget: int = 100) -> None:
+        super().__init__(budget)
+
+    def _choose(self, seen: np.ndarray, masks: np.ndarray, uniforms: np.ndarray) -> np.ndarray:
         game = duwang_v0.openspiel(self._rules)
         return np.array(
-            [self._search(game, *row) for row in zip(obs, masks, uniforms, strict=True)]
+            [self._search(game, *row) for row in zip(seen, masks, uniforms, strict=True)]
         )
 
     def _search(self, game: Any, observation: np.ndarray, mask: np.ndarray, uniform: float) -> int:

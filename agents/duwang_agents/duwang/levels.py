@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from duwang_agents.duwang.network.agent import GreedyAgent
+from duwang_agents.checkpoints import Tensors
 from duwang_agents.duwang.restrictions import RESTRICTIONS
-from duwang_agents.duwang.seeded import SamplingAgent
-from duwang_env.duwang.rules import Rules
+from duwang_agents.network import Architecture, NetworkAgent
+from duwang_agents.sampling import SamplingAgent
+from duwang_env.core.driver import Traits
 
 # For each level below the last, the share of its moves that are a beginner's.
 # benchmarks/levels.py sets them for even steps of rating.
@@ -17,30 +18,33 @@ LAST = "level10"
 _OVERLOOKED = ("combos", "stance")
 
 
-class Beginner(GreedyAgent):
+class Beginner(NetworkAgent):
     """A weak network's likeliest move, of those that do not need the rules learned last."""
 
-    def _probabilities(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
+    def __init__(self, architecture: Architecture, weights: Tensors) -> None:
+        super().__init__(architecture, weights, greedy=True)
+
+    def _probabilities(self, seen: np.ndarray, masks: np.ndarray) -> np.ndarray:
         for mechanic in _OVERLOOKED:
-            masks = RESTRICTIONS[mechanic].narrow(observations, masks).masks.astype(np.int8)
-        return super()._probabilities(observations, masks)
+            masks = RESTRICTIONS[mechanic].narrow(seen, masks).masks.astype(np.int8)
+        return super()._probabilities(seen, masks)
 
 
 class LevelAgent(SamplingAgent):
     """Each move is one that an expert would make, or the one that a beginner thinks best."""
 
-    _thread_safe = True
+    traits = Traits(trusted=True, luck_by_id=True, thread_safe=True)
 
     def __init__(self, expert: SamplingAgent, beginner: SamplingAgent, share: float) -> None:
         mixed = (expert, 1 - share), (beginner, share)
         self._mixed = [(agent, np.float32(weight)) for agent, weight in mixed if weight]
-        super().__init__()
+        super().__init__(expert.game)
 
-    def reset(self, rules: Rules, seed: int | None) -> None:
+    def reset(self, rules: object, seed: int | None) -> None:
         super().reset(rules, seed)
         for agent, _ in self._mixed:
             agent.reset(rules, seed)
 
-    def _probabilities(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
-        parts = [each._probabilities(observations, masks) * weight for each, weight in self._mixed]
+    def _probabilities(self, seen: np.ndarray, masks: np.ndarray) -> np.ndarray:
+        parts = [each._probabilities(seen, masks) * weight for each, weight in self._mixed]
         return np.sum(parts, axis=0)

@@ -1,19 +1,16 @@
-"""Duwang's networks as ONNX models, and the agent that plays one."""
+"""Duwang's networks as ONNX models."""
 
 from typing import Any
 
 import numpy as np
 
 from duwang_agents.duwang.levels import _OVERLOOKED, Beginner, LevelAgent
-from duwang_agents.duwang.network.agent import GreedyAgent, NetworkAgent
 from duwang_agents.duwang.network.features import is_told
 from duwang_agents.duwang.network.graph_features import features
 from duwang_agents.duwang.network.layers import forward
 from duwang_agents.duwang.network.moves import MOVE_OF, MOVES, ways_to_move
 from duwang_agents.duwang.restrictions import RESTRICTIONS, Restriction
-from duwang_agents.duwang.seeded import SamplingAgent
-from duwang_agents.network import Backend
-from duwang_agents.onnx_agent import OnnxModel
+from duwang_agents.network import Backend, NetworkAgent
 from duwang_agents.onnx_export import Outputs, has_tie, softmax
 from duwang_env.duwang.engine.layout import SLICES
 
@@ -21,7 +18,7 @@ from duwang_env.duwang.engine.layout import SLICES
 def outputs(agent: Any, observations: Any, legal: Any, backend: Backend) -> Outputs | None:
     """A level is a mixture of networks, and its value is that of the first."""
     mixed = _mixture(agent)
-    if any(type(each) not in (NetworkAgent, GreedyAgent, Beginner) for each, _ in mixed):
+    if any(type(each) not in (NetworkAgent, Beginner) for each, _ in mixed):
         return None
     parts = [_network(each, observations, legal, backend) for each, _ in mixed]
     odds = sum(part.probabilities * share for part, (_, share) in zip(parts, mixed, strict=True))
@@ -31,8 +28,9 @@ def outputs(agent: Any, observations: Any, legal: Any, backend: Backend) -> Outp
 def ties(agent: Any, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
     found = np.zeros(len(masks), bool)
     for each, _ in _mixture(agent):
-        if isinstance(each, GreedyAgent):
-            found |= has_tie(each._outputs(observations).logits, ways_to_move(masks) > 0)
+        if each.greedy:
+            logits = each.architecture.outputs(each.weights, observations)[0]
+            found |= has_tie(logits, ways_to_move(masks) > 0)
     return found
 
 
@@ -43,9 +41,9 @@ def _mixture(agent: Any) -> list[tuple[Any, Any]]:
 def _network(agent: NetworkAgent, observations: Any, legal: Any, backend: Backend) -> Outputs:
     for mechanic in _OVERLOOKED if isinstance(agent, Beginner) else ():
         legal = _narrowed(RESTRICTIONS[mechanic], observations, legal)
-    inputs = features(observations, agent._rules, is_told(agent._weights), backend)
-    network, ways = forward(agent._weights, inputs, backend), legal @ np.eye(MOVES)[MOVE_OF]
-    odds = softmax(network.logits, ways > 0, isinstance(agent, GreedyAgent))
+    inputs = features(observations, agent.architecture.game.rules, is_told(agent.weights), backend)
+    network, ways = forward(agent.weights, inputs, backend), legal @ np.eye(MOVES)[MOVE_OF]
+    odds = softmax(network.logits, ways > 0, agent.greedy)
     # Cards that make the same move share its probability.
     probabilities = (odds / np.maximum(ways, 1))[:, MOVE_OF] * legal
     return Outputs(probabilities, np.minimum(np.maximum(network.value, -1), 1))
@@ -56,18 +54,3 @@ def _narrowed(restriction: Restriction, observations: Any, legal: Any) -> Any:
     here = observations[:, [SLICES["decision"].start + restriction.decision]]
     removed = legal * here * (restriction.actions >> np.arange(legal.shape[1]) & 1)
     return legal - removed * ((legal - removed).sum(1, keepdims=True) > 0)
-
-
-class ExportedAgent(SamplingAgent):
-    """It draws its luck as a network does, so the same seed gives the same moves."""
-
-    def __init__(self, model: OnnxModel) -> None:
-        self._model, self.value = model, model.value
-        self.reset(model.game.rules, None)
-
-    def reset(self, rules: Any, seed: int | None) -> None:
-        self._model.check_rules(rules)
-        super().reset(rules, seed)
-
-    def _probabilities(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
-        return self._model.probabilities(observations, masks)

@@ -12,18 +12,14 @@ from duwang_agents.checkpoints import Checkpoint, Tensors
 from duwang_agents.duwang import onnx_export, views
 from duwang_agents.duwang.heuristic import HeuristicAgent
 from duwang_agents.duwang.levels import BEGINNER_SHARES, LAST, Beginner, LevelAgent
-from duwang_agents.duwang.network import layers
-from duwang_agents.duwang.network.agent import GreedyAgent, NetworkAgent
-from duwang_agents.duwang.network.features import is_told
+from duwang_agents.duwang.network.architecture import SuitArchitecture
 from duwang_agents.duwang.rule_range import TrainedOn
 from duwang_agents.duwang.search import GuidedSearch, RolloutSearch
-from duwang_agents.duwang.seeded import PolicyAgent, RandomAgent
 from duwang_agents.duwang.strategy_agent import RecallingAgent
 from duwang_agents.duwang.vocabulary import VOCABULARY
 from duwang_agents.guides.vocabulary import Vocabulary
-from duwang_agents.network import Architecture, Sizes
+from duwang_agents.network import NetworkAgent
 from duwang_agents.onnx_export import Exporter
-from duwang_agents.sampling import Policy
 from duwang_env import InputError
 from duwang_env.core.errors import whole_number
 from duwang_env.core.extras import require
@@ -36,24 +32,14 @@ SHIPPED = {
 _SEARCH = re.compile(r"(?:(?P<guide>.+)\+)?(?P<kind>search|ismcts)(?:@(?P<budget>[^/\\]*))?")
 
 
-class _SuitArchitecture(Architecture):
-    """Only its sizes: Duwang's agent and its learner run the network themselves."""
-
-    def dimensions(self, weights: Tensors) -> dict[str, int]:
-        return layers.dimensions(weights)
-
-    def sizes_of(self, weights: Tensors) -> Sizes:
-        return layers.layer_sizes(**self.dimensions(weights), told=is_told(weights))
-
-
 class DuwangPlayers(players.Players):
     baseline = "heuristic"
     shipped = SHIPPED
     more_names = ("search", "champion+search", "master+search", *BEGINNER_SHARES, LAST)
-    architecture_class = _SuitArchitecture
+    architecture_class = SuitArchitecture
 
     def built_in(self) -> dict[str, Callable[[], Any]]:
-        return {"random": RandomAgent, "heuristic": HeuristicAgent}
+        return super().built_in() | {"heuristic": HeuristicAgent}
 
     def split(self, name: str) -> tuple[str | None, str]:
         if name == LAST or name in BEGINNER_SHARES:
@@ -63,10 +49,9 @@ class DuwangPlayers(players.Players):
         return super().split(name)
 
     def make(self, weights: Tensors | None, rest: str) -> Any:
-        kind = GreedyAgent if rest == players.GREEDY else NetworkAgent
-        network = None if weights is None else kind(weights)
+        network = None if weights is None else super().make(weights, rest)
         if network and rest in BEGINNER_SHARES:
-            beginner = Beginner(checkpoints.read(SHIPPED["novice"]).weights)
+            beginner = Beginner(self.architecture, checkpoints.read(SHIPPED["novice"]).weights)
             return self._told(LevelAgent(network, beginner, BEGINNER_SHARES[rest]))
         if search := _SEARCH.fullmatch(rest):
             return self._told(_searcher(network, search["kind"], search["budget"]))
@@ -77,9 +62,6 @@ class DuwangPlayers(players.Players):
 
     def outside(self, checkpoint: Checkpoint, without: Collection[str] = ()) -> list[str]:
         return TrainedOn.of(checkpoint.training).outside(self.game.rules, without)
-
-    def of_policy(self, policy: Policy) -> Any:
-        return self._told(PolicyAgent(policy))
 
     def _told(self, agent: Any) -> Any:
         agent.reset(self.game.rules, None)
@@ -93,9 +75,6 @@ class DuwangPlayers(players.Players):
 
     def exporter(self) -> Exporter:
         return onnx_export
-
-    def onnx_agent(self) -> type[onnx_export.ExportedAgent]:
-        return onnx_export.ExportedAgent
 
     def strategy_agent(self) -> type[RecallingAgent]:
         return RecallingAgent

@@ -5,21 +5,22 @@ is tried in the same ones, and a policy that sees only its own view plays them o
 depends on a card that its player could not have known.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from duwang_agents.duwang.heuristic import HeuristicAgent
 from duwang_agents.duwang.heuristic.planning import MAX_DEPTH, PLAN_STEP
 from duwang_agents.duwang.heuristic.rollouts import roll_out
-from duwang_agents.duwang.network.agent import NetworkAgent
 from duwang_agents.duwang.network.moves import MOVE_OF, MOVES, actions_for, ways_to_move
-from duwang_agents.duwang.seeded import SeededAgent
-from duwang_agents.sampling import pick
+from duwang_agents.network import NetworkAgent
+from duwang_agents.sampling import SeededAgent, pick
+from duwang_env.core.driver import Traits
 from duwang_env.duwang.engine.chance import streams
 from duwang_env.duwang.engine.layout import VIEW
 from duwang_env.duwang.game_batch import DuwangBatch, determinize
-from duwang_env.duwang.rules import Rules, packed
+from duwang_env.duwang.rules import checked_rules, packed
+from duwang_env.duwang.spec import DuwangSpec
 
 
 class _Rollouts(NamedTuple):
@@ -32,16 +33,20 @@ class _Rollouts(NamedTuple):
     random: np.random.Generator
 
 
-class _Search(SeededAgent):
+class Search(SeededAgent):
     def __init__(self, budget: int) -> None:
-        super().__init__(None)
-        self._budget = budget
+        super().__init__(DuwangSpec())
+        self._budget, self._rules = budget, self.game.rules
 
-    def _start_rollouts(self, obs: np.ndarray, actions: np.ndarray, uniform: float) -> _Rollouts:
+    def reset(self, rules: Any, seed: int | None) -> None:
+        self._rules = checked_rules(rules)
+        super().reset(rules, seed)
+
+    def _start_rollouts(self, seen: np.ndarray, actions: np.ndarray, uniform: float) -> _Rollouts:
         key, count = int(uniform * 2**53), max(self._budget // len(actions), 2)
         dealt = DuwangBatch(count, self._rules)
         dealt.states["stream"] = streams(key, dealt.rows)
-        determinize(dealt.states, self._rules, obs[None])
+        determinize(dealt.states, self._rules, seen[None])
         batch = DuwangBatch(count * len(actions), self._rules)
         batch.states.view(np.uint8)[:] = np.tile(dealt.states.view(np.uint8), len(actions))
         batch.play(batch.rows, actions.repeat(count))
@@ -50,9 +55,10 @@ class _Search(SeededAgent):
         return _Rollouts(batch, me, turn, count, np.random.default_rng(key))
 
 
-class RolloutSearch(_Search):
+class RolloutSearch(Search):
     """The heuristic, overruled when rollouts clearly favour another move."""
 
+    traits = Traits(trusted=True, luck_by_id=True)
     TURNS = 4  # how far a rollout looks
     CARD_VALUE, WIN_VALUE = 0.25, 10  # in HP
     MARGIN = 1.0  # standard errors by which another move must lead
@@ -61,17 +67,17 @@ class RolloutSearch(_Search):
         self._heuristic = HeuristicAgent()
         super().__init__(budget)
 
-    def reset(self, rules: Rules, seed: int | None) -> None:
+    def reset(self, rules: Any, seed: int | None) -> None:
         super().reset(rules, seed)
         self._heuristic.reset(rules, seed)
 
-    def _choose(self, obs: np.ndarray, masks: np.ndarray, uniforms: np.ndarray) -> np.ndarray:
-        choices = self._heuristic.act(obs, masks)
+    def _choose(self, seen: np.ndarray, masks: np.ndarray, uniforms: np.ndarray) -> np.ndarray:
+        choices = self._heuristic.act(seen, masks)
         for row, ways in enumerate(ways_to_move(masks)):
             moves = np.flatnonzero(ways)
             if len(moves) > 1:
                 actions = actions_for(moves, masks[row : row + 1].repeat(len(moves), axis=0))
-                values = self._values(self._start_rollouts(obs[row], actions, uniforms[row]))
+                values = self._values(self._start_rollouts(seen[row], actions, uniforms[row]))
                 leads = values - values[moves == MOVE_OF[choices[row]]]
                 margin = self.MARGIN * leads.std(axis=1, ddof=1) / np.sqrt(leads.shape[1])
                 if (lower_bounds := leads.mean(axis=1) - margin).max() > 0:
@@ -89,9 +95,10 @@ class RolloutSearch(_Search):
         return values.reshape(-1, rollouts.samples)
 
 
-class GuidedSearch(_Search):
+class GuidedSearch(Search):
     """The network's policy, tilted towards the moves that do well when it plays both seats."""
 
+    traits = Traits(trusted=True, luck_by_id=True)
     TURNS = 2
     CANDIDATES, LEAST_LIKELY = 4, 0.002
     TEMPERATURE = 0.01  # a lead of this much in value multiplies a move's odds by e
@@ -100,20 +107,20 @@ class GuidedSearch(_Search):
         self._network = network
         super().__init__(budget)
 
-    def reset(self, rules: Rules, seed: int | None) -> None:
+    def reset(self, rules: Any, seed: int | None) -> None:
         super().reset(rules, seed)
         self._network.reset(rules, seed)
 
-    def _choose(self, obs: np.ndarray, masks: np.ndarray, uniforms: np.ndarray) -> np.ndarray:
-        choices = np.empty(len(obs), np.int64)
-        for row, policy in enumerate(self._network.probabilities(obs, masks)):
+    def _choose(self, seen: np.ndarray, masks: np.ndarray, uniforms: np.ndarray) -> np.ndarray:
+        choices = np.empty(len(seen), np.int64)
+        for row, policy in enumerate(self._network.probabilities(seen, masks)):
             priors = np.bincount(MOVE_OF, policy, MOVES)
             moves = np.argsort(-priors, kind="stable")[: self.CANDIDATES]
             moves = moves[priors[moves] >= self.LEAST_LIKELY]
             actions = actions_for(moves, masks[row : row + 1].repeat(len(moves), axis=0))
             choices[row] = actions[0]
             if len(moves) > 1:
-                rollouts = self._start_rollouts(obs[row], actions, uniforms[row])
+                rollouts = self._start_rollouts(seen[row], actions, uniforms[row])
                 values = self._values(rollouts)
                 odds = priors[moves] * np.exp((values - values.max()) / self.TEMPERATURE)
                 choices[row] = rollouts.random.choice(actions, p=odds / odds.sum())

@@ -1,34 +1,27 @@
 """A guide as a player."""
 
-from typing import Any
-
 import numpy as np
 
 from duwang_agents.guides.guide import Guide
 from duwang_agents.guides.vocabulary import vocabulary_of
-from duwang_agents.players import players_of
+from duwang_agents.sampling import SamplingAgent
+from duwang_env.core.driver import Traits
 from duwang_env.core.spec import GameSpec
 
 
-class GuideAgent:
-    """It knows nothing but its rules. The game's own sampler draws its mixed moves."""
+class GuideAgent(SamplingAgent):
+    """It knows nothing but its rules."""
+
+    traits = Traits(trusted=True, luck_by_id=True, thread_safe=True)
 
     def __init__(self, game: GameSpec, guide: Guide) -> None:
-        self._game, self.guide, self._vocabulary = game, guide, vocabulary_of(game)
-        self._sampler = players_of(game).of_policy(self._policy)
-        self.act, self.probabilities = self._sampler.act, self._sampler.probabilities
-        self._thread_safe = game.compiled
+        super().__init__(game)
+        self.guide, self._vocabulary = guide, vocabulary_of(game)
 
-    def __copy__(self) -> "GuideAgent":
-        """With a sampler of its own, since a sampler is bound to one agent."""
-        return GuideAgent(self._game, self.guide)
+    def reset(self, rules: object, seed: int | None) -> None:
+        self.game = self.game.with_rules(rules)
+        super().reset(rules, seed)
 
-    def reset(self, rules: Any, seed: int) -> None:
-        self._game = self._game.with_rules(rules)
-        if origin := getattr(self, "_origin", None):  # which `load` sets
-            origin.announce(rules)
-        self._sampler.reset(rules, seed)
-
-    def _policy(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
-        seen = self._vocabulary.describe(self._game.rules, observations, masks)
-        return self.guide.probabilities(self._vocabulary, seen).astype(np.float32)
+    def _probabilities(self, seen: np.ndarray, masks: np.ndarray) -> np.ndarray:
+        situations = self._vocabulary.describe(self.game.rules, seen, masks)
+        return self.guide.probabilities(self._vocabulary, situations).astype(np.float32)

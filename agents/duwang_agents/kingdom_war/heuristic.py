@@ -19,6 +19,7 @@ from duwang_agents.kingdom_war.card_values import (
 from duwang_agents.kingdom_war.observation import DecodedView, objects_by_name
 from duwang_agents.kingdom_war.play_phase import gift_score, kind_score, play_score
 from duwang_agents.sampling import checked
+from duwang_env.core.driver import Traits
 from duwang_env.kingdom_war.content import Content
 from duwang_env.kingdom_war.definitions import Card, CardKind, General, Skill
 from duwang_env.kingdom_war.encoding import layout_of
@@ -187,15 +188,17 @@ def options_of(content: Content) -> list[Any]:
 
 
 class HeuristicAgent:
+    traits = Traits(trusted=True)
+
     def __init__(self, game: KingdomWarSpec) -> None:
-        self._game, self._content, self._options = game, game.content, options_of(game.content)
+        self.game, self._content, self._options = game, game.content, options_of(game.content)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Cards are compared by identity, so a copy must look them up in its own content."""
-        return type(self), (self._game,)
+        return type(self), (self.game,)
 
     def act(self, observations: np.ndarray, action_masks: np.ndarray) -> np.ndarray:
-        rows = zip(*checked(self._game, observations, action_masks), strict=True)
+        rows = zip(*checked(self.game, observations, action_masks), strict=True)
         return np.array([self._choose(*row) for row in rows], np.int64)
 
     def _choose(self, observation: np.ndarray, mask: np.ndarray) -> int:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from duwang_agents.duwang.network.agent import NetworkAgent
+from duwang_agents.duwang.network.architecture import network_agent
 from duwang_agents.duwang.network.moves import MOVE_OF, MOVES
 from duwang_agents.duwang.network.value_estimator import ValueEstimator
 from duwang_agents.loading import checkpoint_of
@@ -75,13 +75,13 @@ class NetworkCoach:
         return bool(self._origin and self._origin.mismatch(DuwangSpec(rules)))
 
     def advise(self, rules: Rules, observation: np.ndarray, action_mask: np.ndarray) -> Advice:
-        agent = NetworkAgent(self._weights, rules=rules)  # one coach serves games of any rules
+        agent = network_agent(self._weights, rules)  # one coach serves games of any rules
         chance, probabilities = judge(agent, observation, action_mask)
         return Advice(self._name, chance, probabilities, self._is_unfamiliar(rules))
 
     def judge(self, rules: Rules, choices: Sequence[Choice]) -> Review:
         """A move's cost is how much worse the critic finds it than the coach's likeliest move."""
-        agent, chances, mistakes = NetworkAgent(self._weights, rules=rules), [], []
+        agent, chances, mistakes = network_agent(self._weights, rules), [], []
         for first in range(0, len(choices), _CHOICES_AT_ONCE):
             part = choices[first : first + _CHOICES_AT_ONCE]
             observations, masks = (np.stack([each[column] for each in part]) for column in (0, 1))

@@ -150,7 +150,7 @@ def test_a_match_shared_among_threads_is_the_same_match():
 
 def test_a_twin_of_an_imported_object_is_a_copy():
     entrant = GuardedAgent("faulty:shared", GAME)
-    assert entrant.twin().agent is not entrant.agent
+    assert entrant.copy().agent is not entrant.agent
 
 
 def test_the_sequential_test_stops_early_only_when_it_is_clear():

@@ -1,5 +1,6 @@
 """The rule book's figures for the miniature, which a separate solver made."""
 
+import os
 import subprocess
 import sys
 
@@ -68,8 +69,10 @@ def test_the_games_beside_it_are_solved(name, larger):
 @pytest.mark.slow
 def test_an_agent_can_enter_the_benchmark(tmp_path):
     script = ROOT / "benchmarks" / "exploitability.py"
-    command = [sys.executable, script, "duwang_agents.duwang.seeded:RandomAgent", "--minutes", "0"]
-    done = subprocess.run([*command, "--work", tmp_path], capture_output=True, text=True)
+    (tmp_path / "mine.py").write_text("import duwang_agents\nagent = duwang_agents.load('random')")
+    command = [sys.executable, script, "mine:agent", "--minutes", "0", "--work", tmp_path]
+    paths = {"PYTHONPATH": os.pathsep.join([str(tmp_path), *sys.path])}
+    done = subprocess.run(command, capture_output=True, text=True, env=os.environ | paths)
     assert done.returncode == 0, done.stderr
     rows = dict(line.split(" | ", 1) for line in done.stdout.splitlines() if line)
     assert rows[f"| {command[2]}"] == rows["| random"]  # measured now, and as published

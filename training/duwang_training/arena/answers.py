@@ -50,8 +50,8 @@ def answer(agent: Any, question: Question) -> Answer:
 
 
 def warm_up(driver: AgentDriver) -> None:
-    """Load a built-in agent's compiled code before any clock runs. Others may keep state."""
-    if driver.built_in:
+    """Load a trusted agent's compiled code before any clock runs. Others may keep state."""
+    if driver.traits.trusted:
         batch, row = driver.game.batch(1, history=driver.wants_events), np.zeros(1, np.int64)
         batch.deal(row, 0)
         if batch.movers(row)[0] >= 0:

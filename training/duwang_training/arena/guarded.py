@@ -84,7 +84,8 @@ class GuardedAgent(AgentDriver):
         agent, timeout = self.source or self.agent, self.move_timeout
         if isinstance(self.agent, ProgramAgent):  # it is apart already
             self.agent.timeout, timeout = timeout or self.agent.timeout, None
-            self.wants_events = "events" in self.agent.start().fields
+            fields = self.agent.start().fields
+            self.wants_events, self.wants_views = "events" in fields, "view" in fields
         self._process = AgentProcess(agent, self.game, timeout) if timeout else None
 
     def __enter__(self) -> Self:
@@ -113,7 +114,7 @@ class GuardedAgent(AgentDriver):
         if not isinstance(self.agent, FunctionAgent):
             return super().identity
         # Each load wraps the callable anew, and each look-up binds a method anew.
-        return id(getattr(self.agent._choose, "__self__", self.agent._choose))
+        return id(getattr(self.agent.choose, "__self__", self.agent.choose))
 
     def fingerprint(self) -> str | None:
         """Of the agent's file, if it has one: training it further makes it another agent."""
@@ -129,7 +130,9 @@ class GuardedAgent(AgentDriver):
             return super()._detach()
         again = load(self.source, game=self.game) if self.source else self.agent
         # A name may give the same object each time, or a new wrapper of the same callable.
-        if again is self.agent or (isinstance(again, FunctionAgent) and again._same_as(self.agent)):
+        if again is self.agent or (
+            isinstance(again, FunctionAgent) and again.choose == self.agent.choose
+        ):
             super()._detach()
         else:
             self.agent = again

@@ -140,27 +140,27 @@ class Schedule:
         """The lineups that are played at once.
 
         Each shows the cards of other seats, so as a rule they take turns, with a reset between.
-        Our own agents learn nothing from that, and then the wait for the longest game comes once.
+        Trusted agents use none of that, so all the lineups can share one batch.
         """
         lineups = list(range(len(self.lineups)))
-        ours = self.game.compiled and all(side.built_in and side.wants_ids for side in sides)
-        if ours and getattr(watcher, "any_order", watcher is None):
+        shared = all(side.traits.trusted and side.traits.luck_by_id for side in sides)
+        if shared and self.game.compiled and getattr(watcher, "any_order", watcher is None):
             return [lineups]
         return [[at] for at in lineups]
 
     def _seat(
         self, sides: Sequence[AgentDriver], lineup: Sequence[int], first_game: int
     ) -> list[AgentDriver]:
-        """Each seat's driver, reset. A user's agent gets a copy of itself for each further seat."""
+        """Each seat's driver, reset. An untrusted agent gets a copy for each further seat."""
         drivers, held = dict[int, AgentDriver](), Counter[int]()
         for seat in np.argsort(lineup, kind="stable").tolist():
             side = sides[lineup[seat]]
-            copy = 0 if side.built_in or self.trusted else held[side.identity]
+            copy = 0 if side.traits.trusted or self.trusted else held[side.identity]
             held[side.identity] += 1
             driver = side.copy(copy)
             if driver not in drivers.values():
-                # A built-in agent that takes ids draws its luck by them. Others need new luck.
-                purpose = (0,) if side.built_in and side.wants_ids else (first_game, copy)
+                # An agent that draws from one stream needs a new one for each block and copy.
+                purpose = (0,) if side.traits.luck_by_id else (first_game, copy)
                 driver.reset(derive(self.seed, "side", lineup[seat], *purpose))
             drivers[seat] = driver
         return [drivers[seat] for seat in range(len(lineup))]
@@ -176,12 +176,12 @@ class Schedule:
         """Finish the games in `rows`, and after each round of moves yield how many it ended.
 
         An agent that is asked about some of its games and not others learns where another seat
-        had a choice, which can give away a card. So a user's agent is asked only once all its
+        had a choice, which can give away a card. So an untrusted agent is asked only once all its
         games wait for it; and if there are two such agents, the games are played one at a time.
         """
         drivers = list(dict.fromkeys(each for seats in lineups for each in seats))
         by_seat = np.array([[drivers.index(each) for each in seats] for seats in lineups])
-        unknown = np.array([not (each.built_in or self.trusted) for each in drivers])
+        unknown = np.array([not (each.traits.trusted or self.trusted) for each in drivers])
         for going in rows[:, None] if unknown.sum() > 1 else [rows]:
             while len(going):
                 movers = batch.movers(going)

@@ -21,8 +21,8 @@ _MOST_THREADS = 8
 def can_use_threads(sides: Sequence[GuardedAgent]) -> bool:
     return all(
         side.game.compiled
-        and side.built_in
-        and getattr(side.agent, "_thread_safe", False)
+        and side.traits.trusted
+        and side.traits.thread_safe
         and not side.move_timeout
         for side in sides
     )

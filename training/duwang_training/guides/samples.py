@@ -62,7 +62,7 @@ class _Questioned(StrictAgent):
 
     def _ask(self, observations: np.ndarray, masks: np.ndarray, extras: dict[str, Any]) -> Any:
         # A user's agent is taken by its moves alone, since only those are checked.
-        if self.built_in and hasattr(self.agent, "probabilities"):
+        if self.traits.trusted and hasattr(self.agent, "probabilities"):
             odds = self.agent.probabilities(observations, masks).astype(np.float32)
         else:
             actions = super()._ask(observations.copy(), masks, extras)

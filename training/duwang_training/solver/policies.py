@@ -50,7 +50,7 @@ def strategy_of(tree: Tree, policies: list[np.ndarray]) -> Strategy:
 def strategy_in(driver: AgentDriver) -> Strategy | None:
     """The table of an agent that plays a solved strategy."""
     found = getattr(driver.agent, "strategy", None)
-    return found if isinstance(found, Strategy) and driver.built_in else None
+    return found if isinstance(found, Strategy) and driver.traits.trusted else None
 
 
 def policies_of(
@@ -61,14 +61,16 @@ def policies_of(
     agent = driver.agent
     if strategy := strategy_in(driver):
         driver.reset(seed)
-        return [looked_up(tree, seat, strategy, agent._game) for seat in (0, 1)]
+        return [looked_up(tree, seat, strategy, agent.game) for seat in (0, 1)]
 
     def ask(method: str) -> list[np.ndarray]:
         return list(map(_Interview(tree, driver, method, seed, bar).policy, (0, 1)))
 
     states_odds = callable(getattr(agent, "probabilities", None))
-    # Our agents take ids only for their luck. Another's `act` may know more than its odds show.
-    if states_odds and (driver.built_in or _memory(agent.probabilities) >= _memory(agent.act)):
+    # A trusted agent samples the odds that it states. Another's `act` may know more.
+    if states_odds and (
+        driver.traits.trusted or _memory(agent.probabilities) >= _memory(agent.act)
+    ):
         return ask("probabilities")
     try:
         return ask("act")
@@ -180,8 +182,8 @@ class _Interview:
                 )
                 if "events" in self._memory:
                     extras["events"] = list(map(list, news[step]))
-                if driver.wants_views:
-                    extras["seats"] = [seat] * len(ids)
+                if driver.traits.reads_views:
+                    extras |= {"seats": [seat] * len(ids), "views": [None] * len(ids)}
                 odds = self._answer(own.observations[shown], own.masks[shown], extras)
         except InputError:
             raise

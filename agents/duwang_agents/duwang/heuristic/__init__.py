@@ -4,6 +4,7 @@ import numpy as np
 
 from duwang_agents.duwang.heuristic.choices import choose_all
 from duwang_agents.duwang.heuristic.planning import MAX_DEPTH, PLAN_STEP
+from duwang_env.core.driver import Traits
 from duwang_env.duwang.engine.layout import VIEW
 from duwang_env.duwang.rules import Rules, checked_rules, packed
 from duwang_env.duwang.spaces import checked_masks, checked_observations
@@ -13,7 +14,8 @@ from duwang_env.duwang.spec import DuwangSpec
 class HeuristicAgent:
     """It plays from its observation alone, and uses no random numbers."""
 
-    _game, _thread_safe = DuwangSpec(), True
+    traits = Traits(trusted=True, thread_safe=True)
+    game = DuwangSpec()
 
     def __init__(self) -> None:
         self._rules = Rules()

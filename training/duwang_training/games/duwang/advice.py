@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from duwang_agents.duwang.network.agent import NetworkAgent
 from duwang_agents.duwang.players import DuwangPlayers
 from duwang_agents.loading import checkpoint_of
+from duwang_agents.network import NetworkAgent
 from duwang_agents.origins import game_for, mismatches
 from duwang_env import InputError
 from duwang_env.core.errors import shown

@@ -10,9 +10,8 @@ import numpy as np
 from scipy.special import stdtrit
 
 from duwang_agents.duwang.network.value_estimator import ValueEstimator
-from duwang_agents.duwang.seeded import SamplingAgent
 from duwang_agents.loading import checkpoint_of
-from duwang_agents.sampling import pick
+from duwang_agents.sampling import SamplingAgent, pick
 from duwang_env.core.spec import FORFEIT
 from duwang_env.duwang.engine.chance import streams
 from duwang_env.duwang.game_batch import DuwangBatch, observe

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 
 from duwang_agents.players import players_of
-from duwang_env.core.driver import AgentDriver, RandomAgent
+from duwang_env.core.driver import AgentDriver
 from duwang_env.core.seeds import derive
 from duwang_env.core.spec import NO_MOVER, GameSpec
 from duwang_training.games.kingdom_war.shaping import standings
@@ -26,7 +26,7 @@ class LeagueVecEnv(SelfPlayVecEnv):
 
     def __init__(self, game: GameSpec, size: int, seed: int, frozen_seats: int) -> None:
         super().__init__(game, size, seed, Encoding(game))
-        self.opponent = AgentDriver(RandomAgent(), game)
+        self.opponent = AgentDriver("random", game)
         self._random = np.random.default_rng(derive(seed, "seats"))
         self._frozen = np.tile(np.arange(game.seats) < min(frozen_seats, game.seats - 1), (size, 1))
         self._standings, self._judged = np.zeros((size, game.seats)), [None] * size

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import expit, logit
 
 from duwang_agents.checkpoints import Checkpoint
-from duwang_agents.duwang.network.agent import NetworkAgent
+from duwang_agents.duwang.network.architecture import network_agent
 from duwang_agents.duwang.network.layers import dimensions
 from duwang_agents.duwang.network.moves import MOVE_OF
 from duwang_agents.duwang.rule_range import Variant
@@ -64,7 +64,7 @@ def reopened(network: Network, game: GameSpec, seed: int) -> Network:
     waiting = [each for each in mechanics_of(rules).values() if not each.actions & STRIKES]
     while waiting:
         states = played(Network(weights=weights, critic={}), game, seed, _SAMPLE_DEALS).states
-        agent = NetworkAgent(weights, rules=rules)
+        agent = network_agent(weights, rules)
         lifts = np.zeros_like(weights["other_logits.bias"])
         for mechanic in list(waiting):
             decision, actions, _ = mechanic

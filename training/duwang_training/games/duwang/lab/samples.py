@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from duwang_agents.duwang.network.agent import NetworkAgent
 from duwang_agents.duwang.network.features import is_told, under_restrictions
+from duwang_agents.network import NetworkAgent
 from duwang_agents.players import players_of
 from duwang_env.core.seeds import derive
 from duwang_env.core.spec import GameSpec
@@ -24,9 +24,9 @@ def agent_of(
     weights = under_restrictions(network["weights"], own, other)
     if network.get("without_torch") or not is_told(weights):
         return players_of(game).make(weights, "")
-    from duwang_training.games.duwang.lab.fast_agent import FastAgent  # needs the train extra
+    from duwang_training.games.duwang.lab.fast_agent import fast_agent  # needs the train extra
 
-    return FastAgent(weights, game.rules)
+    return fast_agent(weights, game.rules)
 
 
 class Sample(NamedTuple):
