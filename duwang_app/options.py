@@ -28,6 +28,7 @@ Changes = Annotated[
     list[str] | None,
     Option("--set", metavar="FIELD=VALUE", help="Change one rule, after --rules. Repeatable."),
 ]
+ReportLanguage = Annotated[str, Option("--lang", help="The report's language: en or zh.")]
 AsJson = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 Seed = Annotated[int, Option(help="The seed of the deals and of the agents' choices.")]
 Games = Annotated[int, Option(help="Games in a match. Each deal is played from every seat.")]

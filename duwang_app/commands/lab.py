@@ -33,7 +33,6 @@ Start = Annotated[
     str | None,
     Option(help="The agent that is retrained; master. A checkpoint brings its own rules."),
 ]
-Language = Annotated[str, Option("--lang", help="The report's language: en or zh.")]
 Player = Annotated[
     str | None, Option(help="For kingdom-war: who plays every seat; heuristic by default.")
 ]
@@ -62,7 +61,7 @@ def study(
     device: options.Device = "cpu",
     threads: options.Threads = None,
     resume: options.Resume = False,
-    lang: Language = "en",
+    lang: options.ReportLanguage = "en",
     game: options.GameName = None,
     seats: options.Seats = None,
     content: options.ContentFile = None,
@@ -108,7 +107,7 @@ def balance(
     games: Games = None,
     start: Start = None,
     seed: options.Seed = 0,
-    lang: Language = "en",
+    lang: options.ReportLanguage = "en",
     out: options.RunFolder = None,
     workers: options.Workers = None,
     ray: options.Ray = None,
@@ -181,7 +180,7 @@ def sweep(
     games: Games = None,
     start: Start = None,
     seed: options.Seed = 0,
-    lang: Language = "en",
+    lang: options.ReportLanguage = "en",
     out: options.RunFolder = None,
     workers: options.Workers = None,
     ray: options.Ray = None,
@@ -231,7 +230,7 @@ def tune(
     games: Games = None,
     start: Start = None,
     seed: options.Seed = 0,
-    lang: Language = "en",
+    lang: options.ReportLanguage = "en",
     out: options.RunFolder = None,
     workers: options.Workers = None,
     ray: options.Ray = None,
@@ -275,7 +274,8 @@ def compare(
     out: Annotated[
         Path | None, Option(metavar="FILE", help="Also save the result as JSON.")
     ] = None,
+    lang: options.ReportLanguage = "en",
     as_json: options.AsJson = False,
 ) -> None:
-    """Set results side by side, with intervals on their differences from the first."""
-    report(as_json, duwang_training.compare, *sources, file=out)
+    """Set results side by side, and say how each differs from the first."""
+    report(as_json, duwang_training.compare, *sources, lang=lang, file=out)

@@ -16,8 +16,8 @@ from duwang_env.core.spec import GameSpec
 from duwang_training import BalanceResult, balance
 from duwang_training.jobs import progress
 from duwang_training.lab.game import Lab
-from duwang_training.reports.findings import Finding
 from duwang_training.reports.folders import claimed
+from duwang_training.reports.words import Finding
 from duwang_training.stats.intervals import Estimate
 
 

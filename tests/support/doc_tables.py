@@ -11,7 +11,6 @@ from duwang_env import load_game
 from duwang_env.duwang.engine.layout import FIELDS, SLICES
 from duwang_env.kingdom_war.encoding import layout_of
 from duwang_env.kingdom_war_v0 import Content, effects
-from duwang_training.lab.findings import label
 from duwang_training.lab.game import lab_of
 from helpers import ROOT
 from presenting import war_narrator
@@ -93,7 +92,8 @@ def restrictions():
 def metrics():
     yield "metric", "meaning"
     lab = lab_of(load_game())
-    yield from ((f"`{name}`", label(lab, each.figure)) for name, each in lab.metrics().items())
+    words = lab.words("en")
+    yield from ((f"`{name}`", words.label(each.figure)) for name, each in lab.metrics().items())
 
 
 TABLES = {

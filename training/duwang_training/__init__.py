@@ -8,7 +8,7 @@ from duwang_training.guides.explain import ExplainResult, explain
 from duwang_training.lab.balance import balance
 from duwang_training.lab.compare import CompareResult, compare
 from duwang_training.lab.game import Lab, Mechanic
-from duwang_training.lab.report import BalanceResult, StudyResult, SweepResult, TuneResult
+from duwang_training.lab.results import BalanceResult, StudyResult, SweepResult, TuneResult
 from duwang_training.lab.study import study
 from duwang_training.lab.sweep import sweep
 from duwang_training.lab.tune import tune

@@ -47,6 +47,7 @@ class Vocabulary:
     choices: tuple[str, ...]
     kinds_of: Callable[[np.ndarray], np.ndarray]  # from observations, `Situations.kinds` alone
     describe: Callable[[Any, np.ndarray, np.ndarray], Situations]  # of rules, observations, masks
+    terms: dict[str, tuple[str, ...]]  # to define, with the facts and choices that use each
     texts: Path  # the folder of its wording, with a TOML file for each language
 
 

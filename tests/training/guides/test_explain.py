@@ -103,7 +103,7 @@ def test_a_users_text_stays_text():
     assert "<code>``&lt;b&gt;[a](b)`</code>" in page
 
 
-@pytest.mark.parametrize("language", pages.LANGUAGES)
+@pytest.mark.parametrize("language", ["en", "zh"])
 def test_every_rule_can_be_worded_and_no_two_alike(language):
     wording = pages.Wording(VOCABULARY, language)
     for name, kind in VOCABULARY.kinds.items():

@@ -20,7 +20,6 @@ from duwang_training.lab.game import lab_of
 from duwang_training.lab.measured import Measured, Reading
 from duwang_training.lab.plan import planned
 from duwang_training.lab.players import starting_point
-from duwang_training.reports.findings import STALLING
 from duwang_training.stats.intervals import Estimate
 from helpers import FIXTURES, MINIATURE, duwang
 
@@ -112,10 +111,12 @@ def test_stalling_is_flagged_wherever_a_cost_appears(tmp_path):
     swept = sweep({"potion_heal": [4]}, tmp_path / "sweep", rules=stalled, **few)
     goals = {"goals": {"cost_of_links": {"max": "45%"}}, "search": {"heavy_bonus": [0]}}
     tuned = tune(goals, tmp_path / "tune", rules=stalled, trials=1, **few | {"games": 4})
-    assert swept.points[0].stalling and tuned.stalling and STALLING in tuned.rules_file.read_text()
+    assert (
+        swept.points[0].stalling and tuned.stalling and "turn limit" in tuned.rules_file.read_text()
+    )
     for result in swept, tuned:
-        assert STALLING in str(result) and ">stalling<" in result.report.read_text()
-        assert STALLING in str(compare(result.report.parent))
+        assert "turn limit" in str(result) and ">stalling<" in result.report.read_text()
+        assert "turn limit" in str(compare(result.report.parent))
 
 
 def test_each_example_game_replays_and_is_what_its_title_says(kings):

@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from duwang_training.lab.figures import POINTS, written
-from duwang_training.reports import _as_unit
+from duwang_training.reports.words import Words
 from duwang_training.stats.intervals import Estimate, contrast, mean, rate
 
 
@@ -48,8 +47,8 @@ def test_an_unvarying_result_is_not_taken_for_certainty(score):
 
 def test_an_interval_that_barely_holds_zero_is_not_written_as_clear_of_it():
     barely = Estimate(0.01, -0.0002, 0.0202)
-    assert written(barely, POINTS, change=True) == "+1.0 points (-0.0 to +2.0)"
-    assert "(-0.0 to 2.0)" in _as_unit(barely, "points") and "(-0.0 to" in barely.number()
+    assert Words().figure(barely, "points", change=True) == "+1.0 points (-0.0 to +2.0)"
+    assert "(-0.0 to 2.0)" in Words().figure(barely, "points") and "(-0.0 to" in barely.number()
 
 
 @pytest.mark.parametrize("deals", [2, 10, 100])

@@ -6,6 +6,7 @@ from duwang_env import InputError
 from duwang_env.core.errors import whole_number
 from duwang_env.core.seeds import derive
 from duwang_env.core.spec import NO_MOVER, GameBatch, GameSpec, play_at_random
+from duwang_training.reports.words import Finding
 
 _SAMPLE_GAMES = 32
 _MOST_MOVES = 8
@@ -76,13 +77,11 @@ def _legal_moves(masks: np.ndarray, draws: np.ndarray) -> np.ndarray:
     return (counts > draws[:, None] * counts[:, -1:]).argmax(axis=1)
 
 
-def deal_notes(game: GameSpec, opening_moves: int) -> list[str]:
+def deal_findings(game: GameSpec, opening_moves: int) -> list[Finding]:
     """What a result must say of its deals."""
     if not game.follows_seed:
-        return [f"{game.name} ignores its seed, so no deal is mirrored and no run can be repeated."]
+        return [Finding("deals.unseeded", {"game": game.name})]
     if opening_moves:
-        moves = "1 random move" if opening_moves == 1 else f"{opening_moves} random moves"
-        return [f"The game has no chance, so each deal is an opening of {moves}."]
-    if not game.has_chance:
-        return ["The game has no chance and no opening was drawn, so all deals are the same."]
-    return []
+        key = "deals.opening" if opening_moves == 1 else "deals.openings"
+        return [Finding(key, {"moves": opening_moves})]
+    return [] if game.has_chance else [Finding("deals.same")]

@@ -16,7 +16,7 @@ from duwang_env.core.seeds import derive
 from duwang_env.core.spec import GameSpec
 from duwang_env.registry import GameLike
 from duwang_training.arena.block_jobs import PLAYED_HERE, Block, block_job, cache_notes, can_travel
-from duwang_training.arena.deals import check_deals_differ, deal_notes, opening_length
+from duwang_training.arena.deals import check_deals_differ, deal_findings, opening_length
 from duwang_training.arena.extensions import LuckMeter
 from duwang_training.arena.guarded import FaultCounts, GuardedAgent
 from duwang_training.arena.outcomes import Outcomes, RunningOutcomes
@@ -34,6 +34,7 @@ from duwang_training.arena.scoring import (
 from duwang_training.arena.threaded import can_use_threads, play_threaded
 from duwang_training.jobs.pool import Pool, pool
 from duwang_training.reports.results import Result
+from duwang_training.reports.words import Words
 from duwang_training.stats import sprt as sequential
 from duwang_training.stats.intervals import Estimate
 
@@ -87,7 +88,7 @@ class _Match(Result):
             f"  time per move      {times}",
             f"Figures are for {first}, with 95% intervals over deals"
             + (" that allow for stopping early." if self.sprt else "."),
-            *deal_notes(game, self.opening_moves),
+            *(each.claim for each in Words().findings(deal_findings(game, self.opening_moves))),
             *cache_notes(self.cached_games),
         ]
         if free := self.luck_free:

@@ -1,6 +1,7 @@
 """A round robin, or a run up the ladder."""
 
 import contextlib
+import dataclasses
 import itertools
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -12,11 +13,12 @@ from duwang_agents import Agent
 from duwang_agents.origins import game_for, mismatches
 from duwang_agents.players import players_of
 from duwang_env import InputError
-from duwang_env.core.errors import notice, whole_number
+from duwang_env.core.errors import notice, one_of, whole_number
 from duwang_env.core.files import PathLike, read_mapping, write_atomically
 from duwang_env.core.installed import installed_games
 from duwang_env.core.plugin import needed
 from duwang_env.core.spec import GameSpec
+from duwang_env.core.texts import LANGUAGES
 from duwang_env.registry import GameLike
 from duwang_training.arena.block_jobs import PLAYED_HERE, can_reuse, can_travel
 from duwang_training.arena.block_store import BlockStore, Pair, stored_rules
@@ -33,8 +35,8 @@ from duwang_training.arena.round_robin import (
 from duwang_training.arena.schedule import Schedule
 from duwang_training.arena.scoring import deals_for, default_deals
 from duwang_training.arena.standings import AnyPairing, Standing, TournamentResult
+from duwang_training.arena.tournament_report import tournament_report
 from duwang_training.jobs.pool import pool
-from duwang_training.reports import render
 from duwang_training.reports.folders import claimed, run_folder
 from duwang_training.stats.ratings import cycles, ratings
 
@@ -55,6 +57,7 @@ def tournament(
     trust: bool = False,
     opening_moves: int | None = None,
     resume: bool = False,
+    lang: str = "en",
     workers: int | None = None,
     ray: str | None = None,
     progress: bool = False,
@@ -77,6 +80,7 @@ def tournament(
         opening_moves: As for `match`.
         resume: Go on with the tournament in `out`. Games with your own code in them, which may
             have changed, are played again.
+        lang: The report's language, "en" or "zh".
         workers: Local processes; by default, one a core.
         ray: The address of a Ray cluster to play on instead.
         progress: Show a progress bar.
@@ -89,6 +93,7 @@ def tournament(
         >>> [each.agent for each in result.standings]
         ['heuristic', 'novice', 'random']
     """
+    one_of("lang", lang, LANGUAGES)
     folder = run_folder(out, "tournament", resume=resume)
     if resume and not ladder and rules is None and game in (None, *installed_games()):
         rules = stored_rules(folder)
@@ -170,12 +175,17 @@ def tournament(
             pairings=pairings,
             cycles=[[names[index] for index in cycle] for cycle in _clear_cycles(pairs, pairings)],
             report=folder / "tournament.html",
+            lang=lang,
         )
-        _write(result)
+        report = tournament_report(result)
+        result = dataclasses.replace(
+            result, game=spec, findings=report.findings, summary=report.text()
+        )
+        _write(result, report.html())
     return result
 
 
-def _write(result: TournamentResult) -> None:
+def _write(result: TournamentResult, page: str) -> None:
     """If a finished tournament is resumed and its figures change, the earlier ones are kept."""
     path, earlier = result.report.with_suffix(".json"), None
     with contextlib.suppress(InputError):  # there is none, or it is damaged
@@ -186,7 +196,7 @@ def _write(result: TournamentResult) -> None:
         write_atomically(kept, path.read_bytes())
         notice(f"the result that was in {path} is kept as {kept}")
     write_atomically(path, result.to_json())
-    write_atomically(result.report, render("tournament.html", result=result))
+    write_atomically(result.report, page)
 
 
 def _join_anchor(field: list[GuardedAgent], game: GameSpec) -> tuple[list[Pair], dict[int, float]]:

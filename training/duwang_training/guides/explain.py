@@ -21,6 +21,7 @@ from duwang_env.core.errors import whole_number
 from duwang_env.core.files import PathLike, write_atomically
 from duwang_env.core.seeds import derive
 from duwang_env.core.spec import GameSpec
+from duwang_env.core.texts import LANGUAGES
 from duwang_env.registry import GameLike
 from duwang_training.arena.schedule import Advance, Schedule, blocks, each_seat
 from duwang_training.arena.scoring import deals_for, own_seat, seat_scores
@@ -31,6 +32,7 @@ from duwang_training.guides.samples import Samples, sample
 from duwang_training.jobs.progress import bar
 from duwang_training.reports.folders import claimed, run_folder
 from duwang_training.reports.results import Result
+from duwang_training.reports.words import Words
 from duwang_training.stats.intervals import Estimate, contrast, rate
 
 DEFAULT_GAMES, MOST_GAMES, DEFAULT_RULES = 2000, 100_000, 40
@@ -79,8 +81,11 @@ class ExplainResult(Result):
             [
                 f"A guide of {self.rule_count} rules to the play of {self.agent}",
                 *(f"  {name:<29} {each.percent()}" for name, each in rates.items()),
-                f"Points that the agent loses if {self.baseline} makes one kind of decision:",
-                *(f"  {name:<10} {pages.points(each)}" for name, each in self.costs.items()),
+                f"The win rate that the agent loses if {self.baseline} makes one kind of decision:",
+                *(
+                    f"  {name:<10} {Words().figure(each, 'points')}"
+                    for name, each in self.costs.items()
+                ),
                 f"Each figure is from {self.games:,} games, with a 95% interval over deals.",
                 f"Pages: {', '.join(map(str, self.pages.values()))}",
                 f"Guide, as an agent: {self.guide}",
@@ -163,7 +168,7 @@ def explain(
             agent_win_rate=rate(whole, spec.seats),
             costs=dict(sorted(costs.items(), key=lambda item: -item[1].value)),
             guide=file,
-            pages={language: folder / f"guide.{language}.html" for language in pages.LANGUAGES},
+            pages={language: folder / f"guide.{language}.html" for language in LANGUAGES},
         )
         for language, path in result.pages.items():
             text = pages.markdown(guide, result, language)
@@ -179,7 +184,7 @@ def _is_stopped(folder: Path) -> bool:
     names = {each.name for each in folder.glob("[!.]*")}
     if _RESULT in names:
         raise InputError(f"{folder} is not empty: it holds a finished result; choose another")
-    ours = {f"guide.{each}.{kind}" for each in pages.LANGUAGES for kind in ("md", "html")}
+    ours = {f"guide.{each}.{kind}" for each in LANGUAGES for kind in ("md", "html")}
     begun = files.FILE_NAME in names or os.path.exists(folder / _DRAWN)
     return begun and names <= {files.FILE_NAME, *ours}
 

@@ -22,7 +22,8 @@ from duwang_training.lab.folder import report_run
 from duwang_training.lab.game import lab_of
 from duwang_training.lab.plan import Plan, planned, with_mechanics
 from duwang_training.lab.players import StartingPoint, starting_point
-from duwang_training.lab.report import BalanceResult, balance_report
+from duwang_training.lab.report import balance_report
+from duwang_training.lab.results import BalanceResult
 
 
 def balance(

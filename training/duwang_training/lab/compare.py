@@ -1,8 +1,8 @@
-"""Stored results side by side, with intervals on their differences."""
+"""Stored results side by side. The first is the control of each of the others."""
 
+import contextlib
 import dataclasses
 import json
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,23 +12,36 @@ from duwang_env import InputError, __version__, load_game
 from duwang_env.core.errors import one_line
 from duwang_env.core.files import PathLike, check_format, convert, read_mapping
 from duwang_env.core.plugin import plugin_of
+from duwang_env.core.spec import GameSpec
+from duwang_env.core.texts import Phrase
 from duwang_env.registry import game_of_format
-from duwang_training.lab.figures import POINTS, SHARE, Metric, Unit, stalls, written
-from duwang_training.lab.findings import label
+from duwang_training.lab import cautions, stored
+from duwang_training.lab.changes import change_findings, changes_of, further_changes
+from duwang_training.lab.control import Differences
+from duwang_training.lab.figures import Metric, stalls
 from duwang_training.lab.game import lab_of
 from duwang_training.lab.matches import figures_of_play
-from duwang_training.lab.stored import UNRELIABLE, cautions_of, figures_of
-from duwang_training.reports.findings import STALLING, too_few_games
+from duwang_training.lab.results import BalanceResult, StudyResult, SweepResult, TuneResult
+from duwang_training.reports.page import Cell, Table, findings_text
 from duwang_training.reports.printing import Printable
 from duwang_training.reports.tables import text_table
+from duwang_training.reports.words import Finding, Words
 from duwang_training.stats.intervals import Estimate
 from duwang_training.stats.seed_estimates import SeedEstimate
 
 MOST_SOURCES, MOST_RECORDS = 32, 10_000
-_SECOND_FORMATS = ("duwang-balance", "duwang-study", "duwang-sweep", "duwang-tune")
 _RESULT_FILES = ("report.json", "exploit.json", "seeds.json", "result.json", "tournament.json")
-# The figures that are printed beside the game's metrics: a result's own, and its parts' main ones.
-_MAIN = re.compile(r"[^.]+|costs\..+|.+\.(win_rate|rating)")
+_NEWEST_FORMATS = {
+    each.FORMAT.partition("/")[0]: each.FORMAT
+    for each in (BalanceResult, StudyResult, SweepResult, TuneResult)
+}
+# By the last part of a figure's name. The other figures are written to three places.
+_UNITS = {
+    **dict.fromkeys(("lead", "edge", "worth", "before", "after"), "points"),
+    **dict.fromkeys(("baseline", "no_winner", "score", "share", "games_with"), "share"),
+    **dict.fromkeys(("turns", "decisions", "per_game"), "number"),
+    **dict.fromkeys(("rating", "rating_span"), "rating"),
+}
 
 
 @dataclass(frozen=True)
@@ -40,6 +53,7 @@ class Source:
     figures: dict[str, Estimate]
     cautions: list[str]
     stalling: list[str]  # the costs whose games often reached the turn limit
+    unreliable: bool = False  # if so, no difference from it is claimed
 
 
 @dataclass(frozen=True)
@@ -51,7 +65,9 @@ class CompareResult(Printable):
             Those are the figures that every source has, each an `Estimate` by name. Its
             `cautions` are all the reasons to doubt it that it gives, its mismatches among them,
             and `stalling` names the costs whose games often reached the turn limit.
-        differences: For each source after the first, its figures less those of the first.
+        differences: For each source after the first, its figures less those of the first. As
+            for a control, the `headline` ones are corrected for their number, and so are the rest.
+        findings: For each source after the first, what differs, as in `balance`.
         headline: The names of the figures that are printed.
     """
 
@@ -59,7 +75,9 @@ class CompareResult(Printable):
 
     sources: list[Source]
     differences: list[dict[str, Estimate]]
+    findings: list[list[Finding]]
     headline: list[str]
+    summary: str
 
     def to_dict(self) -> dict[str, Any]:
         """The result as JSON-ready data."""
@@ -70,147 +88,18 @@ class CompareResult(Printable):
         return json.dumps(self.to_dict(), indent=2, default=str) + "\n"
 
     def __str__(self) -> str:
-        metrics = _metrics(self.sources[0].environment)
-        numbers = [f"#{number + 1}" for number in range(len(self.sources))]
-        numbered = list(zip(numbers, self.sources, strict=True))
-        legend = [[n, each.name, each.kind, _changes_text(each.rules)] for n, each in numbered]
-        cautions = [f"{n}: {one_line(line)}" for n, each in numbered for line in each.cautions]
-        rows = [self._row(name, metrics) for name in self.headline]
-        headings = ["figure", *numbers, *(f"{each} less #1" for each in numbers[1:])]
-        lines = [text_table(["", "source", "kind", "rules"], legend), *cautions]
-        lines.append(text_table(headings, rows))
-        if self.differences:
-            lines.append("* Its 95% interval excludes 0. By luck alone, 1 in 20 would.")
-        return "\n".join(lines)
-
-    def _row(self, name: str, metrics: Mapping[str, Metric]) -> list[str]:
-        unit, first = _unit(name, metrics), self.sources[0]
-        game = load_game(game_of_format(first.environment.replace("_", "-")))
-        known = any(each.figure == name for each in metrics.values())
-        cells = [label(lab_of(game), name) if known else name]
-        for each in self.sources:
-            text = written(each.figures[name], unit) if unit else each.figures[name].number(3)
-            cells.append(f"{text} [stalling]" if name in each.stalling else text)
-        for source, changes in zip(self.sources[1:], self.differences, strict=True):
-            change = changes[name]
-            text = written(change, unit, change=True) if unit else change.number(3)
-            if _unreliable(first) or _unreliable(source):
-                text += " [unreliable]"
-            elif not change.low <= 0 <= change.high:
-                text += " *"
-            cells.append(text)
-        return cells
+        return self.summary
 
 
-def _unreliable(source: Source) -> bool:
-    return any(UNRELIABLE in each for each in source.cautions)
-
-
-def _changes_text(changes: Mapping[str, Any]) -> str:
-    return ", ".join(f"{name}={each}" for name, each in changes.items()) or "the defaults"
-
-
-def _metric(name: str, metrics: Mapping[str, Metric]) -> Metric | None:
-    """In a sweep, a figure's name is its point's setting and then the metric's."""
-    if "=" in name:
-        return metrics.get(name.rpartition(".")[2])
-    return next((each for each in metrics.values() if each.figure == name), None)
-
-
-def _unit(name: str, metrics: Mapping[str, Metric]) -> Unit | None:
-    if metric := _metric(name, metrics):
-        return metric.unit
-    if name in ("lead", "edge") or name.startswith("costs."):
-        return POINTS
-    return SHARE if re.search("_rate|^baseline$|^no_winner$", name.rpartition(".")[2]) else None
-
-
-def _metrics(environment: str) -> dict[str, Metric]:
-    """A game has them if the lab works for it."""
-    game = load_game(game_of_format(environment.replace("_", "-")))
-    if game.environment != environment or not plugin_of(game).lab():
-        return {}
-    return lab_of(game).metrics()
-
-
-def _players(data: Mapping[str, Any]) -> str:
-    if "conduct" in data and isinstance(data.get("agents"), list):
-        return " against ".join(map(str, data["agents"]))
-    return str(data.get("agent", ""))
-
-
-def _stored(name: str, file: Path) -> Source:
-    data = read_mapping(file)
-    kind, environment = str(data.get("format")), data.get("environment")
-    try:
-        if not isinstance(environment, str):
-            raise InputError("this is not a stored result; records go in a folder, as JSON files")
-        stem = kind.rpartition("/")[0]
-        if kind != f"{stem}/1":
-            check_format(kind, f"{stem}/{2 if stem in _SECOND_FORMATS else 1}")
-        game, rules = load_game(game_of_format(environment.replace("_", "-"))), data.get("rules")
-        if game.environment == environment:
-            rules = game.with_rules(data.get("options", rules) or {}).changes()
-        plan = convert(data.get("plan") or {}, dict[str, Any], "plan")
-        if plan.get("instant") or plan.get("adapt") == "told":
-            kind += ", instant"
-        changes = convert(rules or {}, dict[str, Any], "rules")
-        if players := _players(data):
-            kind += f", {players}"
-        # A search and a study have their own names for a report's figures.
-        as_figure = {metric: each.figure for metric, each in _metrics(environment).items()}
-        as_figure |= {f"self_play.{metric}": figure for metric, figure in as_figure.items()}
-        figures = {as_figure.get(key, key): each for key, each in figures_of(data).items()}
-        stalling = [each for each in figures if each.startswith("cost.") and stalls(figures, each)]
-        return Source(name, kind, environment, changes, figures, cautions_of(data), stalling)
-    except InputError as error:
-        raise InputError(f"{file}: {error}") from None
-
-
-def _recorded(name: str, folder: Path) -> Source:
-    files = sorted(each for each in folder.glob("[!.]*") if each.suffix.lower() == ".json")
-    if not files:
-        raise InputError(f"{folder} holds no report.json, and no records as JSON files")
-    if len(files) > MOST_RECORDS:
-        raise InputError(f"{folder} holds {len(files):,} records; the most is {MOST_RECORDS:,}")
-    game = load_game(game_of_format(read_mapping(files[0]).get("format")))
-    game, counts = lab_of(game, "a folder of records").recorded(files)
-    games, found = len(counts), figures_of_play(game, counts)
-    figures = {name: each.estimate for name, each in found.items() if each.estimate}
-    cautions = [each.claim for each in too_few_games(games)]
-    if stalls(figures):
-        cautions.append(STALLING)
-    kind = f"{games:,} recorded games"
-    return Source(name, kind, game.environment, game.changes(), figures, cautions, [])
-
-
-def _source(given: PathLike) -> Source:
-    path = Path(given)
-    file = next((path / name for name in _RESULT_FILES if (path / name).is_file()), path)
-    return _recorded(str(given), path) if file.is_dir() else _stored(str(given), file)
-
-
-def _less(ours: Estimate, theirs: Estimate) -> Estimate:
-    return (SeedEstimate.over([ours]) - SeedEstimate.over([theirs])).interval()
-
-
-def _headline(shared: list[str], metrics: Mapping[str, Metric]) -> list[str]:
-    """A report's hundreds of figures come down to the main ones, if its game has metrics."""
-    if not metrics:
-        return shared
-    main = [name for name in shared if _MAIN.fullmatch(name) or _metric(name, metrics)]
-    first = [each.figure for each in metrics.values() if each.figure in shared]
-    return list(dict.fromkeys([*first, *main])) or shared
-
-
-def compare(*sources: PathLike) -> CompareResult:
-    """Set results side by side, with the difference of each from the first.
+def compare(*sources: PathLike, lang: str = "en") -> CompareResult:
+    """Set results side by side, and say how each differs from the first.
 
     A difference's interval is made from those of its two figures, taken as independent.
 
     Args:
         sources: From 1 to 32 of these: a report's folder, a result's JSON file, or a folder of up
             to 10,000 records of Duwang under one set of rules.
+        lang: The language of the findings, "en" or "zh".
 
     Returns:
         A `CompareResult`.
@@ -226,9 +115,143 @@ def compare(*sources: PathLike) -> CompareResult:
     """
     if not 0 < len(sources) <= MOST_SOURCES:
         raise InputError(f"compare takes 1 to {MOST_SOURCES} results, not {len(sources)}")
-    first, *others = found = list(map(_source, sources))
-    shared = list(first.figures)
-    for each in found:
+    Words(lang)  # refuses a wrong language before any file is blamed for it
+    first, *others = found = _with_shared_figures([_source(each, lang) for each in sources])
+    names = _Names(first.environment, lang)
+    headline = names.headline(list(first.figures))
+    gaps = [_differences(each, first, headline) for each in others]
+    findings = [
+        names.words.findings(_findings(each, first, gap, names))
+        for each, gap in zip(others, gaps, strict=True)
+    ]
+    result = CompareResult(found, [each.intervals() for each in gaps], findings, headline, "")
+    return dataclasses.replace(result, summary=_text(result, names))
+
+
+def _game_of(environment: str) -> GameSpec | None:
+    """None if it is a user's own, which its name is not enough to make."""
+    game = load_game(game_of_format(environment.replace("_", "-")))
+    return game if game.environment == environment else None
+
+
+class _Names:
+    """What the figures of a game's results are called, and their units."""
+
+    def __init__(self, environment: str, lang: str) -> None:
+        game = _game_of(environment)
+        lab = plugin_of(game).lab() if game else None
+        self.words = lab.words(lang) if lab else Words(lang)
+        self.metrics: Mapping[str, Metric] = lab.metrics() if lab else {}
+        self._units = {each.figure: each.unit.name for each in self.metrics.values()}
+
+    def _split(self, name: str) -> tuple[str, str]:
+        """A sweep's point, or a tournament's agent or pair, goes before the figure's own name."""
+        if "=" in name:
+            for metric in sorted(self.metrics, key=len, reverse=True):
+                if name.endswith(f".{metric}"):
+                    return name.removesuffix(f".{metric}"), self.metrics[metric].figure
+        place, _, last = name.rpartition(".")
+        return (
+            (place, last)
+            if "=" in place or " against " in place or last == "rating"
+            else ("", name)
+        )
+
+    def described(self, name: str) -> tuple[Phrase, str]:
+        place, figure = self._split(name)
+        label = Phrase("label_at" if place else "label", {"place": place, "figure": figure})
+        last = figure.rpartition(".")[2]
+        usual = "points" if figure.startswith("costs.") else "precise"
+        unit = "share" if "_rate" in last or figure.startswith("strength.") else usual
+        return label, self._units.get(figure, _UNITS.get(last, unit))
+
+    def headline(self, shared: list[str]) -> list[str]:
+        """Hundreds of figures come down to the game's metrics, and a result's own main ones."""
+        metrics = [name for name in self._units if name in shared]
+        return list(dict.fromkeys([*metrics, *filter(self._is_main, shared)])) or shared
+
+    def _is_main(self, name: str) -> bool:
+        place, figure = self._split(name)
+        match figure.split("."):
+            case ["costs", _] | ["general", _, "worth"]:
+                return True
+            case [_] if not place:
+                return True
+        return bool(place) and figure in ("win_rate", "rating", "worth", *self._units)
+
+
+def _source(given: PathLike, lang: str) -> Source:
+    path = Path(given)
+    file = next((path / name for name in _RESULT_FILES if (path / name).is_file()), path)
+    if file.is_dir():
+        return _recorded(str(given), path, Words(lang))
+    data = read_mapping(file)
+    try:
+        return _stored(str(given), data, lang)
+    except InputError as error:
+        raise InputError(f"{file}: {error}") from None
+
+
+def _stored(name: str, data: stored.Data, lang: str) -> Source:
+    kind, environment = str(data.get("format")), data.get("environment")
+    if not isinstance(environment, str):
+        raise InputError("this is not a stored result; records go in a folder, as JSON files")
+    stem = kind.rpartition("/")[0]
+    if kind != f"{stem}/1":
+        check_format(kind, _NEWEST_FORMATS.get(stem, f"{stem}/1"))
+    names, rules = _Names(environment, lang), data.get("options", data.get("rules")) or {}
+    if game := _game_of(environment):
+        rules = game.with_rules(rules).changes()
+    about = [kind, "instant" if stored.is_instant(data) else "", str(data.get("agent", ""))]
+    if "conduct" in data and isinstance(data.get("agents"), list):
+        about[-1] = names.words("compare.against").join(map(str, data["agents"]))
+    # A search names its figures as goals do.
+    as_figure = {metric: each.figure for metric, each in names.metrics.items()}
+    figures = {as_figure.get(key, key): each for key, each in stored.figures_of(data).items()}
+    return Source(
+        name=name,
+        kind=", ".join(filter(None, about)),
+        environment=environment,
+        rules=convert(rules, dict[str, Any], "rules"),
+        figures=figures,
+        cautions=_sentences(stored.cautions_of(data), names.words),
+        stalling=[each for each in figures if each.startswith("cost.") and stalls(figures, each)],
+        unreliable=stored.is_unreliable(data),
+    )
+
+
+def _sentences(findings: list[Finding], words: Words) -> list[str]:
+    sentences = []
+    for each in findings:
+        # One that this release cannot word, such as a user's game's, stays as it was stored.
+        with contextlib.suppress(LookupError, TypeError, ValueError, AttributeError):
+            (each,) = words.findings([each])
+        sentences.append(words("finding", claim=each.claim, evidence=each.evidence).strip())
+    return list(dict.fromkeys(sentences))
+
+
+def _recorded(name: str, folder: Path, words: Words) -> Source:
+    files = sorted(each for each in folder.glob("[!.]*") if each.suffix.lower() == ".json")
+    if not files:
+        raise InputError(f"{folder} holds no report.json, and no records as JSON files")
+    if len(files) > MOST_RECORDS:
+        raise InputError(f"{folder} holds {len(files):,} records; the most is {MOST_RECORDS:,}")
+    game = load_game(game_of_format(read_mapping(files[0]).get("format")))
+    game, counts = lab_of(game, "a folder of records").recorded(files)
+    found = figures_of_play(game, counts)
+    figures = {name: each.estimate for name, each in found.items() if each.estimate}
+    doubts = [cautions.caution("stored.stalling", at="")] if stalls(figures) else []
+    if len(counts) < cautions.FEWEST_GAMES:
+        doubts.insert(0, cautions.caution("stored.few_records"))
+    kind = words("compare.recorded", games=len(counts))
+    return Source(
+        name, kind, game.environment, game.changes(), figures, _sentences(doubts, words), []
+    )
+
+
+def _with_shared_figures(sources: list[Source]) -> list[Source]:
+    first, shared = sources[0], list(sources[0].figures)
+    for each in sources:
         if each.environment != first.environment:
             raise InputError(
                 f"{each.name} is of {each.environment}, but {first.name} is of {first.environment}"
@@ -237,8 +260,56 @@ def compare(*sources: PathLike) -> CompareResult:
             raise InputError(f"{each.name} ({each.kind}) has no figures")
         if not (shared := [name for name in shared if name in each.figures]):
             raise InputError(f"{each.name} ({each.kind}) shares no figure with those before it")
-    return CompareResult(
-        [dataclasses.replace(s, figures={n: s.figures[n] for n in shared}) for s in found],
-        [{n: _less(each.figures[n], first.figures[n]) for n in shared} for each in others],
-        _headline(shared, _metrics(first.environment)),
+    return [dataclasses.replace(s, figures={n: s.figures[n] for n in shared}) for s in sources]
+
+
+def _differences(ours: Source, control: Source, headline: list[str]) -> Differences:
+    gaps = {
+        name: SeedEstimate.over([each]) - SeedEstimate.over([control.figures[name]])
+        for name, each in ours.figures.items()
+    }
+    main = {name: gaps.pop(name) for name in headline}
+    return Differences(main, gaps)
+
+
+def _findings(ours: Source, control: Source, gaps: Differences, names: _Names) -> list[Finding]:
+    if ours.unreliable or control.unreliable:
+        return [Finding("change.unreliable", {}, "answer")]
+    main, other = (
+        changes_of(family, control.figures, ours.figures, names.described)
+        for family in (gaps.main, gaps.other)
     )
+    return change_findings(main, lambda _: Phrase("remedy.more")) + further_changes(other)
+
+
+def _text(result: CompareResult, names: _Names) -> str:
+    words, numbers = names.words, [f"#{n + 1}" for n in range(len(result.sources))]
+    numbered = dict(zip(numbers, result.sources, strict=True))
+    legend = [[n, each.name, each.kind, _rules_text(each, words)] for n, each in numbered.items()]
+    headings = [words(f"columns.{each}") for each in ("source", "kind", "rules")]
+    lines = [text_table(["", *headings], legend)]
+    lines += [f"! {n}: {one_line(line)}" for n, each in numbered.items() for line in each.cautions]
+    for number, findings in zip(numbers[1:], result.findings, strict=True):
+        lines += ["", words("compare.heading", number=number), findings_text(words, findings, "")]
+    changes = [words("compare.less", number=each) for each in numbers[1:]]
+    rows = [_row(name, result, names) for name in result.headline]
+    return "\n".join([*lines, str(Table(["", *numbers, *changes], rows))])
+
+
+def _rules_text(source: Source, words: Words) -> str:
+    changes = ", ".join(f"{name}={each}" for name, each in source.rules.items())
+    return changes or words("rules.default")
+
+
+def _row(name: str, result: CompareResult, names: _Names) -> list[Cell]:
+    (label, unit), words = names.described(name), names.words
+    cells = [Cell(words(label.key, **label.values))]
+    for each in result.sources:
+        flag = words("flag.stalling") if name in each.stalling else ""
+        cells.append(Cell.of(words, each.figures[name], unit, flag))
+    for each, changes in zip(result.sources[1:], result.differences, strict=True):
+        flag = words("verdict.clear") if changes[name].low > 0 or changes[name].high < 0 else ""
+        if each.unreliable or result.sources[0].unreliable:
+            flag = words("flag.unreliable")
+        cells.append(Cell.of(words, changes[name], unit, flag, change=True))
+    return cells

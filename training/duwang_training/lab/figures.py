@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from duwang_training.arena.scoring import TRUNCATION_LIMIT
@@ -38,12 +38,20 @@ class Metric(NamedTuple):
 
 @dataclass(frozen=True)
 class Section:
-    """A game's own table in a report. Its texts are `sections.KEY.title` and `.text`."""
+    """A table in a report, with any chart. Its texts are `sections.KEY.title` and `.text`.
+
+    A column is a figure's name with {row} in it, or else a number, text or `Phrase` by row. Its
+    heading is `sections.KEY.COLUMN` or `columns.COLUMN`, and a row's note `sections.KEY.notes.ROW`.
+    """
 
     key: str
     rows: Sequence[str]
-    columns: Mapping[str, str]  # by the key of its heading: a figure's name, with {row} in it
-    chart: Literal["bars", "lines"] | None = None  # of the first column, or of all
+    columns: Mapping[str, str | Mapping[str, object]]
+    chart: Literal["bars", "lines"] | None = None  # of the first figure of each row, or of all
+    values: Mapping[str, object] = field(default_factory=dict)  # for its texts
+    ranked: bool = False  # whether the rows go by their first figure, the highest first
+    even: float | None = None  # where a line crosses the bars
+    lead: bool = False  # whether its chart opens the report
 
 
 def figures_in(unit: Unit, tree: Mapping[str, object], path: str = "") -> dict[str, Figure]:
@@ -70,16 +78,3 @@ def stalls(figures: Mapping[str, Estimate | None], cost: str | None = None) -> b
         for name, rate in figures.items()
         if name == "truncation_rate" or name.startswith(restricted)
     )
-
-
-def written(estimate: Estimate | None, unit: Unit, *, change: bool = False) -> str:
-    if estimate is None:
-        return "never arose"
-    if unit == SHARE and not change:
-        return estimate.percent()
-    plain = unit.name == "number"
-    scale, suffix = (1, "") if plain else (100, " points")
-    sign, style = "+" * change, f".{2 if plain and abs(estimate.value) < 10 else 1}f"
-    value, low, high = (scale * each for each in (estimate.value, estimate.low, estimate.high))
-    # An end that rounds to zero keeps its sign, which says whether zero is inside.
-    return f"{value:{sign}z{style}}{suffix} ({low:{sign}{style}} to {high:{sign}{style}})"

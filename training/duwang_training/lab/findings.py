@@ -1,274 +1,249 @@
-"""A balance report's findings. The intervals behind them are widened, so that all hold together."""
+"""What a balance report's figures support.
 
+A report shows each figure with its own 95% interval. Among many figures some would clear zero by
+luck, so a claim needs more: that the interval would still do so if it were corrected for them all.
+"""
+
+import dataclasses
+import functools
 import math
+from collections import defaultdict
 from itertools import combinations
 
-from duwang_agents.players import players_of
-from duwang_training.arena.scoring import TRUNCATION_LIMIT
-from duwang_training.lab.control import differences
-from duwang_training.lab.convergence import GAIN, still_gains
-from duwang_training.lab.figures import COST, stalls, written
-from duwang_training.lab.game import Lab
+from duwang_env.core.texts import Phrase
+from duwang_training.arena.deals import deal_findings, opening_length
+from duwang_training.arena.scoring import TRUNCATION_LIMIT, games_per_deal
+from duwang_training.lab import cautions
+from duwang_training.lab.changes import Change, change_findings, changes_of, further_changes
+from duwang_training.lab.control import Differences, differences
+from duwang_training.lab.figures import stalls
 from duwang_training.lab.measured import Measured
-from duwang_training.lab.plan import FEWEST_STEPS, Plan
-from duwang_training.reports.findings import (
-    STALLING,
-    Finding,
-    listed,
-    seat_claim,
-    strength_claim,
-    too_few_games,
-    verdict,
-    words,
-)
+from duwang_training.lab.plan import Plan
+from duwang_training.reports.words import Finding
 from duwang_training.stats.seed_estimates import SeedEstimate
 
-_LARGE = 0.25  # of win rate: a study that would miss an effect this big has too little data
-_WELL_ADAPTED = 0.04  # of win rate, gained by doubling the training
-_FEWEST_SEEDS = 4  # with fewer, a corrected interval is dozens of standard errors wide
+NARROW = 0.03  # of win rate: an effect that is surely smaller has "no measurable worth"
+RARE = 0.1  # of games
+_NARROW_AMONG_GROUPS = 0.05
+_TOO_WIDE = 0.35  # the interval of a win rate from about 30 games
+_FACTORS = (2, 3, 4, 6, 8, 12, 16, 24, 40, 100)
+_SURE = 0.7  # an effect is found four times in five by an interval that reaches this share of it
 
 
-def label(lab: Lab, figure: str) -> str:
-    if figure.startswith("cost."):
-        _, name, when = figure.split(".")
-        return f"Cost of losing {words(name)}{', unadapted' if when == 'before' else ''}"
-    return lab.texts("en").get(f"figures.{figure}", words(figure).replace(".", " ").capitalize())
+def verdict(effect: SeedEstimate, comparisons: int, narrow: float = NARROW) -> str:
+    """How it stands to zero: "above", "below", either with "probably_", "none" or "unsettled"."""
+    for prefix, found in (("", effect.interval(comparisons)), ("probably_", effect.interval())):
+        if found.low > 0 or found.high < 0:
+            return prefix + ("above" if effect.value > 0 else "below")
+    return "none" if -narrow <= found.low and found.high <= narrow else "unsettled"
 
 
-def too_little_data(plan: Plan) -> list[Finding]:
-    found = too_few_games(plan.seeds * plan.games)
-    if plan.adapt == "retrained" and plan.seeds < _FEWEST_SEEDS:
-        evidence = (
-            f"With {plan.seeds}, luck in training can hide even a large effect. "
-            f"Use at least {_FEWEST_SEEDS}, with --seeds."
-        )
-        found.insert(0, Finding("Too few seeds to tell.", evidence))
-    return found
-
-
-def too_little_training(plan: Plan) -> list[Finding]:
+def remedy(plan: Plan, effect: SeedEstimate, comparisons: int, narrow: float = NARROW) -> Phrase:
+    """What would show an effect of the size that was found, or else that it is within `narrow`."""
     if plan.instant:
-        evidence = (
-            "The intervals allow for how far such estimates have fallen from the figures of "
-            "retrained agents. To confirm a change, use --preset quick."
-        )
-        return [Finding("This is an estimate, with no retraining.", evidence)]
-    if plan.adapt != "retrained" or plan.steps >= FEWEST_STEPS:
-        return []
-    claim = f"The agents were {'barely' if plan.steps else 'not'} retrained."
-    evidence = "These figures are not those of players who know the rules; raise --steps."
-    return [Finding(claim, evidence)]
+        return Phrase("remedy.preset")
+    if effect.may_fall or effect.may_rise:
+        return Phrase("remedy.steps", {"steps": 2 * plan.steps})
+    size = abs(effect.value)
+    for factor in _FACTORS:
+        shrunk = {n: getattr(effect, n) / math.sqrt(factor) for n in ("error", "below", "above")}
+        larger = dataclasses.replace(effect, **shrunk, freedom=effect.freedom * factor)
+        clear, alone = (larger.interval(each) for each in (comparisons, 1))
+        if clear.high - clear.low > 2 * _SURE * size and max(-alone.low, alone.high) > narrow:
+            continue
+        if plan.adapt == "retrained" and plan.games >= cautions.FEWEST_GAMES:
+            return Phrase("remedy.seeds", {"seeds": factor * plan.seeds})
+        return Phrase("remedy.games", {"games": factor * plan.games})
+    return Phrase("remedy.far_more")
 
 
-def caveats(plan: Plan) -> list[Finding]:
-    """What a report must say before anything else."""
-    return too_little_data(plan) + too_little_training(plan)
+def change_remedy(plan: Plan, change: Change) -> Phrase:
+    return remedy(plan, change.gap, change.comparisons, change.large)
+
+
+def headline_of(arm: Measured) -> list[str]:
+    """The metrics that a reader wants first: any worths that were asked for, and the game's own."""
+    names = [*(f"{name}.worth" for name in arm.named), *arm.lab.headline]
+    return [name for name in names if name in arm.known_metrics()]
+
+
+def groups_in(arm: Measured) -> dict[str, list[str]]:
+    """The members of each group that has figures named GROUP.MEMBER.win_rate."""
+    groups = defaultdict(list)
+    if "win_rate" in arm.units and not (arm.named or arm.generals):
+        for group, *rest in (name.split(".") for name in arm.units):
+            if rest[1:] == ["win_rate"]:
+                groups[group].append(rest[0])
+    return dict(groups)
+
+
+def stem(group: str) -> str:
+    """What a member's name needs before it, to be a label. A seat is only a number."""
+    return "seat." if group == "seat" else ""
+
+
+def costs_in(arm: Measured) -> dict[str, str]:
+    """The mechanics that the answer is about, the most costly first, with their figures' names."""
+    names = {each: f"cost.{each}.after" for each in arm.plan.retrained}
+    names = names or {each: f"cost.{each}.before" for each in arm.lab.main_mechanics}
+    costs = {each: found.value for each in names if (found := arm.estimates.get(names[each]))}
+    return {each: names[each] for each in sorted(costs, key=lambda each: -costs[each])}
 
 
 class Analysis:
-    """The comparisons that a report makes, and what they support."""
+    """The comparisons that a report makes."""
 
-    def __init__(self, studied: Measured, control: Measured | None) -> None:
-        self.studied, self.control, self._lab = studied, control, studied.lab
-        self._plan = plan = studied.plan
-        self._outside = studied.outside
-        self._figures = studied.figures()
-        self._control_figures = control.figures() if control else {}
-        costs = [f"cost.{name}.after" for name in plan.retrained]
-        # The figures on which a variant is tested against its control.
-        self.labels = {name: label(self._lab, name) for name in studied.main_figures()}
-        printed = (self._lab.metrics()[name].figure for name in self._lab.headline)
-        self.charted = [*printed, *(f"cost.{name}.after" for name in self._lab.main_mechanics)]
-        found = differences(studied, control) if control else None
-        changes = found.main if found else {}
-        self.differences = found.intervals() if found else {}
-        self.changes = {name: self.differences[name] for name in changes}
-        main = self._lab.main_mechanics
-        self._ranked = main if set(main) <= set(plan.retrained) else ()
-        # Strength and the seats, each cost, and each pair of the main costs.
-        self.comparisons = 2 + len(costs) + math.comb(len(self._ranked), 2)
-        rates = {name: self._estimate(name) for name in ("first_player_win_rate", *costs)}
-        tested = rates | {f"change.{name}": each for name, each in changes.items()}
-        self.detectable = {name: each.detectable(self.comparisons) for name, each in tested.items()}
-        self._shortages = too_little_data(plan)
-        if not self._shortages and max(self.detectable[name] for name in rates) >= _LARGE:
-            evidence = f"An effect of {100 * _LARGE:g} points of win rate could be missed."
-            self._shortages = [Finding("Too few seeds or games to tell.", evidence)]
+    def __init__(self, studied: Measured, control: Measured | None = None) -> None:
+        self.studied, self.control, self.costs = studied, control, costs_in(studied)
+        self.figures = studied.figures()
+        self.control_figures = control.figures() if control else {}
+        self.differences = differences(studied, control) if control else Differences({}, {})
+        metrics = studied.known_metrics()
+        headline = [metrics[name].figure for name in headline_of(studied)]
+        self.changes, self._other_changes = (
+            changes_of(family, self.control_figures, self.figures, self._described, headline)
+            for family in (self.differences.main, self.differences.other)
+        )
+        self._estimates = {name: each for name, each in studied.estimates.items() if each}
+        self._ranked = [name for name in self.costs if name in studied.lab.main_mechanics]
+        # The seats, each cost, and each pair of the main costs.
+        self.comparisons = 1 + len(self.costs) + math.comb(len(self._ranked), 2)
+
+    def _described(self, name: str) -> tuple[Phrase, str]:
+        return Phrase("label", {"figure": name}), self.studied.units[name].name
+
+    def detectable(self) -> dict[str, float]:
+        main = self.differences.main
+        names = [n for n in ("first_player_win_rate", *self.costs.values()) if n in self._estimates]
+        sizes = {name: self._estimates[name].detectable(self.comparisons) for name in names}
+        return sizes | {f"change.{n}": each.detectable(len(main)) for n, each in main.items()}
 
     def findings(self) -> list[Finding]:
-        by_cost = sorted(self._plan.retrained, key=lambda name: -self._cost(name).value)
-        own = self._lab.words("en").findings(self._lab.findings(self.studied))
-        return [
-            *self._shortages,
-            *too_little_training(self._plan),
-            *self._moving(),
-            *self._stalling(),
-            *self._variant(),
-            *self._ranking([name for name in by_cost if name in self._ranked]),
-            *map(self._worth, by_cost),
-            self._seats(),
-            *(Finding(each.claim, each.evidence) for each in own),
-            *self._strength(),
-            *self._adaptation(),
-            *self._power(),
+        studied, own = self.studied, self.studied.lab.findings(self.studied)
+        game = [] if studied.unadapted else [*self._costs(), *self._seats(), *self._standouts()]
+        game += self._length()
+        if self.control:  # whose changes are the answer
+            game = [dataclasses.replace(each, role="detail") for each in game]
+        found = [
+            *cautions.of_plan(studied),
+            *cautions.of_figures(studied, self.control),
+            *change_findings(self.changes, functools.partial(change_remedy, studied.plan)),
+            *further_changes(self._other_changes),
+            *game,
+            *own,
+            *self._rarities(),
+            *cautions.of_players(studied),
+            *deal_findings(studied.lab.game, opening_length(studied.lab.game)),
         ]
+        return sorted(found, key=lambda each: ("caution", "answer", "detail").index(each.role))
 
-    def _estimate(self, name: str) -> SeedEstimate:
-        estimate = self.studied.estimates[name]
-        assert estimate is not None  # a match always has a win rate
-        return estimate
+    def _remedy(self, effect: SeedEstimate, comparisons: int, narrow: float = NARROW) -> Phrase:
+        plan, deal = self.studied.plan, games_per_deal(self.studied.lab.game)
+        whole_deals = dataclasses.replace(plan, games=deal * math.ceil(plan.games / deal))
+        return remedy(whole_deals, effect, comparisons, narrow)
 
-    def _cost(self, mechanic: str) -> SeedEstimate:
-        return self._estimate(f"cost.{mechanic}.after")
+    def _judged(self, kind: str, effect: SeedEstimate, **values: object) -> Finding:
+        found = verdict(effect, self.comparisons)
+        if found not in ("above", "below", "none"):
+            values["remedy"] = self._remedy(effect, self.comparisons)
+        return Finding(f"{kind}.{found}", values, "answer")
 
-    def _text(self, name: str, summary: Measured | None = None) -> str:
-        summary = summary or self.studied
-        text = written(summary.figure(name), self.studied.units[name])
-        if name in summary.paths and summary.paths[name].moving:
-            text += " [still moving]"
-        if name.startswith("cost.") and stalls(summary.figures(), name):
-            text += " [stalling]"
-        return text
-
-    def _moving(self) -> list[Finding]:
-        names = [
-            self.labels[name].lower() + suffix
-            for summary, suffix in ((self.studied, ""), (self.control, " in the control"))
-            for name, path in (summary.paths.items() if summary else ())
-            if path.moving and name in self.labels
-        ]
-        evidence = (
-            f"The last round of retraining changed: {listed(names or [''])}. Each of those "
-            "intervals allows for as much change again; to settle them, raise --steps."
-        )
-        return [Finding("Some figures are still moving.", evidence)] * bool(names)
-
-    def _adaptation(self) -> list[Finding]:
-        if not (win_rate := self.studied.estimates.get(GAIN)):
-            return []
-        claim = "Further training gained them little."
-        if still_gains(win_rate):
-            claim = "The agents were still improving."
-        elif win_rate.interval().high > 0.5 + _WELL_ADAPTED:
-            claim = "These games cannot tell whether the agents were still improving."
-        evidence = (
-            f"After {self._plan.steps:,} steps they win {self._text(GAIN)} against themselves "
-            "after half as many, where 50% is no gain."
-        )
-        if self._outside:
-            evidence += f" The rules were new to their start: {'; '.join(self._outside)}."
-        return [Finding(claim, evidence)]
-
-    def _variant(self) -> list[Finding]:
-        findings = [
-            Finding(
-                f"{self.labels[name]}: {'up' if change.value > 0 else 'down'} under this variant.",
-                f"It is {self._text(name)} against the control's {self._text(name, self.control)},"
-                f" a change of {written(change, self.studied.units[name], change=True)}.",
-            )
-            for name, change in self.changes.items()
-            if not change.low <= 0 <= change.high
-        ]
-        if findings or not self.control:
-            return findings
-        claim = (
-            "There is too little data to compare the variant with its control."
-            if self._shortages
-            else "The variant makes no measurable difference."
-        )
-        return [
-            Finding(claim, f"None of the {len(self.changes)} figures compared differs clearly.")
-        ]
-
-    def _ranking(self, by_cost: list[str]) -> list[Finding]:
-        if len(by_cost) < 2:
-            return []
+    def _costs(self) -> list[Finding]:
+        found = [self._cost(mechanic, name) for mechanic, name in self.costs.items()]
+        # The answer has room for the two that matter most, and the one that matters least.
+        found[2:-1] = [dataclasses.replace(each, role="detail") for each in found[2:-1]]
+        costs = {each: self._estimates[self.costs[each]] for each in self._ranked}
         clear = [
-            f"{words(more)} are worth more than {words(less)}"
-            for more, less in combinations(by_cost, 2)
-            if (self._cost(more) - self._cost(less)).interval(self.comparisons).low > 0
+            Phrase("more_than", {"more": more, "less": less})
+            for more, less in combinations(costs, 2)
+            if (costs[more] - costs[less]).interval(self.comparisons).low > 0
         ]
-        names = listed(list(map(words, self._ranked)))
-        if clear:
-            claim = f"{names.capitalize()} are not worth the same."
-            return [Finding(claim, f"{listed(clear).capitalize()}.")]
-        return [Finding(f"These games cannot tell {names} apart.", "No two costs differ clearly.")]
+        return [*found, Finding("ranking", {"pairs": clear})] if clear else found
 
-    def _worth(self, mechanic: str) -> Finding:
-        name, counts = words(mechanic).capitalize(), self.studied.counts
+    def _cost(self, mechanic: str, name: str) -> Finding:
+        plan, counts = self.studied.plan, self.studied.counts
         narrowed, games = (
-            counts.get(f"{mechanic}.before.{count}", 0) + counts[f"{mechanic}.after.{count}"]
-            for count in ("narrowed", "games")
+            sum(counts.get(f"{mechanic}.{when}.{what}", 0) for when in ("before", "after"))
+            for what in ("narrowed", "games")
         )
         if not narrowed:
-            claim = "never came up" if self._shortages else "worth nothing to these agents"
-            return Finding(
-                f"{name}: {claim}.",
-                f"The restriction never took a choice away in {games:,} games: either the rules "
-                "do not allow it, or the agents never set it up.",
-            )
-        cost = self._cost(mechanic).interval(self.comparisons)
-        unclear = "too little data to tell" if self._shortages else "no measurable worth"
-        evidence = ""
-        if self.stalls(f"cost.{mechanic}.after"):
-            unclear = "too many games stall to tell"
-            evidence = " Many games stall, and count as draws."
-        when = (
-            f"once both sides have retrained, and {self._text(f'cost.{mechanic}.before')} before"
-            if self._plan.restricted_steps and self._plan.adapt == "retrained"
-            else "when both sides know of it"
-            if self._plan.adapt != "retrained"
-            else "with no retraining"
-        )
-        return Finding(
-            f"{name}: {verdict(cost, 'worth having', 'better avoided', unclear, even=0)}.",
-            f"A side that must do without loses {written(cost, COST)} of win rate {when}."
-            + evidence,
-        )
+            key = "cost.unseen" if games < cautions.FEWEST_GAMES else "cost.unused"
+            return Finding(key, {"mechanic": mechanic, "games": games}, "answer")
+        trained = plan.steps and mechanic in plan.retrained
+        when = Phrase("when.told" if plan.instant else "when.trained" if trained else "when.given")
+        values = {"mechanic": mechanic, "cost": self.figures[name], "when": when}
+        found = self._judged("cost", self._estimates[name], **values)
+        if stalls(self.figures, name):  # stalled games count as draws, and so shrink a cost
+            values["when"] = Phrase("when.stalling", {"when": when})
+            sure = found.key in ("cost.above", "cost.below")
+            return Finding(found.key if sure else "cost.stalled", values, "answer")
+        return found
 
-    def _seats(self) -> Finding:
-        first = self._estimate("first_player_win_rate").interval(self.comparisons)
-        claim = seat_claim(first, enough_data=not self._shortages)
-        return Finding(claim, f"The first player wins {first.percent()} of games.")
+    def _seats(self) -> list[Finding]:
+        game, first = self.studied.lab.game, self._estimates.get("first_player_win_rate")
+        if not first or game.seats != 2 or game.cooperative:
+            return []
+        lead = dataclasses.replace(first, value=first.value - 0.5, least=-0.5, most=0.5)
+        return [self._judged("seats", lead, rate=first.interval())]
 
-    def stalls(self, cost: str) -> bool:
-        return stalls(self._figures, cost)
+    def _standouts(self) -> list[Finding]:
+        groups = groups_in(self.studied)
+        comparisons = sum(map(len, groups.values()))
+        return [self._standout(group, members, comparisons) for group, members in groups.items()]
 
-    def control_stalls(self, cost: str) -> bool:
-        return stalls(self._control_figures, cost)
-
-    def _stalling(self) -> list[Finding]:
-        matches = {"truncation_rate": "in self-play"} | {
-            f"truncated.{name}.{when}": f"without {words(name)}"
-            for name in self._lab.mechanics
-            for when in ("before", "after")
+    def _standout(self, group: str, members: list[str], comparisons: int) -> Finding:
+        rates = {
+            member: rate
+            for member in members
+            if (rate := self.figures[f"{group}.{member}.win_rate"])
+            and rate.high - rate.low < _TOO_WIDE
         }
-        shares = []
-        for side, figures in ("", self._figures), (" in the control", self._control_figures):
-            for name, label in matches.items():
-                if (rate := figures.get(name)) and rate.value > TRUNCATION_LIMIT:
-                    shares.append(f"{rate.value:.0%} {label}{side}")
-                    if name == "truncation_rate":  # then every cost of that side is flagged
-                        break
-        if not shares:
-            return []
-        return [Finding(STALLING, f"Those that did: {listed(shares)}.")]
+        average = self._estimates["win_rate"]
+        gaps = {each: self._estimates[f"{group}.{each}.win_rate"] - average for each in rates}
+        verdicts = {n: verdict(gap, comparisons, _NARROW_AMONG_GROUPS) for n, gap in gaps.items()}
+        left_out = {"count": len(members) - len(rates), "of": len(members)}
+        values: dict[str, object] = {
+            "group": group,
+            "average": self.figures["win_rate"],
+            "left_out": Phrase("left_out", left_out) if left_out["count"] else "",
+        }
+        sides = {
+            side: [
+                Phrase("member", {"name": f"{stem(group)}{each}", "rate": rates[each]})
+                for each in sorted(rates, key=lambda each: -abs(gaps[each].value))
+                if verdicts[each] == side
+            ]
+            for side in ("above", "below")
+        }
+        if sides := {side: found for side, found in sides.items() if found}:
+            key = "both" if len(sides) == 2 else next(iter(sides))
+            return Finding(f"standouts.{key}", values | sides, "answer")
+        if len(rates) < len(members) / 2:
+            return Finding("standouts.too_few", values, "answer" if group == "seat" else "detail")
+        if open_ones := [gaps[each] for each in gaps if verdicts[each] != "none"]:
+            largest = max(open_ones, key=lambda gap: abs(gap.value))
+            values["remedy"] = self._remedy(largest, comparisons, _NARROW_AMONG_GROUPS)
+            return Finding("standouts.unsettled", values, "answer")
+        return Finding("standouts.none", values, "answer")
 
-    def _strength(self) -> list[Finding]:
-        if not self.studied.strength():
+    def _length(self) -> list[Finding]:
+        name = "turns" if "turns" in self.figures else "decisions"
+        if name not in self.figures:
             return []
-        baseline = players_of(self._lab.game).baseline
-        win_rate = self._estimate(f"strength.{baseline}").interval(self.comparisons)
-        evidence = f"The agents win {win_rate.percent()} against it."
-        return [Finding(strength_claim(win_rate, baseline), evidence)]
+        found = [Finding(f"length.{name}", {"length": self.figures[name]}, "answer")]
+        if (drawn := self.figures.get("no_winner")) and drawn.value > TRUNCATION_LIMIT:
+            found.append(Finding("no_winner", {"rate": drawn}))
+        return found
 
-    def _power(self) -> list[Finding]:
-        if self._shortages:
-            return []
-        costs = sorted(100 * self.detectable[f"cost.{name}.after"] for name in self._plan.retrained)
-        worths = f", and a cost of {costs[0]:.1f} to {costs[-1]:.1f} by mechanic" if costs else ""
-        evidence = (
-            "Four times in five, a study of this size would detect a seat's advantage of "
-            f"{100 * self.detectable['first_player_win_rate']:.1f} points{worths}."
-        )
-        return [Finding("Smaller effects may have been missed.", evidence)]
+    def _rarities(self) -> list[Finding]:
+        return rarities(self.studied, {n: f"{n}.games_with" for n in self.studied.lab.counters})
+
+
+def rarities(arm: Measured, shares: dict[str, str]) -> list[Finding]:
+    """`shares` gives, for each thing, the figure of the games in which it comes up."""
+    rare = [
+        Phrase("member", {"name": name, "rate": share})
+        for name, figure in shares.items()
+        if figure in arm.units and (share := arm.figure(figure)) and share.high < RARE
+    ]
+    return [Finding("rare", {"things": rare, "limit": RARE})] if rare else []

@@ -10,11 +10,11 @@ from duwang_env import InputError
 from duwang_env.core.errors import one_of
 from duwang_env.core.extras import require
 from duwang_env.core.files import PathLike, write_atomically
+from duwang_env.core.texts import LANGUAGES
 from duwang_training.jobs.pool import Pool, pool
 from duwang_training.lab.plan import Plan
 from duwang_training.reports.folders import claimed, run_folder
 from duwang_training.reports.results import Result
-from duwang_training.reports.words import LANGUAGES
 
 Files = Mapping[str, str | bytes]  # by path within the folder
 PAGE, _REQUEST = "report.html", ".request"

@@ -44,21 +44,9 @@ class Goal:
         truth = NormalDist(value, max(error, 1e-12))
         return max(truth.cdf(most - room) - truth.cdf(least + room), 0)
 
-    def status(self, estimate: Estimate | None) -> str:
+    def overlaps(self, estimate: Estimate) -> bool:
         least, most = self._bounds()
-        if not self.shortfall(estimate):
-            return "met"
-        overlaps = estimate and estimate.low <= most and least <= estimate.high
-        return "too close to tell" if overlaps else "missed"
-
-    def text(self, unit: Unit) -> str:
-        scale, sign = {"share": (100, "%"), "points": (100, " points"), "number": (1, "")}[
-            unit.name
-        ]
-        least, most = (None if end is None else f"{scale * end:g}" for end in (self.min, self.max))
-        if least and most:
-            return f"{least} to {most}{sign}"
-        return f"at least {least}{sign}" if least else f"at most {most}{sign}"
+        return estimate.low <= most and least <= estimate.high
 
 
 @dataclass(frozen=True)

@@ -1,103 +1,277 @@
-"""The lab's results as self-contained pages, with each chart also as a file."""
+"""What each of the lab's commands puts on its page."""
 
-import textwrap
+import dataclasses
 from collections import defaultdict
-from collections.abc import Callable, Mapping
-from typing import Any
+from collections.abc import Mapping, Sequence
 
 from duwang_agents.players import players_of
-from duwang_training.lab.figures import Metric
-from duwang_training.lab.findings import Analysis, caveats, label
-from duwang_training.lab.folder import Files
-from duwang_training.lab.game import Lab, lab_of
-from duwang_training.reports import render
-from duwang_training.reports.findings import STALLING
+from duwang_env.core.texts import Phrase
+from duwang_training.lab.changes import notable
+from duwang_training.lab.figures import Metric, Section, stalls
+from duwang_training.lab.findings import Analysis, groups_in, stem
+from duwang_training.lab.game import Lab, Setting
+from duwang_training.lab.goals import Goal
+from duwang_training.lab.measured import Measured
+from duwang_training.lab.rule_search import Trial
+from duwang_training.lab.sections import MOST_BARS, Sheet
+from duwang_training.ppo.run import TrainResult
+from duwang_training.reports.charts import Bar, Bars, Chart, Lines
+from duwang_training.reports.page import Cell, Part, Table
+from duwang_training.reports.words import Words
+
+_MOST_PAIRS, _MOST_SERIES = 4, 6  # in one chart
+
+Points = Sequence[tuple[Setting, Measured]]
 
 
-def _nested(figures: Mapping[str, Any]) -> dict[str, Any]:
-    tree: dict[str, Any] = {}
-    for name, figure in figures.items():
-        if name.endswith(".edge"):
-            continue
-        *path, leaf = name.split(".")
-        branch = tree
-        for part in path:
-            branch = branch.setdefault(part, {})
-        branch[leaf] = figure
-    return tree
+def setting_text(lab: Lab, setting: Setting) -> str:
+    return ", ".join(f"{name} = {lab.written_rule(value)}" for name, value in setting.items())
 
 
-def _files(
-    lab: Lab, result: Any, template: str, plots: Mapping[str, Any], **values: Any
-) -> dict[str, str | bytes]:
-    values |= {"lab": lab, "baseline": players_of(lab.game).baseline, "label": label}
-    own = type(lab).__module__.removesuffix(".lab") if template == "balance.html" else None
-    page = render(
-        template, own, result=result, plots=plots, cautions=caveats(result.plan), **values
-    )
-    return {"report.html": page} | {f"plots/{name}.svg": each.svg for name, each in plots.items()}
+def rules_phrase(lab: Lab) -> Phrase:
+    changes = setting_text(lab, lab.game.changes())
+    rules = Phrase("rules.changed", {"changes": changes}) if changes else Phrase("rules.default")
+    return Phrase("rules.content", {"rules": rules}) if lab.game.setup().get("content") else rules
 
 
-def _by_steps(path: Any) -> dict[int, Any]:
-    return dict(zip(path.steps, path.values, strict=True))
+def method(arm: Measured, words: Words, seed: int) -> list[str]:
+    plan = arm.plan
+    adapt = "not_retrained" if plan.adapt == "retrained" and not plan.steps else plan.adapt
+    sizes = {"seeds": plan.seeds, "steps": plan.steps, "games": plan.games}
+    played = [words(f"method.{adapt}", agent=arm.start.agent, **sizes)]
+    if plan.draft and f"method.draft.{plan.draft}" in words:
+        played.append(words(f"method.draft.{plan.draft}"))
+    return [*played, words("method.claims"), words("method.files", seed=seed)]
 
 
-def balance_files(result: Any, analysis: Analysis) -> Files:
-    lab, figures = lab_of(result.game), _nested(result.figures)
-    if result.plan.adapt != "retrained":
-        return _files(lab, result, "instant.html", {}, analysis=analysis)
-    from duwang_training.reports import charts
+# Balance and study
 
-    costs, adapted = figures["cost"], result.plan.restricted_steps > 0
-    by_cost = sorted(costs, key=lambda name: -costs[name].get("after", costs[name]["before"]).value)
-    labels = ("before retraining", "after retraining") if adapted else ("one match", "another")
-    series = {
-        title: {name: costs[name].get(when) for name in by_cost}
-        for title, when in zip(labels, ("before", "after"), strict=True)
+
+def balance_parts(
+    analysis: Analysis, words: Words, training: TrainResult | None = None
+) -> tuple[Chart | None, list[Part]]:
+    """The opening picture, and the parts below the findings."""
+    arm, sheet = analysis.studied, Sheet(analysis.studied, words)
+    own = arm.lab.sections(arm)
+    shown = {name for each in own for name in sheet.names_in(each)}
+    general = [each for each in _usual_sections(arm) if not sheet.names_in(each) <= shown]
+    shown |= {name for each in general for name in sheet.names_in(each)}
+    main = [name for name in arm.main_figures() if name not in shown]
+    sections = [*general, *own]
+    if not analysis.control:
+        sections.insert(0, Section("main", main, {"figure": "{row}"}))
+    rest = [
+        name
+        for name in sheet.figures
+        if name not in shown | set(main)
+        and not name.startswith("truncated.")  # which flag their costs
+        and not name.endswith(".edge")  # which repeat a win rate
+    ]
+    drawn = [(each, part) for each in sections if (part := sheet.part(each))]
+    charts = [part.chart for each, part in sorted(drawn, key=lambda pair: not pair[0].lead)]
+    picture = next(filter(None, charts), None) or _seats_chart(sheet)
+    parts: list[Part | None] = [part for _, part in drawn]
+    if analysis.costs and not arm.unadapted:
+        bars = [sheet.bar(words.label(each), name) for each, name in analysis.costs.items()]
+        picture = Chart("mechanics", words("chart.costs"), [Bars(bars)])
+        parts = [
+            dataclasses.replace(part, chart=picture) if each.key == "costs" else part
+            for each, part in drawn
+        ]
+    if analysis.control and analysis.changes:
+        theirs = Sheet(analysis.control, words)
+        picture = _changes_chart(analysis, words)
+        parts.insert(0, _control_part(analysis, sheet, theirs))
+    parts += [_paths_part(sheet), training and _curve_part(training, words), _examples_part(sheet)]
+    parts.append(sheet.part(Section("other", rest, {"figure": "{row}"})))
+    return picture, [each for each in parts if each]
+
+
+def _usual_sections(arm: Measured) -> list[Section]:
+    """Those that any game has, unless its own show their figures."""
+    mechanics, counts = list(arm.lab.mechanics), arm.counts
+    told = "after" if arm.plan.instant or arm.plan.steps else "again"
+    columns: dict[str, str | Mapping[str, object]] = {
+        "before": "cost.{row}.before",
+        told: "cost.{row}.after",
     }
-    plots, values = lab.page_parts(figures)  # type: ignore[attr-defined]
-    plots["mechanics"] = charts.paired_bars(series, "Win rate lost without it, in points")
-    for name, path in result.paths.items():
-        if name in analysis.charted:
-            sides = {"these rules": path}
-            if result.control and name in result.control.paths:
-                sides["control"] = result.control.paths[name]
-            places = dict.fromkeys(sorted({at for each in sides.values() for at in each.steps}))
-            series = {
-                side: {f"{at:,}": each for at, each in (places | _by_steps(own)).items()}
-                for side, own in sides.items()
-            }
-            title, unit = analysis.labels[name], analysis.studied.units[name].name
-            plots[f"path.{name}"] = charts.lines(series, "Steps of retraining", title, unit)
-    values |= {"play": figures, "by_cost": by_cost, "adapted": adapted, "analysis": analysis}
-    return _files(lab, result, "balance.html", plots, **values)
+    columns["narrowed"] = {
+        name: f"{counts[f'{name}.{when}.narrowed'] / counts[f'{name}.{when}.games']:.2f}"
+        for name in mechanics
+        for when in ("before", "after")
+        if f"{name}.{when}.games" in counts
+    }
+    sections = [Section("costs", mechanics, columns, ranked=True)]
+    average = arm.estimates.get("win_rate")
+    for group, members in groups_in(arm).items():
+        sections.append(
+            Section(
+                "group",
+                [stem(group) + each for each in members],
+                {"win_rate": f"{group}.{{row}}.win_rate".removeprefix(stem(group))},
+                "bars",
+                values={"group": group},
+                ranked=group != "seat",
+                even=average.value if average else None,
+            )
+        )
+    counted = {"games_with": "{row}.games_with", "per_game": "{row}.per_game"}
+    return [*sections, Section("counters", arm.lab.counters, counted, "bars", ranked=True)]
 
 
-def sweep_charts(
-    result: Any,
-    metrics: Mapping[str, Metric],
-    written: Callable[[Any], str],
-    title: Callable[[str], str],
-) -> dict[str, Any]:
-    """Each metric along the grid's first field. `written` gives a field's value as text."""
-    from duwang_training.reports import charts
-
-    (along, *others), plots = result.grid, {}
-    for name, metric in metrics.items():
-        series: dict[str, dict[str, Any]] = defaultdict(dict)
-        for point in result.points:
-            said = {field: written(value) for field, value in point.setting.items()}
-            line = textwrap.fill(", ".join(f"{field} = {said[field]}" for field in others), 60)
-            series[line][textwrap.fill(said[along], 24)] = point.metrics.get(name)
-        plots[name] = charts.lines(series, along, title(metric.figure), metric.unit.name)
-    return plots
+def _seats_chart(sheet: Sheet) -> Chart | None:
+    if (name := "first_player_win_rate") not in sheet.figures:
+        return None
+    label = sheet.words.label(name)
+    caption = sheet.words("chart.bars", what=label) + sheet.words("chart.even")
+    return Chart("seats", caption, [Bars([sheet.bar(label, name)], marks=[0.5])])
 
 
-def sweep_files(result: Any, metrics: Mapping[str, Metric]) -> dict[str, Any]:
-    lab = lab_of(result.game)
-    plots = sweep_charts(result, metrics, lab.written_rule, lambda name: label(lab, name))
-    return _files(lab, result, "sweep.html", plots, STALLING=STALLING, metrics=metrics)
+def _changes_chart(analysis: Analysis, words: Words) -> Chart:
+    groups = []
+    for change in (notable(analysis.changes) or analysis.changes)[:_MOST_PAIRS]:
+        sides = {"columns.control": change.before, "columns.variant": change.after}
+        bars = [
+            Bar(words(side), each, words.figure(each, change.unit), side == "columns.control")
+            for side, each in sides.items()
+        ]
+        groups.append(Bars(bars, words.format_field(change.label, "")))
+    return Chart("changes", words("chart.changes"), groups)
 
 
-def tune_files(result: Any) -> Files:
-    return _files(lab_of(result.game), result, "tune.html", {})
+def _control_part(analysis: Analysis, ours: Sheet, theirs: Sheet) -> Part:
+    words, rows = ours.words, []
+    for name, change in zip(analysis.differences.main, analysis.changes, strict=True):
+        gap = Cell.of(words, change.interval, change.unit, change=True)
+        verdict = Cell(words(f"verdict.{change.verdict}"))
+        rows.append([Cell(words.label(name)), theirs.cell(name), ours.cell(name), gap, verdict])
+    headings = [words(f"columns.{each}") for each in ("control", "variant", "change", "verdict")]
+    return _part(words, "control", table=Table(["", *headings], rows))
+
+
+def _part(words: Words, key: str, chart: Chart | None = None, table: Table | None = None) -> Part:
+    return Part(words(f"sections.{key}.title"), words(f"sections.{key}.text"), chart, table)
+
+
+def _paths_part(sheet: Sheet) -> Part | None:
+    words, paths = sheet.words, sheet.arm.paths
+    if not paths:
+        return None
+    rows = []
+    for name, path in paths.items():
+        unit = sheet.arm.units[name].name
+        earlier = [Cell(words.figure(each, unit, brief=True)) for each in path.values[:-1]]
+        rows.append([Cell(words.label(name)), *earlier, sheet.cell(name)])
+    steps = [f"{each:,}" for each in next(iter(paths.values())).steps]
+    return _part(words, "paths", table=Table([words("columns.steps"), *steps], rows))
+
+
+def _curve_part(training: TrainResult, words: Words) -> Part | None:
+    if not training.curve:
+        return None
+    label = words.label(f"strength.{players_of(training.game).baseline}")
+    places = [f"{point.steps / 1e6:.2g}" for point in training.curve]
+    series = {label: [point.win_rate for point in training.curve]}
+    lines = Lines(places, series, "share", words("chart.millions"))
+    return _part(words, "curve", Chart("curve", words("chart.lines", what=label), lines))
+
+
+def _examples_part(sheet: Sheet) -> Part | None:
+    rows = [
+        [Cell(sheet.words.label(f"example.{kind}")), Cell(f"duwang replay games/{kind}.json --web")]
+        for kind in sheet.arm.examples
+    ]
+    table = Table(["", sheet.words("columns.command")], rows)
+    return _part(sheet.words, "examples", table=table) if rows else None
+
+
+# Sweep
+
+
+def sweep_table(points: Points, figures: Sequence[str], words: Words) -> Table:
+    rows = []
+    for setting, arm in points:
+        sheet = Sheet(arm, words)
+        flag = words("flag.stalling") if stalls(sheet.figures) else ""
+        rows.append([Cell(setting_text(arm.lab, setting), flag=flag), *map(sheet.cell, figures)])
+    return Table(["", *map(words.label, figures)], rows)
+
+
+def sweep_chart(points: Points, name: str, metric: Metric, words: Words) -> Chart | None:
+    """Lines along the first field, if it is a number and they are few. Otherwise, bars."""
+    along, *others = points[0][0]
+    label, series = words.label(metric.figure), defaultdict[str, dict[object, Measured]](dict)
+    for setting, arm in points:
+        series[setting_text(arm.lab, {each: setting[each] for each in others})][setting[along]] = (
+            arm
+        )
+    places = list(dict.fromkeys(setting[along] for setting, _ in points))
+    numbers = all(type(each) in (int, float) for each in places)
+    if numbers and len(places) > 2 and len(series) <= _MOST_SERIES:
+        figures = {
+            key: [arms[at].metrics().get(name) if at in arms else None for at in sorted(places)]
+            for key, arms in series.items()
+        }
+        lines = Lines([str(each) for each in sorted(places)], figures, metric.unit.name, along)
+        return Chart(name, words("chart.lines", what=label), lines)
+    if len(points) > 2 * MOST_BARS:
+        return None
+    bars = [
+        Sheet(arm, words).bar(setting_text(arm.lab, setting), metric.figure)
+        for setting, arm in points
+    ]
+    return Chart(name, words("chart.bars", what=label), [Bars(bars, label)])
+
+
+def sweep_parts(points: Points, metrics: Mapping[str, Metric], words: Words) -> dict[str, Part]:
+    parts = {
+        name: Part(
+            words.label(each.figure),
+            chart=sweep_chart(points, name, each, words),
+            table=sweep_table(points, [each.figure], words),
+        )
+        for name, each in metrics.items()
+    }
+    if points[0][1].strength():
+        strength = f"strength.{players_of(points[0][1].lab.game).baseline}"
+        table = sweep_table(points, [strength], words)
+        rows = [
+            [*row, Cell(f"{arm.plan.steps:,}"), Cell(f"{arm.plan.games:,}")]
+            for row, (_, arm) in zip(table.rows, points, strict=True)
+        ]
+        headings = [*table.headings, words("columns.steps"), words("columns.games")]
+        parts[strength] = _part(words, "strength", table=Table(headings, rows))
+    return parts
+
+
+# Tune
+
+
+def goal_phrase(goal: Goal, unit: str) -> Phrase:
+    ends = {"min": goal.min, "max": goal.max}
+    given = {
+        end: Phrase(f"bound.{unit}", {"value": each if unit == "number" else 100 * each})
+        for end, each in ends.items()
+        if each is not None
+    }
+    return Phrase(f"goal.{'_'.join(given)}", given)
+
+
+def goals_chart(confirmed: Measured, goals: Mapping[str, Goal], words: Words) -> Chart:
+    sheet, groups = Sheet(confirmed, words), []
+    for name, goal in goals.items():
+        figure, unit = confirmed.lab.metrics()[name]
+        wanted = words("goal.wanted", figure=figure, goal=goal_phrase(goal, unit.name))
+        marks = [each for each in (goal.min, goal.max) if each is not None]
+        groups.append(Bars([sheet.bar(words("columns.confirmed"), figure)], wanted, marks))
+    return Chart("goals", words("chart.goals"), groups)
+
+
+def trials_part(key: str, trials: Sequence[Trial], lab: Lab, words: Words) -> Part:
+    metrics, rows = {name: lab.metrics()[name] for name in trials[0].metrics}, []
+    for trial in trials:
+        changes = setting_text(lab, trial.changes) or words("rules.unchanged")
+        cells = [Cell.of(words, trial.metrics[n], each.unit.name) for n, each in metrics.items()]
+        rows.append([Cell(changes, flag=words("flag.stalling") if trial.stalling else ""), *cells])
+    headings = [words.label(each.figure) for each in metrics.values()]
+    return _part(words, key, table=Table(["", *headings], rows))

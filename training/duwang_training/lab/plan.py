@@ -34,6 +34,7 @@ class Plan:
     steps: int = 0  # of free self-play for each seed: the most, or in a result those used
     games: int  # in each of a seed's main matches
     fixed_games: bool = False  # if not, they may change to suit the game
+    enough_games: int = 400  # with fewer, a report cautions that they are too few
     retrained: tuple[str, ...] = ()  # the mechanics whose restriction both sides adapt to
     rough: bool = False  # for choosing among arms: one round, and only the luck of the deals
     draft: str | None = None  # one of the lab's `drafts`

@@ -1,237 +1,42 @@
 """From measured arms to a result, and to the files of its report."""
 
+import dataclasses
 import json
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+import math
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import TypedDict
 
 from duwang_agents import checkpoints
 from duwang_env.core.errors import one_line
-from duwang_training.lab import pages
+from duwang_env.core.spec import GameSpec
+from duwang_env.core.texts import Phrase
+from duwang_training.lab import cautions, pages
+from duwang_training.lab.changes import Change, change_findings, notable
 from duwang_training.lab.convergence import ConvergenceCurve
-from duwang_training.lab.figures import stalls, written
-from duwang_training.lab.findings import Analysis, caveats, label
-from duwang_training.lab.folder import ReportRun
-from duwang_training.lab.game import Lab, Setting, Value, lab_of
+from duwang_training.lab.figures import Metric, stalls
+from duwang_training.lab.findings import Analysis, change_remedy, headline_of
+from duwang_training.lab.folder import PAGE, Files, ReportRun
+from duwang_training.lab.game import Lab, Setting
 from duwang_training.lab.goals import Goal, Goals
 from duwang_training.lab.measured import Measured
 from duwang_training.lab.plan import Plan
 from duwang_training.lab.players import Start
+from duwang_training.lab.results import (
+    BalanceResult,
+    Control,
+    Point,
+    StudyResult,
+    SweepResult,
+    TuneResult,
+    Verdict,
+)
 from duwang_training.lab.rule_search import Trial
 from duwang_training.ppo.run import TrainResult
-from duwang_training.reports.findings import STALLING, UNADAPTED, Finding, bullets
-from duwang_training.reports.results import Result
-from duwang_training.reports.tables import csv_table, text_table
-from duwang_training.stats.intervals import Estimate
-
-Figures = dict[str, Estimate | None]
-
-
-@dataclass(frozen=True, kw_only=True)
-class LabResult(Result):
-    plan: Plan
-    start: Start
-    report: Path
-    agents: list[Path]
-
-    def _text(self, lines: Sequence[str], *files: str) -> str:
-        report = f"Report: {self.report} (and .json, .csv)"
-        return "\n".join([*self.mismatches, *lines, report, *files])
-
-
-@dataclass(frozen=True, kw_only=True)
-class Control:
-    rules: object
-    content: object  # None for the game's usual content
-    figures: Figures
-    differences: dict[str, Estimate]  # the variant less the control, corrected like the findings
-    paths: dict[str, ConvergenceCurve]
-    plan: Plan
-
-
-@dataclass(frozen=True, kw_only=True)
-class BalanceResult(LabResult):
-    """The result of `balance`.
-
-    Attributes:
-        findings: What the figures support, each as a `claim` and its `evidence`. If there is too
-            little data or training to go by, the first ones say so.
-        figures: An `Estimate` by name, or None if what it measures never arose.
-        paths: For each headline figure, its `values` after so many `steps` of retraining. If it
-            was still `moving` at the end, its interval in `figures` includes its last `drift`.
-        control: For a variant, the control's `rules`, `content`, `figures`, `paths` and `plan`,
-            and the `differences`.
-        generals: With `general`, what was found of each beside its figures.
-        agents: The retrained agents' files, one for each seed. Any tool plays them.
-        example_games: By kind, the record of a typical or an extreme game, such as a `comeback`.
-        comparisons: How many intervals the findings are corrected for.
-        detectable: By figure, the smallest effect that would be found four times in five.
-        bar_counts: For each restricted match, its `games`, and the decisions at which the
-            restriction `narrowed` the choice or was `lifted` because nothing else was legal.
-        plan: The `seeds`, `steps` and `games` used, and the mechanics `retrained` without.
-        start: The `agent` that played or was retrained, and the `sha256` of its file.
-        report: The page. The JSON, the CSV and the charts are beside it.
-    """
-
-    FORMAT = "duwang-balance/2"
-
-    findings: list[Finding]
-    comparisons: int
-    detectable: dict[str, float]
-    figures: Figures
-    paths: dict[str, ConvergenceCurve]
-    bar_counts: dict[str, int]
-    control: Control | None
-    generals: Mapping[str, object]
-    example_games: dict[str, Path]
-
-    def __str__(self) -> str:
-        files = []
-        if names := ", ".join(each.name for each in self.example_games.values()):
-            files.append(f"Games to replay, in {self.report.with_name('games')}: {names}")
-        if self.agents:
-            more = f" and {len(self.agents) - 1} more" if self.agents[1:] else ""
-            files.append(f"Agents: {self.agents[0]}{more}")
-        return self._text([*bullets(self.findings), ""], *files)
-
-
-@dataclass(frozen=True, kw_only=True)
-class StudyResult(BalanceResult):
-    """The result of `study`: a `BalanceResult`, with the training behind it.
-
-    Attributes:
-        training: The `TrainResult`, with the agent's checkpoint.
-        adapted: Whether the agent had learned both sides of each restriction. It has, unless the
-            study reports on a run of `train`.
-    """
-
-    FORMAT = "duwang-study/2"
-
-    training: TrainResult
-    adapted: bool
-
-
-@dataclass(frozen=True)
-class Point:
-    setting: Setting
-    metrics: Figures
-    strength: Estimate | None  # its agents' win rate against the game's baseline agent
-    steps: int  # of retraining, which ends early if the figures settle
-    games: int  # in each seed's main matches; fewer if they are long
-    moving: list[str]  # the metrics that had not
-    outside: list[str]  # the ways in which its rules were new to the start
-    stalling: bool  # whether many of its games reached the turn limit
-
-
-@dataclass(frozen=True, kw_only=True)
-class SweepResult(LabResult):
-    """The result of `sweep`.
-
-    Attributes:
-        grid: The values of each field that was varied.
-        points: For each combination, its `setting`, its `metrics` by name, and its agents'
-            `strength`: their win rate against the game's baseline agent. Its `steps` of
-            retraining and its `games` may differ from the plan's. `moving` lists any metrics that
-            had not settled. `outside` gives the ways in which its rules were new to the start, and
-            `stalling` whether many of its games reached the turn limit.
-        agents: For each point, the file of its first seed's agent.
-        rules: Those that each point changes.
-        plan: The `seeds`, the most `steps` and the usual `games` at each point.
-        report: The page. The JSON, the CSV and the charts are beside it.
-    """
-
-    FORMAT = "duwang-sweep/2"
-
-    grid: dict[str, list[Value]]
-    points: list[Point]
-
-    def __str__(self) -> str:
-        lab = lab_of(self.game)
-        metrics = {name: lab.metrics()[name] for name in lab.headline}
-        rows = [
-            [lab.written_rule(value) for value in point.setting.values()]
-            + [
-                written(point.metrics.get(name), each.unit) + ("*" if name in point.moving else "")
-                for name, each in metrics.items()
-            ]
-            + ["stalling" if point.stalling else ""]
-            for point in self.points
-        ]
-        labels = [label(lab, each.figure) for each in metrics.values()]
-        lines = [*bullets(caveats(self.plan)), text_table([*self.grid, *labels, ""], rows)]
-        if any(name in point.moving for point in self.points for name in metrics):
-            lines.append("* Still moving when the retraining ended; its interval allows for that.")
-        if any(point.stalling for point in self.points):
-            lines.append(f"Stalling: {STALLING}")
-        return self._text(lines)
-
-
-@dataclass(frozen=True)
-class Verdict:
-    goal: Goal
-    found: Estimate | None
-    met: bool
-
-
-@dataclass(frozen=True, kw_only=True)
-class TuneResult(LabResult):
-    """The result of `tune`.
-
-    Attributes:
-        met: Whether the whole interval of every goal's metric fits that goal.
-        changes: The best change found, by field. If `met` is false, it is the nearest.
-        rules: The rules with that change. `rules_file` holds them too.
-        verdicts: By metric, its `goal`, the estimate `found` afresh, and whether it is `met`.
-        strength: The confirming agents' win rate against the game's baseline agent.
-        moving: The goals' metrics that had not settled when the retraining ended.
-        outside: The ways in which the rules were new to the start.
-        stalling: Whether many of the confirming games reached the turn limit.
-        agents: The confirming agents' files.
-        confirmations: How many finalists were measured afresh.
-        finalists: The best variants, each with its `changes`, `metrics` and whether it is
-            `stalling`. Luck flatters them.
-        trials: Every variant tried, in the same form.
-        plan: The `seeds`, `steps` and `games` of the confirmation.
-        report: The page. The JSON and the CSV are beside it.
-    """
-
-    FORMAT = "duwang-tune/2"
-
-    met: bool
-    changes: Setting
-    confirmations: int
-    verdicts: dict[str, Verdict]
-    strength: Estimate | None
-    finalists: list[Trial]
-    trials: list[Trial]
-    rules_file: Path
-    moving: list[str]
-    outside: list[str]
-    stalling: bool
-
-    def _headline(self) -> str:
-        change = ", ".join(f"{name} = {json.dumps(each)}" for name, each in self.changes.items())
-        opening = "Every goal is met by" if self.met else "MISS: the nearest result found is"
-        headline = f"{opening} {change or 'the rules as they are'}."
-        return f"{headline} {STALLING}" if self.stalling else headline
-
-    def _rows(self) -> list[list[str]]:
-        metrics = lab_of(self.game).metrics()
-        return [
-            [
-                name,
-                each.goal.text(metrics[name].unit),
-                written(each.found, metrics[name].unit)
-                + (" [still moving]" if name in self.moving else ""),
-                each.goal.status(each.found),
-            ]
-            for name, each in self.verdicts.items()
-        ]
-
-    def __str__(self) -> str:
-        table = text_table(["metric", "goal", "confirmed", ""], self._rows())
-        lines = [*bullets(caveats(self.plan)), self._headline(), table]
-        return self._text([*lines, f"Rules:  {self.rules_file}"])
+from duwang_training.reports.charts import Chart
+from duwang_training.reports.page import Part, Report, Table
+from duwang_training.reports.tables import csv_table
+from duwang_training.reports.words import Finding, Words, amount
 
 
 def saved_agents(arm: Measured, stem: str = "seed") -> dict[str, bytes]:
@@ -245,113 +50,256 @@ def saved_agents(arm: Measured, stem: str = "seed") -> dict[str, bytes]:
     return files
 
 
-def _mismatches(arms: Sequence[Measured]) -> list[str]:
+def _mismatches(arms: Sequence[Measured], words: Words) -> list[str]:
     """How the games were new to the start, and what was done about that."""
     plan, agent, usual = arms[0].plan, arms[0].start.agent, arms[0].lab.start
     if plan.instant and agent != usual:
-        return [f"The intervals allow for the error of {usual}'s estimates, not {agent}'s"]
-    remedy = "It was retrained for them" if plan.steps else "It played them with no retraining"
-    return list(dict.fromkeys(f"{each}. {remedy}" for arm in arms for each in arm.mismatches))
+        return [words("mismatch.instant", usual=usual, agent=agent)]
+    key = "mismatch.retrained" if plan.steps else "mismatch.as_it_is"
+    return list(dict.fromkeys(words(key, how=each) for arm in arms for each in arm.mismatches))
 
 
-def _shared(run: ReportRun, arms: Sequence[Measured], agents: Mapping[str, bytes]) -> dict:
-    return {
-        "game": arms[0].lab.game,
-        "seed": run.seed,
-        "plan": arms[0].plan,
-        "start": arms[0].start,
-        "mismatches": _mismatches(arms),
-        "agents": [run.report.parent / name for name in agents],
-        "report": run.report,
-    }
+def _report(
+    run: ReportRun,
+    command: str,
+    arms: Sequence[Measured],
+    setting: Phrase,
+    findings: Iterable[Finding],
+    picture: Chart | None,
+    parts: Sequence[Part],
+    table: Table | None = None,
+) -> Report:
+    lab = arms[0].lab
+    words = lab.words(run.lang)
+    return Report(
+        words=words,
+        title=words(f"titles.{command}", game=words("title") if "title" in words else lab.title),
+        setting=words(setting.key, **setting.values),
+        mismatches=_mismatches(arms, words),
+        findings=words.findings(findings),
+        picture=picture,
+        table=table,
+        parts=parts,
+        method=pages.method(arms[0], words, run.seed),
+    )
 
 
-def _balance_fields(run: ReportRun, analysis: Analysis) -> dict:
-    studied, control = analysis.studied, analysis.control
-    return _shared(run, [studied, control] if control else [studied], saved_agents(studied)) | {
-        "findings": analysis.findings(),
-        "comparisons": analysis.comparisons,
-        "detectable": analysis.detectable,
-        "figures": studied.figures(),
-        "paths": studied.paths,
-        "bar_counts": studied.counts,
-        "generals": studied.generals,
-        "example_games": {k: run.report.parent / f"games/{k}.json" for k in studied.examples},
-        "control": control
-        and Control(
-            rules=control.lab.game.rules,
-            content=control.lab.game.setup().get("content"),
-            figures=control.figures(),
-            differences=analysis.differences,
-            paths=control.paths,
-            plan=control.plan,
-        ),
-    }
+class _Shared(TypedDict):
+    game: GameSpec
+    seed: int
+    plan: Plan
+    start: Start
+    mismatches: Sequence[str]
+    agents: list[Path]
+    report: Path
+    lang: str
+    findings: list[Finding]
+    summary: str
 
 
-def _write_balance(run: ReportRun, result: BalanceResult, analysis: Analysis) -> None:
-    studied, tables, units = analysis.studied, {"studied": result.figures}, analysis.studied.units
-    if result.control and analysis.control:
-        tables |= {"control": result.control.figures, "change": dict(result.control.differences)}
-        units = units | analysis.control.units
-    rows = [
-        ({"arm": table, "figure": name, "unit": units[name].name}, figure)
-        for table, figures in tables.items()
-        for name, figure in figures.items()
-    ]
-    files = {f"games/{kind}.json": json.dumps(e.record) for kind, e in studied.examples.items()}
-    files["report.csv"] = csv_table(rows)
-    run.write(result, {**files, **saved_agents(studied), **pages.balance_files(result, analysis)})
+def _shared(run: ReportRun, arm: Measured, report: Report, agents: Iterable[str]) -> _Shared:
+    return _Shared(
+        game=arm.lab.game,
+        seed=run.seed,
+        plan=arm.plan,
+        start=arm.start,
+        mismatches=report.mismatches,
+        agents=[run.report.parent / name for name in agents],
+        report=run.report,
+        lang=run.lang,
+        findings=list(report.findings),
+        summary=report.text(),
+    )
+
+
+def _files(report: Report, table: bytes) -> Files:
+    return {PAGE: report.html(), "report.csv": table, **report.plots()}
+
+
+# Balance and study
 
 
 def balance_report(
     run: ReportRun, studied: Measured, control: Measured | None = None
 ) -> BalanceResult:
-    result = BalanceResult(**_balance_fields(run, analysis := Analysis(studied, control)))
-    _write_balance(run, result, analysis)
+    result, files = _balance(run, "balance", studied, control)
+    run.write(result, files)
     return result
 
 
 def study_report(run: ReportRun, studied: Measured, training: TrainResult) -> StudyResult:
-    fields = _balance_fields(run, analysis := Analysis(studied, None))
-    fields["agents"] = [training.checkpoint]
-    if not studied.plan.retrained:
-        fields["mismatches"].append(UNADAPTED)
+    found, files = _balance(run, "study", studied, training=training)
+    fields = vars(found) | {"agents": [training.checkpoint]}
     result = StudyResult(**fields, training=training, adapted=bool(studied.plan.retrained))
-    _write_balance(run, result, analysis)
+    run.write(result, files)
     return result
 
 
-def sweep_report(
-    run: ReportRun, lab: Lab, plan: Plan, measured: Sequence[tuple[Setting, Measured]]
-) -> SweepResult:
-    points, files = [], dict[str, bytes]()
-    for setting, each in measured:
-        files |= saved_agents(each, f"point-{len(points)}-seed")
+def _balance(
+    run: ReportRun,
+    command: str,
+    studied: Measured,
+    control: Measured | None = None,
+    training: TrainResult | None = None,
+) -> tuple[BalanceResult, Files]:
+    analysis, words = Analysis(studied, control), studied.lab.words(run.lang)
+    arms, rules = [studied], {"rules": pages.rules_phrase(studied.lab)}
+    tables, units, compared = {"studied": analysis.figures}, studied.units, None
+    if control:
+        arms.append(control)
+        rules["control"] = pages.rules_phrase(control.lab)
+        compared = Control(
+            rules=control.lab.game.rules,
+            content=control.lab.game.setup().get("content"),
+            figures=analysis.control_figures,
+            differences=analysis.differences.intervals(),
+            paths=_paths(control),
+            plan=control.plan,
+        )
+        tables |= {"control": compared.figures, "change": dict(compared.differences)}
+        units = units | control.units
+    setting = Phrase("setting.control" if control else "setting.alone", rules)
+    picture, parts = pages.balance_parts(analysis, words, training)
+    report = _report(run, command, arms, setting, analysis.findings(), picture, parts)
+    agents, games = saved_agents(studied), {each: f"games/{each}.json" for each in studied.examples}
+    result = BalanceResult(
+        **_shared(run, studied, report, agents),
+        comparisons=analysis.comparisons,
+        detectable=analysis.detectable(),
+        figures=analysis.figures,
+        paths=_paths(studied),
+        bar_counts=studied.counts,
+        control=compared,
+        generals=studied.generals,
+        example_games={kind: run.report.parent / path for kind, path in games.items()},
+    )
+    rows = [
+        ({"arm": arm, "figure": name, "unit": units[name].name}, figure, words.label(name))
+        for arm, figures in tables.items()
+        for name, figure in figures.items()
+    ]
+    records = {path: json.dumps(studied.examples[kind].record) for kind, path in games.items()}
+    return result, {**_files(report, csv_table(rows)), **records, **agents}
+
+
+def _paths(arm: Measured) -> dict[str, ConvergenceCurve]:
+    """Each ends at the figure as the report gives it, with any drift in its interval."""
+    return {
+        name: dataclasses.replace(path, values=[*path.values[:-1], arm.figure(name)])
+        for name, path in arm.paths.items()
+    }
+
+
+# Sweep
+
+
+def sweep_report(run: ReportRun, lab: Lab, plan: Plan, measured: pages.Points) -> SweepResult:
+    words, arms = lab.words(run.lang), [arm for _, arm in measured]
+    points, agents = list[Point](), dict[str, bytes]()
+    for setting, arm in measured:
+        agents |= saved_agents(arm, f"point-{len(points)}-seed")
         points.append(
             Point(
                 setting=setting,
-                metrics=each.metrics(),
-                strength=each.strength(),
-                steps=each.plan.steps,
-                games=each.plan.games,
-                moving=each.moving(),
-                outside=list(each.outside),
-                stalling=stalls(each.figures()),
+                metrics=arm.metrics(),
+                strength=arm.strength(),
+                steps=arm.plan.steps,
+                games=arm.plan.games,
+                moving=arm.moving(),
+                outside=list(arm.outside),
+                stalling=stalls(arm.figures()),
             )
         )
     grid = {n: list(dict.fromkeys(p.setting[n] for p in points)) for n in points[0].setting}
-    fields = _shared(run, [each for _, each in measured], files) | {"game": lab.game, "plan": plan}
-    result = SweepResult(**fields, grid=grid, points=points)
-    metrics = {name: m for _, each in measured for name, m in each.known_metrics().items()}
+    metrics = {name: metric for arm in arms for name, metric in arm.known_metrics().items()}
+    printed = headline_of(arms[0])
+    spreads, answer = _spreads(measured, metrics, printed)
+    parts = pages.sweep_parts(measured, metrics, words)
+    report = _report(
+        run,
+        "sweep",
+        arms,
+        Phrase("setting.sweep", {"fields": list(grid), "rules": pages.rules_phrase(lab)}),
+        _sweep_cautions(measured) + answer,
+        next((parts[name].chart for name in [*spreads, *printed, *metrics]), None),
+        list(parts.values()),
+        pages.sweep_table(measured, [metrics[name].figure for name in printed], words),
+    )
+    shared = _shared(run, arms[0], report, agents)
+    shared["game"], shared["plan"] = lab.game, plan
+    result = SweepResult(**shared, grid=grid, points=points)
     rows = [
-        (point.setting | {"metric": name, "unit": metrics[name].unit.name}, figure)
+        (
+            point.setting | {"metric": name, "unit": metrics[name].unit.name},
+            figure,
+            words.label(metrics[name].figure),
+        )
         for point in points
         for name, figure in point.metrics.items()
     ]
-    files |= pages.sweep_files(result, metrics)
-    run.write(result, {"report.csv": csv_table(rows), **files})
+    run.write(result, {**_files(report, csv_table(rows)), **agents})
     return result
+
+
+def _cautions(arm: Measured) -> list[Finding]:
+    """Those of a balance report on this arm."""
+    found = [*cautions.of_figures(arm, None), *cautions.of_players(arm), *arm.lab.findings(arm)]
+    return cautions.of_plan(arm) + [each for each in found if each.role == "caution"]
+
+
+def _sweep_cautions(points: pages.Points) -> list[Finding]:
+    """Each is given once, as at the first point that has it, with the points that do."""
+    first, places = dict[str, Finding](), dict[str, list[str]]()
+    for setting, arm in points:
+        for each in _cautions(arm):
+            first.setdefault(each.key, each)
+            places.setdefault(each.key, []).append(pages.setting_text(arm.lab, setting))
+    return [
+        each
+        if len(places[key]) == len(points) and key not in ("stalling", "moving")
+        else cautions.caution(
+            "at_points", places=places[key], what=Phrase(f"findings.{key}.claim", each.values)
+        )
+        for key, each in first.items()
+    ]
+
+
+def _spreads(
+    points: pages.Points, metrics: Mapping[str, Metric], headline: Sequence[str]
+) -> tuple[list[str], list[Finding]]:
+    """Each metric's lowest point against its highest. The names are of those that differ."""
+    changes, ends = dict[str, Change](), {}
+    comparisons = len(metrics) * math.comb(len(points), 2)  # the ends are picked from every pair
+    for name, (figure, unit) in metrics.items():
+        found = {
+            n: each for n, (_, arm) in enumerate(points) if (each := arm.estimates.get(figure))
+        }
+        if len(found) < 2:
+            continue
+        ranked = sorted(found, key=lambda number: found[number].value)
+        first, last = sorted((ranked[0], ranked[-1]))
+        before, after, label = found[first], found[last], Phrase("label", {"figure": figure})
+        changes[name] = Change(
+            label,
+            unit.name,
+            before.interval(),
+            after.interval(),
+            after - before,
+            comparisons,
+            name in headline,
+        )
+        ends[name] = [pages.setting_text(points[n][1].lab, points[n][0]) for n in (first, last)]
+    names = {id(change): name for name, change in changes.items()}
+    findings = change_findings(
+        list(changes.values()),
+        lambda change: change_remedy(points[0][1].plan, change),
+        "spread",
+        lambda change: dict(zip(("first", "last"), ends[names[id(change)]], strict=True)),
+    )
+    return [names[id(each)] for each in notable(list(changes.values()))], findings
+
+
+# Tune
 
 
 def tune_report(
@@ -363,19 +311,39 @@ def tune_report(
     finalists: list[Trial],
     trials: list[Trial],
 ) -> TuneResult:
-    found, agents, lab = confirmed.metrics(), saved_agents(confirmed), confirmed.lab
+    lab, found, agents = confirmed.lab, confirmed.metrics(), saved_agents(confirmed)
+    words, metrics = lab.words(run.lang), lab.metrics()
+    verdicts = {
+        name: Verdict(goal, found.get(name), _status(goal, name, confirmed) == "met")
+        for name, goal in goals.by_metric.items()
+    }
+    met = all(each.met for each in verdicts.values())
+    made = {"changes": pages.setting_text(lab, changes) or Phrase("rules.unchanged")}
+    findings = [
+        *_cautions(confirmed),
+        Finding("tune.met" if met else "tune.missed", made | {"tried": len(trials)}, "answer"),
+        *(_goal_finding(goal, name, confirmed) for name, goal in goals.by_metric.items()),
+        *(each for each in cautions.of_players(confirmed) if each.role == "detail"),
+    ]
+    if confirmations > 1:
+        findings.append(Finding("tune.best_of", {"count": confirmations}))
+    stages = {"finalists": finalists, "trials": trials}
+    report = _report(
+        run,
+        "tune",
+        [confirmed],
+        Phrase("setting.alone", {"rules": pages.rules_phrase(lab)}),
+        findings,
+        pages.goals_chart(confirmed, goals.by_metric, words),
+        [pages.trials_part(key, each, lab, words) for key, each in stages.items()],
+    )
     result = TuneResult(
-        **_shared(run, [confirmed], agents),
+        **_shared(run, confirmed, report, agents),
         rules_file=run.report.with_name("rules.toml"),
-        met=not (goals.shortfall(found) or confirmed.unadapted),
+        met=met,
         changes=changes,
         confirmations=confirmations,
-        verdicts={
-            name: Verdict(
-                goal, found.get(name), not (goal.shortfall(found.get(name)) or confirmed.unadapted)
-            )
-            for name, goal in goals.by_metric.items()
-        },
+        verdicts=verdicts,
         strength=confirmed.strength(),
         finalists=finalists,
         trials=trials,
@@ -383,24 +351,42 @@ def tune_report(
         stalling=stalls(confirmed.figures()),
         moving=[name for name in confirmed.moving() if name in goals.by_metric],
     )
-    notes = [each.claim for each in caveats(result.plan)]
-    notes += [*result.mismatches, result._headline()]
-    notes += ["{}: wanted {}, found {}: {}".format(*row) for row in result._rows()]
+    notes = [*report.mismatches, *(each.claim for each in report.with_role("caution", "answer"))]
     files = lab.rules_files()
     files["rules.toml"] = "".join(f"# {one_line(note)}\n" for note in notes) + files["rules.toml"]
-    stages = {
-        "confirm": [(changes, {name: each.found for name, each in result.verdicts.items()})],
-        "run-off": [(each.changes, each.metrics) for each in finalists],
-        "screen": [(each.changes, each.metrics) for each in trials],
-    }
-    units = {name: each.unit.name for name, each in lab.metrics().items()}
-    files["report.csv"] = csv_table(
-        [
-            ({"stage": stage, "changes": json.dumps(made), "metric": n, "unit": units[n]}, figure)
-            for stage, entries in stages.items()
-            for made, metrics in entries
-            for n, figure in metrics.items()
-        ]
-    )
-    run.write(result, {**files, **agents, **pages.tune_files(result)})
+    measured = [("confirm", changes, {name: each.found for name, each in verdicts.items()})]
+    measured += [("run-off", each.changes, each.metrics) for each in finalists]
+    measured += [("screen", each.changes, each.metrics) for each in trials]
+    rows = [
+        (
+            {"stage": stage, "changes": json.dumps(setting, ensure_ascii=False)}
+            | {"metric": name, "unit": metrics[name].unit.name},
+            figure,
+            words.label(metrics[name].figure),
+        )
+        for stage, setting, figures in measured
+        for name, figure in figures.items()
+    ]
+    run.write(result, {**_files(report, csv_table(rows)), **files, **agents})
     return result
+
+
+def _status(goal: Goal, metric: str, confirmed: Measured) -> str:
+    found = confirmed.metrics().get(metric)
+    if confirmed.unadapted:
+        return "unadapted"
+    if not goal.shortfall(found):
+        return "met"
+    return "close" if found and goal.overlaps(found) else "missed"
+
+
+def _goal_finding(goal: Goal, metric: str, confirmed: Measured) -> Finding:
+    (figure, unit), found = confirmed.lab.metrics()[metric], confirmed.metrics().get(metric)
+    values = {
+        "figure": figure,
+        "goal": pages.goal_phrase(goal, unit.name),
+        "value": amount(found, unit.name, brief=True),
+        "found": amount(found, unit.name),
+        "remedy": Phrase("remedy.preset" if confirmed.plan.instant else "remedy.more"),
+    }
+    return Finding(f"goal.{_status(goal, metric, confirmed)}", values, "answer")

@@ -3,35 +3,46 @@
 import math
 import re
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from typing import Any
 
 from duwang_env import InputError
 from duwang_env.core.files import convert
 from duwang_training.arena.guarded import FaultCounts
+from duwang_training.lab import cautions
+from duwang_training.lab.cautions import caution
 from duwang_training.lab.figures import stalls
-from duwang_training.lab.findings import caveats
-from duwang_training.lab.plan import Plan
-from duwang_training.reports.findings import STALLING, UNADAPTED, Finding, listed, too_few_games
+from duwang_training.reports.words import Finding
 from duwang_training.stats.intervals import Estimate
 
 Data = Mapping[str, Any]
-Path = tuple[str, ...]
+Place = tuple[str, ...]
 
-UNRELIABLE = "Do not rely on this: the rules are outside the agent's range:"
 _DEEPEST = 8  # no result nests its figures further
-# Those of a control, of earlier training, or of a search, which luck flatters.
-_NOT_ITS_OWN = ("control", "paths", "finalists", "trials", "runs")
+# Those of a control, of earlier training, or of a search, which luck flatters; and repeats.
+_NOT_ITS_OWN = ("control", "paths", "finalists", "trials", "runs", "findings", "groups")
 _UNNAMED = ("figures", "play", "metrics", "verdicts", "found", "standings", "pairings", "points")
 _EXACT = ("value", "exploitability", "chance")  # figures that owe nothing to luck
-# A stored finding is only text, so a caution is told by its words.
-_CAUTION = re.compile(
+# Release 0.1.0 stored a finding only as text, so its cautions are told by their words.
+_RELEASED_CAUTION = re.compile(
     "too few|too little|too many|do not rely|with care|still moving|still improving|turn limit|"
     "not tested|never used|no retraining|(barely|not) retrained",
     re.IGNORECASE,
 )
 
 
-def _label(item: Any, number: int) -> str:
+@dataclass(frozen=True)
+class _Plan:
+    """What every release's has."""
+
+    seeds: int
+    steps: int
+    games: int
+    instant: bool = False  # in release 0.1.0
+    adapt: str = ""
+
+
+def _item_name(item: object, number: int) -> str:
     """What an item of a list is called, so that it meets its like in another result."""
     if isinstance(item, Mapping):
         if isinstance(setting := item.get("setting"), Mapping):
@@ -42,32 +53,51 @@ def _label(item: Any, number: int) -> str:
     return str(number)
 
 
-def _tables(data: Any, path: Path = ()) -> Iterator[tuple[Path, Data]]:
+def _tables(data: object, place: Place = ()) -> Iterator[tuple[Place, Data]]:
     """Every mapping within a result, with the names that lead to it."""
-    if len(path) > _DEEPEST:
+    if len(place) > _DEEPEST:
         return
     if isinstance(data, list):
         for number, item in enumerate(data):
-            yield from _tables(item, (*path, _label(item, number)))
+            yield from _tables(item, (*place, _item_name(item, number)))
     elif isinstance(data, Mapping):
-        yield path, data
+        yield place, data
         for key, each in data.items():
             if key == "curve" and isinstance(each, list):  # its last point is the agent's strength
-                yield from _tables(each[-1] if each else None, path)
+                yield from _tables(each[-1] if each else None, place)
             elif key not in _NOT_ITS_OWN:
-                yield from _tables(each, (*path, key))
+                yield from _tables(each, (*place, key))
 
 
-def _name(path: Path) -> str:
-    return ".".join(part for part in path if part not in _UNNAMED)
+def _name(place: Place) -> str:
+    return ".".join(part for part in place if part not in _UNNAMED)
+
+
+def _as_now(data: Data, place: Place, figure: Estimate) -> tuple[str, Estimate]:
+    """A figure under the name that a new report gives it, where release 0.1.0 had another."""
+    match place:
+        case ("barred", mechanic, "win_rate"):
+            cost = Estimate(0.5 - figure.value, 0.5 - figure.high, 0.5 - figure.low)
+            return f"cost.{mechanic}.{'after' if data.get('adapted') else 'before'}", cost
+        case ("barred", mechanic, "truncation_rate"):
+            return f"truncated.{mechanic}.{'after' if data.get('adapted') else 'before'}", figure
+        case ("strength", opponent, "win_rate"):
+            return f"strength.{opponent}", figure
+        case ("self_play", "first_player_win_rate" | "truncation_rate" as name):
+            return name, figure
+        case ("play", *parts):
+            return ".".join(parts).replace(" ", "_"), figure
+        case ("concepts", *parts):
+            return ".".join(["concept", *parts]), figure
+    return _name(place), figure
 
 
 def figures_of(data: Data) -> dict[str, Estimate]:
-    found = {
-        _name(path): convert(table, Estimate, _name(path))
-        for path, table in _tables(data)
+    found = dict(
+        _as_now(data, place, convert(table, Estimate, _name(place)))
+        for place, table in _tables(data)
         if table.keys() == {"value", "low", "high"}
-    }
+    )
     for name in _EXACT:
         if data.get(name) is not None:
             value = convert(data[name], float, name)
@@ -86,54 +116,73 @@ def _field(data: Data, name: str, kind: Any, absent: Any) -> Any:
     return absent if data.get(name) is None else convert(data[name], kind, name)
 
 
-def _findings(data: Data, plan: Plan | None) -> list[Finding]:
-    found = _field(data, "findings", list[Finding], [])
-    implied = caveats(plan) if plan else too_few_games(_field(data, "games", int, math.inf))
-    stated = [each for each in found if _CAUTION.search(each.claim)]
-    return stated + [each for each in implied if each.claim not in {f.claim for f in stated}]
+def is_instant(data: Data) -> bool:
+    plan = _field(data, "plan", _Plan, None)
+    return bool(plan and (plan.instant or plan.adapt == "told"))
 
 
-def _forfeits(table: Data) -> list[str]:
+def is_unreliable(data: Data) -> bool:
+    """Release 0.1.0 gave instant estimates outside the agent's range too."""
+    return is_instant(data) and any(table.get("outside") for _, table in _tables(data))
+
+
+def _stated(data: Data) -> list[Finding]:
+    """Its own cautions, or for a result with no findings those that its size implies."""
+    if "findings" in data:
+        return [
+            each
+            for each in _field(data, "findings", list[Finding], [])
+            if (each.role == "caution" if each.key else _RELEASED_CAUTION.search(each.claim))
+        ]
+    if not (plan := _field(data, "plan", _Plan, None)):
+        return cautions.too_few_games(_field(data, "games", int, cautions.FEWEST_GAMES))
+    games = cautions.too_few_games(plan.seeds * plan.games)
+    if plan.instant:
+        return [*games, caution("instant")]
+    return cautions.too_few_seeds(plan.seeds) + games + cautions.too_little_training(plan.steps)
+
+
+def _forfeits(table: Data) -> list[Finding]:
     """A match has a `conduct` for each of its `agents`, and other results one for their `agent`."""
     conduct = _field(table, "conduct", list[FaultCounts] | FaultCounts, [])
     if isinstance(conduct, FaultCounts):
-        return conduct.complaint(str(table.get("agent")))
-    pairs = zip(_field(table, "agents", list[str], []), conduct, strict=False)
-    return [line for name, each in pairs for line in each.complaint(name)]
+        faults = {str(table.get("agent")): conduct}
+    else:
+        faults = dict(zip(_field(table, "agents", list[str], []), conduct, strict=False))
+    return [
+        caution("forfeits", agent=agent, count=each.forfeits, cause=str(each.first_cause))
+        for agent, each in faults.items()
+        if each.forfeits
+    ]
 
 
-def _parts(data: Data, plan: Plan | None) -> Iterator[str]:
-    """The cautions of the result itself, and of each match, agent or point in it."""
-    for path, table in _tables(data):
-        place = f"{_name(path)}: " if path else ""
+def _of_parts(data: Data) -> Iterator[Finding]:
+    """Those that no finding states: of the result, and of each match, agent or point in it."""
+    instant = is_instant(data)
+    for place, table in _tables(data):
+        at = f"{_name(place)}: " if place else ""
         if "conduct" in table:
             yield from _forfeits(table)
-        if plan and plan.instant and (outside := _field(table, "outside", list[str], [])):
-            yield f"{place}{UNRELIABLE} {'; '.join(outside)}."
-        if plan and (moving := _field(table, "moving", list[str], [])):
-            yield f"{place}Still moving when the retraining ended: {listed(moving)}."
-        own = figures_of({"metrics": table.get("metrics")}) if "setting" in table else {}
-        if path and (table.get("stalling") is True or stalls(own)):
-            yield place + STALLING
+        if instant and (outside := _field(table, "outside", list[str], [])):
+            yield caution("stored.outside", at=at, reasons="; ".join(outside))
+        if "plan" in data and (moving := _field(table, "moving", list[str], [])):
+            yield caution("stored.moving", at=at, metrics=moving)
+        own = {"metrics": table.get("metrics")} if place else table
+        if table.get("stalling") is True or stalls(figures_of(own)):
+            yield caution("stored.stalling", at=at)
 
 
-def cautions_of(data: Data) -> list[str]:
-    plan = None
-    if stored := _field(data, "plan", dict[str, Any], None):
-        first_format = {"preset": "", "adapt": "told" if stored.get("instant") else "retrained"}
-        plan = convert(first_format | stored, Plan, "plan")
-    findings = _findings(data, plan)
-    cautions = _field(data, "mismatches", list[str], [])
-    cautions += [f"{each.claim} {each.evidence}".rstrip() for each in findings]
-    stalling = data.get("stalling") is True or stalls(figures_of(data))
-    if stalling and STALLING not in (each.claim for each in findings):
-        cautions.append(STALLING)
+def cautions_of(data: Data) -> list[Finding]:
+    found = [Finding(claim=each) for each in _field(data, "mismatches", list[str], [])]
+    found += _stated(data)
     if data.get("sprt") and "edge" not in data:  # a match of release 0.1.0
-        cautions.append("It stopped early, and only the tested figure's interval allows for that.")
-    if data.get("adapted") is False:
-        cautions.append(UNADAPTED)
+        found.append(caution("stored.stopped_early"))
     if data.get("met") is False:
-        cautions.append("The search missed a goal.")
+        found.append(caution("stored.missed"))
     if _field(data, "exploitability", float, 0) > _field(data, "target", float, math.inf):
-        cautions.append("The solver stopped short of its target.")
-    return list(dict.fromkeys([*cautions, *_parts(data, plan)]))
+        found.append(caution("stored.unsolved"))
+    if "summary" in data:  # then its findings have all the rest
+        return found
+    if data.get("adapted") is False:
+        found.append(caution("unadapted"))
+    return [*found, *_of_parts(data)]

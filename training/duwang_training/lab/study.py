@@ -13,6 +13,7 @@ from duwang_env import InputError, load_game
 from duwang_env.core.errors import notice, one_of
 from duwang_env.core.files import PathLike, write_atomically
 from duwang_env.core.seeds import derive
+from duwang_env.core.texts import LANGUAGES
 from duwang_env.registry import DEFAULT, GameLike
 from duwang_training.arena.scoring import deals_for, games_per_deal
 from duwang_training.jobs.job import Job
@@ -24,11 +25,11 @@ from duwang_training.lab.folder import PAGE, Files, ReportRun
 from duwang_training.lab.game import Lab, lab_of
 from duwang_training.lab.plan import MOST_GAMES, Plan
 from duwang_training.lab.players import starting_point
-from duwang_training.lab.report import StudyResult, study_report
+from duwang_training.lab.report import study_report
+from duwang_training.lab.results import StudyResult
 from duwang_training.ppo.run import Run, TrainResult
 from duwang_training.reports.folders import run_folder
 from duwang_training.reports.results import Result
-from duwang_training.reports.words import LANGUAGES
 
 DEFAULT_MINUTES = 4.0
 DEFAULT_GAMES = 10_000

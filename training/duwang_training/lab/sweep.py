@@ -21,7 +21,8 @@ from duwang_training.lab.game import Lab, Setting, lab_of
 from duwang_training.lab.measured import Measured
 from duwang_training.lab.plan import planned
 from duwang_training.lab.players import starting_point
-from duwang_training.lab.report import SweepResult, sweep_report
+from duwang_training.lab.report import sweep_report
+from duwang_training.lab.results import SweepResult
 
 GRID_FORMAT = "duwang-grid/1"
 MOST_POINTS = 256

@@ -24,7 +24,8 @@ from duwang_training.lab.goals import Goals, read_goals
 from duwang_training.lab.measured import Measured
 from duwang_training.lab.plan import Plan, planned
 from duwang_training.lab.players import StartingPoint, starting_point
-from duwang_training.lab.report import TuneResult, tune_report
+from duwang_training.lab.report import tune_report
+from duwang_training.lab.results import TuneResult
 from duwang_training.lab.rule_search import Trial
 
 MOST_TRIALS = 10_000

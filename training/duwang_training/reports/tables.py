@@ -22,14 +22,16 @@ def _inert(cell: object) -> object:
     return f"'{cell}" if risky else cell
 
 
-def csv_table(rows: Sequence[tuple[Mapping[str, object], Estimate | None]]) -> str:
-    """Each row is its labels and then an estimate, which is left blank if there is none."""
+def csv_table(rows: Sequence[tuple[Mapping[str, object], Estimate | None, str]]) -> bytes:
+    """Each row is its keys, an estimate (left blank if there is none), and a label for people."""
     writer = csv.writer(text := io.StringIO())
-    writer.writerow([*rows[0][0], "value", "low", "high"])
-    for labels, figure in rows:
+    writer.writerow([*map(_inert, rows[0][0]), "value", "low", "high", "label"])
+    for keys, figure, label in rows:
         numbers = (figure.value, figure.low, figure.high) if figure else ("", "", "")
-        writer.writerow([*map(_inert, labels.values()), *numbers])
-    return text.getvalue()
+        writer.writerow([*map(_inert, keys.values()), *numbers, _inert(label)])
+    # Excel takes a file for UTF-8 only if it begins with a byte-order mark. ASCII needs none.
+    table = text.getvalue()
+    return table.encode("ascii" if table.isascii() else "utf-8-sig", "backslashreplace")
 
 
 def text_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> str:

@@ -56,6 +56,17 @@ _KINDS = {
     ),
 }
 
+_RUN, _SPARE = ("run", "best_run", "opp_hand_after_run"), ("spare", "lowest_spare", "highest_spare")
+_TERMS = {
+    # Runs and spare strikes are defined by the best chain.
+    "chain": ("chain", "best_chain", "hp_after_chain", "kills", *_RUN, *_SPARE),
+    "run": _RUN,
+    "spare": _SPARE,
+    "lone": ("lone", "lowest_lone", "highest_lone"),
+    "unpaired": ("unpaired_combos", "unpaired_heavies"),
+    "unseen": ("unseen_breaks", "unseen_kings"),
+}
+
 VOCABULARY = Vocabulary(
     kinds={name: _KINDS[name] for name in DECISIONS},
     facts=(*COUNTS, *FLAGS),
@@ -63,5 +74,6 @@ VOCABULARY = Vocabulary(
     choices=tuple(CHOICES),
     kinds_of=kinds_of,
     describe=describe,
+    terms=_TERMS,
     texts=Path(__file__).parent,
 )

@@ -127,11 +127,3 @@ class DuwangLab(Lab[DuwangSpec]):
 
     def sections(self, studied: Measured) -> list[Section]:
         return report.sections(studied)
-
-    def page_parts(self, figures: dict) -> tuple[dict, dict]:
-        """The charts and values of templates/sections.html, until `sections` gives them."""
-        from duwang_training.games.duwang.charts import lab_charts
-        from duwang_training.games.duwang.lab.tally import CHANCES
-
-        values = {"chances": CHANCES, "rungs": skill.RUNGS, "positions": positions}
-        return lab_charts(figures), values
