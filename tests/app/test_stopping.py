@@ -96,8 +96,10 @@ def stop(process, how, folder):
 
 
 def repeatable(data):
+    """Without the times, and the counts of what came from the cache."""
     if isinstance(data, dict):
-        return {name: repeatable(each) for name, each in data.items() if "seconds" not in name}
+        kept = (name for name in data if "seconds" not in name and not name.startswith("cached_"))
+        return {name: repeatable(data[name]) for name in kept}
     return list(map(repeatable, data)) if isinstance(data, list) else data
 
 
