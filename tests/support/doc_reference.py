@@ -111,7 +111,7 @@ def _has_tree(game):
 
 
 def _has_lab(game):
-    return plugin_of(game).lab() or game.name == "kingdom-war"  # until KingdomWarLab
+    return plugin_of(game).lab()
 
 
 def _presenter(game):

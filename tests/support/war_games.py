@@ -16,7 +16,11 @@ from duwang_env.kingdom_war.engine.asking import QUESTIONS, WORDS
 from duwang_env.kingdom_war.engine.commands import EFFECTS
 from duwang_env.kingdom_war.engine.zones import all_cards
 from duwang_env.kingdom_war_v0 import Content, Game, Options
-from duwang_training.games.kingdom_war.event_counts import CONCEPTS, TableCounts
+from duwang_training.games.kingdom_war.lab.tally import CONCEPTS, TableTally
+from duwang_training.lab.arms import Arm
+from duwang_training.lab.game import lab_of
+from duwang_training.lab.plan import planned
+from duwang_training.lab.players import starting_point
 
 _ASKED_OF_THE_DEAD = ("take", "target", "victim", "choose")  # within its own card or skill
 
@@ -128,7 +132,7 @@ def everything(roster="standard"):
 
 def survey(seeds, check_every=1, roster="standard", secrets=1):
     """The number of games in which each thing fired."""
-    fired, counts, content = Counter(), TableCounts(), Content.load(roster)
+    fired, counts, content = Counter(), TableTally(1), Content.load(roster)
     for seed in seeds:
         seen, chooser = set(), random.Random(f"secrets {seed}")
         secrets_at = [chooser.randrange(20 * options_for(seed).seats) for _ in range(secrets)]
@@ -148,6 +152,13 @@ def survey(seeds, check_every=1, roster="standard", secrets=1):
         seen |= {f"move.{move}" for move in game._moves}
         fired.update(seen | counts.close(game).keys())
     return fired
+
+
+def arm_of(game, general, games=None):
+    """An arm of the quick preset, with the heuristic in every seat."""
+    lab = lab_of(game)
+    plan = planned(lab, "quick", games=games)
+    return Arm(game, starting_point(lab, plan), plan, 0, general)
 
 
 if __name__ == "__main__":

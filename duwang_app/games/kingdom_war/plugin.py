@@ -10,6 +10,7 @@ from duwang_env.kingdom_war.spec import KingdomWarSpec
 if TYPE_CHECKING:
     from duwang_agents.players import Players
     from duwang_app.games.kingdom_war.presenter import KingdomWarPresenter
+    from duwang_training.games.kingdom_war.lab import KingdomWarLab
     from duwang_training.ppo.learner import Learner
 
 
@@ -30,3 +31,8 @@ class KingdomWarPlugin(Plugin[KingdomWarSpec]):
         from duwang_app.games.kingdom_war.presenter import KingdomWarPresenter
 
         return KingdomWarPresenter(self.game)
+
+    def lab(self) -> KingdomWarLab:
+        from duwang_training.games.kingdom_war.lab import KingdomWarLab
+
+        return KingdomWarLab(self.game)

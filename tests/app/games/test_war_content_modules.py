@@ -10,10 +10,8 @@ import pytest
 
 from duwang_env import load_game
 from duwang_env.kingdom_war_v0 import Content, Options, Position
-from duwang_training.arena.guarded import GuardedAgent
-from duwang_training.games.kingdom_war.trials import trial_job
 from helpers import duwang
-from war_games import finished
+from war_games import arm_of, finished
 
 WAR = ("--game", "kingdom-war", "--seats", 3, "--set", "max_turns=6")
 SKILLS = """
@@ -122,17 +120,18 @@ def test_a_control_a_sweep_and_a_repeat_each_play_their_own_helper(write, tmp_pa
 
     gentle, deadly = write(0), write(20)  # the second ends every game within the 6 turns
     both = report("control", "balance", "--content", deadly, "--control-content", gentle)
-    assert both["turns"]["value"] < 4 < both["control"]["figures"]["turns"]["value"]
+    assert both["figures"]["turns"]["value"] < 4 < both["control"]["figures"]["turns"]["value"]
     points = report("sweep", "sweep", f"content={deadly},{gentle}")["points"]
     assert points[0]["metrics"]["turns"]["value"] < 4 < points[1]["metrics"]["turns"]["value"]
     deadly.with_name("war_skills.py").write_text(gentle.with_name("war_skills.py").read_text())
-    assert report("again", "balance", "--content", deadly)["turns"]["value"] > 4
+    assert report("again", "balance", "--content", deadly)["figures"]["turns"]["value"] > 4
 
 
 def test_a_generals_worth_goes_to_workers_and_is_not_cached(write):
-    player = GuardedAgent("heuristic", load_game("kingdom-war", content=write()))
-    job = trial_job(print, player, 1)
-    assert job.pure and not job.cached
+    for content, cached in (write(), False), ("standard", True):
+        arm = arm_of(load_game("kingdom-war", content=content), "cao_cao")
+        job = arm.components.play("cao_cao", range(2), plain=True)
+        assert job.pure and job.cached == cached
 
 
 def test_a_person_plays_a_module_against_master(write, monkeypatch):

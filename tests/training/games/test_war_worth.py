@@ -1,4 +1,4 @@
-"""What a general is worth: planted generals, the roster's regression, controls and sweeps."""
+"""What a general is worth: planted generals, the roster's regression, and the paired deals."""
 
 import json
 
@@ -10,13 +10,14 @@ from duwang_agents.kingdom_war.observation import DecodedView
 from duwang_agents.kingdom_war.tactics import Tactic
 from duwang_env import InputError, load_game
 from duwang_env.kingdom_war.engine.usage import Usage
-from duwang_env.kingdom_war_v0 import Content, Options, Position, effects, skill
+from duwang_env.kingdom_war_v0 import Content, Position, effects, skill
 from duwang_training.arena.guarded import GuardedAgent
-from duwang_training.games.kingdom_war.cards import card_counts
-from duwang_training.games.kingdom_war.roster import Games, RosterFit
-from duwang_training.games.kingdom_war.trials import Trial, dealt, play_out
+from duwang_training.games.kingdom_war.lab.cards import card_counts
+from duwang_training.games.kingdom_war.lab.roster import Games, RosterFit
+from duwang_training.games.kingdom_war.lab.trials import Trial, dealt, play_out
+from duwang_training.lab.worth import Components
 from helpers import duwang
-from war_games import finished
+from war_games import arm_of, finished
 
 
 @skill("draw", passive=True)
@@ -65,8 +66,8 @@ content = Content.standard().extended({"generals": {"dormant": row}}, skills=[do
 def test_four_planted_generals_get_their_worths(tmp_path):
     """One test, so that only one of several test processes pays for the study."""
     names = ["plenty", "blank", "bleed", "bounty"]
-    run = {"general": names, "games": 150, "options": Options(seats=3), "content": PLANTED}
-    result = balance(tmp_path, workers=1, **run)
+    game = load_game("kingdom-war", rules={"seats": 3}, content=PLANTED)
+    result = duwang_training.balance(tmp_path, game=game, general=names, games=150, workers=1)
     worths = {name: result.figures[f"general.{name}.worth"] for name in names}
     skills = {name: result.generals[name].skills.get(name) for name in names}
     for strong in ("plenty", "bounty"):
@@ -79,11 +80,6 @@ def test_four_planted_generals_get_their_worths(tmp_path):
     harmful = skills["bleed"]
     assert (harmful.tactic, harmful.status, harmful.used) == ("never", "declined", 0)
     assert harmful.offered > 50
-
-
-def balance(out, options=None, content=None, **run):
-    game = load_game("kingdom-war", rules=options, content=content) if options else None
-    return duwang_training.balance(out, game=game, **run)
 
 
 def test_a_skill_that_is_never_used_gets_no_worth(tmp_path):
@@ -177,47 +173,45 @@ def test_every_opening_card_is_counted_for_its_holder():
     assert counts["card.slash.uses"] == len(slashes) > 0
 
 
-def test_a_control_shows_what_options_and_content_change(tmp_path):
-    no_slashes = Content.standard().extended({"deck": {"slash": "S5"}})
-    result = balance(
-        tmp_path,
-        options=Options(**SHORT),
-        control=SHORT | {"max_turns": 5},
-        control_content=no_slashes,
-        games=20,
-        workers=1,
-    )
-    assert result.control.differences["turns"].high < -1
-    assert result.control.differences["card.slash.uses"].low > 0
-    assert (
-        "control's: turns by -" in str(result) and "Beside the control" in result.report.read_text()
-    )
+def test_the_named_generals_seat_is_the_one_whose_wins_are_paired():
+    """A job need not begin at a deal whose number the seats divide."""
+    game = load_game("kingdom-war", rules={"seats": 3})
+    arm = arm_of(game, "cao_cao")
+    job = arm.components.play("cao_cao", range(4, 8), plain=False)
+    block = job.work(**job.inputs)
+    own = (block["drafted"] == 0).any(axis=2)  # Cao Cao is first in the roster
+    assert block["won"].any() and (block["won"] == block["wins"][own]).all()
 
 
-def test_a_sweep_varies_options_and_content(tmp_path):
-    grid = {"max_turns": ["1", 2, 2], "content": ["classic"], "hp.cao_cao": ["3"]}
-    run = {"game": "kingdom-war", "rules": {"seats": 3}, "games": 10, "workers": 1}
-    result = duwang_training.sweep(grid, tmp_path, general="cao_cao", **run)
-    assert result.grid == {"max_turns": [1, 2], "content": ["classic"], "hp.cao_cao": [3]}
-    assert [point.metrics["turns"].value for point in result.points] == [1, 2]
-    assert "General cao cao worth" in str(result)
+def test_deals_are_added_until_the_worth_is_within_three_points():
+    class Coin(Components):
+        kind = "coin"
+
+        def play(self, name, deals, plain):
+            won = np.random.default_rng([deals.start, plain]).random(len(deals)) < 0.6 - 0.2 * plain
+            return {"games": np.ones(len(deals), int), "won": won}
+
+        def figures(self):
+            return self.pairs["a"].figures({})
+
+    def measured(**size):
+        coin = Coin(arm_of(load_game("kingdom-war"), None, **size), ["a"])
+        work, blocks = coin.measure(), None
+        with pytest.raises(StopIteration) as end:
+            while True:
+                blocks = work.send(blocks)
+        return len(coin.pairs["a"].real), end.value.value[0].figures["worth"].estimate
+
+    deals, worth = measured()
+    assert deals > 2000 and 0.2 - 0.058 < worth.low < 0.2 < worth.high < worth.low + 0.058
+    assert measured(games=100)[0] == 50
 
 
-@pytest.mark.parametrize(
-    ("tool", "given", "cause"),
-    [
-        ("balance", {"general": "cao_coa"}, "cao_cao"),
-        ("balance", {"general": []}, "general must be"),
-        ("balance", {"general": "cao_cao", "draft": "agent"}, "random draft"),
-        ("balance", {"general": "zuo_ci", "control_content": "classic"}, "zuo_ci"),
-        ("balance", {"general": "cao_cao", "game": "duwang"}, "general does not go with"),
-        ("sweep", {"grid": {"hp.cao_cao": [3, 0]}}, "at hp.cao_cao=0"),
-        ("sweep", {"grid": {"hp.nobody": [3]}}, "nobody"),
-        ("sweep", {"grid": {"seats": [3]}, "general": "all"}, "by name"),
-        ("sweep", {"grid": {"seats": [3]}, "seeds": 2}, "seeds does not go with"),
-    ],
-)
-def test_bad_requests_are_refused_before_any_work(tool, given, cause, tmp_path):
-    with pytest.raises(InputError, match=cause):
-        getattr(duwang_training, tool)(out=tmp_path / "out", **{"game": "kingdom-war"} | given)
-    assert not (tmp_path / "out").exists()
+def test_an_agent_that_forfeits_stops_a_worth(tmp_path):
+    class Stubborn:
+        def act(self, observations, action_masks):
+            return action_masks.argmin(axis=1)
+
+    run = {"game": "kingdom-war", "rules": SHORT, "general": "cao_cao", "games": 6}
+    with pytest.raises(InputError, match="Stubborn must play every game out"):
+        duwang_training.balance(tmp_path, agent=Stubborn(), **run)

@@ -15,7 +15,7 @@ from duwang_env.core.seeds import derive
 from duwang_env.core.spec import GameSpec
 from duwang_env.registry import GameLike
 from duwang_training.jobs.job import Job
-from duwang_training.lab import leftovers, matches
+from duwang_training.lab import matches
 from duwang_training.lab.arms import Arm
 from duwang_training.lab.experiment import effort, experiment
 from duwang_training.lab.folder import report_run
@@ -89,8 +89,6 @@ def balance(
         True
     """
     spec, seed = game_for([start, agent], game, rules), whole_number("seed", seed, 0)
-    if leftovers.applies(spec):  # until KingdomWarLab
-        return leftovers.balance(**locals())
     lab = lab_of(spec, "balance")
     plan = with_mechanics(planned(lab, preset, seeds, steps, games, draft), lab, mechanics)
     plan = dataclasses.replace(plan, roster=general is not None)

@@ -125,6 +125,18 @@ def _values(lab: Lab, name: str, given: Any) -> list[Value]:
         raise InputError(f"search.{name}: {error}") from None
 
 
+def _dotted(table: Mapping[str, Any]) -> dict[str, Any]:
+    """TOML reads a name with dots, unless it is quoted, as tables within tables."""
+    flat = {}
+    for name, entry in table.items():
+        parts = list(entry.values()) if isinstance(entry, Mapping) else []
+        if parts and all(isinstance(each, Mapping | list) for each in parts):
+            flat |= {f"{name}.{rest}": each for rest, each in _dotted(entry).items()}
+        else:
+            flat[name] = entry
+    return flat
+
+
 def _goals(data: Mapping[str, Any], lab: Lab) -> Goals:
     for name in data.keys() - _SECTIONS:
         if name in lab.metrics():
@@ -137,7 +149,7 @@ def _goals(data: Mapping[str, Any], lab: Lab) -> Goals:
     for name, section in {"goals": goals, "search": search}.items():
         if not isinstance(section, Mapping) or not section:
             raise InputError(f"[{name}] must be a table with at least one entry")
-    allowed = {name: _values(lab, name, given) for name, given in search.items()}
+    allowed = {name: _values(lab, name, given) for name, given in _dotted(search).items()}
     current = {name: lab.value_of(name) for name in allowed}
     others = {name: [v for v in values if v != current[name]] for name, values in allowed.items()}
     if not any(others.values()):
@@ -145,7 +157,7 @@ def _goals(data: Mapping[str, Any], lab: Lab) -> Goals:
     if "search" in data:
         lab.check_search(allowed)
     return Goals(
-        {name: _goal(lab, name, given) for name, given in data["goals"].items()},
+        {name: _goal(lab, name, given) for name, given in _dotted(data["goals"]).items()},
         {name: values for name, values in others.items() if values},
         current,
     )

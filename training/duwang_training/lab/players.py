@@ -78,6 +78,8 @@ def agent_for(
         return
     opened = player.open(game) if isinstance(player, PackedAgent) else player
     with GuardedAgent(opened, game) as agent:
-        yield agent
-        if (faults := agent.take_faults()).forfeits:
-            raise InputError(f"{agent.name} must play every game out, but it {faults.first_cause}")
+        try:
+            yield agent
+        finally:  # a game that was cut short may also have broken what measured it
+            if cause := agent.take_faults().first_cause:
+                raise InputError(f"{agent.name} must play every game out, but it {cause}")

@@ -13,7 +13,7 @@ from duwang_env.core.files import PathLike, check_format, read_mapping
 from duwang_env.core.spec import GameSpec
 from duwang_env.registry import GameLike
 from duwang_training.jobs.job import Job
-from duwang_training.lab import leftovers, matches
+from duwang_training.lab import matches
 from duwang_training.lab.arms import Arm
 from duwang_training.lab.experiment import effort, experiment, seed_for
 from duwang_training.lab.folder import report_run
@@ -86,8 +86,6 @@ def sweep(
     """
     spec, seed = game_for([start, agent], game, rules), whole_number("seed", seed, 0)
     grid = grid if isinstance(grid, Mapping) else read_grid(grid)
-    if leftovers.applies(spec):  # until KingdomWarLab
-        return leftovers.sweep(**locals())
     lab = lab_of(spec, "sweep")
     settings, variants = zip(*_points(grid, lab), strict=True)
     plan = planned(lab, preset, seeds, steps, games)

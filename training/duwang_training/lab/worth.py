@@ -1,47 +1,26 @@
 """What a component is worth: the same deals with it, and with a plain one in its place."""
 
+import dataclasses
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from duwang_training.arena.schedule import blocks
 from duwang_training.jobs.job import Job
-from duwang_training.lab.arms import Arm
+from duwang_training.lab.arms import Arm, Purpose
 from duwang_training.lab.counts import Counts, share
 from duwang_training.lab.figures import POINTS, SHARE, Figure
 from duwang_training.lab.measured import Measured, Reading
-from duwang_training.lab.work import Work
+from duwang_training.lab.work import Work, together
 from duwang_training.stats.intervals import Estimate, contrast, rate
 
+_QUICK_GAMES, _FULL_SCALE = 4000, 9
+_QUICK_REACH = 0.029  # of a named component's interval, on either side
 _DEALS_A_JOB = 48
 _FEWEST_DEALS = 5  # behind a worth
-
-
-class Components(ABC):
-    """Parts of a game that a plain one can stand in for, such as generals, in one arm.
-
-    The first jobs of `adapt` and of `measure` are also asked for once, to estimate the time.
-    """
-
-    kind: str  # as in the figure KIND.NAME.worth
-
-    def __init__(self, arm: Arm, names: Sequence[str]) -> None:
-        self.arm, self.names = arm, names
-
-    def adapt(self) -> Work[None]:
-        """Let the players learn to use them."""
-        yield from ()
-
-    @abstractmethod
-    def measure(self) -> Work[list[Reading]]:
-        """Their worths, as a rule by `paired`."""
-
-    def reports(self, found: Measured) -> Mapping[str, object]:
-        """By name, what a result holds of each beside its figures."""
-        return {}
 
 
 @dataclass(frozen=True)
@@ -66,20 +45,100 @@ class Pairs:
         return figures
 
 
-def paired(play: Callable[[range, bool], Job], deals: int, reach: float | None) -> Work[Pairs]:
-    """So many deals, and then more until the worth's interval is within `reach` on either side.
+class Components(ABC):
+    """Parts of a game that a plain one can stand in for, such as generals, in one arm.
 
-    `play(deals, plain)` makes a job that gives one block of counts.
+    Each of those that are named plays paired deals. If the plan measures the whole roster, that
+    shares one further set of games. The plan's `games` pay for those and for one named component.
+
+    The first jobs of `adapt` and of `measure` are also asked for once, to estimate the time.
     """
-    pairs = Pairs()
-    while (played := len(pairs.real)) < deals:
-        new = blocks(deals - played, _DEALS_A_JOB)
-        parts = [range(played + each.start, played + each.stop) for each in new]
-        results = yield [play(part, plain) for part in parts for plain in (False, True)]
-        pairs.real.blocks += results[::2]
-        pairs.plain.blocks += results[1::2]
-        if reach and (worth := pairs.worth()):
-            excess = max(worth.high - worth.value, worth.value - worth.low) / reach
-            if excess > 1:
-                deals = _DEALS_A_JOB * math.ceil(deals * excess**2 / _DEALS_A_JOB)
-    return pairs
+
+    kind: str  # as in the figure KIND.NAME.worth
+
+    def __init__(self, arm: Arm, names: Sequence[str]) -> None:
+        self.arm, self.names, plan = arm, names, arm.plan
+        self.pairs, self.shared = {name: Pairs() for name in names}, Counts()
+        games = _QUICK_GAMES * (_FULL_SCALE if plan.preset == "full" else 1)
+        games = plan.games if plan.fixed_games else games
+        self.scale = games / _QUICK_GAMES
+        self._reach = None if plan.fixed_games else _QUICK_REACH / self.scale**0.5
+        # A deal is played twice, and the roster gets as many games as there are deals.
+        games_a_deal = 3 if plan.roster else 2
+        self._deals = max(math.ceil(games / games_a_deal), 2) if names else 0
+        self.shared_games = max(games - 2 * self._deals, 2) if plan.roster else 0
+        if names:
+            arm.plan = dataclasses.replace(plan, enough_games=games_a_deal * plan.enough_games)
+
+    def adapt(self) -> Work[None]:
+        """Let the players learn to use them."""
+        yield from ()
+
+    @abstractmethod
+    def play(self, name: str, deals: range, plain: bool) -> Job:
+        """Those deals with a component, or with the plain one. It gives a block of counts."""
+
+    def shared_jobs(self) -> Iterable[Job]:
+        """The roster's `shared_games`. Each job gives a block of counts."""
+        return []
+
+    @abstractmethod
+    def figures(self) -> dict[str, Figure]:
+        """From the counts in `pairs` and `shared`."""
+
+    def reports(self, found: Measured) -> Mapping[str, object]:
+        """By name, what a result holds of each beside its figures."""
+        return {}
+
+    def job(
+        self, work: Callable[..., object], purpose: Purpose, size: float, **inputs: object
+    ) -> Job:
+        """`work(player, game, seed, **inputs)`, which takes about as long as `size` games."""
+        return self.arm.job(work, purpose, size, player=self.arm.players[0], **inputs)
+
+    def measure(self) -> Work[list[Reading]]:
+        yield from together([self._play_shared(), *map(self._play_pairs, self.names)])
+        if self.arm.plan.roster:
+            deals = min((len(each.real) for each in self.pairs.values()), default=0)
+            self.arm.plan = dataclasses.replace(self.arm.plan, games=len(self.shared) + 2 * deals)
+        return [Reading(self.figures())]
+
+    def _play_shared(self) -> Work[None]:
+        self.shared.blocks += yield list(self.shared_jobs())
+
+    def _play_pairs(self, name: str) -> Work[None]:
+        """The planned deals, and then more until the worth's interval is narrow enough."""
+        pairs, deals = self.pairs[name], self._deals
+        while (played := len(pairs.real)) < deals:
+            new = blocks(deals - played, _DEALS_A_JOB)
+            parts = [range(played + each.start, played + each.stop) for each in new]
+            found = yield [
+                self.play(name, each, plain) for each in parts for plain in (False, True)
+            ]
+            pairs.real.blocks += found[::2]
+            pairs.plain.blocks += found[1::2]
+            if self._reach and (worth := pairs.worth()):
+                excess = max(worth.high - worth.value, worth.value - worth.low) / self._reach
+                if excess > 1:
+                    deals = _DEALS_A_JOB * math.ceil(deals * excess**2 / _DEALS_A_JOB)
+
+
+@dataclass(frozen=True)
+class Standing:
+    rank: int  # 1 for the highest worth
+    of: int  # the components that have a worth
+    clearly_above: list[str]  # those that it beats, corrected for their number
+    clearly_below: list[str]
+
+
+def standings(found: Measured, kind: str, names: Iterable[str]) -> dict[str, Standing]:
+    """Of those that have a worth, the highest first."""
+    worths = {name: each for name in names if (each := found.estimates[f"{kind}.{name}.worth"])}
+    ranked = sorted(worths, key=lambda name: -worths[name].value)
+    standing = {}
+    for rank, name in enumerate(ranked, 1):
+        others = [each for each in ranked if each != name]
+        gaps = {each: (worths[name] - worths[each]).interval(len(others)) for each in others}
+        above, below = [n for n in gaps if gaps[n].low > 0], [n for n in gaps if gaps[n].high < 0]
+        standing[name] = Standing(rank, len(ranked), above, below)
+    return standing

@@ -8,29 +8,27 @@ import dataclasses
 import math
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+import msgspec
 import numpy as np
 
 from duwang_agents.kingdom_war.observation import DecodedView
 from duwang_agents.kingdom_war.tactics import CONDITIONS, Tactic, unconditional_tactics
+from duwang_env.core.driver import AgentDriver
 from duwang_env.core.seeds import derive
 from duwang_env.core.spec import NO_MOVER
-from duwang_env.kingdom_war.definitions import General, Skill
+from duwang_env.kingdom_war.definitions import Skill
 from duwang_env.kingdom_war.engine.generals import would_announce
 from duwang_env.kingdom_war.game import Game
 from duwang_env.kingdom_war.spec import KingdomWarSpec
-from duwang_training.arena.guarded import GuardedAgent
-from duwang_training.games.kingdom_war.trials import (
+from duwang_training.games.kingdom_war.lab.trials import (
     POSTS,
     Trial,
     dealt,
     play_out,
-    player_for,
-    trial_job,
 )
-from duwang_training.jobs.job import Job
+from duwang_training.lab.players import Player, agent_for
 
 # In standard errors: the gain that earns a second look, the gain that it must then show on new
 # deals, and the gain that a condition must add.
@@ -38,14 +36,14 @@ _PROMISING, _CONFIRMED, _WORTH_A_CONDITION = 1.0, 1.65, 2.0
 _FEWEST_CHANCES = 5  # with fewer, a standard error means little
 
 
-@dataclass(frozen=True)
-class Adaptation:
+class Adaptation(NamedTuple):
     tactic: Tactic | None  # None if none beat the agent's own way
     tries: int  # the positions in which the skill was tried
 
     @classmethod
-    def of(cls, result: dict[str, Any]) -> "Adaptation":
-        return cls(result["tactic"] and Tactic(**result["tactic"]), result["tries"])
+    def of(cls, result: object) -> "Adaptation":
+        """From the plain data that a job makes of one."""
+        return msgspec.convert(result, cls)
 
 
 def needs_choices(skill: Skill) -> bool:
@@ -136,9 +134,9 @@ class _AgentsLine(_Line):
         super()._find_mover()
 
     def gains(
-        self, chance: _Chance, tactics: Sequence[Tactic], player: GuardedAgent, seed: int
+        self, chance: _Chance, tactics: Sequence[Tactic], agent: AgentDriver, seed: int
     ) -> list[float]:
-        """A line that kept to a tactic under a looser one is not played again."""
+        """Reuse an earlier rollout if its choices already satisfy this tactic."""
         looser: list[_Line] = [self]
         turns, scores = chance.turns, []
         for tactic in tactics:
@@ -146,14 +144,16 @@ class _AgentsLine(_Line):
             if line is None:
                 trial = self._spec, chance.game.copy(), {self.skill.name: tactic}
                 line = _Line(*trial, seat=self.seat, skill=self.skill, last_turn=turns[-1])
-                play_out([line], player, seed)
-                looser += [line] * (tactic == Tactic("always"))
+                play_out([line], agent, seed)
+                if tactic == Tactic("always"):
+                    looser.append(line)
             scores.append(line.score(turns))
         return [each - self.score(turns) for each in scores]
 
 
 def _gains(
-    player: GuardedAgent,
+    spec: KingdomWarSpec,
+    agent: AgentDriver,
     general: str,
     skill: Skill,
     tactics: Sequence[Tactic],
@@ -161,7 +161,6 @@ def _gains(
     wanted: int,
 ) -> tuple[np.ndarray, list[DecodedView]]:
     """Each tactic's gain over the agent's own way, with a row for each chance, and their views."""
-    spec: Any = player.game
     rows, views = list[list[float]](), list[DecodedView]()
     for deal in range(max(wanted, 2 * spec.seats)):  # a rare skill gets fewer chances
         if len(rows) >= wanted or (not rows and deal > max(wanted // 4, 2 * spec.seats)):
@@ -171,9 +170,9 @@ def _gains(
         if skill.only_as and drafted[skill.only_as] != general:
             continue
         line = _AgentsLine(spec, game, {}, seat=seat, skill=skill, wanted=wanted - len(rows))
-        play_out([line], player, derive(seed, "line", deal))
+        play_out([line], agent, derive(seed, "line", deal))
         for chance in line.chances:
-            rows.append(line.gains(chance, tactics, player, derive(seed, "try", len(rows))))
+            rows.append(line.gains(chance, tactics, agent, derive(seed, "try", len(rows))))
             views.append(chance.view)
     return np.reshape(rows, (len(rows), len(tactics))), views
 
@@ -201,25 +200,19 @@ def _best(
     return max(found.items(), key=lambda pair: pair[1].mean())
 
 
-def _adapt(
-    game: KingdomWarSpec, agent: Any, general: str, skill: str, seed: int, chances: int
+def adapted(
+    player: Player, game: KingdomWarSpec, seed: int, general: str, skill: str, chances: int
 ) -> Adaptation:
-    """The best of many tactics flatters itself, so it must then win again on new deals."""
-    player, own = player_for(agent, game), game.content._skill_book[skill]
+    """Picking the best of many overestimates it, so confirm it on new deals."""
+    own = next(each for each in game.content.skills if each.name == skill)
     tactics = unconditional_tactics(own)
-    gains, views = _gains(player, general, own, tactics, derive(seed, "choose"), chances)
-    if not views:
-        return Adaptation(None, 0)
-    best, its_gains = _best(tactics, gains, views)
-    if _sureness(its_gains) < _PROMISING:
-        return Adaptation(None, len(views))
-    again, _ = _gains(player, general, own, [best], derive(seed, "confirm"), 2 * chances)
+    with agent_for(player, game) as agent:
+        gains, views = _gains(game, agent, general, own, tactics, derive(seed, "choose"), chances)
+        if not views:
+            return Adaptation(None, 0)
+        best, its_gains = _best(tactics, gains, views)
+        if _sureness(its_gains) < _PROMISING:
+            return Adaptation(None, len(views))
+        again, _ = _gains(game, agent, general, own, [best], derive(seed, "confirm"), 2 * chances)
     confirmed = _sureness(again[:, 0]) > _CONFIRMED
     return Adaptation(best if confirmed else None, len(views) + len(again))
-
-
-def adaptation_job(
-    player: GuardedAgent, general: General, skill: Skill, seed: int, chances: int
-) -> Job:
-    inputs = {"general": general.name, "skill": skill.name, "chances": chances}
-    return trial_job(_adapt, player, chances, seed=derive(seed, "adapt", skill.name), **inputs)

@@ -2,12 +2,12 @@
 
 import random
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+
+import numpy as np
 
 from duwang_agents.kingdom_war.observation import DecodedView
 from duwang_agents.kingdom_war.tactics import Tactic
-from duwang_agents.loading import PackedAgent
-from duwang_env import InputError
+from duwang_env.core.driver import AgentDriver
 from duwang_env.core.objects import ObjectBatch
 from duwang_env.core.seeds import derive
 from duwang_env.kingdom_war import faults
@@ -16,10 +16,7 @@ from duwang_env.kingdom_war.definitions import General
 from duwang_env.kingdom_war.factions import can_pair
 from duwang_env.kingdom_war.game import Game
 from duwang_env.kingdom_war.spec import KingdomWarObject, KingdomWarSpec
-from duwang_training.arena.block_jobs import can_reuse, can_travel
-from duwang_training.arena.guarded import FaultCounts, GuardedAgent
 from duwang_training.arena.schedule import Schedule
-from duwang_training.jobs.job import Job
 
 Tactics = Mapping[str, Tactic]  # by the name of a skill
 POSTS = ("main", "deputy")
@@ -37,7 +34,7 @@ class Trial(KingdomWarObject):
         self.returns = (0,) * self._spec.seats
         self._find_mover()
 
-    def observe(self) -> tuple[Any, Any]:
+    def observe(self) -> tuple[np.ndarray, np.ndarray]:
         table = self.game._table
         # An observation consults modifiers too, which is no use of them.
         usage, table.usage = table.usage, None
@@ -49,7 +46,7 @@ class Trial(KingdomWarObject):
                     mask = tactic.narrowed(skill, DecodedView(self.game.content, observation), mask)
         return observation, mask
 
-    def resample(self, seed: int) -> Any:
+    def resample(self, seed: int) -> KingdomWarObject:  # type: ignore[override]
         """A search plays on in an ordinary game, which notes nothing for the experiment."""
         plain = KingdomWarObject(self._spec)
         plain.game, plain.mover, plain.returns = self.game, self.mover, self.returns
@@ -63,34 +60,10 @@ class _Prepared(KingdomWarSpec):
         return ObjectBatch(self, size, iter(self.trials).__next__)
 
 
-def check_clean(name: str, found: FaultCounts) -> None:
-    """A forfeit would count as the loss of a faction or a general, so it stops the report."""
-    if found.forfeits:
-        raise InputError(f"{name} must play every game out, but it {found.first_cause}")
-
-
-def play_out(trials: Sequence[Trial], player: GuardedAgent, seed: int) -> None:
-    if not trials:
-        return
+def play_out(trials: Sequence[Trial], agent: AgentDriver, seed: int) -> None:
     spec = _Prepared(trials[0].game.options, trials[0].game.content)
     spec.trials = trials
-    Schedule(spec, seed, ((0,) * spec.seats,)).play_block([player], range(len(trials)))
-    check_clean(player.name, player.take_faults())
-
-
-def trial_job(work: Any, player: GuardedAgent, games: float, **inputs: Any) -> Job:
-    """`work(game, agent, **inputs)`, which plays about so many games."""
-    travels = can_travel([player])
-    inputs |= {"game": player.game, "agent": player.packed if travels else player}
-    effort = games * player.game.seconds_a_game * player.slowdown
-    return Job(work, inputs, effort, travels, cached=can_reuse([player]))
-
-
-def player_for(agent: GuardedAgent | PackedAgent, game: KingdomWarSpec) -> GuardedAgent:
-    """A named agent is loaded afresh, so that it does not credit a plain general with skills."""
-    if isinstance(agent, PackedAgent):
-        return GuardedAgent(agent.open(game), game)
-    return agent if agent.game is game or not agent.source else GuardedAgent(agent.source, game)
+    Schedule(spec, seed, ((0,) * spec.seats,)).play_block([agent], range(len(trials)))
 
 
 def random_draft(game: Game) -> Iterator[str]:

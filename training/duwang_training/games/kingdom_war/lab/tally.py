@@ -7,24 +7,24 @@ from typing import Any
 import numpy as np
 
 from duwang_env.kingdom_war import formations
+from duwang_env.kingdom_war.content import Content
 from duwang_env.kingdom_war.engine.generals import would_announce
 from duwang_env.kingdom_war.engine.seat import MARKERS, Seat
 from duwang_env.kingdom_war.engine.table import Event
-from duwang_env.kingdom_war.factions import CAREERIST, kind_of
+from duwang_env.kingdom_war.factions import CAREERIST, Ring, kind_of
 from duwang_env.kingdom_war.game import Game
-from duwang_training.games.kingdom_war.cards import card_counts
-from duwang_training.games.kingdom_war.trials import random_draft
-from duwang_training.lab.event_counts import EventCounts
+from duwang_training.games.kingdom_war.lab.cards import card_counts
+from duwang_training.games.kingdom_war.lab.trials import random_draft
+from duwang_training.lab.counts import Tally
 
-PLAYER_KINDS = (
+_PLAYER_KINDS = (
     "kingdom_member",
     "careerist_general",
     "ordinary_careerist",
     "fence_sitter",
     "recruit",
 )
-OTHER_FACTIONS = (CAREERIST, "fence_sitter")
-_FORMATIONS: dict[str, Callable[[Any], Any]] = {
+_FORMATIONS: dict[str, Callable[[Ring], object]] = {
     "queue": formations.queues,
     "siege": formations.sieges,
     "lone_soldier": lambda ring: formations.lone_soldier(ring) is not None,
@@ -72,27 +72,35 @@ def _player_kind(seat: Seat, first_faction: str) -> str:
     return kinds.get(kind_of(first_faction), "kingdom_member")
 
 
-class TableCounts(EventCounts):
+def groups_of(content: Content) -> dict[str, list[str]]:
+    """The ways of dividing the seats that have win rates, and the members of each."""
+    return {
+        "faction": [*content.kingdoms, CAREERIST, "fence_sitter"],
+        "kind": list(_PLAYER_KINDS),
+        "general": [each.name for each in content.generals],
+    }
+
+
+class TableTally(Tally):
     """Who wins and what comes up. Formations are counted once a turn, at its first decision."""
 
-    def __init__(self, random_draft: bool = False) -> None:
-        super().__init__()
+    def __init__(self, games: int, random_draft: bool = False) -> None:
+        super().__init__(games)
         self._random_draft = random_draft
         self._unfinished: dict[Game, Counter[str]] = {}
 
     def begin(self, batch: Any) -> None:
         rows = np.arange(len(batch.objects))
-        self._new_block(len(rows))
         for row in rows if self._random_draft else ():
             for move in random_draft(batch.objects[row].game):
                 batch.play(rows[[row]], np.array([batch.game.action_names.index(move)]))
         self.moved(batch, rows)
 
-    def moved(self, batch: Any, rows: np.ndarray, *_: Any) -> None:
+    def moved(self, batch: Any, rows: np.ndarray, *_: object, **__: object) -> None:
         for row in rows.tolist():
             self.watch(game := batch.objects[row].game)
             for name, count in self.close(game).items() if game.outcome else ():
-                self._counts[name][row] = count
+                self.counts[name][row] = count
 
     def watch(self, game: Game) -> None:
         counts, table = self._unfinished.setdefault(game, Counter()), game._table
@@ -113,23 +121,10 @@ class TableCounts(EventCounts):
         for seat, reward in zip(table.seats, game.outcome.rewards, strict=True):
             faction = announced.get(seat.index) or would_announce(seat, admitted)
             kind = _player_kind(seat, faction)
-            groups = [
-                "all.all",
-                f"faction.{kind_of(seat.faction or faction)}",
-                f"seat.{seat.index}",
-                f"kind.{kind}",
-            ]
+            groups = f"faction.{kind_of(seat.faction or faction)}", f"kind.{kind}"
             for group in (*groups, *(f"general.{each.name}" for each in seat.drafted)):
-                counts[f"seats.{group}"] += 1
-                counts[f"wins.{group}"] += reward > 0
+                counts[f"{group}.seats"] += 1
+                counts[f"{group}.wins"] += reward > 0
             counts[f"concept.{kind}"] += 1
             counts["concept.dual_faction_general"] += sum(len(g.factions) > 1 for g in seat.drafted)
         return counts + card_counts(game)
-
-
-def after_own_draft() -> TableCounts:
-    return TableCounts()
-
-
-def after_random_draft() -> TableCounts:
-    return TableCounts(random_draft=True)

@@ -4,7 +4,8 @@ from collections import Counter
 
 from duwang_env.kingdom_war.content import Content
 from duwang_env.kingdom_war.game import Game
-from duwang_training.lab.event_counts import EventCounts, share
+from duwang_env.kingdom_war.spec import KingdomWarSpec
+from duwang_training.lab.counts import Counts, share
 from duwang_training.lab.figures import NUMBER, POINTS, SHARE, Figure
 from duwang_training.stats.intervals import Estimate
 
@@ -14,6 +15,7 @@ def card_counts(game: Game) -> Counter[str]:
     assert game.outcome is not None
     kinds = {card.name: card.kind.name for card in game.content.cards}
     counts, dealing = Counter[str](), True
+    counts["winners"] = sum(reward > 0 for reward in game.outcome.rewards)
     for event, _ in game._table.log:
         dealing = dealing and event.kind != "turn"
         if event.kind == "draw" and dealing:
@@ -32,12 +34,12 @@ def card_kinds(content: Content) -> list[str]:
     return list(dict.fromkeys(card.kind.name for card in content.cards))
 
 
-def card_figures(counts: EventCounts, content: Content) -> dict[str, Figure]:
+def card_figures(counts: Counts, game: KingdomWarSpec) -> dict[str, Figure]:
     """The opening hands are dealt at random, so a kind's worth in them is cause and effect. Cards
     that are drawn later go mostly to seats that are winning already."""
     figures = {}
-    usual = float(counts["wins.all.all"].sum() / counts["seats.all.all"].sum())
-    for kind in card_kinds(content):
+    usual = float(counts["winners"].mean() / game.seats)
+    for kind in card_kinds(game.content):
         dealt, wins, spent, lost = (
             counts[f"card.{kind}.{name}"] for name in ("dealt", "wins", "spent", "discarded")
         )

@@ -1,0 +1,135 @@
+"""Kingdom War's side of the lab. One agent plays every seat as it is, and nobody is retrained."""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+
+from duwang_env import InputError
+from duwang_env.core.errors import unknown, whole_number
+from duwang_env.core.validation import typed_value
+from duwang_env.kingdom_war.content import FORMAT as CONTENT_FORMAT
+from duwang_env.kingdom_war.content import Content
+from duwang_env.kingdom_war.options import COMMANDS, FORMAT, Options
+from duwang_env.kingdom_war.spec import KingdomWarSpec
+from duwang_training.games.kingdom_war.lab.cards import card_figures
+from duwang_training.games.kingdom_war.lab.generals import Generals
+from duwang_training.games.kingdom_war.lab.tally import CONCEPTS, TableTally, groups_of
+from duwang_training.lab.arms import Arm
+from duwang_training.lab.counts import Counts, share
+from duwang_training.lab.figures import NUMBER, SHARE, Figure, Metric
+from duwang_training.lab.game import Lab, Value
+from duwang_training.stats.intervals import rate
+
+_HP, _COMMAND = "hp.", "command_table."
+
+
+class KingdomWarLab(Lab[KingdomWarSpec]):
+    """Beside the options, a sweep or a search may change `content`, or a general's `hp.NAME`."""
+
+    title = "Kingdom War"
+    headline = ("turns", "no_winner", "win_rate", "seat.0.win_rate")
+    drafts = ("random", "agent")
+    implied_control = False  # other options, such as the seats, are seldom meant as a variant
+    job_games = 60
+    cached = True
+
+    def __init__(self, game: KingdomWarSpec) -> None:
+        super().__init__(game)
+        concepts = (each for each in CONCEPTS if each != "command_egg" or game.rules.command_eggs)
+        self.counters = [f"concept.{name}" for name in concepts]
+        self.default_search = {
+            "markers_once": [False, True],
+            "command_eggs": [False, True],
+            "draft_size": [5, 6],
+        }
+        self._loaded: dict[str, Content] = {}  # loading a module runs it
+
+    def tally(self, games: int, draft: str | None, examples: bool) -> TableTally:
+        return TableTally(games, random_draft=draft == "random")
+
+    def figures(self, counts: Counts) -> dict[str, Figure]:
+        figures = {"turns": Figure(NUMBER, counts.per_game("turns"))}
+        for group, names in groups_of(self.game.content).items():
+            for member in (f"{group}.{name}" for name in names):
+                wins, seats = counts[f"{member}.wins"], counts[f"{member}.seats"]
+                figures[f"{member}.win_rate"] = Figure(SHARE, share(wins, seats))
+                figures[f"{member}.seats"] = Figure(SHARE, rate(seats, self.game.seats))
+        return figures | super().figures(counts) | card_figures(counts, self.game)
+
+    def metrics(self) -> dict[str, Metric]:
+        rates = [f"faction.{name}.win_rate" for name in groups_of(self.game.content)["faction"]]
+        own = {"turns": Metric("turns", NUMBER)} | {name: Metric(name, SHARE) for name in rates}
+        return own | super().metrics()
+
+    def components(self, arm: Arm, kind: str, given: object) -> Generals:
+        return Generals(arm, self.game, given)
+
+    def changed(self, setting: Mapping[str, Value]) -> KingdomWarSpec:
+        options, content = dict(setting), self.game.content
+        if (source := options.pop("content", None)) is not None:
+            if (source := str(source)) not in self._loaded:
+                self._loaded[source] = Content.load(source)
+            content = self._loaded[source]
+        for field in (each for each in setting if each.startswith(_HP)):
+            content = _with_hp(content, field.removeprefix(_HP), options.pop(field))
+        return self.game.with_content(content).with_changes(options)
+
+    def value_of(self, field: str) -> Value | None:
+        if field == "content":
+            return "standard" if self.game.content is Content.standard() else None
+        if field.startswith(_HP):
+            return {_HP + each.name: each.hp for each in self.game.content.generals}.get(field)
+        if field.startswith(_COMMAND):
+            return _command(self.game.rules, field)
+        return super().value_of(field)
+
+    def checked_value(self, field: str, value: object) -> Value:
+        if field == "content":
+            if not isinstance(value, str | Path):
+                raise InputError(f"content must be a name or a path, not {value!r}")
+            return str(value)
+        if str(field).startswith(_HP):
+            return whole_number(field, typed_value(value) if isinstance(value, str) else value, 1)
+        if str(field).startswith(_COMMAND):
+            return _command(Options.from_dict({field: value}), field)
+        if field == "command_table":
+            raise InputError("vary one entry of command_table at a time, as in command_table.K")
+        return super().checked_value(field, value)
+
+    def check_search(self, allowed: Mapping[str, list[Value]]) -> None:
+        """A search skips whatever is impossible, so a misspelt general or file would go unseen."""
+        for field in (each for each in allowed if each == "content" or each.startswith(_HP)):
+            for value in allowed[field]:
+                try:
+                    self.changed({field: value})
+                except InputError as error:
+                    raise InputError(f"search.{field}: {error}") from None
+
+    def rules_files(self) -> dict[str, str]:
+        """With content.json for `--content`, unless the content is the standard one."""
+        fields = {"format": FORMAT} | self.game.changes()
+        fields |= {_COMMAND + key: each for key, each in fields.pop("command_table", {}).items()}
+        lines = [f"{name} = {json.dumps(value)}\n" for name, value in fields.items()]
+        data, standard = self.game.content.to_dict(), Content.standard().to_dict()
+        if data == standard:
+            return {"rules.toml": "".join(lines)}
+        if self.game.fingerprint():  # the file extends the standard content
+            lines.insert(0, "# Play it with --content content.json.\n")
+            data |= {name: dict.fromkeys(standard[name], False) | data[name] for name in standard}
+        else:
+            lines.insert(0, '# In your module, end content with .extended("content.json").\n')
+        written = json.dumps({"format": CONTENT_FORMAT} | data, indent=2, ensure_ascii=False)
+        return {"rules.toml": "".join(lines), "content.json": written + "\n"}
+
+
+def _with_hp(content: Content, general: str, hp: Value) -> Content:
+    rows = content.to_dict()["generals"]
+    if general not in rows:
+        raise unknown("general", general, rows)
+    return content.extended({"generals": {general: rows[general] | {"hp": hp}}})
+
+
+def _command(options: Options, field: str) -> str:
+    """The effect of the rank or suit that the field names."""
+    key = field.removeprefix(_COMMAND).upper()
+    return options.command_table.get(key, COMMANDS.get(key, ""))

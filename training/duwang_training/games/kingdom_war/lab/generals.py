@@ -1,0 +1,288 @@
+"""What generals are worth: the win rate that each adds to a plain general's.
+
+The players first try out tactics for each skill. Then, on other deals, a named general plays each
+deal beside a plain one, and the whole roster shares one set of games.
+"""
+
+import random
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from duwang_agents.kingdom_war.tactics import Tactic
+from duwang_env import InputError
+from duwang_env.core.errors import unknown
+from duwang_env.core.seeds import derive
+from duwang_env.core.texts import Phrase
+from duwang_env.kingdom_war.content import Content
+from duwang_env.kingdom_war.definitions import General, Skill
+from duwang_env.kingdom_war.engine.generals import would_announce
+from duwang_env.kingdom_war.engine.usage import Usage
+from duwang_env.kingdom_war.factions import CAREERIST, kind_of
+from duwang_env.kingdom_war.game import Game
+from duwang_env.kingdom_war.spec import KingdomWarSpec
+from duwang_training.arena.schedule import blocks
+from duwang_training.games.kingdom_war.lab.adaptation import Adaptation, adapted, needs_choices
+from duwang_training.games.kingdom_war.lab.cards import card_counts, card_figures
+from duwang_training.games.kingdom_war.lab.roster import Games, RosterFit
+from duwang_training.games.kingdom_war.lab.tally import groups_of
+from duwang_training.games.kingdom_war.lab.trials import (
+    POSTS,
+    Tactics,
+    Trial,
+    dealt,
+    general_named,
+    partners,
+    play_out,
+)
+from duwang_training.jobs.job import Job
+from duwang_training.lab.arms import Arm
+from duwang_training.lab.counts import Block, Counts, share
+from duwang_training.lab.figures import POINTS, SHARE, Figure
+from duwang_training.lab.measured import Measured
+from duwang_training.lab.players import Player, agent_for
+from duwang_training.lab.work import Work
+from duwang_training.lab.worth import Components, Standing, standings
+
+_EVERY_GENERAL = "all"
+_PLAIN_ONE_IN = 5  # generals, in the shared games
+_SHARED_A_JOB = 20
+# The positions in which to try each skill of a named general, and all the other skills together.
+_TRIES, _FEWEST_TRIES, _ROSTER_TRIES = 150, 30, 1000
+
+
+@dataclass(frozen=True)
+class SkillUse:
+    """A skill in the measured games, and in the adaptation before them."""
+
+    offered: int
+    used: int
+    tries: int  # the positions in which the adaptation tried it
+    tactic: str | None  # None if the agent kept its own way
+    tactic_phrase: Phrase | None  # the same, for any language
+    status: str  # "used"; "declined", if it was used only in the tries; or "not tested"
+
+
+@dataclass(frozen=True)
+class GeneralReport:
+    tested: bool  # false if it has skills, and none was ever used
+    deals: int  # paired ones; 0 unless it was named
+    standing: Standing | None
+    skills: dict[str, SkillUse]
+
+
+class Generals(Components):
+    kind = "general"
+
+    def __init__(self, arm: Arm, game: KingdomWarSpec, given: object) -> None:
+        if arm.plan.draft != "random":
+            raise InputError("draft does not go with general: a worth needs a random draft")
+        super().__init__(arm, _named(game.content, given))
+        self._game, self._content = game, game.content
+        named = [general_named(game.content, name) for name in self.names]
+        self._generals = game.content.generals if self.shared_games else named
+        self._adapted: dict[str, Adaptation] = {}
+
+    def adapt(self) -> Work[None]:
+        holders: dict[Skill, General] = {}
+        for general in sorted(self._generals, key=lambda each: each.name not in self.names):
+            if partners(self._content, general):
+                for skill in filter(needs_choices, _own_skills(general)):
+                    holders.setdefault(skill, general)
+        most = max(round(_TRIES * self.scale), _FEWEST_TRIES)
+        spread = min(round(_ROSTER_TRIES * self.scale) // max(len(holders), 1), most)
+        jobs = {}
+        for skill, general in holders.items():
+            if tries := most if general.name in self.names else spread:
+                inputs = {"general": general.name, "skill": skill.name, "chances": tries}
+                jobs[skill.name] = self.job(adapted, ("adapt", skill.name), tries, **inputs)
+        found = yield list(jobs.values())
+        self._adapted = dict(zip(jobs, map(Adaptation.of, found), strict=True))
+
+    def _games_job(self, deals: range, general: str | None, plain: list[str]) -> Job:
+        tactics = {skill: each.tactic for skill, each in self._adapted.items() if each.tactic}
+        inputs = {"tactics": tactics, "general": general, "plain": plain}
+        ends = [deals.start, deals.stop]
+        return self.job(_play, ("measure", general or ""), len(deals), deals=ends, **inputs)
+
+    def play(self, name: str, deals: range, plain: bool) -> Job:
+        return self._games_job(deals, name, [name] if plain else [])
+
+    def shared_jobs(self) -> Iterator[Job]:
+        """In each run of five jobs, every general is plain once."""
+        names = [each.name for each in self._content.generals]
+        for number, deals in enumerate(blocks(self.shared_games, _SHARED_A_JOB)):
+            run, place = divmod(number, _PLAIN_ONE_IN)
+            chance = random.Random(derive(self.arm.seed, "plain", run))
+            mixed = sorted(names, key=lambda _: chance.random())
+            yield self._games_job(deals, None, mixed[place::_PLAIN_ONE_IN])
+
+    def figures(self) -> dict[str, Figure]:
+        fit, figures = self._fit() if self.shared_games else None, dict[str, Figure]()
+        tested = [each.index for each in self._generals if _tested(self._skills(each))]
+        for general in self._generals:
+            own = {"worth": Figure(POINTS, fit and fit.mean_worth([general.index]))}
+            if general.name in self.pairs:
+                own |= self.pairs[general.name].figures(self._settings(general))
+            if general.index not in tested:
+                own |= {name: Figure(POINTS, None) for name in own if name.endswith("worth")}
+            for skill in _own_skills(general):
+                own[f"skill.{skill.name}.use"] = Figure(SHARE, share(*self._uses(general, skill)))
+            figures |= {f"general.{general.name}.{name}": each for name, each in own.items()}
+        if fit:
+            rest = [at for at in tested if self._generals[at].name not in self.names]
+            figures["roster.mean_worth"] = Figure(POINTS, fit.mean_worth(rest))
+            figures |= card_figures(self._one_game_a_deal(), self._game)
+        return figures
+
+    def reports(self, found: Measured) -> Mapping[str, GeneralReport]:
+        """The highest worth comes first."""
+        ranked = standings(found, self.kind, [each.name for each in self._generals])
+        reports = {}
+        for general in self._generals:
+            name, skills = general.name, self._skills(general)
+            deals = len(self.pairs[name].real) if name in self.pairs else 0
+            reports[name] = GeneralReport(_tested(skills), deals, ranked.get(name), skills)
+        return {name: reports[name] for name in (*ranked, *reports)}
+
+    def _one_game_a_deal(self) -> Counts:
+        sets = [self.shared, *(each.real for each in self.pairs.values())]
+        return Counts(block for each in sets for block in each.blocks)
+
+    def _uses(self, general: General, skill: Skill) -> tuple[np.ndarray, np.ndarray]:
+        counts, name = self._one_game_a_deal(), f"{general.name}.{skill.name}"
+        return counts[f"used.{name}"], counts[f"offered.{name}"]
+
+    def _skills(self, general: General) -> dict[str, SkillUse]:
+        found = {}
+        for skill in _own_skills(general):
+            used, offered = (int(each.sum()) for each in self._uses(general, skill))
+            tactic, tries = self._adapted.get(skill.name, Adaptation(None, 0))
+            status = "used" if used else "declined" if tries else "not tested"
+            written, phrase = (str(tactic), _phrase(tactic)) if tactic else (None, None)
+            found[skill.name] = SkillUse(offered, used, tries, written, phrase, status)
+        return found
+
+    def _settings(self, general: General) -> dict[str, np.ndarray]:
+        """Which of its paired deals have it in each post, and beside each partner."""
+        drafted = _own_seat(self.pairs[general.name].real["drafted"])
+        masks = {f"as_{post}": drafted[:, at] == general.index for at, post in enumerate(POSTS)}
+        for others in partners(self._content, general).values():
+            masks |= {f"with.{each.name}": (drafted == each.index).any(axis=1) for each in others}
+        return masks
+
+    def _fit(self) -> RosterFit:
+        def games(counts: Counts, first_deal: int, planted: ArrayLike) -> Games:
+            wins, generals = counts["wins"], np.where(counts["plain"], -1, counts["drafted"])
+            deals, planted = first_deal + np.arange(len(wins)), np.broadcast_to(planted, wins.shape)
+            return Games(deals, wins, generals, counts["sides"], counts["kinds"], planted)
+
+        parts, first_deal = [games(self.shared, 0, 0)], self.shared_games
+        for pairs in self.pairs.values():
+            sides, seats = pairs.real["sides"], np.arange(self._game.seats)
+            allied = sides == _own_seat(sides)[:, None]
+            own = seats == np.arange(len(sides))[:, None] % len(seats)
+            for counts in (pairs.real, pairs.plain):
+                parts.append(games(counts, first_deal, 3 * len(parts) + allied + own.astype(int)))
+            first_deal += len(sides)
+        whole = Games(*map(np.concatenate, zip(*parts, strict=True)))
+        return RosterFit(whole, len(self._content.generals))
+
+
+def _named(content: Content, given: object) -> list[str]:
+    """None are named by "all", which asks for the roster alone."""
+    names = [given] if isinstance(given, str) else given
+    if not (isinstance(names, list | tuple) and names and all(isinstance(n, str) for n in names)):
+        raise InputError(f"general must be a name, a list of names or 'all', not {given!r}")
+    known = [each.name for each in content.generals]
+    names = list(dict.fromkeys(name.strip().lower() for name in names))
+    names = [name for name in names if name in known or name != _EVERY_GENERAL]
+    for name in names:
+        if name not in known:
+            raise unknown("general", name, known)
+        if not partners(content, general_named(content, name)):
+            raise InputError(f"general {name} has no partner; add another of its kingdom")
+    return names
+
+
+def _own_skills(general: General) -> list[Skill]:
+    """Those that the plain general lacks. Every careerist has Recruit."""
+    return [s for s in general.skills if s.name != "recruit" or CAREERIST not in general.factions]
+
+
+def _tested(skills: Mapping[str, SkillUse]) -> bool:
+    """A general whose skills were never used would be measured as its HP alone."""
+    return {each.status for each in skills.values()} != {"not tested"}
+
+
+def _phrase(tactic: Tactic) -> Phrase:
+    parts = {
+        "when": Phrase(f"tactic.when.{tactic.when}"),
+        "aim": Phrase(f"tactic.aim.{tactic.aim}") if tactic.aim else "",
+        "word": Phrase("tactic.word", {"word": tactic.word}) if tactic.word else "",
+    }
+    return Phrase("tactic.whole", parts)
+
+
+def _own_seat(values: np.ndarray, first_deal: int = 0) -> np.ndarray:
+    """From each paired deal's values by seat, that of the named general's seat."""
+    rows = np.arange(len(values))
+    return values[rows, (first_deal + rows) % values.shape[1]]
+
+
+def _play(
+    player: Player,
+    game: KingdomWarSpec,
+    seed: int,
+    tactics: Tactics,
+    deals: list[int],
+    general: str | None,
+    plain: list[str],
+) -> Block:
+    if plain:
+        game = game.with_content(game.content.with_plain(plain))
+    games = [dealt(game, seed, deal, general) for deal in range(*deals)]
+    drafts = [_drafted(each, plain) for each in games]
+    for each in games:
+        each._table.usage = Usage()  # `skill_counts` would play the game a second time
+    trials = [Trial(game, each, tactics) for each in games]
+    with agent_for(player, game) as agent:
+        play_out(trials, agent, derive(seed, "agents", deals[0]))
+    counts = list(map(_counted, games))
+    names = dict.fromkeys(name for each in counts for name in each)
+    block = {name: np.array([each[name] for each in counts], np.int16) for name in names}
+    block |= {name: np.array([each[name] for each in drafts], np.int16) for name in drafts[0]}
+    wins = game.wins(np.array([each.returns for each in trials]))
+    return block | {"wins": wins, "won": _own_seat(wins, deals[0])}
+
+
+def _drafted(game: Game, plain: Sequence[str]) -> dict[str, ArrayLike]:
+    """What the draft has settled, seat by seat."""
+    seats, admitted = game._table.seats, list[str]()
+    factions = [would_announce(seat, admitted) for seat in seats]
+    kinds = groups_of(game.content)["faction"]
+    return {
+        "drafted": [[each.index for each in seat.drafted] for seat in seats],
+        "plain": [[each.name in plain for each in seat.drafted] for seat in seats],
+        "sides": [factions.index(each) for each in factions],
+        "kinds": [
+            len(kinds) if CAREERIST in seat.drafted[0].factions else kinds.index(kind_of(faction))
+            for seat, faction in zip(seats, factions, strict=True)
+        ],
+    }
+
+
+def _counted(game: Game) -> Counter[str]:
+    assert game._table.usage
+    counts, uses = card_counts(game), game._table.usage.counts()
+    counts["games"] = 1
+    for seat in game._table.seats:
+        for general in seat.drafted:
+            for skill in _own_skills(general):
+                offered, used = uses.get((seat.index, skill.name), (0, 0))
+                counts[f"offered.{general.name}.{skill.name}"] = max(offered, used)
+                counts[f"used.{general.name}.{skill.name}"] = used
+    return counts
