@@ -100,7 +100,7 @@ TABLES = {
     restrictions: ROOT / "docs" / "lab.md",
     metrics: ROOT / "docs" / "lab.md",
     observation: ROOT / "docs" / "environments.md",
-    war_observation: ROOT / "docs" / "kingdom-war.md",
+    war_observation: ROOT / "docs" / "environments.md",
     war_cards: ROOT / "docs" / "kingdom-war-cards.md",
     war_generals: ROOT / "docs" / "kingdom-war-cards.md",
     classic_generals: ROOT / "docs" / "kingdom-war-cards.md",
