@@ -114,8 +114,10 @@ def game_from(
         return {"game": game_for(agents, game, content=content), "rules": None}
     if (name := game_name_for(agents) if game is None else game) in installed_games():
         spec = game_for(agents, game, {}, content)
-        if seats is not None and not hasattr(spec.rules, "seats"):
+        if seats is not None and "seats" not in spec.all_rules():
             raise InputError(f"--seats does not go with {name}; add --game kingdom-war")
+        if isinstance(spec.rules, dict):  # it declares no types to read the text by
+            given = {name: typed_value(text) for name, text in given.items()}
         rules = (spec.read_rules(file) if file else {}) | given
     else:  # its rules have no declared types, and it may need them to be made at all
         rules = (read_mapping(file) if file else {}) | {n: typed_value(v) for n, v in given.items()}

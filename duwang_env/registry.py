@@ -1,9 +1,6 @@
 """Finding a game: one that a plugin registers, or one of PettingZoo's or OpenSpiel's."""
 
-import importlib
-import importlib.util
 from collections.abc import Callable, Mapping
-from types import ModuleType
 from typing import Any
 
 from duwang_env.core import contract
@@ -101,17 +98,3 @@ def check_game(game: GameLike, *, rules: Any = None, deals: int = 20, seed: int 
 def game_of_format(format: object) -> str:
     """The game whose name begins a file's `format`, or else the default game."""
     return game_named_in(format) or DEFAULT
-
-
-def capability(game: GameSpec, package: str, module: str) -> ModuleType | None:
-    """The module `package`.<the game's folder>.`module`, if the game adds one."""
-    names = f"{package}.{game.folder}", f"{package}.{game.folder}.{module}"
-    found = game.folder and all(map(importlib.util.find_spec, names))
-    return importlib.import_module(names[1]) if found else None
-
-
-def needed_capability(game: GameSpec, package: str, module: str, tool: str) -> ModuleType:
-    if found := capability(game, package, module):
-        return found
-    able = [name for name in installed_games() if capability(load_game(name), package, module)]
-    raise InputError(f"{tool} works for {' and '.join(able)}, but not for {game.name}")

@@ -18,6 +18,7 @@ from duwang_env import InputError
 from duwang_env.core.errors import notice
 from duwang_env.core.files import PathLike, read_mapping
 from duwang_env.core.installed import installed_games
+from duwang_env.core.plugin import working_games
 from duwang_env.core.spec import GameSpec
 from duwang_env.core.user_code import is_import
 from duwang_env.registry import DEFAULT, GameLike, load_game
@@ -44,7 +45,7 @@ class Origin:
         """As `--game` takes it, or None if the game is a user's code."""
         if self.environment.startswith(_OPENSPIEL):
             return self.environment
-        games = map(load_game, installed_games())
+        games = working_games()
         return next((each.name for each in games if each.environment == self.environment), None)
 
     def outside(self, game: GameSpec) -> list[str]:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from duwang_env.core.errors import InputError
@@ -94,6 +95,13 @@ def registered_game(name: str) -> GameSpec:
     return game
 
 
+def working_games() -> Iterator[GameSpec]:
+    """Every registered game that loads. One package's fault must not stop work on another game."""
+    for name in installed_games():
+        with contextlib.suppress(InputError):
+            yield registered_game(name)
+
+
 def plugin_of(game: GameSpec) -> Plugin[Any]:
     """A game that is not registered has a plugin with no parts."""
     return _plugin_class(game.name)(game) if game.name in installed_games() else Plugin(game)
@@ -103,7 +111,5 @@ def needed(game: GameSpec, tool: str, part: Callable[[Plugin[Any]], T | None]) -
     """The part of a game's plugin without which `tool` cannot work."""
     if (found := part(plugin_of(game))) is not None:
         return found
-    able = [
-        name for name in installed_games() if part(plugin_of(registered_game(name))) is not None
-    ]
+    able = [each.name for each in working_games() if part(plugin_of(each)) is not None]
     raise InputError(f"{tool} works for {' and '.join(able)}, but not for {game.name}")

@@ -117,7 +117,6 @@ class GameSpec(ABC):
     # entry for each seat, and the mover's is filled with 1.
     seat_added = False
 
-    folder: str | None = None  # the name of the game's own package in each layer
     compiled = False  # whether its batches run without the GIL
     block_deals = 128  # the deals to play at once
     job_deals = 128  # the deals to hand to a worker at once

@@ -12,7 +12,7 @@ from duwang_env.duwang.rules import Rules, checked_rules
 
 
 class DuwangSpec(GameSpec):
-    name = folder = "duwang"
+    name = "duwang"
     environment, seats, action_names = spaces.ENVIRONMENT, 2, ACTION_NAMES
     observation_space = spaces.observation_space()
     has_records = can_resample = compiled = True

@@ -22,7 +22,7 @@ from duwang_env.kingdom_war.options import ENVIRONMENT, FORMAT, Options, checked
 
 
 class KingdomWarSpec(GameSpec):
-    name, folder, environment = "kingdom-war", "kingdom_war", ENVIRONMENT
+    name, environment = "kingdom-war", ENVIRONMENT
     has_records = can_resample = True
     block_deals = job_deals = 10
     rules: Options

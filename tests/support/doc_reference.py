@@ -12,12 +12,12 @@ import typer
 import duwang_agents
 import duwang_env
 import duwang_training
+from duwang_agents.players import players_of
 from duwang_app.cli import app
 from duwang_app.web.site import TableOptions
 from duwang_env import InputError, duwang_v0, kingdom_war_v0, load_game
 from duwang_env.core import validation
 from duwang_env.core.plugin import plugin_of
-from duwang_env.registry import capability
 from duwang_training.arena.tournament import MAX_AGENTS, MAX_GAMES
 from duwang_training.guides.explain import MOST_GAMES as MOST_EXPLAIN_GAMES
 from duwang_training.lab import plan
@@ -99,13 +99,13 @@ def every_command():
     return text
 
 
-def _has(package, module):
-    return lambda game: capability(game, package, module)
+def _has(part):
+    return lambda game: getattr(plugin_of(game), part)()
 
 
 def _has_tree(game):
     try:
-        return capability(game, _TOOLS, "tree") or game.root()
+        return plugin_of(game).tree() or game.root()
     except InputError:
         return None
 
@@ -122,24 +122,23 @@ def _has_site(game):
     return (presenter := _presenter(game)) and presenter.site(TableOptions())
 
 
-_TOOLS = "duwang_training.games"
 # For each row: what it needs of a game, and a command that asks for it.
 NEEDS = {
     "`match`, `tournament`, `train`, `exploit`, `export`": (bool, None),
-    "`match --cut-luck`": (_has(_TOOLS, "variance_reduction"), "match random random --cut-luck"),
-    "`tournament --ladder`": (_has(_TOOLS, "ladder"), "tournament random --ladder"),
+    "`match --cut-luck`": (_has("luck_meter"), "match random random --cut-luck"),
+    "`tournament --ladder`": (_has("ladder"), "tournament random --ladder"),
     "`tournament --records`": (lambda game: game.has_records, "tournament random --records"),
     "`solve`, `exploit --exact`, `train --exact`": (_has_tree, "solve"),
     "`study`": (_has_lab, "study"),
     "`balance`": (_has_lab, "balance"),
     "`sweep`": (_has_lab, "sweep max_turns=1,2"),
     "`tune`": (_has_lab, "tune goals.toml"),
-    "`explain`": (_has("duwang_agents", "vocabulary"), "explain random"),
+    "`explain`": (lambda game: players_of(game).vocabulary(), "explain random"),
     "`compare`": (bool, None),
     "`play --terminal`": (_presenter, "play --terminal"),
     "`play`, in the browser": (_has_site, "play --no-browser"),
     "`replay`": (_presenter, "replay record.json"),
-    "`advise`": (_has(_TOOLS, "advice"), "advise --hand S3 --opponent-cards 5"),
+    "`advise`": (lambda game: game.name == "duwang", "advise --hand S3 --opponent-cards 5"),
 }
 
 

@@ -4,17 +4,19 @@ import math
 import time
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from duwang_agents import strategy
 from duwang_agents.players import players_of
 from duwang_env import InputError, load_game
+from duwang_env.core.arrays import narrowed
 from duwang_env.core.errors import one_of, real_number, unknown, whole_number
 from duwang_env.core.files import PathLike
+from duwang_env.core.plugin import needed
 from duwang_env.core.spec import GameSpec
-from duwang_env.registry import DEFAULT, GameLike, needed_capability
+from duwang_env.registry import DEFAULT, GameLike
 from duwang_training.jobs import progress as progress_bar
 from duwang_training.reports.folders import new_file, write_new
 from duwang_training.reports.results import Result
@@ -22,6 +24,9 @@ from duwang_training.solver import cfr
 from duwang_training.solver.cfr import Solver
 from duwang_training.solver.policies import looked_up, strategy_of
 from duwang_training.solver.tree import Tree, build
+
+if TYPE_CHECKING:
+    from duwang_training.lab.game import MaskFilter
 
 DEFAULT_TARGET, DEFAULT_ITERATIONS = 1e-4, 10_000
 _MEASURED_EVERY = 10  # iterations
@@ -189,22 +194,23 @@ def _by_observation(
     )
 
 
-def _restriction(game: GameSpec, without: str | None, seat: int | None) -> Any:
+def _restriction(game: GameSpec, without: str | None, seat: int | None) -> "MaskFilter | None":
     if (without is None) != (seat is None):
         raise InputError("without and seat go together: the mechanic, and who may not use it")
     if without is None:
         return None
     one_of("seat", seat, (0, 1))
-    known = needed_capability(game, "duwang_agents", "restrictions", "without").RESTRICTIONS
+    known = needed(game, "without", lambda plugin: plugin.lab()).mechanics
     if not isinstance(without, str) or without not in known:
         raise unknown("mechanic", without, known)
     return known[without]
 
 
-def allowed_by(tree: Tree, restriction: Any, seat: int) -> list[np.ndarray]:
+def allowed_by(tree: Tree, restriction: "MaskFilter", seat: int) -> list[np.ndarray]:
     """The sequences that each seat may use when one of them is restricted."""
     allowed, own = [np.ones(each.starts[-1], np.bool_) for each in tree.seats], tree.seats[seat]
-    allowed[seat] = own.spread(restriction.narrow(own.observations, own.masks).masks) != 0
+    removed = restriction.removed(own.observations, own.masks)
+    allowed[seat] = own.spread(narrowed(own.masks, removed).masks) != 0
     return allowed
 
 
