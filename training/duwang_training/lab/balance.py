@@ -100,17 +100,7 @@ def balance(
     arms = report_arms(spec, compared, begun, plan, seed, general)
 
     request = [each.game.setup() for each in arms], begun.name, general
-    with report_run(
-        out,
-        "balance",
-        request,
-        plan=plan,
-        seed=seed,
-        lang=lang,
-        workers=workers,
-        ray=ray,
-        progress=progress,
-    ) as run:
+    with report_run(out, "balance", request, plan, seed, lang, workers, ray, progress) as run:
         run.jobs.expect(effort(arms, everything))
         return balance_report(run, *experiment(arms, everything, run.jobs))
 

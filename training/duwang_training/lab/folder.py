@@ -34,7 +34,6 @@ def report_run(
     out: PathLike | None,
     command: str,
     request: object,
-    *,
     plan: Plan,
     seed: int,
     lang: str,

@@ -99,17 +99,7 @@ def sweep(
         raise InputError("a sweep takes generals by name; rank the whole roster with balance")
 
     request = settings, [each.setup() for each in variants], begun.name, general
-    with report_run(
-        out,
-        "sweep",
-        request,
-        plan=plan,
-        seed=seed,
-        lang=lang,
-        workers=workers,
-        ray=ray,
-        progress=progress,
-    ) as run:
+    with report_run(out, "sweep", request, plan, seed, lang, workers, ray, progress) as run:
         run.jobs.expect(effort(arms, _metrics))
         at_once = max(_NETWORKS_AT_ONCE // plan.seeds, 1) if begun.checkpoint else _COUNTED_AT_ONCE
         measured = list[Measured]()

@@ -101,17 +101,8 @@ def tune(
         trials = full if preset == "full" else quick
     trials = whole_number("trials", trials, 1, MOST_TRIALS)
 
-    with report_run(
-        out,
-        "tune",
-        (spec.setup(), wanted, trials, begun.name),
-        plan=plan,
-        seed=seed,
-        lang=lang,
-        workers=workers,
-        ray=ray,
-        progress=progress,
-    ) as run:
+    request = spec.setup(), wanted, trials, begun.name
+    with report_run(out, "tune", request, plan, seed, lang, workers, ray, progress) as run:
         return _search(stages, wanted, trials, run)
 
 

@@ -29,13 +29,13 @@ def agent_of(
     return fast_agent(weights, game.rules)
 
 
-class Sample(NamedTuple):
+class Positions(NamedTuple):
     states: np.ndarray
     deals: np.ndarray  # positions from one deal are not independent
 
-    def some(self, where: np.ndarray, most: int, random: np.random.Generator) -> "Sample":
+    def some(self, where: np.ndarray, most: int, random: np.random.Generator) -> "Positions":
         rows = random.permutation(np.flatnonzero(where))[:most]
-        return Sample(self.states[rows], self.deals[rows])
+        return Positions(self.states[rows], self.deals[rows])
 
     def by_deal(self, amounts: np.ndarray) -> np.ndarray:
         return np.bincount(self.deals, amounts)
@@ -45,7 +45,7 @@ class _Reservoir:
     """Keeps every position until it is full, and then a uniform sample of them (Algorithm R)."""
 
     def __init__(self, size: int, seed: int) -> None:
-        self._kept = Sample(np.empty(size, STATE), np.empty(size, np.int64))
+        self._kept = Positions(np.empty(size, STATE), np.empty(size, np.int64))
         self._size, self._random = size, np.random.default_rng(seed)
         self._seen = self._first_deal = self._next_deal = 0
 
@@ -62,11 +62,11 @@ class _Reservoir:
         self._kept.states[slots[kept]] = before[kept]
         self._kept.deals[slots[kept]] = self._first_deal + rows[kept] // 2
 
-    def sample(self) -> Sample:
-        return Sample(*(each[: self._seen] for each in self._kept))
+    def sample(self) -> Positions:
+        return Positions(*(each[: self._seen] for each in self._kept))
 
 
-def played(network: Network, game: GameSpec, seed: int, deals: int) -> Sample:
+def played(network: Network, game: GameSpec, seed: int, deals: int) -> Positions:
     """The position at every decision, or in long games at a fixed number of them."""
     reservoir = _Reservoir(max(_KEPT_A_DEAL * deals, _KEPT_AT_LEAST), derive(seed, "kept"))
     played_score(game, [agent_of(network, game) for _ in range(2)], seed, max(deals, 2), reservoir)

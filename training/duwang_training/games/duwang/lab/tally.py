@@ -26,29 +26,31 @@ Array = np.ndarray
 Record = Any  # one game's structured record
 
 
-class Use(NamedTuple):
+class MechanicUse(NamedTuple):
     decision: Decision
     actions: int
     chance: str
 
 
 MECHANICS = {
-    "strike": Use(Decision.MAIN, STRIKES, "a turn begun with a strike in hand"),
-    "link": Use(Decision.CHAIN, STRIKES, "a strike in hand that links to the last one"),
-    "heavy": Use(Decision.HEAVY, HEAVIES, "a strike that lands with a heavy in hand"),
-    "combo": Use(Decision.CHAIN, COMBOS, "a point in a chain where a combo is legal"),
-    "break": Use(Decision.BREAK, BREAKS, "a heavy, combo or break faced with a 10 in hand"),
-    "finisher": Use(Decision.AFTER_COMBO, FINISHERS, "a combo after which one is legal"),
-    "potion": Use(Decision.MAIN, COMBOS, "a turn begun able to drink; used: at least one"),
-    "block": Use(Decision.DEFEND, STRIKES, "an attack faced with a strike; used: a defence"),
-    "clash": Use(Decision.CLASH, STRIKES, "an equal-rank defence with a strike left"),
-    "stance": Use(Decision.MAIN, CAN_STANCE, "a turn in which the stance is legal"),
-    "mulligan": Use(Decision.MAIN, CAN_MULLIGAN, "a turn in which a mulligan is legal"),
+    "strike": MechanicUse(Decision.MAIN, STRIKES, "a turn begun with a strike in hand"),
+    "link": MechanicUse(Decision.CHAIN, STRIKES, "a strike in hand that links to the last one"),
+    "heavy": MechanicUse(Decision.HEAVY, HEAVIES, "a strike that lands with a heavy in hand"),
+    "combo": MechanicUse(Decision.CHAIN, COMBOS, "a point in a chain where a combo is legal"),
+    "break": MechanicUse(Decision.BREAK, BREAKS, "a heavy, combo or break faced with a 10 in hand"),
+    "finisher": MechanicUse(Decision.AFTER_COMBO, FINISHERS, "a combo after which one is legal"),
+    "potion": MechanicUse(Decision.MAIN, COMBOS, "a turn begun able to drink; used: at least one"),
+    "block": MechanicUse(
+        Decision.DEFEND, STRIKES, "an attack faced with a strike; used: a defence"
+    ),
+    "clash": MechanicUse(Decision.CLASH, STRIKES, "an equal-rank defence with a strike left"),
+    "stance": MechanicUse(Decision.MAIN, CAN_STANCE, "a turn in which the stance is legal"),
+    "mulligan": MechanicUse(Decision.MAIN, CAN_MULLIGAN, "a turn in which a mulligan is legal"),
 }
 # Each is counted only under the house rule of the same name.
 KING_MECHANICS = {
-    "king_as_heavy": Use(Decision.HEAVY, FINISHERS, "a strike that lands with a K in hand"),
-    "king_blocks": Use(Decision.DEFEND, FINISHERS, "an attack faced with a K in hand"),
+    "king_as_heavy": MechanicUse(Decision.HEAVY, FINISHERS, "a strike that lands with a K in hand"),
+    "king_blocks": MechanicUse(Decision.DEFEND, FINISHERS, "an attack faced with a K in hand"),
 }
 RAGE_CHANCE = "a spell in rage; used: a strike lands during it"
 CHANCES = {name: each.chance for name, each in (MECHANICS | KING_MECHANICS).items()}
@@ -57,7 +59,7 @@ LONGEST_CHAIN = 7  # longer ones are counted with it
 DEFICITS = (5, 10, 15)
 
 
-def mechanics_of(rules: Rules) -> dict[str, Use]:
+def mechanics_of(rules: Rules) -> dict[str, MechanicUse]:
     """The author's mechanics, and the uses of the king that these rules add."""
     return MECHANICS | {name: each for name, each in KING_MECHANICS.items() if getattr(rules, name)}
 
