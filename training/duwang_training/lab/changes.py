@@ -10,7 +10,7 @@ from duwang_training.stats.seed_estimates import SeedEstimate
 
 # A change that a designer would care about: of a rate, of a rating, and as a share of a count.
 _LARGE_POINTS, _LARGE_RATING, _LARGE_SHARE = 0.05, 35, 0.1
-_MOST_IN_ANSWER, _MOST_STATED = 3, 8
+_MOST_IN_ANSWER, _MOST_STATED = 3, 5
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from duwang_agents.players import players_of
 from duwang_env.core.texts import Phrase
 from duwang_training.lab.changes import notable
 from duwang_training.lab.figures import Metric, Section, stalls
-from duwang_training.lab.findings import Analysis, groups_in, stem
+from duwang_training.lab.findings import Analysis, change_remedy, groups_in, stem
 from duwang_training.lab.game import Lab, Setting
 from duwang_training.lab.goals import Goal
 from duwang_training.lab.measured import Measured
@@ -71,11 +71,12 @@ def balance_parts(
     charts = [part.chart for each, part in sorted(drawn, key=lambda pair: not pair[0].lead)]
     picture = next(filter(None, charts), None) or _seats_chart(sheet)
     parts: list[Part | None] = [part for _, part in drawn]
-    if analysis.costs and not arm.unadapted:
+    if analysis.costs:
         bars = [sheet.bar(words.label(each), name) for each, name in analysis.costs.items()]
-        picture = Chart("mechanics", words("chart.costs"), [Bars(bars)])
+        costs = Chart("mechanics", words("chart.costs"), [Bars(bars)])
+        picture = picture if arm.unadapted else costs
         parts = [
-            dataclasses.replace(part, chart=picture) if each.key == "costs" else part
+            dataclasses.replace(part, chart=costs) if each.key == "costs" else part
             for each, part in drawn
         ]
     if analysis.control and analysis.changes:
@@ -143,7 +144,8 @@ def _control_part(analysis: Analysis, ours: Sheet, theirs: Sheet) -> Part:
     words, rows = ours.words, []
     for name, change in zip(analysis.differences.main, analysis.changes, strict=True):
         gap = Cell.of(words, change.interval, change.unit, change=True)
-        verdict = Cell(words(f"verdict.{change.verdict}"))
+        advice = change_remedy(ours.arm.plan, change) if change.verdict == "uncertain" else ""
+        verdict = Cell(words(f"verdict.{change.verdict}"), note=words.format_field(advice, ""))
         rows.append([Cell(words.label(name)), theirs.cell(name), ours.cell(name), gap, verdict])
     headings = [words(f"columns.{each}") for each in ("control", "variant", "change", "verdict")]
     return _part(words, "control", table=Table(["", *headings], rows))
@@ -271,7 +273,10 @@ def trials_part(key: str, trials: Sequence[Trial], lab: Lab, words: Words) -> Pa
     metrics, rows = {name: lab.metrics()[name] for name in trials[0].metrics}, []
     for trial in trials:
         changes = setting_text(lab, trial.changes) or words("rules.unchanged")
-        cells = [Cell.of(words, trial.metrics[n], each.unit.name) for n, each in metrics.items()]
+        cells = [
+            Cell(words.figure(trial.metrics[name], each.unit.name, brief=True))
+            for name, each in metrics.items()
+        ]
         rows.append([Cell(changes, flag=words("flag.stalling") if trial.stalling else ""), *cells])
     headings = [words.label(each.figure) for each in metrics.values()]
     return _part(words, key, table=Table(["", *headings], rows))

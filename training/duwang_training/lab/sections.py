@@ -92,7 +92,8 @@ class Sheet:
             unit = self.arm.units[min(self.names_in(section))].name
             lines = Lines([say.label(row) for row in rows], series, unit)
             title = say(f"sections.{section.key}.title", **section.values)
-            return Chart(name, say("chart.lines", what=title), lines)
+            caption = say("chart.lines", what=title)
+            return Chart(name, caption + (say("chart.points") if unit == "points" else ""), lines)
         bars = [self.bar(say.label(row), first.format(row=row)) for row in rows]
         bars = [each for each in bars if each.estimate]
         caption = say("chart.bars", what=self._heading(section, key))

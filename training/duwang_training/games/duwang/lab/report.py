@@ -1,5 +1,6 @@
 """What Duwang adds to a report: its words, its findings and its tables."""
 
+import dataclasses
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -67,7 +68,7 @@ def sections(studied: Measured) -> list[Section]:
     opening = ("opens_with", "defends_with", "defence_meets_the_strike")
     usage = ("games_with_use", "available_per_game", "used_per_game", "used_when_available")
     return [
-        within("mechanics", *usage, chart=True),
+        dataclasses.replace(within("mechanics", *usage, chart=True), key="usage"),
         within("damage", "share", "per_game", chart=True),
         Section("cards", KINDS, by_stage("card_worth"), "lines", {"turns": positions.TURNS}),
         Section("cards_drawn", KINDS, by_stage("win_rate_when_drawn")),
