@@ -8,6 +8,7 @@ import sys
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from functools import partial
 from unittest.mock import patch
 
@@ -154,10 +155,10 @@ def survey(seeds, check_every=1, roster="standard", secrets=1):
     return fired
 
 
-def arm_of(game, general, games=None):
+def arm_of(game, general, games=None, roster=False):
     """An arm of the quick preset, with the heuristic in every seat."""
     lab = lab_of(game)
-    plan = planned(lab, "quick", games=games)
+    plan = replace(planned(lab, "quick", games=games), roster=roster)
     return Arm(game, starting_point(lab, plan), plan, 0, general)
 
 

@@ -77,6 +77,9 @@ def test_four_planted_generals_get_their_worths(tmp_path):
     assert skills["bounty"].tactic.endswith(("itself", "own side"))
     for nothing in (worths["blank"], worths["bleed"]):
         assert nothing.value == 0 and -0.1 < nothing.low < 0 < nothing.high < 0.1
+    claims = [each.claim for each in result.findings if each.role == "answer"]
+    assert any(each.startswith("Plenty adds") for each in claims)
+    assert "aimed at its" in str(result)
     harmful = skills["bleed"]
     assert (harmful.tactic, harmful.status, harmful.used) == ("never", "declined", 0)
     assert harmful.offered > 50
@@ -92,7 +95,7 @@ def test_a_skill_that_is_never_used_gets_no_worth(tmp_path):
     assert stored["figures"]["general.dormant.worth"] is None
     assert stored["generals"]["dormant"]["skills"]["dormant"]["status"] == "not tested"
     assert set(stored["figures"]["general.cao_cao.worth"]) == {"value", "low", "high"}
-    assert "Dormant was not tested." in out and "Dormant is worth" not in out
+    assert "Dormant was not tested." in out and "Dormant adds" not in out
     assert stored["findings"][0]["claim"] == "Too few games to tell much."
 
 

@@ -11,13 +11,16 @@ from duwang_env.kingdom_war.content import FORMAT as CONTENT_FORMAT
 from duwang_env.kingdom_war.content import Content
 from duwang_env.kingdom_war.options import COMMANDS, FORMAT, Options
 from duwang_env.kingdom_war.spec import KingdomWarSpec
+from duwang_training.games.kingdom_war.lab import report
 from duwang_training.games.kingdom_war.lab.cards import card_figures
 from duwang_training.games.kingdom_war.lab.generals import Generals
 from duwang_training.games.kingdom_war.lab.tally import CONCEPTS, TableTally, groups_of
 from duwang_training.lab.arms import Arm
 from duwang_training.lab.counts import Counts, share
-from duwang_training.lab.figures import NUMBER, SHARE, Figure, Metric
+from duwang_training.lab.figures import NUMBER, SHARE, Figure, Metric, Section
 from duwang_training.lab.game import Lab, Value
+from duwang_training.lab.measured import Measured
+from duwang_training.reports.words import Finding
 from duwang_training.stats.intervals import rate
 
 _HP, _COMMAND = "hp.", "command_table."
@@ -120,6 +123,15 @@ class KingdomWarLab(Lab[KingdomWarSpec]):
             lines.insert(0, '# In your module, end content with .extended("content.json").\n')
         written = json.dumps({"format": CONTENT_FORMAT} | data, indent=2, ensure_ascii=False)
         return {"rules.toml": "".join(lines), "content.json": written + "\n"}
+
+    def texts(self, language: str) -> Mapping[str, str]:
+        return report.texts(self.game.content, language)
+
+    def findings(self, studied: Measured) -> list[Finding]:
+        return report.findings(studied)
+
+    def sections(self, studied: Measured) -> list[Section]:
+        return report.sections(studied, self.game.content)
 
 
 def _with_hp(content: Content, general: str, hp: Value) -> Content:
