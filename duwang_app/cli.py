@@ -7,19 +7,9 @@ from typing import Annotated, NoReturn
 import typer
 
 from duwang_app.code_pages import tolerate_any_code_page
-from duwang_app.commands import (  # noqa: F401  (they register)
-    advise,
-    app,
-    arena,
-    explain,
-    export,
-    lab,
-    learning,
-    play,
-    solve,
-)
-from duwang_app.options import printable
+from duwang_app.commands import advise, agents, app, arena, lab, play  # noqa: F401  (they register)
 from duwang_env import InputError, MissingExtraError, __version__
+from duwang_env.core.errors import printable
 from duwang_training.jobs.progress import unfailing
 
 

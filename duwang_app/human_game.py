@@ -7,12 +7,11 @@ import secrets
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Generic, Literal, Protocol, TypeVar
 
-import numpy as np
-
 from duwang_agents.loading import load, packed_agent
 from duwang_agents.origins import origin_of
 from duwang_agents.players import players_of
 from duwang_env import IllegalMoveError, InputError
+from duwang_env.core.driver import SingleGame
 from duwang_env.core.errors import shown, unknown
 from duwang_env.core.records import Stop
 from duwang_env.core.seeds import derive
@@ -27,28 +26,15 @@ Viewer = int | Literal["spectator", "referee"]
 _GAME_IDS = itertools.count()
 
 
-class Playable(Protocol):
-    """One game, as its referee holds it."""
-
-    @property
-    def player(self) -> int | None:
-        """Who is asked now; None once the game is over."""
+class Playable(SingleGame, Protocol):
+    """One game, in which a person can move."""
 
     @property
     def legal(self) -> Sequence[str]:
-        """The names of that player's moves."""
+        """The names of the moves of the player who is asked."""
 
     def play(self, move: int | str, /) -> None:
         """By action, or by name."""
-
-    def observe(self, seat: int, /) -> dict[str, np.ndarray]:
-        """The seat's `observation` and `action_mask`."""
-
-    def view(self, viewer: Viewer) -> object:
-        """What the viewer may know, for an agent that is a program."""
-
-    def events(self, viewer: Viewer, since: int = 0) -> Sequence[object]:
-        """What the viewer has seen happen, less the first `since` events."""
 
     def record(self) -> dict[str, Any]:
         """JSON-ready data, with the names of the moves so far under "moves"."""

@@ -1,16 +1,17 @@
 """The commands. Each is a thin layer over one library function."""
 
 import contextlib
+import functools
+import inspect
 import sys
 from collections.abc import Callable
-from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import typer
 
+from duwang_app.options import AS_JSON
 from duwang_training.reports.folders import new_file, write_new
-
-F = TypeVar("F", bound=Callable[..., Any])
+from duwang_training.reports.results import Result
 
 app = typer.Typer(
     help="Play card games, train and rate agents for them, and study their balance.",
@@ -21,19 +22,44 @@ app = typer.Typer(
 )
 
 
-def command(example: str) -> Callable[[F], F]:
-    return app.command(epilog=f"Example: {example}")
+def command(example: str, **options: object) -> Callable[[Callable[..., None]], None]:
+    """The function declares its arguments. It gets, as keywords, those `options` that are given,
+    so that the library's defaults hold for the rest."""
+
+    def register(function: Callable[..., None]) -> None:
+        @functools.wraps(function)
+        def run(**values: object) -> None:
+            function(**{name: each for name, each in values.items() if each is not None})
+
+        *declared, _ = inspect.signature(function).parameters.values()  # the last is **given
+        declared += [
+            inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=each)
+            for name, each in options.items()
+        ]
+        vars(run)["__signature__"] = inspect.Signature(declared)  # which is what typer reads
+        app.command(epilog=f"Example: {example}")(run)
+
+    return register
 
 
-def report(
-    as_json: bool, work: Callable[..., Any], *args: Any, file: Path | None = None, **kwargs: Any
-) -> None:
-    """Do the work and print its result. What an agent prints goes to stderr meanwhile."""
-    target = file and new_file(file)
-    with contextlib.redirect_stdout(sys.stderr):
-        result = work(*args, **kwargs)
-    try:  # the file first, since nobody may be reading the output
-        if target:
-            write_new(target, result.to_json())
-    finally:
-        print(result.to_json().rstrip() if as_json else result, flush=True)
+def tool(example: str, **options: object) -> Callable[[Callable[..., Result]], None]:
+    """A command that prints its result. What an agent prints goes to stderr meanwhile.
+
+    The option `result_file`, if it has one, gets the result as JSON.
+    """
+
+    def register(work: Callable[..., Result]) -> None:
+        @command(example, **options, json=AS_JSON)
+        @functools.wraps(work)
+        def run(**given: Any) -> None:
+            as_json, file = given.pop("json", False), given.pop("result_file", None)
+            target = file and new_file(file)
+            with contextlib.redirect_stdout(sys.stderr):
+                result = work(**given)
+            try:  # the file first, since nobody may be reading the output
+                if target:
+                    write_new(target, result.to_json())
+            finally:
+                print(result.to_json().rstrip() if as_json else result, flush=True)
+
+    return register

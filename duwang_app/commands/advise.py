@@ -1,66 +1,51 @@
 """The command that advises a player at a real table."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument
 
 import duwang_training
 from duwang_app import options
-from duwang_app.commands import command, report
+from duwang_app.commands import tool
+from duwang_app.options import arguments, option, switch
 from duwang_env import InputError
 from duwang_env.core.files import read_mapping
+from duwang_training.reports.results import Result
+
+_POSITION = {
+    "hand": option(str, "The cards you hold now.", "CARDS"),
+    "opponent_cards": option(int, "How many your opponent holds now."),
+    "hp": option(int, "Your HP now; full by default."),
+    "opponent_hp": option(int, "Their HP now; full by default."),
+    "decision": option(
+        str,
+        "What you must decide: main (the default), defend, heavy, chain, break, "
+        "after_combo, clash, clash_reply, counter, trim, potion, stance_cost or mulligan.",
+    ),
+    "attack": option(str, "The attack's face-up cards in order, with any breaks.", "CARDS"),
+    "discards": option(str, "The other face-up discards.", "CARDS"),
+    "stance": switch("--stance", "The player whose turn it is not is in the stance."),
+    "potions": option(int, "Potions drunk so far in this turn."),
+}
 
 
-@command('duwang advise --hand "S4 H5 D5 SJ C10" --hp 12 --opponent-hp 9 --opponent-cards 6')
+@tool(
+    'duwang advise --hand "S4 H5 D5 SJ C10" --hp 12 --opponent-hp 9 --opponent-cards 6',
+    **_POSITION,
+    coach=option(str, "The shipped agent or checkpoint that advises; master by default."),
+    **options.RULES,
+)
 def advise(
     file: Annotated[
         Path | None,
         Argument(metavar="[FILE]", help="A position in TOML or JSON. The options override it."),
     ] = None,
-    hand: Annotated[str | None, Option(metavar="CARDS", help="The cards you hold now.")] = None,
-    opponent_cards: Annotated[int | None, Option(help="How many your opponent holds now.")] = None,
-    hp: Annotated[int | None, Option(help="Your HP now; full by default.")] = None,
-    opponent_hp: Annotated[int | None, Option(help="Their HP now; full by default.")] = None,
-    decision: Annotated[
-        str | None,
-        Option(
-            help="What you must decide: main (the default), defend, heavy, chain, break, "
-            "after_combo, clash, clash_reply, counter, trim, potion, stance_cost or mulligan."
-        ),
-    ] = None,
-    attack: Annotated[
-        str | None,
-        Option(metavar="CARDS", help="The attack's face-up cards in order, with any breaks."),
-    ] = None,
-    discards: Annotated[
-        str | None, Option(metavar="CARDS", help="The other face-up discards.")
-    ] = None,
-    stance: Annotated[
-        bool, Option("--stance", help="The player whose turn it is not is in the stance.")
-    ] = False,
-    potions: Annotated[int | None, Option(help="Potions drunk so far in this turn.")] = None,
-    coach: Annotated[str, Option(help="The shipped agent or checkpoint that advises.")] = "master",
-    rules: options.RulesFile = None,
-    changes: options.Changes = None,
-    game: Annotated[str | None, Option(help="Only duwang has a coach.")] = None,
-    as_json: options.AsJson = False,
-) -> None:
-    """Advise on a position at a real table, where the opponent's cards are unknown."""
-    if file is None and None in (hand, opponent_cards):
+    **given: Any,
+) -> Result:
+    """Advise on a position at a real table of Duwang, where the opponent's cards are unknown."""
+    if file is None and not ("hand" in given and "opponent_cards" in given):
         raise InputError("give a position's file, or at least --hand and --opponent-cards")
-    given = {
-        "hand": hand,
-        "opponent_cards": opponent_cards,
-        "hp": hp,
-        "opponent_hp": opponent_hp,
-        "decision": decision,
-        "attack": attack,
-        "discards": discards,
-        "stance": stance or None,
-        "potions": potions,
-    }
     position = read_mapping(file) if file else {}
-    position |= {name: value for name, value in given.items() if value is not None}
-    chosen = options.game_from(game, rules, changes, None, None, [coach])
-    report(as_json, duwang_training.advise, position, coach=coach, **chosen)
+    position |= {name: given.pop(name) for name in _POSITION if name in given}
+    return duwang_training.advise(position, **arguments(given, [given.get("coach")]))

@@ -2,16 +2,17 @@
 
 import contextlib
 import json
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument
 
 from duwang_app import options
 from duwang_app.commands import command
 from duwang_app.console import Console, QuitError, chosen_language, plain
 from duwang_app.human_game import AgentMenu, HumanGame, Viewer
-from duwang_app.options import game_from, refuse_with
+from duwang_app.options import arguments, option, refuse_with, switch
 from duwang_app.terminal import Terminal, choose_opponent
 from duwang_app.web.site import Site, TableOptions
 from duwang_env import InputError, load_game
@@ -23,105 +24,90 @@ from duwang_env.registry import game_of_format
 
 _LOOPBACK = "127.0.0.1"
 
-Host = Annotated[str | None, Option(help=f"The address to listen on; {_LOOPBACK} by default.")]
-Port = Annotated[int | None, Option(help="8520 by default, or any free one if that is taken.")]
-NoBrowser = Annotated[bool, Option("--no-browser", help="Only print the table's address.")]
-Language = Annotated[
-    str | None, Option("--lang", help="en or zh. By default, the browser's or the terminal's.")
-]
+_SERVER = {
+    "host": option(str, f"The address to listen on; {_LOOPBACK} by default."),
+    "port": option(int, "8520 by default, or any free one if that is taken."),
+    "no_browser": switch("--no-browser", "Only print the table's address."),
+}
+_LANGUAGE = option(str, "en or zh. By default, the browser's or the terminal's.")
 
 
-def _serve(site: Site[Any, Any], host: str | None, port: int | None, no_browser: bool) -> None:
+def _serve(site: Site[Any, Any], given: Mapping[str, Any]) -> None:
     require("web")
     from duwang_app.web.server import serve
 
-    serve(site, _LOOPBACK if host is None else host, port, browser=not no_browser)
+    serve(site, given.get("host", _LOOPBACK), given.get("port"), browser="no_browser" not in given)
 
 
-@command("duwang play runs/mine --no-browser")
+@command(
+    "duwang play runs/mine --no-browser",
+    terminal=switch("--terminal", "Play here, not in a browser."),
+    seat=option(int, "Yours; 0 moves first. By default, random."),
+    seed=option(int, "The seed of the game. By default, random."),
+    coach=option(str, "The shipped agent or checkpoint that advises; master."),
+    out=option(Path, "With --terminal, save the record to this file.", "FILE"),
+    lang=_LANGUAGE,
+    **_SERVER,
+    **options.GAME,
+)
 def play(
     agents: Annotated[
         list[str] | None,
-        Argument(
-            metavar="[AGENT...]",
-            help="Opponents. With none, Duwang offers level1 to level10, and kingdom-war plays "
-            f"heuristic. {options.AGENT}",
-        ),
+        Argument(metavar="[AGENT...]", help=f"Opponents, beside the game's own. {options.AGENT}"),
     ] = None,
-    terminal: Annotated[bool, Option("--terminal", help="Play here, not in a browser.")] = False,
-    seat: Annotated[int | None, Option(help="Yours; 0 moves first. By default, random.")] = None,
-    seed: Annotated[int | None, Option(help="The seed of the game. By default, random.")] = None,
-    rules: options.RulesFile = None,
-    changes: options.Changes = None,
-    coach: Annotated[
-        str | None, Option(help="The shipped agent or checkpoint that advises; master.")
-    ] = None,
-    language: Language = None,
-    out: Annotated[
-        Path | None, Option(metavar="FILE", help="With --terminal, save the record to this file.")
-    ] = None,
-    host: Host = None,
-    port: Port = None,
-    no_browser: NoBrowser = False,
-    game: options.GameName = None,
-    seats: options.Seats = None,
-    content: options.ContentFile = None,
+    **given: Any,
 ) -> None:
-    """Play against an agent, in a browser or here. Kingdom War is played only here."""
-    shown_in, agents = chosen_language(language), agents or []
-    spec = load_game(**game_from(game, rules, changes, seats, content, [*agents, coach]))
+    """Play against an agent, here, or in a browser if the game has a page."""
+    coach, seat, seed, lang = map(given.get, ("coach", "seat", "seed", "lang"))
+    language, agents = chosen_language(lang), agents or []
+    chosen = arguments(given, [*agents, coach])
+    spec = load_game(chosen["game"], rules=chosen["rules"])
     presenter = needed(spec, "play", lambda plugin: plugin.presenter())
     whole_number("seed", seed or 0, 0)
     whole_number("seat", seat or 0, 0, spec.seats - 1)
-    if not terminal:
-        refuse_with("the browser, whose page has a button to save", out=out)
-        if not (site := presenter.site(TableOptions(agents, coach, seat, seed, language))):
+    if "terminal" not in given:
+        refuse_with("the browser, whose page has a button to save", given, "out")
+        if not (site := presenter.site(TableOptions(agents, coach, seat, seed, lang))):
             raise InputError(f"{spec.name} cannot be played in the browser; add --terminal")
-        return _serve(site, host, port, no_browser)
-    refuse_with("--terminal", host=host, port=port, no_browser=no_browser)
+        return _serve(site, given)
+    refuse_with("--terminal", given, *_SERVER)
     if len(agents) > 1:
         raise InputError("--terminal takes one opponent")
-    adviser, console = presenter.coach(coach), Console(presenter.words(shown_in))
+    adviser, console = presenter.coach(coach), Console(presenter.words(language))
     with contextlib.suppress(QuitError), presenter.reporting():
         opponent = agents or [choose_opponent(presenter, console)]
         played = HumanGame.deal(presenter, AgentMenu(spec, opponent), opponent, seed, seat)
-        Terminal(presenter, played, console, adviser, out).run()
+        Terminal(presenter, played, console, adviser, given.get("out")).run()
 
 
-@command("duwang replay tests/fixtures/example-turns-01-10.json --web")
+@command(
+    "duwang replay tests/fixtures/example-turns-01-10.json --web",
+    viewer=option(
+        str, "Whose cards are shown: a seat, spectator (none) or referee (all, the default)."
+    ),
+    web=switch("--web", "Step through it in a browser."),
+    lang=_LANGUAGE,
+    **_SERVER,
+    content=option(Path, "The Python module of content that it was played with, if any.", "FILE"),
+    json=options.AS_JSON,
+)
 def replay(
-    file: Annotated[Path, Argument(metavar="FILE", help="A game record.")],
-    viewer: Annotated[
-        str | None,
-        Option(
-            help="Whose cards are shown: a seat, spectator (none) or referee (all, the default)."
-        ),
-    ] = None,
-    web: Annotated[bool, Option("--web", help="Step through it in a browser.")] = False,
-    language: Language = None,
-    host: Host = None,
-    port: Port = None,
-    no_browser: NoBrowser = False,
-    as_json: options.AsJson = False,
-    content: Annotated[
-        Path | None,
-        Option(metavar="FILE", help="For kingdom-war: the Python module that it was played with."),
-    ] = None,
+    file: Annotated[Path, Argument(metavar="FILE", help="A game record.")], **given: Any
 ) -> None:
     """Narrate a record turn by turn, and check its checkpoints."""
-    spec = load_game(game_of_format(read_mapping(file).get("format")), content=content)
+    spec = load_game(game_of_format(read_mapping(file).get("format")), content=given.get("content"))
     presenter = needed(spec, "replay", lambda plugin: plugin.presenter())
-    words = presenter.words(chosen_language(language))
-    if web:
-        refuse_with("--web, whose page has its own choice of view", viewer=viewer, json=as_json)
-        if not (site := presenter.site(TableOptions(language=language))):
+    words = presenter.words(chosen_language(given.get("lang")))
+    if "web" in given:
+        refuse_with("--web, whose page has its own choice of view", given, "viewer", "json")
+        if not (site := presenter.site(TableOptions(language=given.get("lang")))):
             raise InputError(f"{spec.name} cannot be shown in the browser; leave out --web")
         site.record = site.read_record(file)
-        return _serve(site, host, port, no_browser)
-    refuse_with("a replay without --web", host=host, port=port, no_browser=no_browser)
-    title, text, data = presenter.narration(file, _viewer(viewer or "referee"), words)
+        return _serve(site, given)
+    refuse_with("a replay without --web", given, *_SERVER)
+    title, text, data = presenter.narration(file, _viewer(given.get("viewer", "referee")), words)
     told = f"{title}\n\n{text}" if title else text
-    print(json.dumps(data, indent=2) if as_json else printable(told), flush=True)
+    print(json.dumps(data, indent=2) if "json" in given else printable(told), flush=True)
 
 
 def _viewer(typed: str) -> Viewer:
