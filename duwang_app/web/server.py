@@ -17,7 +17,7 @@ import uvicorn
 from starlette.applications import Starlette
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect, Request
-from starlette.responses import Response
+from starlette.responses import FileResponse, Response
 from starlette.routing import BaseRoute, Mount, Route
 from starlette.staticfiles import StaticFiles
 from threadpoolctl import threadpool_limits
@@ -29,10 +29,15 @@ from duwang_app.web.site import ApiRequest, Site, StaleError
 from duwang_env import IllegalMoveError, InputError
 from duwang_env.core.errors import whole_number
 from duwang_env.core.files import convert, read_mapping, read_text, write_atomically
+from duwang_env.core.texts import LANGUAGES
 from duwang_training.reports.words import Words
 
 MOST_BYTES, MOST_FILE_BYTES = 4096, 2**19
 _USUAL_PORT = 8520
+# A report holds its own styles and charts, and no script.
+_REPORT_POLICY = (
+    "default-src 'none'; style-src 'unsafe-inline'; img-src data:; frame-ancestors 'none'"
+)
 
 
 class _TooLargeError(InputError):
@@ -146,6 +151,12 @@ def application(site: Site[Any, Any], bound_to: str) -> SameSiteOnly:
         except InputError as error:
             raise InputError(sent.words("file.bad_record", cause=str(error))) from None
 
+    def report(request: Request) -> Response:
+        if page := site.workbench and site.workbench.report_page(request.path_params["id"]):
+            return FileResponse(page, headers={"Content-Security-Policy": _REPORT_POLICY})
+        refusals = (site.presenter.words(language)("file.no_report") for language in LANGUAGES)
+        return Response("\n".join(refusals), 404, media_type="text/plain")
+
     # Windows may have been told that .js is plain text, and browsers refuse such modules.
     mimetypes.add_type("text/javascript", ".js")
     routes: list[BaseRoute] = [
@@ -159,7 +170,7 @@ def application(site: Site[Any, Any], bound_to: str) -> SameSiteOnly:
     ]
     if bench := site.workbench:
         routes += [page_route(*where, handle) for where, handle in bench.routes().items()]
-        routes.append(Route("/reports/{id}", bench.report))
+        routes.append(Route("/reports/{id}", report))
     routes.append(Mount("/", StaticFiles(directory=site.static, html=True)))
     return SameSiteOnly(Starlette(routes=routes), bound_to)
 

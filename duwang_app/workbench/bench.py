@@ -2,8 +2,6 @@
 
 import functools
 import hashlib
-import json
-import re
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
@@ -33,11 +31,8 @@ ESTIMATE_NICENESS, CONFIRM_NICENESS = 10, 19
 ESTIMATE_GAMES: int | None = None  # the preset's
 CONFIRM_OPTIONS: Mapping[str, Any] = {"preset": "quick"}
 MOST_REPORTS = 50
+_ID_LENGTH = 12
 _PREFIX, _PAGE = "workbench-", "report.html"
-# A report holds its own styles and charts, and no script.
-_REPORT_POLICY = (
-    "default-src 'none'; style-src 'unsafe-inline'; img-src data:; frame-ancestors 'none'"
-)
 
 
 class _Variant(msgspec.Struct, forbid_unknown_fields=True):
@@ -48,12 +43,21 @@ class _Example(_Variant):
     kind: str
 
 
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:_ID_LENGTH]
+
+
 def _can_confirm() -> bool:
     try:
         require("train")
     except MissingExtraError:
         return False
     return True
+
+
+def _status(task: Task, words: Words) -> dict[str, object]:
+    died = task.status == "failed" and not task.error
+    return {"status": task.status, "error": words("page.died") if died else task.error}
 
 
 class Workbench(ABC):
@@ -96,11 +100,10 @@ class Workbench(ABC):
     @functools.cached_property
     def _edition(self) -> str:
         """It changes with the code or the agent, either of which makes old figures stale."""
-        made_by = f"{source_digest()}{self.start.name.sha256}"
-        return hashlib.sha256(made_by.encode()).hexdigest()[:12]
+        return _digest(f"{source_digest()}{self.start.name.sha256}")
 
     def _id(self, game: GameSpec) -> str:
-        return hashlib.sha256(f"{self._edition}{game.fingerprint()}".encode()).hexdigest()[:12]
+        return _digest(f"{self._edition}{game.fingerprint()}")
 
     def _folder(self, variant_id: str) -> Path:
         return Path("runs", _PREFIX + variant_id)
@@ -110,7 +113,7 @@ class Workbench(ABC):
         self._site.check_rules(game)
         return game
 
-    def _setup(self, _: ApiRequest) -> dict[str, Any]:
+    def _setup(self, _: ApiRequest) -> dict[str, object]:
         return {
             "edition": self._edition,
             "agent": self._lab.start,
@@ -119,7 +122,7 @@ class Workbench(ABC):
             "words": {language: catalogue(self.locales, language) for language in LANGUAGES},
         }
 
-    def _estimate(self, request: ApiRequest) -> dict[str, Any]:
+    def _estimate(self, request: ApiRequest) -> dict[str, object]:
         if self.outside(game := self._game(request), self._words(request)):
             return self._state(request)
         with self._lock:
@@ -137,7 +140,7 @@ class Workbench(ABC):
                 del self._estimates[next(iter(self._estimates))]
         return self._state(request)
 
-    def _confirm(self, request: ApiRequest) -> dict[str, Any]:
+    def _confirm(self, request: ApiRequest) -> dict[str, object]:
         game, words = self._game(request), self._words(request)
         folder = self._folder(self._id(game))
         if not _can_confirm():
@@ -151,7 +154,8 @@ class Workbench(ABC):
                     raise InputError(words("page.too_many_reports", most=MOST_REPORTS))
                 self._end_confirmation()
                 self._confirmer = worker = Worker(CONFIRM_NICENESS, once=True)
-                task = worker.start(Task(0), confirming.confirm, game, folder, CONFIRM_OPTIONS)
+                options = {**CONFIRM_OPTIONS, "lang": words.language}
+                task = worker.start(Task(0), confirming.confirm, game, folder, options)
                 self._confirmation = game, task
         return self._state(request)
 
@@ -160,58 +164,56 @@ class Workbench(ABC):
             self._confirmer.close()
             self._confirmer = None
 
-    def _stop(self, request: ApiRequest) -> dict[str, Any]:
+    def _stop(self, request: ApiRequest) -> dict[str, object]:
         self._game(request)  # a bad request stops nothing
         with self._confirming_lock:
             self._end_confirmation()
         return self._state(request)
 
-    def _state(self, request: ApiRequest) -> dict[str, Any]:
-        game = self._game(request)
+    def _state(self, request: ApiRequest) -> dict[str, object]:
+        game, words = self._game(request), self._words(request)
         # Before the report is looked for, so that a finished task always comes with its report.
-        confirmation = self._confirmation_state()
-        fields = {"format": game.rules._FORMAT} | game.changes()
+        confirmation = self._confirmation_state(words)
         return {
             "edition": self._edition,
             "id": self._id(game),
             "reports": self._reports(),
             "rules": game.changes(),
-            "file": "".join(f"{name} = {json.dumps(value)}\n" for name, value in fields.items()),
-            "estimate": self._estimate_state(game, self._words(request)),
+            "file": lab_of(game).rules_files()["rules.toml"],
+            "estimate": self._estimate_state(game, words),
             "confirmation": confirmation,
-            "confirmed": self._confirmed(self._id(game)),
+            "confirmed": self._confirmed(self._id(game), words),
         }
 
     def _reports(self) -> list[str]:
         """The ids of the variants that have one."""
-        pages = Path().glob((self._folder("*") / _PAGE).as_posix())
+        pages = Path().glob((self._folder("[0-9a-f]" * _ID_LENGTH) / _PAGE).as_posix())
         return sorted(page.parent.name.removeprefix(_PREFIX) for page in pages)
 
-    def _estimate_state(self, game: GameSpec, words: Words) -> dict[str, Any]:
+    def _estimate_state(self, game: GameSpec, words: Words) -> dict[str, object]:
         if reasons := self.outside(game, words):
             return {"status": "outside", "outside": reasons}
         if not (task := self._estimates.get(self._id(game))):
             return {"status": "unasked"}  # of this server, though the page may have asked another
-        state = {"status": task.status, "error": task.error}
+        state = _status(task, words)
         if latest := task.latest:
             state |= latest | {"examples": list(latest["examples"])}
         return state
 
-    def _confirmation_state(self) -> dict[str, Any] | None:
+    def _confirmation_state(self, words: Words) -> dict[str, object] | None:
         if not self._confirmation:
             return None
         game, task = self._confirmation
         if task.status == "done" and self._id(game) not in self._reports():
             return None
-        ending = {"status": task.status, "error": task.error}
-        return ending | {"rules": game.changes(), "progress": task.latest}
+        return _status(task, words) | {"rules": game.changes(), "progress": task.latest}
 
-    def _confirmed(self, variant_id: str) -> dict[str, Any] | None:
+    def _confirmed(self, variant_id: str, words: Words) -> dict[str, object] | None:
         if not ((folder := self._folder(variant_id)) / _PAGE).exists():  # it is written last
             return None
         place = {"id": variant_id, "folder": folder.as_posix()}
         try:
-            return place | confirming.confirmed(self._lab, folder)
+            return place | confirming.confirmed(self._lab, folder, words.language)
         except InputError as error:
             return place | {"error": str(error)}
 
@@ -220,7 +222,7 @@ class Workbench(ABC):
         variant_id, kind = self._id(self._game(request, _Example)), request.body["kind"]
         if (title := f"example.{kind}") not in (words := self._words(request)):
             raise InputError(words("page.no_example"))
-        if "examples" in (self._confirmed(variant_id) or ()):
+        if "examples" in (self._confirmed(variant_id, words) or ()):
             record = read_mapping(self._folder(variant_id) / "games" / f"{kind}.json")
         else:
             latest = self._estimates.get(variant_id, Task()).latest
@@ -228,15 +230,9 @@ class Workbench(ABC):
                 raise InputError(words("page.no_example"))
         return self._site.read_record(record | {"title": words(title)})
 
-    def report(self, request: Any) -> Any:
-        """The response to GET /reports/ID: the page of a confirmation's report."""
-        from starlette.responses import FileResponse, PlainTextResponse  # needs the web extra
-
-        variant_id = request.path_params["id"]
-        page = self._folder(variant_id) / _PAGE
-        if not (re.fullmatch("[0-9a-f]{12}", variant_id) and page.is_file()):
-            return PlainTextResponse("There is no such report.", 404)
-        return FileResponse(page, headers={"Content-Security-Policy": _REPORT_POLICY})
+    def report_page(self, variant_id: str) -> Path | None:
+        """That of a confirmation, if it is finished."""
+        return self._folder(variant_id) / _PAGE if variant_id in self._reports() else None
 
     def close(self) -> None:
         """End the processes now. They would end with this one in any case."""

@@ -1,7 +1,6 @@
 """A variant's figures beside its control's, in the form that the page draws."""
 
 from collections.abc import Mapping
-from typing import Any
 
 from duwang_training.lab.figures import Metric, stalls
 from duwang_training.lab.game import Lab
@@ -18,7 +17,7 @@ def shown_metrics(lab: Lab) -> dict[str, Metric]:
     return {name: found[name] for name in (*lab.headline, *costs, *found)}
 
 
-def comparison(lab: Lab, ours: Figures, control: Figures, changes: Figures) -> dict[str, Any]:
+def comparison(lab: Lab, ours: Figures, control: Figures, changes: Figures) -> dict[str, object]:
     """A metric that has not been measured yet is left out, and one that never arose is None."""
     metrics = shown_metrics(lab)
     costs = [f"cost.{name}.after" for name in lab.main_mechanics]

@@ -1,16 +1,15 @@
 """The instant preset, with rough figures on the way to its own. It runs in a `Worker`."""
 
+import contextlib
 import dataclasses
 import functools
-from typing import Any
 
 from threadpoolctl import threadpool_limits
 
 from duwang_app.workbench.comparison import comparison
 from duwang_app.workbench.worker import Channel
 from duwang_env.core.spec import GameSpec
-from duwang_training.jobs.cache import Cache
-from duwang_training.jobs.job import key, packed, unpacked
+from duwang_training.jobs.pool import Pool, pool
 from duwang_training.lab.arms import Arm
 from duwang_training.lab.balance import everything
 from duwang_training.lab.control import differences
@@ -21,18 +20,15 @@ from duwang_training.lab.preview import RunningEstimate
 
 MOST_VARIANTS = 64  # whose figures are held in memory
 
-_cache = functools.cache(Cache)
+_lasting = contextlib.ExitStack()
 _starts: dict[str, StartingPoint] = {}  # by game
 _estimates: dict[tuple[str, Plan], RunningEstimate] = {}  # the least recently used first
 
 
-def _play_next(estimate: RunningEstimate, channel: Channel) -> None:
-    job = estimate.waiting[0]
-    if (data := _cache().recall(name := key(job.work, job.inputs))) is None:
-        with channel.interruptible():
-            result = job.work(**job.inputs)
-        _cache().keep(name, data := packed(result))
-    estimate.add(unpacked(data))
+@functools.cache
+def _jobs() -> Pool:
+    """It works in this process, and lasts as long."""
+    return _lasting.enter_context(pool("estimate", 1, None, progress=False))
 
 
 def _warm_up(game: GameSpec, plan: Plan) -> None:
@@ -54,7 +50,7 @@ def _matches_for(game: GameSpec, plan: Plan) -> RunningEstimate:
     return matches
 
 
-def _state(ours: RunningEstimate, control: RunningEstimate) -> dict[str, Any]:
+def _state(ours: RunningEstimate, control: RunningEstimate) -> dict[str, object]:
     studied, sides = ours.measured, {ours, control}
     changes = {} if ours is control else differences(studied, control.measured).intervals()
     done, left = sum(each.played for each in sides), sum(len(each.waiting) for each in sides)
@@ -75,5 +71,8 @@ def estimate(channel: Channel, game: GameSpec, plan: Plan) -> None:
     ours, control = _matches_for(game, plan), _matches_for(usual, plan)
     channel.send(_state(ours, control))
     while unfinished := [each for each in (ours, control) if each.waiting]:
-        _play_next(min(unfinished, key=lambda each: each.played), channel)
+        behind = min(unfinished, key=lambda each: each.played)
+        with channel.interruptible():
+            (result,) = _jobs().results(behind.waiting[:1]).values()
+        behind.add(result)
         channel.send(_state(ours, control))

@@ -16,7 +16,6 @@ from duwang_env import InputError
 from duwang_training.jobs.child import Child, ChildEndedError, send
 
 _GRACE_SECONDS = 3.0  # for a task to tidy up, once the process is to end
-_DIED = "the worker process ended, perhaps for want of memory"
 
 
 @dataclass
@@ -25,7 +24,7 @@ class Task:
 
     latest: Any = None  # what it last sent
     status: Literal["working", "done", "stopped", "failed"] = "working"
-    error: str | None = None
+    error: str | None = None  # None for a failure means that the process died
 
     def stop(self) -> None:
         if self.status == "working":
@@ -51,7 +50,7 @@ class Worker:
             self._task.stop()
             self._number, self._task = self._number + 1, task
             if not self.alive:
-                task.error, task.status = _DIED, "failed"
+                task.status = "failed"
         # Pickled twice, so that the imports that it needs do not hold up the process's listener.
         self._child.send((self._number, pickle.dumps((work, arguments))))
         return task
@@ -76,7 +75,7 @@ class Worker:
         with self._lock:
             self.alive = False
             if self._task.status == "working":
-                self._task.error, self._task.status = _DIED, "failed"
+                self._task.status = "failed"
 
 
 class _Superseded(BaseException):

@@ -190,8 +190,15 @@ def test_a_worker_drops_endless_work_for_a_newer_task_and_its_death_is_a_failure
     doomed = worker.start(Task(), worker_tasks.endless)
     psutil.Process(worker.pid).kill()
     until(lambda: doomed.status == "failed")
-    assert "memory" in doomed.error and worker.start(Task(), worker_tasks.endless).error
+    assert worker.start(Task(), worker_tasks.endless).status == "failed"
     worker.close()
+
+
+def test_the_death_of_an_estimate_is_told_in_the_pages_language(server):
+    ask(server, "estimate", ENDLESS)
+    psutil.Process(server.workers[-1].pid).kill()
+    assert "memory" in ended(server, ENDLESS)["estimate"]["error"]
+    assert "内存不足" in ask(server, "state?lang=zh", ENDLESS)["estimate"]["error"]
 
 
 def test_a_worker_for_one_task_ends_with_it():

@@ -153,7 +153,9 @@ class Pool:
 
 
 @contextlib.contextmanager
-def pool(label: str, workers: int | None, ray: str | None, *, progress: bool) -> Iterator[Pool]:
+def pool(
+    label: str, workers: int | None, ray: str | None, *, progress: progress_bar.Shown
+) -> Iterator[Pool]:
     if workers is not None:
         if ray is not None:
             raise InputError("give workers or ray, not both: a cluster decides its own size")

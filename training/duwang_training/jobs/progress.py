@@ -3,7 +3,7 @@
 import os
 import shlex
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -12,6 +12,8 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
 from duwang_env.core.errors import one_line
+
+Shown = bool | Callable[[float], None]  # or in place of a bar, what is told the share that is done
 
 
 class _Unfailing:
@@ -37,8 +39,8 @@ def unfailing(stream: Any) -> Any:
 
 
 class ProgressBar:
-    def __init__(self, progress: Progress, label: str, total: float) -> None:
-        self._progress = progress
+    def __init__(self, progress: Progress, label: str, total: float, shown: Shown) -> None:
+        self._progress, self._shown = progress, shown
         self._task = progress.add_task(one_line(label), total=total, status="")
 
     def advance(self, amount: float) -> None:
@@ -49,6 +51,8 @@ class ProgressBar:
 
     def move_to(self, completed: float, status: str) -> None:
         self._progress.update(self._task, completed=completed, status=one_line(status))
+        if callable(self._shown):
+            self._shown(self._progress.tasks[0].percentage / 100)
 
     def say(self, line: str) -> None:
         """A line above the bar. Unlike the bar, it also reaches a log file as it happens."""
@@ -62,17 +66,18 @@ class ProgressBar:
 
 
 @contextmanager
-def bar(label: str, total: float, *, shown: bool) -> Iterator[ProgressBar]:
+def bar(label: str, total: float, *, shown: Shown) -> Iterator[ProgressBar]:
+    hidden = callable(shown) or not shown
     with Progress(
         TextColumn("{task.description}", markup=False),
         BarColumn(),
         TaskProgressColumn(),
         TimeRemainingColumn(elapsed_when_finished=True),
         TextColumn("{task.fields[status]}", markup=False),
-        console=Console(file=unfailing(sys.stderr), stderr=True, quiet=not shown),
-        disable=not shown,
+        console=Console(file=unfailing(sys.stderr), stderr=True, quiet=hidden),
+        disable=hidden,
         redirect_stdout=False,
         refresh_per_second=2,
         speed_estimate_period=3600,  # a job reports only when it ends
     ) as progress:
-        yield ProgressBar(progress, label, total)
+        yield ProgressBar(progress, label, total, shown)

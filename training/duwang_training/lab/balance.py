@@ -15,6 +15,7 @@ from duwang_env.core.seeds import derive
 from duwang_env.core.spec import GameSpec
 from duwang_env.registry import GameLike
 from duwang_training.jobs.job import Job
+from duwang_training.jobs.progress import Shown
 from duwang_training.lab import matches
 from duwang_training.lab.arms import Arm
 from duwang_training.lab.experiment import effort, experiment
@@ -46,7 +47,7 @@ def balance(
     lang: str = "en",
     workers: int | None = None,
     ray: str | None = None,
-    progress: bool = False,
+    progress: Shown = False,
 ) -> BalanceResult:
     """Write a game's balance report. If it is stopped, the same call finishes it.
 
@@ -78,7 +79,7 @@ def balance(
         lang: The report's language, "en" or "zh".
         workers: Local processes; by default, one a core.
         ray: The address of a Ray cluster to work on instead.
-        progress: Show a progress bar.
+        progress: Show a progress bar; or a function, which is told the share that is done.
 
     Returns:
         A `BalanceResult`.

@@ -12,6 +12,7 @@ from duwang_env.core.extras import require
 from duwang_env.core.files import PathLike, write_atomically
 from duwang_env.core.texts import LANGUAGES
 from duwang_training.jobs.pool import Pool, pool
+from duwang_training.jobs.progress import Shown
 from duwang_training.lab.plan import Plan
 from duwang_training.reports.folders import claimed, run_folder
 from duwang_training.reports.results import Result
@@ -39,7 +40,7 @@ def report_run(
     lang: str,
     workers: int | None,
     ray: str | None,
-    progress: bool,
+    progress: Shown,
 ) -> Iterator[ReportRun]:
     """The folder is held until the last file is written.
 
