@@ -5,13 +5,12 @@ import functools
 import inspect
 import sys
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Protocol
 
 import typer
 
 from duwang_app.options import AS_JSON
 from duwang_training.reports.folders import new_file, write_new
-from duwang_training.reports.results import Result
 
 app = typer.Typer(
     help="Play card games, train and rate agents for them, and study their balance.",
@@ -20,6 +19,10 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+
+
+class _Printed(Protocol):
+    def to_json(self) -> str: ...
 
 
 def command(example: str, **options: object) -> Callable[[Callable[..., None]], None]:
@@ -42,13 +45,13 @@ def command(example: str, **options: object) -> Callable[[Callable[..., None]], 
     return register
 
 
-def tool(example: str, **options: object) -> Callable[[Callable[..., Result]], None]:
+def tool(example: str, **options: object) -> Callable[[Callable[..., _Printed]], None]:
     """A command that prints its result. What an agent prints goes to stderr meanwhile.
 
     The option `result_file`, if it has one, gets the result as JSON.
     """
 
-    def register(work: Callable[..., Result]) -> None:
+    def register(work: Callable[..., _Printed]) -> None:
         @command(example, **options, json=AS_JSON)
         @functools.wraps(work)
         def run(**given: Any) -> None:

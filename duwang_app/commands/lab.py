@@ -11,6 +11,7 @@ from duwang_app import options
 from duwang_app.commands import tool
 from duwang_app.options import arguments, assignments, option
 from duwang_env import load_game
+from duwang_training.lab.compare import CompareResult
 from duwang_training.lab.game import lab_of
 from duwang_training.reports.results import Result
 
@@ -138,6 +139,6 @@ def compare(
         ),
     ],
     **given: Any,
-) -> Result:
+) -> CompareResult:
     """Set results side by side, and say how each differs from the first."""
     return duwang_training.compare(*sources, **given)

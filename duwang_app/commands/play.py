@@ -23,6 +23,7 @@ from duwang_env.core.plugin import needed
 from duwang_env.registry import game_of_format
 
 _LOOPBACK = "127.0.0.1"
+_ONLOOKERS: dict[str, Viewer] = {"spectator": "spectator", "referee": "referee"}
 
 _SERVER = {
     "host": option(str, f"The address to listen on; {_LOOPBACK} by default."),
@@ -112,9 +113,8 @@ def replay(
 
 def _viewer(typed: str) -> Viewer:
     """The record says how many seats there are, so the game checks a seat's number."""
-    name = plain(typed)
-    if name == "spectator" or name == "referee":
-        return name
-    if not (name.isdecimal() and len(name) < 10):
+    if (name := plain(typed)).isdecimal() and len(name) < 10:
+        return int(name)
+    if name not in _ONLOOKERS:
         raise InputError(f"--viewer must be a seat, spectator or referee, not {shown(typed)}")
-    return int(name)
+    return _ONLOOKERS[name]
