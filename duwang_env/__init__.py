@@ -30,12 +30,14 @@ __all__ = [
     "load_game",
 ]
 
-gymnasium.register(
-    "Duwang-v0",
-    entry_point="duwang_env.duwang.one_seat:OneSeatEnv",
-    vector_entry_point="duwang_env.duwang.vector:OneSeatVectorEnv",
-)
-gymnasium.register("KingdomWar-v0", entry_point="duwang_env.kingdom_war.one_seat:OneSeatEnv")
+for _id in ("OneSeat-v0", "Duwang-v0"):  # the default game is Duwang
+    gymnasium.register(
+        _id,
+        entry_point="duwang_env.gymnasium_ids:one_seat",
+        vector_entry_point="duwang_env.gymnasium_ids:vector",
+    )
+# With no vector entry point, `make_vec` takes `vector_kwargs` and `wrappers` for it.
+gymnasium.register("KingdomWar-v0", "duwang_env.kingdom_war.gymnasium_id:KingdomWarSeatEnv")
 if hasattr(pettingzoo, "register"):  # older releases have no registry
     pettingzoo.register("aec", "duwang/duwang-v0", entry_point="duwang_env.duwang_v0:env")
     pettingzoo.register("aec", "duwang/kingdom_war-v0", entry_point="duwang_env.kingdom_war_v0:env")

@@ -10,7 +10,7 @@ from duwang_env.core import streams
 from duwang_env.core.arrays import checked_masks
 from duwang_env.core.driver import Traits
 from duwang_env.core.errors import InputError
-from duwang_env.core.jit import F, kernel
+from duwang_env.core.jit import F, compiled, kernel
 from duwang_env.core.seeds import derive
 from duwang_env.core.spec import GameSpec
 from duwang_env.core.streams import scramble
@@ -50,13 +50,33 @@ def _pick_evenly(masks: np.ndarray, uniforms: np.ndarray, out: np.ndarray) -> No
         out[row] = action
 
 
+@compiled
+def _started(key: np.uint64, game_id: int) -> np.uint64:
+    return scramble(key + scramble(np.uint64(game_id)))
+
+
+@compiled
+def _mixed(state: np.uint64, word: np.uint32) -> np.uint64:
+    return ((state >> np.uint64(29)) ^ state ^ word) * np.uint64(2**61 - 45)
+
+
+@compiled
+def _uniform(state: np.uint64) -> np.floating:
+    return (scramble(state) >> np.uint64(11)) / 2.0**53
+
+
 @_kernel
 def _hash_to_uniform(key: np.uint64, ids: np.ndarray, words: np.ndarray, out: np.ndarray) -> None:
-    for row in range(len(out)):
-        mixed = scramble(key + scramble(np.uint64(ids[row])))
+    """Four rows at a time, since each step of one row must wait for the last."""
+    last = len(out) - 1
+    for row in range(0, len(out), 4):
+        i, j, k = min(row + 1, last), min(row + 2, last), min(row + 3, last)
+        a, b = _started(key, ids[row]), _started(key, ids[i])
+        c, d = _started(key, ids[j]), _started(key, ids[k])
         for column in range(words.shape[1]):
-            mixed = ((mixed >> np.uint64(29)) ^ mixed ^ words[row, column]) * np.uint64(2**61 - 45)
-        out[row] = (scramble(mixed) >> np.uint64(11)) / 2.0**53
+            a, b = _mixed(a, words[row, column]), _mixed(b, words[i, column])
+            c, d = _mixed(c, words[j, column]), _mixed(d, words[k, column])
+        out[row], out[i], out[j], out[k] = _uniform(a), _uniform(b), _uniform(c), _uniform(d)
 
 
 def pick(probabilities: np.ndarray, uniforms: np.ndarray) -> np.ndarray:

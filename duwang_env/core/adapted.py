@@ -42,12 +42,6 @@ def blames_the_game(method: F) -> F:
     return guarded  # type: ignore[return-value]
 
 
-class AdaptedObject(GameObject):
-    @abstractmethod
-    def look(self, seat: int) -> np.ndarray:
-        """The library's observation for any seat, whether or not it is to move."""
-
-
 class _Sample(NamedTuple):
     """A game that was played at random."""
 
@@ -66,8 +60,8 @@ class AdaptedSpec(GameSpec):
         self._samples: dict[int, _Sample] = {}
 
     @abstractmethod
-    def make(self) -> AdaptedObject:
-        """One game, not yet dealt."""
+    def make(self) -> GameObject:
+        """One game, not yet dealt. It gives the library's observations."""
 
     def batch(self, size: int, *, history: bool = False, watched: bool = False) -> ObjectBatch:
         return _AdaptedBatch(self, size, self.make)
@@ -194,7 +188,7 @@ class AdaptedSpec(GameSpec):
                 return
 
 
-def _decisions(game: AdaptedObject, deal: int, moves: int) -> Iterator[int]:
+def _decisions(game: GameObject, deal: int, moves: int) -> Iterator[int]:
     """Play a deal with one numbered stream of random moves, and give a hash of each decision."""
     game.reset(derive(0, "sample", deal))
     chooser = random.Random(moves)
@@ -205,7 +199,7 @@ def _decisions(game: AdaptedObject, deal: int, moves: int) -> Iterator[int]:
         game.play(chooser.choice(legal))
 
 
-def _sample(game: AdaptedObject, deal: int, moves: int) -> _Sample:
+def _sample(game: GameObject, deal: int, moves: int) -> _Sample:
     shown, paid = [], False
     for decision in _decisions(game, deal, moves):
         shown.append(decision)
@@ -219,6 +213,9 @@ class _AdaptedBatch(ObjectBatch):
     def observe(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         observations, masks = self._observed(rows, self.game.library_shape)
         return self.game.finished(observations, self._movers[rows]), masks
+
+    def look(self, rows: np.ndarray, seats: np.ndarray) -> np.ndarray:
+        return self.game.finished(super().look(rows, seats), seats)
 
     def returns(self, rows: np.ndarray) -> np.ndarray:
         returns, name = super().returns(rows), self.game.name

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from duwang_env.core.errors import InputError
+from duwang_env.core.jit import kernel
 
 
 def _array(name: str, values: object, kinds: str, described: str) -> np.ndarray:
@@ -56,13 +57,20 @@ def checked_masks(action_masks: object, games: int, actions: int) -> np.ndarray:
     return masks
 
 
+@kernel
+def _list_illegal(actions: np.ndarray, masks: np.ndarray, out: np.ndarray) -> int:
+    found = 0
+    for row, action in enumerate(actions):
+        if not (0 <= action < masks.shape[1] and masks[row, action]):
+            out[found] = row
+            found += 1
+    return found
+
+
 def illegal_rows(actions: np.ndarray, masks: np.ndarray) -> list[int]:
-    if len(actions) == 1:  # several times as fast, for a game that is played alone
-        action = actions.item()
-        return [] if 0 <= action < masks.shape[1] and masks[0, action] else [0]
-    inside = actions % masks.shape[1]
-    illegal = (inside != actions) | (masks[np.arange(len(masks)), inside] == 0)
-    return illegal.nonzero()[0].tolist()
+    """From checked actions, one for each mask."""
+    rows = np.empty(len(masks), np.int64)
+    return rows[: _list_illegal(actions, masks, rows)].tolist()
 
 
 def describe_illegal(action: int, mask: np.ndarray, names: Sequence[str]) -> str:

@@ -1,19 +1,19 @@
 """What the games' PettingZoo and Gymnasium environments have in common."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, TypeVar, cast
 
 import gymnasium
 import numpy as np
 from gymnasium import spaces
 from pettingzoo import AECEnv
 
-from duwang_env.core.driver import AgentDriver
-from duwang_env.core.errors import InputError, shown, unknown
-from duwang_env.core.spec import GameSpec
+from duwang_env.core.driver import AgentDriver, SingleGame
+from duwang_env.core.errors import InputError, one_of, shown, unknown
 
 NOT_RESET = "call reset() first"
 GAME_OVER = "the game is over; call reset() for the next"
+RENDER_MODES = ["ansi", "human", "rgb_array"]
 G = TypeVar("G")
 
 
@@ -32,6 +32,20 @@ def reset_options(options: object, known: Sequence[str] = ()) -> Mapping[str, An
         if key not in known and not is_api_test:
             raise unknown("option of reset", key, known)
     return options
+
+
+def forfeits_on(illegal: str) -> bool:
+    one_of("illegal", illegal, ("raise", "forfeit"))
+    return illegal == "forfeit"
+
+
+def picture_of(text: str) -> np.ndarray:
+    """It has room for about fifty lines."""
+    from PIL import Image, ImageDraw, ImageFont
+
+    picture = Image.new("RGB", (960, 768), "white")
+    ImageDraw.Draw(picture).text((8, 8), text, "black", ImageFont.load_default(13))
+    return np.array(picture)
 
 
 class SingleGameEnv(Generic[G]):
@@ -64,6 +78,9 @@ class SingleGameEnv(Generic[G]):
     def _render(self) -> Any:
         raise NotImplementedError
 
+    def _repr_svg_(self) -> str | None:
+        return None
+
     def _show(self) -> None:
         if self.render_mode == "human":
             self.render()
@@ -71,6 +88,13 @@ class SingleGameEnv(Generic[G]):
 
 class CardGameAECEnv(SingleGameEnv[G], AECEnv):
     """It makes its own checks: PettingZoo's wrappers would cost more than a move does."""
+
+    viewer: Any  # whose view is rendered
+    is_over: bool
+
+    def _configure(self, render_mode: str | None, illegal: str) -> None:
+        one_of("render_mode", render_mode, (None, *RENDER_MODES))
+        self.render_mode, self._forfeits = render_mode, forfeits_on(illegal)
 
     def _set_spaces(self, seats: int, seen: spaces.Box, actions: int, outcome_info: bool) -> None:
         if not isinstance(outcome_info, bool):
@@ -88,7 +112,9 @@ class CardGameAECEnv(SingleGameEnv[G], AECEnv):
             )
             for name in self._seats
         }
-        self.state_space = spaces.Box(np.tile(seen.low, seats), np.tile(seen.high, seats))
+        self.state_space = spaces.Box(
+            *(np.concatenate([bound] * seats) for bound in (seen.low, seen.high))
+        )
 
     def observation_space(self, agent: str) -> spaces.Dict:
         return self.observation_spaces[agent]
@@ -110,13 +136,17 @@ class CardGameAECEnv(SingleGameEnv[G], AECEnv):
             raise ResetNeededError(NOT_RESET)
         return super().agent_iter(max_iter)
 
+    def move_of(self, driver: AgentDriver, game_id: int) -> int:
+        """The action that an agent chooses for the seat that is asked."""
+        return driver.choose(cast(SingleGame, self._game), game_id)
+
     def _seat_of(self, agent: str) -> int:
         if agent not in self._seats:
             raise unknown("agent", agent, self._seats)
         return self._seats[agent]
 
     def _begin_episode(self) -> None:
-        self.agents = list(self._seats)
+        self.agents, self.is_over = list(self._seats), False
         self.rewards = dict.fromkeys(self._seats, 0.0)
         self._cumulative_rewards = dict.fromkeys(self._seats, 0.0)
         self.terminations = dict.fromkeys(self._seats, False)
@@ -127,6 +157,7 @@ class CardGameAECEnv(SingleGameEnv[G], AECEnv):
     def _end_episode(self, rewards: Iterable[float], truncated: bool, info: dict[str, Any]) -> None:
         self.rewards = dict(zip(self.agents, map(float, rewards), strict=True))
         self._accumulate_rewards()
+        self.is_over = True
         flags = self.truncations if truncated else self.terminations
         flags.update(dict.fromkeys(self.agents, True))
         if self._outcome_info:
@@ -139,29 +170,3 @@ class CardGameAECEnv(SingleGameEnv[G], AECEnv):
         if action is not None:
             raise InputError(f"the game is over, so the only action is None, not {action!r}")
         self._was_dead_step(None)
-
-
-class HasOpponent:
-    """An environment in which an agent plays the other seats."""
-
-    _game_spec: GameSpec
-    _opponent_seed: int | None = None
-
-    @property
-    def opponent(self) -> Any:
-        """The agent in the other seats. Assign another, or its name, and it takes over at once."""
-        return self._opponent.agent
-
-    @opponent.setter
-    def opponent(self, agent: Any) -> None:
-        driver = AgentDriver("random" if agent is None else agent, self._game_spec)
-        if self._opponent_seed is not None:
-            driver.reset(self._opponent_seed)
-        self._use_opponent(driver)
-
-    def _use_opponent(self, driver: AgentDriver) -> None:
-        self._opponent = driver
-
-    def _reset_opponent(self, seed: int) -> None:
-        self._opponent_seed = seed
-        self._opponent.reset(seed)

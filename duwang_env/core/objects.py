@@ -37,6 +37,10 @@ class GameObject(ABC):
     def play(self, action: int) -> None:
         """Make a legal move."""
 
+    def look(self, seat: int) -> np.ndarray:
+        """Any seat's observation, whether or not it is to move."""
+        raise InputError("this game shows nothing to a seat that is not to move")
+
     def events(self, since: int) -> list[Any]:
         """What the mover has seen happen, less the first `since` events."""
         return []
@@ -92,6 +96,10 @@ class ObjectBatch(GameBatch):
         for index, row in enumerate(rows.tolist()):
             observations[index], masks[index] = self.objects[row].observe()
         return observations, masks
+
+    def look(self, rows: np.ndarray, seats: np.ndarray) -> np.ndarray:
+        pairs = zip(rows.tolist(), seats.tolist(), strict=True)
+        return np.array([self.objects[row].look(seat) for row, seat in pairs], np.float32)
 
     def play(self, rows: np.ndarray, actions: np.ndarray) -> None:
         if (self._movers[rows] == NO_MOVER).any():

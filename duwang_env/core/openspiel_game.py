@@ -11,8 +11,9 @@ import numpy as np
 import pyspiel
 
 from duwang_env.core import openspiel_nodes
-from duwang_env.core.adapted import AdaptedObject, AdaptedSpec, blames_the_game
+from duwang_env.core.adapted import AdaptedSpec, blames_the_game
 from duwang_env.core.errors import InputError, unknown
+from duwang_env.core.objects import GameObject
 from duwang_env.core.spec import NO_MOVER
 
 PREFIX = "openspiel:"
@@ -128,7 +129,7 @@ class OpenSpielSpec(AdaptedSpec):
         return np.array(flat, np.float32).reshape(self.library_shape)
 
 
-class _State(AdaptedObject):
+class _State(GameObject):
     def __init__(self, game: OpenSpielSpec) -> None:
         self._game, self.name = game, game.name
 

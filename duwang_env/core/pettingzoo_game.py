@@ -12,8 +12,9 @@ import numpy as np
 from gymnasium import spaces
 from pettingzoo import AECEnv, ParallelEnv
 
-from duwang_env.core.adapted import AdaptedObject, AdaptedSpec, blames_the_game
+from duwang_env.core.adapted import AdaptedSpec, blames_the_game
 from duwang_env.core.errors import InputError, shown
+from duwang_env.core.objects import GameObject
 from duwang_env.core.spec import NO_MOVER
 
 MAX_MOVES = 10_000  # a longer game is truncated, so that two stubborn agents cannot hang a match
@@ -115,7 +116,7 @@ class PettingZooSpec(AdaptedSpec):
         return _Environment(self)
 
 
-class _Environment(AdaptedObject):
+class _Environment(GameObject):
     """It is played as PettingZoo's own loop plays it: `last`, then `step`, until nobody is left."""
 
     def __init__(self, game: PettingZooSpec) -> None:

@@ -3,7 +3,7 @@
 import dataclasses
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from gymnasium.spaces import Box, Space
@@ -12,6 +12,9 @@ from duwang_env.core.arrays import checked_observations
 from duwang_env.core.errors import InputError
 from duwang_env.core.files import PathLike, read_mapping
 from duwang_env.core.nodes import Nodes
+
+if TYPE_CHECKING:
+    from duwang_env.core.envs import CardGameAECEnv
 
 NO_MOVER = -1  # the mover of a game that is over
 FORFEIT = -1  # the action by which the mover concedes
@@ -49,6 +52,13 @@ class GameBatch(ABC):
     @abstractmethod
     def truncated(self, rows: np.ndarray) -> np.ndarray:
         """Whether each game was cut off by a limit on its length."""
+
+    def look(self, rows: np.ndarray, seats: np.ndarray) -> np.ndarray:
+        """The observation of one seat in each game, whether or not it is to move."""
+        raise InputError("this game shows nothing to a seat that is not to move")
+
+    def keep_events(self) -> None:  # noqa: B027
+        """Keep what `events` needs from now on, if it was made without `history`."""
 
     def events(self, rows: np.ndarray) -> list[list[Any]]:
         """What each mover has seen happen since this was last asked for its seat."""
@@ -130,6 +140,10 @@ class GameSpec(ABC):
     @abstractmethod
     def with_rules(self, rules: Any) -> Self:
         """The game under other rules: its own kind of object, or changes from the defaults."""
+
+    def aec_env(self, render_mode: str | None, illegal: str) -> "CardGameAECEnv[Any] | None":
+        """Its own AEC environment, if it has one that does more than a batch of one game."""
+        return None
 
     def changes(self) -> dict[str, Any]:
         """How the rules differ from the defaults, as plain data."""

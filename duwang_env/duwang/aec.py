@@ -4,26 +4,25 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from duwang_env.core.envs import CardGameAECEnv
+from duwang_env.core.envs import RENDER_MODES, CardGameAECEnv, reset_options
 from duwang_env.core.errors import one_of
 from duwang_env.duwang import rendering, spaces
-from duwang_env.duwang.base_env import DuwangBaseEnv
 from duwang_env.duwang.engine.cards import ACTIONS
 from duwang_env.duwang.engine.layout import VIEW
 from duwang_env.duwang.game import Game
 from duwang_env.duwang.notation import action_id
-from duwang_env.duwang.rules import RulesLike
+from duwang_env.duwang.rules import RulesLike, checked_rules
 from duwang_env.duwang.views import VIEWERS, Viewer
 
 _REWARDS = {0: (1, -1), 1: (-1, 1), None: (0, 0)}  # by winner
 
 
-class DuwangEnv(DuwangBaseEnv, CardGameAECEnv[Game]):
+class DuwangEnv(CardGameAECEnv[Game]):
     """What `duwang_v0.env` makes."""
 
     metadata: ClassVar[dict[str, Any]] = {
         "name": spaces.ENVIRONMENT,
-        "render_modes": rendering.MODES,
+        "render_modes": RENDER_MODES,
         "render_fps": 2,
         "is_parallelizable": False,
     }
@@ -36,24 +35,26 @@ class DuwangEnv(DuwangBaseEnv, CardGameAECEnv[Game]):
         illegal: str,
         outcome_info: bool = True,
     ) -> None:
-        self._configure(rules, render_mode, illegal)
+        self._configure(render_mode, illegal)
         one_of("viewer", viewer, VIEWERS)
-        self._viewer = viewer
+        self.rules, self.viewer = checked_rules(rules), viewer
         self._scratch = np.empty(1, VIEW)
         self._set_spaces(2, spaces.observation_space(), ACTIONS, outcome_info)
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
-        self._game = self._deal(self._game, seed, options)
+        given = reset_options(options, ("position", "draws"))
+        position, draws = given.get("position"), given.get("draws")
+        draws = () if draws is None else draws
+        if seed is None and self._game is not None:
+            self._game = self._game._next_deal(position, draws)
+        else:
+            self._game = Game(self.rules, seed=seed, position=position, draws=draws)
         self._begin_episode()
         self._follow_game()
 
     def step(self, action: Any) -> None:
         game = self.game
-        if (
-            not self.agents
-            or self.terminations[self.agent_selection]
-            or self.truncations[self.agent_selection]
-        ):
+        if self.is_over:
             self._step_after_end(action)
         else:
             game._play(action_id(action), self._forfeits)
@@ -68,6 +69,12 @@ class DuwangEnv(DuwangBaseEnv, CardGameAECEnv[Game]):
         elif outcome := self.game.outcome:
             self._end_episode(_REWARDS[outcome.winner], outcome.winner is None, outcome._asdict())
         self._show()
+
+    def _render(self) -> str | np.ndarray | None:
+        return rendering.render(self.game.view(self.viewer), self.render_mode)
+
+    def _repr_svg_(self) -> str | None:
+        return None if self._game is None else rendering.svg(self._game.view(self.viewer))
 
 
 def env(

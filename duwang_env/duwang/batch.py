@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from duwang_env.core.envs import NOT_RESET, ResetNeededError
+from duwang_env.core.envs import NOT_RESET, ResetNeededError, forfeits_on
 from duwang_env.core.errors import InputError, one_of, whole_number
 from duwang_env.core.recycling import Recycler
 from duwang_env.core.validation import MAX_BATCH
@@ -15,7 +15,7 @@ from duwang_env.duwang.engine import kernels
 from duwang_env.duwang.engine.cards import ACTIONS
 from duwang_env.duwang.engine.layout import OBSERVATION_SIZE, VIEW
 from duwang_env.duwang.engine.state import STATE
-from duwang_env.duwang.game_batch import DuwangBatch, forfeits_on, observe
+from duwang_env.duwang.game_batch import DuwangBatch, observe
 from duwang_env.duwang.rules import Rules, RulesLike, checked_rules, packed
 from duwang_env.duwang.views import VIEWERS, Event, Viewer, readable_events
 

@@ -5,12 +5,13 @@ from typing import Any
 import numpy as np
 
 from duwang_env.core.arrays import checked_actions
-from duwang_env.core.errors import IllegalMoveError, InputError, one_of
+from duwang_env.core.errors import IllegalMoveError, InputError
 from duwang_env.core.seeds import derive
 from duwang_env.core.spec import FORFEIT, NO_MOVER, GameBatch
 from duwang_env.duwang.engine import kernels
 from duwang_env.duwang.engine.cards import ACTIONS
 from duwang_env.duwang.engine.chance import streams
+from duwang_env.duwang.engine.jit import kernel
 from duwang_env.duwang.engine.layout import HIGH, OBSERVATION_SIZE, SLICES, VIEW
 from duwang_env.duwang.engine.log import CARD, KIND, LOG, Result
 from duwang_env.duwang.engine.state import NOBODY, OVER, STATE, Decision
@@ -20,11 +21,7 @@ from duwang_env.duwang.views import Event, readable_events
 
 RECORD_FORMAT = "duwang-record/1"
 PLAYERS = ("player_0", "player_1")
-
-
-def forfeits_on(illegal: str) -> bool:
-    one_of("illegal", illegal, ("raise", "forfeit"))
-    return illegal == "forfeit"
+_RETURNS = np.array([[1.0, -1.0], [-1.0, 1.0], [0.0, 0.0]])  # by winner, with NOBODY last
 
 
 def refusal(state: np.void, action: int, prefix: str = "") -> InputError:
@@ -70,6 +67,12 @@ def determinize(states: np.ndarray, rules: Rules, seen: np.ndarray, pending: int
         raise InputError("no game under these rules gives that observation")
 
 
+@kernel
+def _find_movers(games: np.ndarray, rows: np.ndarray, out: np.ndarray) -> None:
+    for index, row in enumerate(rows):
+        out[index] = NO_MOVER if games[row].decision == OVER else games[row].mover
+
+
 class DuwangBatch(GameBatch):
     """`logged` keeps each game's latest events, and `history` all its events and moves."""
 
@@ -80,9 +83,10 @@ class DuwangBatch(GameBatch):
         self.packed = packed(rules)  # to deal and play by; training may give each game its own
         self.rows = np.arange(size)
         self.states = np.zeros(size, STATE)
-        self.logs = np.zeros(size if logged or history else 1, LOG)
-        self.logs["on"] = logged or history
-        self._histories = [_History() for _ in range(size * history)]
+        self.logs = np.zeros(size if logged else 1, LOG)
+        self.logs["on"], self._histories = logged, list[_History]()
+        if history:
+            self.keep_events()
 
     def seed(self, seed: int | None) -> None:
         self.states["stream"] = streams(derive(seed, "deals"), self.rows)
@@ -106,9 +110,10 @@ class DuwangBatch(GameBatch):
         return checked
 
     def play(self, rows: np.ndarray, actions: np.ndarray) -> None:
-        moves = slice(None) if actions.min(initial=0) > FORFEIT else actions != FORFEIT
-        self.check(rows[moves], actions[moves])
-        self.play_checked(rows, actions.astype(np.int64, copy=False))
+        actions = checked_actions(actions, len(rows))
+        if kernels.first_refused(self.states, rows, actions, False) != kernels.ALL_LEGAL:
+            self.check(rows[actions != FORFEIT], actions[actions != FORFEIT])
+        self.play_checked(rows, actions)
 
     def play_checked(self, rows: np.ndarray, actions: np.ndarray) -> None:
         """An action that is not legal forfeits."""
@@ -118,21 +123,23 @@ class DuwangBatch(GameBatch):
                 self._histories[row].add(self.logs[row], action)
 
     def movers(self, rows: np.ndarray) -> np.ndarray:
-        over = self.states["decision"][rows] == OVER
-        return np.where(over, np.int64(NO_MOVER), self.states["mover"][rows])
+        movers = np.empty(len(rows), np.int64)
+        _find_movers(self.states, self.rows[rows], movers)
+        return movers
 
-    def observe(
-        self, rows: np.ndarray, players: np.ndarray | None = None
-    ) -> tuple[np.ndarray, np.ndarray]:
-        return observe(self.states, self.rules, rows, players)
+    def observe(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return observe(self.states, self.rules, rows)
+
+    def look(self, rows: np.ndarray, seats: np.ndarray) -> np.ndarray:
+        return observe(self.states, self.rules, rows, seats)[0]
 
     def both_observations(self) -> np.ndarray:
         """Each game's two observations, end to end."""
         seats = np.tile([0, 1], len(self.rows))
-        return self.observe(self.rows.repeat(2), seats)[0].reshape(len(self.rows), -1)
+        return self.look(self.rows.repeat(2), seats).reshape(len(self.rows), -1)
 
     def returns(self, rows: np.ndarray) -> np.ndarray:
-        return self.rewards(0)[rows, None] * np.array([1.0, -1.0]) + 0.0  # which is never -0.0
+        return _RETURNS[self.states["winner"][rows]]
 
     def truncated(self, rows: np.ndarray) -> np.ndarray:
         return (self.over & (self.states["winner"] == NOBODY))[rows]
@@ -148,6 +155,10 @@ class DuwangBatch(GameBatch):
 
     def snapshot(self, rows: np.ndarray) -> np.ndarray:
         return self.states[rows]
+
+    def keep_events(self) -> None:
+        self.logs = np.zeros(len(self.rows), LOG)
+        self.logs["on"], self._histories = True, [_History() for _ in self.rows]
 
     def events(self, rows: np.ndarray) -> list[list[Event]]:
         seats = self.states["mover"][rows].tolist()

@@ -4,7 +4,7 @@ import numpy as np
 from gymnasium import spaces
 
 from duwang_env.core import arrays
-from duwang_env.duwang.engine.cards import ACTIONS, PASS
+from duwang_env.duwang.engine.cards import ACTIONS
 from duwang_env.duwang.engine.layout import HIGH, OBSERVATION_SIZE
 
 ENVIRONMENT = "duwang_v0"
@@ -14,19 +14,9 @@ def observation_space() -> spaces.Box:
     return spaces.Box(np.float32(0), HIGH, dtype=np.float32)
 
 
-def action_space() -> spaces.Discrete:
-    return spaces.Discrete(ACTIONS)
-
-
 def checked_observations(observations: object) -> np.ndarray:
     return arrays.checked_observations(observations, (OBSERVATION_SIZE,))
 
 
 def checked_masks(action_masks: object, games: int) -> np.ndarray:
     return arrays.checked_masks(action_masks, games, ACTIONS)
-
-
-def pass_if_over(masks: np.ndarray) -> np.ndarray:
-    """Open `pass` in a finished game's mask, since a learner cannot sample from nothing."""
-    masks[..., PASS] |= ~masks.any(axis=-1)
-    return masks

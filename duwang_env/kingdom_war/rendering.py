@@ -1,6 +1,4 @@
-"""A view as text, or as a picture of that text."""
-
-import numpy as np
+"""A view as text."""
 
 from duwang_env.kingdom_war.views import SeatView, View
 
@@ -35,12 +33,3 @@ def text(view: View) -> str:
         about = f" ({asked.about})" * bool(asked.about)
         lines.append(f"{asked.kind}{about}: {' '.join(asked.options)}")
     return "\n".join(lines)
-
-
-def pixels(view: View) -> np.ndarray:
-    """The picture is tall enough for eight seats with every zone in use."""
-    from PIL import Image, ImageDraw, ImageFont
-
-    picture = Image.new("RGB", (960, 768), "white")
-    ImageDraw.Draw(picture).text((8, 8), text(view), "black", ImageFont.load_default(13))
-    return np.array(picture)

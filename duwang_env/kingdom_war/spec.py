@@ -14,6 +14,7 @@ from duwang_env.core.files import PathLike, check_format, read_mapping
 from duwang_env.core.objects import GameObject, ObjectBatch
 from duwang_env.core.spec import NO_MOVER, GameSpec
 from duwang_env.kingdom_war import faults
+from duwang_env.kingdom_war.aec import KingdomWarEnv
 from duwang_env.kingdom_war.content import Content, checked_content
 from duwang_env.kingdom_war.encoding import layout_of
 from duwang_env.kingdom_war.fields import MOST
@@ -41,6 +42,9 @@ class KingdomWarSpec(GameSpec):
 
     def batch(self, size: int, *, history: bool = False, watched: bool = False) -> ObjectBatch:
         return ObjectBatch(self, size, lambda: KingdomWarObject(self))
+
+    def aec_env(self, render_mode: str | None, illegal: str) -> KingdomWarEnv:
+        return KingdomWarEnv(self.rules, self.content, render_mode, "spectator", illegal)
 
     def with_rules(self, rules: Any) -> Self:
         game = type(self)(rules, self.content)
@@ -129,6 +133,9 @@ class KingdomWarObject(GameObject):
         except Exception as error:
             raise faults.reported(error) from error.__cause__
         return seen["observation"], seen["action_mask"]
+
+    def look(self, seat: int) -> np.ndarray:
+        return self.game.observe(seat)["observation"]
 
     def play(self, action: int) -> None:
         try:

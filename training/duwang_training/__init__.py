@@ -3,7 +3,6 @@
 from duwang_training.arena.match import MatchResult, TableMatchResult, TeamMatchResult, match
 from duwang_training.arena.tournament import TournamentResult, tournament
 from duwang_training.games.duwang.advice import AdviceResult, advise
-from duwang_training.games.duwang.sb3 import sb3_env
 from duwang_training.guides.explain import ExplainResult, explain
 from duwang_training.lab.balance import balance
 from duwang_training.lab.compare import CompareResult, compare
@@ -17,6 +16,7 @@ from duwang_training.ppo.exploit import ExploitResult, TableExploitResult, explo
 from duwang_training.ppo.run import TrainResult
 from duwang_training.ppo.settings import Settings
 from duwang_training.ppo.train import SeedsResult, train
+from duwang_training.sb3 import sb3_env
 from duwang_training.solver.exploit import ExactExploitResult
 from duwang_training.solver.solve import SolveResult, solve
 from duwang_training.stats.intervals import Estimate

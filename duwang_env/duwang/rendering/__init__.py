@@ -2,16 +2,11 @@
 
 import numpy as np
 
-from duwang_env.core.errors import one_of
+from duwang_env.core.errors import one_of as one_of
 from duwang_env.duwang.rendering import captions, pictures
 from duwang_env.duwang.views import View
 
-MODES = ["ansi", "human", "rgb_array"]
 text, svg, pixels = captions.text, pictures.svg, pictures.pixels
-
-
-def check_mode(mode: str | None) -> None:
-    one_of("render_mode", mode, (None, *MODES))
 
 
 def render(view: View, mode: str | None) -> str | np.ndarray | None:

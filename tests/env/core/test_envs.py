@@ -190,8 +190,33 @@ def test_what_a_game_exports_has_an_example_that_runs(module):
             assert test.examples and not doctest.DocTestRunner().run(test).failed, name
 
 
-def test_an_opponent_of_one_kingdom_war_is_reset_for_each_game_and_counts_ids_from_0():
-    env = gymnasium.make("KingdomWar-v0", seats=3, seat=2, opponent=(own := Listener()))
+@both_games
+def test_an_opponent_that_takes_no_ids_is_reset_for_each_game_with_a_new_seed(name):
+    class Forgetful:
+        def reset(self, rules, seed):
+            seeds.append(seed)
+
+        def act(self, observations, masks):
+            return masks.argmax(axis=1)
+
+    env, seeds = one_seat(name, opponent=Forgetful()), []
     for seed in (0, None, None):
         env.reset(seed=seed)
-    assert own.resets == 3 and set(own.ids) == {0, 1}
+    assert len(set(seeds)) == 3
+
+
+def test_a_human_sees_no_frame_for_an_opponents_move(capsys):
+    env = one_seat("Duwang-v0", render_mode="human", seat=1)
+    env.reset(seed=0)
+    printed = capsys.readouterr().out
+    assert len(env.record()["moves"]) > 0
+    env.render()
+    assert capsys.readouterr().out == printed != ""
+
+
+def test_kingdom_wars_id_keeps_its_attributes_and_gymnasiums_vector_arguments():
+    env, aec = one_seat("KingdomWar-v0"), AEC["KingdomWar-v0"](**SHORT["KingdomWar-v0"])
+    for name in ("options", "content", "action_names", "observation_slices"):
+        assert getattr(env, name) == getattr(aec, name)
+    envs = vector("KingdomWar-v0", vector_kwargs={"autoreset_mode": "SameStep"})
+    assert envs.metadata["autoreset_mode"] == AutoresetMode.SAME_STEP

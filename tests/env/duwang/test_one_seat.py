@@ -113,14 +113,16 @@ class Cheat:
 
 
 @pytest.mark.parametrize("make", [gymnasium.make, gymnasium.make_vec])
-def test_an_opponents_illegal_move_is_named_and_changes_nothing(make):
+def test_an_opponents_illegal_move_is_named_and_then_a_reset_is_needed(make):
     cheat = Cheat()
     env, twin = make(NAME, opponent=cheat, seat=0), make(NAME, opponent=FirstLegal(), seat=0)
-    twin.reset(seed=1)
     action = env.reset(seed=1)[1]["action_mask"].argmax(axis=-1)
     with pytest.raises(IllegalMoveError, match="opponent"):
         env.step(action)
     cheat.honest = True
+    with pytest.raises(gymnasium.error.ResetNeeded):
+        env.step(action)
+    env.reset(seed=1), twin.reset(seed=1)
     np.testing.assert_array_equal(env.step(action)[0], twin.step(action)[0])
 
 

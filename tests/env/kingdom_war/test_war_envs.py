@@ -14,7 +14,7 @@ from pettingzoo.test import api_test, render_test, seed_test
 
 from duwang_agents import load
 from duwang_env import IllegalMoveError, InputError, kingdom_war_v0
-from duwang_env.kingdom_war.one_seat import OneSeatEnv
+from duwang_env.kingdom_war.gymnasium_id import KingdomWarSeatEnv
 from duwang_env.kingdom_war_v0 import Content, Game, Options
 from war_games import finished
 
@@ -87,14 +87,14 @@ def test_the_dead_share_their_factions_win():
     assert dead_winners
 
 
-@pytest.mark.parametrize("make", [kingdom_war_v0.env, OneSeatEnv])
+@pytest.mark.parametrize("make", [kingdom_war_v0.env, KingdomWarSeatEnv])
 def test_reset_refuses_an_option_that_it_does_not_know(make):
     with pytest.raises(kingdom_war_v0.InputError, match="positon"):
         make().reset(options={"positon": 1})
 
 
 def test_for_one_seat_the_turn_limit_ends_the_game_as_a_draw():
-    env = OneSeatEnv(seats=3, max_turns=1)
+    env = KingdomWarSeatEnv(seats=3, max_turns=1)
     info, step = env.reset(seed=0)[1], None
     while not env.game.outcome:
         _, *step, info = env.step(info["action_mask"].argmax())

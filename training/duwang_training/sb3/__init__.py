@@ -1,11 +1,11 @@
 """The way into Stable-Baselines3 for one seat."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from duwang_env.core.driver import AgentLike
 from duwang_env.core.extras import require
-from duwang_env.duwang.rules import RulesLike
-from duwang_env.duwang.vector import OneSeatVectorEnv
+from duwang_env.core.vector import OneSeatVectorEnv
+from duwang_env.registry import DEFAULT, GameLike, load_game
 
 if TYPE_CHECKING:
     from stable_baselines3.common.vec_env import VecEnv
@@ -16,7 +16,8 @@ def sb3_env(
     *,
     opponent: AgentLike = "random",
     seat: int | str = "random",
-    rules: RulesLike = None,
+    game: GameLike = DEFAULT,
+    rules: Any = None,
     seed: int | None = None,
     illegal: str = "raise",
 ) -> "VecEnv":
@@ -26,8 +27,9 @@ def sb3_env(
         num_envs: The number of games.
         opponent: An agent, its name or file, or a live SB3 model. To change it later, call
             `set_attr("opponent", other)`.
-        seat: The learner's seat: 0, 1 or "random".
-        rules: `Rules`, or a dict of changes from the defaults.
+        seat: The learner's seat, from 0, or "random".
+        game: Anything that `duwang_env.load_game` takes.
+        rules: The game's rules, or a dict of changes from its defaults.
         seed: The seed of the deals, the seats and the opponent.
         illegal: With "raise", an illegal action raises. With "forfeit", it loses its game.
 
@@ -39,6 +41,7 @@ def sb3_env(
         (8, 360)
     """
     require("train")
-    from duwang_training.games.duwang.sb3_vec_env import DuwangVecEnv
+    from duwang_training.sb3.vec_env import SB3VecEnv
 
-    return DuwangVecEnv(OneSeatVectorEnv(num_envs, opponent, seat, rules, illegal=illegal), seed)
+    spec = load_game(game, rules=rules)
+    return SB3VecEnv(OneSeatVectorEnv(spec, num_envs, opponent, seat, illegal=illegal), seed)

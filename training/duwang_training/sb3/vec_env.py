@@ -1,4 +1,4 @@
-"""Duwang's native vector environment behind SB3's `VecEnv` interface."""
+"""The one-seat vector environment behind SB3's `VecEnv` interface."""
 
 import time
 from typing import Any
@@ -6,24 +6,26 @@ from typing import Any
 import numpy as np
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
-from duwang_env.duwang.vector import OneSeatVectorEnv
+from duwang_env.core.driver import Agent, AgentLike
+from duwang_env.core.vector import OneSeatVectorEnv
 from duwang_training.ppo.vec_envs import NativeVecEnv
 
 
-class DuwangVecEnv(NativeVecEnv):
+class SB3VecEnv(NativeVecEnv):
     def __init__(self, games: OneSeatVectorEnv, seed: int | None) -> None:
         self._games = games
         super().__init__(games.num_envs, games.single_observation_space, games.single_action_space)
         self._seeds[0] = seed
         self._lengths = np.zeros(self.num_envs, np.int64)
+        self._returns = np.zeros(self.num_envs)
         self._created = time.monotonic()
 
     @property
-    def opponent(self) -> Any:
+    def opponent(self) -> Agent:
         return self._games.opponent
 
     @opponent.setter
-    def opponent(self, agent: Any) -> None:
+    def opponent(self, agent: AgentLike) -> None:
         self._games.opponent = agent
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
@@ -40,19 +42,24 @@ class DuwangVecEnv(NativeVecEnv):
         self._reset_options()
         observations, _ = self._games.reset(seed=seed, options=options)
         self._reset_seeds()
-        self._lengths[:] = 0
+        self._lengths[:] = self._returns[:] = 0
         return observations
 
     def step_wait(self) -> VecEnvStepReturn:
         observations, rewards, dones, _, extra = self._games.step(self._actions)
         self._lengths += 1
+        self._returns += rewards
         infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
         elapsed = time.monotonic() - self._created
         for row in np.flatnonzero(dones).tolist():
             infos[row] = {
                 "terminal_observation": extra["final_obs"][row],
-                "TimeLimit.truncated": False,  # the turn limit is a draw, with no value to add
-                "episode": {"r": float(rewards[row]), "l": int(self._lengths[row]), "t": elapsed},
+                "TimeLimit.truncated": False,  # a limit's result is final, with no value to add
+                "episode": {
+                    "r": float(self._returns[row]),
+                    "l": int(self._lengths[row]),
+                    "t": elapsed,
+                },
             }
-        self._lengths[dones] = 0
+        self._lengths[dones] = self._returns[dones] = 0
         return observations, rewards, dones, infos
