@@ -85,7 +85,12 @@ def war_effects():
 def restrictions():
     yield "mechanic", "its restriction", "overlaps"
     yield from (
-        (f"`{name}`", each.description, each.overlaps) for name, each in RESTRICTIONS.items()
+        (
+            f"`{name}`",
+            each.description,
+            lab_of(load_game()).words("en")(f"sections.costs.notes.{name}"),
+        )
+        for name, each in RESTRICTIONS.items()
     )
 
 

@@ -31,7 +31,6 @@ class Restriction:
     decision: Decision
     actions: int
     description: str
-    overlaps: str = ""
     step: int | None = None  # if given, only strikes this many ranks above the last are removed
     house_rule: str | None = None  # the switch of `Rules` without which it removes nothing
 
@@ -56,95 +55,80 @@ RESTRICTIONS = {
         Decision.CHAIN,
         STRIKES,
         "No same-rank, up or down link after a strike. A strike may still follow a combo.",
-        "Covers the next three. Without links, a finisher needs a combo for every hit.",
     ),
     "same_rank_links": Restriction(
         Decision.CHAIN,
         STRIKES,
         "No link to a strike of the same rank.",
-        "Part of links. An equal rank also defends and clashes.",
         step=0,
     ),
     "ascending_runs": Restriction(
         Decision.CHAIN,
         STRIKES,
         "No link one rank up.",
-        "Part of links. The same cards can be played as a descending run.",
         step=1,
     ),
     "descending_runs": Restriction(
         Decision.CHAIN,
         STRIKES,
         "No link one rank down.",
-        "Part of links. The same cards can be played as an ascending run.",
         step=-1,
     ),
     "heavies": Restriction(
         Decision.HEAVY,
         HEAVIES | FINISHERS,
         "No heavy on a strike.",
-        "J and Q also make potions and pay for the stance.",
     ),
     "combos": Restriction(
         Decision.CHAIN,
         COMBOS,
         "No combo in a chain.",
-        "Also rules out finishers. A and 2 also make potions and pay for the stance.",
     ),
     "finishers": Restriction(
         Decision.AFTER_COMBO,
         FINISHERS,
         "No finisher after a combo.",
-        "Needs a combo, and in practice links.",
     ),
     "potions": Restriction(
         Decision.MAIN,
         COMBOS,
         "No potion may be begun.",
-        "Leaves its cards for combos, heavies and the stance.",
     ),
     "breaks": Restriction(
         Decision.BREAK,
         BREAKS,
         "No break, on either side of an attack.",
-        "Makes the opponent's heavies and combos safe. A 10 then has no use.",
     ),
     "defence": Restriction(
         Decision.DEFEND,
         STRIKES | FINISHERS,
         "No defence against an opening strike.",
-        "Also rules out clashes and counterattacks, and makes the stance useless.",
     ),
     "clashes": Restriction(
         Decision.CLASH,
         STRIKES,
         "No clash may be begun; one may still be answered.",
-        "Part of defence.",
     ),
     "stance": Restriction(
         Decision.MAIN,
         CAN_STANCE,
         "No counter stance.",
-        "Strengthens defence, and costs a combo or a heavy.",
     ),
     "mulligan": Restriction(
         Decision.MAIN,
         CAN_MULLIGAN,
         "No mulligan, unless nothing else is legal.",
-        "The stance and potions are the other ways to use a turn with no strike.",
     ),
     "king_as_heavy": Restriction(
         Decision.HEAVY,
         FINISHERS,
         "No K as a heavy, under the house rule of this name.",
-        "Part of heavies. Leaves the K for a finisher.",
         house_rule="king_as_heavy",
     ),
     "king_blocks": Restriction(
         Decision.DEFEND,
         FINISHERS,
         "No K as a defence, under the house rule of this name.",
-        "Part of defence. Leaves the K for a finisher.",
         house_rule="king_blocks",
     ),
 }

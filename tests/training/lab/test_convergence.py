@@ -68,7 +68,7 @@ def test_a_sweep_marks_a_figure_that_still_moves(tmp_path, monkeypatch):
     options = {"grid": {"start_hp": [8]}, "start": "novice", "games": 100}
     result = report(tmp_path, monkeypatch, weak_in_round_two, sweep, **options)
     assert result.points[0].steps == 1_000_000 and "turns" in result.points[0].moving
-    assert "* Still moving" in str(result) and result.agents[0].exists()
+    assert "[still moving]" in str(result) and result.agents[0].exists()
 
 
 def test_retraining_stops_early_once_nothing_moves(tmp_path, monkeypatch):
@@ -84,12 +84,10 @@ def test_a_figure_that_still_moves_is_marked_and_its_agents_can_be_played(tmp_pa
     path = result.paths["turns"]
     assert path.steps == [0, 250_000, 500_000, 1_000_000] and path.moving
     last, figure = path.values[-1], result.figures["turns"]
-    assert figure.high - figure.low == pytest.approx(last.high - last.low + abs(path.drift))
+    assert last == figure and figure.high - figure.low > abs(path.drift) > 0
     claims = [each.claim for each in result.findings]
     assert {"Some figures are still moving.", "The agents were still improving."} <= set(claims)
-    assert (
-        "still moving" in result.report.read_text() and (tmp_path / "plots/path.turns.svg").exists()
-    )
+    assert "still moving" in result.report.read_text()
     assert len(result.agents) == 4 and checkpoints.read(result.agents[0]).critic()
     assert match(result.agents[0], "random", games=100).win_rate.low > 0.7
 

@@ -5,6 +5,7 @@ import json
 import math
 import subprocess
 import sys
+from statistics import NormalDist
 
 import pytest
 
@@ -36,11 +37,11 @@ def kings(tmp_path_factory):
 def test_a_planted_change_is_found_without_retraining(kings):
     claims = [each.claim for each in kings.findings]
     assert "This is an estimate, with no retraining." in claims
-    assert "Games with a finisher: up under this variant." in claims
+    assert any(each.startswith("Games with finishers: up from") for each in claims)
     assert not any("outside" in each or "seeds" in each for each in claims)
     costs = {name for name in kings.figures if name.startswith("cost.")}
     assert costs == {f"cost.{name}.after" for name in ("links", "finishers", "potions")}
-    assert kings.agents == [] and "Games with a finisher" in kings.report.read_text()
+    assert kings.agents == [] and "Games with finishers" in kings.report.read_text()
 
 
 def test_intervals_never_shrink_below_the_methods_error():
@@ -102,7 +103,7 @@ def test_stalling_is_flagged_wherever_a_cost_appears(tmp_path):
     stalled, few = {"start_hp": 30, "max_turns": 20, "potion_heal": 4}, SMALL | {"games": 16}
     brisk = {"start_hp": 5, "potions_per_turn": 0}
     report = balance(tmp_path / "balance", rules=stalled, control=brisk, **few)
-    assert "Links: too many games stall to tell." in str(report)
+    assert "Too many games stall to tell the worth of links." in str(report)
     rows = [row for row in report.report.read_text().split("<tr>") if '"row">Cost of' in row]
     assert [row.count(">stalling<") for row in rows] == [1, 1, 1]  # and not the control's
     rows = [row for row in str(compare(tmp_path / "balance")).splitlines() if "Cost of" in row]
@@ -161,9 +162,10 @@ def test_a_difference_has_the_interval_of_two_independent_figures(kings, tmp_pat
     ours, theirs, change = kings.figures[name], usual.figures[name], result.differences[0][name]
     assert change.value == pytest.approx(ours.value - theirs.value)
     reach = math.hypot(ours.high - ours.value, theirs.value - theirs.low)
-    assert change.high - change.value == pytest.approx(reach)
-    row = next(line for line in str(result).splitlines() if "Games with a finisher" in line)
-    assert row.endswith("*") and "finisher_damage=10" in str(result)
+    corrected = NormalDist().inv_cdf(1 - 0.025 / len(result.headline)) / NormalDist().inv_cdf(0.975)
+    assert change.high - change.value == pytest.approx(reach * corrected)
+    row = next(line for line in str(result).splitlines() if line.startswith(" Games with fin"))
+    assert row.endswith("[clear]") and "finisher_damage=10" in str(result)
     code, printed, _ = duwang("compare", str(tmp_path), str(kings.report.parent), "--json")
     assert code == 0 and json.loads(printed)["differences"] == result.to_dict()["differences"]
 

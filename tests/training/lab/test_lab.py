@@ -47,14 +47,13 @@ def with_planted_imbalances(out):
 
 
 def test_planted_imbalances_are_found(tmp_path, monkeypatch):
-    # Only what this does not look at is left out: the minor restrictions, the cards and the page.
+    # Only what this does not look at is left out: the minor restrictions and the cards.
     main = {name: RESTRICTIONS[name] for name in DuwangLab.main_mechanics}
     monkeypatch.setattr(DuwangLab, "mechanics", main)
     monkeypatch.setattr(DuwangLab, "measurements", lambda self, arm: [])
-    monkeypatch.setattr("duwang_training.lab.pages.balance_files", lambda result, analysis: {})
     planted = with_planted_imbalances(tmp_path)
     for figure in ("Share of damage from finishers", "Share of damage healed"):
-        assert f"{figure}: up under this variant." in claims(planted)
+        assert any(each.startswith(f"{figure}: up from") for each in claims(planted))
     for restriction in ("potions", "finishers"):
         assert planted.control.differences[f"cost.{restriction}.after"].value > 0.05
 
@@ -65,10 +64,7 @@ def test_the_report_holds_the_same_figures_in_each_form(tmp_path):
     html, stored = planted.report.read_text(), planted.report.with_suffix(".json").read_text()
     assert json.loads(stored) == planted.to_dict()
     assert set(re.findall(r'(?:src|href)="(\w+)', html)) == {"data"} and "<script" not in html
-    for restriction in RESTRICTIONS.values():
-        assert (restriction.overlaps.replace("'", "&#39;") in html) == (
-            restriction.house_rule is None
-        )
+    assert "Part of links." in html and "K as a heavy" not in html
     with open(planted.report.with_suffix(".csv"), encoding="utf-8", newline="") as file:
         rows = {row["figure"]: row for row in csv.DictReader(file) if row["arm"] == "studied"}
     assert rows.keys() == planted.figures.keys()
@@ -83,8 +79,8 @@ def test_the_rules_do_not_differ_from_themselves_and_the_impossible_is_worthless
     options = SMALL | {"seeds": 5, "mechanics": ["finishers"], "games": 200}
     result = balance(tmp_path, rules=rules, control=rules, **options)
     assert result.figures["turns"] != result.control.figures["turns"]  # the seeds are independent
-    assert "The variant makes no measurable difference." in claims(result)
-    assert "Finishers: worth nothing to these agents." in claims(result)
+    assert not {"change.clear", "change.further"} & {each.key for each in result.findings}
+    assert not result.bar_counts["finishers.after.narrowed"]
 
 
 @pytest.mark.slow
@@ -116,7 +112,7 @@ def test_reopening_reaches_a_move_that_lies_behind_another():
     network = retraining.reopened(stubborn, rules, 0)
     states = samples.played(network, rules, 1, 300).states
     for name in ("combo", "potion", "finisher"):
-        decision, actions, _ = MECHANICS[name]
+        decision, actions = MECHANICS[name]
         rows = np.flatnonzero((states["decision"] == decision) & (states["legal"] & actions != 0))
         odds = samples.agent_of(network, rules).probabilities(*observe(states, rules.rules, rows))
         chosen = actions >> np.arange(len(ACTION_NAMES)) & 1
@@ -127,7 +123,8 @@ def test_a_tiny_study_claims_nothing_impossible(tmp_path):
     result = balance(tmp_path, start="novice", seeds=2, steps=0, games=8, workers=1)
     costs = [each for name, each in result.figures.items() if name.startswith("cost.")]
     assert all(-0.5 <= each.low <= each.high <= 0.5 for each in costs)
-    assert claims(result)[:3] == [
+    assert claims(result)[:4] == [
+        "These rules were new to the agents, and they have not learned them.",
         "Too few seeds to tell.",
         "Too few games to tell much.",
         "The agents were not retrained.",

@@ -57,7 +57,7 @@ def test_a_report_stopped_between_its_files_is_finished_by_the_same_request(run,
     with pytest.raises(InputError, match=r"not empty.*other options"):
         run(tmp_path, seed=1)
     result = run(tmp_path)
-    assert result.report.exists() and "- Too few" in str(result) and str(result).isascii()
+    assert result.report.exists() and "! Too few" in str(result) and str(result).isascii()
     with pytest.raises(InputError, match="finished"):
         run(tmp_path)
 

@@ -8,11 +8,10 @@ pytestmark = pytest.mark.slow
 
 CUT_OFF_CELLS = """[...document.querySelectorAll("tbody :is(th, td, span)")]
     .filter(cell => cell.getBoundingClientRect().right > innerWidth).map(cell => cell.innerText)"""
-MISLABELLED_CELLS = """[...document.querySelectorAll("td")].filter(cell => {
-    const label = cell.querySelector(".column");
-    const heading = cell.closest("table").rows[0].cells[cell.cellIndex];
-    return cell.offsetHeight && !(label?.offsetHeight && label.textContent == heading.textContent);
-}).map(cell => cell.innerText)"""
+CUT_OFF_LABELS = """[...document.querySelectorAll("svg text")].filter(text => {
+    const own = text.getBoundingClientRect(), chart = text.closest("svg").getBoundingClientRect();
+    return own.left < chart.left - 1 || own.right > chart.right + 1;
+}).map(text => text.textContent)"""
 
 
 @pytest.fixture(scope="module")
@@ -26,7 +25,7 @@ def reports(small_study, tmp_path_factory):
         balance(out / "instant", rules={"start_hp": 5}, preset="instant", games=8, workers=1),
         sweep({"start_hp": [2, 3]}, out / "sweep", **small),
         tune({"goals": {"turns": {"max": 9}}}, out / "tune", trials=2, **small),
-        balance(out / "war", game="kingdom-war", games=4, workers=1),
+        balance(out / "war", game="kingdom-war", games=4, lang="zh", workers=1),
     ]
     return [each.report for each in results]
 
@@ -38,13 +37,11 @@ def test_each_report_shows_everything_and_fetches_nothing(browser, reports, widt
     page.on("console", lambda message: errors.append(message.text))
     for report in reports:
         page.goto(report.as_uri())
-        drawn = page.evaluate("[...document.images].filter(image => image.naturalWidth).length")
-        assert drawn == report.read_text().count("<img") and page.locator("td").count()
+        assert page.locator("td").count() and page.locator("#answer li").count()
+        assert page.locator("#answer + figure svg").bounding_box()["height"] > 30
         assert page.evaluate("document.documentElement.scrollWidth") <= width
-        # A plot's text is 10 points as it was drawn.
-        sizes = "[...document.images].map(image => 10 * image.width / image.naturalWidth)"
-        assert min(page.evaluate(sizes), default=10) > 8
+        assert page.evaluate(CUT_OFF_LABELS) == []
         if width < 600:
-            assert page.evaluate(CUT_OFF_CELLS) == page.evaluate(MISLABELLED_CELLS) == []
+            assert page.evaluate(CUT_OFF_CELLS) == []
     assert [url for url in requests if url[:5] != "data:"] == [each.as_uri() for each in reports]
     assert not errors

@@ -32,7 +32,8 @@ class LabResult(Result):
         words = Words(self.lang)
         lines = [self.summary, "", words("files.report", path=self.report), *self._files(words)]
         if self.agents:
-            lines.append(words("files.agents", path=self.agents[0].parent))
+            more = [words("list.more", count=len(self.agents) - 1)] if self.agents[1:] else []
+            lines.append(words("files.agents", path=[self.agents[0], *more]))
         return "\n".join(lines)
 
     def _files(self, words: Words) -> list[str]:

@@ -58,7 +58,7 @@ class Sheet:
             [[self._row_head(section, row), *(cells[key][row] for key in keys)] for row in rows],
         )
         chart = self._chart(section, rows, patterns) if section.chart else None
-        in_chart = section.chart == "bars" and len(keys) == 1 and len(rows) <= MOST_BARS
+        in_chart = chart and section.chart == "bars" and len(keys) == 1 and len(rows) <= MOST_BARS
         return Part(
             say(f"{prefix}.title", **section.values),
             say(f"{prefix}.text", **section.values) if f"{prefix}.text" in say else "",
@@ -81,7 +81,9 @@ class Sheet:
         note = f"sections.{section.key}.notes.{row}"
         return Cell(self.words.label(row), note=self.words(note) if note in self.words else "")
 
-    def _chart(self, section: Section, rows: list[str], patterns: Mapping[str, str]) -> Chart:
+    def _chart(
+        self, section: Section, rows: list[str], patterns: Mapping[str, str]
+    ) -> Chart | None:
         say, (key, first) = self.words, next(iter(patterns.items()))
         name = ".".join([section.key, *(v for v in section.values.values() if isinstance(v, str))])
         if section.chart == "lines":
@@ -95,7 +97,8 @@ class Sheet:
             caption = say("chart.lines", what=title)
             return Chart(name, caption + (say("chart.points") if unit == "points" else ""), lines)
         bars = [self.bar(say.label(row), first.format(row=row)) for row in rows]
-        bars = [each for each in bars if each.estimate]
+        if not (bars := [each for each in bars if each.estimate]):
+            return None
         caption = say("chart.bars", what=self._heading(section, key))
         if section.ranked and len(bars) > MOST_BARS:
             caption += say("chart.ends", count=len(bars))

@@ -12,7 +12,7 @@ from duwang_training.arena.guarded import FaultCounts
 from duwang_training.lab import cautions
 from duwang_training.lab.cautions import caution
 from duwang_training.lab.figures import stalls
-from duwang_training.reports.words import Finding
+from duwang_training.reports.words import Finding, Words
 from duwang_training.stats.intervals import Estimate
 
 Data = Mapping[str, Any]
@@ -123,17 +123,14 @@ def is_instant(data: Data) -> bool:
 
 def is_unreliable(data: Data) -> bool:
     """Release 0.1.0 gave instant estimates outside the agent's range too."""
+    stated = (each for each in _field(data, "findings", list[Finding], []) if not each.key)
+    if any("outside the agent's range" in each.claim + each.evidence for each in stated):
+        return True
     return is_instant(data) and any(table.get("outside") for _, table in _tables(data))
 
 
-def _stated(data: Data) -> list[Finding]:
-    """Its own cautions, or for a result with no findings those that its size implies."""
-    if "findings" in data:
-        return [
-            each
-            for each in _field(data, "findings", list[Finding], [])
-            if (each.role == "caution" if each.key else _RELEASED_CAUTION.search(each.claim))
-        ]
+def _implied(data: Data) -> list[Finding]:
+    """What the size of a result says, if it does not say so itself."""
     if not (plan := _field(data, "plan", _Plan, None)):
         return cautions.too_few_games(_field(data, "games", int, cautions.FEWEST_GAMES))
     games = cautions.too_few_games(plan.seeds * plan.games)
@@ -174,15 +171,19 @@ def _of_parts(data: Data) -> Iterator[Finding]:
 
 def cautions_of(data: Data) -> list[Finding]:
     found = [Finding(claim=each) for each in _field(data, "mismatches", list[str], [])]
-    found += _stated(data)
-    if data.get("sprt") and "edge" not in data:  # a match of release 0.1.0
-        found.append(caution("stored.stopped_early"))
-    if data.get("met") is False:
-        found.append(caution("stored.missed"))
-    if _field(data, "exploitability", float, 0) > _field(data, "target", float, math.inf):
-        found.append(caution("stored.unsolved"))
-    if "summary" in data:  # then its findings have all the rest
-        return found
-    if data.get("adapted") is False:
-        found.append(caution("unadapted"))
-    return [*found, *_of_parts(data)]
+    stated = _field(data, "findings", list[Finding], [])
+    if "summary" in data and "plan" in data:  # a report that gives each finding's role
+        found += [each for each in stated if each.role == "caution"]
+    else:
+        implied = _implied(data)
+        known = [each.claim for each in Words().findings(implied)]
+        stated = [each for each in stated if not each.key and _RELEASED_CAUTION.search(each.claim)]
+        found += [*implied, *(each for each in stated if each.claim not in known), *_of_parts(data)]
+    unsolved = _field(data, "exploitability", float, 0) > _field(data, "target", float, math.inf)
+    faults = {
+        "stored.stopped_early": data.get("sprt") and "edge" not in data,  # in release 0.1.0
+        "stored.missed": data.get("met") is False,
+        "stored.unsolved": unsolved,
+        "unadapted": data.get("adapted") is False,
+    }
+    return found + [caution(key) for key, found_so in faults.items() if found_so]

@@ -29,32 +29,27 @@ Record = Any  # one game's structured record
 class MechanicUse(NamedTuple):
     decision: Decision
     actions: int
-    chance: str
 
 
 MECHANICS = {
-    "strike": MechanicUse(Decision.MAIN, STRIKES, "a turn begun with a strike in hand"),
-    "link": MechanicUse(Decision.CHAIN, STRIKES, "a strike in hand that links to the last one"),
-    "heavy": MechanicUse(Decision.HEAVY, HEAVIES, "a strike that lands with a heavy in hand"),
-    "combo": MechanicUse(Decision.CHAIN, COMBOS, "a point in a chain where a combo is legal"),
-    "break": MechanicUse(Decision.BREAK, BREAKS, "a heavy, combo or break faced with a 10 in hand"),
-    "finisher": MechanicUse(Decision.AFTER_COMBO, FINISHERS, "a combo after which one is legal"),
-    "potion": MechanicUse(Decision.MAIN, COMBOS, "a turn begun able to drink; used: at least one"),
-    "block": MechanicUse(
-        Decision.DEFEND, STRIKES, "an attack faced with a strike; used: a defence"
-    ),
-    "clash": MechanicUse(Decision.CLASH, STRIKES, "an equal-rank defence with a strike left"),
-    "stance": MechanicUse(Decision.MAIN, CAN_STANCE, "a turn in which the stance is legal"),
-    "mulligan": MechanicUse(Decision.MAIN, CAN_MULLIGAN, "a turn in which a mulligan is legal"),
+    "strike": MechanicUse(Decision.MAIN, STRIKES),
+    "link": MechanicUse(Decision.CHAIN, STRIKES),
+    "heavy": MechanicUse(Decision.HEAVY, HEAVIES),
+    "combo": MechanicUse(Decision.CHAIN, COMBOS),
+    "break": MechanicUse(Decision.BREAK, BREAKS),
+    "finisher": MechanicUse(Decision.AFTER_COMBO, FINISHERS),
+    "potion": MechanicUse(Decision.MAIN, COMBOS),
+    "block": MechanicUse(Decision.DEFEND, STRIKES),
+    "clash": MechanicUse(Decision.CLASH, STRIKES),
+    "stance": MechanicUse(Decision.MAIN, CAN_STANCE),
+    "mulligan": MechanicUse(Decision.MAIN, CAN_MULLIGAN),
 }
 # Each is counted only under the house rule of the same name.
 KING_MECHANICS = {
-    "king_as_heavy": MechanicUse(Decision.HEAVY, FINISHERS, "a strike that lands with a K in hand"),
-    "king_blocks": MechanicUse(Decision.DEFEND, FINISHERS, "an attack faced with a K in hand"),
+    "king_as_heavy": MechanicUse(Decision.HEAVY, FINISHERS),
+    "king_blocks": MechanicUse(Decision.DEFEND, FINISHERS),
 }
-RAGE_CHANCE = "a spell in rage; used: a strike lands during it"
-CHANCES = {name: each.chance for name, each in (MECHANICS | KING_MECHANICS).items()}
-CHANCES["rage"] = RAGE_CHANCE
+_COUNTED = (*MECHANICS, *KING_MECHANICS, "rage")
 LONGEST_CHAIN = 7  # longer ones are counted with it
 DEFICITS = (5, 10, 15)
 
@@ -64,15 +59,15 @@ def mechanics_of(rules: Rules) -> dict[str, MechanicUse]:
     return MECHANICS | {name: each for name, each in KING_MECHANICS.items() if getattr(rules, name)}
 
 
-_TABLE = np.array([each[:2] for each in (MECHANICS | KING_MECHANICS).values()])
-_POTION, _RAGE = list(CHANCES).index("potion"), list(CHANCES).index("rage")
+_TABLE = np.array([*MECHANICS.values(), *KING_MECHANICS.values()])
+_POTION, _RAGE = _COUNTED.index("potion"), _COUNTED.index("rage")
 _SOURCES = ("strikes", "strikes in rage", "heavies", "finishers")
 _BY_STRIKES, _IN_RAGE, _BY_HEAVIES, _BY_FINISHERS = range(len(_SOURCES))
 _SETBACKS = (*(f"behind {gap}" for gap in DEFICITS), "in rage")
 # For each field of counts that has columns, the names that they go by.
 _COLUMNS = {
-    "offered": [f"{name} offered" for name in CHANCES],
-    "used": [f"{name} used" for name in CHANCES],
+    "offered": [f"{name} offered" for name in _COUNTED],
+    "used": [f"{name} used" for name in _COUNTED],
     "results": [kind.name.lower() for kind in Result],
     "lost": [f"lost to {name}" for name in _SOURCES],
     "chains": [f"chain of {length}" for length in range(1, LONGEST_CHAIN + 1)],
