@@ -17,8 +17,9 @@ from duwang_env.kingdom_war.engine.seat import Seat
 from duwang_env.kingdom_war.engine.table import Event
 from duwang_env.kingdom_war.factions import Member, big_factions, faction_of
 from duwang_env.kingdom_war.formations import cavalry, lone_soldier, queues, sieges
-from duwang_env.kingdom_war.game import Game, Outcome
+from duwang_env.kingdom_war.game import Game
 from duwang_env.kingdom_war.options import Options
+from duwang_env.kingdom_war.playthrough import Outcome
 from duwang_env.kingdom_war.position import Position
 from duwang_env.kingdom_war.records import Replay, replay
 from duwang_env.kingdom_war.views import View

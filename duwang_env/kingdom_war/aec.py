@@ -9,10 +9,11 @@ from duwang_env.core.envs import RENDER_MODES, CardGameAECEnv, picture_of, reset
 from duwang_env.core.errors import IllegalMoveError, InputError, one_of
 from duwang_env.core.seeds import derive
 from duwang_env.kingdom_war import rendering
-from duwang_env.kingdom_war.content import Content, checked_setup
+from duwang_env.kingdom_war.content import Content
 from duwang_env.kingdom_war.encoding import layout_of
 from duwang_env.kingdom_war.fields import MOST
 from duwang_env.kingdom_war.game import Game
+from duwang_env.kingdom_war.game_setup import checked_setup
 from duwang_env.kingdom_war.options import ENVIRONMENT, Options, OptionsLike, checked_options
 from duwang_env.kingdom_war.views import Viewer
 

@@ -4,18 +4,16 @@ import functools
 import hashlib
 import json
 import os
-import re
-import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Any, Self, TypeVar
 
 import msgspec
 
 from duwang_env.core.errors import InputError, one_of, unknown, whole_number
-from duwang_env.core.files import PathLike, check_format, convert, read_mapping
-from duwang_env.kingdom_war import content_modules, packing
+from duwang_env.core.files import PathLike, check_format, read_mapping
+from duwang_env.kingdom_war import content_data, content_modules, packing
+from duwang_env.kingdom_war.content_data import GeneralRow, Sections, check_name, roster_data
 from duwang_env.kingdom_war.definitions import (
     LASTING,
     MODIFIERS,
@@ -28,87 +26,25 @@ from duwang_env.kingdom_war.definitions import (
 from duwang_env.kingdom_war.dropped_calls import refuse_dropped_calls
 from duwang_env.kingdom_war.engine.asking import WORDS
 from duwang_env.kingdom_war.engine.commands import EFFECTS
-from duwang_env.kingdom_war.factions import CAREERIST, KINGDOMS, can_pair
+from duwang_env.kingdom_war.factions import CAREERIST, KINGDOMS
 from duwang_env.kingdom_war.faults import functions_of
-from duwang_env.kingdom_war.options import RANKS, SUITS, Options, checked_options
-from duwang_env.kingdom_war.views import SOLDIER
 
+D = TypeVar("D", Skill, CardKind, CommandEffect)
 FORMAT = "kingdom-war-content/1"
-_NAME = re.compile(r"(?!seat_\d|skill_)[a-z][a-z0-9_]{0,39}")
-_SYMBOLS = str.maketrans("♠♥♦♣♤♡♢♧", "".join(SUITS) * 2, "\ufe0e\ufe0f")
-_FACES = re.compile(r"[^\s,;\u3001\uff0c\uff1b]+")  # between spaces or commas, Chinese ones too
-_MOST = 1000  # generals, or cards
-_MOST_KINGDOMS = 8
 ROSTERS = ("standard", "classic")
 
 
-class _General(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
-    factions: Annotated[list[str], msgspec.Meta(min_length=1, max_length=2)]
-    hp: Annotated[int, msgspec.Meta(ge=1, le=20)]
-    skills: list[str] | None = None  # by default, the skill of the general's own name
-    companions: list[str] = []
-    female: bool = False
-    chinese: str = ""
-    plain: bool = False  # it has no skill or companion, though its skills stay in the spaces
-
-
-class _Kingdom(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
-    chinese: str = ""
-
-
-def _check_count(count: int) -> None:
-    if count > _MOST:
-        raise InputError(f"there may be at most {_MOST} generals, and as many cards")
-
-
-def _check_name(what: str, name: object) -> None:
-    if not (isinstance(name, str) and _NAME.fullmatch(name)) or name in (*WORDS, SOLDIER):
-        raise InputError(
-            f"{what} {name!r}: a name is up to 40 small letters, digits and _, and not an action's"
-        )
-
-
-def _fold(name: Any) -> Any:
-    return unicodedata.normalize("NFKC", name).strip().lower() if isinstance(name, str) else name
-
-
-def _folded(names: Iterable[str]) -> list[str]:
-    return list(dict.fromkeys(map(_fold, names)))
-
-
-def _face(kind: str, written: object) -> str:
-    """Such as "S4", or "S4*" with the gift mark."""
-    text = unicodedata.normalize("NFKC", str(written)).translate(_SYMBOLS).strip().upper()
-    face, mark = text.removesuffix("*"), "*" * text.endswith("*")
-    if face[-1:] in SUITS:
-        face = face[-1] + face[:-1]
-    if face[:1] not in SUITS or face[1:] not in RANKS:
-        raise InputError(f"deck.{kind}: {written!r} is not a card such as S4, H10 or D2* (a gift)")
-    return face + mark
-
-
-def _by_name(what: str, shape: type, known: Iterable[Any], new: Iterable[Any]) -> dict[str, Any]:
+def _by_name(what: str, shape: type[D], known: Iterable[D], new: Iterable[D]) -> dict[str, D]:
     """A new definition replaces a known one of the same name."""
-    added: dict[str, Any] = {}
+    added: dict[str, D] = {}
     for each in new if isinstance(new, Iterable) else [new]:
         if not isinstance(each, shape):
             raise InputError(f"{what}s must be {shape.__name__} objects, not {each!r}")
-        _check_name(what, name := each.name)  # type: ignore[attr-defined]
+        check_name(what, name := each.name)
         if added.setdefault(name, each) is not each:
             raise InputError(f"two different {what}s are named {name}")
     refuse_dropped_calls(function for each in added.values() for function in functions_of(each))
     return {each.name: each for each in known} | added
-
-
-@functools.cache
-def _roster_data(name: str) -> dict[str, Any]:
-    return read_mapping(Path(__file__).with_name(name) / "content.toml")
-
-
-def _in_order(data: Mapping[str, Any], section: str) -> list[tuple[str, Any]]:
-    """Ours first and the rest by name, so that no deal depends on the order of a file's keys."""
-    places = {name: at for at, name in enumerate(_roster_data("standard")[section])}
-    return sorted(data[section].items(), key=lambda e: (places.get(e[0], len(places)), str(e[0])))
 
 
 class Content:
@@ -125,7 +61,7 @@ class Content:
 
     def __init__(
         self,
-        data: Mapping[str, Mapping[str, Any]],
+        data: Sections,
         kinds: Mapping[str, CardKind],
         skill_book: Mapping[str, Skill],
         commands: Mapping[str, CommandEffect] | None = None,
@@ -133,12 +69,10 @@ class Content:
         self.kinds, self._skill_book = dict(kinds), dict(skill_book)
         self._commands, self._command_table = dict(commands or {}), dict[str, str]()
         self._module: packing.Packed | None = None
-        added = self._added_kingdoms(data.get("kingdoms", {}))
+        added = content_data.kingdom_rows(data, self.kinds)
         self.kingdoms = (*KINGDOMS, *added)
-        _check_count(len(data["generals"]))
-        rows = {name: self._row(name, row) for name, row in _in_order(data, "generals")}
-        faces = {kind: self._faces(kind, written) for kind, written in _in_order(data, "deck")}
-        _check_count(sum(map(len, faces.values())))
+        rows = content_data.general_rows(data, self.kingdoms, self.kinds)
+        faces = content_data.deck_faces(data, self.kinds)
         self._data = {"generals": msgspec.to_builtins(rows), "deck": faces}
         if added:
             self._data["kingdoms"] = msgspec.to_builtins(added)
@@ -150,10 +84,8 @@ class Content:
         parts = [part for skill in self.skills for part in skill._parts]
         words = _declared([*parts, *self.kinds.values()], "choices")
         self._choices = tuple(each for each in words if each not in WORDS)
-        self._marks, self._secret_piles = (
-            _declared(parts, "marks"),
-            _declared(parts, "secret_piles"),
-        )
+        self._marks = _declared(parts, "marks")
+        self._secret_piles = _declared(parts, "secret_piles")
         self._piles = tuple(dict.fromkeys([*_declared(parts, "piles"), *self._secret_piles]))
         # A skill may read what another keeps, though no general of this roster has that one.
         every = [*parts, *(part for each in self._skill_book.values() for part in each._parts)]
@@ -166,40 +98,17 @@ class Content:
         made = (self.kinds[each.kind] for part in parts for each in part.converts)
         self._convertible = frozenset(kind.counts_as for kind in made)
 
-    def _added_kingdoms(self, given: Mapping[str, Any]) -> dict[str, _Kingdom]:
-        for name in given:
-            _check_name("kingdom", name)
-            if name in (*KINGDOMS, CAREERIST, "fence_sitter", *self.kinds):
-                raise InputError(f"kingdom {name}: a faction or a kind of card has that name")
-        if len(KINGDOMS) + len(given) > _MOST_KINGDOMS:
-            raise InputError(f"there may be at most {_MOST_KINGDOMS} kingdoms")
-        return {name: convert(given[name], _Kingdom, f"kingdom {name}") for name in sorted(given)}
-
-    def _row(self, name: str, given: object) -> _General:
-        _check_name("general", name)
-        if name in self.kinds:
-            raise InputError(f"general {name}: a kind of card has that name")
-        row = convert(given, _General, f"general {name}")
-        row.factions, row.companions = _folded(row.factions), _folded(row.companions)
-        row.skills = row.skills and _folded(row.skills)
-        for faction in row.factions:
-            if faction not in (known := (*self.kingdoms, CAREERIST)):
-                error = unknown(f"faction of {name},", faction, known)
-                raise InputError(f"{error}; a new one goes in the section kingdoms")
-        if CAREERIST in row.factions and len(row.factions) > 1:
-            raise InputError(f"general {name}: a careerist has no kingdom")
-        return row
-
-    def _skills_of(self, name: str, row: _General) -> tuple[Skill, ...]:
+    def _skills_of(self, name: str, row: GeneralRow) -> tuple[Skill, ...]:
         if row.skills is None and name not in self._skill_book:
             raise InputError(f'general {name} needs skills, as in skills = ["guo_jia"], or []')
         listed = [name] if row.skills is None else row.skills
-        listed = list(dict.fromkeys([*listed, *["recruit"] * (CAREERIST in row.factions)]))  # K49
+        if CAREERIST in row.factions and "recruit" not in listed:  # K49
+            listed = [*listed, "recruit"]
         for stray in (each for each in listed if each not in self._skill_book):
             raise unknown(f"skill of {name},", stray, self._skill_book)
         return tuple(self._skill_book[each] for each in listed)
 
-    def _general(self, index: int, name: str, rows: Mapping[str, _General]) -> General:
+    def _general(self, index: int, name: str, rows: Mapping[str, GeneralRow]) -> General:
         row, own = rows[name], self._skills_of(name, rows[name])
         for stray in (each for each in row.companions if each not in rows):
             raise unknown(f"companion of {name},", stray, rows)
@@ -211,22 +120,14 @@ class Content:
             name, index, tuple(row.factions), row.hp, row.female, friends, own, row.chinese
         )
 
-    def _faces(self, kind: str, written: object) -> list[str]:
-        if kind not in self.kinds:
-            raise unknown("kind of card", kind, self.kinds)
-        listed = _FACES.findall(written) if isinstance(written, str) else written
-        if not isinstance(listed, list | tuple):
-            raise InputError(f'deck.{kind} must list cards, as in "S4 H10", not {written!r}')
-        _check_count(len(listed))
-        return [_face(kind, each) for each in listed]
-
     def _cards(self, faces: Mapping[str, list[str]]) -> Iterable[Card]:
         copies: Counter[str] = Counter()
         listed = ((kind, face) for kind, some in faces.items() for face in some)
         for index, (kind, marked) in enumerate(listed):
             face = marked.removesuffix("*")
             copies[name := f"{face}_{kind}"] += 1
-            name += f"_{copies[name]}" * (copies[name] > 1)
+            if copies[name] > 1:
+                name += f"_{copies[name]}"
             yield Card(name, index, self.kinds[kind], face[0], face[1:], face != marked)
 
     def _check_skills(self) -> None:
@@ -266,14 +167,14 @@ class Content:
 
         kinds = {kind.name: kind for kind in (*cards.KINDS, *equipment.KINDS)}
         book = _by_name("skill", Skill, (), [*skills.SKILLS, *SKILLS])
-        return cls(_roster_data("standard"), kinds, book)
+        return cls(roster_data("standard"), kinds, book)
 
     @classmethod
     @functools.cache
     def classic(cls) -> Self:
         """The 60 generals of the official standard edition, and the same deck."""
         standard = cls.standard()
-        return standard._with_only(standard._data | _roster_data("classic"))
+        return standard._with_only(standard._data | roster_data("classic"))
 
     @classmethod
     def load(cls, source: PathLike) -> "Content":
@@ -326,31 +227,12 @@ class Content:
                 raise InputError(f"{data}: {error}") from None
         changes = dict(data or {})
         check_format(changes.pop("format", FORMAT), FORMAT)
-        base: dict[str, Any] = {"kingdoms": {}} | self._data
+        base: Content = self
         if "base" in changes:
-            one_of("base", roster := _fold(changes.pop("base")), ROSTERS)
-            base = {"kingdoms": {}} | _roster(roster)._data
-        merged = {name: dict(section) for name, section in base.items()}
-        for name, section in changes.items():
-            if name not in merged:
-                raise unknown("section", name, merged)
-            if not isinstance(section, Mapping):
-                raise InputError(f"{name} must be a table of entries by name, not {section!r}")
-            if len(entries := {_fold(key): e for key, e in section.items()}) < len(section):
-                twice = Counter(map(_fold, section)).most_common(1)[0][0]
-                raise InputError(f"{name} gives {twice} twice")
-            for key, entry in entries.items():
-                if entry is not False:
-                    merged[name][key] = entry
-                elif merged[name].pop(key, None) is None:
-                    raise unknown(f"entry of {name}", key, base[name])
-        gone = base["generals"].keys() - merged["generals"]
-        for name, row in merged["generals"].items():
-            if row is base["generals"].get(name) and "companions" in row:
-                kept = [each for each in row["companions"] if each not in gone]
-                merged["generals"][name] = row | {"companions": kept}
+            one_of("base", roster := content_data.fold(changes.pop("base")), ROSTERS)
+            base = _roster(roster)
         return type(self)(
-            merged,
+            content_data.merged(base._data, changes),
             _by_name("card", CardKind, self.kinds.values(), kinds),
             _by_name("skill", Skill, self._skill_book.values(), skills),
             _by_name("command effect", CommandEffect, self._commands.values(), commands),
@@ -421,7 +303,7 @@ class Content:
             return self._module == other._module
         return self._own_parts()[1:] == other._own_parts()[1:]
 
-    def _own_parts(self) -> tuple[Any, list[CardKind], list[Skill], list[CommandEffect]]:
+    def _own_parts(self) -> tuple[Sections, list[CardKind], list[Skill], list[CommandEffect]]:
         """Its data, and the code that is not ours."""
         ours = self.standard()
         kinds = [each for name, each in self.kinds.items() if ours.kinds.get(name) is not each]
@@ -436,44 +318,6 @@ class Content:
         kinds = [each.name for each in used if ours.kinds.get(each.name) is not each]
         skills = [str(each) for each in held if ours._skill_book.get(each.name) is not each]
         return kinds + skills + [f"command_{name}" for name in self._commands]
-
-    def _given(self, generals: object, seats: int) -> dict[int, tuple[General, General]]:
-        """The generals that `Game` is given for some seats, checked."""
-        if not isinstance(generals, Mapping):
-            raise InputError(f"generals must map seats to (main, deputy), not {generals!r}")
-        by_name, given = {each.name: each for each in self.generals}, {}
-        for seat, pair in generals.items():
-            if not (isinstance(pair, list | tuple) and len(pair) == 2):
-                raise InputError(f"generals of seat {seat} must be (main, deputy), not {pair!r}")
-            for stray in (each for each in pair if str(each) not in by_name):
-                raise unknown("general", stray, by_name)
-            main, deputy = (by_name[str(each)] for each in pair)
-            if not can_pair(main.factions, deputy.factions):
-                raise InputError(f"{main} and {deputy} cannot be main and deputy (K1)")
-            given[whole_number("a seat in generals", seat, 0, seats - 1)] = main, deputy
-        for general, count in Counter(each for pair in given.values() for each in pair).items():
-            if count > 1:
-                raise InputError(f"generals gives {general} twice")
-        return given
-
-    def _check_enough(self, options: Options) -> None:
-        needed = options.seats * options.draft_size
-        if len(self.generals) < needed:
-            raise InputError(
-                f"{options.seats} seats need {needed} generals, but there are {len(self.generals)}"
-            )
-        if (deputies := sum(CAREERIST not in g.factions for g in self.generals)) < options.seats:
-            raise InputError(
-                f"a draft needs a deputy for each seat, and a careerist cannot be one: "
-                f"{options.seats} seats need as many other generals, but there are {deputies}"
-            )
-        for key in options.command_table.keys() & self._command_table.keys():
-            name = self._command_table[key]
-            raise InputError(
-                f"command_table.{key}: the content's command effect {name} takes {key}"
-            )
-        if len(self.cards) < (least := 4 * options.seats):
-            raise InputError(f"the deal takes {least} cards, but the deck has {len(self.cards)}")
 
     def __deepcopy__(self, memo: object) -> Self:
         return self
@@ -494,11 +338,11 @@ def _declared(owners: Iterable[Any], field: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys(name for each in owners for name in getattr(each, field)))
 
 
-def _restored(data: Any, kinds: Any, own_skills: Any, commands: Any = ()) -> Content:
+def _restored(
+    data: Sections, kinds: list[CardKind], skills: list[Skill], commands: list[CommandEffect]
+) -> Content:
     ours = Content.standard()
-    if data is None:
-        return ours
-    return ours.extended(kinds=kinds, skills=own_skills, commands=commands)._with_only(data)
+    return ours.extended(kinds=kinds, skills=skills, commands=commands)._with_only(data)
 
 
 def _shipped(own: Content) -> list[object]:
@@ -516,18 +360,3 @@ def _unpacked(module: packing.Packed, data: str | None = None) -> Content:
     content = object.__new__(Content)  # first, since its skills may refer to it
     vars(content).update(vars(_restored(*module.open(_shipped(content)))), _module=module)
     return content
-
-
-def checked_content(content: object) -> Content:
-    if not isinstance(content, Content | None):
-        raise InputError(
-            f"content must come from Content.standard() or Content.load(), not {content!r}"
-        )
-    return content or Content.standard()
-
-
-def checked_setup(options: object, content: object) -> tuple[Options, Content]:
-    """Each as given or its default, once it is sure that a game can be dealt from them."""
-    options, checked = checked_options(options), checked_content(content)
-    checked._check_enough(options)
-    return options, checked

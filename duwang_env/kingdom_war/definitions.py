@@ -44,7 +44,7 @@ _ONLY_FOR = {  # fields of a kind of card, with the categories for which the rul
     "on_leaving": SLOTS,
 }
 _DECLARED = ("choices", "marks", "piles", "secret_piles")
-_WORD = re.compile(r"(?!seat_\d|skill_)[a-z][a-z0-9_]{0,39}")
+NAME = re.compile(r"(?!seat_\d|skill_)[a-z][a-z0-9_]{0,39}")
 
 
 class _Shared:
@@ -67,7 +67,7 @@ def _check_all(what: str, given: object, shape: type) -> None:
 def _check_words(what: str, given: object) -> None:
     _check_all(what, given, str)
     for word in given:  # type: ignore[attr-defined]
-        if not _WORD.fullmatch(word):
+        if not NAME.fullmatch(word):
             raise InputError(f"{what}: a name is up to 40 small letters, digits and _: {word!r}")
 
 

@@ -1,58 +1,32 @@
-"""One game, with its history."""
+"""One game, as a program plays it, looks at it and copies it."""
 
-import hashlib
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from numbers import Integral
-from operator import attrgetter
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 
-from duwang_env.core.errors import IllegalMoveError, InputError, one_of, whole_number
+from duwang_env.core.errors import InputError, one_of, whole_number
 from duwang_env.core.seeds import derive
 from duwang_env.kingdom_war import faults, rendering
-from duwang_env.kingdom_war.content import Content, checked_setup
-from duwang_env.kingdom_war.copying import Snapshot, snapshot_of
+from duwang_env.kingdom_war.content import Content
 from duwang_env.kingdom_war.definitions import Flow, Skill
-from duwang_env.kingdom_war.determinize import Redraw
 from duwang_env.kingdom_war.encoding import layout_of
-from duwang_env.kingdom_war.engine.asking import WORDS, Question
-from duwang_env.kingdom_war.engine.table import Event, GameOverError, Table
-from duwang_env.kingdom_war.engine.turns import turns, whole_game
+from duwang_env.kingdom_war.engine.asking import WORDS
+from duwang_env.kingdom_war.engine.table import Event
 from duwang_env.kingdom_war.engine.usage import SkillCount, Usage
+from duwang_env.kingdom_war.game_setup import checked_generals, checked_setup
 from duwang_env.kingdom_war.observer import Observer
-from duwang_env.kingdom_war.options import ENVIRONMENT, OptionsLike
+from duwang_env.kingdom_war.options import OptionsLike
+from duwang_env.kingdom_war.playthrough import Outcome, Playthrough
+from duwang_env.kingdom_war.recording import record_of
 from duwang_env.kingdom_war.resampling import Resampler
 from duwang_env.kingdom_war.views import View, Viewer, asking_skill, events_for, view_of
 
-RECORD_FORMAT = "kingdom-war-record/1"
-# Stored checksums cover just these, whatever else an event may come to hold.
-_CHECKED = attrgetter("kind", "seat", "targets", "name", "cards", "amount")
 _PLAIN_NUMBERS = frozenset({int, np.int64, np.int32})  # actions that need no closer check
 
 
-class Outcome(NamedTuple):
-    """How a game ended.
-
-    Attributes:
-        reason: "victory", "turn_limit", "no_cards" or "forfeit".
-        faction: The faction that won, if any did.
-        rewards: Each seat's reward.
-
-    Example:
-        >>> game = Game({"seats": 3, "max_turns": 1}, seed=1)
-        >>> while not game.outcome:
-        ...     game.play(game.legal[0])
-        >>> game.outcome
-        Outcome(reason='turn_limit', faction=None, rewards=(0, 0, 0))
-    """
-
-    reason: str
-    faction: str | None
-    rewards: tuple[int, ...]
-
-
-class Game:
+class Game(Playthrough):
     """A game of Kingdom War as its referee holds it. Give a seat only `observe`, `view`, `events`.
 
     The rules run as a generator, which cannot be copied, so a copy plays the turn's moves again.
@@ -79,50 +53,16 @@ class Game:
         content: Content | None = None,
         generals: Mapping[int, Sequence[str]] | None = None,
     ) -> None:
-        self.options, self.content = checked_setup(options, content)
+        options, content = checked_setup(options, content)
         self.seed = derive(None, "deal") >> 11 if seed is None else whole_number("seed", seed, 0)
-        self._layout = layout_of(self.content)
-        self._generals = {}
-        if generals is not None:
-            self._generals = self.content._given(generals, self.options.seats)
-        self._first_seed = self.seed
-        self._snapshot: Snapshot | None = None  # from the last turn in which it was copied
-        self._redraws: tuple[Redraw, ...] = ()  # where it parts from the game of its first seed
-        self._table = self._new_table()
-        self._begin(whole_game(self._table))
-
-    def _new_table(self) -> Table:
-        table = Table(self.options, self.content, self._first_seed)
-        table.given = dict(self._generals)
-        return table
+        self._layout = layout_of(content)
+        given = {} if generals is None else checked_generals(generals, content, options.seats)
+        super().__init__(options, content, self.seed, given)
 
     def _begin(self, flow: Flow[None], moves: Sequence[str] = ()) -> None:
-        self.outcome: Outcome | None = None
         self._observer: Observer | None = None
-        self._flow, self._moves = flow, list(moves)
-        self._resampler: tuple[Any, Resampler] | None = None  # with its seat and decision
-        self._resume(None)
-
-    def _resume(self, answer: Any) -> None:
-        self._question: Question | None = None
-        try:
-            question = self._flow.send(answer)
-            if type(question) is not Question:  # thrown in, so that the traceback has its line
-                self._flow.throw(InputError("it has `yield` where it needs `yield from`"))
-            self._question = question
-        except StopIteration:  # what a `Position` began is over
-            pass
-        except GameOverError as end:
-            seats = self._table.seats
-            scores = [(1 if s.faction == end.faction else -1) if end.faction else 0 for s in seats]
-            self.outcome = Outcome(end.reason, end.faction, tuple(scores))
-        except Exception as error:
-            raise faults.placed(error, self._table) from error.__cause__
-        if self._table.unstarted:
-            raise faults.unstarted(self._table)
-
-    def _given(self) -> dict[int, list[str]]:
-        return {seat: list(map(str, pair)) for seat, pair in sorted(self._generals.items())}
+        self._resampler: tuple[tuple[int, int], Resampler] | None = None  # with its seat and move
+        super()._begin(flow, moves)
 
     @property
     def player(self) -> int | None:
@@ -168,26 +108,6 @@ class Game:
         except BaseException:  # a user's own skill may raise
             self._take_back()
             raise
-
-    def _take_back(self) -> None:
-        self._replay(self._moves[:-1])
-
-    def _answer(self, name: str) -> None:
-        """Make a move that is known to be legal."""
-        self._moves.append(name)
-        self._resume(self._option(name))
-
-    def _option(self, name: str) -> Any:
-        if (question := self._question) is None:
-            raise IllegalMoveError(f"{name} cannot be played: the game is over")
-        wanted = name.lower()
-        for option in question.options:
-            if str(option).lower() == wanted:
-                return option
-        raise IllegalMoveError(
-            f"{name} is not legal for {question.seat} at the {question.kind} question; "
-            f"legal: {', '.join(self.legal)}"
-        )
 
     def _forfeit(self) -> None:
         rewards = tuple(-(seat == self.player) for seat in range(self.options.seats))
@@ -246,77 +166,26 @@ class Game:
             twin._answer(move)
         return usage.counts()
 
-    def _checksum(self) -> str:
-        events = list(map(_CHECKED, events_for(self._table, "referee")))
-        return hashlib.sha256(repr(events).encode()).hexdigest()[:16]
-
     def record(self) -> dict[str, Any]:
         """The game so far as a JSON-ready record. Its seed gives away every card."""
-        if self._redraws:
-            raise InputError("a resampled game was never dealt, so it has no record")
-        record: dict[str, Any] = {
-            "format": RECORD_FORMAT,
-            "environment": ENVIRONMENT,
-            "options": self.options.changes(),
-            "seed": str(self.seed),
-        }
-        if self.content is not Content.standard():
-            record["content"] = self.content.to_dict()
-        if given := self._given():
-            record["generals"] = {str(seat): pair for seat, pair in given.items()}
-        if own := self.content._own_code():
-            record["own_code"] = own
-        return record | {"moves": list(self._moves), "checksum": self._checksum()}
+        return record_of(self)
 
     @property
     def _forfeited(self) -> bool:
         return self.outcome is not None and self.outcome.reason == "forfeit"
 
     def __getstate__(self) -> tuple[Any, ...]:
-        later = {"generals": self._given(), "redraws": self._redraws, "seed": self.seed}
-        first = self.options, self._first_seed, self.content, list(self._moves)
-        return *first, later, *[True] * self._forfeited
+        generals = {seat: list(map(str, pair)) for seat, pair in self._generals.items()}
+        deal = {"seed": self._first_seed, "content": self.content, "generals": generals}
+        return self.options, deal, self._redraws, self.seed, list(self._moves), self._forfeited
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
-        options, seed, content, moves, *rest = state
-        later = rest.pop(0) if rest and rest[0] is not True else {}  # the first release has none
-        Game.__init__(self, options, seed=seed, content=content, generals=later.get("generals"))
-        self._redraws, self.seed = later.get("redraws", ()), later.get("seed", seed)
+        options, deal, redraws, seed, moves, forfeited = state
+        Game.__init__(self, options, **deal)
+        self._redraws, self.seed = redraws, seed
         self._replay(moves)
-        if rest:
+        if forfeited:
             self._forfeit()
-
-    def _sibling(self) -> Self:
-        """A game with this one's setup and snapshot, which must be rewound before any other use."""
-        twin = object.__new__(type(self))
-        vars(twin).update(vars(self))
-        return twin
-
-    def _rewind(
-        self, moves: list[str], keep: int = 0, watch: Callable[[Table], None] | None = None
-    ) -> Iterator[str]:
-        """Go back to the snapshot, or to the start, and give those of `moves` that follow it, for
-        the caller to make. The table is kept at the pause `keep`, and `watch` sees it at each."""
-        snapshot = self._snapshot
-        table = self._table = snapshot.table() if snapshot else self._new_table()
-
-        def on_pause() -> None:
-            if table.pauses == keep > (snapshot.pause if snapshot else 0):
-                self._snapshot = snapshot_of(table, len(self._moves)) or snapshot
-            for redraw in self._redraws:
-                if redraw.pause == table.pauses:
-                    redraw.apply(table)
-            if watch:
-                watch(table)
-
-        table.on_pause, made = on_pause, snapshot.moves if snapshot else 0
-        self._begin(turns(table) if snapshot else whole_game(table), moves[:made])
-        yield from moves[made:]
-        table.on_pause = None
-
-    def _replay(self, moves: list[str], keep: int = 0) -> None:
-        for move in self._rewind(moves, keep):
-            self._answer(move)
 
     def copy(self) -> Self:
         """An independent game with the same past, and the same cards to come.

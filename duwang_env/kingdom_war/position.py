@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any, Self
 
 from duwang_env.core.errors import IllegalMoveError, InputError, one_of, unknown, whole_number
-from duwang_env.kingdom_war.content import Content, checked_content
+from duwang_env.kingdom_war.content import Content
 from duwang_env.kingdom_war.definitions import SLOTS, Card, Effect, Flow, General
 from duwang_env.kingdom_war.engine import turns
 from duwang_env.kingdom_war.engine.asking import WORDS
@@ -15,6 +15,7 @@ from duwang_env.kingdom_war.engine.seat import Delayed, Seat
 from duwang_env.kingdom_war.engine.table import EVENTS, PHASES, Event
 from duwang_env.kingdom_war.factions import CAREERIST, can_pair
 from duwang_env.kingdom_war.game import Game
+from duwang_env.kingdom_war.game_setup import checked_content
 from duwang_env.kingdom_war.options import MOST_SEATS, checked_options
 
 _DONE = "done"

@@ -8,19 +8,17 @@ hidden ones chosen afresh. A try is kept only if the seat sees just what it saw 
 import dataclasses
 import random
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 from duwang_env.core.errors import InputError
 from duwang_env.kingdom_war.definitions import Card, General
 from duwang_env.kingdom_war.determinize import NAMES_A_GENERAL, Knowledge, names_in
 from duwang_env.kingdom_war.engine.asking import PASS, Question
 from duwang_env.kingdom_war.engine.table import Table
+from duwang_env.kingdom_war.playthrough import Playthrough
 from duwang_env.kingdom_war.views import View, events_for, view_of
 
-if TYPE_CHECKING:
-    from duwang_env.kingdom_war.game import Game
-
-G = TypeVar("G", bound="Game")
+G = TypeVar("G", bound=Playthrough)
 _TRIES = 5000
 # Any answer to these but a pass is shown at once.
 _NEVER_SECRET = ("play", "how", "reveal", "dodge", "slash", "nullify", "rescue")
@@ -48,7 +46,7 @@ def _comparable(view: View) -> View:
 class Resampler:
     """What one seat knows of a game at one decision, from which any number can be drawn."""
 
-    def __init__(self, game: "Game", viewer: int) -> None:
+    def __init__(self, game: Playthrough, viewer: int) -> None:
         self._viewer, self._answers = viewer, list[_Answer]()
         self._shown: list[tuple[int, Any]] = []  # when the viewer saw a card or a general
         self._shuffles: list[tuple[int, list[Any]]] = []
@@ -64,7 +62,7 @@ class Resampler:
         self._knowledge.fix(self._seen_from(0), shuffles)
         self._hide_secret_answers(game)
 
-    def _trace(self, game: "Game") -> None:
+    def _trace(self, game: Playthrough) -> None:
         """Replay the real game from its last pause, and note each answer and shuffle."""
         last_pause, twin = game._table.pauses - 1, game._sibling()
 
@@ -92,11 +90,12 @@ class Resampler:
             twin._answer(move)
         game._snapshot = twin._snapshot
 
-    def _list_shown(self, view: View, game: "Game") -> None:
+    def _list_shown(self, view: View, game: Playthrough) -> None:
         shown = [(at, each.name) for at, each in self._shown if isinstance(each, Card | General)]
         for at, event in enumerate(self._events, self._since):
             shown += [(at, name) for name in event.cards]
-            shown += [(at, str(event.name))] * (event.kind in NAMES_A_GENERAL)
+            if event.kind in NAMES_A_GENERAL:
+                shown.append((at, str(event.name)))
         cards = names_in(view).intersection([card.name for card in game.content.cards])
         self._in_view = {*cards, *view.offer}
         self._shown = shown
@@ -107,7 +106,7 @@ class Resampler:
     def _named_from(self, first: int) -> set[str]:
         return {name for at, name in self._shown if at >= first}
 
-    def _hide_secret_answers(self, game: "Game") -> None:
+    def _hide_secret_answers(self, game: Playthrough) -> None:
         """Another seat's answer is a secret if a different one would have looked the same."""
         unsure = []
         for answer in self._answers:
@@ -132,7 +131,7 @@ class Resampler:
         for (answer, _), verdict in zip(unsure, verdicts, strict=True):
             answer.move = verdict
 
-    def _follows(self, world: "Game", chance: random.Random) -> bool:
+    def _follows(self, world: Playthrough, chance: random.Random) -> bool:
         """Play `world` on from the pause, and say if it comes to look like the real game."""
         for move in world._rewind(self._moves):
             world._answer(move)
@@ -166,7 +165,7 @@ class Resampler:
         if answer.move == _UNSEEN:
             later = self._named_from(at)
             return [str(o) for o in question.options if _is_piece(o) and str(o) not in later]
-        return moves if answer.move == _ANY else [answer.move] * (answer.move in moves)
+        return moves if answer.move == _ANY else [m for m in moves if m == answer.move]
 
     def draw(self, game: G, seed: int) -> G:
         chance = random.Random(seed)

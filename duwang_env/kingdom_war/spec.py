@@ -15,10 +15,11 @@ from duwang_env.core.objects import GameObject, ObjectBatch
 from duwang_env.core.spec import NO_MOVER, GameSpec
 from duwang_env.kingdom_war import faults
 from duwang_env.kingdom_war.aec import KingdomWarEnv
-from duwang_env.kingdom_war.content import Content, checked_content
+from duwang_env.kingdom_war.content import Content
 from duwang_env.kingdom_war.encoding import layout_of
 from duwang_env.kingdom_war.fields import MOST
 from duwang_env.kingdom_war.game import Game
+from duwang_env.kingdom_war.game_setup import checked_content, checked_setup
 from duwang_env.kingdom_war.options import ENVIRONMENT, FORMAT, Options, checked_options
 
 
@@ -48,7 +49,7 @@ class KingdomWarSpec(GameSpec):
 
     def with_rules(self, rules: Any) -> Self:
         game = type(self)(rules, self.content)
-        game.content._check_enough(game.rules)
+        checked_setup(game.rules, game.content)
         return game
 
     def with_content(self, content: Any) -> Self:
