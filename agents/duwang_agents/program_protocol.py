@@ -76,7 +76,7 @@ class EventLog:
 
     def add(self, game: int, events: list[Any]) -> None:
         news = b"," + _encode([each._asdict() for each in events])[1:-1] if events else b""
-        self._size += len(news) + _ENTRY_BYTES * (game not in self._games)
+        self._size += len(news) + (0 if game in self._games else _ENTRY_BYTES)
         self._games.setdefault(game, bytearray()).extend(news)
         self._games.move_to_end(game)
 

@@ -170,7 +170,8 @@ class DuwangState(pyspiel.State):
             self._progress = _Progress(now.rules, now.before, now.move, draws, now.past)
 
     def _action_to_string(self, player: int, action: int) -> str:
-        return "draw " * (player == pyspiel.PlayerId.CHANCE) + ACTION_NAMES[action]
+        name = ACTION_NAMES[action]
+        return f"draw {name}" if player == pyspiel.PlayerId.CHANCE else name
 
     def returns(self) -> list[float]:
         outcome = self._progress.game.outcome if self.is_terminal() else None
@@ -211,7 +212,7 @@ def _history_shape(rules: Rules) -> tuple[int, int]:
     """
     rows = rules.max_turns * (10 * rules.hand_limit + 4) + rules.hand_limit
     columns = len(_history_columns(rules))
-    return rows * (rows * columns <= _LARGEST_HISTORY), columns
+    return (rows if rows * columns <= _LARGEST_HISTORY else 0), columns
 
 
 def _history_columns(rules: Rules) -> list[str]:

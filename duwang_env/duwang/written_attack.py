@@ -60,7 +60,8 @@ class WrittenAttack:
         if self.last == "nothing":
             return _BEFORE_A_STRIKE
         if self.last == "strike":
-            return ("clash", "clash_reply") * (self._cards == 1) + ("heavy", "chain")
+            clashes = ("clash", "clash_reply") if self._cards == 1 else ()
+            return (*clashes, "heavy", "chain")
         if self.last == "heavy":
             return ("break", "chain")
         return ("break",) if self.breaks % 2 else ("break", "after_combo")

@@ -367,7 +367,10 @@ def _standing(
 ) -> Names:
     """The flags that describe a seat itself."""
     names = [*compress(STATES, states), *(f"skips_{phase}" for phase in skips if phase in SKIPS)]
-    names += ["pair_settled"] * settled + ([] if female is None else [GENDERS[female]])
+    if settled:
+        names.append("pair_settled")
+    if female is not None:
+        names.append(GENDERS[female])
     names += [f"{each}_marker" for each in markers]
     names += [f"earned_{each}" for each in earned]
     if faction:

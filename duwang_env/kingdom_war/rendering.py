@@ -18,18 +18,19 @@ def _seat(index: int, seat: SeatView) -> list[str]:
         "markers": seat.markers,
     }
     details = [f"    {name}: {' '.join(items)}" for name, items in parts.items() if items]
-    hand = [f"{seat.hand_size} in hand"] * (seat.alive and not seat.hand)
+    hand = [f"{seat.hand_size} in hand"] if seat.alive and not seat.hand else []
     return ["  ".join(filter(None, heading + hand)), *details]
 
 
 def text(view: View) -> str:
     """A hidden general that the viewer knows is in brackets."""
     heading = f"Turn {view.turn} (seat_{view.turn_owner}, {view.phase})   pile {view.pile}"
-    lines = [heading + f"   reshuffles {view.reshuffles}" + "   Last Stand" * view.last_stand]
+    heading += f"   reshuffles {view.reshuffles}"
+    lines = [f"{heading}   Last Stand" if view.last_stand else heading]
     lines += [line for index, seat in enumerate(view.seats) for line in _seat(index, seat)]
     if view.in_play:
         lines.append(f"in play: {' '.join(view.in_play)}")
     if asked := view.asked:
-        about = f" ({asked.about})" * bool(asked.about)
+        about = f" ({asked.about})" if asked.about else ""
         lines.append(f"{asked.kind}{about}: {' '.join(asked.options)}")
     return "\n".join(lines)

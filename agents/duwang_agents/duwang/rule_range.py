@@ -79,7 +79,9 @@ class RuleRange:
         return Variant(rules, _one_of(MAIN_MECHANICS if random.random() < 0.5 else every, random))
 
     def changed(self, base: Rules, random: np.random.Generator) -> Rules:
-        names = list(dict.fromkeys([*self.rules, *["deck"] * bool(self.most_cards_removed)]))
+        names = list(self.rules)
+        if self.most_cards_removed and "deck" not in names:
+            names.append("deck")
         for _ in range(_ATTEMPTS):
             count = random.integers(self.most_changes) + 1 if self.most_changes else len(names)
             changes = {}

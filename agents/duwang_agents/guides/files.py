@@ -109,7 +109,7 @@ def _condition_text(condition: Condition, flags: frozenset[str]) -> str:
         return f"{fact} = {low}"
     if high == NO_LIMIT:
         return f"{fact} >= {low}"
-    return f"{fact} >= {low} and " * (low > 0) + f"{fact} <= {high}"
+    return f"{fact} >= {low} and {fact} <= {high}" if low > 0 else f"{fact} <= {high}"
 
 
 def text_of(guide: Guide, game: GameSpec) -> str:
@@ -127,8 +127,10 @@ def text_of(guide: Guide, game: GameSpec) -> str:
         lines.append(f"{name} = [")
         for choice, conditions, percent in rules:
             tests = " and ".join(_condition_text(each, flags) for each in conditions)
-            fields = [f'if = "{tests}"'] * bool(tests) + [f'do = "{choice}"']
-            fields += [f"percent = {percent}"] * (percent < 100)
+            fields = [f'if = "{tests}"'] if tests else []
+            fields.append(f'do = "{choice}"')
+            if percent < 100:
+                fields.append(f"percent = {percent}")
             lines.append(f"    {{ {', '.join(fields)} }},")
         lines.append("]")
     return "\n".join(lines) + "\n"

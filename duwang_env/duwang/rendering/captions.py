@@ -12,7 +12,9 @@ def heading(view: View) -> str:
 
 
 def standing(view: View, player: int) -> str:
-    marks = ["rage"] * view.rage[player] + ["stance"] * (view.stance == player)
+    marks = ["rage"] if view.rage[player] else []
+    if view.stance == player:
+        marks.append("stance")
     return "  ".join([PLAYERS[player], f"{view.hp[player]:2} HP", *marks])
 
 
@@ -21,7 +23,9 @@ def attack(view: View) -> str:
         return ""
     line = f"{PLAYERS[view.attacker]} attacks: {view.strike}, {view.hits} landed"
     if view.pending:
-        line += f", {view.pending} played" + f", {view.breaks} to break" * bool(view.breaks)
+        line += f", {view.pending} played"
+        if view.breaks:
+            line += f", {view.breaks} to break"
     return line
 
 
@@ -39,5 +43,6 @@ def text(view: View) -> str:
     lines = [heading(view)]
     for player, laid in enumerate(view.face_down):
         cards = " ".join(hand(view, player))
-        lines.append(f"{standing(view, player)}  [{cards}]" + f"  face down: {laid}" * bool(laid))
+        face_down = f"  face down: {laid}" if laid else ""
+        lines.append(f"{standing(view, player)}  [{cards}]{face_down}")
     return "\n".join(filter(None, [*lines, attack(view), prompt(view)]))

@@ -49,7 +49,7 @@ def ganglie(me: Seat, event: Event) -> Any:
     source = event.source
     if (yield from do.judgement(me)).suit == "H" or not source.present:
         return
-    choices = ["discard_two"] * (len(source.hand) >= 2) + ["take_damage"]
+    choices = ["discard_two", "take_damage"] if len(source.hand) >= 2 else ["take_damage"]
     if (yield from do.choose(source, choices)) == "discard_two":
         yield from do.discard_some(source, 2, among=source.hand)
     else:

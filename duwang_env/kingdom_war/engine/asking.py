@@ -112,7 +112,7 @@ def choose_seats(
     left, chosen = [each for each in seats if not each.exiled], list[Seat]()  # K39
     for remaining in range(min(most, len(left)), 0, -1):
         options = [PASS, *left] if len(chosen) >= least else left
-        count, earlier = remaining * (most > 1), (*shown, *chosen)
+        count, earlier = remaining if most > 1 else 0, (*shown, *chosen)
         if (pick := (yield from ask(me, kind, options, about, None, None, count, earlier))) == PASS:
             break
         left = [each for each in left if each is not pick]

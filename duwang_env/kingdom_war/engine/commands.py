@@ -104,7 +104,7 @@ def command(
         card = issuer.read(card)
     usual = [table.commands[card.rank], table.commands[card.suit]]
     effects = ["lightning"] if egg == "lightning" else usual
-    anyway = ["jade_seal"] * (egg == "jade_seal")
+    anyway = ["jade_seal"] if egg == "jade_seal" else []
     outer, table.command = table.command, (*effects, *anyway)
     table.note("command", issuer, [target], about.name if about else None, [card])
     for name in table.command:

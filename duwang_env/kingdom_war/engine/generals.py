@@ -153,7 +153,7 @@ def offer_reveal(seat: Seat) -> Flow[None]:
     if not may_reveal(seat):
         return
     options = [post.name for post in seat.posts if can_reveal_alone(seat, post)]
-    both = ["both"] * (not (seat.main.revealed or seat.deputy.revealed))
+    both = [] if seat.main.revealed or seat.deputy.revealed else ["both"]
     choice = yield from ask(seat, "reveal", [PASS, *options, *both])
     for post in seat.posts:
         if choice in (post.name, "both"):

@@ -59,7 +59,8 @@ def announce(seat: Seat, ability: Ability) -> None:
         seat.spent.append(skill)
     if part.per_turn:
         seat._uses += (skill,)
-        seat.used += [skill] * (seat._uses.count(skill) >= part.per_turn)
+        if seat._uses.count(skill) >= part.per_turn:
+            seat.used.append(skill)
     if seat.table.usage:
         seat.table.usage.used(seat, skill)
     seat.table.note("skill", seat, name=skill.name)

@@ -49,7 +49,8 @@ def actions(seat: Seat) -> list[Any]:
     if seat.markers or "as" in seat.abilities:
         found += substitutes(seat, seat.targets)
     for each in _usable_actions(seat) if "play" in seat.abilities else ():
-        found += [each.skill] * (each.skill not in found)
+        if each.skill not in found:
+            found.append(each.skill)
     if usage := seat.table.usage:
         for skill in (each for each in found if isinstance(each, Skill)):
             usage.available(seat, skill)
@@ -83,8 +84,11 @@ def _act(seat: Seat, action: Any) -> Flow[None]:
         among = [] if barred else seat.targets(kind)
         how = "use"
         if kind.recast or action.gift:
-            uses = ["use"] * bool(among) + ["recast"] * kind.recast
-            uses += ["gift"] * (action.gift and _can_give(seat))
+            uses = ["use"] if among else []
+            if kind.recast:
+                uses.append("recast")
+            if action.gift and _can_give(seat):
+                uses.append("gift")
             how = yield from ask(seat, "how", uses, kind, chosen=(action,))
         if how == "recast":
             _recast(seat, [action])

@@ -214,7 +214,8 @@ class Seat:
         for event, seen_by in reversed(self.table.log):
             if event.kind == "turn":
                 break
-            found += [event] * (seen_by is None)
+            if seen_by is None:
+                found.append(event)
         return found[::-1]
 
     def can_gain(self, marker: str) -> bool:

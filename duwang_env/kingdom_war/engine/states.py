@@ -97,7 +97,8 @@ def gain_marker(seat: Seat, marker: str) -> None:
     """Give `seat` a `marker` (vanguard, yin_yang, pair or careerist), if it may gain one."""
     if seat.can_gain(marker):
         seat.markers.append(marker)
-        seat.markers_earned += [marker] * (marker not in seat.markers_earned)
+        if marker not in seat.markers_earned:
+            seat.markers_earned.append(marker)
         seat.table.note("marker", seat, name=marker)
 
 

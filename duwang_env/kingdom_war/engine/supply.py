@@ -31,7 +31,8 @@ def _material(seat: Seat, conversion: Conversion, wanted: Wanted) -> list[Card]:
         return []
     for card in worn:
         with seat._without([card]):  # a weapon gives no range to the Slash that it becomes
-            cards += [card] * bool(wanted(kind))
+            if wanted(kind):
+                cards.append(card)
     if conversion.same_suit:
         suits = Counter(read(card).suit for card in cards)
         cards = [card for card in cards if suits[read(card).suit] >= conversion.count]

@@ -68,7 +68,8 @@ def phase(seat: Seat, name: str) -> Flow[None]:
         table.pause()
         if "before_phase" in table.moments:
             yield from trigger(seat, "before_phase", event := Moment(phase=name))
-            seat.skips += [name] * event.cancelled
+            if event.cancelled:
+                seat.skips.append(name)
     if name in seat.skips:
         table.note("skip", seat, name=name)
     elif seat.present:

@@ -223,7 +223,8 @@ def show(seat: Seat, cards: Sequence[Card]) -> None:
 
 def look(me: Seat, other: Seat, about: About = None, *, at: Sequence[str]) -> Flow[None]:
     """K53."""
-    secrets = ["hand"] * bool(other.hand) + [p.name for p in other.posts if not p.revealed]
+    secrets = ["hand"] if other.hand else []
+    secrets += [post.name for post in other.posts if not post.revealed]
     options = [each for each in secrets if each in at and not other.exiled]
     table, choice = me.table, (yield from ask(me, "look", options, about, me, other))
     if choice == "hand":
@@ -240,7 +241,7 @@ def _pick_from(
     me: Seat, other: Seat, about: About, any_zone: bool, hand_only: bool
 ) -> Flow[Card | None]:
     """A visible card or a random hand card (K8), if there is one that can be lost."""
-    options: list[object] = ["hand"] * bool(other.hand)
+    options: list[object] = ["hand"] if other.hand else []
     if not hand_only:
         options += other.equipment.values()
         options += [card for each in other.judge_zone for card in each.cards if any_zone]

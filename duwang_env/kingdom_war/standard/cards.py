@@ -113,7 +113,7 @@ KINDS = (
     _slash("thunder_slash", "thunder", "雷杀"),
     CardKind("dodge", "basic", chinese="闪"),
     CardKind("peach", "basic", lambda use, me: do.heal(me),
-             lambda me: [me] * (me.hp < me.max_hp), intent=1, chinese="桃"),
+             lambda me: [me] if me.hp < me.max_hp else [], intent=1, chinese="桃"),
     CardKind("wine", "basic", lambda use, me: do.drink(me), _thirsty, chinese="酒"),
     CardKind("dismantle", "trick",
              lambda use, target: do.strip(use.user, target, any_zone=True),

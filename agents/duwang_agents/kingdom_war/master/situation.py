@@ -17,7 +17,9 @@ def traits(skill: Skill) -> tuple[str, ...]:
     words = [*described["moments"], *described["modifiers"]]
     words += [f"as {kind}" for kind in described["converts"]]
     words += [name for name in ("passive", "watches", "once_a_game") if described[name]]
-    return (*words, *[f"intent {described['intent']}"] * bool(described["intent"]))
+    if intent := described["intent"]:
+        words.append(f"intent {intent}")
+    return tuple(words)
 
 
 def skills_as(general: General, place: str) -> list[Skill]:
