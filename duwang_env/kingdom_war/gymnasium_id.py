@@ -4,8 +4,9 @@ from typing import Any
 
 from duwang_env.core.driver import AgentLike
 from duwang_env.core.one_seat import OneSeatEnv
-from duwang_env.kingdom_war.content import Content, checked_setup
+from duwang_env.kingdom_war.content import Content
 from duwang_env.kingdom_war.encoding import layout_of
+from duwang_env.kingdom_war.game_setup import checked_setup
 from duwang_env.kingdom_war.options import OptionsLike, checked_options
 from duwang_env.kingdom_war.spec import KingdomWarSpec
 
