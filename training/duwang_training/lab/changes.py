@@ -97,7 +97,9 @@ def change_findings(
         details |= own(each) if own else {"change": amount(each.interval, each.unit, change=True)}
         if each.verdict == "uncertain":
             details["remedy"] = remedy(each)
-        role: Role = "answer" if place < _MOST_IN_ANSWER else "detail"
+        # Among many figures, luck makes a few minor ones look as if they may have changed.
+        leads = each.verdict == "clear" or each.headline or abs(each.gap.value) > 2 * each.large
+        role: Role = "answer" if leads and place < _MOST_IN_ANSWER else "detail"
         found.append(Finding(f"{kind}.{each.verdict}", details, role))
     return found + further_changes(shown[_MOST_STATED:])
 

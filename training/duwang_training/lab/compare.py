@@ -142,6 +142,7 @@ class _Names:
         lab = plugin_of(game).lab() if game else None
         self.words = lab.words(lang) if lab else Words(lang)
         self.metrics: Mapping[str, Metric] = lab.metrics() if lab else {}
+        self.leading = [self.metrics[n].figure for n in lab.headline] if lab else ["win_rate"]
         self._units = {each.figure: each.unit.name for each in self.metrics.values()}
 
     def _split(self, name: str) -> tuple[str, str]:
@@ -202,7 +203,8 @@ def _stored(name: str, data: stored.Data, lang: str) -> Source:
     names, rules = _Names(environment, lang), data.get("options", data.get("rules")) or {}
     if game := _game_of(environment):
         rules = game.with_rules(rules).changes()
-    about = [kind, "instant" if stored.is_instant(data) else "", str(data.get("agent", ""))]
+    player = (start if isinstance(start := data.get("start"), dict) else data).get("agent", "")
+    about = [kind, "instant" if stored.is_instant(data) else "", str(player)]
     if "conduct" in data and isinstance(data.get("agents"), list):
         about[-1] = names.words("compare.against").join(map(str, data["agents"]))
     # A search names its figures as goals do.
@@ -276,7 +278,7 @@ def _findings(ours: Source, control: Source, gaps: Differences, names: _Names) -
     if ours.unreliable or control.unreliable:
         return [Finding("change.unreliable", {}, "answer")]
     main, other = (
-        changes_of(family, control.figures, ours.figures, names.described)
+        changes_of(family, control.figures, ours.figures, names.described, names.leading)
         for family in (gaps.main, gaps.other)
     )
     return change_findings(main, lambda _: Phrase("remedy.more")) + further_changes(other)

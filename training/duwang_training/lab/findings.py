@@ -20,6 +20,7 @@ from duwang_training.lab.figures import stalls
 from duwang_training.lab.measured import Measured
 from duwang_training.lab.plan import Plan
 from duwang_training.reports.words import Finding
+from duwang_training.stats.intervals import Estimate
 from duwang_training.stats.seed_estimates import SeedEstimate
 
 NARROW = 0.03  # of win rate: an effect that is surely smaller has "no measurable worth"
@@ -59,6 +60,11 @@ def remedy(plan: Plan, effect: SeedEstimate, comparisons: int, narrow: float = N
 
 def change_remedy(plan: Plan, change: Change) -> Phrase:
     return remedy(plan, change.gap, change.comparisons, change.large)
+
+
+def is_telling(rate: Estimate | None) -> bool:
+    """Whether a win rate has enough games behind it to be compared with others."""
+    return rate is not None and rate.high - rate.low < _TOO_WIDE
 
 
 def headline_of(arm: Measured) -> list[str]:
@@ -195,8 +201,7 @@ class Analysis:
         rates = {
             member: rate
             for member in members
-            if (rate := self.figures[f"{group}.{member}.win_rate"])
-            and rate.high - rate.low < _TOO_WIDE
+            if (rate := self.figures[f"{group}.{member}.win_rate"]) and is_telling(rate)
         }
         average = self._estimates["win_rate"]
         gaps = {each: self._estimates[f"{group}.{each}.win_rate"] - average for each in rates}

@@ -83,7 +83,7 @@ def balance_parts(
         theirs = Sheet(analysis.control, words)
         picture = _changes_chart(analysis, words)
         parts.insert(0, _control_part(analysis, sheet, theirs))
-    parts += [_paths_part(sheet), training and _curve_part(training, words), _examples_part(sheet)]
+    parts += [_paths_part(sheet), _curve_part(training, words), _examples_part(sheet)]
     parts.append(sheet.part(Section("other", rest, {"figure": "{row}"})))
     return picture, [each for each in parts if each]
 
@@ -168,8 +168,8 @@ def _paths_part(sheet: Sheet) -> Part | None:
     return _part(words, "paths", table=Table([words("columns.steps"), *steps], rows))
 
 
-def _curve_part(training: TrainResult, words: Words) -> Part | None:
-    if not training.curve:
+def _curve_part(training: TrainResult | None, words: Words) -> Part | None:
+    if not (training and training.curve):
         return None
     label = words.label(f"strength.{players_of(training.game).baseline}")
     places = [f"{point.steps / 1e6:.2g}" for point in training.curve]

@@ -129,7 +129,7 @@ def balance_report(
 
 def study_report(run: ReportRun, studied: Measured, training: TrainResult) -> StudyResult:
     found, files = _balance(run, "study", studied, training=training)
-    fields = vars(found) | {"agents": [training.checkpoint]}
+    fields = vars(dataclasses.replace(found, game=found.game, agents=[training.checkpoint]))
     result = StudyResult(**fields, training=training, adapted=bool(studied.plan.retrained))
     run.write(result, files)
     return result
@@ -159,6 +159,9 @@ def _balance(
         tables |= {"control": compared.figures, "change": dict(compared.differences)}
         units = units | control.units
     setting = Phrase("setting.control" if control else "setting.alone", rules)
+    if studied.plan.adapt == "given":
+        played = {"agent": studied.start.agent, "games": studied.plan.games, "rest": setting}
+        setting = Phrase("setting.given", played)
     picture, parts = pages.balance_parts(analysis, words, training)
     report = _report(run, command, arms, setting, analysis.findings(), picture, parts)
     agents, games = saved_agents(studied), {each: f"games/{each}.json" for each in studied.examples}

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from duwang_training.lab.figures import Section, stalls
+from duwang_training.lab.findings import is_telling
 from duwang_training.lab.measured import Measured
 from duwang_training.reports.charts import Bar, Bars, Chart, Lines
 from duwang_training.reports.page import Cell, Part, Table
@@ -50,7 +51,7 @@ class Sheet:
         first = next(iter(patterns.values()))
         rows = [row for row in section.rows if any(cells[key][row].text for key in keys)]
         if section.ranked:
-            found = {row: each for row in rows if (each := self.figures.get(first.format(row=row)))}
+            found = {row: one for row in rows if (one := self.figures.get(first.format(row=row)))}
             ranked = sorted(found, key=lambda row: -found[row].value)
             rows = ranked + [row for row in rows if row not in found]
         table = Table(
@@ -58,7 +59,8 @@ class Sheet:
             [[self._row_head(section, row), *(cells[key][row] for key in keys)] for row in rows],
         )
         chart = self._chart(section, rows, patterns) if section.chart else None
-        in_chart = chart and section.chart == "bars" and len(keys) == 1 and len(rows) <= MOST_BARS
+        drawn = [] if not chart or isinstance(chart.drawing, Lines) else chart.drawing[0].bars
+        in_chart = len(keys) == 1 and len(drawn) == len(rows)
         return Part(
             say(f"{prefix}.title", **section.values),
             say(f"{prefix}.text", **section.values) if f"{prefix}.text" in say else "",
@@ -86,6 +88,7 @@ class Sheet:
     ) -> Chart | None:
         say, (key, first) = self.words, next(iter(patterns.items()))
         name = ".".join([section.key, *(v for v in section.values.values() if isinstance(v, str))])
+        title = say(f"sections.{section.key}.title", **section.values)
         if section.chart == "lines":
             series = {
                 self._heading(section, key): [self.figures.get(each.format(row=r)) for r in rows]
@@ -93,13 +96,14 @@ class Sheet:
             }
             unit = self.arm.units[min(self.names_in(section))].name
             lines = Lines([say.label(row) for row in rows], series, unit)
-            title = say(f"sections.{section.key}.title", **section.values)
             caption = say("chart.lines", what=title)
             return Chart(name, caption + (say("chart.points") if unit == "points" else ""), lines)
         bars = [self.bar(say.label(row), first.format(row=row)) for row in rows]
         if not (bars := [each for each in bars if each.estimate]):
             return None
-        caption = say("chart.bars", what=self._heading(section, key))
+        if section.even is not None:  # a win rate from a handful of games could be the longest bar
+            bars = [each for each in bars if is_telling(each.estimate)] or bars
+        caption = say("chart.bars", what=title if section.lead else self._heading(section, key))
         if section.ranked and len(bars) > MOST_BARS:
             caption += say("chart.ends", count=len(bars))
             bars[MOST_BARS // 2 : -MOST_BARS // 2] = []

@@ -67,7 +67,7 @@ def reopened(network: Network, game: GameSpec, seed: int) -> Network:
         agent = network_agent(weights, rules)
         lifts = np.zeros_like(weights["other_logits.bias"])
         for mechanic in list(waiting):
-            decision, actions, _ = mechanic
+            decision, actions = mechanic
             legal = (states["decision"] == decision) & (states["legal"] & actions != 0)
             if len(rows := np.flatnonzero(legal)):
                 waiting.remove(mechanic)
