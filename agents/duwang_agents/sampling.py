@@ -44,7 +44,7 @@ def _pick_evenly(masks: np.ndarray, uniforms: np.ndarray, out: np.ndarray) -> No
         for action in range(masks.shape[1]):
             legal += masks[row, action]
         skipped, action = int(uniforms[row] * legal), -1
-        while skipped >= 0:
+        while skipped >= 0 and action < masks.shape[1] - 1:
             action += 1
             skipped -= masks[row, action]
         out[row] = action
@@ -83,6 +83,13 @@ def pick(probabilities: np.ndarray, uniforms: np.ndarray) -> np.ndarray:
     """Sample a column of each row. One with no probability is never picked, even by rounding."""
     actions = np.empty(len(uniforms), np.int64)
     _pick(probabilities, uniforms, actions)
+    return actions
+
+
+def pick_evenly(masks: np.ndarray, uniforms: np.ndarray) -> np.ndarray:
+    """For each row of checked masks, the legal action that a number from 0 to 1 picks."""
+    actions = np.empty(len(uniforms), np.int64)
+    _pick_evenly(masks, uniforms, actions)
     return actions
 
 
@@ -163,6 +170,4 @@ class RandomAgent(SamplingAgent):
         return masks / masks.sum(axis=1, keepdims=True)
 
     def _choose(self, seen: np.ndarray, masks: np.ndarray, uniforms: np.ndarray) -> np.ndarray:
-        actions = np.empty(len(uniforms), np.int64)
-        _pick_evenly(masks, uniforms, actions)
-        return actions
+        return pick_evenly(masks, uniforms)

@@ -118,7 +118,7 @@ class AgentDriver:
         self.game, self.name = game, name or type(agent).__name__
         needs_loading = isinstance(agent, str | os.PathLike) or is_model(agent)
         self.agent: Any = _loader()(agent, game=game) if needs_loading else agent
-        if inspect.isclass(self.agent) or not callable(getattr(self.agent, "act", None)):
+        if inspect.isclass(self.agent) or not callable(act := getattr(self.agent, "act", None)):
             raise InputError(
                 f"an agent is an object with act(observations, action_masks), not {agent!r}"
             )
@@ -129,7 +129,7 @@ class AgentDriver:
                 "give duwang_agents.load the same game and content"
             )
         self.traits = _traits_in(game, self.agent)
-        parameters = inspect.signature(self.agent.act).parameters
+        parameters = inspect.signature(act).parameters
         self.wants_ids, self.wants_events = "game_ids" in parameters, "events" in parameters
         self.wants_views = self.traits.reads_views
         self._heard: dict[int, tuple[int, int]] = {}  # by seat: a game's id, and its events told

@@ -112,9 +112,8 @@ class CardGameAECEnv(SingleGameEnv[G], AECEnv):
             )
             for name in self._seats
         }
-        self.state_space = spaces.Box(
-            *(np.concatenate([bound] * seats) for bound in (seen.low, seen.high))
-        )
+        low, high = (np.concatenate([bound] * seats) for bound in (seen.low, seen.high))
+        self.state_space = spaces.Box(low, high)
 
     def observation_space(self, agent: str) -> spaces.Dict:
         return self.observation_spaces[agent]

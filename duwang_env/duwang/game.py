@@ -7,10 +7,10 @@ import numpy as np
 
 from duwang_env.core.errors import InputError, one_of
 from duwang_env.core.seeds import derive
+from duwang_env.core.streams import streams
 from duwang_env.duwang import rendering
 from duwang_env.duwang.engine import kernels
 from duwang_env.duwang.engine.cards import ACTIONS
-from duwang_env.duwang.engine.chance import streams
 from duwang_env.duwang.engine.layout import OBSERVATION_SIZE, VIEW
 from duwang_env.duwang.engine.log import CARD, KIND, LOG, MAX_SCRIPT, Result
 from duwang_env.duwang.engine.state import NOBODY, OVER, STATE, Decision

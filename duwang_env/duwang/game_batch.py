@@ -8,9 +8,9 @@ from duwang_env.core.arrays import checked_actions
 from duwang_env.core.errors import IllegalMoveError, InputError
 from duwang_env.core.seeds import derive
 from duwang_env.core.spec import FORFEIT, NO_MOVER, GameBatch
+from duwang_env.core.streams import streams
 from duwang_env.duwang.engine import kernels
 from duwang_env.duwang.engine.cards import ACTIONS
-from duwang_env.duwang.engine.chance import streams
 from duwang_env.duwang.engine.jit import kernel
 from duwang_env.duwang.engine.layout import HIGH, OBSERVATION_SIZE, SLICES, VIEW
 from duwang_env.duwang.engine.log import CARD, KIND, LOG, Result

@@ -8,8 +8,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from duwang_env.core.streams import scramble
 from duwang_env.duwang.engine.cards import ACTIONS, NO_CARD
-from duwang_env.duwang.engine.chance import scramble
 from duwang_env.duwang.engine.jit import kernel
 from duwang_env.duwang.engine.layout import SLICES
 from duwang_env.duwang.engine.log import AMOUNT, CARD, KIND, PLAYER, Result

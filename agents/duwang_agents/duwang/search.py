@@ -16,7 +16,7 @@ from duwang_agents.duwang.network.moves import MOVE_OF, MOVES, actions_for, ways
 from duwang_agents.network import NetworkAgent
 from duwang_agents.sampling import SeededAgent, pick
 from duwang_env.core.driver import Traits
-from duwang_env.duwang.engine.chance import streams
+from duwang_env.core.streams import streams
 from duwang_env.duwang.engine.layout import VIEW
 from duwang_env.duwang.game_batch import DuwangBatch, determinize
 from duwang_env.duwang.rules import checked_rules, packed

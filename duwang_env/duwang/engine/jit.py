@@ -6,7 +6,7 @@ from typing import Any
 import numba
 from numba.extending import intrinsic
 
-from duwang_env.core import jit
+from duwang_env.core import jit, streams
 from duwang_env.core.jit import F, compiled
 
 __all__ = ["claim", "compiled", "kernel"]
@@ -14,7 +14,7 @@ __all__ = ["claim", "compiled", "kernel"]
 
 def kernel(function: F) -> F:
     """A kernel that may also use the engine's compiled functions and constants."""
-    return jit.kernel(function, folders=[Path(__file__).parent])
+    return jit.kernel(function, folders=[Path(__file__).parent, Path(streams.__file__)])
 
 
 @intrinsic

@@ -1,13 +1,13 @@
 """A block of deals as a job, for local workers or a Ray cluster."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from duwang_agents.loading import PackedAgent
 from duwang_training.arena.guarded import FaultCounts, GuardedAgent
 from duwang_training.arena.outcomes import Outcomes
-from duwang_training.arena.schedule import Recorder, Schedule
+from duwang_training.arena.schedule import Advance, Recorder, Schedule, Watcher
 from duwang_training.jobs.job import Job
 
 PLAYED_HERE = (
@@ -22,16 +22,32 @@ class Block:
     faults: list[FaultCounts]  # of each side
     records: Sequence[dict[str, Any]] = ()
     forfeited: Sequence[int] = ()  # places in `records`
-    counts: Sequence[Any] = ()  # the `blocks` of the watcher that `counter` made
+    cached: bool = False
+
+    @classmethod
+    def played(
+        cls,
+        schedule: Schedule,
+        sides: Sequence[GuardedAgent],
+        deals: range,
+        watcher: Watcher | None = None,
+        advance: Advance = lambda deals: None,
+    ) -> Self:
+        outcomes = schedule.play_block(sides, deals, watcher, advance)
+        faults = [side.take_faults() for side in sides]
+        if not isinstance(watcher, Recorder):
+            return cls(outcomes, faults)
+        records = [watcher.record(row) for row in range(outcomes.truncated.size)]
+        return cls(outcomes, faults, records, sorted(watcher.forfeited))
 
     @classmethod
     def of(cls, result: dict[str, Any], cached: bool = False) -> Self:
         """From a job's result, in which dataclasses have become mappings."""
         faults = [FaultCounts(**each) for each in result["faults"]]
-        if cached:
-            faults = [each._from_cache() for each in faults]
+        if cached:  # the time was another run's, perhaps on another machine
+            faults = [replace(each, seconds=0.0, cached_moves=each.moves) for each in faults]
         outcomes = Outcomes(**result["outcomes"])
-        return cls(outcomes, faults, result["records"], result["forfeited"], result["counts"])
+        return cls(outcomes, faults, result["records"], result["forfeited"], cached)
 
     @property
     def clean(self) -> bool:
@@ -51,35 +67,16 @@ def can_reuse(sides: Sequence[GuardedAgent]) -> bool:
     )
 
 
-def cache_notes(games: int) -> list[str]:
-    return [f"{games:,} games came from the cache, and were not timed."] if games else []
-
-
-def opened(side: GuardedAgent | PackedAgent, schedule: Schedule) -> GuardedAgent:
-    if isinstance(side, PackedAgent):
-        return GuardedAgent(side.open(schedule.game), schedule.game)
-    return side
-
-
 def _play(
-    schedule: Schedule, sides: Sequence[Any], deals: list[int], records: bool, counter: Any
+    schedule: Schedule, sides: Sequence[GuardedAgent | PackedAgent], deals: list[int], records: bool
 ) -> Block:
-    agents, recorder = [opened(side, schedule) for side in sides], Recorder() if records else None
-    watcher: Any = counter() if counter else recorder
-    outcomes = schedule.play_block(agents, range(*deals), watcher)
-    faults = [agent.take_faults() for agent in agents]
-    if recorder is None:
-        return Block(outcomes, faults, counts=watcher.blocks if watcher else ())
-    kept = [recorder.record(row) for row in range(outcomes.truncated.size)]
-    return Block(outcomes, faults, kept, sorted(recorder.forfeited))
+    game = schedule.game
+    agents = [GuardedAgent(s.open(game), game) if isinstance(s, PackedAgent) else s for s in sides]
+    return Block.played(schedule, agents, range(*deals), Recorder() if records else None)
 
 
 def block_job(
-    schedule: Schedule,
-    sides: Sequence[GuardedAgent],
-    deals: range,
-    records: bool = False,
-    counter: Callable[[], Any] | None = None,
+    schedule: Schedule, sides: Sequence[GuardedAgent], deals: range, records: bool = False
 ) -> Job:
     travels = can_travel(sides)
     inputs = {
@@ -87,7 +84,6 @@ def block_job(
         "sides": [side.packed for side in sides] if travels else sides,
         "deals": [deals.start, deals.stop],
         "records": records,
-        "counter": counter,
     }
     effort = len(deals) * len(schedule.lineups) * schedule.game.seconds_a_game
     effort *= max(side.slowdown for side in sides)

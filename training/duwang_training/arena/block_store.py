@@ -39,7 +39,7 @@ class _FirstBlock:
         return Block(Outcomes(returns, rewards == 0, np.ones(len(rewards), np.int64)), self.conduct)
 
 
-def stored_rules(folder: Path) -> Any:
+def stored_rules(folder: Path) -> dict[str, Any] | None:
     """Those that the tournament in `folder` began with, if it has a plan."""
     plan = folder / "plan.json"
     return read_mapping(plan).get("rules") if plan.is_file() else None
@@ -149,5 +149,5 @@ class BlockStore:
             deal, seated, path = next(paths)
             others = ", ".join(names[each] for each in seated[1:])
             title = f"{names[seated[0]]} (player_0) against {others}, deal {deal}"
-            record["title"] = title + ", with a forfeit" * (row in block.forfeited)
+            record["title"] = f"{title}, with a forfeit" if row in block.forfeited else title
             write_atomically(path, json.dumps(record), durable=False)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from duwang_agents.sampling import pick_evenly
 from duwang_env import InputError
 from duwang_env.core.errors import whole_number
 from duwang_env.core.seeds import derive
@@ -52,7 +53,7 @@ def opening_length(game: GameSpec, given: int | None = None) -> int:
             break
         masks = batch.observe(rows)[1]
         choices.append(masks.sum(axis=1).mean())
-        batch.play(rows, _legal_moves(masks, random.random(len(rows))))
+        batch.play(rows, pick_evenly(masks != 0, random.random(len(rows))))
     varieties = np.cumprod([1, *choices[: len(choices) // _GAME_TO_OPENING]])
     return int(np.argmax(varieties >= min(varieties[-1], _ENOUGH_OPENINGS)))
 
@@ -64,17 +65,12 @@ def play_openings(batch: GameBatch, seed: int, deals: np.ndarray, length: int) -
     for _ in range(_MOST_DRAWS):
         for draws in np.transpose([streams[row].random(length) for row in rows]):
             if (live := batch.movers(rows) != NO_MOVER).any():
-                batch.play(rows[live], _legal_moves(batch.observe(rows[live])[1], draws[live]))
+                masks = batch.observe(rows[live])[1]
+                batch.play(rows[live], pick_evenly(masks != 0, draws[live]))
         if not len(rows := rows[batch.movers(rows) == NO_MOVER]):
             return
         batch.deal(rows, seed, deals[rows])
     raise InputError(f"{length} random moves nearly always end this game; give fewer opening_moves")
-
-
-def _legal_moves(masks: np.ndarray, draws: np.ndarray) -> np.ndarray:
-    """For each row, the legal move that a number from 0 to 1 picks."""
-    counts = np.cumsum(masks != 0, axis=1)
-    return (counts > draws[:, None] * counts[:, -1:]).argmax(axis=1)
 
 
 def deal_findings(game: GameSpec, opening_moves: int) -> list[Finding]:

@@ -1,6 +1,5 @@
 """Anyone's agent in the arena. A fault costs it the game in which it happened, and no more."""
 
-import dataclasses
 import functools
 import hashlib
 import os
@@ -9,16 +8,15 @@ from typing import Any, Self
 
 import numpy as np
 
-from duwang_agents import Agent, load
+from duwang_agents import load
 from duwang_agents.loading import PackedAgent, packed_agent
 from duwang_agents.players import players_of
 from duwang_agents.program_agent import Moves, ProgramAgent
 from duwang_agents.user_agents import FunctionAgent
 from duwang_env import InputError
 from duwang_env.core.arrays import describe_illegal, illegal_rows
-from duwang_env.core.driver import AgentDriver
+from duwang_env.core.driver import AgentDriver, AgentLike
 from duwang_env.core.errors import real_number
-from duwang_env.core.files import PathLike
 from duwang_env.core.spec import FORFEIT, GameSpec
 from duwang_env.core.user_code import describe
 from duwang_training.arena.answers import Question, answer, questions, warm_up
@@ -44,11 +42,7 @@ class FaultCounts:
             self.cached_moves + later.cached_moves,
         )
 
-    def _from_cache(self) -> Self:
-        """The time was another run's, perhaps on another machine."""
-        return dataclasses.replace(self, seconds=0.0, cached_moves=self.moves)
-
-    def _time_per_move(self) -> str:
+    def time_per_move(self) -> str:
         if self.moves == self.cached_moves:
             return "not timed"
         each = self.seconds / (self.moves - self.cached_moves)
@@ -57,24 +51,28 @@ class FaultCounts:
     def complaint(self, name: str) -> list[str]:
         if not self.forfeits:
             return []
-        games = f"{self.forfeits:,} game{'s' * (self.forfeits > 1)}"
+        games = "1 game" if self.forfeits == 1 else f"{self.forfeits:,} games"
         return [f"{name} forfeited {games}, first because it {self.first_cause}"]
+
+
+def _identity(agent: object) -> int:
+    """Each load wraps a function anew, and each look-up binds a method anew."""
+    if isinstance(agent, FunctionAgent):
+        return id(getattr(agent.choose, "__self__", agent.choose))
+    return id(agent)
 
 
 class GuardedAgent(AgentDriver):
     """Where the agent fails, its action is FORFEIT. A program, or any agent with `move_timeout`,
     runs in a process of its own, so use this as a context manager."""
 
-    def __init__(
-        self, agent: Agent | PathLike, game: GameSpec, move_timeout: float | None = None
-    ) -> None:
+    def __init__(self, agent: AgentLike, game: GameSpec, move_timeout: float | None = None) -> None:
         if move_timeout is not None and not real_number("move_timeout", move_timeout, 86_400):
             raise InputError("move_timeout must be more than 0")
         if agent is None:
             raise InputError("an agent is a name or an object with act, not None")
         self.source = agent if isinstance(agent, str | os.PathLike) else None
-        player = agent if self.source is None else load(self.source, game=game)
-        super().__init__(player, game, os.fspath(self.source) if self.source else None)
+        super().__init__(agent, game, os.fspath(self.source) if self.source else None)
         warm_up(AgentDriver(self.agent, game))
         self.move_timeout, self.faults = move_timeout, FaultCounts()
         self._ask_singly = False
@@ -111,10 +109,7 @@ class GuardedAgent(AgentDriver):
 
     @property
     def identity(self) -> int:
-        if not isinstance(self.agent, FunctionAgent):
-            return super().identity
-        # Each load wraps the callable anew, and each look-up binds a method anew.
-        return id(getattr(self.agent.choose, "__self__", self.agent.choose))
+        return _identity(self.agent)
 
     def fingerprint(self) -> str | None:
         """Of the agent's file, if it has one: training it further makes it another agent."""
@@ -130,9 +125,7 @@ class GuardedAgent(AgentDriver):
             return super()._detach()
         again = load(self.source, game=self.game) if self.source else self.agent
         # A name may give the same object each time, or a new wrapper of the same callable.
-        if again is self.agent or (
-            isinstance(again, FunctionAgent) and again.choose == self.agent.choose
-        ):
+        if _identity(again) == self.identity:
             super()._detach()
         else:
             self.agent = again
@@ -153,7 +146,9 @@ class GuardedAgent(AgentDriver):
         except (Exception, SystemExit) as error:
             raise InputError(f"{self.name} cannot start: it {describe(error)}") from error
 
-    def _ask(self, observations: np.ndarray, masks: np.ndarray, extras: dict[str, Any]) -> Any:
+    def _ask(
+        self, observations: np.ndarray, masks: np.ndarray, extras: dict[str, Any]
+    ) -> np.ndarray:
         if isinstance(self.agent, ProgramAgent):
             actions, faults, seconds = self.agent.moves(observations, masks, **extras)
         else:

@@ -6,16 +6,15 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
 
-from duwang_agents import Agent
 from duwang_agents.origins import game_for, mismatches
 from duwang_env import InputError
+from duwang_env.core.driver import AgentLike
 from duwang_env.core.errors import notice, real_number, whole_number
-from duwang_env.core.files import PathLike
 from duwang_env.core.plugin import needed
 from duwang_env.core.seeds import derive
 from duwang_env.core.spec import GameSpec
 from duwang_env.registry import GameLike
-from duwang_training.arena.block_jobs import PLAYED_HERE, Block, block_job, cache_notes, can_travel
+from duwang_training.arena.block_jobs import PLAYED_HERE, Block, block_job, can_travel
 from duwang_training.arena.deals import check_deals_differ, deal_findings, opening_length
 from duwang_training.arena.extensions import LuckMeter
 from duwang_training.arena.guarded import FaultCounts, GuardedAgent
@@ -38,7 +37,7 @@ from duwang_training.reports.words import Words
 from duwang_training.stats import sprt as sequential
 from duwang_training.stats.intervals import Estimate
 
-_SPRT_DEALS, _LARGEST_SPRT_BLOCK = 50_000, 2048
+_SPRT_DEALS, _SPRT_BLOCK = 50_000, 2048
 _JOBS_AT_ONCE = 4096  # bounds memory
 _VERDICTS = {
     "better": "{0} is better.",
@@ -81,7 +80,7 @@ class _Match(Result):
         elif game.seats > 2:
             sides = f"{first} among {game.seats - 1} of {second}"
         deals = f"{self.games // games_per_deal(game):,} mirrored deals"
-        times = " against ".join(each._time_per_move() for each in self.conduct)
+        times = " against ".join(each.time_per_move() for each in self.conduct)
         lines = [
             f"{sides}: {self.games:,} games, {deals if self.mirrored else 'each on its own deal'}",
             *self._lines(first, second),
@@ -89,8 +88,9 @@ class _Match(Result):
             f"Figures are for {first}, with 95% intervals over deals"
             + (" that allow for stopping early." if self.sprt else "."),
             *(each.claim for each in Words().findings(deal_findings(game, self.opening_moves))),
-            *cache_notes(self.cached_games),
         ]
+        if self.cached_games:
+            lines.append(f"{self.cached_games:,} games came from the cache, and were not timed.")
         if free := self.luck_free:
             saving = f", worth {free.saving:.1f}x the games" if free.saving is not None else ""
             lines.insert(2, f"  with luck cut out  {free.win_rate.percent()}{saving}")
@@ -157,8 +157,8 @@ class TeamMatchResult(TeamScore, _Match):
 
 
 def match(
-    first: Agent | PathLike,
-    second: Agent | PathLike,
+    first: AgentLike,
+    second: AgentLike,
     *,
     games: int | None = None,
     seed: int | None = None,
@@ -174,7 +174,7 @@ def match(
     workers: int | None = None,
     ray: str | None = None,
     progress: bool = False,
-) -> Any:
+) -> MatchResult | TableMatchResult | TeamMatchResult:
     """Play each deal with `first` in each seat in turn, and `second` in the rest.
 
     In a cooperative game, each plays every deal with copies of itself as partners.
@@ -226,7 +226,7 @@ def match(
     check_deals_differ(spec)
     opening_moves = opening_length(spec, opening_moves)
     schedule = Schedule(spec, seed, match_lineups(spec), not sealed, trust, opening_moves)
-    total, meter, test, cached_deals = RunningOutcomes(), None, None, 0
+    total, test, cached_deals, conduct = RunningOutcomes(), None, 0, (FaultCounts(), FaultCounts())
     with (
         GuardedAgent(first, spec, move_timeout) as one,
         GuardedAgent(second, spec, move_timeout) as other,
@@ -234,27 +234,27 @@ def match(
     ):
         sides, advance = [one, other], jobs.bar.advance
         jobs.bar.resize(deals)
-        if cut_luck:
-            meter = make_meter([one.agent, other.agent], derive(seed, "luck"))
+        meter = make_meter([one.agent, other.agent], derive(seed, "luck")) if cut_luck else None
         threads = workers is None and ray is None and can_use_threads(sides)
-        on_workers = jobs if can_travel(sides) and not (threads or meter) else None
-        if not (threads or on_workers) and (ray or (workers or 1) > 1):
+        on_workers = can_travel(sides) and not (threads or meter)
+        if not on_workers and (ray or (workers or 1) > 1):
             notice(PLAYED_HERE)
-        if threads and not (sprt or meter):
-            for outcomes in play_threaded(schedule, sides, deals, advance):
-                total.add(outcomes)
-        else:
-            stages = sequential.growing_blocks(deals, _LARGEST_SPRT_BLOCK)
-            for some in stages if sprt else [range(deals)]:
-                for outcomes, cached in _played(schedule, sides, some, on_workers, advance, meter):
-                    total.add(outcomes)
-                    cached_deals += outcomes.deals if cached else 0
-                if sprt and (test := _tested(spec, total.total(), margin)).verdict != "undecided":
-                    break
-        conduct = one.take_faults(), other.take_faults()
+        for stage in sequential.growing_blocks(deals, _SPRT_BLOCK) if sprt else [range(deals)]:
+            if on_workers:
+                played = _play_as_jobs(schedule, sides, stage, jobs)
+            elif threads and not (sprt or meter):
+                played = play_threaded(schedule, sides, deals, advance)
+            else:
+                played = _play_here(schedule, sides, stage, advance, meter)
+            for block in played:
+                total.add(block.outcomes)
+                conduct = conduct[0] + block.faults[0], conduct[1] + block.faults[1]
+                cached_deals += block.outcomes.deals if block.cached else 0
+            if sprt and (test := _tested(spec, total.total(), margin)).verdict != "undecided":
+                break
     figures = score(spec, total.total(), stopped_early=sprt)
-    kinds = {Score: MatchResult, TableScore: TableMatchResult, TeamScore: TeamMatchResult}
-    return kinds[type(figures)](
+    kind = MatchResult if spec.seats == 2 else TableMatchResult
+    return (TeamMatchResult if spec.cooperative else kind)(
         game=spec,
         seed=seed,
         mismatches=mismatches([first, second], spec),
@@ -279,31 +279,27 @@ def _tested(game: GameSpec, so_far: Outcomes, margin: float) -> SequentialTest:
     return SequentialTest(margin, verdict, even_edge * (high - low))
 
 
-def _played(
+def _play_here(
     schedule: Schedule,
     sides: Sequence[GuardedAgent],
     deals: range,
-    jobs: Pool | None,
     advance: Advance,
-    meter: LuckMeter | None = None,
-) -> Iterator[tuple[Outcomes, bool]]:
-    """The outcomes of each block of `deals`, and whether they came from the cache. They are
-    played as `jobs`, or without any in this process."""
-    if jobs is None:
-        for some in blocks(len(deals), schedule.game.block_deals):
-            outcomes = schedule.play_block(sides, deals[some.start : some.stop], meter, advance)
-            if meter:
-                meter.add(deal_scores(schedule.game, outcomes))
-            yield outcomes, False
-        return
+    meter: LuckMeter | None,
+) -> Iterator[Block]:
+    for some in blocks(deals, schedule.game.block_deals):
+        block = Block.played(schedule, sides, some, meter, advance)
+        if meter:
+            meter.add(deal_scores(schedule.game, block.outcomes))
+        yield block
+
+
+def _play_as_jobs(
+    schedule: Schedule, sides: Sequence[GuardedAgent], deals: range, jobs: Pool
+) -> Iterator[Block]:
     # Smaller blocks for slow agents, so that the workers share them and the progress bar moves.
     size = max(int(schedule.game.job_deals / max(side.slowdown for side in sides) ** 0.5), 1)
-    parts = (deals[some.start : some.stop] for some in blocks(len(deals), size))
+    parts = blocks(deals, size)
     jobs.expect(block_job(schedule, sides, deals).effort)
     while batch := [block_job(schedule, sides, each) for each in islice(parts, _JOBS_AT_ONCE)]:
         results = jobs.results(batch)
-        for job in batch:
-            block = Block.of(results[job], jobs.recalled(job))
-            for side, faults in zip(sides, block.faults, strict=True):
-                side.faults += faults
-            yield block.outcomes, jobs.recalled(job)
+        yield from (Block.of(results[job], jobs.recalled(job)) for job in batch)

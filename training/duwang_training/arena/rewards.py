@@ -44,9 +44,11 @@ def compared(game: GameSpec, by_seat: np.ndarray) -> tuple[np.ndarray, np.ndarra
     return own_seat(by_seat).mean(axis=1), theirs.mean(axis=1)
 
 
-def deal_scores(game: GameSpec, outcomes: Outcomes) -> np.ndarray:
+def deal_scores(
+    game: GameSpec, outcomes: Outcomes, within: RewardRange | None = None
+) -> np.ndarray:
     """For each deal of a match, a score from 0 to 1 on which equal agents average 1/2."""
-    ours, theirs = compared(game, scaled_rewards(game, outcomes))
+    ours, theirs = compared(game, scaled_rewards(game, outcomes, within))
     return (1 + ours - theirs) / 2
 
 

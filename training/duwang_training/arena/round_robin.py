@@ -12,7 +12,7 @@ from duwang_training.arena.block_jobs import Block, block_job, can_reuse
 from duwang_training.arena.block_store import BlockStore, Pair
 from duwang_training.arena.guarded import FaultCounts, GuardedAgent
 from duwang_training.arena.outcomes import Outcomes, RunningOutcomes
-from duwang_training.arena.rewards import RewardRange, own_seat
+from duwang_training.arena.rewards import RewardRange, compared, own_seat
 from duwang_training.arena.schedule import Lineups, Schedule, blocks, each_seat, match_lineups
 from duwang_training.arena.scoring import TRUNCATION_LIMIT, score, seat_scores
 from duwang_training.arena.standings import AnyPairing, Pairing, TablePairing, TeamPairing
@@ -39,7 +39,7 @@ def _leads(game: GameSpec, outcomes: Outcomes) -> np.ndarray:
     """For each deal, how much more reward the first agent had than the second."""
     rewards, seats = game.rated(outcomes.returns), game.seats
     if game.cooperative:
-        return rewards[:, 0].mean(axis=1) - rewards[:, 1].mean(axis=1)
+        return np.subtract(*compared(game, rewards))
     theirs = own_seat(rewards[..., ::-1]) if seats == 2 else own_seat(rewards, seats)
     leads = own_seat(rewards).mean(axis=1) - theirs.mean(axis=1)
     if not game.general_sum:
@@ -116,7 +116,7 @@ class RoundRobin:
             self.store.keep_records(pairs[row], self.names, lineups, some, block)
             if job.cached:
                 self.store.keep(pairs[row], some, block)
-            cached_deals += len(some) if jobs.recalled(job) else 0
+            cached_deals += len(some) if block.cached else 0
             count(row, some, block)
         faults = [FaultCounts()] * len(self.agents)
         for (row, _), both in sorted(conduct.items()):

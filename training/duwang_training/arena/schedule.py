@@ -9,7 +9,7 @@ from typing import Any, Protocol
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from duwang_env.core.driver import AgentDriver, driver_of
+from duwang_env.core.driver import AgentDriver, AgentLike, driver_of
 from duwang_env.core.seeds import derive
 from duwang_env.core.spec import FORFEIT, NO_MOVER, GameBatch, GameSpec
 from duwang_training.arena.deals import play_openings
@@ -70,8 +70,10 @@ def _blas() -> ThreadpoolController:
     return ThreadpoolController().select(user_api="blas")
 
 
-def blocks(deals: int, size: int) -> Iterator[range]:
-    return (range(first, min(first + size, deals)) for first in range(0, deals, size))
+def blocks(deals: int | range, size: int) -> Iterator[range]:
+    """A number stands for the first so many deals."""
+    every = deals if isinstance(deals, range) else range(deals)
+    return (every[first : first + size] for first in range(0, len(every), size))
 
 
 @dataclass(frozen=True)
@@ -88,7 +90,7 @@ class Schedule:
 
     def play(
         self,
-        agents: Sequence[Any],
+        agents: Sequence[AgentLike | AgentDriver],
         deals: int,
         watcher: Watcher | None = None,
         advance: Advance = lambda deals: None,
@@ -101,7 +103,7 @@ class Schedule:
 
     def play_block(
         self,
-        agents: Sequence[Any],
+        agents: Sequence[AgentLike | AgentDriver],
         deals: range,
         watcher: Watcher | None = None,
         advance: Advance = lambda deals: None,

@@ -1,12 +1,14 @@
 """From the outcomes of deals to a match's figures."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import astuple, dataclass
 from typing import Any
 
 import numpy as np
 
 from duwang_env import InputError
+from duwang_env.core.driver import AgentDriver, AgentLike
 from duwang_env.core.errors import whole_number
 from duwang_env.core.spec import GameSpec
 from duwang_env.core.validation import MAX_GAMES
@@ -14,6 +16,7 @@ from duwang_training.arena.outcomes import Outcomes
 from duwang_training.arena.rewards import (
     RewardRange,
     compared,
+    deal_scores,
     edge_per_score,
     own_seat,
     reward_range,
@@ -24,11 +27,6 @@ from duwang_training.stats.intervals import Estimate, bounded_mean, contrast, ra
 from duwang_training.stats.sprt import anytime_interval
 
 TRUNCATION_LIMIT = 0.02
-
-
-def truncation_note(share: Estimate) -> str:
-    flag = f", above {TRUNCATION_LIMIT:.0%}: a losing player may be stalling"
-    return share.percent() + flag * (share.value > TRUNCATION_LIMIT)
 
 
 def _signed(share: Estimate, digits: int = 1) -> str:
@@ -65,6 +63,7 @@ class Score(_Figures):
     first_player_mean_reward: Estimate
 
     def _lines(self, first: str, second: str) -> list[str]:
+        flag = f", above {TRUNCATION_LIMIT:.0%}: a losing player may be stalling"
         return [
             *self._edge_lines(self.win_rate.value - 0.5),
             f"  win rate           {self.win_rate.percent()}",
@@ -73,7 +72,7 @@ class Score(_Figures):
             f"  first seat's share {self.first_player_win_rate.percent()}",
             f"  mean reward        {self.mean_reward.number(3)}",
             f"  first seat's mean  {self.first_player_mean_reward.number(3)}",
-            f"  truncated          {truncation_note(self.truncation_rate)}",
+            f"  truncated          {self.truncation_rate.percent()}{flag if self.stalling else ''}",
         ]
 
 
@@ -125,6 +124,9 @@ class TeamScore(_Figures):
         ]
 
 
+AnyScore = Score | TableScore | TeamScore
+
+
 def seat_scores(game: GameSpec, outcomes: Outcomes) -> np.ndarray:
     """By deal, lineup and seat: 1 for a win, and with two seats 1/2 for a draw."""
     wins = game.wins(outcomes.returns).astype(float)
@@ -167,11 +169,9 @@ class _Scorer:
         return contrast(ours.repeat(self.outcomes.counts), theirs.repeat(self.outcomes.counts), 1)
 
     def edge(self) -> Estimate:
-        scaled = scaled_rewards(self.game, self.outcomes, self.within)
         if edge_per_score(self.game) == 2:
-            return self.contrast(scaled)[0]
-        ours, theirs = compared(self.game, scaled)
-        return _stretched(self.share((1 + ours - theirs) / 2), -0.5, 0.5)
+            return self.contrast(scaled_rewards(self.game, self.outcomes, self.within))[0]
+        return _stretched(self.share(deal_scores(self.game, self.outcomes, self.within)), -0.5, 0.5)
 
     def of_teams(self) -> TeamScore:
         ours, theirs = compared(self.game, self.outcomes.returns)
@@ -226,21 +226,20 @@ def score(
     outcomes: Outcomes,
     within: RewardRange | None = None,
     stopped_early: bool = False,
-) -> Any:
-    """A `Score`, a `TableScore` or a `TeamScore`, from the lineups of a match. If the results
-    decided when it stopped, every interval is one that allows for that."""
+) -> AnyScore:
+    """From the lineups of a match. With `stopped_early`, every interval allows for that."""
     scorer = _Scorer(game, outcomes, within or reward_range(game, outcomes), stopped_early)
     return scorer.of_teams() if game.cooperative else scorer.of_rivals()
 
 
 def played_score(
     game: GameSpec,
-    agents: list[Any],
+    agents: Sequence[AgentLike | AgentDriver],
     seed: int,
     deals: int,
     watcher: Watcher | None = None,
     advance: Advance = lambda deals: None,
-) -> Any:
+) -> AnyScore:
     """Play a plain match in this process, with no openings, and score it."""
     schedule = Schedule(game, seed, match_lineups(game))
     return score(game, schedule.play(agents, deals, watcher, advance))

@@ -10,8 +10,8 @@ import loky
 from threadpoolctl import threadpool_limits
 
 from duwang_agents.processes import POLL_SECONDS
-from duwang_training.arena.guarded import FaultCounts, GuardedAgent
-from duwang_training.arena.outcomes import Outcomes
+from duwang_training.arena.block_jobs import Block
+from duwang_training.arena.guarded import GuardedAgent
 from duwang_training.arena.schedule import Advance, Schedule, blocks
 
 _SMALLEST_BLOCK = 250  # deals; below it the GIL is held for most of the time
@@ -30,8 +30,7 @@ def can_use_threads(sides: Sequence[GuardedAgent]) -> bool:
 
 def play_threaded(
     schedule: Schedule, sides: Sequence[GuardedAgent], deals: int, advance: Advance
-) -> Iterator[Outcomes]:
-    """Each block's outcomes. The sides' faults are counted as if they had played alone."""
+) -> Iterator[Block]:
     threads, stopped = min(loky.cpu_count(), _MOST_THREADS), False
     rounds = math.ceil(deals / (threads * schedule.game.block_deals))
     size = max(math.ceil(deals / (threads * rounds)), _SMALLEST_BLOCK)
@@ -41,22 +40,19 @@ def play_threaded(
             raise InterruptedError
         advance(finished)
 
-    def play(block: range) -> tuple[Outcomes, list[FaultCounts]]:
-        twins = [GuardedAgent(copy.copy(side.agent), side.game) for side in sides]
-        return schedule.play_block(twins, block, advance=go_on), [each.faults for each in twins]
+    def play(block: range) -> Block:
+        copies = [GuardedAgent(copy.copy(side.agent), side.game) for side in sides]
+        return Block.played(schedule, copies, block, advance=go_on)
 
-    def finish(future: Future[tuple[Outcomes, list[FaultCounts]]]) -> Outcomes:
+    def finish(future: Future[Block]) -> Block:
         while not future.done():
             wait([future], POLL_SECONDS)
-        outcomes, faults = future.result()
-        for side, more in zip(sides, faults, strict=True):
-            side.faults += more
-        return outcomes
+        return future.result()
 
     # One BLAS thread each, or they would all compete for the same cores.
     with threadpool_limits(1), ThreadPoolExecutor(threads) as pool:
         try:
-            running: deque[Future[tuple[Outcomes, list[FaultCounts]]]] = deque()
+            running: deque[Future[Block]] = deque()
             for block in blocks(deals, size):
                 running.append(pool.submit(play, block))
                 if len(running) > 2 * threads:  # a short queue, so that Ctrl-C need not drain it

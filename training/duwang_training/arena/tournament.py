@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from duwang_agents import Agent
 from duwang_agents.origins import game_for, mismatches
 from duwang_agents.players import players_of
 from duwang_env import InputError
+from duwang_env.core.driver import AgentLike
 from duwang_env.core.errors import notice, one_of, whole_number
 from duwang_env.core.files import PathLike, read_mapping, write_atomically
 from duwang_env.core.installed import installed_games
@@ -45,7 +45,7 @@ MAX_AGENTS, MAX_GAMES = 200, 10**8  # games in all, since every deal's result is
 
 
 def tournament(
-    *agents: Agent | PathLike,
+    *agents: AgentLike,
     out: PathLike | None = None,
     games: int | None = None,
     seed: int | None = None,
@@ -117,9 +117,8 @@ def tournament(
             _join_ladder(field, spec, rungs.rungs) if rungs else _join_anchor(field, spec)
         )
         if not pairs:
-            raise InputError(
-                "name at least one agent" + f" besides {field[-1].name}" * (not ladder)
-            )
+            besides = "" if ladder else f" besides {field[-1].name}"
+            raise InputError(f"name at least one agent{besides}")
         most = MAX_GAMES // len(pairs)
         deals = default_deals(spec) if games is None else deals_for(games, games_a_deal, most)
         names = _distinct([agent.name for agent in field])

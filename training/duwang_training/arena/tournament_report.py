@@ -132,7 +132,7 @@ def _standings(result: TournamentResult, words: Words) -> Table:
 def _conduct(standing: Standing, words: Words) -> list[Cell]:
     faults = standing.conduct
     timed = faults.moves > faults.cached_moves
-    time = faults._time_per_move() if timed else words("columns.untimed")
+    time = faults.time_per_move() if timed else words("columns.untimed")
     return [
         Cell(standing.agent),
         _rating(standing, words),

@@ -8,7 +8,7 @@ from duwang_agents.duwang.network.features import features, is_told
 from duwang_agents.duwang.network.layers import forward
 from duwang_agents.duwang.network.moves import MOVES, actions_for, ways_to_move
 from duwang_agents.network import NUMPY
-from duwang_env.duwang.engine.chance import streams
+from duwang_env.core.streams import streams
 from duwang_env.duwang.game_batch import DuwangBatch, determinize
 from duwang_env.duwang.rules import Rules
 

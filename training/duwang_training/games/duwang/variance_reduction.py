@@ -13,7 +13,7 @@ from duwang_agents.duwang.network.value_estimator import ValueEstimator
 from duwang_agents.loading import checkpoint_of
 from duwang_agents.sampling import SamplingAgent, pick
 from duwang_env.core.spec import FORFEIT
-from duwang_env.duwang.engine.chance import streams
+from duwang_env.core.streams import streams
 from duwang_env.duwang.game_batch import DuwangBatch, observe
 from duwang_training.stats.intervals import Estimate
 
