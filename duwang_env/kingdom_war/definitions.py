@@ -79,7 +79,7 @@ def _check_plain(what: str, function: object) -> None:
         raise InputError(f"{what} is only called, and cannot use `yield`")
 
 
-def _always(*_: object) -> bool:
+def always(*_: object) -> bool:
     return True
 
 
@@ -97,7 +97,7 @@ class Conversion:
     """
 
     kind: str
-    fits: Callable[["Card"], bool] = _always
+    fits: Callable[["Card"], bool] = always
     count: int = 1
     same_suit: bool = False
     _: KW_ONLY
@@ -127,7 +127,7 @@ class Skill(_Shared):
     moment: str
     effect: Callable[["Seat", Any], Any] | None = None
     _: KW_ONLY
-    when: Callable[["Seat", "Moment"], object] = _always
+    when: Callable[["Seat", "Moment"], object] = always
     passive: bool = False
     once_a_game: bool = False
     only_as: str | None = None
@@ -260,7 +260,7 @@ class CardKind(_Shared):
     element: str = "normal"
     recast: bool = False
     prepare: Callable[["Use"], Effect] | None = None  # once the targets are named
-    strikes: Callable[["Card"], bool] = _always  # a delayed trick's judgement
+    strikes: Callable[["Card"], bool] = always  # a delayed trick's judgement
     travels: bool = False  # a delayed trick that moves on when it misses
     reach: int = 1  # a weapon's range
     skills: tuple[Skill, ...] = ()

@@ -8,7 +8,7 @@ from types import GeneratorType
 from typing import Any
 
 from duwang_env.core.errors import unknown
-from duwang_env.kingdom_war.definitions import ELEMENTS, Effect, Flow, Moment, Skill, Use
+from duwang_env.kingdom_war.definitions import ELEMENTS, Effect, Flow, Moment, Skill, Use, always
 from duwang_env.kingdom_war.engine.asking import PASS, YES, ask
 from duwang_env.kingdom_war.engine.generals import may_reveal, reveal
 from duwang_env.kingdom_war.engine.seat import Ability, Seat, SkillError
@@ -48,7 +48,7 @@ def usable(seat: Seat, ability: Ability, event: Moment) -> bool:
         return False
     if skill in seat.disabled or (part is skill and (skill in seat.spent or skill in seat.used)):
         return False
-    return bool(part.when(seat, event))
+    return part.when is always or bool(part.when(seat, event))
 
 
 def announce(seat: Seat, ability: Ability) -> None:

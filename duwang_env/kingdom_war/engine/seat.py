@@ -9,7 +9,16 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from duwang_env.core.errors import InputError, one_of, unknown
 from duwang_env.kingdom_war import formations
-from duwang_env.kingdom_war.definitions import SLOTS, Card, CardKind, General, Moment, Skill, Use
+from duwang_env.kingdom_war.definitions import (
+    SLOTS,
+    Card,
+    CardKind,
+    General,
+    Moment,
+    Skill,
+    Use,
+    always,
+)
 from duwang_env.kingdom_war.factions import counts_with
 
 if TYPE_CHECKING:
@@ -323,7 +332,7 @@ class Seat:
                 (post.revealed and skill not in self.disabled) if post else armour or not is_armour
             )
             before, event.seat = value, subject
-            if showing and self.present and part.when(self, event):
+            if showing and self.present and (part.when is always or part.when(self, event)):
                 value = part.effect(self, value)  # type: ignore[misc]
                 if value is None and not isinstance(before, bool):
                     raise SkillError(skill, "a modifier must return a value")
