@@ -74,9 +74,10 @@ def test_any_shipped_file_is_part_of_the_key(name, tmp_path, monkeypatch):
     assert len(digests) == 2
 
 
-def test_an_idle_worker_is_used_again():
+def test_an_idle_worker_is_used_again_and_results_keep_their_order():
     with contextlib.closing(Processes(2)) as workers:
         assert len({workers.submit(os.getpid).result() for _ in range(3)}) == 1
+        assert workers.map(abs, range(0, -5, -1)) == [0, 1, 2, 3, 4]
 
 
 def test_other_weights_or_code_or_a_damaged_entry_make_a_job_run_again(

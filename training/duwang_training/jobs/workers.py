@@ -1,14 +1,15 @@
 """The places where jobs run: local processes, or a Ray cluster."""
 
 import socket
-from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Any
+from collections.abc import Callable, Iterable
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from typing import Any, TypeVar
 
 from duwang_env import InputError
 from duwang_env.core.extras import require
 from duwang_training.jobs.child import Child, ChildEndedError
 
+T = TypeVar("T")
 _ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
 
 
@@ -20,9 +21,10 @@ class Processes:
     def __init__(self, workers: int) -> None:
         self.slots = workers
         self._callers = ThreadPoolExecutor(workers)
-        self._latest: dict[Child, Future[bytes]] = {}
+        self._latest: dict[Child, Future[Any]] = {}
 
-    def submit(self, work: Callable[..., bytes], *arguments: object) -> Future[bytes]:
+    def submit(self, work: Callable[..., T], *arguments: object) -> Future[T]:
+        """At most `slots` may be unfinished at once."""
         idle = (child for child, future in self._latest.items() if future.done() and child.alive)
         child = next(idle, None) or Child(environment=_ONE_THREAD)
         self._latest[child] = future = self._callers.submit(child.call, work, *arguments)
@@ -30,6 +32,14 @@ class Processes:
 
     def result(self, future: Future[bytes]) -> bytes:
         return future.result()
+
+    def map(self, work: Callable[..., T], arguments: Iterable[object]) -> list[T]:
+        futures: list[Future[T]] = []
+        for argument in arguments:
+            if len(running := [each for each in futures if not each.done()]) == self.slots:
+                wait(running, return_when=FIRST_COMPLETED)
+            futures.append(self.submit(work, argument))
+        return [each.result() for each in futures]
 
     def close(self) -> None:
         for child in self._latest:

@@ -4,13 +4,12 @@ Each choice's gain is regressed on its features, over all the games so far. The 
 regression towards `prior.toml`, so a weight moves only as far as the evidence takes it.
 """
 
+import contextlib
 import functools
 import time
-from collections.abc import Callable, Iterable
-from concurrent.futures import ProcessPoolExecutor
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from itertools import chain
-from multiprocessing import get_context
 from pathlib import Path
 from typing import Any, Self
 
@@ -23,6 +22,7 @@ from duwang_env.core.errors import InputError, whole_number
 from duwang_env.core.files import write_atomically
 from duwang_env.kingdom_war.options import ENVIRONMENT
 from duwang_training.games.kingdom_war.master import critic, self_play
+from duwang_training.jobs.workers import Processes
 from duwang_training.reports.folders import claimed
 
 FORMAT = "kingdom-war-master-run/1"
@@ -101,11 +101,10 @@ def train(
     whole_number("games", games, 1)
     whole_number("workers", workers, 1, ROUND // _BATCH)
     resumes = (out / STATE).exists()
-    with claimed(out, resume=resumes), ProcessPoolExecutor(workers, get_context("spawn")) as pool:
+    with claimed(out, resume=resumes), contextlib.closing(Processes(workers)) as pool:
         run = Run.read(out / STATE) if resumes else Run(whole_number("seed", seed, 0))
         if run.seed != seed:
             raise InputError(f"a resumed run keeps its seed, which is {run.seed}")
-        each: Callable[..., Iterable[Any]] = pool.map if workers > 1 else map
         cpu_zero = time.process_time() - run.cpu_seconds
         while True:
             weights = run.weights()
@@ -118,6 +117,7 @@ def train(
             numbers = range(run.games, min(run.games + ROUND, games))
             batches = [numbers[at : at + _BATCH] for at in range(0, len(numbers), _BATCH)]
             given: dict[str, Any] = {"seed": seed, "weights": weights, "parameters": run.parameters}
-            run.add(list(chain(*each(functools.partial(self_play.play, **given), batches))))
+            play = functools.partial(self_play.play, **given)
+            run.add(list(chain(*(pool.map(play, batches) if workers > 1 else map(play, batches)))))
             run.cpu_seconds = time.process_time() - cpu_zero
             run.save(out / STATE)
