@@ -10,6 +10,7 @@ from duwang_agents import onnx_files
 from duwang_agents.players import rule_differences
 from duwang_agents.sampling import PolicyAgent
 from duwang_env import InputError
+from duwang_env.core.errors import naming
 from duwang_env.core.files import convert
 from duwang_env.core.installed import other_game
 from duwang_env.core.spec import GameSpec
@@ -43,12 +44,10 @@ class OnnxModel:
             raise InputError(
                 f"{name} is damaged, or is not an ONNX model: {_cause(error)}"
             ) from None
-        try:
+        with naming(name):
             self._rules = self._own_rules(onnx_files.description_of(model))
             self._read_inputs()
             self._refuse_other_rules(game)
-        except InputError as error:
-            raise InputError(f"{name}: {error}") from None
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self._content, self.name, self.game)

@@ -6,7 +6,7 @@ import functools
 import math
 import re
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from numbers import Integral, Real
 
 _LONGEST_SHOWN = 200  # characters of a bad value
@@ -31,6 +31,16 @@ class RulesError(InputError):
     ) -> None:
         super().__init__(message)
         self.key, self.fields, self.values = key, fields, values
+
+
+@contextlib.contextmanager
+def naming(source: object) -> Iterator[None]:
+    """Begin the message of an `InputError` with its source, such as a file."""
+    try:
+        yield
+    except InputError as error:
+        kind = IllegalMoveError if isinstance(error, IllegalMoveError) else InputError
+        raise kind(f"{source}: {error}") from None
 
 
 def shown(value: object) -> str:

@@ -5,6 +5,7 @@ A catalogue is a folder with a TOML file for each language, and the same keys in
 
 import functools
 import tomllib
+import unicodedata
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -41,3 +42,8 @@ def catalogue(folder: Path, language: str) -> dict[str, str]:
 def card_text(card: str) -> str:
     """A playing card with its suit's symbol: ♠4 for S4."""
     return _SUITS.get(card[0], card[0]) + card[1:]
+
+
+def folded(text: str) -> str:
+    """Typed text in lower case, with a Chinese keyboard's full-width forms as ordinary ones."""
+    return unicodedata.normalize("NFKC", text).strip().lower()

@@ -11,7 +11,7 @@ from typing import Any, ClassVar, Self, TypeVar, get_args
 import msgspec
 import numpy as np
 
-from duwang_env.core.errors import InputError, shown, unknown
+from duwang_env.core.errors import InputError, naming, shown, unknown
 from duwang_env.core.files import PathLike, check_format, read_mapping
 
 T = TypeVar("T")
@@ -135,11 +135,9 @@ class GameConfig:
             `Rules.load("examples/quick-finishers.toml")`
         """
         fields = read_mapping(path)
-        try:
+        with naming(path):
             check_format(fields.pop("format", cls._FORMAT), cls._FORMAT)
             return cls.from_dict(fields)
-        except InputError as error:
-            raise InputError(f"{path}: {error}") from None
 
     def changes(self: Any) -> dict[str, Any]:
         """The fields that differ from the defaults, in a form that `from_dict` takes.

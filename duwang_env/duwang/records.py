@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import msgspec
 
-from duwang_env.core.errors import InputError, whole_number
+from duwang_env.core.errors import InputError, naming, whole_number
 from duwang_env.core.files import PathLike, check_format, convert, read_mapping
 from duwang_env.core.records import Stop
 from duwang_env.duwang.game import RECORD_FORMAT, Game
@@ -103,10 +103,8 @@ def replay(record: PathLike | Mapping[str, Any]) -> Replay:
     if isinstance(record, Mapping):
         return _replay(record)
     data = read_mapping(record)
-    try:
+    with naming(record):
         return _replay(data)
-    except InputError as error:
-        raise type(error)(f"{record}: {error}") from None
 
 
 def with_players(
@@ -140,7 +138,7 @@ def _replay(data: Mapping[str, Any]) -> Replay:
     game = Game(Rules.from_dict(record.rules or {}), position=record.position, draws=record.draws)
     drawn = 0
     for made, move in enumerate([None, *record.moves]):
-        try:
+        with naming(f"move {made}" if made else "the start"):
             if move is not None:
                 game.play(action_id(move))
             drawn += game._latest_draws()
@@ -148,8 +146,6 @@ def _replay(data: Mapping[str, Any]) -> Replay:
                 raise InputError(f"a card is drawn, but draws lists only {len(record.draws)}")
             for checkpoint in due[made]:
                 _verify(checkpoint, game)
-        except InputError as error:
-            raise type(error)(f"{f'move {made}' if made else 'the start'}: {error}") from None
     if drawn < len(record.draws):
         raise InputError(f"draws lists {len(record.draws)} cards, but the moves draw only {drawn}")
     checked = len(record.checkpoints or ())

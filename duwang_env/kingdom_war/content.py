@@ -10,7 +10,7 @@ from typing import Any, Self, TypeVar
 
 import msgspec
 
-from duwang_env.core.errors import InputError, one_of, unknown, whole_number
+from duwang_env.core.errors import InputError, naming, one_of, unknown, whole_number
 from duwang_env.core.files import PathLike, check_format, read_mapping
 from duwang_env.kingdom_war import content_data, content_modules, packing
 from duwang_env.kingdom_war.content_data import GeneralRow, Sections, check_name, roster_data
@@ -221,10 +221,8 @@ class Content:
         """
         if data is not None and not isinstance(data, Mapping):
             fields = read_mapping(data)
-            try:
+            with naming(data):
                 return self.extended(fields, skills=skills, kinds=kinds, commands=commands)
-            except InputError as error:
-                raise InputError(f"{data}: {error}") from None
         changes = dict(data or {})
         check_format(changes.pop("format", FORMAT), FORMAT)
         base: Content = self

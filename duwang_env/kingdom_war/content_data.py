@@ -2,7 +2,6 @@
 
 import functools
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
@@ -12,6 +11,7 @@ import msgspec
 
 from duwang_env.core.errors import InputError, unknown
 from duwang_env.core.files import convert, read_mapping
+from duwang_env.core.texts import folded
 from duwang_env.kingdom_war.definitions import NAME
 from duwang_env.kingdom_war.engine.asking import WORDS
 from duwang_env.kingdom_war.factions import CAREERIST, KINGDOMS
@@ -52,16 +52,16 @@ def check_name(what: str, name: object) -> None:
 
 
 def fold(name: Any) -> Any:
-    return unicodedata.normalize("NFKC", name).strip().lower() if isinstance(name, str) else name
+    return folded(name) if isinstance(name, str) else name
 
 
-def _folded(names: Iterable[str]) -> list[str]:
+def _unique_names(names: Iterable[str]) -> list[str]:
     return list(dict.fromkeys(map(fold, names)))
 
 
 def _face(kind: str, written: object) -> str:
     """Such as "S4", or "S4*" with the gift mark."""
-    text = unicodedata.normalize("NFKC", str(written)).translate(_SYMBOLS).strip().upper()
+    text = folded(str(written)).translate(_SYMBOLS).strip().upper()
     face = text.removesuffix("*")
     if face[-1:] in SUITS:
         face = face[-1] + face[:-1]
@@ -105,8 +105,8 @@ def _row(name: str, given: object, kingdoms: Collection[str], kinds: Collection[
     if name in kinds:
         raise InputError(f"general {name}: a kind of card has that name")
     row = convert(given, GeneralRow, f"general {name}")
-    row.factions, row.companions = _folded(row.factions), _folded(row.companions)
-    row.skills = row.skills and _folded(row.skills)
+    row.factions, row.companions = _unique_names(row.factions), _unique_names(row.companions)
+    row.skills = row.skills and _unique_names(row.skills)
     for faction in row.factions:
         if faction not in (known := (*kingdoms, CAREERIST)):
             error = unknown(f"faction of {name},", faction, known)
@@ -149,8 +149,8 @@ def merged(base: Sections, changes: Mapping[str, object]) -> Sections:
             elif sections[name].pop(key, None) is None:
                 raise unknown(f"entry of {name}", key, base[name])
     gone = base["generals"].keys() - sections["generals"]
-    for name, row in sections["generals"].items():
-        if row is base["generals"].get(name) and "companions" in row:
+    for name, row in base["generals"].items():
+        if sections["generals"].get(name) is row and "companions" in row:
             kept = [each for each in row["companions"] if each not in gone]
             sections["generals"][name] = row | {"companions": kept}
     return sections

@@ -1,12 +1,12 @@
 """What is settled before a game."""
 
 import dataclasses
-import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Annotated, Any, Self
 
 from duwang_env.core.errors import InputError, one_of, unknown
+from duwang_env.core.texts import folded
 from duwang_env.core.validation import GameConfig, between, check_fields
 
 ENVIRONMENT, FORMAT = "kingdom_war_v0", "kingdom-war-options/1"
@@ -20,20 +20,16 @@ _BY_RANK = [name for name, n in zip(RANK_EFFECTS, _RANKS_EACH, strict=True) for 
 COMMANDS = dict(zip((*RANKS, *SUITS), (*_BY_RANK, *SUIT_EFFECTS), strict=True))  # K31
 
 
-def _folded(text: str) -> str:
-    return unicodedata.normalize("NFKC", text).strip().lower()
-
-
 def _commands(given: object) -> dict[str, str]:
     if not isinstance(given, Mapping):
         raise InputError(f"command_table must map ranks and suits to effects, not {given!r}")
     table = {}
     for key, effect in given.items():
-        name = _folded(str(key)).upper()
+        name = folded(str(key)).upper()
         if name not in COMMANDS or name in table:
             problem = "is given twice" if name in table else "is no rank (A to K) or suit (S H D C)"
             raise InputError(f"command_table: {key!r} {problem}")
-        table[name] = _folded(effect) if isinstance(effect, str) else effect
+        table[name] = folded(effect) if isinstance(effect, str) else effect
         allowed = SUIT_EFFECTS if name in SUITS else RANK_EFFECTS
         one_of(f"command_table.{name}", table[name], allowed)
     return {

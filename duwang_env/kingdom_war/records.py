@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from duwang_env.core.errors import InputError, one_of
+from duwang_env.core.errors import InputError, naming, one_of
 from duwang_env.core.files import PathLike, check_format, convert, read_mapping
 from duwang_env.kingdom_war.content import Content
 from duwang_env.kingdom_war.game import Game
@@ -77,10 +77,8 @@ def replay(record: PathLike | Mapping[str, Any], *, content: Content | None = No
     if isinstance(record, Mapping):
         return _replay(record, checked_content(content))
     data = read_mapping(record)
-    try:
+    with naming(record):
         return _replay(data, checked_content(content))
-    except InputError as error:
-        raise type(error)(f"{record}: {error}") from None
 
 
 def _replay(data: Mapping[str, Any], code: Content) -> Replay:

@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 from gymnasium.spaces import Box
 
-from duwang_env.core.errors import InputError
+from duwang_env.core.errors import InputError, naming
 from duwang_env.core.files import PathLike, check_format, read_mapping
 from duwang_env.core.objects import GameObject, ObjectBatch
 from duwang_env.core.spec import NO_MOVER, GameSpec
@@ -65,11 +65,9 @@ class KingdomWarSpec(GameSpec):
     def read_rules(self, path: PathLike) -> dict[str, Any]:
         """With any `seats` that it gives, since a control that gives none takes the game's."""
         fields = read_mapping(path)
-        try:
+        with naming(path):
             check_format(fields.pop("format", FORMAT), FORMAT)
             options = Options.from_dict(fields)
-        except InputError as error:
-            raise InputError(f"{path}: {error}") from None
         return options.changes() | ({"seats": options.seats} if "seats" in fields else {})
 
     def setup(self) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from duwang_agents.guides.agent import GuideAgent
 from duwang_agents.guides.guide import NO_LIMIT, Condition, Guide, Rule, merged
 from duwang_agents.guides.vocabulary import Kind, Vocabulary, vocabulary_of
 from duwang_env import InputError
-from duwang_env.core.errors import shown, unknown, whole_number
+from duwang_env.core.errors import naming, shown, unknown, whole_number
 from duwang_env.core.files import check_format, convert, read_mapping, read_text
 from duwang_env.core.spec import GameSpec
 
@@ -86,19 +86,15 @@ def _guide(data: dict[str, Any], game: GameSpec, vocabulary: Vocabulary) -> Guid
         if name not in vocabulary.kinds:
             raise unknown("kind of decision", name, vocabulary.kinds)
         for number, rule in enumerate(rules, 1):
-            try:
+            with naming(f"rule {number} of {name}"):
                 lists.setdefault(name, []).append(_rule(rule, vocabulary, vocabulary.kinds[name]))
-            except InputError as error:
-                raise InputError(f"rule {number} of {name}: {error}") from None
     return Guide(lists, game.with_rules(written.rules).changes())
 
 
 def agent_from(path: Path, game: GameSpec) -> GuideAgent:
     vocabulary, data = vocabulary_of(game), read_mapping(path)
-    try:
+    with naming(path):
         return GuideAgent(game, _guide(data, game, vocabulary))
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
 
 
 def _condition_text(condition: Condition, flags: frozenset[str]) -> str:
