@@ -64,12 +64,12 @@ def test_a_control_shows_what_options_and_content_change(tmp_path):
     deck = Content.standard().to_dict()["deck"]
     plainer = {kind: [face.removesuffix("*") for face in faces] for kind, faces in deck.items()}
     no_gifts = Content.standard().extended({"deck": plainer | {"slash": "S5"}})
-    run = {"control": {"max_turns": 12}, "control_content": no_gifts, "games": 30, "workers": 1}
-    control = balance(tmp_path, game=war(max_turns=8), **run).control
+    run = {"control": {"max_turns": 8}, "control_content": no_gifts, "games": 30, "workers": 1}
+    control = balance(tmp_path, game=war(max_turns=6), agent="random", **run).control
     assert control.differences["turns"].high < -1
     assert control.differences["card.slash.uses"].low > 0
     assert control.figures["concept.gift.per_game"].value == 0
-    assert control.differences["concept.gift.games_with"].value > 0
+    assert control.differences["concept.gift.games_with"].low > 0
 
 
 @pytest.mark.parametrize(("text", "seats"), [("markers_once = true", 3), ("seats = 6", 6)])

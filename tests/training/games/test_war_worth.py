@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import duwang_training
+from duwang_agents import load
 from duwang_agents.kingdom_war.observation import DecodedView
 from duwang_agents.kingdom_war.tactics import Tactic
 from duwang_env import InputError, load_game
@@ -210,11 +211,15 @@ def test_deals_are_added_until_the_worth_is_within_three_points():
     assert measured(games=100)[0] == 50
 
 
-def test_an_agent_that_forfeits_stops_a_worth(tmp_path):
-    class Stubborn:
-        def act(self, observations, action_masks):
-            return action_masks.argmin(axis=1)
-
+def test_an_agent_that_forfeits_stops_a_worth(tmp_path, monkeypatch):
+    (tmp_path / "stubborn.py").write_text("def act(observation, mask):\n    return mask.argmin()")
+    monkeypatch.syspath_prepend(tmp_path)
     run = {"game": "kingdom-war", "rules": SHORT, "general": "cao_cao", "games": 6}
-    with pytest.raises(InputError, match="Stubborn must play every game out"):
-        duwang_training.balance(tmp_path, agent=Stubborn(), **run)
+    with pytest.raises(InputError, match="must play every game out"):
+        duwang_training.balance(tmp_path / "out", agent="stubborn:act", **run)
+
+
+def test_an_agent_that_cannot_be_told_of_the_plain_general_is_refused(tmp_path):
+    agent = load("heuristic", game="kingdom-war")
+    with pytest.raises(InputError, match="an agent by name"):
+        duwang_training.balance(tmp_path, game="kingdom-war", agent=agent, general="cao_cao")

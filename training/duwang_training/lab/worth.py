@@ -2,12 +2,14 @@
 
 import dataclasses
 import math
+import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
+from duwang_env import InputError
 from duwang_training.arena.schedule import blocks
 from duwang_training.jobs.job import Job
 from duwang_training.lab.arms import Arm, Purpose
@@ -57,6 +59,12 @@ class Components(ABC):
     kind: str  # as in the figure KIND.NAME.worth
 
     def __init__(self, arm: Arm, names: Sequence[str]) -> None:
+        if not isinstance(arm.start.player, str | os.PathLike):
+            raise InputError(
+                f"a worth needs an agent by name, such as heuristic, a path or module:callable, "
+                f"so that it can be loaded again for the plain {self.kind}; an object would take "
+                f"that for the real one"
+            )
         self.arm, self.names, plan = arm, names, arm.plan
         self.pairs, self.shared = {name: Pairs() for name in names}, Counts()
         games = _QUICK_GAMES * (_FULL_SCALE if plan.preset == "full" else 1)
