@@ -26,11 +26,12 @@ def _exploitability(probabilities: Callable[[Any], Any]) -> float:
 def leduc_ppo(seconds: int, seed: int) -> tuple[float, float]:
     """Our default settings. It gives the exploitability, and the CPU seconds that were spent."""
     import duwang_agents
-    from duwang_training import train
+    from duwang_training import TrainResult, train
 
     game = f"openspiel:{LEDUC}"
     with tempfile.TemporaryDirectory() as folder:
         run = train(folder, game=game, minutes=seconds / 60, seed=seed, threads=1)
+        assert isinstance(run, TrainResult)
         agent = duwang_agents.load(run.checkpoint, game=game)
 
     def odds(state: Any) -> Any:
@@ -58,10 +59,11 @@ def leduc_nfsp(seconds: int, seed: int) -> float:
 
 def classic_against_random(number: int, seconds: int) -> list[float]:
     """The win rate with its interval, in which a draw is a half, of the likeliest moves."""
-    from duwang_training import match, train
+    from duwang_training import TrainResult, match, train
 
     game = list(CLASSICS.values())[number]
     with tempfile.TemporaryDirectory() as folder:
         run = train(folder, game=game, minutes=seconds / 60, threads=1)
+        assert isinstance(run, TrainResult)
         result = match(f"{run.checkpoint}+greedy", "random", game=game, seed=1000)
     return list(vars(result.win_rate).values())

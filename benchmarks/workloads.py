@@ -242,8 +242,8 @@ def strength(seed: int, seconds: int) -> float:
     from duwang_training import match, train
 
     with tempfile.TemporaryDirectory() as folder:
-        checkpoint = train(folder, minutes=seconds / 60, seed=seed).checkpoint
-        return match(checkpoint, "heuristic", games=10_000, seed=1000 + seed).win_rate.value
+        train(folder, minutes=seconds / 60, seed=seed)
+        return match(folder, "heuristic", games=10_000, seed=1000 + seed).win_rate.value
 
 
 def match() -> float:

@@ -4,19 +4,17 @@ import json
 
 import pytest
 
-from duwang_training.games.kingdom_war.learner import Settings
 from helpers import FIXTURES, duwang
 
 STORED = FIXTURES / "kingdom-war"
 WAR = ("--game", "kingdom-war")
-SMALL = Settings(
-    games=8, rollout_steps=16, minibatch=64, width=8, evaluations=1, evaluation_deals=4
-)
+SMALL = {"games": 8, "rollout_steps": 16, "minibatch": 64, "width": 8}
+SMALL |= {"evaluations": 1, "evaluation_deals": 4}
 
 
 def test_the_commands_take_the_game(tmp_path):
     table = (*WAR, "--seats", 3, "--set", "max_turns=12", "--json")
-    small = [f"--setting={name}={value}" for name, value in vars(SMALL).items()]
+    small = [f"--setting={name}={value}" for name, value in SMALL.items()]
     commands = {
         "training": ("train", "--steps", 128, "--out", tmp_path / "run", *small),
         "table-match": ("match", tmp_path / "run", "heuristic", "--games", 6),

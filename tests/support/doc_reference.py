@@ -27,6 +27,7 @@ from duwang_training.lab.sweep import MOST_AGENTS, MOST_POINTS
 from duwang_training.lab.tune import MOST_TRIALS
 from duwang_training.ppo import run_state
 from duwang_training.ppo.learner import learner_of
+from duwang_training.ppo.run import unused_sizes
 from duwang_training.ppo.settings import MAX_ROLLOUT
 from duwang_training.ppo.train import MOST_OPPONENTS, MOST_SEEDS
 from duwang_training.solver.size import MOST_NODES
@@ -185,7 +186,7 @@ def settings():
     for column, game in enumerate(list(GAMES.values())[:3]):
         learner = learner_of(load_game(game))
         for field in dataclasses.fields(learner.settings):
-            if field.name not in learner.unused_settings:
+            if field.name not in unused_sizes(learner):
                 values, ranges = rows[field.name]
                 values[column] = f"{getattr(learner.settings, field.name):g}"
                 ranges.setdefault(_range(field), list(GAMES)[column])

@@ -13,6 +13,7 @@ from duwang_training.lab.sweep import sweep
 from duwang_training.lab.tune import tune
 from duwang_training.onnx_export import ExportResult, export
 from duwang_training.ppo.exploit import ExploitResult, TableExploitResult, exploit
+from duwang_training.ppo.learner import Learner
 from duwang_training.ppo.run import TrainResult
 from duwang_training.ppo.settings import Settings
 from duwang_training.ppo.train import SeedsResult, train
@@ -31,6 +32,7 @@ __all__ = [
     "ExploitResult",
     "ExportResult",
     "Lab",
+    "Learner",
     "MatchResult",
     "Mechanic",
     "SeedsResult",

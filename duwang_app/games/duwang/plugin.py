@@ -25,9 +25,9 @@ class DuwangPlugin(Plugin[DuwangSpec]):
         return DuwangPlayers(self.game)
 
     def learner(self) -> Learner:
-        from duwang_training.games.duwang.learner import Learner
+        from duwang_training.games.duwang.learner import DuwangLearner
 
-        return Learner(self.game)
+        return DuwangLearner(self.game)
 
     def lab(self) -> Lab[DuwangSpec]:
         from duwang_training.games.duwang.lab import DuwangLab

@@ -23,9 +23,9 @@ class KingdomWarPlugin(Plugin[KingdomWarSpec]):
         return KingdomWarPlayers(self.game)
 
     def learner(self) -> Learner:
-        from duwang_training.games.kingdom_war.learner import Learner
+        from duwang_training.games.kingdom_war.learner import KingdomWarLearner
 
-        return Learner(self.game)
+        return KingdomWarLearner(self.game)
 
     def presenter(self) -> KingdomWarPresenter:
         from duwang_app.games.kingdom_war.presenter import KingdomWarPresenter

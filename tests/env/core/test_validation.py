@@ -14,9 +14,8 @@ from duwang_env.core.errors import unknown
 from duwang_env.duwang_v0 import Rules
 from duwang_env.kingdom_war_v0 import Content, Options
 from duwang_training import Settings
-from duwang_training.games.kingdom_war.learner import Settings as WarSettings
 
-SHAPES = [Rules, Options, Settings, WarSettings]
+SHAPES = [Rules, Options, Settings]
 NUMBERS = [
     pytest.param(shape, field.name, id=f"{shape.__name__}.{field.name}")
     for shape in SHAPES

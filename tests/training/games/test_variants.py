@@ -20,8 +20,9 @@ from duwang_env.core.files import read_mapping
 from duwang_env.duwang.game_batch import observe
 from duwang_env.duwang_v0 import Rules
 from duwang_training import match
-from duwang_training.games.duwang.variants import VariantsVecEnv
+from duwang_training.games.duwang.encoding import VariedEncoding
 from helpers import FIXTURES, ROOT, random_actions
+from training_games import training_games
 
 MASTER = checkpoint_of("master")
 HOUSE = Rules(start_hp=6, king_blocks=True, king_as_heavy=True, finisher_min_hits=1, fatigue_from=4)
@@ -29,14 +30,15 @@ HOUSE = Rules(start_hp=6, king_blocks=True, king_as_heavy=True, finisher_min_hit
 
 def test_training_sees_what_an_agent_sees_under_each_games_own_rules_and_restriction():
     variants = [Variant(Rules(start_hp=3)), *(Variant(HOUSE, name) for name in RESTRICTIONS)]
-    games, random = VariantsVecEnv(load_game(), 192, 0, variants), np.random.default_rng(0)
+    encoding = VariedEncoding(variants, 192, 0)
+    games, random = training_games(load_game(), 192, encoding=encoding), np.random.default_rng(0)
     games.reset()
     names, narrowed = [*RESTRICTIONS, None], Counter()
     for _ in range(40):
         seen = games.step(random_actions(games.action_masks(), random))[0]
-        states, restricted = games._batch.states, games._encoding.restricted
+        states, restricted = games._batch.states, encoding.restricted
         for number, (rules, name) in enumerate(variants):
-            rows = np.flatnonzero(games._variant == number)
+            rows = np.flatnonzero(encoding._variant == number)
             observations, masks = observe(states, rules, rows)
             assert states["hp"][rows].max() <= rules.start_hp
             assert {names[each] for each in restricted[rows].max(axis=1)} == {name}

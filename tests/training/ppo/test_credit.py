@@ -7,26 +7,22 @@ import torch
 from duwang_env import duwang_v0, load_game
 from duwang_env.core.driver import AgentDriver
 from duwang_env.duwang_v0 import Rules
-from duwang_training import match
-from duwang_training.games.duwang.encoding import DuwangEncoding
-from duwang_training.games.kingdom_war.shaping import ShapedEncoding
-from duwang_training.ppo.buffer import SeatBuffer, ZeroSumBuffer
-from duwang_training.ppo.vec_envs import OneSeatVecEnv, SelfPlayVecEnv
+from duwang_training import Settings, match
+from duwang_training.ppo.buffer import SeatBuffer, advantages
 from helpers import play_aec, random_actions
+from training_games import training_games
 
 SHORT = Rules(start_hp=5)
 
 
-def self_play_rollout(rules, kind=ZeroSumBuffer, steps=150):
+def self_play_rollout(rules, zero_sum=True, steps=150):
     """Fill a buffer as training does, with a critic that says 0 and lambda 1. The history is
     that of the public batch, given the same deals and moves."""
-    encoding, random = DuwangEncoding(rules, 8), np.random.default_rng(0)
+    games, random = training_games(load_game(rules=rules), 8), np.random.default_rng(0)
+    encoding = games._encoding
     encoding.play_forced = lambda batch, rows: None  # so that the two keep in step
-    games = SelfPlayVecEnv(load_game(rules=rules), 8, 0, encoding)
-    spaces = games.observation_space, games.action_space
-    buffer = kind(
-        steps, *spaces, "cpu", 1, 1, 8, games=games, seed=0, kept_share=1, dtype=torch.float32
-    )
+    settings = Settings(games=8, rollout_steps=steps, minibatch=8, gae_lambda=1)
+    buffer = SeatBuffer(games, settings, zero_sum, torch.float32, "cpu")
     observations, starts, zeros, history = games.reset(), np.ones(8, bool), torch.zeros(8), []
     twin = duwang_v0.batch(8, seed=0, rules=rules)
     step = twin.reset()
@@ -36,18 +32,16 @@ def self_play_rollout(rules, kind=ZeroSumBuffer, steps=150):
         masks = games.action_masks()
         following, rewards, dones, infos = games.step(moves)
         assert not any(infos)
-        buffer.add(
-            observations, moves[:, None], rewards, starts, zeros[:, None], zeros, action_masks=masks
-        )
+        buffer.add(observations, moves[:, None], rewards, starts, zeros, zeros, action_masks=masks)
         history.append((movers, step))
         observations, starts = following, dones
     buffer.compute_returns_and_advantage(zeros, starts)
     return buffer.returns, history
 
 
-@pytest.mark.parametrize("kind", [ZeroSumBuffer, SeatBuffer])
-def test_every_decision_is_credited_with_its_own_seats_result(kind):
-    returns, history = self_play_rollout(SHORT, kind)
+@pytest.mark.parametrize("zero_sum", [True, False])
+def test_every_decision_is_credited_with_its_own_seats_result(zero_sum):
+    returns, history = self_play_rollout(SHORT, zero_sum)
     results = np.zeros((8, 2))
     for step in reversed(range(len(history))):
         movers, outcome = history[step]
@@ -69,10 +63,10 @@ def test_truncation_is_neither_a_loss_nor_a_termination():
 
 def test_a_turn_limit_is_worth_nothing_to_any_seat_of_kingdom_war():
     game = load_game("kingdom-war", rules={"seats": 3, "max_turns": 1})
-    opponent = AgentDriver("random", game)
-    games = OneSeatVecEnv(game, 1, 0, ShapedEncoding(game), opponent)
+    games = training_games(game, 1, [AgentDriver("random", game)])
     games.reset()
-    played, earned, done = games._batch.objects[0].game, games._earned.sum(), False
+    played, done = games._batch.objects[0].game, False
+    earned = games._standing[0, games.movers[0]]
     while not done:
         _, (reward,), (done,), infos = games.step(games.action_masks().argmax(1))
         earned += reward
@@ -80,15 +74,26 @@ def test_a_turn_limit_is_worth_nothing_to_any_seat_of_kingdom_war():
     assert infos == [{}]  # which is where SB3 would be told to add the critic's value
 
 
-def test_the_kept_decisions_give_the_whole_rollouts_gradient_on_average():
-    games = SelfPlayVecEnv(load_game(), 8, 0, DuwangEncoding(Rules(), 8))
-    spaces, options = (games.observation_space, games.action_space), {"dtype": torch.float32}
-    buffer = SeatBuffer(
-        50, *spaces, "cpu", 1, 1, 8, games=games, seed=0, kept_share=0.25, **options
-    )
-    # Many small gains and a few large losses: the largest alone would have the wrong sign.
-    buffer.advantages[:] = np.where(np.arange(50)[:, None] < 5, -1, 0.2)
-    buffer.action_masks[:] = True
-    kept = [each for _ in range(300) for each in buffer.get(50)]
-    means = [(each.advantages * each.action_masks[:, 0]).mean().item() for each in kept]
-    assert np.mean(means) == pytest.approx(buffer.advantages.mean(), rel=0.05)
+def one_game(ended=False, zero_sum=False, movers=(0, 1, 1, 1), rewards=(0, 0), shaping=(0, 0)):
+    """The advantages of three decisions, with lambda a half. The gains come with the second."""
+    gains = np.zeros((2, 3, 1, 2))
+    gains[:, 1, 0] = rewards, shaping
+    values, ends = np.c_[[0.2, 0.1, 0.3, 0.7]], np.c_[[False, False, ended]]
+    return advantages(np.c_[list(movers)], values, *gains, ends, 0.5, zero_sum)[:, 0]
+
+
+def test_a_seat_that_never_moves_again_is_still_charged_for_what_befell_it():
+    assert one_game(shaping=(-0.5, 0.25)) == pytest.approx([-0.5, 0.25 + 0.3 + 0.2 - 0.1, 0.4])
+    assert one_game(shaping=(-0.5, 0.25), ended=True)[::2] == pytest.approx([-0.7, -0.3])
+
+
+def test_a_reward_that_a_waiting_seat_may_have_expected_is_no_advantage():
+    assert one_game(rewards=(1, 0))[0] == pytest.approx(0)
+    assert one_game(rewards=(1, 0), ended=True)[0] == pytest.approx(0.8)
+
+
+def test_between_two_rivals_credit_passes_through_the_others_decisions():
+    last = -0.7 - 0.3
+    middle = 0.3 + last / 2 - 0.1
+    expected = [-(0.1 + middle / 2) - 0.2, middle, last]
+    assert one_game(zero_sum=True, movers=(0, 1, 1, 0)) == pytest.approx(expected)

@@ -12,7 +12,7 @@ import toy_games
 from duwang_agents import checkpoints
 from duwang_env import InputError, load_game
 from duwang_training import exploit, train
-from duwang_training.ppo.algorithm import BudgetedPPO
+from duwang_training.ppo.algorithm import PPO
 from duwang_training.ppo.event_log import EventLog
 from duwang_training.ppo.monitor import TrainingMonitor
 from helpers import FirstLegal, full_disk
@@ -32,14 +32,14 @@ def game(request):
 
 
 def test_divergence_keeps_the_last_good_checkpoint(game, tmp_path, monkeypatch):
-    update = BudgetedPPO.train
+    update = PPO.train
 
     def diverge(model):
         update(model)
         if model.num_timesteps > 32:
             next(model.policy.parameters()).data.fill_(torch.nan)
 
-    monkeypatch.setattr(BudgetedPPO, "train", diverge)
+    monkeypatch.setattr(PPO, "train", diverge)
     with pytest.raises(InputError, match=r"diverged.*step 32 is kept"):
         train(tmp_path, steps=999, **game)
     kept = checkpoints.read(tmp_path)
@@ -150,7 +150,7 @@ def test_exploit_stopped_after_its_last_update_still_gives_its_result(game, tmp_
 
 
 def test_torch_running_out_of_memory_is_explained(tmp_path, monkeypatch):
-    monkeypatch.setattr(BudgetedPPO, "train", lambda _: torch.empty(2**58))
+    monkeypatch.setattr(PPO, "train", lambda _: torch.empty(2**58))
     with pytest.raises(InputError, match=r"not enough memory.*minibatch"):
         train(tmp_path, steps=32, settings=TINY)
 

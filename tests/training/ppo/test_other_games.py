@@ -11,9 +11,9 @@ from open_spiel.python.algorithms import expected_game_score, exploitability
 import toy_games
 from duwang_agents import checkpoints, load
 from duwang_env import InputError, load_game
-from duwang_training import Settings, exploit, match, train
-from duwang_training.ppo.learner import learner_of
+from duwang_training import exploit, match, train
 from helpers import FirstLegal, duwang
+from training_games import restored_policy
 
 KUHN, LEDUC, HANABI = "openspiel:kuhn_poker", "openspiel:leduc_poker", "openspiel:tiny_hanabi"
 QUICK = {"evaluations": 1, "evaluation_deals": 10}
@@ -105,16 +105,10 @@ def test_a_run_resumes_with_its_own_rules_and_fits_only_its_own_game(tmp_path):
 def test_resuming_restores_both_the_averaged_weights_and_the_latest(tmp_path):
     run = train(tmp_path, game=KUHN, steps=512, settings=TINY)
     stored = checkpoints.read(run.checkpoint)
-    model = learner_of(run.game).model(run.settings, 1, "cpu", lambda: 0, None)
-    model.restore(stored)
-    np.testing.assert_equal(model.weights(), stored.weights)
-    np.testing.assert_equal(model.learner_state(), stored.learner)
-    assert not np.array_equal(model.policy.weights()["logits.bias"], stored.weights["logits.bias"])
-
-
-def test_a_setting_that_the_network_would_ignore_is_refused(tmp_path):
-    with pytest.raises(InputError, match="no use for suit_width"):
-        train(tmp_path, game=KUHN, settings=Settings(suit_width=8))
+    policy = restored_policy(run)
+    np.testing.assert_equal(policy.weights(), stored.weights)
+    np.testing.assert_equal(policy.learner_state(), stored.learner)
+    assert not np.array_equal(stored.learner["layers.logits.bias"], stored.weights["logits.bias"])
 
 
 @pytest.mark.parametrize(

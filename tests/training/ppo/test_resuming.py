@@ -8,7 +8,9 @@ import numpy as np
 import pytest
 
 import toy_games
+import toy_networks
 from duwang_agents import checkpoints, load
+from duwang_agents.checkpoints import FILE_NAME
 from duwang_env import InputError
 from duwang_training import exploit, train
 from duwang_training.ppo.evaluation import Evaluator
@@ -55,7 +57,7 @@ def test_a_start_an_opponent_and_a_target_bring_their_game_and_a_mismatch_is_rep
 def test_a_released_run_is_reported_by_reward_and_a_teams_is_measured_again(tmp_path):
     def resumed(name, **options):
         (folder := tmp_path / name).mkdir(exist_ok=True)
-        shutil.copy(FIXTURES / f"run-1-{name}.safetensors", folder / checkpoints.FILE_NAME)
+        shutil.copy(FIXTURES / f"run-1-{name}.safetensors", folder / FILE_NAME)
         return train(folder, resume=True, **options)
 
     poker, team = resumed("leduc"), resumed("hanabi")
@@ -63,6 +65,37 @@ def test_a_released_run_is_reported_by_reward_and_a_teams_is_measured_again(tmp_
     assert "Mean reward against random: -0.390" in str(poker)
     assert [point.win_rate for point in team.curve] == [None] and len(team.earlier_curve) == 2
     assert resumed("hanabi", steps=1024).steps == 1024
+
+
+@pytest.mark.parametrize(
+    ("name", "muon", "value_weight", "frozen_seats", "options"),
+    [
+        ("checkpoint-1", True, 0.5, 0, {}),  # from before value_weight was a setting
+        ("checkpoint-1-varied", True, 2, 0, {}),
+        ("kingdom-war/checkpoint-1", False, 0.5, 1, {}),
+        ("run-1-leduc", False, 0.5, 0, {}),
+        ("run-1-own-network", False, 0.5, 0, {"network": toy_networks.Small}),
+    ],
+)
+def test_a_released_run_goes_on_with_its_settings_and_its_optimisers_memory(
+    tmp_path, name, muon, value_weight, frozen_seats, options
+):
+    old = checkpoints.read(shutil.copy(FIXTURES / f"{name}.safetensors", tmp_path / FILE_NAME))
+    now = train(tmp_path, steps=old.training["steps"] + 1, resume=True, **options).settings
+    assert (now.muon, now.value_weight, now.frozen_seats) == (muon, value_weight, frozen_seats)
+    assert old.training["settings"].items() <= vars(now).items()
+    new = checkpoints.read(tmp_path)
+    counts = [key for key in old.learner if key.endswith(":step")]
+    assert counts and all(new.learner[key] > old.learner[key] for key in counts)
+    assert new.learner.keys() == old.learner.keys()
+
+
+def test_a_released_agent_with_a_users_network_plays_by_its_weights():
+    weights = checkpoints.read(FIXTURES / "run-1-own-network.safetensors").weights
+    agent, seen = load(FIXTURES / "run-1-own-network.zip", game=KUHN), np.eye(11)
+    odds = np.exp(seen @ weights["head.weight"].T + weights["head.bias"])[:, 1:]
+    expected = odds / odds.sum(axis=1, keepdims=True)
+    np.testing.assert_allclose(agent.probabilities(seen, np.ones((11, 2))), expected, atol=1e-6)
 
 
 def test_a_start_that_was_made_without_the_seat_gains_it_and_plays_as_it_did(tmp_path):

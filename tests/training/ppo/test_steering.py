@@ -147,8 +147,7 @@ def test_a_callback_predicts_from_observations_the_moves_of_the_policy(tmp_path,
             assert masks[0, predict(one)[0]]
             return True
 
-    with mock.patch("duwang_training.ppo.policy.fastest_dtype", return_value=torch.float32):
-        train(tmp_path, steps=1, settings=TINY, callbacks=Compare(), **options)
+    train(tmp_path, steps=1, settings=TINY | {"bfloat16": False}, callbacks=Compare(), **options)
     assert len(agreed) >= 512 and all(agreed)
 
 

@@ -17,8 +17,8 @@ from duwang_agents.duwang.network.moves import MOVE_OF, ways_to_move
 from duwang_env import InputError, duwang_v0
 from duwang_env.duwang_v0 import ACTION_NAMES, OBSERVATION_SLICES, Rules
 from duwang_training import Settings, match, train
-from duwang_training.ppo.learner import learner_of
 from helpers import FIXTURES, random_actions
+from training_games import restored_policy
 
 TINY = Settings(games=16, minibatch=256, width=8, suit_width=4, evaluations=2, evaluation_deals=2)
 
@@ -45,14 +45,12 @@ def test_a_run_logs_its_losses_and_evaluations_for_tensorboard(small_study):
 
 def test_numpy_and_torch_give_the_same_probabilities(small_study, decisions):
     run, (observations, masks) = small_study.training, decisions
-    model = learner_of(run.game).model(run.settings, 0, "cpu", lambda: 0, None)
-    model.restore(checkpoints.read(run.checkpoint))
-    model.policy.dtype = torch.float32
+    policy = restored_policy(run)
     inputs = torch.from_numpy(features(observations, Rules()))
     secrets = torch.rand(len(inputs), SECRETS)  # they must make no difference to the policy
     both = torch.cat([inputs, secrets], 1)
     with torch.no_grad():
-        expected = model.policy.get_distribution(both, ways_to_move(masks) > 0).distribution.probs
+        expected = policy.get_distribution(both, ways_to_move(masks) > 0).distribution.probs
     agent = load(run.checkpoint)
     probabilities = agent.probabilities(observations, masks)
     np.testing.assert_allclose(probabilities @ np.eye(35)[MOVE_OF], expected, atol=1e-5)
@@ -99,18 +97,11 @@ def test_a_checkpoint_plays_without_torch():
     assert done.returncode == 0 and "win rate" in done.stdout, done.stderr
 
 
-def test_the_stored_checkpoint_format_still_plays_the_same_and_resumes(tmp_path, decisions):
+def test_the_stored_checkpoint_format_still_plays_the_same(decisions):
     stored = FIXTURES / "checkpoint-1.safetensors"
     assert load(stored).value(decisions[0][:3]) == pytest.approx(
         [-0.0075, 0.0179, 0.0707], abs=1e-4
     )
-    (tmp_path / checkpoints.FILE_NAME).write_bytes(stored.read_bytes())
-    given = checkpoints.read(stored).training["settings"]  # as the program that began it had them
-    for name in ("matrix_learning_rate", "clip_range", "entropy_start"):
-        del given[name]
-    resumed = train(tmp_path, steps=2048, resume=True, settings=Settings(**given))
-    assert resumed.steps == 2048
-    assert (resumed.settings.clip_range, resumed.settings.value_weight) == (0.2, 0.5)
 
 
 def test_a_stored_run_across_a_range_still_reads_the_rules_and_resumes(tmp_path, decisions):
@@ -137,11 +128,10 @@ def test_a_seed_repeats_a_run_of_so_many_steps(tmp_path):
 def test_resuming_restores_the_weights_and_the_optimiser(small_study):
     run = small_study.training
     stored = checkpoints.read(run.checkpoint)
-    model = learner_of(run.game).model(run.settings, 1, "cpu", lambda: 0, None)
-    model.restore(stored)
+    policy = restored_policy(run)
     assert any(":" in name for name in stored.learner)
-    np.testing.assert_equal(model.learner_state(), stored.learner)
-    np.testing.assert_equal(model.policy.weights(), stored.weights)
+    np.testing.assert_equal(policy.learner_state(), stored.learner)
+    np.testing.assert_equal(policy.weights(), stored.weights)
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])

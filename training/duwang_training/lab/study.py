@@ -28,6 +28,7 @@ from duwang_training.lab.players import starting_point
 from duwang_training.lab.report import study_report
 from duwang_training.lab.results import StudyResult
 from duwang_training.ppo.run import Run, TrainResult
+from duwang_training.ppo.settings import SettingsLike
 from duwang_training.reports.folders import run_folder
 from duwang_training.reports.results import Result
 
@@ -45,7 +46,7 @@ def study(
     seed: int | None = None,
     game: GameLike = DEFAULT,
     rules: object = None,
-    settings: object = None,
+    settings: SettingsLike = None,
     lang: str = "en",
     device: str = "cpu",
     threads: int | None = None,

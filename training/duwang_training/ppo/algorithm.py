@@ -1,243 +1,228 @@
-"""MaskablePPO to a budget. Its rollout loop and its loss are sb3-contrib's own.
+"""PPO for games in which the seats take turns. `PPO.train` is one update, from top to bottom.
 
-One update, from top to bottom:
-
-1. `vec_envs` steps every game `rollout_steps` times, with moves that `policy` samples.
-2. `buffer` works out each decision's advantage, for the seat that made it.
-3. The learning rate and the entropy weight are set here, by the share of the budget that is spent.
-4. MaskablePPO's `train` takes a clipped gradient step on each minibatch that `buffer` gives.
-5. `monitor` checks the network, and evaluates and saves it when that is due.
-
-Given two cores, step 4 runs beside the next rollout, which is then played by weights that are one
-update old. PPO's ratio of probabilities allows for that.
+sb3-contrib plays each rollout and calls the callbacks. A game comes in through its `Learner`.
 """
 
 import copy
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import torch
 from sb3_contrib import MaskablePPO
+from stable_baselines3.common.type_aliases import MaybeCallback
+from stable_baselines3.common.utils import explained_variance
 
-from duwang_agents.checkpoints import Checkpoint, Tensors
-from duwang_agents.players import GREEDY
 from duwang_agents.sampling import pick
-from duwang_env import InputError, MissingExtraError
+from duwang_env.core.driver import AgentDriver
 from duwang_env.core.seeds import derive
 from duwang_training.ppo.buffer import SeatBuffer
-from duwang_training.ppo.policy import LogitPolicy, seeded_torch
-from duwang_training.ppo.vec_envs import Inputs, SelfPlayVecEnv
+from duwang_training.ppo.learner import Encoding, Learner
+from duwang_training.ppo.opponents import OpponentPool
+from duwang_training.ppo.own_network import ModulePolicy, NetworkLike, RawEncoding, made
+from duwang_training.ppo.policy import (
+    LogitPolicy,
+    NetworkPolicy,
+    arrays,
+    masked_log_softmax,
+    seeded_torch,
+)
+from duwang_training.ppo.settings import Settings
+from duwang_training.ppo.vec_envs import Inputs, TrainingVecEnv
 
-# SB3 offers no public way to schedule by a clock, or to skip its slow loop over infos.
-for _hook in ("_update_current_progress_remaining", "_update_info_buffer"):
-    if not hasattr(MaskablePPO, _hook):
-        raise MissingExtraError(
-            f"training needs MaskablePPO.{_hook}, which this sb3-contrib lacks; "
-            'in a clone of the project, run: pip install ".[train]"'
-        )
+_OWN_VALUE_WEIGHT = 0.1
+_AVERAGE_POWER = 3  # in the average, an update counts by its number to about this power
+_LOGGED = "loss", "policy_gradient_loss", "value_loss", "entropy_loss", "approx_kl", "clip_fraction"
 
 
-class BudgetedPPO(MaskablePPO):
-    """`progress` says how much of the budget is spent, from 0 to 1; the schedules follow it."""
+class PPO(MaskablePPO):
+    """`progress` says how much of the budget is spent, from 0 to 1, and the schedules follow it.
+    A user's `network` takes the place of the game's encoding and network."""
 
     policy: LogitPolicy
     rollout_buffer: SeatBuffer
-    may_overlap = False  # true where the games run without the GIL
     save_checkpoint: Callable[[Path], None]  # set by the monitor
-    _updater: ThreadPoolExecutor | None = None
-    _running: Future[None] | None = None
 
     def __init__(
         self,
-        policy: type[LogitPolicy],
-        games: SelfPlayVecEnv,
-        settings: Any,
+        learner: Learner,
+        settings: Settings,
         seed: int,
-        device: torch.device | str,
         progress: Callable[[], float],
-        buffer: type[SeatBuffer] = SeatBuffer,
-        dtype: torch.dtype = torch.float32,
-        **policy_options: Any,
+        encoding: Encoding,
+        opponents: Sequence[AgentDriver] = (),
+        network: NetworkLike | None = None,
+        device: torch.device | str = "cpu",
     ) -> None:
-        self._settings, self._progress = settings, progress
-        self._game, self._seed = games.game, seed
+        if network is not None:
+            encoding, settings = RawEncoding(learner.game), replace(settings, overlap=False)
+        self.game, self.settings = learner.game, settings
+        self._seed, self._progress = seed, progress
+        self._random = np.random.default_rng(derive(seed, "minibatches"))
+        self._pool = OpponentPool(learner.game, settings, opponents, seed)
+        self._update: Future[None] | None = None
+        games = TrainingVecEnv(learner, encoding, self._pool, settings.games, derive(seed, "games"))
+        # SB3 is given no seed, with which it would reseed the global generators.
         super().__init__(
-            policy,
+            LogitPolicy,
             games,
-            learning_rate=lambda remaining: settings.learning_rate * remaining,
             n_steps=settings.rollout_steps,
-            batch_size=settings.minibatch,
-            n_epochs=settings.epochs,
-            gamma=1,
-            gae_lambda=settings.gae_lambda,
-            clip_range=settings.clip_range,
-            vf_coef=getattr(settings, "value_weight", 0.5),
-            rollout_buffer_class=buffer,
-            rollout_buffer_kwargs={
-                "games": games,
-                "seed": derive(seed, "minibatches"),
-                "kept_share": getattr(settings, "kept_share", 1),
-                "dtype": dtype,
-            },
-            policy_kwargs={"settings": settings, "seed": derive(seed, "policy"), "dtype": dtype}
-            | policy_options,
-            device=device,  # and no seed, with which SB3 would reseed the global generators
+            device=device,
+            _init_setup_model=False,
         )
-
-    def learn(self, *args: Any, overlap: bool = False, **kwargs: Any) -> Any:
-        """With `overlap`, each update runs in a thread of its own beside the next rollout."""
-        self.policy.freeze()
-        with seeded_torch(derive(self._seed, "torch"), self.device):  # dropout draws from it
-            if not overlap:
-                return super().learn(*args, **kwargs)
-            self._spare = self.rollout_buffer.twin()
-            with ThreadPoolExecutor(1, "update") as self._updater:
-                try:
-                    return super().learn(*args, **kwargs)
-                finally:
-                    self._updater = None
-                    self.finish_update()
-
-    def collect_rollouts(self, *args: Any, **kwargs: Any) -> bool:
-        going_on = super().collect_rollouts(*args, **kwargs)
-        self.finish_update()
-        return going_on
+        self.lr_schedule = lambda remaining: settings.learning_rate * remaining
+        spaces, own_seed = (games.observation_space, games.action_space), derive(seed, "policy")
+        if network is None:
+            self.policy = NetworkPolicy(*spaces, learner, settings, own_seed, self.device)
+            self.policy.averages = learner.averages and not opponents
+        else:
+            module = made(network, encoding, seed).to(self.device)
+            self.policy = ModulePolicy(*spaces, module=module, seed=own_seed)
+        zero_sum = learner.zero_sum and network is None
+        self.rollout_buffer = SeatBuffer(games, settings, zero_sum, self.policy.dtype, self.device)
 
     def train(self) -> None:
-        if not self._updater:
-            self._update(self)
-            self.policy.freeze()
-            return
-        self.policy.freeze()
-        # The thread's model shares everything with this one, but keeps the rollout just played.
-        self._running = self._updater.submit(self._update, copy.copy(self))
-        self.rollout_buffer, self._spare = self._spare, self.rollout_buffer
+        """Learn from the rollout just played, whose advantages `buffer.advantages` has given."""
+        settings, policy, rollout = self.settings, self.policy, self._played
+        policy.set_training_mode(True)
 
-    def _update(self, model: "BudgetedPPO") -> None:
-        MaskablePPO.train(model)
-        self._n_updates = model._n_updates
+        # The learning rate falls to 0 over the budget, and the entropy weight to its end value.
+        self._update_learning_rate(policy.optimizer)
+        fall = (settings.entropy_start - settings.entropy_end) * self._current_progress_remaining
+        entropy_weight = settings.entropy_end + fall
+
+        size, logs = rollout.advantages.size, []
+        minibatches = max(round(size * settings.kept_share / settings.minibatch), 1)
+        for _ in range(settings.epochs):
+            # Keep the decisions that teach most, weighted so that the gradient stays unbiased.
+            kept, weights = rollout.priority_sample(minibatches * settings.minibatch, self._random)
+            for rows in np.sort(self._random.permutation(kept).reshape(minibatches, -1)):
+                batch, weight = rollout.take(rows), rollout.to_torch(weights[rows])
+                logits, values, own_values = policy.outputs(batch.observations)
+                log_probs = masked_log_softmax(logits, batch.action_masks)
+
+                # Make moves with an advantage likelier, but by no more than the clip range.
+                advantages = batch.advantages - batch.advantages.mean()
+                advantages /= batch.advantages.std() + 1e-8
+                log_ratio = log_probs.gather(1, batch.actions)[:, 0] - batch.old_log_prob
+                ratio = log_ratio.exp()
+                clipped = ratio.clamp(1 - settings.clip_range, 1 + settings.clip_range)
+                policy_loss = -(weight * torch.min(advantages * ratio, advantages * clipped)).mean()
+
+                # The critic learns the returns, and the entropy keeps the play varied.
+                value_loss = (weight * (values - batch.returns).square()).mean()
+                # softmax, since exp is ten times slower where it underflows.
+                entropy = -(weight * (log_probs.softmax(1) * log_probs).sum(1)).mean()
+                loss = policy_loss + settings.value_weight * value_loss - entropy_weight * entropy
+
+                # If the critic sees hidden cards, the player's own value learns to imitate it.
+                if own_values is not None:
+                    loss += _OWN_VALUE_WEIGHT * (own_values - values.detach()).square().mean()
+
+                policy.optimizer.zero_grad()
+                loss.backward()
+                torch.nn.utils.clip_grad_norm_(policy.parameters(), self.max_grad_norm)
+                policy.optimizer.step()
+
+                with torch.no_grad():
+                    kl, share = (ratio - 1 - log_ratio).mean(), (ratio != clipped).float().mean()
+                    logs.append(torch.stack([loss, policy_loss, value_loss, -entropy, kl, share]))
+
+        if policy.averages:
+            policy.add_to_average((_AVERAGE_POWER + 1) / (self._n_updates + _AVERAGE_POWER))
+
+        for name, mean in zip(_LOGGED, torch.stack(logs).mean(0).tolist(), strict=True):
+            self.logger.record(f"train/{name}", mean)
+        explained = explained_variance(rollout.values.ravel(), rollout.returns.ravel())
+        self.logger.record("train/explained_variance", explained)
+
+    def learn(  # type: ignore[override]
+        self, total_timesteps: int, callback: MaybeCallback = None, overlap: bool = False
+    ) -> Self:
+        """Play a rollout, learn from it, and repeat.
+
+        With `overlap`, each update runs in a thread beside the next rollout, which is then played
+        by weights that are one update old. PPO's ratio of probabilities allows for that.
+        """
+        self._hand_over_weights()
+        end, callback = self._setup_learn(total_timesteps, callback, reset_num_timesteps=False)
+        games = self.get_env()
+        assert games is not None
+        self._played = self.rollout_buffer
+        if overlap:
+            self._played = copy.deepcopy(self.rollout_buffer, {id(games): games})
+        # Dropout draws from torch's stream.
+        with (
+            seeded_torch(derive(self._seed, "torch"), self.device),
+            ThreadPoolExecutor(1) as thread,
+        ):
+            callback.on_training_start(locals(), globals())
+            while self.num_timesteps < end:
+                if not self.collect_rollouts(games, callback, self.rollout_buffer, self.n_steps):
+                    break
+                self.finish_update()
+                self.dump_logs()
+                self._current_progress_remaining = max(0.0, 1 - self._progress())
+                self._n_updates = self.num_timesteps // (self.n_envs * self.n_steps)
+                self._played, self.rollout_buffer = self.rollout_buffer, self._played
+                if overlap:
+                    self._hand_over_weights()
+                    self._update = thread.submit(self.train)
+                else:
+                    self.train()
+                    self._hand_over_weights()
+            self.finish_update()
+            callback.on_training_end()
+        return self
+
+    def _hand_over_weights(self) -> None:
+        """To the next rollout, and to the pool of opponents if it keeps copies."""
+        self.policy.freeze()
+        self._pool.next_rollout(lambda: self.policy.agent(self.game, arrays(self.policy.layers)))
 
     def finish_update(self) -> None:
         """Wait until the weights have stopped changing."""
-        running, self._running = self._running, None
-        if running:
-            running.result()
+        update, self._update = self._update, None
+        if update:
+            update.result()
 
-    def save(self, path: Any, exclude: Any = None, include: Any = None) -> None:
+    def is_finite(self) -> bool:
+        """Whether the weights, the optimiser's memory and the network's outputs are numbers."""
+        with torch.no_grad():
+            outputs = self.policy.outputs(torch.as_tensor(self._last_obs, device=self.device))
+        memory = [each for slots in self.policy.optimizer.state.values() for each in slots.values()]
+        tensors = [outputs.logits, outputs.values, *self.policy.parameters(), *memory]
+        return all(each.isfinite().all() for each in tensors)
+
+    def save(self, path: Any, exclude: object = None, include: object = None) -> None:
         """For a callback that saves: our checkpoint, since no tool could play SB3's own file."""
         self.save_checkpoint(Path(path))
 
     def predict(  # type: ignore[override]
         self,
-        observation: Any,
+        observation: np.ndarray | dict[str, np.ndarray],
         state: None = None,
         episode_start: np.ndarray | None = None,
         deterministic: bool = False,
         action_masks: np.ndarray | None = None,
-    ) -> tuple[np.ndarray, Any]:
+    ) -> tuple[np.ndarray, object]:
         """For a callback: the game's actions for its observations, or for the rollout's inputs."""
         if isinstance(observation, Inputs):
             return super().predict(observation, state, episode_start, deterministic, action_masks)
         if isinstance(observation, Mapping):
-            own_masks, observation = observation.get("action_mask"), observation["observation"]
-            action_masks = own_masks if action_masks is None else action_masks
-        game = self._game
-        single = np.ndim(observation) == len(game.observation_space.shape)
+            action_masks = observation.get("action_mask") if action_masks is None else action_masks
+            observation = observation["observation"]
+        single = np.ndim(observation) == len(self.game.observation_space.shape)
         seen = np.asarray(observation)[None] if single else observation
-        shape = len(seen), len(game.action_names)
+        shape = len(seen), len(self.game.action_names)
         masks = np.ones(shape, np.int8) if action_masks is None else np.reshape(action_masks, shape)
-        agent = self.policy.agent(game, self.policy.weights(), GREEDY if deterministic else "")
-        agent.reset(game.rules, 0)
+        agent = self.policy.agent(self.game, arrays(self.policy.layers), greedy=deterministic)
         odds = agent.probabilities(seen, masks)
         actions = odds.argmax(1) if deterministic else pick(odds, torch.rand(len(odds)).numpy())
         return actions[0] if single else actions, None
 
-    def is_finite(self) -> bool:
-        """Whether the weights, the optimiser's memory and the network's outputs are numbers."""
-        with torch.no_grad():
-            inputs = torch.as_tensor(self._last_obs, device=self.device)
-            tensors = [*self.policy.log_probabilities(inputs, None), *self.policy.parameters()]
-        tensors += [
-            each for memory in self.policy.optimizer.state.values() for each in memory.values()
-        ]
-        return all(each.isfinite().all() for each in tensors)
-
-    def _update_current_progress_remaining(self, num_timesteps: int, total_timesteps: int) -> None:
-        remaining = self._current_progress_remaining = max(0.0, 1 - self._progress())
-        start, end = self._settings.entropy_start, self._settings.entropy_end
-        self.ent_coef = end + (start - end) * remaining
-
-    def _update_info_buffer(
-        self, infos: list[dict[str, Any]], dones: np.ndarray | None = None
-    ) -> None:
+    def _update_info_buffer(self, infos: object, dones: object = None) -> None:
         """Self-play has no episode reward worth logging, and SB3's loop over games is slow."""
-
-    def weights(self) -> Tensors:
-        """Those of the agent that the run gives."""
-        return self.policy.weights()
-
-    def learner_state(self) -> Tensors:
-        """The critic's weights and the optimiser's memory."""
-        state = {n: each for n, each in self.policy.state_dict().items() if n.startswith("critic.")}
-        for name, parameter in self.policy.named_parameters():
-            memory = self.policy.optimizer.state.get(parameter, {})
-            state |= {f"{name}:{slot}": each for slot, each in memory.items()}
-        return {name: each.cpu().numpy() for name, each in state.items()}
-
-    def restore(self, checkpoint: Checkpoint) -> None:
-        """A checkpoint with no learner's state gives the player's weights alone."""
-        parameters = self.policy.state_dict(keep_vars=True)
-        weights = {f"layers.{name}": array for name, array in checkpoint.weights.items()}
-        for key, array in self.policy.fitted(weights | dict(checkpoint.learner)).items():
-            name, _, slot = key.partition(":")
-            if name not in parameters or array.shape not in (parameters[name].shape, ()):
-                raise InputError(f"the checkpoint's {key} does not fit the run's settings")
-            tensor = torch.tensor(array, device=self.device)
-            if slot:
-                self.policy.optimizer.state[parameters[name]][slot] = tensor
-            else:
-                parameters[name].data.copy_(tensor)
-
-
-class AveragedPPO(BudgetedPPO):
-    """Its agent is the average of its weights over the run, with the latest counting most.
-
-    With hidden cards, self-play circles the equilibrium, and the average lies nearer to it.
-    """
-
-    _POWER = 3  # an update counts by its number to about this power
-    _average: Tensors | None = None
-
-    def _update(self, model: BudgetedPPO) -> None:
-        super()._update(model)
-        updates = max(model.num_timesteps / (self.n_envs * self.n_steps), 1)
-        share, old = (self._POWER + 1) / (updates + self._POWER), self.weights()
-        new = self.policy.weights()
-        self._average = {name: old[name] + share * (new[name] - old[name]) for name in new}
-
-    def weights(self) -> Tensors:
-        return self._average or super().weights()
-
-    def learner_state(self) -> Tensors:
-        latest = {f"layers.{name}": array for name, array in self.policy.weights().items()}
-        return {**super().learner_state(), **latest}
-
-    def restore(self, checkpoint: Checkpoint) -> None:
-        super().restore(checkpoint)
-        self._average = checkpoint.weights
-
-
-def usable_device(name: str) -> torch.device:
-    """SB3 would fall back to the CPU without a word."""
-    if name == "auto":
-        name = "cuda" if torch.cuda.is_available() else "cpu"
-    try:
-        device = torch.device(name)
-        torch.zeros(1, device=device).cpu()
-    except (RuntimeError, AssertionError, TypeError, ImportError) as error:
-        cause = str(error).splitlines()[0].split(". ")[0]
-        raise InputError(f"device {name!r} cannot be used: {cause}") from None
-    return device

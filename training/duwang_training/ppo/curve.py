@@ -42,12 +42,17 @@ class CurvePoint:
         return f"{self.seconds:5.0f} s {self.steps:>13,} steps   {', '.join(figures)}"
 
 
-def goes_by_wins(points: Sequence[CurvePoint]) -> bool:
-    """Whether the win rates say all that the scores do, as in a game that is won or lost."""
-    return all(
-        each.win_rate and each.score and math.isclose(each.win_rate.value, each.score.value)
-        for each in points
-    )
+def main_figure(points: Sequence[CurvePoint]) -> str:
+    """The win rate where it says all that the score does, as in a game that is won or lost."""
+    pairs = [(each.win_rate, each.score) for each in points]
+    same = all(wins and score and math.isclose(wins.value, score.value) for wins, score in pairs)
+    return "Win rate" if same else "Mean reward"
+
+
+def worded(win_rate: Estimate | None, mean_reward: Estimate | None) -> dict[str, str]:
+    """Those that are known, by the names that `main_figure` gives."""
+    figures = {"Win rate": win_rate.percent()} if win_rate else {}
+    return figures | ({"Mean reward": mean_reward.number(3)} if mean_reward else {})
 
 
 def company_of(game: GameSpec, other: str) -> str:

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from duwang_agents.players import GREEDY
 from duwang_env.core.seeds import derive
 from duwang_env.core.spec import GameSpec
 from duwang_training.arena.guarded import GuardedAgent
@@ -17,7 +16,7 @@ from duwang_training.solver.tree import Tree
 from duwang_training.stats.intervals import rate
 
 if TYPE_CHECKING:
-    from duwang_training.ppo.algorithm import BudgetedPPO
+    from duwang_training.ppo.policy import LogitPolicy
 
 
 @dataclass(frozen=True)
@@ -30,9 +29,9 @@ class Evaluator:
     other: GuardedAgent | None
     tree: Tree | None
 
-    def point(self, model: "BudgetedPPO") -> CurvePoint:
+    def point(self, policy: "LogitPolicy") -> CurvePoint:
         game, state, seats = self.game, self.state, self.game.seats
-        agent = model.policy.agent(game, model.weights(), GREEDY if state.opponent else "")
+        agent = policy.agent(game, policy.weights(), greedy=bool(state.opponent))
         # At a table, where games are slow, `evaluation_deals` counts games and none is mirrored.
         deals, seed = state.settings.evaluation_deals, derive(state.seed, "evaluation", state.steps)
         mirrored = seats == 2 and self.other is not None

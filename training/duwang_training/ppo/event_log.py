@@ -26,7 +26,7 @@ class EventLog(KVWriter):
         summaries = (scalar(name, key_values[name]) for name in shown)
         self._append([Event(wall_time=time.time(), step=step, summary=each) for each in summaries])
 
-    def _append(self, events: list[Any]) -> None:
+    def _append(self, events: list[Event]) -> None:
         if self._failed:  # nothing after a broken record could be read
             return
         try:

@@ -1,115 +1,135 @@
-"""How any game is learned. A game may do better, with a `learner.py` in its folder."""
+"""What a game gives to PPO: defaults, features, a network and shaping. None of it needs torch."""
 
-import dataclasses
+from __future__ import annotations
+
 from collections.abc import Callable, Mapping
-from typing import Any
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 
+import numpy as np
+
+from duwang_agents.checkpoints import Tensors
+from duwang_agents.network import Architecture, Backend, Sizes
 from duwang_agents.players import players_of
 from duwang_env import InputError
 from duwang_env.core.plugin import plugin_of
-from duwang_env.core.seeds import derive
-from duwang_env.core.spec import GameSpec
-from duwang_env.core.validation import parse_fields
+from duwang_env.core.spec import GameBatch, GameSpec
 from duwang_training.ppo.settings import Settings
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+B = TypeVar("B", bound=GameBatch)
+Weights = Mapping[str, "Tensor"]
+RangeData = Mapping[str, Any]  # a range of rules, as its file has it
+
+
+class Prediction(NamedTuple):
+    logits: Tensor
+    values: Tensor  # the mover's, by the critic if there is one
+    own_values: Tensor | None = None  # the player's own, which then learn the critic's
+
+
+class Encoding(Generic[B]):
+    """What the network is given and what it chooses among, for a batch of training games."""
+
+    def __init__(self, architecture: Architecture) -> None:
+        self.inputs, self.moves = architecture.inputs, architecture.actions
+        self._features = architecture.features
+
+    def encode(self, batch: B, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The network's inputs and its legal moves, for every row of the batch."""
+        observations, masks = batch.observe(rows)
+        return self._features(observations), masks != 0
+
+    def decode(self, moves: np.ndarray) -> np.ndarray:
+        """The game's actions for moves chosen from what `encode` last gave."""
+        return moves.astype(np.int64)
+
+    def before_deal(self, batch: B, rows: np.ndarray) -> None:
+        """Choose the rules of the next games in these rows, where they vary."""
+
+    def play_forced(self, batch: B, rows: np.ndarray) -> None:
+        """Make the moves that leave the network no choice, where that saves time."""
 
 
 class Learner:
-    """Only `model` needs torch, so that a bad request is refused without waiting for it."""
+    """How a game is learned. A plugin's `learner` gives a subclass, which changes what it needs.
 
-    minutes = 3.0  # of training, by default
-    yardstick = "random"  # whom self-play is measured against
-    # Much entropy keeps self-play from circling the equilibrium of a game with hidden cards.
-    settings: Any = Settings(
+    The network is the `Architecture` of the game's `Players`, so what is trained is what is played.
+
+    Attributes:
+        settings: The defaults for self-play from nothing.
+        start_settings: For going on from a trained network.
+        response_settings: For `exploit`, from nothing.
+        warm_settings: For `exploit`, from a trained network.
+        responder_start: A shipped network that `exploit` starts from, where it knows the rules.
+        minutes: The usual budget.
+        baseline: The agent that self-play is measured against.
+        averages: Whether self-play gives the average of its weights, with the latest counting most.
+        zero_sum: Whether one seat's value is minus the other's: two rivals, and a critic that sees
+            both hands.
+        grown: Lays a checkpoint's tensors over a larger network's, if the network can grow.
+
+    Example:
+        >>> from duwang_env import load_game
+        >>> Learner(load_game()).settings.games
+        128
+    """
+
+    # With hidden cards, self-play circles the equilibrium. Much entropy keeps the circle small,
+    # and the average of the weights lies nearer to its centre.
+    settings = Settings(
         games=128,
         minibatch=512,
-        learning_rate=1.5e-3,
+        epochs=2,
         kept_share=1,
+        learning_rate=1.5e-3,
+        muon=False,
         gae_lambda=0.95,
         clip_range=0.1,
+        value_weight=0.5,
         entropy_start=0.3,
         entropy_end=0.1,
         width=128,
-        epochs=2,
-        value_weight=0.5,
+        bfloat16=False,
+        overlap=False,
     )
+    start_settings = replace(settings, learning_rate=3e-4, entropy_start=0.1)
     # A best response has no need to mix its play, and a warm start must not be shaken loose.
-    response_settings: Any = dataclasses.replace(
-        settings, clip_range=0.2, entropy_start=0.05, entropy_end=0.001
-    )
-    warm_settings: Any = dataclasses.replace(response_settings, learning_rate=3e-4)
-    start_settings: Any = dataclasses.replace(settings, learning_rate=3e-4, entropy_start=0.1)
-    responder_start: str | None = None  # a shipped agent, where it knows the rules
-    grows = False  # whether a trained network can go on as a larger one
-    one_base = False  # whether a user's changes to a responder's settings start from `settings`
-    unused_settings: tuple[str, ...] = ("suit_width", "matrix_learning_rate")
+    response_settings = replace(settings, clip_range=0.2, entropy_start=0.05, entropy_end=0.001)
+    warm_settings = replace(response_settings, learning_rate=3e-4)
+    responder_start: str | None = None
+    minutes = 3.0
+    baseline = "random"
+    averages = True
+    zero_sum = False
+    grown: Callable[[Tensors, Tensors], Tensors] | None = None
 
     def __init__(self, game: GameSpec) -> None:
-        self.game = game
+        self.game, self.architecture = game, players_of(game).architecture
 
-    def checked_settings(self, given: Any, usual: Any) -> Any:
-        """`given` is an object of the game's settings, or a mapping of changes to `usual`."""
-        kind = type(self.settings)
-        if isinstance(given, Mapping):
-            given = parse_fields(kind, vars(usual) | dict(given), "setting")
-        if not isinstance(given, kind):
-            name = f"{kind.__name__} object for {self.game.name}"
-            raise InputError(f"settings must be a {name}, or a dict of changes, not {given!r}")
-        for name in self.unused_settings:
-            if getattr(given, name) != getattr(self.settings, name):
-                raise InputError(f"the network for {self.game.name} has no use for {name}")
-        return given
+    def encoding(self, games: int, seed: int, vary: RangeData | None) -> Encoding[Any]:
+        """The features for so many games at once, under rules from `vary` if that is given."""
+        return Encoding(self.architecture)
 
-    def model(
-        self, settings: Any, seed: int, device: Any, progress: Callable[[], float], opponent: Any
-    ) -> Any:
-        """A `BudgetedPPO` that plays itself, or given an `opponent` learns to beat that."""
-        from duwang_training.ppo.vec_envs import Encoding
+    def checked_range(self, vary: RangeData) -> dict[str, Any]:
+        """A range of rules in the form that a run stores, if `encoding` can draw from it."""
+        name = self.game.name
+        raise InputError(f"the network for {name} is not told the rules, so they cannot vary")
 
-        return self._model(settings, seed, device, progress, opponent, Encoding(self.game))
+    def critic_sizes(self, settings: Settings) -> Sizes:
+        """Layers that only training uses, and that may see hidden cards. The last gives a value."""
+        return {}
 
-    def own_model(
-        self, settings: Any, seed: int, device: Any, progress: Any, opponent: Any, network: Any
-    ) -> Any:
-        """As `model`, for a user's network, which sees what any agent sees."""
-        from duwang_training.ppo.algorithm import BudgetedPPO
-        from duwang_training.ppo.own_network import ModulePolicy, RawEncoding, made
+    def forward(self, layers: Weights, critic: Weights, inputs: Tensor, on: Backend) -> Prediction:
+        """The network and its critic, for what `encoding` gives."""
+        return Prediction(*self.architecture.forward(layers, inputs, on))
 
-        encoding = RawEncoding(self.game)
-        games, module = (
-            self._games(settings, seed, opponent, encoding),
-            made(network, encoding, seed),
-        )
-        return BudgetedPPO(ModulePolicy, games, settings, seed, device, progress, module=module)
-
-    def checked_range(self, data: Mapping[str, Any]) -> dict[str, Any]:
-        """A range of rules as a run stores it, from the contents of its file."""
-        raise InputError(
-            f"the network for {self.game.name} is not told the rules, so they cannot vary"
-        )
-
-    def varied_model(
-        self, settings: Any, seed: int, device: Any, progress: Callable[[], float], vary: Any
-    ) -> Any:
-        """As `model`, for self-play across a range that `checked_range` gave."""
-        raise NotImplementedError
-
-    def _model(
-        self, settings: Any, seed: int, device: Any, progress: Any, opponent: Any, encoding: Any
-    ) -> Any:
-        from duwang_training.ppo.algorithm import AveragedPPO, BudgetedPPO
-        from duwang_training.ppo.policy import NetworkPolicy
-
-        games = self._games(settings, seed, opponent, encoding)
-        network = players_of(self.game).architecture
-        return (BudgetedPPO if opponent else AveragedPPO)(
-            NetworkPolicy, games, settings, seed, device, progress, architecture=network
-        )
-
-    def _games(self, settings: Any, seed: int, opponent: Any, encoding: Any) -> Any:
-        from duwang_training.ppo.vec_envs import OneSeatVecEnv, SelfPlayVecEnv
-
-        shared = self.game, settings.games, derive(seed, "games"), encoding
-        return OneSeatVecEnv(*shared, opponent) if opponent else SelfPlayVecEnv(*shared)
+    def potentials(self, batch: GameBatch, rows: np.ndarray) -> np.ndarray:
+        """Shaping: a guess at how well each seat stands, by game and seat, and 0 at a game's end.
+        Its changes are paid as rewards. They add up to a constant, so the best play is the same."""
+        return np.zeros((len(rows), self.game.seats))
 
 
 def learner_of(game: GameSpec) -> Learner:

@@ -20,7 +20,7 @@ from duwang_agents.origins import OWN_NETWORK
 from duwang_env import InputError
 from duwang_training.arena.guarded import GuardedAgent
 from duwang_training.jobs.progress import ProgressBar
-from duwang_training.ppo.algorithm import BudgetedPPO
+from duwang_training.ppo.algorithm import PPO
 from duwang_training.ppo.curve import ITSELF, company_of
 from duwang_training.ppo.evaluation import Evaluator
 from duwang_training.ppo.event_log import EventLog
@@ -29,12 +29,26 @@ from duwang_training.ppo.policy import DivergedError
 from duwang_training.ppo.run_state import RunState
 
 
-def checked_callbacks(given: Any) -> list[BaseCallback]:
-    callbacks = [] if given is None else list(given) if isinstance(given, list | tuple) else [given]
+def checked_callbacks(given: object) -> list[BaseCallback]:
+    callbacks: list[Any] = (
+        [] if given is None else list(given) if isinstance(given, list | tuple) else [given]
+    )
     for each in callbacks:
         if not isinstance(each, BaseCallback):
             raise InputError(f"a callback must be Stable-Baselines3's BaseCallback, not {each!r}")
     return callbacks
+
+
+def usable_device(name: str) -> torch.device:
+    """SB3 would fall back to the CPU without a word."""
+    if name == "auto":
+        name = "cuda" if torch.cuda.is_available() else "cpu"
+    try:
+        torch.zeros(1, device=name).cpu()
+    except (RuntimeError, AssertionError, TypeError, ImportError) as error:
+        cause = str(error).splitlines()[0].split(". ")[0]
+        raise InputError(f"device {name!r} cannot be used: {cause}") from None
+    return torch.device(name)
 
 
 def _default_threads(may_overlap: bool) -> int:
@@ -49,7 +63,7 @@ def _default_threads(may_overlap: bool) -> int:
 class TrainingMonitor(BaseCallback):
     """It keeps `state` up to date, with its curve and the faults of `opponents`."""
 
-    model: BudgetedPPO
+    model: PPO
 
     def __init__(
         self,
@@ -68,11 +82,11 @@ class TrainingMonitor(BaseCallback):
         self._stage = self._current_stage() if state.curve else -1
         self._finished = False
 
-    def run(self, model: BudgetedPPO, threads: int | None, callbacks: list[BaseCallback]) -> None:
+    def run(self, model: PPO, threads: int | None, callbacks: list[BaseCallback]) -> None:
         with contextlib.ExitStack() as stack:
             stack.callback(torch.set_num_threads, torch.get_num_threads())
             # A user's callback must not find the weights half updated.
-            may_overlap = model.may_overlap and not callbacks
+            may_overlap = model.settings.overlap and not callbacks
             threads = threads or _default_threads(may_overlap)
             overlap = may_overlap and threads > 1
             torch.set_num_threads(threads // 2 if overlap else threads)
@@ -83,9 +97,7 @@ class TrainingMonitor(BaseCallback):
             self._bar.say_how_to_resume(self._folder)
             model.set_logger(Logger(None, [EventLog(self._folder / "tensorboard")]))
             try:
-                model.learn(
-                    sys.maxsize, [self, *callbacks], reset_num_timesteps=False, overlap=overlap
-                )
+                model.learn(sys.maxsize, [self, *callbacks], overlap)
                 if not self._finished:  # a callback has stopped it
                     self._review(last=True)
             except DivergedError:
@@ -135,7 +147,7 @@ class TrainingMonitor(BaseCallback):
 
     def _evaluate(self) -> None:
         state, clock, cpu = self._state, time.monotonic(), time.process_time()
-        point = self._evaluator.point(self.model)
+        point = self._evaluator.point(self.model.policy)
         if state.opponent or state.pool or state.exact:  # these could eat the whole budget
             self._clock_zero += time.monotonic() - clock
             self._cpu_zero += time.process_time() - cpu
@@ -147,17 +159,17 @@ class TrainingMonitor(BaseCallback):
             self.logger.record("eval/exploitability", point.exploitability)
         self.logger.dump(state.steps)
         other = self._evaluator.other
-        company = company_of(self._game, other.name if other else ITSELF)
-        self._bar.say(point.line(company))
+        self._bar.say(point.line(company_of(self._game, other.name if other else ITSELF)))
 
     def _save(self) -> None:
         self._write(self._folder / checkpoints.FILE_NAME, self._folder / OWN_NETWORK)
         self._saved_at, self._saved_steps = self._state.seconds, self._state.steps
 
     def _write(self, path: Path, exported: Path | None = None) -> None:
-        state, model = dataclasses.replace(self._state, steps=self.model.num_timesteps), self.model
+        policy = self.model.policy
+        state = dataclasses.replace(self._state, steps=self.model.num_timesteps)
         training = dataclasses.asdict(state) | self._game.setup()
-        parts = self._game.layout, model.weights(), training, model.learner_state()
+        parts = self._game.layout, policy.weights(), training, policy.learner_state()
         stem = path.name.removesuffix(".zip").removesuffix(".safetensors")
         checkpoints.save(checkpoints.Checkpoint(*parts), path.with_name(f"{stem}.safetensors"))
-        model.policy.export(self._game, exported or path.with_name(f"{stem}.zip"))
+        policy.export(self._game, exported or path.with_name(f"{stem}.zip"))

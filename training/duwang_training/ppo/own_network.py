@@ -5,42 +5,43 @@ Saved agents name `ModulePolicy` by this module's path, so neither may be rename
 
 import copy
 import io
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import torch
+from gymnasium import Space
 from stable_baselines3.common.save_util import save_to_zip_file
-from stable_baselines3.common.type_aliases import Schedule
 
-from duwang_agents.players import players_of
+from duwang_agents.checkpoints import Tensors
+from duwang_agents.network import Architecture
+from duwang_agents.sampling import PolicyAgent
 from duwang_env import InputError
 from duwang_env.core.files import write_atomically
 from duwang_env.core.spec import GameSpec
 from duwang_env.core.user_code import describe
-from duwang_training.ppo.policy import LogitPolicy, seeded_torch
-from duwang_training.ppo.vec_envs import Encoding
+from duwang_training.ppo.learner import Encoding, Prediction
+from duwang_training.ppo.policy import LogitPolicy, masked_log_softmax, seeded_torch
+
+NetworkLike = torch.nn.Module | Callable[[int, int], torch.nn.Module]
 
 
 class RawEncoding(Encoding):
     """The game's own observations, flattened, and its own actions."""
 
     def __init__(self, game: GameSpec) -> None:
-        self.inputs, self.moves = int(np.prod(game.observation_space.shape)), len(game.action_names)
-
-    def encode(self, batch: Any, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        observations, masks = batch.observe(rows)
-        return observations.reshape(len(rows), -1), masks != 0
+        super().__init__(Architecture(game))
+        self._features = lambda observations: observations.reshape(len(observations), -1)
 
 
-def made(network: Any, encoding: Encoding, seed: int) -> torch.nn.Module:
+def made(network: NetworkLike, encoding: Encoding, seed: int) -> torch.nn.Module:
     """A module of the run's own, which has been seen to give logits and values."""
     try:
         with seeded_torch(seed, torch.device("cpu")):
-            is_module = isinstance(network, torch.nn.Module)
-            module = (
-                copy.deepcopy(network) if is_module else network(encoding.inputs, encoding.moves)
-            )
+            if isinstance(network, torch.nn.Module):
+                module = copy.deepcopy(network)
+            else:
+                module = network(encoding.inputs, encoding.moves)
             logits, values = module.cpu().eval()(torch.zeros(3, encoding.inputs))
             shapes = tuple(logits.shape), tuple(values.shape)
     except Exception as error:
@@ -55,26 +56,26 @@ def made(network: Any, encoding: Encoding, seed: int) -> torch.nn.Module:
 
 
 class ModulePolicy(LogitPolicy):
-    def __init__(self, *args: Any, module: torch.nn.Module, **kwargs: Any) -> None:
-        saved: dict[str, Any] = {"settings": None, "seed": 0, "dtype": torch.float32}
-        super().__init__(*args, **saved | kwargs)
-        self.layers = module
-        self.optimizer = torch.optim.Adam(module.parameters(), eps=1e-5)
+    def __init__(
+        self, inputs: Space, actions: Space, *_: object, module: torch.nn.Module, seed: int = 0
+    ) -> None:
+        super().__init__(inputs, actions, seed)
+        self.layers, self.optimizer = module, torch.optim.Adam(module.parameters(), eps=1e-5)
 
-    def _build(self, lr_schedule: Schedule) -> None:
-        """A module can be attached only once torch's own `__init__` has run."""
+    def outputs(self, inputs: torch.Tensor, frozen: bool = False) -> Prediction:
+        logits, values = self.layers(inputs.float().flatten(1))
+        return Prediction(logits.float(), values.float().flatten())
 
-    def _logits_and_values(self, weights: Any, inputs: Any) -> tuple[torch.Tensor, torch.Tensor]:
-        logits, values = self.layers(inputs.flatten(1))
-        return logits, values.flatten()
+    def agent(self, game: GameSpec, weights: Tensors, greedy: bool = False) -> PolicyAgent:
+        """It has the latest weights, since these are never averaged, and it always samples."""
+        module = copy.deepcopy(self.layers).cpu().eval()
 
-    def agent(self, game: GameSpec, weights: Any, rest: str) -> Any:
         @torch.no_grad()
         def probabilities(observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
-            inputs = torch.tensor(observations, device=self.device)
-            return self.log_probabilities(inputs, masks)[0].softmax(1).cpu().numpy()
+            logits = module(torch.tensor(observations).flatten(1))[0].float()
+            return masked_log_softmax(logits, masks).softmax(1).numpy()
 
-        return players_of(game).of_policy(probabilities)
+        return PolicyAgent(game, probabilities)
 
     def export(self, game: GameSpec, path: Path) -> None:
         """As a Stable-Baselines3 model, since a checkpoint may hold no code."""

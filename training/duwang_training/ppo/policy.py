@@ -1,29 +1,30 @@
-"""Our networks as MaskablePPO policies."""
+"""A game's network as a MaskablePPO policy, and what a checkpoint keeps of it."""
 
 import contextlib
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import torch
+from gymnasium import Space
 from llvmlite.binding import get_host_cpu_features
 from sb3_contrib.common.maskable.distributions import MaskableDistribution
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
-from stable_baselines3.common.type_aliases import Schedule
-from torch import nn
+from torch import Tensor, nn
 
-from duwang_agents.checkpoints import Tensors
-from duwang_agents.network import Architecture, Backend, Sizes
-from duwang_agents.players import players_of
-from duwang_agents.sampling import pick
+from duwang_agents.checkpoints import Checkpoint, Tensors
+from duwang_agents.network import Backend, Sizes
+from duwang_agents.players import GREEDY, players_of
+from duwang_agents.sampling import SamplingAgent, pick
+from duwang_env import InputError
 from duwang_env.core.seeds import derive
 from duwang_env.core.spec import GameSpec
+from duwang_training.ppo.learner import Learner, Prediction, Weights
+from duwang_training.ppo.optimizer import MuonAndAdam
+from duwang_training.ppo.settings import Settings
 
 TORCH = Backend(nn.functional.linear, torch.relu_, torch.cat)
-_ILLEGAL = -1e8
-
-Weights = dict[str, dict[str, torch.Tensor]]  # by part of the network, and then by name
+Masks = Tensor | np.ndarray | None
 
 
 class DivergedError(ArithmeticError):
@@ -45,122 +46,153 @@ def seeded_torch(seed: int, device: torch.device) -> Iterator[None]:
         yield
 
 
-def linear_layers(sizes: Sizes, gains: Mapping[str, float], generator: torch.Generator) -> Any:
-    layers = nn.ModuleDict()
-    for name, (outputs, inputs) in sizes.items():
-        layer: Any = nn.utils.skip_init(nn.Linear, inputs, outputs)
-        nn.init.orthogonal_(layer.weight, gains.get(name, 1), generator=generator)
-        nn.init.zeros_(layer.bias)
-        layers[name] = layer
-    return layers
-
-
 def arrays(layers: nn.Module) -> dict[str, np.ndarray]:
     return {name: each.cpu().numpy().copy() for name, each in layers.state_dict().items()}
 
 
+def masked_log_softmax(logits: Tensor, masks: Masks) -> Tensor:
+    if masks is not None:
+        legal = torch.as_tensor(masks, device=logits.device).view_as(logits).float()
+        logits = logits + (legal - 1) * 1e8
+    return logits.log_softmax(1)
+
+
 class LogitPolicy(MaskableActorCriticPolicy):
-    """A subclass builds `layers` and gives logits and values. Sampling has its own stream.
+    """A subclass makes `layers` and `optimizer`, and gives `outputs` and `agent`."""
 
-    The parameters are float32, and the layers work in `dtype`. Games are played by the copy of
-    the weights that `freeze` last took, so that they can go on during an update.
-    """
+    layers: nn.Module
+    critic: nn.Module
+    dtype = torch.float32  # that the layers work in; the parameters are always float32
+    averages = False
+    _average: Tensors | None = None
 
-    layers: Any
-
-    def __init__(
-        self, *args: Any, settings: Any, seed: int, dtype: torch.dtype, **kwargs: Any
-    ) -> None:
-        self._settings, self._seed, self.dtype = settings, seed, dtype
+    def __init__(self, observation_space: Space, action_space: Space, seed: int) -> None:
+        super().__init__(observation_space, action_space, lambda _: 0)
         self._random = np.random.default_rng(derive(seed, "moves"))
-        super().__init__(*args, **kwargs)
 
-    def weights(self) -> dict[str, np.ndarray]:
-        return arrays(self.layers)
+    def _build(self, lr_schedule: object) -> None:
+        """SB3's own layers are not wanted."""
 
-    def agent(self, game: GameSpec, weights: Tensors, rest: str) -> Any:
-        """The player with these weights. `rest` is the ending of its name."""
-        return players_of(game).make(weights, rest)
+    def outputs(self, inputs: Tensor, frozen: bool = False) -> Prediction:
+        """In float32. With `frozen`, by the weights that `freeze` last took."""
+        raise NotImplementedError
+
+    def agent(self, game: GameSpec, weights: Tensors, greedy: bool = False) -> SamplingAgent:
+        raise NotImplementedError
+
+    def freeze(self) -> None:
+        """Copy the weights for a rollout, so that it can go on during an update."""
 
     def export(self, game: GameSpec, path: Path) -> None:
         """Write the agent, if it needs a file beside the checkpoint."""
 
-    def fitted(self, stored: Tensors) -> Tensors:
-        """A checkpoint's tensors in this network's shapes, where it can do that."""
-        return stored
+    def forward(
+        self, obs: Tensor, deterministic: bool = False, action_masks: Masks = None
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        """One step of a rollout: the moves, the values, and the moves' log-probabilities."""
+        logits, values, _ = self.outputs(obs, frozen=True)
+        log_probs = masked_log_softmax(logits, action_masks)
+        odds = log_probs.detach().softmax(1).cpu().numpy()
+        if not np.isfinite(odds.sum()):
+            raise DivergedError
+        picked = odds.argmax(1) if deterministic else pick(odds, self._random.random(len(obs)))
+        moves = torch.as_tensor(picked, device=obs.device)
+        return moves, values, log_probs.gather(1, moves[:, None])[:, 0]
+
+    def predict_values(self, obs: Tensor) -> Tensor:  # type: ignore[override]
+        return self.outputs(obs, frozen=True).values
+
+    def get_distribution(  # type: ignore[override]
+        self, obs: Tensor, action_masks: Masks = None
+    ) -> MaskableDistribution:
+        log_probs = masked_log_softmax(self.outputs(obs).logits, action_masks)
+        return self.action_dist.proba_distribution(log_probs)
+
+    def weights(self) -> Tensors:
+        """Those of the agent that the run gives."""
+        return self._average or arrays(self.layers)
+
+    def add_to_average(self, share: float) -> None:
+        old, new = self.weights(), arrays(self.layers)
+        self._average = {name: old[name] + share * (new[name] - old[name]) for name in new}
+
+    def learner_state(self) -> Tensors:
+        """What resuming needs beside `weights`, with the optimiser's memory as "name:slot"."""
+        kept = ("critic.", "layers.") if self.averages else "critic."
+        state = {name: each for name, each in self.state_dict().items() if name.startswith(kept)}
+        for name, parameter in self.named_parameters():
+            memory = self.optimizer.state.get(parameter, {})
+            state |= {f"{name}:{slot}": each for slot, each in memory.items()}
+        return {name: each.cpu().numpy() for name, each in state.items()}
+
+    def restore(self, checkpoint: Checkpoint, learner: Learner | None = None) -> None:
+        """Given the `learner`, a smaller network is grown, if that one can."""
+        stored: Tensors = {f"layers.{name}": each for name, each in checkpoint.weights.items()}
+        stored = {**stored, **checkpoint.learner}
+        if learner and learner.grown:
+            stored = learner.grown(stored, arrays(self))
+        parameters = self.state_dict(keep_vars=True)
+        for key, array in stored.items():
+            name, _, slot = key.partition(":")
+            if name not in parameters or array.shape not in (parameters[name].shape, ()):
+                raise InputError(f"the checkpoint's {key} does not fit the run's settings")
+            tensor = torch.tensor(array, device=self.device)
+            if slot:
+                self.optimizer.state[parameters[name]][slot] = tensor
+            else:
+                parameters[name].data.copy_(tensor)
+        if self.averages:
+            self._average = checkpoint.weights
+
+
+def _linear_layers(sizes: Sizes, gains: Mapping[str, float], random: torch.Generator) -> nn.Module:
+    layers = nn.ModuleDict()
+    for name, (outputs, inputs) in sizes.items():
+        layer = layers[name] = nn.utils.skip_init(nn.Linear, inputs, outputs)
+        nn.init.orthogonal_(layer.weight, gains.get(name, 1), generator=random)
+        nn.init.zeros_(layer.bias)
+    return layers
+
+
+class NetworkPolicy(LogitPolicy):
+    """The layers of the game's `Architecture`, and those of its learner's critic."""
+
+    def __init__(
+        self,
+        observation_space: Space,
+        action_space: Space,
+        learner: Learner,
+        settings: Settings,
+        seed: int,
+        device: torch.device,
+    ) -> None:
+        super().__init__(observation_space, action_space, seed)
+        self._forward = learner.forward
+        self.dtype = fastest_dtype(device) if settings.bfloat16 else torch.float32
+        sizes, critic = learner.architecture.sizes(vars(settings)), learner.critic_sizes(settings)
+        gains = dict(learner.architecture.output_gains) | dict.fromkeys(list(critic)[-1:], 0.1)
+        random = torch.Generator().manual_seed(derive(seed, "weights"))
+        self.layers = _linear_layers(sizes, gains, random).to(device)
+        self.critic = _linear_layers(critic, gains, random).to(device)
+        named = [*self.layers.named_children(), *self.critic.named_children()]
+        hidden = [each.get_parameter("weight") for name, each in named if name not in gains]
+        matrices = hidden if settings.muon else []
+        self.optimizer = MuonAndAdam(list(self.parameters()), matrices, settings, self.dtype)
+
+    def outputs(self, inputs: Tensor, frozen: bool = False) -> Prediction:
+        layers, critic = self._frozen if frozen else self._cast(copy=False)
+        logits, values, own_values = self._forward(layers, critic, inputs.to(self.dtype), TORCH)
+        return Prediction(logits.float(), values.float(), own_values)
+
+    def agent(self, game: GameSpec, weights: Tensors, greedy: bool = False) -> SamplingAgent:
+        return players_of(game).make(weights, GREEDY if greedy else "")
 
     @torch.no_grad()
     def freeze(self) -> None:
         self._frozen = self._cast(copy=True)
 
-    def _cast(self, copy: bool = False) -> Weights:
-        return {
-            part: {name: each.to(self.dtype, copy=copy) for name, each in module.named_parameters()}
-            for part, module in self.named_children()
-        }
-
-    def _logits_and_values(self, weights: Any, inputs: Any) -> tuple[torch.Tensor, torch.Tensor]:
-        raise NotImplementedError
-
-    def log_probabilities(
-        self, inputs: Any, masks: Any, weights: Weights | None = None
-    ) -> tuple[torch.Tensor, torch.Tensor]:
-        """The log-probability of each move, and the critic's value."""
-        logits, values = self._logits_and_values(weights or self._cast(), inputs.to(self.dtype))
-        logits = logits.float()
-        if masks is not None:
-            legal = torch.as_tensor(masks, device=logits.device).view_as(logits).sign().float()
-            logits = logits + (1 - legal) * _ILLEGAL
-        return logits.log_softmax(1), values.float()[:, None]
-
-    def forward(
-        self, obs: torch.Tensor, deterministic: bool = False, action_masks: np.ndarray | None = None
-    ) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
-        log_probabilities, values = self.log_probabilities(obs, action_masks, self._frozen)
-        if deterministic:
-            moves = log_probabilities.argmax(1)
-        else:
-            probabilities = log_probabilities.detach().softmax(1).cpu().numpy()
-            if not np.isfinite(probabilities.sum()):
-                raise DivergedError
-            picked = pick(probabilities, self._random.random(len(obs)))
-            moves = torch.as_tensor(picked, device=obs.device)
-        return moves, values, log_probabilities.gather(1, moves[:, None])[:, 0]
-
-    def evaluate_actions(
-        self, obs: torch.Tensor, actions: torch.Tensor, action_masks: torch.Tensor | None = None
-    ) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
-        log_probabilities, values = self.log_probabilities(obs, action_masks)
-        # softmax, since exp is ten times slower where it underflows.
-        entropy = -(log_probabilities.softmax(1) * log_probabilities).sum(1)
-        outputs = values[:, 0], log_probabilities.gather(1, actions[:, None])[:, 0], entropy
-        if action_masks is not None and entropy.requires_grad:
-            weights = action_masks.amax(1)  # which the buffer put there
-            for each in outputs:
-                each.register_hook(lambda gradient: gradient * weights)
-        return outputs
-
-    def get_distribution(
-        self, obs: Any, action_masks: np.ndarray | None = None
-    ) -> MaskableDistribution:
-        return self.action_dist.proba_distribution(self.log_probabilities(obs, action_masks)[0])
-
-    def predict_values(self, obs: Any) -> torch.Tensor:
-        return self.log_probabilities(obs, None, self._frozen)[1]
-
-
-class NetworkPolicy(LogitPolicy):
-    """Any game's `Architecture`, trained by Adam."""
-
-    def __init__(self, *args: Any, architecture: Architecture, **kwargs: Any) -> None:
-        self._architecture = architecture
-        super().__init__(*args, **kwargs)
-
-    def _build(self, lr_schedule: Schedule) -> None:
-        generator = torch.Generator().manual_seed(derive(self._seed, "weights"))
-        sizes = self._architecture.sizes(vars(self._settings))
-        self.layers = linear_layers(sizes, self._architecture.output_gains, generator)
-        self.optimizer = torch.optim.Adam(self.parameters(), lr_schedule(1), eps=1e-5)
-
-    def _logits_and_values(self, weights: Any, inputs: Any) -> tuple[torch.Tensor, torch.Tensor]:
-        return self._architecture.forward(weights["layers"], inputs, TORCH)
+    def _cast(self, copy: bool) -> list[Weights]:
+        return [
+            {name: each.to(self.dtype, copy=copy) for name, each in part.named_parameters()}
+            for part in (self.layers, self.critic)
+        ]

@@ -1,10 +1,9 @@
 """Starting or resuming a training run."""
 
 import contextlib
-import dataclasses
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -23,23 +22,21 @@ from duwang_env.core.spec import GameSpec
 from duwang_training.arena.block_jobs import can_reuse
 from duwang_training.arena.guarded import GuardedAgent
 from duwang_training.jobs import progress as progress_bar
-from duwang_training.ppo.curve import ITSELF, CurvePoint, company_of, goes_by_wins
+from duwang_training.ppo.curve import ITSELF, CurvePoint, company_of, main_figure, worded
 from duwang_training.ppo.evaluation import Evaluator
-from duwang_training.ppo.learner import learner_of
-from duwang_training.ppo.opponents import OpponentPool, StrictOpponent
+from duwang_training.ppo.learner import Learner, learner_of
+from duwang_training.ppo.opponents import StrictOpponent
 from duwang_training.ppo.run_state import RunState
-from duwang_training.ppo.settings import Settings
+from duwang_training.ppo.settings import Settings, SettingsLike, changed
 from duwang_training.reports.folders import claimed
 from duwang_training.reports.results import Result
 from duwang_training.solver.tree import build
 
 if TYPE_CHECKING:
-    from duwang_training.ppo.algorithm import BudgetedPPO
+    from duwang_training.ppo.own_network import NetworkLike
 
 _NO_MEMORY = "allocate memory|not enough memory|out of memory|bad_alloc"
-# The first release had other defaults for these, and no field for the last.
-_NEW_DEFAULTS = ("matrix_learning_rate", "clip_range", "entropy_start", "value_weight")
-_FIRST_VALUE_WEIGHT = 0.5
+MOST_PYTHON_GAMES = 2**16  # at once, since each is an object
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,31 +67,22 @@ class TrainResult(Result):
     earlier_curve: list[CurvePoint]
     evaluated_against: str
 
-    def __str__(self: Any) -> str:
-        first, last = self.curve[0], self.curve[-1]
-        company = company_of(self.game, self.evaluated_against)
-        when = f"step {first.steps:,}" if first.steps else "the start"
-        if goes_by_wins(self.curve):
-            figure = f"Win rate {company}: {last.win_rate.percent()}"
-            before = f"{first.win_rate.value:.1%}"
-            other = last.mean_reward and f"Mean reward: {last.mean_reward.number(3)}"
-        else:
-            figure = f"Mean reward {company}: {last.mean_reward.number(3)}"
-            before = f"{first.mean_reward.value:.3f}"
-            other = last.win_rate and f"Win rate: {last.win_rate.percent()}"
-        lines = [
-            f"Trained for {self.steps:,} steps in {self.seconds:.0f} s",
-            figure if first is last else f"{figure}, from {before} at {when}",
-        ]
-        if other:
-            lines.append(other)
+    def __str__(self) -> str:
+        first, last, name = self.curve[0], self.curve[-1], main_figure(self.curve)
+        figures = worded(last.win_rate, last.mean_reward)
+        main = f"{name} {company_of(self.game, self.evaluated_against)}: {figures.pop(name)}"
+        if first is not last:
+            before = worded(first.win_rate, first.mean_reward)[name].partition(" (")[0]
+            when = f"step {first.steps:,}" if first.steps else "the start"
+            main += f", from {before} at {when}"
+        lines = [f"Trained for {self.steps:,} steps in {self.seconds:.0f} s", main]
+        lines += [f"{other}: {figure}" for other, figure in figures.items()]
         if self.earlier_curve:
             lines.append("Earlier evaluations are left out, since they may be out of date")
         if last.exploitability is not None:
             lines.append(f"Exact exploitability: {last.exploitability:.4f}")
-        return "\n".join(
-            [*lines, f"{'Checkpoint' if self.agent == self.checkpoint else 'Agent'}: {self.agent}"]
-        )
+        kind = "Checkpoint" if self.agent == self.checkpoint else "Agent"
+        return "\n".join([*lines, f"{kind}: {self.agent}"])
 
 
 @contextlib.contextmanager
@@ -118,7 +106,14 @@ def _starting_point(start: PathLike, game: GameSpec) -> checkpoints.Checkpoint:
     for layer, (_, inputs) in players_of(game).architecture.sizes_of(weights).items():
         matrix = weights[f"{layer}.weight"]
         weights[f"{layer}.weight"] = np.pad(matrix, [(0, 0), (0, inputs - matrix.shape[1])])
-    return dataclasses.replace(checkpoint, weights=weights)
+    return replace(checkpoint, weights=weights)
+
+
+def unused_sizes(learner: Learner) -> list[str]:
+    """The settings for sizes that make no difference to the game's network."""
+    sizes, usual = learner.architecture.sizes, vars(learner.settings)
+    names = "width", "suit_width", "depth"
+    return [name for name in names if sizes(usual | {name: usual[name] + 1}) == sizes(usual)]
 
 
 def has_checkpoint(folder: Path) -> bool:
@@ -133,7 +128,7 @@ class Run:
     def __init__(self, folder: Path, game: GameSpec, resume: bool) -> None:
         self.folder, self.game, self._resume = folder, game, resume
         self.start: checkpoints.Checkpoint | None = None  # the weights that it goes on from
-        self._claims, self.is_planned = contextlib.ExitStack(), False
+        self._claims = contextlib.ExitStack()
 
     def held(self) -> contextlib.ExitStack:
         """A context that keeps other runs out of the folder, once this one has begun to use it."""
@@ -146,60 +141,65 @@ class Run:
         minutes: float | None,
         steps: int | None,
         seed: int | None,
-        rules: Any,
-        settings: Any,
+        rules: object,
+        settings: SettingsLike,
         start: PathLike | None = None,
-        usual: Any = None,
+        usual: Settings | None = None,
     ) -> None:
         """A dict of `settings` changes `usual`, or else those that suit a run with this start."""
-        learner = learner_of(self.game)
         if self._resume:
             self._recall(seed, rules, settings)
             if start is not None and str(start) != self.state.started_from:
                 origin = self.state.started_from or "nothing"
                 raise InputError(f"that run started from {origin}, not {start}")
         else:
-            usual = usual or (learner.settings if start is None else learner.start_settings)
-            sizes = {}
-            if start is not None:
-                self.start = _starting_point(start, self.game)
-                sizes = players_of(self.game).architecture.dimensions(self.start.weights)
-            usual = dataclasses.replace(usual, **sizes)
-            checked = learner.checked_settings({} if settings is None else settings, usual)
-            # Only a dict shows that a larger network was asked for, and is not just a default.
-            if learner.grows and isinstance(settings, Mapping):
-                sizes = {name: max(size, getattr(checked, name)) for name, size in sizes.items()}
-            for name, size in sizes.items() if isinstance(settings, Mapping) else ():
-                if getattr(checked, name) != size:
-                    raise InputError(
-                        f"a run that starts from {start} cannot have {name} = "
-                        f"{getattr(checked, name)}, since that network's is {size}"
-                    )
+            learner = learner_of(self.game)
+            self.start = None if start is None else _starting_point(start, self.game)
+            usual = usual or (learner.start_settings if self.start else learner.settings)
             self.state = RunState(
                 seed=whole_number("seed", 0 if seed is None else seed, 0),
-                settings=dataclasses.replace(checked, **sizes),
+                settings=self._new_settings(learner, usual, settings),
                 started_from=None if start is None else str(start),
                 start_mismatches=mismatches([start], self.game),
                 budget_minutes=learner.minutes,
             )
         self.state.set_budget(minutes, steps)
-        self.is_planned = True
+
+    def _new_settings(self, learner: Learner, usual: Settings, given: SettingsLike) -> Settings:
+        sizes: dict[str, Any] = {}
+        if self.start:
+            sizes = learner.architecture.dimensions(self.start.weights)
+        settings = changed(replace(usual, **sizes), given)
+        if not self.game.compiled:
+            whole_number("games", settings.games, 1, MOST_PYTHON_GAMES)
+        for name in unused_sizes(learner):
+            if getattr(settings, name) not in (getattr(usual, name), getattr(Settings, name)):
+                raise InputError(f"the network for {self.game.name} has no use for {name}")
+        rates = usual.matrix_learning_rate, Settings.matrix_learning_rate
+        if not settings.muon and settings.matrix_learning_rate not in rates:
+            raise InputError("matrix_learning_rate is Muon's, so it needs the setting muon=true")
+        if not isinstance(given, Mapping):  # whose sizes may be just its defaults
+            return replace(settings, **sizes)
+        for name, size in sizes.items():
+            asked = getattr(settings, name)
+            if asked < size or (asked > size and not learner.grown):
+                raise InputError(f"a run cannot have {name} = {asked} if its start's is {size}")
+        return settings
 
     def follow(self, other: "Run", seed: int) -> None:
         """Take another run's plan, with a seed of its own."""
         self.game, self.state = other.game, other.state.unstarted(seed)
         if self.state.started_from:
             self.start = _starting_point(self.state.started_from, self.game)
-        self.is_planned = True
 
-    def keep(self, field: str, value: Any, what: str) -> None:
+    def keep(self, field: str, value: object, what: str) -> None:
         """Set a part of the plan, which a resumed run may not change."""
         if self._resume and getattr(self.state, field) != value:
             raise InputError(f"a resumed run keeps its {what}, and this is not what it began with")
         setattr(self.state, field, value)
 
-    def _recall(self, seed: int | None, rules: Any, settings: Any) -> None:
-        asked, learner = self.game, learner_of(self.game)
+    def _recall(self, seed: int | None, rules: object, settings: SettingsLike) -> None:
+        asked = self.game
         if not has_checkpoint(self.folder):
             raise InputError(
                 f"there is no checkpoint in {self.folder}; if a run stopped there before it "
@@ -210,28 +210,19 @@ class Run:
             self.game = asked.restored(stored.training).for_stored(stored.training)
         own = stored.training.get("own_network") and stored.environment == self.game.layout
         self.start = stored if own else checkpoint_of(self.folder, self.game)
-        self.state = state = convert(stored.training, RunState, "checkpoint")
+        # A run may lack settings that came after it. These are what it was trained with.
+        known = vars(learner_of(self.game).settings)
+        known = known | {"value_weight": 0.5, "muon": bool(stored.critic())}
+        known |= convert(stored.training.get("settings"), dict[str, object], "checkpoint")
+        state = self.state = convert(stored.training | {"settings": known}, RunState, "checkpoint")
         state.curve = [point.with_score(self.game) for point in state.curve]
-        is_old = "value_weight" not in convert(state.settings, dict[str, Any], "checkpoint")
-        state.settings = convert(state.settings, type(learner.settings), "checkpoint")
-        if is_old and isinstance(state.settings, Settings):
-            state.settings = dataclasses.replace(state.settings, value_weight=_FIRST_VALUE_WEIGHT)
-            if isinstance(settings, Settings):  # a field that was left alone asks for nothing
-                left = (n for n in _NEW_DEFAULTS if getattr(settings, n) == getattr(Settings, n))
-                own = {name: getattr(state.settings, name) for name in left}
-                settings = dataclasses.replace(settings, **own)
-        given = settings and learner.checked_settings(settings, state.settings)
-        for name, wanted, kept in (
-            ("seed", seed, state.seed),
-            (
-                "rules",
-                None if rules is None and not asked.changes() else asked.changes(),
-                self.game.changes(),
-            ),
-            ("settings", given or None, state.settings),
-        ):
-            if wanted is not None and wanted != kept:
-                raise InputError(f"a resumed run keeps its {name}, which is {kept}")
+        if seed is not None and seed != state.seed:
+            raise InputError(f"a resumed run keeps its seed, which is {state.seed}")
+        if (rules is not None or asked.changes()) and asked.changes() != self.game.changes():
+            raise InputError(f"a resumed run keeps its rules, which are {self.game.changes()}")
+        for name, wanted in vars(changed(state.settings, settings)).items():
+            if wanted != (kept := getattr(state.settings, name)):
+                raise InputError(f"a resumed run keeps its settings, and its {name} is {kept}")
 
     def train(
         self,
@@ -239,16 +230,16 @@ class Run:
         threads: int | None,
         progress: bool,
         opponents: Sequence[GuardedAgent] = (),
-        network: Any = None,
-        callbacks: Any = None,
+        network: "NetworkLike | None" = None,
+        callbacks: object = None,
     ) -> TrainResult:
         """Self-play, or games against `opponents`, until the budget is spent."""
-        state, game = self.state, self.game
+        state, game, learner = self.state, self.game, learner_of(self.game)
         if threads is not None:
             whole_number("threads", threads, 1, 1024)
         require("train")
-        from duwang_training.ppo.algorithm import usable_device
-        from duwang_training.ppo.monitor import TrainingMonitor, checked_callbacks
+        from duwang_training.ppo.algorithm import PPO
+        from duwang_training.ppo.monitor import TrainingMonitor, checked_callbacks, usable_device
 
         torch_device, callbacks = usable_device(device), checked_callbacks(callbacks)
         finished, stale = state.finished(), self._may_have_changed(opponents)
@@ -258,12 +249,18 @@ class Run:
                 f"{state.seconds / 60:.1f} minutes; to train on, give a larger total as --steps "
                 "or --minutes"
             )
-        with self._yardstick(opponents) as yardstick:
+        with self._baseline(opponents) as baseline:
             if stale or not finished:
                 tree = build(game, progress=progress) if state.exact else None
-                evaluator = Evaluator(game, state, yardstick, tree)
+                evaluator = Evaluator(game, state, baseline, tree)
+                # A resumed run deals new games, not the ones that it began with.
+                seed, settings = derive(state.seed, "from step", state.steps), state.settings
                 with _memory_explained():
-                    model = self._model(torch_device, opponents, network)
+                    encoding = learner.encoding(settings.games, seed, state.vary)
+                    given = learner, settings, seed, state.progress, encoding, opponents, network
+                    model = PPO(*given, torch_device)
+                    if self.start:
+                        model.policy.restore(self.start, None if state.own_network else learner)
             if not finished:
                 if stale:
                     state.set_figures_aside()
@@ -271,7 +268,7 @@ class Run:
                 with progress_bar.bar("training", 1, shown=progress) as bar, _memory_explained():
                     monitor = TrainingMonitor(state, self.folder, evaluator, bar, opponents)
                     monitor.run(model, threads, callbacks)
-            elif stale and (point := evaluator.point(model)) != state.curve[-1]:
+            elif stale and (point := evaluator.point(model.policy)) != state.curve[-1]:
                 state.set_figures_aside()
                 state.curve.append(point)
         players = [each.source or each.agent for each in opponents]
@@ -288,7 +285,7 @@ class Run:
             cpu_seconds=state.cpu_seconds,
             curve=state.curve,
             earlier_curve=state.earlier_curve,
-            evaluated_against=yardstick.name if yardstick else ITSELF,
+            evaluated_against=baseline.name if baseline else ITSELF,
         )
 
     def _may_have_changed(self, opponents: Sequence[GuardedAgent]) -> bool:
@@ -299,7 +296,7 @@ class Run:
             return True
         return self.state.own_network or not (self.game.fingerprint() and can_reuse(opponents))
 
-    def _yardstick(
+    def _baseline(
         self, opponents: Sequence[GuardedAgent]
     ) -> contextlib.AbstractContextManager[GuardedAgent | None]:
         """Who has the other seats in an evaluation. A team is measured with copies of itself."""
@@ -309,19 +306,4 @@ class Run:
             return contextlib.nullcontext(first.copy(1) if remembers else first)
         if self.game.cooperative:
             return contextlib.nullcontext()
-        return StrictOpponent(learner_of(self.game).yardstick, self.game)
-
-    def _model(self, device: Any, opponents: Sequence[GuardedAgent], network: Any) -> "BudgetedPPO":
-        state, learner = self.state, learner_of(self.game)
-        # A resumed run deals new games, not the ones that it began with.
-        given = state.settings, derive(state.seed, "from step", state.steps), device, state.progress
-        opponent = OpponentPool(opponents) if opponents else None
-        if network is not None:
-            model = learner.own_model(*given, opponent, network)
-        elif state.vary:
-            model = learner.varied_model(*given, state.vary)
-        else:
-            model = learner.model(*given, opponent)
-        if self.start:
-            model.restore(self.start)
-        return model
+        return StrictOpponent(learner_of(self.game).baseline, self.game)

@@ -1,11 +1,12 @@
 """A run's plan and how far it has got, as its checkpoint stores them."""
 
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, Self
 
 from duwang_env.core.errors import InputError, real_number, whole_number
 from duwang_training.arena.guarded import FaultCounts
 from duwang_training.ppo.curve import CurvePoint
+from duwang_training.ppo.settings import Settings
 
 MAX_STEPS, MAX_MINUTES = 10**13, 10**6
 
@@ -13,7 +14,7 @@ MAX_STEPS, MAX_MINUTES = 10**13, 10**6
 @dataclass(kw_only=True)
 class RunState:
     seed: int
-    settings: Any
+    settings: Settings
     opponent: str | None = None  # of `exploit`
     opponent_file: str | None = None  # its SHA-256
     started_from: str | None = None
@@ -35,10 +36,8 @@ class RunState:
         if minutes is not None and steps is not None:
             raise InputError("give minutes or steps, not both")
         if steps is not None:
-            self.budget_steps, self.budget_minutes = (
-                whole_number("steps", steps, 1, MAX_STEPS),
-                None,
-            )
+            self.budget_steps = whole_number("steps", steps, 1, MAX_STEPS)
+            self.budget_minutes = None
         if minutes is not None:
             if not real_number("minutes", minutes, MAX_MINUTES):
                 raise InputError("minutes must be more than 0")
@@ -49,7 +48,7 @@ class RunState:
         self.earlier_curve += self.curve
         self.curve, self.faults = [], FaultCounts()
 
-    def unstarted(self, seed: int) -> "RunState":
+    def unstarted(self, seed: int) -> Self:
         """The same plan, with another seed."""
         spent: dict[str, Any] = {"steps": 0, "seconds": 0.0, "cpu_seconds": 0.0}
         return replace(self, seed=seed, curve=[], earlier_curve=[], faults=FaultCounts(), **spent)

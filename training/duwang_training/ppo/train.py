@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from duwang_agents.origins import game_for
 from duwang_agents.program_agent import is_program
@@ -14,15 +14,21 @@ from duwang_env.core.errors import whole_number
 from duwang_env.core.files import PathLike, read_mapping
 from duwang_env.core.user_code import is_import
 from duwang_env.registry import GameLike
-from duwang_training.ppo.curve import company_of, goes_by_wins
-from duwang_training.ppo.learner import learner_of
+from duwang_training.ppo.curve import company_of, main_figure, worded
+from duwang_training.ppo.learner import RangeData, learner_of
 from duwang_training.ppo.opponents import StrictOpponent
 from duwang_training.ppo.run import Run, TrainResult, has_checkpoint
+from duwang_training.ppo.settings import SettingsLike
 from duwang_training.reports.folders import claimed, run_folder
 from duwang_training.reports.keeping import write_keeping
 from duwang_training.reports.results import Result
 from duwang_training.stats.intervals import Estimate
 from duwang_training.stats.seed_estimates import SeedEstimate
+
+if TYPE_CHECKING:
+    from stable_baselines3.common.callbacks import BaseCallback
+
+    from duwang_training.ppo.own_network import NetworkLike
 
 MOST_SEEDS, MOST_OPPONENTS = 100, 64
 
@@ -47,9 +53,10 @@ class SeedsResult(Result):
 
     @classmethod
     def _of(cls, runs: list[TrainResult]) -> Self:
-        def over_seeds(name: str, *bounds: float) -> Any:
-            figures = [getattr(run.curve[-1], name) for run in runs]
-            return SeedEstimate.over(figures, *bounds).interval() if all(figures) else None
+        ends = [run.curve[-1] for run in runs]
+
+        def over_seeds(name: str, *bounds: float) -> Estimate:
+            return SeedEstimate.over([getattr(end, name) for end in ends], *bounds).interval()
 
         return cls(
             game=runs[0].game,
@@ -57,20 +64,18 @@ class SeedsResult(Result):
             mismatches=runs[0].mismatches,
             runs=runs,
             score=over_seeds("score", 0, 1),
-            mean_reward=over_seeds("mean_reward"),
-            win_rate=over_seeds("win_rate", 0, 1),
+            mean_reward=over_seeds("mean_reward") if all(end.mean_reward for end in ends) else None,
+            win_rate=over_seeds("win_rate", 0, 1) if all(end.win_rate for end in ends) else None,
         )
 
     def __str__(self) -> str:
-        by_wins = goes_by_wins([point for run in self.runs for point in run.curve])
-
-        def figure(of: Any) -> str:
-            return of.win_rate.percent() if by_wins else of.mean_reward.number(3)
-
-        name = "Win rate" if by_wins else "Mean reward"
+        name = main_figure([point for run in self.runs for point in run.curve])
         company = company_of(self.game, self.runs[0].evaluated_against)
-        lines = [f"  seed {run.seed}: {figure(run.curve[-1])}  {run.agent}" for run in self.runs]
-        return "\n".join([f"{name} {company}: {figure(self)}", *lines])
+        lines = [f"{name} {company}: {worded(self.win_rate, self.mean_reward)[name]}"]
+        for run in self.runs:
+            figure = worded(run.curve[-1].win_rate, run.curve[-1].mean_reward)[name]
+            lines.append(f"  seed {run.seed}: {figure}  {run.agent}")
+        return "\n".join(lines)
 
 
 def train(
@@ -81,19 +86,19 @@ def train(
     seed: int | None = None,
     seeds: int | None = None,
     game: GameLike | None = None,
-    rules: Any = None,
-    settings: Any = None,
+    rules: object = None,
+    settings: SettingsLike = None,
     start: PathLike | None = None,
     opponent: AgentLike | Sequence[AgentLike] | None = None,
-    vary: Mapping[str, Any] | PathLike | None = None,
-    network: Any = None,
-    callbacks: Any = None,
+    vary: RangeData | PathLike | None = None,
+    network: "NetworkLike | None" = None,
+    callbacks: "BaseCallback | Sequence[BaseCallback] | None" = None,
     device: str = "cpu",
     threads: int | None = None,
     resume: bool = False,
     exact: bool = False,
     progress: bool = False,
-) -> Any:
+) -> TrainResult | SeedsResult:
     """Train an agent by PPO: by default from nothing, in self-play.
 
     Args:
@@ -116,7 +121,7 @@ def train(
             observation and of a mask. From a batch of observations it gives logits and values.
         callbacks: A Stable-Baselines3 callback, or a list of them.
         device: The torch device, such as "cpu", "cuda" or "auto".
-        threads: The cores to use: by default all for Duwang's own network, and otherwise one.
+        threads: The cores to use: by default all with the setting `overlap`, and otherwise one.
         resume: Go on with the run in `out`. It keeps its seed, rules, settings, range and those
             opponents that run no code. A budget given now replaces its own, and includes what is
             already spent.
@@ -153,13 +158,12 @@ def train(
             raise InputError("vary needs self-play by our own network, which is told the rules")
         return opponents
 
-    options = {"network": network, "callbacks": callbacks}
     with contextlib.ExitStack() as stack:
         if seeds is None:
             if resume and _seed_folders(folder):
                 raise InputError(f"{folder} holds several runs; resume it with the same seeds")
             opponents = planned(run := Run(folder, spec, resume), seed, stack)
-            return run.train(device, threads, progress, opponents, **options)
+            return run.train(device, threads, progress, opponents, network, callbacks)
         count, made = whole_number("seeds", seeds, 2, MOST_SEEDS), _seed_folders(folder)
         # A run that stopped before its first checkpoint is begun again, if this says how.
         again = _stopped_at_once(folder) and (not resume or (minutes, steps) != (None, None))
@@ -181,7 +185,7 @@ def train(
         runs = []
         for run, opponents in plans:
             stack.enter_context(run.held())
-            runs.append(run.train(device, threads, progress, opponents, **options))
+            runs.append(run.train(device, threads, progress, opponents, network, callbacks))
         result = SeedsResult._of(runs)
         write_keeping(folder / "seeds.json", result.to_json(), _steps_in_all)
     return result
@@ -213,7 +217,7 @@ def _steps_in_all(result: dict[str, Any]) -> int:
     return sum(run["steps"] for run in result["runs"])
 
 
-def _read_range(vary: Any, run: Run) -> dict[str, Any]:
+def _read_range(vary: RangeData | PathLike, run: Run) -> dict[str, Any]:
     learner = learner_of(run.game)
     if isinstance(vary, Mapping):
         return learner.checked_range(vary)
@@ -224,19 +228,19 @@ def _read_range(vary: Any, run: Run) -> dict[str, Any]:
         raise InputError(f"{vary}: {error}") from None
 
 
-def _opponents(given: Any, run: Run) -> list[StrictOpponent]:
+def _opponents(given: AgentLike | Sequence[AgentLike] | None, run: Run) -> list[StrictOpponent]:
     if given is None:
-        given = [name for name, _ in run.state.pool]
-        for name in given:  # a run's folder may be somebody else's
+        agents: list[Any] = [name for name, _ in run.state.pool]
+        for name in agents:  # a run's folder may be somebody else's
             if is_program(name) or is_import(name) or name.lower().endswith(".zip"):
                 raise InputError(
                     "a stored command is never run, nor any other code, so give the opponents "
                     f"again: {name}"
                 )
-    elif not isinstance(given, list | tuple):
-        given = [given]
-    elif not 0 < len(given) <= MOST_OPPONENTS:
-        raise InputError(f"a pool holds 1 to {MOST_OPPONENTS} opponents, not {len(given)}")
-    opponents = [StrictOpponent(each, run.game) for each in given]
+    else:
+        agents = list(given) if isinstance(given, list | tuple) else [given]
+        if not 0 < len(agents) <= MOST_OPPONENTS:
+            raise InputError(f"a pool holds 1 to {MOST_OPPONENTS} opponents, not {len(agents)}")
+    opponents = [StrictOpponent(each, run.game) for each in agents]
     run.keep("pool", [(each.name, each.fingerprint()) for each in opponents], "opponents")
     return opponents

@@ -8,11 +8,12 @@ from gymnasium import spaces
 from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
-from duwang_agents.players import players_of
 from duwang_env import InputError
-from duwang_env.core.driver import AgentDriver
 from duwang_env.core.seeds import derive
-from duwang_env.core.spec import NO_MOVER, GameSpec
+from duwang_env.core.spec import NO_MOVER
+from duwang_env.core.vector import let_opponent_move
+from duwang_training.ppo.learner import Encoding, Learner
+from duwang_training.ppo.opponents import OpponentPool
 
 _MOST_DEALS = 1000  # in a row, in search of a game in which the learner moves
 
@@ -55,53 +56,33 @@ class NativeVecEnv(VecEnv):
         return [False for _ in self._get_indices(indices)]
 
 
-class Encoding:
-    """What the network is given and what it chooses among: by default, the game's own."""
+class TrainingVecEnv(NativeVecEnv):
+    """The `pool` has some seats of each game, at random, and the learner has the rest. A finished
+    game is dealt again at once. A limit on its length is a rule, so no value is bootstrapped there.
 
-    def __init__(self, game: GameSpec) -> None:
-        self._architecture = players_of(game).architecture
-        self.inputs, self.moves = self._architecture.inputs, self._architecture.actions
-
-    def encode(self, batch: Any, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The network's inputs and its legal moves, for every row of the batch."""
-        observations, masks = batch.observe(rows)
-        return self._architecture.features(observations), masks != 0
-
-    def decode(self, moves: np.ndarray) -> np.ndarray:
-        """The game's actions for moves chosen from what `encode` last gave."""
-        return moves.astype(np.int64)
-
-    def play_forced(self, batch: Any, rows: np.ndarray) -> None:
-        """Make the moves that leave the network no choice, where that saves time."""
-
-    def potential(self, batch: Any, seats: np.ndarray) -> np.ndarray | float:
-        """A guess at how well each seat stands, which must be 0 at a game's end. A learner in
-        one seat is also rewarded by its changes, which add up to a constant over a game."""
-        return 0.0
-
-
-class SelfPlayVecEnv(NativeVecEnv):
-    """The learner has every seat, and a finished game is dealt again at once.
-
-    After a step, `moved` holds who moved, `rewards` what each seat gained, and `movers` who is
-    next. A limit on a game's length counts as a rule, so no value is bootstrapped there.
+    After a step, `moved` holds who moved, `rewards` and `shaping` what each seat gained, and
+    `movers` who is next.
     """
 
     def __init__(
-        self, game: GameSpec, size: int, seed: int, encoding: Encoding, history: bool = False
+        self, learner: Learner, encoding: Encoding, pool: OpponentPool, size: int, seed: int
     ) -> None:
         space = spaces.Box(-np.inf, np.inf, (encoding.inputs,), np.float32)
         super().__init__(size, space, spaces.Discrete(encoding.moves))
-        self.game, self._seed, self._encoding = game, seed, encoding
-        self._batch, self._rows = game.batch(size, history=history), np.arange(size)
+        game = self.game = learner.game
+        self._potentials, self._encoding, self._pool = learner.potentials, encoding, pool
+        self._batch, self._rows = game.batch(size, history=pool.wants_events), np.arange(size)
+        self._seed, self._random = seed, np.random.default_rng(derive(seed, "seats"))
         self._scale = max(map(abs, game.reward_range)) or 1
+        self._learners = np.tile(np.arange(game.seats) >= pool.seats, (size, 1))
+        self._numbers = self._rows - size  # no two games get the same
+        self._earned, self._standing = np.zeros((2, size, game.seats))
         self._no_infos: list[dict[str, Any]] = [{} for _ in range(size)]
-        self.seats = game.seats
 
     def action_masks(self) -> np.ndarray:
         return self._masks
 
-    def env_method(self, method_name: str, *args: Any, **kwargs: Any) -> list[Any]:
+    def env_method(self, method_name: str, *args: object, **kwargs: object) -> list[Any]:
         """All the masks as one item, since MaskablePPO takes a microsecond to stack each."""
         return [getattr(self, method_name)()]
 
@@ -110,72 +91,42 @@ class SelfPlayVecEnv(NativeVecEnv):
         return self._observe()
 
     def step_wait(self) -> VecEnvStepReturn:
-        self.moved, before = self.movers, self._earned
-        self._batch.play(self._rows, self._encoding.decode(self._actions))
-        self._let_others_move(self._rows)
-        self.rewards = (self._returns() - before).astype(np.float32)
-        dones = self._batch.movers(self._rows) == NO_MOVER
-        self._deal(self._rows[dones])
-        return self._observe(), self.rewards[self._rows, self.moved], dones, self._no_infos
+        batch, rows, self.moved = self._batch, self._rows, self.movers
+        batch.play(rows, self._encoding.decode(self._actions))
+        self._let_others_move(rows)
+        earned, standing = batch.returns(rows) / self._scale, self._potentials(batch, rows)
+        self.rewards, self.shaping = earned - self._earned, standing - self._standing
+        self._earned, self._standing = earned, standing
+        dones = batch.movers(rows) == NO_MOVER
+        if dones.any():
+            self._deal(rows[dones])
+        gained = (self.rewards + self.shaping)[rows, self.moved]
+        return self._observe(), gained.astype(np.float32), dones, self._no_infos
 
     def _deal(self, rows: np.ndarray, seed: int | None = None) -> None:
         """A game that ends before the learner is asked anything teaches nothing."""
+        batch, empty = self._batch, rows
         for _ in range(_MOST_DEALS):
-            if not len(rows):
+            self._encoding.before_deal(batch, empty)
+            batch.deal(empty, seed)
+            self._numbers[empty] += self.num_envs
+            if self._pool.seats:
+                self._learners[empty] = self._random.permuted(self._learners[empty], axis=1)
+            self._let_others_move(empty)
+            empty, seed = empty[batch.movers(empty) == NO_MOVER], None
+            if not len(empty):
+                self._earned[rows] = batch.returns(rows) / self._scale
+                self._standing[rows] = self._potentials(batch, rows)
                 return
-            self._start(rows, seed)
-            self._let_others_move(rows)
-            rows, seed = rows[self._batch.movers(rows) == NO_MOVER], None
         raise InputError("there is nothing to learn: games end before the learner has a move")
 
-    def _start(self, rows: np.ndarray, seed: int | None) -> None:
-        self._batch.deal(rows, seed)
-
     def _let_others_move(self, rows: np.ndarray) -> None:
-        """In self-play there are none, but a move may be forced."""
-        self._encoding.play_forced(self._batch, rows)
-
-    def _returns(self) -> np.ndarray:
-        return self._batch.returns(self._rows) / self._scale
+        if self._pool.seats:
+            let_opponent_move(self._batch, rows, self._learners, self._numbers, self._pool)
+        else:
+            self._encoding.play_forced(self._batch, rows)
 
     def _observe(self) -> np.ndarray:
-        self.movers, self._earned = self._batch.movers(self._rows), self._returns()
+        self.movers = self._batch.movers(self._rows)
         inputs, self._masks = self._encoding.encode(self._batch, self._rows)
         return inputs.view(Inputs)
-
-
-class OneSeatVecEnv(SelfPlayVecEnv):
-    """The learner has one seat of each game, at random, and `opponent` has the others. To the
-    rollout buffer it is a game of one seat."""
-
-    def __init__(
-        self, game: GameSpec, size: int, seed: int, encoding: Encoding, opponent: AgentDriver
-    ) -> None:
-        super().__init__(game, size, seed, encoding, opponent.wants_events)
-        self.opponent, self.seats = opponent, 1
-        self._random = np.random.default_rng(derive(seed, "seats"))
-        self._own_seats, self._numbers = np.zeros(size, np.int64), self._rows - size
-        opponent.reset(derive(seed, "opponent"))
-
-    def _start(self, rows: np.ndarray, seed: int | None) -> None:
-        super()._start(rows, seed)
-        self._own_seats[rows] = self._random.integers(self.game.seats, size=len(rows))
-        self._numbers[rows] += self.num_envs
-
-    def _let_others_move(self, rows: np.ndarray) -> None:
-        while True:
-            movers = self._batch.movers(rows)
-            theirs = (movers != NO_MOVER) & (movers != self._own_seats[rows])
-            if not len(rows := rows[theirs]):
-                return
-            ids = self._numbers[rows] * self.game.seats + movers[theirs]
-            self._batch.play(rows, self.opponent.act(self._batch, rows, ids))
-
-    def _returns(self) -> np.ndarray:
-        own = super()._returns()[self._rows, self._own_seats]
-        return (own + self._encoding.potential(self._batch, self._own_seats))[:, None]
-
-    def _observe(self) -> np.ndarray:
-        inputs = super()._observe()
-        self.movers = np.zeros_like(self.movers)
-        return inputs

@@ -1,5 +1,6 @@
 """Duwang in its network's own terms: features in, and moves up to symmetry out."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -14,8 +15,10 @@ from duwang_agents.duwang.network.features import (
 )
 from duwang_agents.duwang.network.moves import ACTIONS_OF, MOVE_OF, MOVES
 from duwang_agents.duwang.network.rule_features import rule_inputs
-from duwang_agents.duwang.restrictions import FREE, allowed_actions
+from duwang_agents.duwang.restrictions import FREE, RESTRICTIONS, allowed_actions
+from duwang_agents.duwang.rule_range import Variant
 from duwang_env.core.jit import F, kernel
+from duwang_env.core.seeds import derive
 from duwang_env.duwang import engine
 from duwang_env.duwang.engine.bits import lowest
 from duwang_env.duwang.engine.layout import VIEW
@@ -23,10 +26,13 @@ from duwang_env.duwang.engine.state import OVER
 from duwang_env.duwang.engine.view import look
 from duwang_env.duwang.game_batch import DuwangBatch
 from duwang_env.duwang.rules import Rules, packed
-from duwang_training.ppo.vec_envs import Encoding
+from duwang_training.ppo.learner import Encoding
 
 Array = np.ndarray
 _SHOWN_ONE_IN = 8  # forced moves, since the value must be learned there too
+# A row keeps a variant for about this many decisions. With one game each, the variants whose
+# games never end would fill the rollouts.
+_DECISIONS = 600
 
 
 def _kernel(function: F) -> F:
@@ -78,7 +84,7 @@ def _forced(games: Array, restricted: Array, rows: Array, out: Array) -> None:
                 out[index] = lowest(allowed)
 
 
-class DuwangEncoding(Encoding):
+class DuwangEncoding(Encoding[DuwangBatch]):
     """The mover's features, then the secrets that only the critic reads.
 
     Each game has its own rules, and for each seat the number of a restriction or `FREE`.
@@ -110,3 +116,31 @@ class DuwangEncoding(Encoding):
             _forced(batch.states, self.restricted, rows, actions)
             rows = rows[actions >= 0]
             batch.play_checked(rows, actions[actions >= 0])
+
+
+class VariedEncoding(DuwangEncoding):
+    """Each game is one of `variants`, which are equally likely; list one twice to favour it."""
+
+    def __init__(self, variants: Sequence[Variant], size: int, seed: int) -> None:
+        super().__init__(variants[0].rules, size)
+        self._all_rules = np.concatenate([packed(each.rules) for each in variants])
+        self._all_inputs = rule_inputs(self._all_rules)
+        numbers = {name: number for number, name in enumerate(RESTRICTIONS)} | {None: FREE}
+        self._without = np.array([numbers[each.without] for each in variants])
+        self._random, self._steps = np.random.default_rng(derive(seed, "variants")), 0
+        self._variant, self._due = np.zeros((2, size), np.int64)
+
+    def decode(self, moves: Array) -> Array:
+        self._steps += 1
+        return super().decode(moves)
+
+    def before_deal(self, batch: DuwangBatch, rows: Array) -> None:
+        due = rows[self._due[rows] <= self._steps]
+        self._variant[due] = self._random.integers(len(self._all_rules), size=len(due))
+        self._due[due] = self._steps + self._random.integers(2 * _DECISIONS, size=len(due))
+        variants, seats = self._variant[rows], self._random.integers(2, size=len(rows))
+        self.rules[rows] = self._all_rules[variants]
+        self.rule_inputs[rows] = self._all_inputs[variants]
+        self.restricted[rows, seats] = self._without[variants]
+        self.restricted[rows, 1 - seats] = FREE
+        batch.packed = self.rules

@@ -1,68 +1,68 @@
 """How Kingdom War is learned."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Annotated, Any
+from collections import defaultdict
+from dataclasses import replace
+from typing import cast
 
-from duwang_env.core.validation import between
-from duwang_training.ppo import learner
-from duwang_training.ppo.settings import (
-    CheckedSettings,
-    Epochs,
-    EvaluationDeals,
-    Evaluations,
-    Fraction,
-    LearningRate,
-    Minibatch,
-    RolloutSteps,
-    Seconds,
-    Width,
-)
+import numpy as np
+
+from duwang_env.core.objects import ObjectBatch
+from duwang_env.core.spec import NO_MOVER, GameBatch
+from duwang_env.kingdom_war.engine.generals import would_announce
+from duwang_env.kingdom_war.engine.seat import Seat
+from duwang_env.kingdom_war.spec import KingdomWarObject
+from duwang_training.ppo.learner import Learner
+
+_REWARD_AN_HP, _HP_A_CARD, _DEAD = 0.1, 0.3, -2
+_ALLY, _ENEMY = 0.6, -0.4  # what another seat's health counts for
 
 
-@dataclass(frozen=True, kw_only=True)
-class Settings(CheckedSettings):
-    """How a network is trained for Kingdom War. docs/training.md explains each field.
+class KingdomWarLearner(Learner):
+    # It learns from most seats of each game, since the engine's moves are most of the cost.
+    settings = replace(
+        Learner.settings,
+        games=64,
+        rollout_steps=64,
+        learning_rate=1e-3,
+        gae_lambda=0.8,
+        clip_range=0.2,
+        entropy_start=0.02,
+        entropy_end=0.005,
+        width=96,
+        frozen_seats=1,
+        evaluations=6,
+        evaluation_deals=120,
+    )
+    start_settings = replace(settings, learning_rate=3e-4, entropy_start=0.01)
+    response_settings = replace(settings, entropy_end=0.001)
+    warm_settings = replace(start_settings, entropy_start=0.005, entropy_end=0)
+    minutes = 20.0
+    averages = False
 
-    Example:
-        >>> Settings(width=128).games
-        64
-    """
-
-    games: Annotated[int, between(1, 2**16)] = 64
-    rollout_steps: RolloutSteps = 64
-    minibatch: Minibatch = 512
-    epochs: Epochs = 2
-    learning_rate: LearningRate = 1e-3
-    gae_lambda: Fraction = 0.8
-    clip_range: Fraction = 0.2
-    entropy_start: Fraction = 0.02
-    entropy_end: Fraction = 0.005
-    width: Width = 96
-    frozen_copies: Annotated[int, between(1, 1_000_000)] = 8
-    rollouts_a_copy: Annotated[int, between(1)] = 5
-    evaluations: Evaluations = 6
-    evaluation_deals: EvaluationDeals = 120
-    checkpoint_seconds: Seconds = 15.0
-    frozen_seats: Annotated[int, between(0, 7)] = 1
+    def potentials(self, batch: GameBatch, rows: np.ndarray) -> np.ndarray:
+        """A game is long and its reward comes last, so some of it is paid on the way."""
+        games = cast(list[KingdomWarObject], cast(ObjectBatch, batch).objects)
+        return np.array([_standings(games[row]) for row in rows.tolist()])
 
 
-class Learner(learner.Learner):
-    """It learns from most seats of each game, since the engine's moves are most of the cost."""
+def _health(seat: Seat) -> float:
+    cards = min(len(seat.hand), max(seat.hp, 0)) + len(seat.equipment)
+    return seat.hp + _HP_A_CARD * cards if seat.alive else _DEAD
 
-    minutes, settings, unused_settings = 20.0, Settings(), ()
-    response_settings = Settings(entropy_end=0.001)
-    start_settings = Settings(learning_rate=3e-4, entropy_start=0.01)
-    warm_settings = Settings(learning_rate=3e-4, entropy_start=0.005, entropy_end=0.0)
 
-    def model(
-        self, settings: Any, seed: int, device: Any, progress: Callable[[], float], opponent: Any
-    ) -> Any:
-        from duwang_training.games.kingdom_war.league import LeaguePPO
-        from duwang_training.games.kingdom_war.shaping import ShapedEncoding
-
-        if opponent:
-            return self._model(
-                settings, seed, device, progress, opponent, ShapedEncoding(self.game)
-            )
-        return LeaguePPO(self.game, settings, seed, device, progress)
+def _standings(game: KingdomWarObject) -> list[float]:
+    table = game.game._table
+    if game.mover == NO_MOVER or not table.turn:
+        return [0.0] * len(table.seats)
+    seats = [
+        (would_announce(seat, list(table.admitted)), _REWARD_AN_HP * (_health(seat) - seat.max_hp))
+        for seat in table.seats
+    ]
+    sides = defaultdict[str, float](float)
+    for faction, own in seats:
+        sides[faction] += own
+    whole = sum(sides.values())
+    return [
+        own + _ALLY * (sides[faction] - own) + _ENEMY * (whole - sides[faction])
+        for faction, own in seats
+    ]

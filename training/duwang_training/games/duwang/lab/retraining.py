@@ -2,7 +2,6 @@
 
 import dataclasses
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 from scipy.special import expit, logit
@@ -15,12 +14,13 @@ from duwang_agents.duwang.rule_range import Variant
 from duwang_env.core.spec import GameSpec
 from duwang_env.duwang.engine.cards import ACTIONS, STRIKE_CARDS, STRIKES
 from duwang_env.duwang.game_batch import observe
+from duwang_training.games.duwang.encoding import VariedEncoding
 from duwang_training.games.duwang.lab.samples import played
 from duwang_training.games.duwang.lab.tally import mechanics_of
-from duwang_training.games.duwang.learner import Learner
+from duwang_training.games.duwang.learner import DuwangLearner
 from duwang_training.lab.plan import RESTRICTED_SHARE
 from duwang_training.lab.players import Network
-from duwang_training.ppo.settings import Settings
+from duwang_training.ppo.settings import Settings, changed
 
 # A network that has met the rules needs only a light touch, and more would be noise.
 FAMILIAR = Settings(
@@ -112,32 +112,30 @@ def retrain(
     import torch
     from stable_baselines3.common.logger import Logger
 
+    from duwang_training.ppo.algorithm import PPO
     from duwang_training.ppo.policy import arrays
 
     if unfamiliar and first:
         start = reopened(start, game, seed)
     settings = exploring(start, game, seed) if unfamiliar else FAMILIAR
-    settings = dataclasses.replace(settings, **dimensions(start["weights"]))
+    settings = changed(settings, dimensions(start["weights"]))
     variants = [Variant(game.rules)] * RESTRICTED_SHARE.denominator
     variants += [Variant(game.rules, name) for name in mechanics] * RESTRICTED_SHARE.numerator
     steps = steps * len(variants) // RESTRICTED_SHARE.denominator
     threads_before = torch.get_num_threads()
     torch.set_num_threads(1)
     try:
-        # The schedules are read after each rollout, and the last one should still teach.
-        rollout = settings.games * settings.rollout_steps
-        model: Any = Learner(game).model(
-            settings,
-            seed,
-            "cpu",
-            lambda: max(model.num_timesteps - rollout, 0) / steps,
-            None,
-            variants,
-        )
+        learner, encoding = DuwangLearner(game), VariedEncoding(variants, settings.games, seed)
+
+        def progress() -> float:
+            """It is read after each rollout, and the last one should still teach."""
+            return max(model.num_timesteps - settings.games * settings.rollout_steps, 0) / steps
+
+        model: PPO = PPO(learner, settings, seed, progress, encoding)
         critic = {f"critic.{name}": array for name, array in start["critic"].items()}
-        model.restore(Checkpoint(game.layout, start["weights"], {}, critic))
+        model.policy.restore(Checkpoint(game.layout, start["weights"], {}, critic), learner)
         model.set_logger(Logger(None, []))
         model.learn(steps)
     finally:
         torch.set_num_threads(threads_before)
-    return Network(weights=model.weights(), critic=arrays(model.policy.critic))
+    return Network(weights=model.policy.weights(), critic=arrays(model.policy.critic))

@@ -3,16 +3,19 @@
 torch's own Muon always works in bfloat16, which many processors can only emulate, and slowly.
 """
 
-from typing import Any
+from collections.abc import Sequence
 
 import torch
+from torch import Tensor
+
+from duwang_training.ppo.settings import Settings
 
 _MOMENTUM = 0.9
 _DECAY = 0.07  # Muon's steps never shrink, so without it the weights of a long run would drift up
 _NEWTON_SCHULZ = (3.4445, -4.775, 2.0315)  # Jordan et al.'s coefficients
 
 
-def _orthogonalised(update: torch.Tensor) -> torch.Tensor:
+def _orthogonalised(update: Tensor) -> Tensor:
     """The update with every singular value brought near 1."""
     if update.shape[0] > update.shape[1]:
         return _orthogonalised(update.T).T
@@ -25,20 +28,20 @@ def _orthogonalised(update: torch.Tensor) -> torch.Tensor:
 
 
 class MuonAndAdam(torch.optim.Optimizer):
-    """`matrices` are among `parameters`, and learn at `boost` times the rate of the others."""
+    """`matrices` are among `parameters`, and keep their own learning rate's ratio to the rest's."""
 
     def __init__(
         self,
-        parameters: list[Any],
-        matrices: list[Any],
-        lr: float,
-        boost: float,
+        parameters: list[Tensor],
+        matrices: Sequence[Tensor],
+        settings: Settings,
         dtype: torch.dtype,
     ) -> None:
-        super().__init__(parameters, {"lr": lr})
-        self._matrices, self._boost, self._dtype = matrices, boost, dtype
+        super().__init__(parameters, {"lr": settings.learning_rate})
+        self._matrices, self._dtype = matrices, dtype
+        self._boost = settings.matrix_learning_rate / settings.learning_rate
         others = [each for each in parameters if not any(each is matrix for matrix in matrices)]
-        self._adam = torch.optim.Adam(others, lr, eps=1e-5, fused=True)
+        self._adam = torch.optim.Adam(others, eps=1e-5, fused=True)
         self._adam.state = self.state
 
     @torch.no_grad()
@@ -46,6 +49,8 @@ class MuonAndAdam(torch.optim.Optimizer):
         lr = self._adam.param_groups[0]["lr"] = self.param_groups[0]["lr"]
         self._adam.step()
         for matrix in self._matrices:
+            if matrix.grad is None:
+                continue
             if not self.state[matrix]:
                 self.state[matrix]["momentum"] = torch.zeros_like(matrix)
             momentum = self.state[matrix]["momentum"]
