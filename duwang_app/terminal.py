@@ -10,12 +10,11 @@ from duwang_app.human_game import HumanGame, P
 from duwang_app.presenter import Coach, Option, Presenter, Topic
 
 
-def choose_opponent(presenter: Presenter[Any, Any], console: Console) -> str:
-    words, usual = console.words, presenter.usual_opponent
-    # Only a person is asked, so that a script's first line of input is still its first move.
+def choose_opponent(presenter: Presenter[Any, Any], console: Console) -> str | None:
+    """Only a person is asked, so that a script's first line of input is still its first move."""
     if not (presenter.opponents and sys.stdin and not sys.stdin.closed and sys.stdin.isatty()):
-        console.say(words("terminal.usual_opponent", who=usual))
-        return usual
+        return None
+    words, usual = console.words, presenter.usual_opponent
     options = [Option(name, name, words(f"agent.{name}")) for name in presenter.opponents]
     question = words("terminal.ask_opponent", who=usual)
     return console.choose(question, options, {}, lambda typed: typed or usual).move
@@ -38,9 +37,10 @@ class Terminal(Generic[P]):
         self._lines_shown = 0
         self._picks: list[str] = []  # the steps so far of a choice, which can still be taken back
 
-    def run(self) -> None:
+    def run(self, opening: str = "") -> None:
         played, words, say = self._played, self._words, self._console.say
         with self._saver.saving():
+            say(opening)
             say(played.unfamiliar(words), "yellow")
             played.let_agents_move()
             while not played.over:

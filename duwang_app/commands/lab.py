@@ -68,7 +68,7 @@ def study(**given: Any) -> Result:
     control=option(Path, "Rules to compare with; the usual ones by default.", "FILE"),
     control_content=option(Path, "Content to compare with.", "FILE"),
     mechanics=option(
-        list[str], f"Retrain without this. Repeatable: {_MECHANICS}.", name="--mechanic"
+        list[str], f"Retrain without this. Repeatable: {_MECHANICS}.", "NAME", "--mechanic"
     ),
     general=_GENERAL,
     draft=option(str, "In a game with a draft, who picks: random (default) or agent."),

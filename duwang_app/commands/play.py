@@ -76,9 +76,11 @@ def play(
         raise InputError("--terminal takes one opponent")
     adviser, console = presenter.coach(coach), Console(presenter.words(language))
     with contextlib.suppress(QuitError), presenter.reporting():
-        opponent = agents or [choose_opponent(presenter, console)]
-        played = HumanGame.deal(presenter, AgentMenu(spec, opponent), opponent, seed, seat)
-        Terminal(presenter, played, console, adviser, given.get("out")).run()
+        named = agents[0] if agents else choose_opponent(presenter, console)
+        opponent = presenter.usual_opponent if named is None else named
+        played = HumanGame.deal(presenter, AgentMenu(spec, [opponent]), [opponent], seed, seat)
+        opening = "" if named else console.words("terminal.usual_opponent", who=opponent)
+        Terminal(presenter, played, console, adviser, given.get("out")).run(opening)
 
 
 @command(

@@ -88,6 +88,12 @@ class Workbench(ABC):
     def outside(self, game: GameSpec, words: Words) -> list[str]:
         """The ways in which the rules are new to the agent. With any, there is no estimate."""
 
+    def _texts(self, language: str) -> dict[str, str]:
+        """The page's own, and each figure's label as a report has it."""
+        label, metrics = self._lab.words(language).label, shown_metrics(self._lab).items()
+        labels = {f"metric.{name}": label(each.figure) for name, each in metrics}
+        return catalogue(self.locales, language) | labels
+
     def _words(self, request: ApiRequest) -> Words:
         language = request.words.language
         texts = {**self._site.presenter.texts(language), **catalogue(self.locales, language)}
@@ -119,7 +125,7 @@ class Workbench(ABC):
             "agent": self._lab.start,
             "units": {name: each.unit.name for name, each in shown_metrics(self._lab).items()},
             "can_confirm": _can_confirm(),
-            "words": {language: catalogue(self.locales, language) for language in LANGUAGES},
+            "words": {language: self._texts(language) for language in LANGUAGES},
         }
 
     def _estimate(self, request: ApiRequest) -> dict[str, object]:

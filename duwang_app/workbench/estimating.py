@@ -21,8 +21,6 @@ from duwang_training.lab.preview import RunningEstimate
 MOST_VARIANTS = 64  # whose figures are held in memory
 
 _lasting = contextlib.ExitStack()
-_starts: dict[str, StartingPoint] = {}  # by game
-_estimates: dict[tuple[str, Plan], RunningEstimate] = {}  # the least recently used first
 
 
 @functools.cache
@@ -31,23 +29,20 @@ def _jobs() -> Pool:
     return _lasting.enter_context(pool("estimate", 1, None, progress=False))
 
 
-def _warm_up(game: GameSpec, plan: Plan) -> None:
+@functools.cache
+def _warm_start(game: GameSpec, plan: Plan) -> StartingPoint:
     """Load the agent and the compiled code, which must not be broken off halfway."""
     threadpool_limits(1)
     start = starting_point(lab_of(game), plan)
     least = dataclasses.replace(plan, games=4, retrained=plan.retrained[:1])
     for job in everything(Arm(game, start, least, 0)):
         job.work(**job.inputs)
-    _starts[game.name] = start
+    return start
 
 
+@functools.lru_cache(MOST_VARIANTS)
 def _matches_for(game: GameSpec, plan: Plan) -> RunningEstimate:
-    name = str(game.fingerprint()), plan
-    matches = _estimates.pop(name, None) or RunningEstimate(game, _starts[game.name], plan)
-    _estimates[name] = matches
-    if len(_estimates) > MOST_VARIANTS:
-        del _estimates[next(iter(_estimates))]
-    return matches
+    return RunningEstimate(game, _warm_start(game.with_rules({}), plan), plan)
 
 
 def _state(ours: RunningEstimate, control: RunningEstimate) -> dict[str, object]:
@@ -65,10 +60,7 @@ def _state(ours: RunningEstimate, control: RunningEstimate) -> dict[str, object]
 
 def estimate(channel: Channel, game: GameSpec, plan: Plan) -> None:
     """Send the figures so far after each match. Finished matches outlast a cancellation."""
-    usual = game.with_rules({})
-    if game.name not in _starts:
-        _warm_up(usual, plan)
-    ours, control = _matches_for(game, plan), _matches_for(usual, plan)
+    ours, control = _matches_for(game, plan), _matches_for(game.with_rules({}), plan)
     channel.send(_state(ours, control))
     while unfinished := [each for each in (ours, control) if each.waiting]:
         behind = min(unfinished, key=lambda each: each.played)

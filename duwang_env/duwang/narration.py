@@ -61,10 +61,10 @@ class Narrator:
         earlier, *frames = frames_of(game, viewer)
         names = [one_line(name) for name in self.names]
         yield self.line(earlier)
-        for who, hp, hand in zip(names, earlier.hp, earlier.hands, strict=True):
-            if hand:  # the game starts from a position
-                cards = " ".join(map(card_text, hand))
-                yield "  " + self._say("replay.holds", who=who, hp=hp, cards=cards)
+        if "position" in game.record():
+            for who, hp, hand in zip(names, earlier.hp, earlier.hands, strict=True):
+                key = "replay.holds" if hand else "replay.holds_nothing"
+                yield "  " + self._say(key, who=who, hp=hp, cards=" ".join(map(card_text, hand)))
         for frame in frames:
             yield self.log_line(frame)
             for who, before, hp in zip(names, earlier.hp, frame.hp, strict=True):

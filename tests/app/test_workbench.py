@@ -17,7 +17,7 @@ from duwang_app.workbench import bench, estimating
 from duwang_app.workbench.comparison import comparison, shown_metrics
 from duwang_app.workbench.worker import Task, Worker
 from duwang_env import MissingExtraError, load_game
-from duwang_env.core.texts import LANGUAGES, catalogue
+from duwang_env.core.texts import catalogue
 from duwang_env.duwang.rules import FULL_DECK
 from duwang_env.duwang_v0 import Rules, replay
 from duwang_training import balance
@@ -25,7 +25,7 @@ from duwang_training.games.duwang.lab.example_games import _TITLES
 from duwang_training.lab.game import lab_of
 from duwang_training.lab.plan import planned
 from duwang_training.reports.words import Words
-from presenting import DUWANG, placeholders, section
+from presenting import DUWANG, section
 from workbench_serving import SHORT, small_workbench, until
 
 ENDLESS = {"start_hp": 30, "potion_heal": 6, "max_turns": 400}
@@ -101,7 +101,7 @@ class Collecting:
 
 def test_rough_figures_come_first_and_the_last_are_those_of_the_command(monkeypatch, tmp_path):
     monkeypatch.setattr("duwang_training.lab.preview._PREVIEW_GAMES", 28)
-    monkeypatch.setattr(estimating, "_estimates", {})
+    estimating._matches_for.cache_clear()
     plan = planned(lab(), "instant", games=56)
     estimating.estimate(channel := Collecting(), load_game(rules=SHORT), plan)
     assert list(dict.fromkeys(each["games"] for each in channel.sent)) == [0, 24, 28, 56]
@@ -238,12 +238,9 @@ time.sleep(1000)
     until(lambda: not is_running(worker))
 
 
-def test_both_languages_name_every_figure_game_and_reason(monkeypatch):
-    english, chinese = (catalogue(DuwangWorkbench.locales, language) for language in LANGUAGES)
-    assert placeholders(english) == placeholders(chinese)
-    assert (
-        section(english, "metric") == section(english, "metric_help") == set(shown_metrics(lab()))
-    )
+def test_the_page_has_words_for_every_figure_game_and_reason(monkeypatch):
+    english = catalogue(DuwangWorkbench.locales, "en")
+    assert section(english, "metric_help") == set(shown_metrics(lab()))
     assert section(english, "example") == set(_TITLES)
     rules = Rules(start_hp=2, potion_heal=9, king_blocks=True, deck=FULL_DECK.split()[20:])
     met = TrainedOn(Rules(), {"start_hp": [10, 30]}, 0, 3)

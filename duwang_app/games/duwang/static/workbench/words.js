@@ -66,7 +66,7 @@ export function sentence({ figures, control, changes }, units, finished) {
   if (!clear.length) return say(finished ? "no_change" : "no_change_yet");
   const told = clear.slice(0, MOST_CHANGES_TOLD);
   const list = told.map((name) => say(changes[name].value > 0 ? "up" : "down", {
-    label: locale.messages.metric[name].toLowerCase(),
+    label: locale.messages.metric[name].replace(/^./, (first) => first.toLowerCase()),
     before: inWords(control[name], units[name]),
     after: inWords(figures[name], units[name]),
   })).join(say("between_settings"));
