@@ -20,7 +20,7 @@ import numpy as np
 from duwang_agents.duwang.rule_range import RuleRange
 from duwang_agents.loading import checkpoint_of, file_of
 from duwang_env.duwang_v0 import Rules
-from duwang_training import match
+from duwang_training import MatchResult, match
 
 VARIANTS, STEPS, GAMES = 6, 18_000_000, 6000
 
@@ -58,6 +58,7 @@ def main() -> None:
         ours, theirs = (
             match(a, opponent, rules=rules, games=GAMES) for a in ("master", "champion")
         )
+        assert isinstance(ours, MatchResult)
         changes = [f"`{n} = {json.dumps(v)}`" for n, v in rules.changes().items() if n != "deck"]
         if removed := [card for card in Rules().deck.split() if card not in rules.deck.split()]:
             changes.append(f"no `{' '.join(removed)}`")

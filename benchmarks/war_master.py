@@ -4,7 +4,7 @@ import argparse
 import math
 
 from duwang_env import load_game
-from duwang_training import match
+from duwang_training import TableMatchResult, match
 from duwang_training.stats.intervals import Estimate
 
 
@@ -32,6 +32,7 @@ def main() -> None:
                 seed=given.seed + len(leads),  # so that the rows are independent
                 workers=given.workers,
             )
+            assert isinstance(result, TableMatchResult)
             leads.append(lead := result.lead)
             rates = f"{result.win_rate.value:.1%} | {result.baseline.value:.1%}"
             row = f"{result.games:,} | {rates} | {points(lead.value, lead.low, lead.high)}"

@@ -5,6 +5,7 @@ from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 
+from duwang_env.core.arrays import checked_observations
 from duwang_env.core.errors import InputError, one_of
 from duwang_env.core.seeds import derive
 from duwang_env.core.streams import streams
@@ -18,7 +19,6 @@ from duwang_env.duwang.game_batch import RECORD_FORMAT, determinize, refusal
 from duwang_env.duwang.notation import ACTION_NAMES, action_id, card_ids, names
 from duwang_env.duwang.positions import Position
 from duwang_env.duwang.rules import Rules, RulesLike, checked_rules, packed
-from duwang_env.duwang.spaces import checked_observations
 from duwang_env.duwang.views import VIEWERS, Event, View, Viewer, readable_events, readable_view
 
 _ONLY_ROW = np.zeros(1, np.int64)
@@ -239,7 +239,7 @@ class Game:
                 f"the observation must have shape ({OBSERVATION_SIZE},), "
                 f"not {np.shape(observation)}"
             )
-        seen = checked_observations([observation])
+        seen = checked_observations([observation], (OBSERVATION_SIZE,))
         world = object.__new__(cls)
         world._set_up(checked_rules(rules), _stream(seed, "worlds"))
         determinize(world._state, world._rules, seen)

@@ -187,7 +187,7 @@ def options_of(content: Content) -> list[Any]:
     return [named.get(name, name) for name in layout_of(content).actions]
 
 
-class HeuristicAgent:
+class WarHeuristicAgent:
     traits = Traits(trusted=True)
 
     def __init__(self, game: KingdomWarSpec) -> None:

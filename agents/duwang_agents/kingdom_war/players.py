@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from duwang_agents import players
-from duwang_agents.kingdom_war.heuristic import HeuristicAgent
+from duwang_agents.kingdom_war.heuristic import WarHeuristicAgent
 from duwang_agents.kingdom_war.master import MasterAgent
 from duwang_agents.kingdom_war.network import TableArchitecture
 
@@ -16,6 +16,6 @@ class KingdomWarPlayers(players.Players):
 
     def built_in(self) -> dict[str, Callable[[], Any]]:
         return super().built_in() | {
-            "heuristic": lambda: HeuristicAgent(self.game),
+            "heuristic": lambda: WarHeuristicAgent(self.game),
             "master": lambda: MasterAgent(self.game),
         }

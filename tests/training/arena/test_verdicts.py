@@ -15,6 +15,7 @@ from duwang_training import match, solve, tournament
 from duwang_training.arena.deals import opening_length, play_openings
 from duwang_training.arena.outcomes import Outcomes
 from duwang_training.arena.scoring import played_score, score
+from duwang_training.arena.tournament_report import tournament_report
 from duwang_training.stats.sprt import anytime_interval
 from helpers import FirstLegal
 
@@ -113,7 +114,7 @@ def test_a_win_over_a_higher_rating_is_reported(tmp_path):
     rated = tournament(One(), Zero(), game=game, games=100, out=tmp_path, trust=True)
     assert "beats" not in str(rated)
     upturned = dataclasses.replace(rated, standings=rated.standings[::-1], game=rated.game)
-    assert "One beats Zero" in str(upturned)
+    assert "One beats Zero" in tournament_report(upturned).text()
 
 
 def test_a_reward_beyond_the_range_is_not_clipped():

@@ -11,7 +11,7 @@ from duwang_env.core.driver import AgentDriver
 from duwang_env.core.user_code import describe
 
 
-class Question(NamedTuple):
+class Query(NamedTuple):
     observations: np.ndarray
     masks: np.ndarray
     extras: dict[str, Any]
@@ -23,18 +23,18 @@ class Answer(NamedTuple):
     fault: str = ""  # it completes "it ..."
 
 
-def questions(question: Question) -> Iterator[Question]:
-    """The same question, one game at a time."""
-    for row in range(len(question.masks)):
+def one_by_one(query: Query) -> Iterator[Query]:
+    """The same query, one game at a time."""
+    for row in range(len(query.masks)):
         one = slice(row, row + 1)
-        extras = {name: values[one] for name, values in question.extras.items()}
-        yield Question(question.observations[one], question.masks[one], extras)
+        extras = {name: values[one] for name, values in query.extras.items()}
+        yield Query(query.observations[one], query.masks[one], extras)
 
 
-def answer(agent: Any, question: Question) -> Answer:
+def answer(agent: Any, query: Query) -> Answer:
     start = time.perf_counter()
     try:
-        actions = agent.act(question.observations, question.masks.copy(), **question.extras)
+        actions = agent.act(query.observations, query.masks.copy(), **query.extras)
     except (Exception, SystemExit) as error:
         cause: BaseException | None = error
         while isinstance(cause, SystemError):  # Numba wraps a Ctrl-C in these
@@ -44,7 +44,7 @@ def answer(agent: Any, question: Question) -> Answer:
         return Answer(None, time.perf_counter() - start, describe(error))
     seconds = time.perf_counter() - start
     try:
-        return Answer(checked_actions(actions, len(question.masks)), seconds)
+        return Answer(checked_actions(actions, len(query.masks)), seconds)
     except Exception as error:
         return Answer(None, seconds, f"gave no move: {error}")
 

@@ -19,7 +19,7 @@ from duwang_env.core.driver import AgentDriver, AgentLike
 from duwang_env.core.errors import real_number
 from duwang_env.core.spec import FORFEIT, GameSpec
 from duwang_env.core.user_code import describe
-from duwang_training.arena.answers import Question, answer, questions, warm_up
+from duwang_training.arena.answers import Query, answer, one_by_one, warm_up
 from duwang_training.arena.isolation import AgentProcess
 
 _SEARCH_SLOWDOWN = 300
@@ -152,36 +152,36 @@ class GuardedAgent(AgentDriver):
         if isinstance(self.agent, ProgramAgent):
             actions, faults, seconds = self.agent.moves(observations, masks, **extras)
         else:
-            actions, faults, seconds = self._moves(Question(observations, masks, extras))
+            actions, faults, seconds = self._moves(Query(observations, masks, extras))
         first_cause = faults[min(faults)] if faults else None
         self.faults += FaultCounts(len(faults), first_cause, len(masks), seconds)
         return actions
 
-    def _moves(self, question: Question) -> Moves:
-        masks, names = question.masks, self.game.action_names
-        actions, faults, seconds = self._answers(question)
+    def _moves(self, query: Query) -> Moves:
+        masks, names = query.masks, self.game.action_names
+        actions, faults, seconds = self._answers(query)
         for row in illegal_rows(actions, masks):
             faults.setdefault(row, describe_illegal(actions[row], masks[row], names))
         if faults:
             actions[list(faults)] = FORFEIT
         return Moves(actions, faults, seconds)
 
-    def _answers(self, question: Question) -> Moves:
+    def _answers(self, query: Query) -> Moves:
         """A call that fails for many games costs at least one. Each is asked about alone to place
         the fault, and so are all until the next reset, so that no other fault gets a second try."""
         singly = self._ask_singly or self._process or isinstance(self.agent, FunctionAgent)
-        if singly or len(question.masks) == 1:
-            return self._single_answers(question)
-        together = answer(self.agent, question)
+        if singly or len(query.masks) == 1:
+            return self._single_answers(query)
+        together = answer(self.agent, query)
         if together.actions is not None:
             return Moves(together.actions, {}, together.seconds)
         self._ask_singly = True
-        actions, faults, seconds = self._single_answers(question)
+        actions, faults, seconds = self._single_answers(query)
         return Moves(actions, faults or {0: together.fault}, seconds + together.seconds)
 
-    def _single_answers(self, question: Question) -> Moves:
-        actions, faults, seconds = np.zeros(len(question.masks), np.int64), {}, 0.0
-        for row, single in enumerate(questions(question)):
+    def _single_answers(self, query: Query) -> Moves:
+        actions, faults, seconds = np.zeros(len(query.masks), np.int64), {}, 0.0
+        for row, single in enumerate(one_by_one(query)):
             reply = self._process.answer(single) if self._process else answer(self.agent, single)
             seconds += reply.seconds
             if reply.actions is None:

@@ -13,7 +13,7 @@ from duwang_env import InputError
 from duwang_env.core.driver import AgentDriver
 from duwang_env.core.spec import GameSpec
 from duwang_env.core.user_code import describe
-from duwang_training.arena.answers import Answer, Question, answer, warm_up
+from duwang_training.arena.answers import Answer, Query, answer, warm_up
 from duwang_training.jobs.child import Child, ChildEndedError
 
 GRACE_SECONDS = 2.0  # for an overrun to stop by itself before its process is killed
@@ -45,13 +45,13 @@ class AgentProcess:
             self.stop()
             raise InputError(f"an agent cannot start in its own process: it {fault}")
 
-    def answer(self, question: Question) -> Answer:
+    def answer(self, query: Query) -> Answer:
         if not self._child:
             self.reset(self._seed)
         assert self._child
         patience = self._timeout + GRACE_SECONDS
         try:
-            return self._child.call(_timed_answer, question, self._timeout, timeout=patience)
+            return self._child.call(_timed_answer, query, self._timeout, timeout=patience)
         except (TimeoutError, ChildEndedError) as error:
             self.stop()
             ended = isinstance(error, ChildEndedError)
@@ -92,12 +92,12 @@ def _reset(pickled: bytes | None, seed: int) -> str | None:
     return None
 
 
-def _timed_answer(question: Question, timeout: float) -> Answer:
+def _timed_answer(query: Query, timeout: float) -> Answer:
     """An alarm stops most overruns, which spares a restart and keeps the agent's memory."""
     alarm = getattr(signal, "setitimer", lambda *_: None)
     with contextlib.suppress(_Overrun):
         alarm(0, timeout)  # 0 is ITIMER_REAL, a name that Windows lacks
-        reply = answer(_driver.agent, question)
+        reply = answer(_driver.agent, query)
         alarm(0, 0)
         if reply.seconds <= timeout:
             return reply

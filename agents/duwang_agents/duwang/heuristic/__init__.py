@@ -4,10 +4,10 @@ import numpy as np
 
 from duwang_agents.duwang.heuristic.choices import choose_all
 from duwang_agents.duwang.heuristic.planning import MAX_DEPTH, PLAN_STEP
+from duwang_agents.sampling import checked
 from duwang_env.core.driver import Traits
 from duwang_env.duwang.engine.layout import VIEW
 from duwang_env.duwang.rules import Rules, checked_rules, packed
-from duwang_env.duwang.spaces import checked_masks, checked_observations
 from duwang_env.duwang.spec import DuwangSpec
 
 
@@ -24,8 +24,7 @@ class HeuristicAgent:
         self._rules = checked_rules(rules)
 
     def act(self, observations: np.ndarray, action_masks: np.ndarray) -> np.ndarray:
-        seen = checked_observations(observations)
-        masks = checked_masks(action_masks, len(seen))
+        seen, masks = checked(self.game, observations, action_masks)
         actions = np.empty(len(seen), np.int64)
         scratch = np.empty(1, VIEW), np.empty(MAX_DEPTH, PLAN_STEP)
         choose_all(seen, masks, packed(self._rules), *scratch, actions)
