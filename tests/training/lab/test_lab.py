@@ -53,7 +53,9 @@ def test_planted_imbalances_are_found(tmp_path, monkeypatch):
     monkeypatch.setattr(DuwangLab, "measurements", lambda self, arm: [])
     planted = with_planted_imbalances(tmp_path)
     for figure in ("Share of damage from finishers", "Share of damage healed"):
-        assert any(each.startswith(f"{figure}: up from") for each in claims(planted))
+        assert re.search(rf"{figure}(: up| \() ?from", str(planted))
+    for figure in ("damage.finishers.share", "damage_healed"):
+        assert planted.control.differences[figure].low > 0
     for restriction in ("potions", "finishers"):
         assert planted.control.differences[f"cost.{restriction}.after"].value > 0.05
 

@@ -15,6 +15,7 @@ _MOST_IN_ANSWER, _MOST_STATED = 3, 5
 
 @dataclass(frozen=True)
 class Change:
+    name: str
     label: Phrase
     unit: str
     before: Estimate
@@ -71,7 +72,7 @@ def changes_of(
 ) -> list[Change]:
     """One family of `Differences`. `described` gives a figure's label and unit."""
     return [
-        Change(*described(name), old, new, gap, len(gaps), name in headline)
+        Change(name, *described(name), old, new, gap, len(gaps), name in headline)
         for name, gap in gaps.items()
         if (old := before[name]) and (new := after[name])
     ]

@@ -106,7 +106,7 @@ class Analysis:
         self.differences = differences(studied, control) if control else Differences({}, {})
         metrics = studied.known_metrics()
         headline = [metrics[name].figure for name in headline_of(studied)]
-        self.changes, self._other_changes = (
+        self.changes, self.other_changes = (
             changes_of(family, self.control_figures, self.figures, self._described, headline)
             for family in (self.differences.main, self.differences.other)
         )
@@ -134,7 +134,7 @@ class Analysis:
             *cautions.of_plan(studied),
             *cautions.of_figures(studied, self.control),
             *change_findings(self.changes, functools.partial(change_remedy, studied.plan)),
-            *further_changes(self._other_changes),
+            *further_changes(self.other_changes),
             *game,
             *own,
             *self._rarities(),

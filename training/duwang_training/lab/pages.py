@@ -142,8 +142,8 @@ def _changes_chart(analysis: Analysis, words: Words) -> Chart:
 
 def _control_part(analysis: Analysis, ours: Sheet, theirs: Sheet) -> Part:
     words, rows = ours.words, []
-    for name, change in zip(analysis.differences.main, analysis.changes, strict=True):
-        gap = Cell.of(words, change.interval, change.unit, change=True)
+    for change in analysis.changes + [c for c in analysis.other_changes if c.verdict == "clear"]:
+        name, gap = change.name, Cell.of(words, change.interval, change.unit, change=True)
         advice = change_remedy(ours.arm.plan, change) if change.verdict == "uncertain" else ""
         verdict = Cell(words(f"verdict.{change.verdict}"), note=words.format_field(advice, ""))
         rows.append([Cell(words.label(name)), theirs.cell(name), ours.cell(name), gap, verdict])

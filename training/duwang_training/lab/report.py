@@ -1,6 +1,7 @@
 """From measured arms to a result, and to the files of its report."""
 
 import dataclasses
+import functools
 import json
 import math
 from collections.abc import Iterable, Mapping, Sequence
@@ -271,35 +272,22 @@ def _spreads(
     points: pages.Points, metrics: Mapping[str, Metric], headline: Sequence[str]
 ) -> tuple[list[str], list[Finding]]:
     """Each metric's lowest point against its highest. The names are of those that differ."""
-    changes, ends = dict[str, Change](), {}
+    changes, ends = list[Change](), dict[str, dict[str, str]]()
     comparisons = len(metrics) * math.comb(len(points), 2)  # the ends are picked from every pair
+    places = [pages.setting_text(arm.lab, setting) for setting, arm in points]
     for name, (figure, unit) in metrics.items():
-        found = {
-            n: each for n, (_, arm) in enumerate(points) if (each := arm.estimates.get(figure))
-        }
-        if len(found) < 2:
+        at_each = enumerate(arm.estimates.get(figure) for _, arm in points)
+        if len(found := {number: each for number, each in at_each if each}) < 2:
             continue
         ranked = sorted(found, key=lambda number: found[number].value)
         first, last = sorted((ranked[0], ranked[-1]))
-        before, after, label = found[first], found[last], Phrase("label", {"figure": figure})
-        changes[name] = Change(
-            label,
-            unit.name,
-            before.interval(),
-            after.interval(),
-            after - before,
-            comparisons,
-            name in headline,
-        )
-        ends[name] = [pages.setting_text(points[n][1].lab, points[n][0]) for n in (first, last)]
-    names = {id(change): name for name, change in changes.items()}
-    findings = change_findings(
-        list(changes.values()),
-        lambda change: change_remedy(points[0][1].plan, change),
-        "spread",
-        lambda change: dict(zip(("first", "last"), ends[names[id(change)]], strict=True)),
-    )
-    return [names[id(each)] for each in notable(list(changes.values()))], findings
+        ends[name] = {"first": places[first], "last": places[last]}
+        old, new, gap = found[first].interval(), found[last].interval(), found[last] - found[first]
+        label = Phrase("label", {"figure": figure})
+        changes.append(Change(name, label, unit.name, old, new, gap, comparisons, name in headline))
+    advice = functools.partial(change_remedy, points[0][1].plan)
+    findings = change_findings(changes, advice, "spread", lambda change: ends[change.name])
+    return [each.name for each in notable(changes)], findings
 
 
 # Tune
