@@ -57,67 +57,24 @@ RESTRICTIONS = {
         "No same-rank, up or down link after a strike. A strike may still follow a combo.",
     ),
     "same_rank_links": Restriction(
-        Decision.CHAIN,
-        STRIKES,
-        "No link to a strike of the same rank.",
-        step=0,
+        Decision.CHAIN, STRIKES, "No link to a strike of the same rank.", step=0
     ),
-    "ascending_runs": Restriction(
-        Decision.CHAIN,
-        STRIKES,
-        "No link one rank up.",
-        step=1,
-    ),
-    "descending_runs": Restriction(
-        Decision.CHAIN,
-        STRIKES,
-        "No link one rank down.",
-        step=-1,
-    ),
-    "heavies": Restriction(
-        Decision.HEAVY,
-        HEAVIES | FINISHERS,
-        "No heavy on a strike.",
-    ),
-    "combos": Restriction(
-        Decision.CHAIN,
-        COMBOS,
-        "No combo in a chain.",
-    ),
-    "finishers": Restriction(
-        Decision.AFTER_COMBO,
-        FINISHERS,
-        "No finisher after a combo.",
-    ),
-    "potions": Restriction(
-        Decision.MAIN,
-        COMBOS,
-        "No potion may be begun.",
-    ),
-    "breaks": Restriction(
-        Decision.BREAK,
-        BREAKS,
-        "No break, on either side of an attack.",
-    ),
+    "ascending_runs": Restriction(Decision.CHAIN, STRIKES, "No link one rank up.", step=1),
+    "descending_runs": Restriction(Decision.CHAIN, STRIKES, "No link one rank down.", step=-1),
+    "heavies": Restriction(Decision.HEAVY, HEAVIES | FINISHERS, "No heavy on a strike."),
+    "combos": Restriction(Decision.CHAIN, COMBOS, "No combo in a chain."),
+    "finishers": Restriction(Decision.AFTER_COMBO, FINISHERS, "No finisher after a combo."),
+    "potions": Restriction(Decision.MAIN, COMBOS, "No potion may be begun."),
+    "breaks": Restriction(Decision.BREAK, BREAKS, "No break, on either side of an attack."),
     "defence": Restriction(
-        Decision.DEFEND,
-        STRIKES | FINISHERS,
-        "No defence against an opening strike.",
+        Decision.DEFEND, STRIKES | FINISHERS, "No defence against an opening strike."
     ),
     "clashes": Restriction(
-        Decision.CLASH,
-        STRIKES,
-        "No clash may be begun; one may still be answered.",
+        Decision.CLASH, STRIKES, "No clash may be begun; one may still be answered."
     ),
-    "stance": Restriction(
-        Decision.MAIN,
-        CAN_STANCE,
-        "No counter stance.",
-    ),
+    "stance": Restriction(Decision.MAIN, CAN_STANCE, "No counter stance."),
     "mulligan": Restriction(
-        Decision.MAIN,
-        CAN_MULLIGAN,
-        "No mulligan, unless nothing else is legal.",
+        Decision.MAIN, CAN_MULLIGAN, "No mulligan, unless nothing else is legal."
     ),
     "king_as_heavy": Restriction(
         Decision.HEAVY,

@@ -49,11 +49,11 @@ def test_longer_games_are_fewer_unless_their_number_was_given():
     assert given.games_for(5) == 1600
 
 
-def unchanged(lab, start, *_):
-    return start
+def unchanged(lab, network, **_):
+    return network
 
 
-def weak_in_round_two(lab, start, seed, steps, mechanics, unfamiliar, first):
+def weak_in_round_two(lab, steps, first, **_):
     """Of three rounds, the last is the longest."""
     return shipped("adept" if first or steps > 250_000 else "novice")
 

@@ -18,8 +18,8 @@ from duwang_env.duwang.game_batch import observe
 from duwang_env.duwang_v0 import ACTION_NAMES, Game, Rules
 from duwang_training import balance
 from duwang_training.games.duwang.lab import DuwangLab, positions, retraining, samples, skill
-from duwang_training.games.duwang.lab.choices import ChoiceTally, choice_figures
-from duwang_training.games.duwang.lab.tally import MECHANICS
+from duwang_training.games.duwang.lab.choices import choice_figures
+from duwang_training.games.duwang.lab.tally import MECHANICS, PlayTally
 from duwang_training.lab.counts import Counts
 from duwang_training.lab.game import lab_of
 from hands import position
@@ -178,7 +178,7 @@ def test_each_restriction_removes_just_its_own_moves(restriction, hands, moves, 
 
 
 def test_choices_agree_with_a_count_from_the_games_events():
-    class Noting(ChoiceTally):
+    class Noting(PlayTally):
         def moved(self, tables, rows, before, actions):
             super().moved(tables, rows, before, actions)
             for row, action in zip(rows, actions, strict=True):

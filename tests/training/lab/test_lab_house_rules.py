@@ -12,8 +12,9 @@ from duwang_agents.duwang.restrictions import RESTRICTIONS
 from duwang_env import InputError, load_game
 from duwang_env.duwang_v0 import ACTION_NAMES, Game, Rules
 from duwang_training import balance, sweep, tune
-from duwang_training.games.duwang.lab.choices import ChoiceTally, choice_figures
+from duwang_training.games.duwang.lab.choices import choice_figures
 from duwang_training.games.duwang.lab.figures import play_figures
+from duwang_training.games.duwang.lab.tally import PlayTally
 from duwang_training.lab.counts import Counts
 from duwang_training.lab.game import lab_of
 from duwang_training.lab.goals import read_goals
@@ -26,7 +27,7 @@ NO_STRIKES, NO_KINGS = "SA HA SJ HJ SK HK", " ".join(ACTION_NAMES[:48])
 
 
 def test_the_figures_agree_with_a_count_from_the_games_events():
-    class Noting(ChoiceTally):
+    class Noting(PlayTally):
         def moved(self, batch, rows, before, actions):
             super().moved(batch, rows, before, actions)
             for row, action in zip(rows, actions, strict=True):

@@ -1,7 +1,7 @@
 """How an arm's players come to know its rules."""
 
 import dataclasses
-from collections.abc import Sequence
+from typing import Any
 
 from duwang_env.core.spec import GameSpec
 from duwang_training.jobs.job import Job
@@ -10,6 +10,7 @@ from duwang_training.lab.arms import Arm
 from duwang_training.lab.convergence import GAIN
 from duwang_training.lab.game import lab_of
 from duwang_training.lab.measured import Measured
+from duwang_training.lab.plan import RESTRICTED_SHARE
 from duwang_training.lab.players import Network
 from duwang_training.lab.work import Work
 
@@ -26,7 +27,7 @@ def adapt(arm: Arm) -> Work[None]:
 
 def training_effort(arm: Arm, steps: int) -> float:
     """Rough seconds for one seed."""
-    return arm.plan.all_steps(steps) / arm.lab.steps_a_second
+    return steps * float(1 + RESTRICTED_SHARE * len(arm.plan.retrained)) / arm.lab.steps_a_second
 
 
 def _retrain(arm: Arm) -> Work[None]:
@@ -67,16 +68,8 @@ def _round_training(arm: Arm, steps: int, goal: int) -> list[Job]:
     ]
 
 
-def _train(
-    network: Network,
-    game: GameSpec,
-    seed: int,
-    steps: int,
-    mechanics: Sequence[str],
-    unfamiliar: bool,
-    first: bool,
-) -> Network:
-    return lab_of(game).retrain(network, seed, steps, mechanics, unfamiliar, first)
+def _train(game: GameSpec, **training: Any) -> Network:
+    return lab_of(game).retrain(**training)
 
 
 def _has_settled(arm: Arm) -> bool:

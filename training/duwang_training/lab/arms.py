@@ -24,18 +24,12 @@ if TYPE_CHECKING:
 Purpose = tuple[int | str, ...]  # each has a random stream of its own
 
 
-class OutOfRange(InputError):
+def out_of_range(start: StartingPoint, reasons: Sequence[str]) -> InputError:
     """An agent that is only told the rules may be wrong by any amount on those it never met."""
-
-    def __init__(self, agent: str, reasons: Sequence[str]) -> None:
-        super().__init__(agent, reasons)
-        self.reasons = reasons
-
-    def __str__(self) -> str:
-        return (
-            f"the instant preset does not retrain, and this is outside the range of {self.args[0]}"
-            f": {'; '.join(self.reasons)}. Use --preset quick, which retrains"
-        )
+    return InputError(
+        f"the instant preset does not retrain, and this is outside the range of {start.name.agent}"
+        f": {'; '.join(reasons)}. Use --preset quick, which retrains"
+    )
 
 
 class Arm:
@@ -54,7 +48,7 @@ class Arm:
         if start.checkpoint:
             self.outside = players_of(game).outside(start.checkpoint, plan.retrained)
             if self.outside and plan.instant:
-                raise OutOfRange(start.name.agent, self.outside)
+                raise out_of_range(start, self.outside)
             if plan.instant:
                 weights = dict(start.checkpoint.weights)
                 player = Network(weights=weights, critic={}, without_torch=True)

@@ -44,14 +44,6 @@ class Plan:
     def instant(self) -> bool:
         return self.adapt == "told"
 
-    @property
-    def restricted_steps(self) -> int:
-        return int(self.steps * RESTRICTED_SHARE)
-
-    def all_steps(self, steps: int) -> int:
-        """Free and restricted together, for so many free ones."""
-        return int(steps * (1 + RESTRICTED_SHARE * len(self.retrained)))
-
     def rounds(self) -> list[int]:
         """The steps so far at the end of each round. Each doubles the one before."""
         ends = [self.steps]

@@ -55,22 +55,15 @@ def study(
 ) -> StudyResult:
     """Train an agent as `train` does, then measure the game with it.
 
+    `out`, `steps`, `seed`, `rules`, `settings`, `device`, `threads` and `progress` are as there.
+
     Args:
-        out: A new or empty folder for the report and the agent's checkpoint. By default, one
-            under `runs/`.
         minutes: How long to train; 4 by default.
-        steps: Train for this many decisions instead. A seed then repeats the study.
         games: In each match, up to 10,000,000. By default 10,000, or fewer if games are slow.
-        seed: Of the whole study; 0 by default.
         game: A game whose plugin has a `Lab`.
-        rules: The game's rules, or a dict of changes from its defaults.
-        settings: A `Settings`, or a dict of changes to the usual ones.
         lang: The report's language, "en" or "zh".
-        device: The torch device, such as "cpu", "cuda" or "auto".
-        threads: The cores to use; by default, all.
         resume: Finish the study in `out`, or report on the training run there. No report is
             replaced: one that differs from those in the folder goes beside them.
-        progress: Show progress bars.
 
     Returns:
         A `StudyResult`.

@@ -51,30 +51,15 @@ def sweep(
 ) -> SweepResult:
     """Measure the game at every point of a grid of rules, with players that adapt as in `balance`.
 
-    If it is stopped, the same call finishes it.
+    If it is stopped, the same call finishes it. `out`, `game`, `rules`, `preset`, `seeds`, `steps`,
+    `start`, `agent`, `seed`, `lang`, `workers`, `ray` and `progress` are as for `balance`.
 
     Args:
         grid: The values to try for each field, or a file of them. It may have 256 points, and
             its points times `seeds` may come to 10,000. For Kingdom War, a field may also be
             "content", or "hp." and a general's name.
-        out: A new or empty folder for the report. By default, one under `runs/`.
-        game: A game whose plugin has a `Lab`. By default, that of `start` or `agent`, or Duwang.
-        rules: The rules to start from, or a dict of changes from the defaults. By default, those
-            that `start` or `agent` was made for.
-        preset: "quick"; "full" for more seeds, steps and games; or for Duwang "instant", an
-            estimate with no retraining, which refuses rules that are new to the start.
-        seeds: How many players to retrain, from 2 to 1,000.
-        steps: The most decisions of retraining for each, up to 10 billion.
-        games: Those in each of a seed's main matches, up to 1,000,000. Where nobody is retrained,
-            those at each point.
-        start: The shipped agent or checkpoint to retrain; "master" by default.
-        agent: Where nobody is retrained, who plays every seat; by default the game's baseline.
+        games: As for `balance`, at each point.
         general: For Kingdom War, any generals whose worth is measured at each point.
-        seed: Of all the training and deals.
-        lang: The report's language, "en" or "zh".
-        workers: Local processes; by default, one a core.
-        ray: The address of a Ray cluster to work on instead.
-        progress: Show a progress bar.
 
     Returns:
         A `SweepResult`.

@@ -16,7 +16,7 @@ from duwang_env.registry import GameLike
 from duwang_training.jobs.job import Job
 from duwang_training.jobs.pool import Pool
 from duwang_training.lab import matches, rule_search
-from duwang_training.lab.arms import Arm, OutOfRange
+from duwang_training.lab.arms import Arm, out_of_range
 from duwang_training.lab.experiment import effort, experiment, seed_for
 from duwang_training.lab.folder import ReportRun, report_run
 from duwang_training.lab.game import Lab, Setting, lab_of
@@ -58,30 +58,19 @@ def tune(
     """Search for the smallest change of rules that meets a set of goals.
 
     The winner is measured again with new players and deals, and a goal is met only if its whole
-    interval fits there. If the search is stopped, the same call finishes it.
+    interval fits there. If the search is stopped, the same call finishes it. `out`, `game`,
+    `rules`, `seeds`, `steps`, `start`, `agent`, `seed`, `lang`, `workers`, `ray` and `progress` are
+    as for `balance`.
 
     Args:
         goals: A goals file, or its content: "goals" gives metrics a "min", a "max" or both, and
             "search", if present, gives the values that each field may take, up to 10,000.
-        out: A new or empty folder for the report. By default, one under `runs/`.
-        game: A game whose plugin has a `Lab`. By default, that of `start` or `agent`, or Duwang.
-        rules: The rules to start from, or a dict of changes from the defaults. By default, those
-            that `start` or `agent` was made for.
         preset: "quick"; "full" for more seeds, steps and games; or for Duwang "instant", which
             does not confirm by retraining, and refuses a search beyond the start's range.
         trials: The variants to try, up to 10,000; by default 300, or 800 if full. If the search
             leaves the start's range, its variants need retraining, and those are 64 and 160.
             Where nobody is retrained, they are 32 and 96.
-        seeds: How many players to retrain, from 2 to 1,000.
-        steps: The most decisions of retraining for each, up to 10 billion.
         games: As for `balance`. Each stage plays a multiple of them.
-        start: The shipped agent or checkpoint to retrain; "master" by default.
-        agent: Where nobody is retrained, who plays every seat; by default the game's baseline.
-        seed: Of all the training and deals.
-        lang: The report's language, "en" or "zh".
-        workers: Local processes; by default, one a core.
-        ray: The address of a Ray cluster to work on instead.
-        progress: Show a progress bar.
 
     Returns:
         A `TuneResult`.
@@ -170,7 +159,7 @@ class _Stages:
             with contextlib.suppress(InputError):  # it may fit only beside another change
                 reasons = self._outside(changes)
             if reasons and self._plan.instant:
-                raise OutOfRange(self._start.name.agent, reasons)
+                raise out_of_range(self._start, reasons)
             if reasons:
                 return "retrained"
         return "told"

@@ -10,10 +10,11 @@ from duwang_agents.duwang.rule_range import RuleRange
 from duwang_env.duwang.rules import checked_value
 from duwang_env.duwang.spec import DuwangSpec
 from duwang_training.games.duwang.lab import decks, playtest, positions, report, retraining, skill
-from duwang_training.games.duwang.lab.choices import ChoiceTally, choice_figures
+from duwang_training.games.duwang.lab.choices import choice_figures
 from duwang_training.games.duwang.lab.example_games import ExampleTally
 from duwang_training.games.duwang.lab.figures import play_figures
 from duwang_training.games.duwang.lab.samples import agent_of
+from duwang_training.games.duwang.lab.tally import PlayTally
 from duwang_training.jobs.job import Job
 from duwang_training.lab.arms import Arm
 from duwang_training.lab.counts import Counts, Tally
@@ -72,7 +73,7 @@ class DuwangLab(Lab[DuwangSpec]):
     training_range = RuleRange(restricted_share=0.45, mechanics=MAIN_MECHANICS).to_dict()
 
     def tally(self, games: int, draft: str | None, examples: bool) -> Tally:
-        return ExampleTally(games, self.game) if examples else ChoiceTally(games)
+        return ExampleTally(games, self.game) if examples else PlayTally(games)
 
     def figures(self, counts: Counts) -> dict[str, Figure]:
         return play_figures(counts, self.game.rules) | choice_figures(counts, self.game.rules)

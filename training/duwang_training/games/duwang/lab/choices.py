@@ -14,14 +14,15 @@ from duwang_env.duwang.engine.cards import (
     rank,
     suit,
 )
-from duwang_env.duwang.engine.jit import compiled, kernel
+from duwang_env.duwang.engine.jit import compiled
 from duwang_env.duwang.engine.log import CARD, KIND, PLAYER, Log, Result
 from duwang_env.duwang.engine.state import NOBODY, OVER, Decision, RulesRecord, State
-from duwang_env.duwang.game_batch import DuwangBatch
 from duwang_env.duwang.rules import Rules
-from duwang_training.games.duwang.lab.tally import Array, PlayTally, Record
 from duwang_training.lab.counts import Counts, average, share
 from duwang_training.lab.figures import NUMBER, SHARE, Figure, figures_in
+
+Array = np.ndarray
+Record = Any  # one game's structured record
 
 # The rules make no difference between A and 2, or between J and Q.
 KINDS = ("A/2", "3", "4", "5", "6", "7", "8", "9", "10", "J/Q", "K")
@@ -39,7 +40,7 @@ _SHOWN = {
     **dict.fromkeys(("opened", "defended", "stopped"), (len(KINDS),)),
     **dict.fromkeys(("drawn", "drawn_and_won"), (_CELLS,)),
 }
-_COUNTS = np.dtype(
+FIELDS = (
     [(name, np.int32, shape) for name, shape in _SHOWN.items()]
     + [(name, np.int32, (len(_SPENT), len(HP_BANDS))) for name in ("potion", "damage")]
     + [("kills", np.int32, len(_PARTS)), ("draws", np.int32, (2, _CELLS))]
@@ -86,7 +87,7 @@ def _note_opening(counts: Record, before: State, action: int) -> None:
 
 
 @compiled
-def _note_draws(counts: Record, rules: RulesRecord, game: State, log: Log) -> None:
+def note_draws(counts: Record, rules: RulesRecord, game: State, log: Log) -> None:
     stage = _band(min(game.hp[0], game.hp[1]), rules, len(STAGES))
     for index in range(log.size):
         if log.events[index, KIND] == Result.DRAW:
@@ -106,57 +107,31 @@ def _note_win(counts: Record, rules: RulesRecord, before: State, game: State) ->
         counts.kills[index] = counts.last_attack >= part * rules.start_hp
 
 
-@kernel
-def _note_deals(all_counts: Array, rules: Array, games: Array, logs: Array) -> None:
-    for row in range(len(games)):
-        _note_draws(all_counts[row], rules[0], games[row], logs[row])
-
-
-@kernel
-def _note_moves(
-    all_counts: Array,
-    rules: Array,
-    games: Array,
-    logs: Array,
-    rows: Array,
-    before: Array,
-    actions: Array,
+@compiled
+def note_move(
+    counts: Record, rules: RulesRecord, before: State, action: int, game: State, log: Log
 ) -> None:
-    for index, row in enumerate(rows):
-        counts, game = all_counts[row], games[row]
-        if actions[index] >= 0:
-            _note_spending(counts, rules[0], before[index], actions[index])
-            _note_opening(counts, before[index], actions[index])
-        _note_draws(counts, rules[0], before[index], logs[row])
-        lead = game.hp[0] - game.hp[1]
-        if lead:
-            counts.lead_changes += lead * counts.leader < 0
-            counts.leader = lead
-        if game.winner != NOBODY:
-            _note_win(counts, rules[0], before[index], game)
-        elif game.decision != OVER and not game.hits:
-            counts.hp_before_attack[0], counts.hp_before_attack[1] = game.hp[0], game.hp[1]
+    if action >= 0:
+        _note_spending(counts, rules, before, action)
+        _note_opening(counts, before, action)
+    note_draws(counts, rules, before, log)
+    lead = game.hp[0] - game.hp[1]
+    if lead:
+        counts.lead_changes += lead * counts.leader < 0
+        counts.leader = lead
+    if game.winner != NOBODY:
+        _note_win(counts, rules, before, game)
+    elif game.decision != OVER and not game.hits:
+        counts.hp_before_attack[0], counts.hp_before_attack[1] = game.hp[0], game.hp[1]
 
 
-class ChoiceTally(PlayTally):
-    """Adds the players' choices. Some counts have a column for each band of HP or kind of card."""
-
-    def begin(self, batch: DuwangBatch) -> None:
-        super().begin(batch)
-        choices = self._choices = np.zeros(len(batch.rows), _COUNTS)
-        choices["hp_before_attack"] = batch.states["hp"]
-        self.counts.update({name.replace("_", " "): choices[name] for name in _SHOWN})
-        for at, name in enumerate(_SPENT):
-            for use in ("potion", "damage"):
-                self.counts[f"{name} {use}"] = choices[use][:, at]
-        for at, name in enumerate(_BIG_TURNS):
-            self.counts[f"killed from {name}"] = choices["kills"][:, at]
-        _note_deals(choices, batch.packed, batch.states, batch.logs)
-
-    def moved(self, batch: DuwangBatch, rows: Array, before: Array, actions: Array) -> None:
-        super().moved(batch, rows, before, actions)
-        rows = np.ascontiguousarray(rows)
-        _note_moves(self._choices, batch.packed, batch.states, batch.logs, rows, before, actions)
+def columns(records: Array) -> dict[str, Array]:
+    """The counts by name. Some have a column for each band of HP or kind of card."""
+    named = {name.replace("_", " "): records[name] for name in _SHOWN}
+    for at, name in enumerate(_SPENT):
+        named |= {f"{name} {use}": records[use][:, at] for use in ("potion", "damage")}
+    kills = zip(_BIG_TURNS, records["kills"].T, strict=True)
+    return named | {f"killed from {name}": each for name, each in kills}
 
 
 def choice_figures(counts: Counts, rules: Rules) -> dict[str, Figure]:

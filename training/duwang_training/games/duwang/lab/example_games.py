@@ -4,7 +4,7 @@ import numpy as np
 
 from duwang_env.core.spec import GameSpec
 from duwang_env.duwang.game_batch import DuwangBatch
-from duwang_training.games.duwang.lab.choices import ChoiceTally
+from duwang_training.games.duwang.lab.tally import PlayTally
 from duwang_training.lab.counts import Example
 
 _MOST_MOVES = 2**21  # several times those of the longest game that the rules allow
@@ -18,7 +18,7 @@ _TITLES = {
 }
 
 
-class ExampleTally(ChoiceTally):
+class ExampleTally(PlayTally):
     """Also keeps the moves of its games, or of fewer if they are long."""
 
     def __init__(self, games: int, game: GameSpec) -> None:

@@ -11,7 +11,7 @@ from duwang_env.duwang.game_batch import DuwangBatch
 from duwang_env.duwang.notation import action_id
 from duwang_env.duwang.spec import DuwangSpec
 from duwang_env.duwang_v0 import Game, replay
-from duwang_training.games.duwang.lab.choices import ChoiceTally
+from duwang_training.games.duwang.lab.tally import PlayTally
 from duwang_training.lab.counts import Block, Counts
 from duwang_training.lab.matches import endings
 
@@ -19,7 +19,7 @@ _ONLY_ROW = np.zeros(1, np.int64)
 
 
 def _counted(recorded: Game, spec: DuwangSpec) -> Block:
-    record, tally = recorded.record(), ChoiceTally(1)
+    record, tally = recorded.record(), PlayTally(1)
     game, batch = Game(spec.rules, draws=record["draws"]), DuwangBatch(1, spec.rules)
     batch.states, batch.logs = game._state, game._log  # the batch is a view of the game
     tally.begin(batch)

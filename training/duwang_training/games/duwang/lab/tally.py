@@ -1,6 +1,6 @@
 """Counting what happens in games: length, damage, mechanics and comebacks."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,10 +20,15 @@ from duwang_env.duwang.engine.log import AMOUNT, KIND, PLAYER, Log, Result
 from duwang_env.duwang.engine.state import NOBODY, OVER, Decision, RulesRecord, State
 from duwang_env.duwang.game_batch import DuwangBatch
 from duwang_env.duwang.rules import Rules
+from duwang_training.games.duwang.lab.choices import (
+    FIELDS,
+    Array,
+    Record,
+    columns,
+    note_draws,
+    note_move,
+)
 from duwang_training.lab.counts import Tally
-
-Array = np.ndarray
-Record = Any  # one game's structured record
 
 
 class MechanicUse(NamedTuple):
@@ -79,6 +84,7 @@ _COUNTS = np.dtype(
     [(name, np.int32) for name in (*_TOTALS, "chain")]
     + [(field, np.int32, len(names)) for field, names in _COLUMNS.items()]
     + [(name, np.int32, 2) for name in ("worst_deficit", "raging", "was_raging", "rage_unused")]
+    + FIELDS
 )
 
 
@@ -147,6 +153,12 @@ def _close_game(counts: Record, game: State) -> None:
 
 
 @kernel
+def _count_deals(all_counts: Array, rules: Array, games: Array, logs: Array) -> None:
+    for row in range(len(games)):
+        note_draws(all_counts[row], rules[0], games[row], logs[row])
+
+
+@kernel
 def _count_moves(
     all_counts: Array,
     rules: Array,
@@ -162,6 +174,7 @@ def _count_moves(
         _count_choice(counts, before[index], actions[index])
         _count_events(counts, rules[0], before[index], logs[row])
         _follow_hp(counts, rules[0], game)
+        note_move(counts, rules[0], before[index], actions[index], game, logs[row])
         turn_ended = game.decision == OVER or game.turns_played != before[index].turns_played
         if turn_ended and counts.chain:
             counts.chains[min(counts.chain, LONGEST_CHAIN) - 1] += 1
@@ -175,6 +188,7 @@ class PlayTally(Tally):
         hp, play = batch.states["hp"], np.zeros(len(batch.rows), _COUNTS)
         self._play = play
         self.counts.update({name.replace("_", " "): play[name] for name in _TOTALS})
+        self.counts.update(columns(play))
         for field, names in _COLUMNS.items():
             self.counts.update(zip(names, play[field].T, strict=True))
         # Fatigue and rage can begin on the first turn, before any move.
@@ -182,6 +196,8 @@ class PlayTally(Tally):
         raging = np.array([in_rage(batch.rules, each) for each in range(100)])[hp]
         play["raging"] = play["was_raging"] = play["rage_unused"] = raging
         self.counts["rage offered"] += raging.sum(axis=1)
+        play["hp_before_attack"] = hp
+        _count_deals(play, batch.packed, batch.states, batch.logs)
 
     def moved(self, batch: DuwangBatch, rows: Array, before: Array, actions: Array) -> None:
         rows = np.ascontiguousarray(rows)
