@@ -121,6 +121,7 @@ def test_names_stay_text_and_twins_are_told_apart(tmp_path):
 @pytest.mark.slow
 def test_the_ladder_gives_a_rung_about_its_own_rating(tmp_path):
     result = tournament("heuristic", ladder=True, out=tmp_path)
+    assert result.findings[0].claim.startswith("heuristic is rated ")
     (measured,) = (each for each in result.standings if not each.fixed)
     assert (result.ladder, len(result.pairings)) == (ladder.LADDER.name, len(ladder.RUNGS))
     assert measured.rating.value == pytest.approx(1000, abs=15)

@@ -54,7 +54,7 @@ def remedy(plan: Plan, effect: SeedEstimate, comparisons: int, narrow: float = N
             continue
         if plan.adapt == "retrained" and plan.games >= cautions.FEWEST_GAMES:
             return Phrase("remedy.seeds", {"seeds": factor * plan.seeds})
-        return Phrase("remedy.games", {"games": factor * plan.games})
+        return Phrase("remedy.games", {"games": max(factor * plan.games, plan.enough_games)})
     return Phrase("remedy.far_more")
 
 
