@@ -66,6 +66,8 @@ def test_the_guides_game_is_checked_and_learned_and_its_agent_rated(tmp_path, mo
 
 def test_the_example_files_are_accepted(tmp_path):
     texts = [text for page in PAGES for text in examples(page, "toml")]
+    plugin = (ROOT / "examples" / "race" / "pyproject.toml").read_text(encoding="utf-8")
+    texts = [text for text in texts if text not in plugin]  # the guide quotes its entry point
     texts += [path.read_text(encoding="utf-8") for path in (ROOT / "examples").glob("*.toml")]
     formats = [tomllib.loads(text)["format"] for text in texts]
     assert set(formats) == set(READERS)
