@@ -16,7 +16,7 @@ from duwang_agents.players import players_of
 from duwang_app.cli import app
 from duwang_app.web.site import TableOptions
 from duwang_env import InputError, duwang_v0, kingdom_war_v0, load_game
-from duwang_env.core import validation
+from duwang_env.core import adapted, validation
 from duwang_env.core.plugin import plugin_of
 from duwang_training.arena.tournament import MAX_AGENTS, MAX_GAMES
 from duwang_training.guides.explain import MOST_GAMES as MOST_EXPLAIN_GAMES
@@ -27,7 +27,7 @@ from duwang_training.lab.sweep import MOST_AGENTS, MOST_POINTS
 from duwang_training.lab.tune import MOST_TRIALS
 from duwang_training.ppo import run_state
 from duwang_training.ppo.learner import learner_of
-from duwang_training.ppo.run import unused_sizes
+from duwang_training.ppo.run import MOST_PYTHON_GAMES, unused_sizes
 from duwang_training.ppo.settings import MAX_ROLLOUT
 from duwang_training.ppo.train import MOST_OPPONENTS, MOST_SEEDS
 from duwang_training.solver.size import MOST_NODES
@@ -111,10 +111,6 @@ def _has_tree(game):
         return None
 
 
-def _has_lab(game):
-    return plugin_of(game).lab()
-
-
 def _presenter(game):
     return plugin_of(game).presenter()
 
@@ -130,15 +126,12 @@ NEEDS = {
     "`tournament --ladder`": (_has("ladder"), "tournament random --ladder"),
     "`tournament --records`": (lambda game: game.has_records, "tournament random --records"),
     "`solve`, `exploit --exact`, `train --exact`": (_has_tree, "solve"),
-    "`study`": (_has_lab, "study"),
-    "`balance`": (_has_lab, "balance"),
-    "`sweep`": (_has_lab, "sweep max_turns=1,2"),
-    "`tune`": (_has_lab, "tune goals.toml"),
+    "`balance`, `study`, `sweep`, `tune`": (_has("lab"), "balance"),
     "`explain`": (lambda game: players_of(game).vocabulary(), "explain random"),
     "`compare`": (bool, None),
     "`play --terminal`": (_presenter, "play --terminal"),
     "`play`, in the browser": (_has_site, "play --no-browser"),
-    "`replay`": (_presenter, "replay record.json"),
+    "`replay`": (_presenter, None),  # a record names its game
     "`advise`": (lambda game: game.name == "duwang", "advise --hand S3 --opponent-cards 5"),
 }
 
@@ -156,6 +149,7 @@ _SETTINGS = {
     "epochs": "passes over each rollout",
     "kept_share": "the share of a rollout that is trained on",
     "learning_rate": "Adam's, at the start",
+    "muon": "Muon updates the hidden matrices, with weight decay, and Adam only the rest",
     "matrix_learning_rate": "Muon's, at the start",
     "gae_lambda": "as in PPO",
     "clip_range": "as in PPO",
@@ -165,6 +159,8 @@ _SETTINGS = {
     "width": "of the hidden layers",
     "suit_width": "of each suit's layers",
     "depth": "hidden layers after the first",
+    "bfloat16": "the layers work in it where the processor has AVX-512 BF16; weights stay float32",
+    "overlap": "given two threads and no callbacks, the next rollout is played during an update",
     "frozen_seats": "seats of each game that a frozen copy plays; the learner keeps at least one",
     "frozen_copies": "earlier selves that are kept as opponents",
     "rollouts_a_copy": "rollouts between two such copies",
@@ -175,25 +171,26 @@ _SETTINGS = {
 
 
 def _range(field):
+    if field.type is bool:
+        return ""
     limits = get_args(field.type)[1]
     low = f"above {limits.gt}, up" if limits.ge is None else limits.ge
     return f"{low} or more" if limits.le is None else f"{low} to {limits.le:,}"
 
 
+def _default(learner, name):
+    value = getattr(learner.settings, name)
+    if name in unused_sizes(learner):
+        return ""
+    return str(value).lower() if isinstance(value, bool) else f"{value:g}"
+
+
 def settings():
     yield "setting", "Duwang", "Kingdom War", "other games", "range", "meaning"
-    rows = {name: ([""] * 3, {}) for name in _SETTINGS}
-    for column, game in enumerate(list(GAMES.values())[:3]):
-        learner = learner_of(load_game(game))
-        for field in dataclasses.fields(learner.settings):
-            if field.name not in unused_sizes(learner):
-                values, ranges = rows[field.name]
-                values[column] = f"{getattr(learner.settings, field.name):g}"
-                ranges.setdefault(_range(field), list(GAMES)[column])
-    for name, (values, ranges) in rows.items():
-        usual, *others = ranges
-        text = usual + "".join(f"; in {ranges[each]}, {each}" for each in others)
-        yield f"`{name}`", *values, text, _SETTINGS[name]
+    learners = [learner_of(load_game(game)) for game in list(GAMES.values())[:3]]
+    for field in dataclasses.fields(duwang_training.Settings):
+        defaults = (_default(learner, field.name) for learner in learners)
+        yield f"`{field.name}`", *defaults, _range(field), _SETTINGS[field.name]
 
 
 def limits():
@@ -204,22 +201,24 @@ def limits():
         "games in a tournament, over all pairs": MAX_GAMES,
         "agents in a tournament": MAX_AGENTS,
         "decisions in a rollout: `games` × `rollout_steps`": MAX_ROLLOUT,
+        "`games` in training, for any game but Duwang": MOST_PYTHON_GAMES,
         "`--steps` of training": run_state.MAX_STEPS,
         "`--minutes` of training": run_state.MAX_MINUTES,
         "`--seeds` of training": MOST_SEEDS,
         "opponents in a pool": MOST_OPPONENTS,
-        "`--games` of a study": plan.MOST_GAMES,
         "`--games` of `explain`": MOST_EXPLAIN_GAMES,
         "`--seeds` in the lab": plan.MOST_SEEDS,
         "`--steps` in the lab": plan.MOST_STEPS,
         "`--games` in the lab": plan.MOST_GAMES_A_SEED,
-        "`--games` of Kingdom War's `balance` and `sweep`": plan.MOST_GAMES,
+        "the same in a study, or where nobody is retrained": plan.MOST_GAMES,
         "combinations in a sweep": MOST_POINTS,
         "combinations × seeds in a sweep": MOST_AGENTS,
         "`--trials` of `tune`": MOST_TRIALS,
         "values of one field that `tune` may try": MOST_VALUES,
         "sources of `compare`": MOST_SOURCES,
         "records in one of its folders": MOST_RECORDS,
+        "actions of a PettingZoo or OpenSpiel game": adapted.MAX_ACTIONS,
+        "numbers in its observation": adapted.MAX_OBSERVATION,
         "`--max-nodes` of a game's tree": MOST_NODES,
     }.items():
         yield what, f"{most:,}"

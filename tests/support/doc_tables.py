@@ -83,15 +83,8 @@ def war_effects():
 
 
 def restrictions():
-    yield "mechanic", "its restriction", "overlaps"
-    yield from (
-        (
-            f"`{name}`",
-            each.description,
-            lab_of(load_game()).words("en")(f"sections.costs.notes.{name}"),
-        )
-        for name, each in RESTRICTIONS.items()
-    )
+    yield "mechanic", "its restriction"
+    yield from ((f"`{name}`", each.description) for name, each in RESTRICTIONS.items())
 
 
 def metrics():
