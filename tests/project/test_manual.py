@@ -35,6 +35,6 @@ def test_the_table_of_games_has_every_command():
 def test_a_command_refuses_the_games_that_the_table_says(game, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for works_for, command in NEEDS.values():
-        if not works_for(load_game(game)):
+        if command and not works_for(load_game(game)):
             code, _, error = duwang(*command.split(), "--game", game)
             assert code == 2 and game in error and len(error.splitlines()) == 1, (command, error)

@@ -86,7 +86,7 @@ def every_command():
         name: {_option(each): each for each in command.params} for name, command in COMMANDS.items()
     }
     uses = Counter(row for rows in options.values() for row in rows)
-    shared = [row for row, count in uses.items() if count >= 4]
+    shared = [row for row, count in uses.items() if count >= 3 and row.startswith("| `--")]
     text = (
         "\nThis part is made from the code, and `duwang COMMAND --help` says the same. "
         f"Several commands share these options:\n\n{_HEADINGS}{''.join(sorted(shared))}"
