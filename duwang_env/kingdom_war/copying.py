@@ -1,4 +1,4 @@
-"""Keeping the table as it stood between two turns, so that a copy replays only one turn."""
+"""Keeping the table as it stood at a pause, so that a copy replays only the moves since."""
 
 import dataclasses
 import enum
@@ -29,7 +29,7 @@ class Snapshot:
 
     def __init__(self, table: Table, moves: int) -> None:
         self.pause, self.moves, self._log = table.pauses, moves, list(table.log)
-        self._shared: list[Any] = []
+        self._content, self._shared = table.content, list[Any]()
         shared, places = self._shared, {id(table.log): _LOG, id(table.on_pause): _NOTHING}
 
         places[id(table.pairs)] = _NOTHING  # they cost less to make than to unpickle
@@ -55,6 +55,26 @@ class Snapshot:
         table = _Unpickler(self._pickle, [*self._shared, None, list(self._log)]).load()
         table.pair_up()
         return table
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Definitions go by name, since they must be the very ones that the content has."""
+        keys = {id(each): key for key, each in _definitions(self._content).items()}
+        return vars(self) | {"_shared": [keys.get(id(each), each) for each in self._shared]}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        named = _definitions(state["_content"])
+        vars(self).update(state, _shared=[named.get(each, each) for each in state["_shared"]])
+
+
+def _definitions(content: Content) -> dict[object, object]:
+    skills = content.skills, content._skill_book.values()
+    groups = content.cards, content.generals, content.kinds.values(), *skills
+    return {
+        (group, each.name, place): part
+        for group, members in enumerate(groups)
+        for each in members
+        for place, part in enumerate(getattr(each, "_parts", [each]))
+    }
 
 
 class _Unpickler(pickle.Unpickler):

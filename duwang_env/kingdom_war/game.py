@@ -160,6 +160,8 @@ class Game(Playthrough):
             >>> game.skill_counts()[0, "zhou_yu"]
             SkillCount(offered=1, used=1)
         """
+        if self._resampled:  # its earlier moves are the real game's
+            raise InputError("a resampled game was never dealt, so its skills cannot be counted")
         twin, usage = self._sibling(), Usage()
         twin._snapshot = None
         for move in twin._rewind(self._moves, watch=lambda table: setattr(table, "usage", usage)):
@@ -175,14 +177,23 @@ class Game(Playthrough):
         return self.outcome is not None and self.outcome.reason == "forfeit"
 
     def __getstate__(self) -> tuple[Any, ...]:
-        generals = {seat: list(map(str, pair)) for seat, pair in self._generals.items()}
-        deal = {"seed": self._first_seed, "content": self.content, "generals": generals}
-        return self.options, deal, self._redraws, self.seed, list(self._moves), self._forfeited
+        """That of a resampled game has nothing of the real one's seed, generals or moves."""
+        if self._resampled:
+            generals, (snapshot, moves) = {}, self._from_last_pause()
+            if not snapshot:
+                raise InputError(
+                    "a resampled game cannot be pickled if a skill keeps something that a copy of "
+                    "the table would miss; resample it in the process that needs it"
+                )
+        else:
+            generals = {seat: list(map(str, pair)) for seat, pair in self._generals.items()}
+            snapshot, moves = None, list(self._moves)
+        return self.options, self.content, self.seed, generals, snapshot, moves, self._forfeited
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
-        options, deal, redraws, seed, moves, forfeited = state
-        Game.__init__(self, options, **deal)
-        self._redraws, self.seed = redraws, seed
+        options, content, seed, generals, snapshot, moves, forfeited = state
+        Game.__init__(self, options, seed=seed, content=content, generals=generals)
+        self._snapshot, self._resampled = snapshot, snapshot is not None
         self._replay(moves)
         if forfeited:
             self._forfeit()

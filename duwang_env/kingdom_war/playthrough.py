@@ -15,7 +15,7 @@ from duwang_env.kingdom_war.definitions import Flow, General
 from duwang_env.kingdom_war.determinize import Redraw
 from duwang_env.kingdom_war.engine.asking import Question
 from duwang_env.kingdom_war.engine.table import GameOverError, Table
-from duwang_env.kingdom_war.engine.turns import turns, whole_game
+from duwang_env.kingdom_war.engine.turns import from_pause, whole_game
 from duwang_env.kingdom_war.options import Options
 
 
@@ -54,6 +54,7 @@ class Playthrough:
         self.options, self.content = options, content
         self._first_seed, self._generals = seed, generals
         self._snapshot: Snapshot | None = None  # from the last turn in which it was copied
+        self._resampled = False
         self._redraws: tuple[Redraw, ...] = ()  # where it parts from the game of its first seed
         self._table = self._new_table()
         self._begin(whole_game(self._table))
@@ -130,10 +131,22 @@ class Playthrough:
                 watch(table)
 
         table.on_pause, made = on_pause, snapshot.moves if snapshot else 0
-        self._begin(turns(table) if snapshot else whole_game(table), moves[:made])
+        self._begin(from_pause(table) if snapshot else whole_game(table), moves[:made])
         yield from moves[made:]
         table.on_pause = None
 
     def _replay(self, moves: list[str], keep: int = 0) -> None:
         for move in self._rewind(moves, keep):
             self._answer(move)
+
+    def _from_last_pause(self) -> tuple[Snapshot | None, list[str]]:
+        """The table at its last pause and the moves since, with nothing of what came before."""
+        twin, found = self._sibling(), list[tuple[Snapshot | None, list[str]]]()
+
+        def at_pause(table: Table) -> None:
+            if table.pauses == self._table.pauses - 1:
+                found.append((snapshot_of(table, 0), self._moves[len(twin._moves) :]))
+
+        for move in twin._rewind(self._moves, watch=at_pause):
+            twin._answer(move)
+        return found[0]

@@ -21,7 +21,7 @@ def checksum(game: Playthrough) -> str:
 
 
 def record_of(game: Playthrough) -> dict[str, Any]:
-    if game._redraws:
+    if game._resampled:
         raise InputError("a resampled game was never dealt, so it has no record")
     record: dict[str, Any] = {
         "format": RECORD_FORMAT,

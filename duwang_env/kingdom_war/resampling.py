@@ -172,7 +172,7 @@ class Resampler:
         for _ in range(_TRIES):
             if redraw := self._knowledge.draw(chance):
                 world = game._sibling()
-                world._redraws = (*game._redraws, redraw)
+                world._resampled, world._redraws = True, (*game._redraws, redraw)
                 if self._follows(world, chance):
                     return world
         raise InputError(f"none of {_TRIES} tries looked like this game to seat {self._viewer}")

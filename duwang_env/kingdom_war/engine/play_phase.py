@@ -62,14 +62,15 @@ def actions(seat: Seat) -> list[Any]:
     return found
 
 
-def play_phase(seat: Seat) -> Flow[None]:
+def play_phase(seat: Seat, taken: int | None = None) -> Flow[None]:
+    """From its start, or from where so many actions have been `taken`."""
     table = seat.table
-    if "play_starts" in table.moments:
+    if "play_starts" in table.moments and taken is None:
         yield from trigger(seat, "play_starts", Moment())
-    for _ in range(MOST_ACTIONS):
+    for number in range(taken or 0, MOST_ACTIONS):
         if table.pending:
             yield from settle(table)
-        table.pause()
+        table.pause(number)
         if not seat.present or "play" in seat.skips:
             return
         if (action := (yield from ask(seat, "play", actions(seat)))) == PASS:

@@ -66,8 +66,8 @@ class Table:
         "on_offer", "peeked", "pool", "given", "admitted", "vanguard_taken", "last_stand",
         "last_stand_due", "reshuffles", "reshuffled", "pauses", "turn_pause", "on_pause",
         "resolving", "at_work", "pending", "usage", "shielded", "command", "sightings", "deeds",
-        "unstarted", "effects_run", "log", "in_order", "ring_size", "watched", "__dict__",
-        "__weakref__",
+        "unstarted", "effects_run", "log", "in_order", "ring_size", "watched", "phases_left",
+        "paused_at", "__dict__", "__weakref__",
     )  # fmt: skip
 
     def __init__(self, options: Options, content: "Content", seed: int) -> None:
@@ -77,6 +77,7 @@ class Table:
         self.seats = [Seat(self, index) for index in range(options.seats)]
         self.pair_up()
         self.owner = self.seats[0]
+        self.phases_left: list[str] = []  # of the turn's usual ones
         self.extra_phases: tuple[str, ...] = ()  # to follow the present one
         self.extra_turns: tuple[int, ...] = ()  # the seats that are owed one
         self.interrupted: int | None = None  # the seat whose turn they came after
@@ -94,6 +95,7 @@ class Table:
         self.reshuffles = 0
         self.reshuffled: tuple[Card, ...] = ()  # the discards at the last reshuffle
         self.pauses = self.turn_pause = 0  # how many there have been, and the last between turns
+        self.paused_at: tuple[bool, int | None] = False, None  # what `pause` was given
         self.on_pause: Callable[[], None] | None = None
         self.resolving: list[Use] = []  # the innermost last
         self.at_work: list[Use | Skill] = []  # likewise, with the skills
@@ -122,13 +124,14 @@ class Table:
             each.place = self.ring_size if present else -1
             self.ring_size += present
 
-    def pause(self, *, between_turns: bool = False) -> None:
+    def pause(self, actions: int | None = None, *, between_turns: bool = False) -> None:
         """Mark a point at which no effect is pending, so that `resample` may redraw the secrets.
 
-        A copy starts `turns` afresh from a pause between turns. Whatever outlasts a turn must
-        therefore be kept on the table or a seat, and not in a local variable.
+        Within a Play phase, `actions` is how many have been taken. A copy goes on from a pause, so
+        whatever outlasts one must be kept on the table or a seat, and not in a local variable.
         """
         if self.on_pause:
+            self.paused_at = between_turns, actions
             self.on_pause()
         if between_turns:
             self.turn_pause = self.pauses

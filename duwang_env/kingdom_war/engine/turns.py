@@ -1,6 +1,6 @@
 """A game from the draft to its end, turn by turn (K2, K7)."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from duwang_env.kingdom_war.definitions import Card, Flow, Moment
@@ -74,26 +74,28 @@ def phase(seat: Seat, name: str) -> Flow[None]:
         table.note("skip", seat, name=name)
     elif seat.present:
         cards = yield from _PHASES[name](seat)
-        if table.pending:
-            yield from settle(table)
-        if "phase_ends" in table.moments and seat.present:
-            yield from trigger(seat, "phase_ends", Moment(phase=name, cards=cards or ()))
+        if table.pending or "phase_ends" in table.moments:
+            yield from _end_phase(seat, name, cards or ())
 
 
-def _turn(seat: Seat) -> Flow[None]:
+def _end_phase(seat: Seat, name: str, cards: Sequence[Card]) -> Flow[None]:
+    yield from settle(seat.table)
+    if "phase_ends" in seat.table.moments and seat.present:
+        yield from trigger(seat, "phase_ends", Moment(phase=name, cards=cards))
+
+
+def _rest_of_turn(seat: Seat) -> Flow[None]:
     table = seat.table
-    if seat.face_down:  # K17
-        flip(seat)
-        return (yield from settle(table))
-    for name in _PHASES:
-        yield from phase(seat, name)
-        while table.extra_phases:
-            extra, table.extra_phases = table.extra_phases[0], table.extra_phases[1:]
-            seat.skips = [each for each in seat.skips if each != extra]
-            if extra == "play":  # its limits start afresh
+    while table.extra_phases or table.phases_left:
+        if table.extra_phases:
+            name, table.extra_phases = table.extra_phases[0], table.extra_phases[1:]
+            seat.skips = [each for each in seat.skips if each != name]
+            if name == "play":  # its limits start afresh
                 seat.slashes = seat.gifts = 0
                 seat.used, seat._uses = [], ()
-            yield from phase(seat, extra)
+        else:
+            name = table.phases_left.pop(0)
+        yield from phase(seat, name)
     yield from _at(seat, "turn_ends")
     table.extra_phases = ()
 
@@ -119,7 +121,13 @@ def turns(table: Table) -> Flow[None]:
         if table.last_stand_due and not table.last_stand:  # K41
             table.last_stand = True
             table.note("last_stand")
-        yield from _turn(table.owner)
+        if table.owner.face_down:  # K17
+            flip(table.owner)
+            yield from settle(table)
+        else:
+            first, *table.phases_left = _PHASES
+            yield from phase(table.owner, first)
+            yield from _rest_of_turn(table.owner)
         table.owner = _next_owner(table)
     raise GameOverError("turn_limit")
 
@@ -129,4 +137,20 @@ def whole_game(table: Table) -> Flow[None]:
     yield from draft(table)
     for seat in table.seats:
         draw(seat, 4)
+    yield from turns(table)
+
+
+def from_pause(table: Table) -> Flow[None]:
+    """Go on from the pause at which the table was kept, which it passes again."""
+    (between_turns, actions), seat = table.paused_at, table.owner
+    if not table.pauses:
+        return (yield from whole_game(table))
+    if not between_turns:
+        if actions is None:
+            yield from phase(seat, table.phase)
+        else:
+            yield from play_phase(seat, actions)
+            yield from _end_phase(seat, "play", ())
+        yield from _rest_of_turn(seat)
+        table.owner = _next_owner(table)
     yield from turns(table)

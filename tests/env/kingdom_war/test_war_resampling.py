@@ -120,6 +120,58 @@ def test_a_resampled_game_copies_pickles_and_ends_but_has_no_record():
         world.record()
 
 
+def named(game):
+    """A pickle brings its own copy of content that is not ours, so cards go by name."""
+    return repr(whole(game))
+
+
+def pickled_again(game):
+    return pickle.loads(pickle.dumps(game))
+
+
+def play_again(me, event):
+    if event.phase == "discard":
+        effects.extra_phase(me, "play")
+
+
+def with_two_play_phases():
+    return everyone_has(Skill("again", "phase_ends", play_again))
+
+
+@pytest.mark.parametrize("content", [Content.classic, with_two_play_phases])
+def test_the_pickle_of_a_resampled_game_plays_alike_and_owes_nothing_to_the_secrets(content):
+    for game in islice(random_game(7, FOUR, content=content()), 0, 120, 9):
+        if game.outcome:
+            break
+        world = game.resample(game.player, 1)
+        restored, saved = pickled_again(world), pickle.dumps(world)
+        assert named(restored.resample(game.player, 2)) == named(world.resample(game.player, 2))
+        assert named(play_on(pickled_again(restored), 25)) == named(play_on(world, 25))
+        assert named(play_on(restored, 25).copy()) == named(world)
+        restored = pickle.loads(saved)
+        assert restored._first_seed == world.seed != game.seed
+        assert repr(restored._table.pile) != repr(game._table.pile) and len(restored._moves) < 12
+        assert restored.events("referee")[:-12] == game.events(game.player)[:-12]
+
+
+def test_the_pickle_of_a_resampled_game_has_no_trace_of_the_real_seed_or_given_generals():
+    seed, given = 0x0123456789ABCD, {1: ("cao_cao", "xu_chu")}
+    game = play_on(Game(FOUR, seed=seed, generals=given), 6)
+    real, redrawn = pickle.dumps(game), pickle.dumps(game.resample(0, 3))
+    assert (written := seed.to_bytes(7, "little")) in real and written not in redrawn
+    world = pickle.loads(redrawn)
+    assert not world._generals and str(world._table.given[1][0]) != "cao_cao"
+    for refused in (world.record, world.skill_counts):
+        with pytest.raises(InputError, match="never dealt"):
+            refused()
+
+
+def test_a_resampled_game_that_only_its_real_moves_could_restore_is_not_pickled():
+    content = everyone_has(Skill("memory", "end", count_in_a_global, passive=True))
+    with pytest.raises(InputError, match="cannot be pickled"):
+        pickle.dumps(play_on(Game(FOUR, seed=2, content=content), 20).resample(0, 0))
+
+
 def test_the_events_of_a_resampled_game_hold_none_of_the_real_secrets():
     game = play_on(Game(FOUR, seed=5), 8)
     assert game.resample(0, 0).events("referee") == game.events(0) != game.events("referee")
