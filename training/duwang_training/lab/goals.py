@@ -127,7 +127,7 @@ def _values(lab: Lab, name: str, given: Any) -> list[Value]:
 
 def _dotted(table: Mapping[str, Any]) -> dict[str, Any]:
     """TOML reads a name with dots, unless it is quoted, as tables within tables."""
-    flat = {}
+    flat: dict[str, Any] = {}
     for name, entry in table.items():
         parts = list(entry.values()) if isinstance(entry, Mapping) else []
         if parts and all(isinstance(each, Mapping | list) for each in parts):
