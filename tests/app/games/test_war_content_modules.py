@@ -106,7 +106,7 @@ def test_workers_play_a_module_and_no_cached_result_outlives_an_edit(write, tmp_
             "balance", *WAR, *run, "--content", path, "--out", path.parent / "out"
         )
         assert code == 0 and "played in this process" not in err, err
-        return json.loads(out)["turns"]
+        return json.loads(out)["figures"]["turns"]
 
     assert turns(1, 1, "one") == turns(1, 2, "other") != turns(9, 1, "other")
 

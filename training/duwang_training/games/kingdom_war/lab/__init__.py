@@ -29,7 +29,6 @@ _HP, _COMMAND = "hp.", "command_table."
 class KingdomWarLab(Lab[KingdomWarSpec]):
     """Beside the options, a sweep or a search may change `content`, or a general's `hp.NAME`."""
 
-    title = "Kingdom War"
     headline = ("turns", "no_winner", "win_rate", "seat.0.win_rate")
     drafts = ("random", "agent")
     implied_control = False  # other options, such as the seats, are seldom meant as a variant
@@ -111,7 +110,8 @@ class KingdomWarLab(Lab[KingdomWarSpec]):
     def rules_files(self) -> dict[str, str]:
         """With content.json for `--content`, unless the content is the standard one."""
         fields = {"format": FORMAT} | self.game.changes()
-        fields |= {_COMMAND + key: each for key, each in fields.pop("command_table", {}).items()}
+        fields.pop("command_table", None)
+        fields |= {_COMMAND + key: each for key, each in self.game.rules.command_table.items()}
         lines = [f"{name} = {json.dumps(value)}\n" for name, value in fields.items()]
         data, standard = self.game.content.to_dict(), Content.standard().to_dict()
         if data == standard:

@@ -124,7 +124,7 @@ class Generals(Components):
         fit, figures = self._fit() if self.shared_games else None, dict[str, Figure]()
         tested = [each.index for each in self._generals if _tested(self._skills(each))]
         for general in self._generals:
-            own = {"worth": Figure(POINTS, fit and fit.mean_worth([general.index]))}
+            own = {"worth": Figure(POINTS, fit.mean_worth([general.index]) if fit else None)}
             if general.name in self.pairs:
                 own |= self.pairs[general.name].figures(self._settings(general))
             if general.index not in tested:

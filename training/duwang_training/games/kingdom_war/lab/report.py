@@ -126,8 +126,8 @@ def _roster_findings(studied: Measured) -> list[Finding]:
     if (average := studied.estimates[_AVERAGE]) and len(worths) > 1:
         values = {"average": average.interval()} | _ranking(worths, average)
         found = [Finding("roster.ranked", values, found[0].role)]
-    if worths and (unranked := sum(each.tested for each in generals.values()) - len(worths)):
-        found.append(Finding("roster.unranked", {"count": unranked}))
+        if unranked := sum(each.tested for each in generals.values()) - len(worths):
+            found.append(Finding("roster.unranked", {"count": unranked}))
     for status in ("not tested", "declined"):
         unused = {
             skill: _skill(name, skill)
