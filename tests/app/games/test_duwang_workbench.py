@@ -136,6 +136,11 @@ def test_a_confirmation_is_stopped_and_then_gives_its_report(page, server, monke
         found = later.ask(*asked)[1]["confirmed"]
         stored = json.loads((file := server.folder / found["folder"] / "report.json").read_bytes())
         assert found["findings"] == stored["findings"]
+        chinese = later.ask("api/workbench/state?lang=zh", {"rules": SHORT})[1]["confirmed"]
+        assert [each["key"] for each in chinese["findings"]] == [
+            f["key"] for f in found["findings"]
+        ]
+        assert all(re.search("[\u4e00-\u9fff]", each["claim"]) for each in chinese["findings"])
         assert found["changes"]["turns"] == stored["control"]["differences"]["turns"]
         assert later.ask("api/workbench/example", {"rules": SHORT, "kind": "typical"})[0] == 200
         file.write_bytes(b"{")
