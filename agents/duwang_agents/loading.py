@@ -14,6 +14,7 @@ from duwang_agents.guides import files as guides
 from duwang_agents.origins import OWN_NETWORK, game_for, origin_of
 from duwang_agents.players import Players, players_of
 from duwang_agents.program_agent import ProgramAgent, is_program
+from duwang_agents.sampling import PolicyAgent
 from duwang_agents.user_agents import imported_agent
 from duwang_env import InputError
 from duwang_env.core.driver import Model, is_model
@@ -87,7 +88,7 @@ def _find(name: Any, players: Players) -> Any:
         from duwang_agents.sb3.model import SB3Model
 
         model = SB3Model(name, players.game)
-        return players_of(model.game).of_policy(model.probabilities)
+        return PolicyAgent(model.game, model.probabilities)
     return _from_file(network, rest, players)
 
 

@@ -13,7 +13,7 @@ import numpy as np
 from duwang_agents import checkpoints
 from duwang_agents.checkpoints import Checkpoint, Tensors
 from duwang_agents.network import Architecture, NetworkAgent
-from duwang_agents.sampling import Policy, PolicyAgent, RandomAgent
+from duwang_agents.sampling import RandomAgent
 from duwang_env.core.driver import Agent
 from duwang_env.core.files import PathLike
 from duwang_env.core.plugin import plugin_of
@@ -88,9 +88,6 @@ class Players:
         if "made_by" in checkpoint.training and met != played:
             reasons.append(f"it met the game that {met} makes")
         return reasons
-
-    def of_policy(self, policy: Policy) -> PolicyAgent:
-        return PolicyAgent(self.game, policy)
 
     def is_slow(self, rest: str) -> bool:
         """Whether that agent searches, and so is hundreds of times slower than a network."""

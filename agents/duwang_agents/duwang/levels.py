@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from duwang_agents.checkpoints import Tensors
 from duwang_agents.duwang.restrictions import RESTRICTIONS
-from duwang_agents.network import Architecture, NetworkAgent
+from duwang_agents.network import NetworkAgent
 from duwang_agents.sampling import SamplingAgent
 from duwang_env.core.driver import Traits
 
@@ -19,10 +18,7 @@ _OVERLOOKED = ("combos", "stance")
 
 
 class Beginner(NetworkAgent):
-    """A weak network's likeliest move, of those that do not need the rules learned last."""
-
-    def __init__(self, architecture: Architecture, weights: Tensors) -> None:
-        super().__init__(architecture, weights, greedy=True)
+    """A network that overlooks the moves that need the rules learned last."""
 
     def _probabilities(self, seen: np.ndarray, masks: np.ndarray) -> np.ndarray:
         for mechanic in _OVERLOOKED:

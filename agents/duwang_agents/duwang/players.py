@@ -51,7 +51,8 @@ class DuwangPlayers(players.Players):
     def make(self, weights: Tensors | None, rest: str) -> Any:
         network = None if weights is None else super().make(weights, rest)
         if network and rest in BEGINNER_SHARES:
-            beginner = Beginner(self.architecture, checkpoints.read(SHIPPED["novice"]).weights)
+            novice = checkpoints.read(SHIPPED["novice"]).weights
+            beginner = Beginner(self.architecture, novice, greedy=True)
             return self._told(LevelAgent(network, beginner, BEGINNER_SHARES[rest]))
         if search := _SEARCH.fullmatch(rest):
             return self._told(_searcher(network, search["kind"], search["budget"]))
