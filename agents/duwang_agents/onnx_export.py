@@ -18,7 +18,7 @@ _CLOSED = 1e30  # taken off an illegal move's logit; infinity would turn an empt
 _TIE = 1e-4  # logits that are closer may change places by rounding
 
 
-class Outputs(NamedTuple):
+class GraphOutputs(NamedTuple):
     probabilities: Any
     value: Any
 
@@ -26,7 +26,7 @@ class Outputs(NamedTuple):
 class Exporter(Protocol):
     def outputs(
         self, agent: Any, observations: Any, legal: "Tensor", backend: Backend
-    ) -> Outputs | None:
+    ) -> GraphOutputs | None:
         """The agent's outputs, traced from its inputs. None if it cannot be exported."""
 
     def ties(self, agent: Any, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
@@ -41,13 +41,15 @@ def softmax(logits: "Tensor", legal: "Tensor", greedy: bool) -> Any:
     return odds / np.maximum(odds.sum(1, keepdims=True), 1)
 
 
-def outputs(agent: Any, observations: Any, legal: "Tensor", backend: Backend) -> Outputs | None:
+def outputs(
+    agent: Any, observations: Any, legal: "Tensor", backend: Backend
+) -> GraphOutputs | None:
     """None if the agent is not a plain network. A subclass may choose its moves another way."""
     if type(agent) is not NetworkAgent:
         return None
     network = agent.architecture
     logits, value = network.forward(agent.weights, network.features(observations), backend)
-    return Outputs(softmax(logits, legal, agent.greedy), value * network.reward_scale)
+    return GraphOutputs(softmax(logits, legal, agent.greedy), value * network.reward_scale)
 
 
 def has_tie(logits: np.ndarray, legal: np.ndarray) -> np.ndarray:
@@ -82,7 +84,7 @@ def exported(agent: Any, name: str, game: GameSpec, outside: list[str]) -> bytes
         )
     model = graph.model(dict(zip(OUTPUTS, found, strict=True)))
     model.producer_version = __version__
-    description = {"environment": game.layout, "agent": name, "actions": game.action_names}
-    description |= game.setup() | {"rules": game.changes(), "outside": outside}
-    onnx_files.describe(model, description)
+    names = {"environment": game.layout, "agent": name, "actions": game.action_names}
+    setup = game.setup() | {"rules": game.changes(), "outside": outside}
+    onnx_files.describe(model, names | setup)
     return model.SerializeToString()

@@ -90,7 +90,7 @@ class ProgramAgent:
         self._name, self.game, self.timeout = name, game, MOVE_SECONDS
         self._command, self._folder = _command(name), os.getcwd()
         self._actions = {name: action for action, name in enumerate(game.action_names)}
-        self._log, self._requests = protocol.EventLog(), 0
+        self._log, self._requests = protocol.GameHistories(), 0
         self._greeting: protocol.Greeting | None = None
         self._reset_line = protocol.line("reset", rules=game.rules, seed=secrets.randbits(31))
         self._warned = self._singly = False
@@ -108,7 +108,7 @@ class ProgramAgent:
     def reset(self, rules: Any, seed: int) -> None:
         with self._lock:
             self._unsent = self._reset_line = protocol.line("reset", rules=rules, seed=seed)
-            self._log, self._singly = protocol.EventLog(), False
+            self._log, self._singly = protocol.GameHistories(), False
             self.start()
 
     def start(self) -> protocol.Greeting:

@@ -66,7 +66,7 @@ def plain(view: Any) -> Any:
     return {name: each._asdict() if hasattr(each, "_asdict") else each for name, each in fields}
 
 
-class EventLog:
+class GameHistories:
     """Each game's events, so that a restarted program can be told all that it had been told."""
 
     def __init__(self) -> None:

@@ -12,7 +12,7 @@ from duwang_env.duwang.notation import ACTION_NAMES, card_ids
 from duwang_env.duwang.rules import Rules
 
 
-class _Written(msgspec.Struct, forbid_unknown_fields=True):
+class _WrittenPosition(msgspec.Struct, forbid_unknown_fields=True):
     hands: tuple[Any, Any]
     turn_owner: int = 0
     hp: tuple[int, int] | None = None
@@ -21,7 +21,7 @@ class _Written(msgspec.Struct, forbid_unknown_fields=True):
 
 class Position:
     def __init__(self, data: Mapping[str, Any], rules: Rules) -> None:
-        written = convert(data, _Written, "position")
+        written = convert(data, _WrittenPosition, "position")
         self.turn_owner = whole_number("position: turn_owner", written.turn_owner, 0, 1)
         self.hp = [
             whole_number(f"position: player_{player}'s hp", hp, 1, rules.start_hp)

@@ -36,7 +36,7 @@ _CARD_FIELDS = ("hand", "attack", "discards", "face_down_discards", "mulliganed"
 _MOST_POTIONS = 8  # there are 8 combos
 
 
-class _Written(msgspec.Struct, forbid_unknown_fields=True):
+class _WrittenSeatPosition(msgspec.Struct, forbid_unknown_fields=True):
     hand: Any
     opponent_cards: int
     format: str = FORMAT
@@ -66,7 +66,7 @@ def _require(holds: object, otherwise: str) -> None:
 
 
 class _SeatPosition:
-    def __init__(self, written: _Written, rules: Rules) -> None:
+    def __init__(self, written: _WrittenSeatPosition, rules: Rules) -> None:
         self._written, self._rules, self._decision = written, rules, written.decision
         if self._decision not in _DECISIONS:
             raise unknown("decision", self._decision, _DECISIONS)
@@ -255,7 +255,7 @@ class _SeatPosition:
 
 def observe_position(data: Mapping[str, Any], rules: Rules) -> dict[str, np.ndarray]:
     """The `observation` and `action_mask` of the player who wrote down this position."""
-    written = convert(data, _Written, "position")
+    written = convert(data, _WrittenSeatPosition, "position")
     check_format(written.format, FORMAT)
     fields = _SeatPosition(written, rules).fields()
     observation = np.zeros(OBSERVATION_SIZE, np.float32)

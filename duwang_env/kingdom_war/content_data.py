@@ -150,7 +150,8 @@ def merged(base: Sections, changes: Mapping[str, object]) -> Sections:
                 raise unknown(f"entry of {name}", key, base[name])
     gone = base["generals"].keys() - sections["generals"]
     for name, row in base["generals"].items():
-        if sections["generals"].get(name) is row and "companions" in row:
+        unchanged = name not in gone and sections["generals"][name] is row
+        if unchanged and "companions" in row:
             kept = [each for each in row["companions"] if each not in gone]
             sections["generals"][name] = row | {"companions": kept}
     return sections

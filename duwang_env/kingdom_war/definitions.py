@@ -47,7 +47,7 @@ _DECLARED = ("choices", "marks", "piles", "secret_piles")
 NAME = re.compile(r"(?!seat_\d|skill_)[a-z][a-z0-9_]{0,39}")
 
 
-class _Shared:
+class _Definition:
     """Definitions are compared by identity, so a copy of a game must not copy them."""
 
     name: str
@@ -111,7 +111,7 @@ class Conversion:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Skill(_Shared):
+class Skill(_Definition):
     """An ability of a general or of equipment.
 
     At a trigger, `effect(me, event)` runs. For a modifier, `effect(me, value)` gives the new
@@ -237,7 +237,7 @@ def skill(moment: str, **details: Any) -> Callable[[Callable[..., Any]], Skill]:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class CardKind(_Shared):
+class CardKind(_Definition):
     """What the cards of one name do.
 
     `effect(use, target)` runs for each target, of those that `targets(user)` allows.
@@ -305,7 +305,7 @@ class CardKind(_Shared):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class CommandEffect(_Shared):
+class CommandEffect(_Definition):
     """What the target of a command must do (K31), in place of the usual effect of some cards.
 
     Attributes:
@@ -336,7 +336,7 @@ class CommandEffect(_Shared):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Card(_Shared):
+class Card(_Definition):
     """One card of the deck. `suit` is S, H, D or C, and `rank` is text, from A to K.
 
     Example:
@@ -363,7 +363,7 @@ class Card(_Shared):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class General(_Shared):
+class General(_Definition):
     name: str
     index: int
     factions: tuple[str, ...]

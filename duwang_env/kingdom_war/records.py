@@ -16,7 +16,7 @@ from duwang_env.kingdom_war.recording import RECORD_FORMAT, checksum
 from duwang_env.kingdom_war.views import Viewer
 
 
-class _Record(msgspec.Struct, forbid_unknown_fields=True):
+class _WarRecord(msgspec.Struct, forbid_unknown_fields=True):
     format: str
     seed: int | str  # written as text, since some JSON tools round large numbers
     moves: list[str]
@@ -83,7 +83,7 @@ def replay(record: PathLike | Mapping[str, Any], *, content: Content | None = No
 
 def _replay(data: Mapping[str, Any], code: Content) -> Replay:
     check_format(data.get("format"), RECORD_FORMAT)
-    record = convert(data, _Record, "record")
+    record = convert(data, _WarRecord, "record")
     one_of("environment", record.environment, [ENVIRONMENT])
     if missing := sorted(set(record.own_code) - set(code._own_code())):
         raise InputError(

@@ -46,8 +46,8 @@ class SeatView:
     disabled: Names
     range: int
     distance: int  # from the viewer
-    marks: tuple[tuple[str, int], ...] = ()
-    piles: tuple[tuple[str, Names], ...] = ()  # each one's name and cards, which may be "?"
+    marks: tuple[tuple[str, int], ...]
+    piles: tuple[tuple[str, Names], ...]  # each one's name and cards, which may be "?"
 
 
 @dataclass(slots=True)
@@ -59,7 +59,7 @@ class Asked:
     target: int | None
     number: int  # picks still to make, HP needed, or Nullifies so far
     chosen: Names
-    skill: str | None = None  # the skill that asks, if one does
+    skill: str | None  # the skill that asks, if one does
 
 
 class Resolving(NamedTuple):
@@ -101,7 +101,7 @@ class View:
     offer: Names
     passed_over: Names  # generals that the viewer was offered, and left
     asked: Asked | None  # only ever the viewer's own question, or for the referee anyone's
-    peeked: tuple[tuple[int, str], ...] = ()  # the pile's cards that the viewer knows, by depth
+    peeked: tuple[tuple[int, str], ...]  # the pile's cards that the viewer knows, by depth
 
 
 def _delayed(delayed: Delayed) -> tuple[str, Names]:

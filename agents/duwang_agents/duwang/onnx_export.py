@@ -11,18 +11,18 @@ from duwang_agents.duwang.network.layers import forward
 from duwang_agents.duwang.network.moves import MOVE_OF, MOVES, ways_to_move
 from duwang_agents.duwang.restrictions import RESTRICTIONS, Restriction
 from duwang_agents.network import Backend, NetworkAgent
-from duwang_agents.onnx_export import Outputs, has_tie, softmax
+from duwang_agents.onnx_export import GraphOutputs, has_tie, softmax
 from duwang_env.duwang.engine.layout import SLICES
 
 
-def outputs(agent: Any, observations: Any, legal: Any, backend: Backend) -> Outputs | None:
+def outputs(agent: Any, observations: Any, legal: Any, backend: Backend) -> GraphOutputs | None:
     """A level is a mixture of networks, and its value is that of the first."""
     mixed = _mixture(agent)
     if any(type(each) not in (NetworkAgent, Beginner) for each, _ in mixed):
         return None
     parts = [_network(each, observations, legal, backend) for each, _ in mixed]
     odds = sum(part.probabilities * share for part, (_, share) in zip(parts, mixed, strict=True))
-    return Outputs(odds, parts[0].value)
+    return GraphOutputs(odds, parts[0].value)
 
 
 def ties(agent: Any, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
@@ -38,7 +38,7 @@ def _mixture(agent: Any) -> list[tuple[Any, Any]]:
     return agent._mixed if type(agent) is LevelAgent else [(agent, 1)]
 
 
-def _network(agent: NetworkAgent, observations: Any, legal: Any, backend: Backend) -> Outputs:
+def _network(agent: NetworkAgent, observations: Any, legal: Any, backend: Backend) -> GraphOutputs:
     for mechanic in _OVERLOOKED if isinstance(agent, Beginner) else ():
         legal = _narrowed(RESTRICTIONS[mechanic], observations, legal)
     inputs = features(observations, agent.architecture.game.rules, is_told(agent.weights), backend)
@@ -46,7 +46,7 @@ def _network(agent: NetworkAgent, observations: Any, legal: Any, backend: Backen
     odds = softmax(network.logits, ways > 0, agent.greedy)
     # Cards that make the same move share its probability.
     probabilities = (odds / np.maximum(ways, 1))[:, MOVE_OF] * legal
-    return Outputs(probabilities, np.minimum(np.maximum(network.value, -1), 1))
+    return GraphOutputs(probabilities, np.minimum(np.maximum(network.value, -1), 1))
 
 
 def _narrowed(restriction: Restriction, observations: Any, legal: Any) -> Any:

@@ -28,7 +28,7 @@ class _WrittenRule(msgspec.Struct, forbid_unknown_fields=True):
     percent: int = 100
 
 
-class _Written(msgspec.Struct, forbid_unknown_fields=True):
+class _WrittenGuide(msgspec.Struct, forbid_unknown_fields=True):
     format: str
     environment: str
     decisions: dict[str, list[_WrittenRule]]
@@ -76,7 +76,7 @@ def _rule(written: _WrittenRule, vocabulary: Vocabulary, kind: Kind) -> Rule:
 
 def _guide(data: dict[str, Any], game: GameSpec, vocabulary: Vocabulary) -> Guide:
     check_format(data.get("format"), FORMAT)
-    written = convert(data, _Written, "guide")
+    written = convert(data, _WrittenGuide, "guide")
     if written.environment != game.environment:
         raise InputError(f"it is a guide to {shown(written.environment)}, not {game.environment}")
     if sum(map(len, written.decisions.values())) > MOST_RULES:

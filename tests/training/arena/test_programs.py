@@ -219,7 +219,7 @@ def test_a_restarted_program_is_told_each_game_from_its_start(tmp_path):
 
 def test_old_games_are_forgotten_when_too_many_are_kept(monkeypatch):
     monkeypatch.setattr(program_protocol, "_MOST_KEPT_BYTES", 1000)
-    log, event = program_protocol.EventLog(), Event("turn", 0, None, 1)
+    log, event = program_protocol.GameHistories(), Event("turn", 0, None, 1)
     for game in range(1, 50):
         log.trim()
         log.add(0, [event] * (game == 1))

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from duwang_env.core.jit import kernel
-from duwang_training.solver.tree import Seat, Tree
+from duwang_training.solver.tree import InformationSets, Tree
 
 Array = np.ndarray
 # The paper's advice. After iteration t, gains are scaled by t^1.5 / (t^1.5 + 1) and losses by a
@@ -71,12 +71,12 @@ def _match_regrets(
                 policy[each] = max(regrets[each], 0.0) / gains
 
 
-def plan_of(seat: Seat, policy: Array) -> Array:
+def plan_of(seat: InformationSets, policy: Array) -> Array:
     _multiply_down(seat.starts, seat.parents, policy, plan := np.empty(len(policy)))
     return plan
 
 
-def normalised(seat: Seat, weights: Array, allowed: Array | None = None) -> Array:
+def normalised(seat: InformationSets, weights: Array, allowed: Array | None = None) -> Array:
     """The policy in proportion to `weights`, or where they are all 0, uniform over `allowed`."""
 
     sizes = np.append(1, seat.sizes)

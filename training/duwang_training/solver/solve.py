@@ -135,7 +135,7 @@ def solve(
     tree = build(spec, max_nodes, progress)
     solver, restricted = Solver(tree), None
     value, responses = converge(solver, target, iterations, progress)
-    if without is not None and seat is not None:
+    if restriction and without is not None and seat is not None:
         solver, unrestricted = Solver(tree, allowed_by(tree, restriction, seat)), value
         value, responses = converge(solver, target, iterations, progress)
         restricted = Restricted(without, seat, unrestricted, (unrestricted - value) * (-1) ** seat)

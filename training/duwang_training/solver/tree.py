@@ -8,7 +8,7 @@ moves, so the payoffs need only be known for each pair of sequences, and not for
 import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -24,7 +24,7 @@ _ROOT = -1  # as a node's number
 
 
 @dataclass(frozen=True)
-class Seat:
+class InformationSets:
     """A seat's information sets, each after those that lead to it. Those with one legal action
     are here too, since an agent is asked at them."""
 
@@ -50,7 +50,7 @@ class Seat:
         return np.append(1.0, by_view[self.views[sets], actions])
 
 
-class Step(NamedTuple):
+class ReplayStep(NamedTuple):
     """How far a replay has got."""
 
     nodes: Nodes
@@ -63,8 +63,8 @@ class Step(NamedTuple):
 class Tree:
     game: GameSpec
     root: Nodes
-    seats: tuple[Seat, Seat]
-    payoffs: Any  # the first seat's reward times its chance, by the two seats' sequences
+    seats: tuple[InformationSets, InformationSets]
+    payoffs: sparse.csr_array  # the first seat's reward times its chance, by both sequences
     nodes: int  # but for those with one branch
     links: np.ndarray  # each numbered node's parent, and the branch that it took
 
@@ -81,7 +81,7 @@ class Tree:
             depth, above = depth + 1, self.links[above, 0]
         return depth
 
-    def replay(self, numbers: np.ndarray) -> Iterator[Step]:
+    def replay(self, numbers: np.ndarray) -> Iterator[ReplayStep]:
         """Go from the root to some nodes, all together."""
         upwards, above = [], numbers
         while (above != _ROOT).any():
@@ -91,7 +91,7 @@ class Tree:
         left, places = (paths >= 0).sum(axis=0), np.arange(len(numbers))
         nodes, rows = self.root, np.zeros(len(numbers), np.int64)
         while True:
-            yield Step(nodes, rows, places, left == 0)
+            yield ReplayStep(nodes, rows, places, left == 0)
             if not (going := left > 0).any():
                 return
             places, left = places[going], left[going] - 1
@@ -106,14 +106,16 @@ class _Paths(NamedTuple):
     sequences: np.ndarray  # by seat
 
 
-class _SeatBuilder:
+class _SetsBuilder:
     def __init__(self, game: GameSpec) -> None:
         self._game, self._sequences = game, 1
         self._known: dict[int, int] = {}  # by key: the first sequence, and the parent above that
         self._views: dict[bytes, int] = {}
         self._parts: list[tuple[np.ndarray, ...]] = []
 
-    def starts(self, nodes: Nodes, rows: np.ndarray, parents: Any, numbers: Any) -> np.ndarray:
+    def starts(
+        self, nodes: Nodes, rows: np.ndarray, parents: np.ndarray, numbers: np.ndarray
+    ) -> np.ndarray:
         """The first sequence of each row's information set, which is added if it is new."""
         keys, firsts, inverse = np.unique(nodes.keys(rows), return_index=True, return_inverse=True)
         found = np.fromiter(map(self._known.get, keys.tolist(), itertools.repeat(0)), np.int64)
@@ -135,7 +137,7 @@ class _SeatBuilder:
         views = self._views
         return np.array([views.setdefault(row.tobytes(), len(views)) for row in both], np.int32)
 
-    def seat(self) -> Seat:
+    def seat(self) -> InformationSets:
         shape, actions = self._game.observation_space.shape, len(self._game.action_names)
         both = np.frombuffer(b"".join(self._views), np.int8)
         both = both.reshape(-1, 4 * int(np.prod(shape)) + actions)
@@ -146,14 +148,14 @@ class _SeatBuilder:
             for index, kind in enumerate(kinds)
         )
         starts, masks = np.append(starts, np.int32(self._sequences)), both[:, -actions:] != 0
-        return Seat(starts, parents, keys, examples, views, observations, masks)
+        return InformationSets(starts, parents, keys, examples, views, observations, masks)
 
 
 class _Builder:
     """It goes depth first, a batch at a time, so that few game states are alive at once."""
 
     def __init__(self, game: GameSpec) -> None:
-        self.seats, self.nodes = [_SeatBuilder(game), _SeatBuilder(game)], 0
+        self.seats, self.nodes = [_SetsBuilder(game), _SetsBuilder(game)], 0
         self.links, self._numbered = [np.zeros((0, 2), np.int32)], 0
         self.endings: list[tuple[np.ndarray, np.ndarray]] = []
 
@@ -179,7 +181,9 @@ class _Builder:
             numbers = self._number(children.movers != NO_MOVER, paths.numbers[rows], branches)
             yield children, _Paths(numbers, paths.chances[rows] * odds, sequences)
 
-    def _number(self, going_on: np.ndarray, parents: np.ndarray, branches: Any) -> np.ndarray:
+    def _number(
+        self, going_on: np.ndarray, parents: np.ndarray, branches: np.ndarray
+    ) -> np.ndarray:
         """Nodes that end the game need no number."""
         numbers = self._numbered + np.cumsum(going_on) - 1
         self.links.append(np.stack([parents, branches], axis=1)[going_on].astype(np.int32))
@@ -190,10 +194,8 @@ class _Builder:
 def build(game: GameSpec, max_nodes: int | None = None, progress: bool = False) -> Tree:
     """The tree of a game, or an `InputError` that says why it cannot be solved."""
     root, limit, expected = checked_root(game, max_nodes)
-    builder, start = (
-        _Builder(game),
-        _Paths(np.full(1, _ROOT), np.ones(1), np.zeros((1, 2), np.int32)),
-    )
+    builder = _Builder(game)
+    start = _Paths(np.full(1, _ROOT), np.ones(1), np.zeros((1, 2), np.int32))
     waiting = [builder.visit(root, start)]
     with progress_bar.bar("building the tree", 1, shown=progress) as bar:
         while waiting:
