@@ -13,7 +13,7 @@ from duwang_agents import checkpoints, load
 from duwang_agents.checkpoints import FILE_NAME
 from duwang_env import InputError
 from duwang_training import exploit, train
-from duwang_training.ppo.evaluation import Evaluator
+from duwang_training.ppo.monitor import TrainingMonitor
 from helpers import FIXTURES, duwang
 
 KUHN, NIM = "openspiel:kuhn_poker", "openspiel:nim"
@@ -200,5 +200,5 @@ def test_figures_that_rest_on_a_users_code_are_measured_again(tmp_path, monkeypa
 
 def test_a_finished_run_with_no_code_of_a_users_is_not_measured_again(tmp_path):
     first = train(tmp_path, game=KUHN, opponent="random", **SHORT)
-    with mock.patch.object(Evaluator, "point", side_effect=AssertionError):
+    with mock.patch.object(TrainingMonitor, "point", side_effect=AssertionError):
         assert train(tmp_path, resume=True).curve == first.curve

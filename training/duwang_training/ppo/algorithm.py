@@ -17,19 +17,14 @@ from stable_baselines3.common.type_aliases import MaybeCallback
 from stable_baselines3.common.utils import explained_variance
 
 from duwang_agents.sampling import pick
+from duwang_env import InputError
 from duwang_env.core.driver import AgentDriver
 from duwang_env.core.seeds import derive
 from duwang_training.ppo.buffer import SeatBuffer
 from duwang_training.ppo.learner import Encoding, Learner
 from duwang_training.ppo.opponents import OpponentPool
-from duwang_training.ppo.own_network import ModulePolicy, NetworkLike, RawEncoding, made
-from duwang_training.ppo.policy import (
-    LogitPolicy,
-    NetworkPolicy,
-    arrays,
-    masked_log_softmax,
-    seeded_torch,
-)
+from duwang_training.ppo.own_network import Flattened, ModulePolicy, NetworkLike, made
+from duwang_training.ppo.policy import LogitPolicy, NetworkPolicy, masked_log_softmax, seeded_torch
 from duwang_training.ppo.settings import Settings
 from duwang_training.ppo.vec_envs import Inputs, TrainingVecEnv
 
@@ -55,10 +50,10 @@ class PPO(MaskablePPO):
         encoding: Encoding,
         opponents: Sequence[AgentDriver] = (),
         network: NetworkLike | None = None,
-        device: torch.device | str = "cpu",
+        device: str = "cpu",
     ) -> None:
         if network is not None:
-            encoding, settings = RawEncoding(learner.game), replace(settings, overlap=False)
+            encoding, settings = Encoding(Flattened(learner.game)), replace(settings, overlap=False)
         self.game, self.settings = learner.game, settings
         self._seed, self._progress = seed, progress
         self._random = np.random.default_rng(derive(seed, "minibatches"))
@@ -66,20 +61,16 @@ class PPO(MaskablePPO):
         self._update: Future[None] | None = None
         games = TrainingVecEnv(learner, encoding, self._pool, settings.games, derive(seed, "games"))
         # SB3 is given no seed, with which it would reseed the global generators.
-        super().__init__(
-            LogitPolicy,
-            games,
-            n_steps=settings.rollout_steps,
-            device=device,
-            _init_setup_model=False,
-        )
+        super().__init__(LogitPolicy, games, _init_setup_model=False)
+        self.n_steps, self.device = settings.rollout_steps, _usable_device(device)
         self.lr_schedule = lambda remaining: settings.learning_rate * remaining
-        spaces, own_seed = (games.observation_space, games.action_space), derive(seed, "policy")
+        own_seed = derive(seed, "policy")
         if network is None:
-            self.policy = NetworkPolicy(*spaces, learner, settings, own_seed, self.device)
+            self.policy = NetworkPolicy(games, learner, settings, own_seed, self.device)
             self.policy.averages = learner.averages and not opponents
         else:
             module = made(network, encoding, seed).to(self.device)
+            spaces = games.observation_space, games.action_space
             self.policy = ModulePolicy(*spaces, module=module, seed=own_seed)
         zero_sum = learner.zero_sum and network is None
         self.rollout_buffer = SeatBuffer(games, settings, zero_sum, self.policy.dtype, self.device)
@@ -122,7 +113,7 @@ class PPO(MaskablePPO):
                 if own_values is not None:
                     loss += _OWN_VALUE_WEIGHT * (own_values - values.detach()).square().mean()
 
-                policy.optimizer.zero_grad()
+                policy.zero_grad()
                 loss.backward()
                 torch.nn.utils.clip_grad_norm_(policy.parameters(), self.max_grad_norm)
                 policy.optimizer.step()
@@ -181,7 +172,7 @@ class PPO(MaskablePPO):
     def _hand_over_weights(self) -> None:
         """To the next rollout, and to the pool of opponents if it keeps copies."""
         self.policy.freeze()
-        self._pool.next_rollout(lambda: self.policy.agent(self.game, arrays(self.policy.layers)))
+        self._pool.next_rollout(lambda: self.policy.agent(self.game))
 
     def finish_update(self) -> None:
         """Wait until the weights have stopped changing."""
@@ -219,10 +210,22 @@ class PPO(MaskablePPO):
         seen = np.asarray(observation)[None] if single else observation
         shape = len(seen), len(self.game.action_names)
         masks = np.ones(shape, np.int8) if action_masks is None else np.reshape(action_masks, shape)
-        agent = self.policy.agent(self.game, arrays(self.policy.layers), greedy=deterministic)
+        agent = self.policy.agent(self.game, greedy=deterministic)
         odds = agent.probabilities(seen, masks)
         actions = odds.argmax(1) if deterministic else pick(odds, torch.rand(len(odds)).numpy())
         return actions[0] if single else actions, None
 
     def _update_info_buffer(self, infos: object, dones: object = None) -> None:
         """Self-play has no episode reward worth logging, and SB3's loop over games is slow."""
+
+
+def _usable_device(name: str) -> torch.device:
+    """SB3 would fall back to the CPU without a word."""
+    if name == "auto":
+        name = "cuda" if torch.cuda.is_available() else "cpu"
+    try:
+        torch.zeros(1, device=name).cpu()
+    except (RuntimeError, AssertionError, TypeError, ImportError) as error:
+        cause = str(error).splitlines()[0].split(". ")[0]
+        raise InputError(f"device {name!r} cannot be used: {cause}") from None
+    return torch.device(name)

@@ -37,6 +37,3 @@ class EventLog(KVWriter):
         except OSError as error:
             self._failed = True
             notice(f"training goes on without its log in {self._path.parent}: {error.strerror}")
-
-    def close(self) -> None:
-        """No file is left open."""

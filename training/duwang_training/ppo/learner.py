@@ -58,19 +58,6 @@ class Learner:
 
     The network is the `Architecture` of the game's `Players`, so what is trained is what is played.
 
-    Attributes:
-        settings: The defaults for self-play from nothing.
-        start_settings: For going on from a trained network.
-        response_settings: For `exploit`, from nothing.
-        warm_settings: For `exploit`, from a trained network.
-        responder_start: A shipped network that `exploit` starts from, where it knows the rules.
-        minutes: The usual budget.
-        baseline: The agent that self-play is measured against.
-        averages: Whether self-play gives the average of its weights, with the latest counting most.
-        zero_sum: Whether one seat's value is minus the other's: two rivals, and a critic that sees
-            both hands.
-        grown: Lays a checkpoint's tensors over a larger network's, if the network can grow.
-
     Example:
         >>> from duwang_env import load_game
         >>> Learner(load_game()).settings.games
@@ -95,15 +82,16 @@ class Learner:
         bfloat16=False,
         overlap=False,
     )
-    start_settings = replace(settings, learning_rate=3e-4, entropy_start=0.1)
-    # A best response has no need to mix its play, and a warm start must not be shaken loose.
+    start_settings = replace(settings, learning_rate=3e-4, entropy_start=0.1)  # from a network
+    # For `exploit`. A best response need not mix its play, and a warm one must not be shaken loose.
     response_settings = replace(settings, clip_range=0.2, entropy_start=0.05, entropy_end=0.001)
     warm_settings = replace(response_settings, learning_rate=3e-4)
-    responder_start: str | None = None
-    minutes = 3.0
-    baseline = "random"
-    averages = True
-    zero_sum = False
+    responder_start: str | None = None  # a shipped network, used where it knows the rules
+    minutes = 3.0  # the usual budget
+    baseline = "random"  # the agent that self-play is measured against
+    averages = True  # whether self-play gives the average of its weights over the run
+    zero_sum = False  # whether its critic's value for one seat is minus that for the other
+    # If the network can grow: what lays a checkpoint's tensors over those of a larger one.
     grown: Callable[[Tensors, Tensors], Tensors] | None = None
 
     def __init__(self, game: GameSpec) -> None:

@@ -1,4 +1,4 @@
-"""Running PPO to a budget, with evaluations, logs and checkpoints between its updates."""
+"""Running PPO to a run's budget, with evaluations, logs and checkpoints between its updates."""
 
 import contextlib
 import dataclasses
@@ -8,7 +8,7 @@ import sys
 import time
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 import torch
 from stable_baselines3.common.callbacks import BaseCallback
@@ -18,84 +18,62 @@ from threadpoolctl import threadpool_limits
 from duwang_agents import checkpoints
 from duwang_agents.origins import OWN_NETWORK
 from duwang_env import InputError
+from duwang_env.core.seeds import derive
 from duwang_training.arena.guarded import GuardedAgent
+from duwang_training.arena.rewards import own_seat, scaled_rewards
+from duwang_training.arena.schedule import Lineups, Schedule, each_seat
+from duwang_training.arena.scoring import mean_reward, seat_scores
 from duwang_training.jobs.progress import ProgressBar
 from duwang_training.ppo.algorithm import PPO
-from duwang_training.ppo.curve import ITSELF, company_of
-from duwang_training.ppo.evaluation import Evaluator
 from duwang_training.ppo.event_log import EventLog
 from duwang_training.ppo.opponents import check_plays
 from duwang_training.ppo.policy import DivergedError
-from duwang_training.ppo.run_state import RunState
+from duwang_training.ppo.run_state import CurvePoint, company_of
+from duwang_training.solver.exploit import exploitability
+from duwang_training.solver.tree import Tree
+from duwang_training.stats.intervals import rate
+
+if TYPE_CHECKING:
+    from duwang_training.ppo.run import Run
 
 
-def checked_callbacks(given: object) -> list[BaseCallback]:
-    callbacks: list[Any] = (
-        [] if given is None else list(given) if isinstance(given, list | tuple) else [given]
-    )
-    for each in callbacks:
-        if not isinstance(each, BaseCallback):
-            raise InputError(f"a callback must be Stable-Baselines3's BaseCallback, not {each!r}")
-    return callbacks
-
-
-def usable_device(name: str) -> torch.device:
-    """SB3 would fall back to the CPU without a word."""
-    if name == "auto":
-        name = "cuda" if torch.cuda.is_available() else "cpu"
-    try:
-        torch.zeros(1, device=name).cpu()
-    except (RuntimeError, AssertionError, TypeError, ImportError) as error:
-        cause = str(error).splitlines()[0].split(". ")[0]
-        raise InputError(f"device {name!r} cannot be used: {cause}") from None
-    return torch.device(name)
-
-
-def _default_threads(may_overlap: bool) -> int:
-    """A small network gains nothing from a second thread in each operation. And unless torch was
-    told to let such threads sleep, they spin, which stalls any other run on the same cores."""
-    if not may_overlap:
-        return 1
+def _default_threads() -> int:
+    """Unless torch was told to let idle threads sleep, they spin, and stall any other run."""
     sleeps = os.environ.get("OMP_WAIT_POLICY", "").upper() == "PASSIVE"
     return torch.get_num_threads() if sleeps else min(torch.get_num_threads(), 2)
 
 
 class TrainingMonitor(BaseCallback):
-    """It keeps `state` up to date, with its curve and the faults of `opponents`."""
+    """It keeps the run's state up to date, with its curve and the faults of its opponents."""
 
     model: PPO
 
     def __init__(
-        self,
-        state: RunState,
-        folder: Path,
-        evaluator: Evaluator,
-        bar: ProgressBar,
-        opponents: Sequence[GuardedAgent],
+        self, run: "Run", model: PPO, baseline: GuardedAgent | None, tree: Tree | None
     ) -> None:
         super().__init__()
-        self._state, self._folder, self._evaluator, self._bar = state, folder, evaluator, bar
-        self._game, self._opponents, self._first_steps = evaluator.game, opponents, state.steps
+        self.model, self._run, self._baseline, self._tree = model, run, baseline, tree
+        self._state, self._first_steps = run.state, run.state.steps
+        self._saved_at, self._saved_steps, self._finished = -math.inf, run.state.steps, False
+
+    def run(self, threads: int | None, callbacks: Sequence[BaseCallback], bar: ProgressBar) -> None:
+        model, state, folder, self._bar = self.model, self._state, self._run.folder, bar
         self._clock_zero = time.monotonic() - state.seconds
         self._cpu_zero = time.process_time() - state.cpu_seconds
-        self._saved_at, self._saved_steps = -math.inf, state.steps
         self._stage = self._current_stage() if state.curve else -1
-        self._finished = False
-
-    def run(self, model: PPO, threads: int | None, callbacks: list[BaseCallback]) -> None:
+        # A user's callback must not find the weights half updated.
+        may_overlap = model.settings.overlap and not callbacks
+        # A small network gains nothing from a second thread in each operation.
+        threads = threads or (_default_threads() if may_overlap else 1)
+        overlap = may_overlap and threads > 1
         with contextlib.ExitStack() as stack:
             stack.callback(torch.set_num_threads, torch.get_num_threads())
-            # A user's callback must not find the weights half updated.
-            may_overlap = model.settings.overlap and not callbacks
-            threads = threads or _default_threads(may_overlap)
-            overlap = may_overlap and threads > 1
             torch.set_num_threads(threads // 2 if overlap else threads)
             stack.enter_context(threadpool_limits(1, "blas"))  # NumPy's threads would spin idle
-            self.model, model.num_timesteps = model, self._state.steps
-            model.save_checkpoint = self._write
+            model.num_timesteps, model.save_checkpoint = state.steps, self._write
             self._save()  # first of all, so that a folder is either empty or can be resumed
-            self._bar.say_how_to_resume(self._folder)
-            model.set_logger(Logger(None, [EventLog(self._folder / "tensorboard")]))
+            bar.say_how_to_resume(folder)
+            model.set_logger(Logger(None, [EventLog(folder / "tensorboard")]))
             try:
                 model.learn(sys.maxsize, [self, *callbacks], overlap)
                 if not self._finished:  # a callback has stopped it
@@ -103,9 +81,32 @@ class TrainingMonitor(BaseCallback):
             except DivergedError:
                 raise InputError(
                     f"training diverged to NaN or infinity by step {model.num_timesteps:,}; the "
-                    f"checkpoint of step {self._saved_steps:,} is kept in {self._folder}. "
+                    f"checkpoint of step {self._saved_steps:,} is kept in {folder}. "
                     "Start a new run with a lower learning_rate"
                 ) from None
+
+    def point(self) -> CurvePoint:
+        """The learner takes each seat in turn among the baseline, or with none has them all."""
+        game, state, policy, other = self._run.game, self._state, self.model.policy, self._baseline
+        agent, seats = policy.agent(game, bool(state.opponent), averaged=True), game.seats
+        # At a table, where games are slow, `evaluation_deals` counts games and none is mirrored.
+        deals, seed = state.settings.evaluation_deals, derive(state.seed, "evaluation", state.steps)
+        lineups: Lineups = each_seat(seats) if other else ((0,) * seats,) * seats
+        schedule = Schedule(game, seed, lineups, mirrored=seats == 2 and bool(other), trusted=True)
+        deals = deals if seats == 2 else max(deals // seats, 2)
+        played = schedule.play([agent, other or agent], deals)
+        wins, rewards, scores = (
+            own_seat(each).mean(axis=1)
+            for each in (seat_scores(game, played), played.returns, scaled_rewards(game, played))
+        )
+        return CurvePoint(
+            steps=state.steps,
+            seconds=state.seconds,
+            win_rate=None if game.cooperative else rate(wins, repeats=played.counts),
+            mean_reward=mean_reward(game, played, rewards),
+            exploitability=exploitability(self._tree, agent) if self._tree else None,
+            score=rate(scores, repeats=played.counts),
+        )
 
     def _current_stage(self) -> int:
         return int(self._state.progress() * self._state.settings.evaluations)
@@ -137,7 +138,7 @@ class TrainingMonitor(BaseCallback):
 
     def _count_faults(self) -> None:
         state = self._state
-        for opponent in self._opponents:
+        for opponent in self._run.opponents:
             state.faults += opponent.take_faults()
         if state.opponent and state.steps > self._first_steps:  # by then it has met varied play
             check_plays(state.opponent, state.faults)
@@ -147,7 +148,7 @@ class TrainingMonitor(BaseCallback):
 
     def _evaluate(self) -> None:
         state, clock, cpu = self._state, time.monotonic(), time.process_time()
-        point = self._evaluator.point(self.model.policy)
+        point = self.point()
         if state.opponent or state.pool or state.exact:  # these could eat the whole budget
             self._clock_zero += time.monotonic() - clock
             self._cpu_zero += time.process_time() - cpu
@@ -158,18 +159,17 @@ class TrainingMonitor(BaseCallback):
         if point.exploitability is not None:
             self.logger.record("eval/exploitability", point.exploitability)
         self.logger.dump(state.steps)
-        other = self._evaluator.other
-        self._bar.say(point.line(company_of(self._game, other.name if other else ITSELF)))
+        self._bar.say(point.line(company_of(self._run.game, self._run.evaluated_against)))
 
     def _save(self) -> None:
-        self._write(self._folder / checkpoints.FILE_NAME, self._folder / OWN_NETWORK)
+        self._write(self._run.folder / checkpoints.FILE_NAME, self._run.folder / OWN_NETWORK)
         self._saved_at, self._saved_steps = self._state.seconds, self._state.steps
 
     def _write(self, path: Path, exported: Path | None = None) -> None:
         policy = self.model.policy
         state = dataclasses.replace(self._state, steps=self.model.num_timesteps)
-        training = dataclasses.asdict(state) | self._game.setup()
-        parts = self._game.layout, policy.weights(), training, policy.learner_state()
+        training = dataclasses.asdict(state) | self._run.game.setup()
+        parts = self._run.game.layout, policy.weights(), training, policy.learner_state()
         stem = path.name.removesuffix(".zip").removesuffix(".safetensors")
         checkpoints.save(checkpoints.Checkpoint(*parts), path.with_name(f"{stem}.safetensors"))
-        policy.export(self._game, exported or path.with_name(f"{stem}.zip"))
+        policy.export(self._run.game, exported or path.with_name(f"{stem}.zip"))

@@ -27,7 +27,7 @@ def _orthogonalised(update: Tensor) -> Tensor:
     return update
 
 
-class MuonAndAdam(torch.optim.Optimizer):
+class MuonAndAdam(torch.optim.Adam):
     """`matrices` are among `parameters`, and keep their own learning rate's ratio to the rest's."""
 
     def __init__(
@@ -37,17 +37,15 @@ class MuonAndAdam(torch.optim.Optimizer):
         settings: Settings,
         dtype: torch.dtype,
     ) -> None:
-        super().__init__(parameters, {"lr": settings.learning_rate})
+        others = [each for each in parameters if not any(each is matrix for matrix in matrices)]
+        super().__init__(others, settings.learning_rate, eps=1e-5, fused=True)
         self._matrices, self._dtype = matrices, dtype
         self._boost = settings.matrix_learning_rate / settings.learning_rate
-        others = [each for each in parameters if not any(each is matrix for matrix in matrices)]
-        self._adam = torch.optim.Adam(others, eps=1e-5, fused=True)
-        self._adam.state = self.state
 
     @torch.no_grad()
     def step(self, closure: None = None) -> None:  # type: ignore[override]
-        lr = self._adam.param_groups[0]["lr"] = self.param_groups[0]["lr"]
-        self._adam.step()
+        super().step()
+        rate = self.param_groups[0]["lr"] * self._boost
         for matrix in self._matrices:
             if matrix.grad is None:
                 continue
@@ -56,6 +54,6 @@ class MuonAndAdam(torch.optim.Optimizer):
             momentum = self.state[matrix]["momentum"]
             momentum.lerp_(matrix.grad, 1 - _MOMENTUM)
             update = _orthogonalised(matrix.grad.lerp(momentum, _MOMENTUM).to(self._dtype))
-            matrix.mul_(1 - lr * self._boost * _DECAY)
+            matrix.mul_(1 - rate * _DECAY)
             # The scale gives the step the typical size of one of Adam's.
-            matrix.add_(update, alpha=-lr * self._boost * 0.2 * max(matrix.shape) ** 0.5)
+            matrix.add_(update, alpha=-rate * 0.2 * max(matrix.shape) ** 0.5)

@@ -13,7 +13,6 @@ import torch
 from gymnasium import Space
 from stable_baselines3.common.save_util import save_to_zip_file
 
-from duwang_agents.checkpoints import Tensors
 from duwang_agents.network import Architecture
 from duwang_agents.sampling import PolicyAgent
 from duwang_env import InputError
@@ -26,12 +25,11 @@ from duwang_training.ppo.policy import LogitPolicy, masked_log_softmax, seeded_t
 NetworkLike = torch.nn.Module | Callable[[int, int], torch.nn.Module]
 
 
-class RawEncoding(Encoding):
-    """The game's own observations, flattened, and its own actions."""
+class Flattened(Architecture):
+    """Only its features, which are the game's own observations."""
 
-    def __init__(self, game: GameSpec) -> None:
-        super().__init__(Architecture(game))
-        self._features = lambda observations: observations.reshape(len(observations), -1)
+    def features(self, observations: np.ndarray) -> np.ndarray:
+        return observations.reshape(len(observations), -1)
 
 
 def made(network: NetworkLike, encoding: Encoding, seed: int) -> torch.nn.Module:
@@ -66,8 +64,8 @@ class ModulePolicy(LogitPolicy):
         logits, values = self.layers(inputs.float().flatten(1))
         return Prediction(logits.float(), values.float().flatten())
 
-    def agent(self, game: GameSpec, weights: Tensors, greedy: bool = False) -> PolicyAgent:
-        """It has the latest weights, since these are never averaged, and it always samples."""
+    def agent(self, game: GameSpec, greedy: bool = False, averaged: bool = False) -> PolicyAgent:
+        """These weights are never averaged, and `predict` takes the likeliest move itself."""
         module = copy.deepcopy(self.layers).cpu().eval()
 
         @torch.no_grad()

@@ -1,7 +1,7 @@
 """A game's network as a MaskablePPO policy, and what a checkpoint keeps of it."""
 
 import contextlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +10,7 @@ from gymnasium import Space
 from llvmlite.binding import get_host_cpu_features
 from sb3_contrib.common.maskable.distributions import MaskableDistribution
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
+from stable_baselines3.common.vec_env import VecEnv
 from torch import Tensor, nn
 
 from duwang_agents.checkpoints import Checkpoint, Tensors
@@ -65,6 +66,7 @@ class LogitPolicy(MaskableActorCriticPolicy):
     dtype = torch.float32  # that the layers work in; the parameters are always float32
     averages = False
     _average: Tensors | None = None
+    _grown: Callable[[Tensors, Tensors], Tensors] | None = None
 
     def __init__(self, observation_space: Space, action_space: Space, seed: int) -> None:
         super().__init__(observation_space, action_space, lambda _: 0)
@@ -77,7 +79,7 @@ class LogitPolicy(MaskableActorCriticPolicy):
         """In float32. With `frozen`, by the weights that `freeze` last took."""
         raise NotImplementedError
 
-    def agent(self, game: GameSpec, weights: Tensors, greedy: bool = False) -> SamplingAgent:
+    def agent(self, game: GameSpec, greedy: bool = False, averaged: bool = False) -> SamplingAgent:
         raise NotImplementedError
 
     def freeze(self) -> None:
@@ -125,12 +127,11 @@ class LogitPolicy(MaskableActorCriticPolicy):
             state |= {f"{name}:{slot}": each for slot, each in memory.items()}
         return {name: each.cpu().numpy() for name, each in state.items()}
 
-    def restore(self, checkpoint: Checkpoint, learner: Learner | None = None) -> None:
-        """Given the `learner`, a smaller network is grown, if that one can."""
-        stored: Tensors = {f"layers.{name}": each for name, each in checkpoint.weights.items()}
-        stored = {**stored, **checkpoint.learner}
-        if learner and learner.grown:
-            stored = learner.grown(stored, arrays(self))
+    def restore(self, checkpoint: Checkpoint) -> None:
+        weights = {f"layers.{name}": each for name, each in checkpoint.weights.items()}
+        stored: Tensors = weights | dict(checkpoint.learner)
+        if self._grown:
+            stored = self._grown(stored, arrays(self))
         parameters = self.state_dict(keep_vars=True)
         for key, array in stored.items():
             name, _, slot = key.partition(":")
@@ -158,16 +159,10 @@ class NetworkPolicy(LogitPolicy):
     """The layers of the game's `Architecture`, and those of its learner's critic."""
 
     def __init__(
-        self,
-        observation_space: Space,
-        action_space: Space,
-        learner: Learner,
-        settings: Settings,
-        seed: int,
-        device: torch.device,
+        self, games: VecEnv, learner: Learner, settings: Settings, seed: int, device: torch.device
     ) -> None:
-        super().__init__(observation_space, action_space, seed)
-        self._forward = learner.forward
+        super().__init__(games.observation_space, games.action_space, seed)
+        self._forward, self._grown = learner.forward, learner.grown
         self.dtype = fastest_dtype(device) if settings.bfloat16 else torch.float32
         sizes, critic = learner.architecture.sizes(vars(settings)), learner.critic_sizes(settings)
         gains = dict(learner.architecture.output_gains) | dict.fromkeys(list(critic)[-1:], 0.1)
@@ -184,7 +179,8 @@ class NetworkPolicy(LogitPolicy):
         logits, values, own_values = self._forward(layers, critic, inputs.to(self.dtype), TORCH)
         return Prediction(logits.float(), values.float(), own_values)
 
-    def agent(self, game: GameSpec, weights: Tensors, greedy: bool = False) -> SamplingAgent:
+    def agent(self, game: GameSpec, greedy: bool = False, averaged: bool = False) -> SamplingAgent:
+        weights = self.weights() if averaged else arrays(self.layers)
         return players_of(game).make(weights, GREEDY if greedy else "")
 
     @torch.no_grad()

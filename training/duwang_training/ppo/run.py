@@ -20,13 +20,11 @@ from duwang_env.core.files import PathLike, convert
 from duwang_env.core.seeds import derive
 from duwang_env.core.spec import GameSpec
 from duwang_training.arena.block_jobs import can_reuse
-from duwang_training.arena.guarded import GuardedAgent
+from duwang_training.arena.guarded import FaultCounts, GuardedAgent
 from duwang_training.jobs import progress as progress_bar
-from duwang_training.ppo.curve import ITSELF, CurvePoint, company_of, main_figure, worded
-from duwang_training.ppo.evaluation import Evaluator
 from duwang_training.ppo.learner import Learner, learner_of
 from duwang_training.ppo.opponents import StrictOpponent
-from duwang_training.ppo.run_state import RunState
+from duwang_training.ppo.run_state import CurvePoint, RunState, company_of, main_figure, worded
 from duwang_training.ppo.settings import Settings, SettingsLike, changed
 from duwang_training.reports.folders import claimed
 from duwang_training.reports.results import Result
@@ -128,6 +126,7 @@ class Run:
     def __init__(self, folder: Path, game: GameSpec, resume: bool) -> None:
         self.folder, self.game, self._resume = folder, game, resume
         self.start: checkpoints.Checkpoint | None = None  # the weights that it goes on from
+        self.opponents: Sequence[GuardedAgent] = ()  # with none, it is self-play
         self._claims = contextlib.ExitStack()
 
     def held(self) -> contextlib.ExitStack:
@@ -188,7 +187,9 @@ class Run:
 
     def follow(self, other: "Run", seed: int) -> None:
         """Take another run's plan, with a seed of its own."""
-        self.game, self.state = other.game, other.state.unstarted(seed)
+        self.game, self.opponents = other.game, other.opponents
+        self.state = replace(other.state, seed=seed, steps=0, seconds=0.0, cpu_seconds=0.0)
+        self.state.curve, self.state.earlier_curve, self.state.faults = [], [], FaultCounts()
         if self.state.started_from:
             self.start = _starting_point(self.state.started_from, self.game)
 
@@ -229,49 +230,49 @@ class Run:
         device: str,
         threads: int | None,
         progress: bool,
-        opponents: Sequence[GuardedAgent] = (),
         network: "NetworkLike | None" = None,
-        callbacks: object = None,
+        callbacks: Sequence[Any] = (),
     ) -> TrainResult:
-        """Self-play, or games against `opponents`, until the budget is spent."""
+        """Until the budget is spent."""
         state, game, learner = self.state, self.game, learner_of(self.game)
         if threads is not None:
             whole_number("threads", threads, 1, 1024)
         require("train")
         from duwang_training.ppo.algorithm import PPO
-        from duwang_training.ppo.monitor import TrainingMonitor, checked_callbacks, usable_device
+        from duwang_training.ppo.monitor import BaseCallback, TrainingMonitor
 
-        torch_device, callbacks = usable_device(device), checked_callbacks(callbacks)
-        finished, stale = state.finished(), self._may_have_changed(opponents)
+        for each in callbacks:
+            if not isinstance(each, BaseCallback):
+                raise InputError(f"a callback must be an SB3 BaseCallback, not {each!r}")
+        finished, stale = state.finished(), self._may_have_changed()
         if finished:
             notice(
                 f"the run in {self.folder} has spent its budget, with {state.steps:,} steps in "
                 f"{state.seconds / 60:.1f} minutes; to train on, give a larger total as --steps "
                 "or --minutes"
             )
-        with self._baseline(opponents) as baseline:
+        with self._baseline() as baseline, _memory_explained():
+            self.evaluated_against = baseline.name if baseline else "itself"
             if stale or not finished:
-                tree = build(game, progress=progress) if state.exact else None
-                evaluator = Evaluator(game, state, baseline, tree)
                 # A resumed run deals new games, not the ones that it began with.
-                seed, settings = derive(state.seed, "from step", state.steps), state.settings
-                with _memory_explained():
-                    encoding = learner.encoding(settings.games, seed, state.vary)
-                    given = learner, settings, seed, state.progress, encoding, opponents, network
-                    model = PPO(*given, torch_device)
-                    if self.start:
-                        model.policy.restore(self.start, None if state.own_network else learner)
+                seed = derive(state.seed, "from step", state.steps)
+                encoding = learner.encoding(state.settings.games, seed, state.vary)
+                given = learner, state.settings, seed, state.progress, encoding, self.opponents
+                model = PPO(*given, network, device)
+                if self.start:
+                    model.policy.restore(self.start)
+                tree = build(game, progress=progress) if state.exact else None
+                monitor = TrainingMonitor(self, model, baseline, tree)
             if not finished:
                 if stale:
                     state.set_figures_aside()
                 self._claims.enter_context(claimed(self.folder, resume=self._resume))
-                with progress_bar.bar("training", 1, shown=progress) as bar, _memory_explained():
-                    monitor = TrainingMonitor(state, self.folder, evaluator, bar, opponents)
-                    monitor.run(model, threads, callbacks)
-            elif stale and (point := evaluator.point(model.policy)) != state.curve[-1]:
+                with progress_bar.bar("training", 1, shown=progress) as bar:
+                    monitor.run(threads, callbacks, bar)
+            elif stale and (point := monitor.point()) != state.curve[-1]:
                 state.set_figures_aside()
                 state.curve.append(point)
-        players = [each.source or each.agent for each in opponents]
+        players = [each.source or each.agent for each in self.opponents]
         adapted = [f"Before this training, {each}" for each in state.start_mismatches]
         return TrainResult(
             game=game,
@@ -285,23 +286,18 @@ class Run:
             cpu_seconds=state.cpu_seconds,
             curve=state.curve,
             earlier_curve=state.earlier_curve,
-            evaluated_against=baseline.name if baseline else ITSELF,
+            evaluated_against=self.evaluated_against,
         )
 
-    def _may_have_changed(self, opponents: Sequence[GuardedAgent]) -> bool:
+    def _may_have_changed(self) -> bool:
         """Whether the stored figures may not hold, since nothing records a user's code."""
-        if not self.state.curve:
-            return False
-        if not self.state.curve[-1].score:
-            return True
-        return self.state.own_network or not (self.game.fingerprint() and can_reuse(opponents))
+        curve, ours = self.state.curve, self.game.fingerprint() and can_reuse(self.opponents)
+        return bool(curve) and (self.state.own_network or not ours or not curve[-1].score)
 
-    def _baseline(
-        self, opponents: Sequence[GuardedAgent]
-    ) -> contextlib.AbstractContextManager[GuardedAgent | None]:
+    def _baseline(self) -> contextlib.AbstractContextManager[GuardedAgent | None]:
         """Who has the other seats in an evaluation. A team is measured with copies of itself."""
-        if opponents:
-            first = opponents[0]  # one that follows its games must not be reset in the middle
+        if self.opponents:
+            first = self.opponents[0]  # one that follows its games must not be reset in the middle
             remembers = first.wants_ids or first.wants_events
             return contextlib.nullcontext(first.copy(1) if remembers else first)
         if self.game.cooperative:

@@ -14,10 +14,10 @@ from duwang_env.core.errors import whole_number
 from duwang_env.core.files import PathLike, read_mapping
 from duwang_env.core.user_code import is_import
 from duwang_env.registry import GameLike
-from duwang_training.ppo.curve import company_of, main_figure, worded
 from duwang_training.ppo.learner import RangeData, learner_of
 from duwang_training.ppo.opponents import StrictOpponent
 from duwang_training.ppo.run import Run, TrainResult, has_checkpoint
+from duwang_training.ppo.run_state import company_of, main_figure, worded
 from duwang_training.ppo.settings import SettingsLike
 from duwang_training.reports.folders import claimed, run_folder
 from duwang_training.reports.keeping import write_keeping
@@ -142,28 +142,26 @@ def train(
     if start is not None and network is not None:
         raise InputError("start does not go with network; load the weights into your module")
 
-    def planned(run: Run, seed: int | None, stack: contextlib.ExitStack) -> list[StrictOpponent]:
-        stack.enter_context(run.held())
+    def planned(own: Path, seed: int | None, resume: bool) -> Run:
+        stack.enter_context((run := Run(own, spec, resume)).held())
         run.plan(minutes, steps, seed, rules, settings, start)
         if run.state.opponent:
-            raise InputError(
-                f"{run.folder} trains against {run.state.opponent}; resume it with exploit"
-            )
+            raise InputError(f"{own} trains against {run.state.opponent}; resume it with exploit")
         run.state.exact |= exact
         run.keep("own_network", network is not None, "network")
         if vary is not None:
             run.keep("vary", _read_range(vary, run), "range of rules")
-        opponents = [stack.enter_context(each) for each in _opponents(opponent, run)]
-        if run.state.vary and (opponents or network is not None):
+        run.opponents = [stack.enter_context(each) for each in _opponents(opponent, run)]
+        if run.state.vary and (run.opponents or network is not None):
             raise InputError("vary needs self-play by our own network, which is told the rules")
-        return opponents
+        return run
 
+    options = device, threads, progress, network, _listed(callbacks)
     with contextlib.ExitStack() as stack:
         if seeds is None:
             if resume and _seed_folders(folder):
                 raise InputError(f"{folder} holds several runs; resume it with the same seeds")
-            opponents = planned(run := Run(folder, spec, resume), seed, stack)
-            return run.train(device, threads, progress, opponents, network, callbacks)
+            return planned(folder, seed, resume).train(*options)
         count, made = whole_number("seeds", seeds, 2, MOST_SEEDS), _seed_folders(folder)
         # A run that stopped before its first checkpoint is begun again, if this says how.
         again = _stopped_at_once(folder) and (not resume or (minutes, steps) != (None, None))
@@ -171,24 +169,27 @@ def train(
         first = whole_number("seed", min(made, default=0) if seed is None else seed, 0)
         if resume or again:
             stack.enter_context(claimed(folder, resume=True))
-        plans: list[tuple[Run, list[StrictOpponent]]] = []
+        runs: list[Run] = []
         for number in range(first, first + count):
             own = folder / f"seed-{number}"
-            if resume and plans and not has_checkpoint(own):  # it copies the plan of the first
-                (run := Run(own, spec, False)).follow(plans[0][0], number)
-                plans.append((run, plans[0][1]))
+            if resume and runs and not has_checkpoint(own):
+                stack.enter_context((run := Run(own, spec, False)).held())
+                run.follow(runs[0], number)
             else:
-                plans.append((run := Run(own, spec, resume), planned(run, number, stack)))
+                run = planned(own, number, resume)
+            runs.append(run)
             # A stop may have kept a new budget from reaching the later seeds.
-            run.state.set_budget(plans[0][0].state.budget_minutes, plans[0][0].state.budget_steps)
+            run.state.set_budget(runs[0].state.budget_minutes, runs[0].state.budget_steps)
         stack.enter_context(claimed(folder, resume=resume or again))
-        runs = []
-        for run, opponents in plans:
-            stack.enter_context(run.held())
-            runs.append(run.train(device, threads, progress, opponents, network, callbacks))
-        result = SeedsResult._of(runs)
+        result = SeedsResult._of([run.train(*options) for run in runs])
         write_keeping(folder / "seeds.json", result.to_json(), _steps_in_all)
     return result
+
+
+def _listed(given: object) -> list[Any]:
+    if isinstance(given, list | tuple):
+        return list(given)
+    return [] if given is None else [given]
 
 
 def game_sources(out: PathLike | None, resume: bool, start: object, opponent: object) -> list[Any]:
@@ -197,7 +198,7 @@ def game_sources(out: PathLike | None, resume: bool, start: object, opponent: ob
         folders = [Path(out), *_seed_folders(Path(out)).values()]
         if begun := next(filter(has_checkpoint, folders), None):
             return [begun]
-    return [start, *opponent] if isinstance(opponent, list | tuple) else [start, opponent]
+    return [start, *_listed(opponent)]
 
 
 def _seed_folders(folder: Path) -> dict[int, Path]:
@@ -228,19 +229,17 @@ def _read_range(vary: RangeData | PathLike, run: Run) -> dict[str, Any]:
         raise InputError(f"{vary}: {error}") from None
 
 
-def _opponents(given: AgentLike | Sequence[AgentLike] | None, run: Run) -> list[StrictOpponent]:
+def _opponents(given: object, run: Run) -> list[StrictOpponent]:
+    agents = [name for name, _ in run.state.pool] if given is None else _listed(given)
     if given is None:
-        agents: list[Any] = [name for name, _ in run.state.pool]
         for name in agents:  # a run's folder may be somebody else's
             if is_program(name) or is_import(name) or name.lower().endswith(".zip"):
                 raise InputError(
                     "a stored command is never run, nor any other code, so give the opponents "
                     f"again: {name}"
                 )
-    else:
-        agents = list(given) if isinstance(given, list | tuple) else [given]
-        if not 0 < len(agents) <= MOST_OPPONENTS:
-            raise InputError(f"a pool holds 1 to {MOST_OPPONENTS} opponents, not {len(agents)}")
+    elif not 0 < len(agents) <= MOST_OPPONENTS:
+        raise InputError(f"a pool holds 1 to {MOST_OPPONENTS} opponents, not {len(agents)}")
     opponents = [StrictOpponent(each, run.game) for each in agents]
     run.keep("pool", [(each.name, each.fingerprint()) for each in opponents], "opponents")
     return opponents

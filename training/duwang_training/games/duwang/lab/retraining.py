@@ -133,7 +133,7 @@ def retrain(
 
         model: PPO = PPO(learner, settings, seed, progress, encoding)
         critic = {f"critic.{name}": array for name, array in start["critic"].items()}
-        model.policy.restore(Checkpoint(game.layout, start["weights"], {}, critic), learner)
+        model.policy.restore(Checkpoint(game.layout, start["weights"], {}, critic))
         model.set_logger(Logger(None, []))
         model.learn(steps)
     finally:
