@@ -14,6 +14,7 @@ import duwang_env
 import duwang_training
 from duwang_agents.players import players_of
 from duwang_app.cli import app
+from duwang_app.presenter import Presenter
 from duwang_app.web.site import TableOptions
 from duwang_env import InputError, duwang_v0, kingdom_war_v0, load_game
 from duwang_env.core import adapted, validation
@@ -57,6 +58,9 @@ def public_names():
         for name in module.__all__:
             if callable(thing := getattr(module, name)):
                 found.setdefault(thing, f"{module.__name__}.{name}")
+    found[Presenter] = (
+        "duwang_app.presenter.Presenter"  # its package exports nothing, to start fast
+    )
     return {name: thing for thing, name in found.items()}
 
 
