@@ -65,6 +65,8 @@ def load(
     # A tool that names its own baseline here has settled the game, and means the built-in one.
     spec = game_for([] if isinstance(game, GameSpec) else [name], game, content=content)
     players = players_of(spec)
+    if not is_model(name) and Path(name).suffix.lower() == _ZIP and os.path.isfile(name):
+        notice(f"loading {name} runs any code in it or in its statistics")
     agent = _find(name, players)
     if origin := origin_of(name, players):
         agent._origin = dataclasses.replace(origin, loaded_for=spec)

@@ -15,6 +15,7 @@ from duwang_agents.guides import files as guides
 from duwang_agents.players import Players, players_of
 from duwang_agents.program_agent import is_program
 from duwang_env import InputError
+from duwang_env.core.driver import is_model
 from duwang_env.core.errors import notice
 from duwang_env.core.files import PathLike, read_mapping
 from duwang_env.core.installed import installed_games
@@ -33,7 +34,7 @@ class Origin:
 
     name: str
     stored: Checkpoint  # with no weights
-    shipped: bool = False
+    chooses_game: bool = True  # if not, it only reports a mismatch
     loaded_for: GameSpec | None = None  # if the agent is an object by now
 
     @property
@@ -96,7 +97,7 @@ class Origin:
 
     def has_a_say(self, game: GameLike | None) -> bool:
         """It has if `game` is left open, or names its game and leaves the rules open."""
-        if self.shipped:
+        if not self.chooses_game:
             return False
         if not self.environment.startswith(_PETTINGZOO):
             return self.game_name is not None and game in (None, self.game_name)
@@ -174,6 +175,9 @@ def _refuse_if_ambiguous(agent: object, players: Players) -> None:
 
 def origin_of(agent: object, players: Players) -> Origin | None:
     """None if the agent does not say, or its file is bad, which loading it will explain."""
+    if is_model(agent):
+        name = f"this {type(agent).__name__}"
+        return _from_space(name, vars(agent.action_space))
     if not isinstance(agent, str | os.PathLike):
         origin = getattr(agent, "_origin", None)
         return origin if isinstance(origin, Origin) else None
@@ -185,9 +189,25 @@ def origin_of(agent: object, players: Players) -> Origin | None:
     if network is None:
         return None
     with contextlib.suppress(ValueError, OSError, KeyError, TypeError, zipfile.BadZipFile):
-        if stored := _described(players.file_of(network)):
-            return Origin(os.fspath(agent), stored, network in players.shipped)
+        if stored := _described(path := players.file_of(network)):
+            return Origin(os.fspath(agent), stored, network not in players.shipped)
+        if path.suffix.lower() == ".zip":
+            return _from_space(os.fspath(agent), dict(_model_data(path)["action_space"]))
     return None
+
+
+def _from_space(name: str, attributes: Mapping[str, Any]) -> Origin | None:
+    """Of an SB3 model that was made on one of our environments.
+
+    It does not choose the game, since its training may have gone on in another."""
+    if not isinstance(fields := attributes.get("duwang"), Mapping):
+        return None
+    return Origin(name, Checkpoint(str(fields["environment"]), {}, dict(fields)), False)
+
+
+def _model_data(path: Path) -> dict[str, Any]:
+    with zipfile.ZipFile(path) as archive:
+        return dict(json.loads(archive.read("data")))
 
 
 def _described(path: Path) -> Checkpoint | None:
@@ -196,8 +216,7 @@ def _described(path: Path) -> Checkpoint | None:
             onnx_files.parsed(onnx_files.content_of(path), path.name)
         )
     elif path.suffix.lower() == ".zip":
-        with zipfile.ZipFile(path) as archive:
-            fields = dict(json.loads(archive.read("data"))).get("duwang")
+        fields = _model_data(path).get("duwang")
         if fields is None and path.name == OWN_NETWORK:  # then only its run says
             run = checkpoints.described(path.with_name(checkpoints.FILE_NAME))
             return run if run.training.get("own_network") else None

@@ -179,3 +179,17 @@ def test_a_model_takes_statistics_only_if_it_was_trained_under_them(kind, whole,
             moves_on(tmp_path / "normalized.zip", space, shown)
         (tmp_path / "vecnormalize.pkl").rename(tmp_path / "normalized_vecnormalize.pkl")
     assert moves_on(tmp_path / "normalized.zip", space, shown) == predicted(normalized)
+
+
+@pytest.mark.parametrize("native", [True, False])
+def test_a_model_made_on_our_environment_reports_other_rules(native, tmp_path, capsys):
+    rules = {"start_hp": 5}
+    games = sb3_env(1, rules=rules) if native else gymnasium.make("Duwang-v0", rules=rules)
+    model = MaskablePPO("MlpPolicy", games, n_steps=64, device="cpu")
+    model.save(path := tmp_path / "short.zip")
+    for agent in (path, model):
+        assert not match(agent, "random", games=4, rules=rules, workers=1).mismatches
+        (said,) = match(agent, "random", games=4, workers=1).mismatches
+        assert "start_hp is 20, and it met 5" in said
+    warned = [line for line in capsys.readouterr().err.splitlines() if "runs any code" in line]
+    assert len(warned) == 1 and str(path) in warned[0]

@@ -1,7 +1,6 @@
 """A Stable-Baselines3 model as a player."""
 
 import os
-import sys
 import zipfile
 from pathlib import Path
 from typing import Any, Self
@@ -80,7 +79,6 @@ def _open(path: Path) -> tuple[Any, dict[str, Any]]:
     """A file's policy, and its model's attributes."""
     if not zipfile.is_zipfile(path):
         raise InputError(f"{path} is {'not a zip file' if path.exists() else 'not there'}")
-    print(f"duwang: loading {path.name!r} runs any code that it holds", file=sys.stderr)
     try:
         return _policy(path)
     except Exception as error:

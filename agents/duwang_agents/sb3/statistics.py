@@ -2,7 +2,6 @@
 
 import pickle
 import re
-import sys
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -72,7 +71,6 @@ def normalizer_of(path: Path, model: Mapping[str, Any]) -> VecNormalize | None:
         raise InputError(
             f"{file} may be {path.name}'s or another model's; rename it {own_name}, or move it"
         )
-    print(f"duwang: loading {file.name!r} runs any code that it holds", file=sys.stderr)
     try:
         found = pickle.loads(file.read_bytes())
     except Exception as error:
