@@ -78,7 +78,8 @@ class RaceNetwork(Architecture):
         self.inputs = 3
 
     def features(self, observations: np.ndarray) -> np.ndarray:
-        return observations @ np.float32([[1, 0, -1], [0, 1, 1]]) / self.game.rules["length"]
+        with_lead = np.array([[1, 0, -1], [0, 1, 1]], np.float32)
+        return observations @ with_lead / self.game.rules["length"]
 
 
 class RacePlayers(Players):
