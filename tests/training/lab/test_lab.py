@@ -112,13 +112,13 @@ def test_reopening_reaches_a_move_that_lies_behind_another():
         bias[MOVE_OF[ACTION_NAMES.index(card)] - STRIKE_CARDS] -= 30
     stubborn = ADEPT | {"weights": ADEPT["weights"] | {"other_logits.bias": bias}}
     network = retraining.reopened(stubborn, rules, 0)
-    states = samples.played(network, rules, 1, 300).states
-    for name in ("combo", "potion", "finisher"):
+    states = samples.played(network, rules, 1, 1000).states
+    for name in ("combo", "potion", "finisher", "stance"):
         decision, actions = MECHANICS[name]
         rows = np.flatnonzero((states["decision"] == decision) & (states["legal"] & actions != 0))
         odds = samples.agent_of(network, rules).probabilities(*observe(states, rules.rules, rows))
         chosen = actions >> np.arange(len(ACTION_NAMES)) & 1
-        assert 0.002 < (odds @ chosen).mean() < 0.6, name
+        assert 0.035 < (odds @ chosen).mean() < 0.6, name  # 5%, less the luck of two samples
 
 
 def test_a_tiny_study_claims_nothing_impossible(tmp_path):

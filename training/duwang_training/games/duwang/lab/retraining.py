@@ -11,6 +11,7 @@ from duwang_agents.duwang.network.architecture import network_agent
 from duwang_agents.duwang.network.layers import dimensions
 from duwang_agents.duwang.network.moves import MOVE_OF
 from duwang_agents.duwang.rule_range import Variant
+from duwang_env.core.seeds import derive
 from duwang_env.core.spec import GameSpec
 from duwang_env.duwang.engine.cards import ACTIONS, STRIKE_CARDS, STRIKES
 from duwang_env.duwang.game_batch import observe
@@ -41,7 +42,9 @@ UNFAMILIAR = Settings(
     entropy_end=0.01,
 )
 USUAL_DECISIONS = 160  # in a game under the author's rules
-_FLOOR, _SAMPLE_DEALS, _MOST_ENTROPY_FACTOR = 0.05, 64, 4
+_FLOOR, _NEAR_THE_FLOOR = 0.05, 0.045  # of the times that a move is legal
+_SAMPLE_DEALS, _ENOUGH_POSITIONS, _MOST_REOPENINGS = 64, 20_000, 6
+_MOST_ENTROPY_FACTOR = 4
 
 
 def _lift(odds: np.ndarray) -> float:
@@ -57,27 +60,29 @@ def _lift(odds: np.ndarray) -> float:
 def reopened(network: Network, game: GameSpec, seed: int) -> Network:
     """A move that is never tried is never found to be good, so each gets a least share.
 
-    One that had no chance waits for the next round: a finisher has none until combos are played.
+    Raising one changes the positions that arise: a finisher has no chance until combos are played,
+    and then hands hold fewer combos. So it repeats on new games until the shares hold.
     """
-    weights, rules = network["weights"], game.rules
+    weights, rules, deals = network["weights"], game.rules, _SAMPLE_DEALS
     # The strikes' outputs are shared with every other use of a strike.
-    waiting = [each for each in mechanics_of(rules).values() if not each.actions & STRIKES]
-    while waiting:
-        states = played(Network(weights=weights, critic={}), game, seed, _SAMPLE_DEALS).states
-        agent = network_agent(weights, rules)
+    mechanics = [each for each in mechanics_of(rules).values() if not each.actions & STRIKES]
+    for number in range(_MOST_REOPENINGS):
+        player = Network(weights=weights, critic={})
+        states = played(player, game, derive(seed, "reopened", number), deals).states
+        agent, lowest = network_agent(weights, rules), 1.0
         lifts = np.zeros_like(weights["other_logits.bias"])
-        for mechanic in list(waiting):
-            decision, actions = mechanic
+        for decision, actions in mechanics:
             legal = (states["decision"] == decision) & (states["legal"] & actions != 0)
             if len(rows := np.flatnonzero(legal)):
-                waiting.remove(mechanic)
                 chosen = np.flatnonzero(actions >> np.arange(ACTIONS) & 1)
                 odds = agent.probabilities(*observe(states, rules, rows))[:, chosen].sum(axis=1)
                 output = MOVE_OF[chosen[0]] - STRIKE_CARDS  # combos and potions share one
-                lifts[output] = max(lifts[output], _lift(odds))
-        if not lifts.any():
-            break
+                lifts[output], lowest = max(lifts[output], _lift(odds)), min(lowest, odds.mean())
         weights = {**weights, "other_logits.bias": weights["other_logits.bias"] + lifts}
+        if lowest > _NEAR_THE_FLOOR:
+            break
+        if len(states) < _ENOUGH_POSITIONS:  # a deep move has few chances
+            deals *= 2
     return Network(weights=weights, critic=network["critic"])
 
 
