@@ -5,7 +5,7 @@ import sys
 from importlib.util import find_spec
 
 _MODULES = {
-    "train": ("torch", "stable_baselines3", "sb3_contrib", "tensorboard", "matplotlib", "optuna"),
+    "train": ("torch", "stable_baselines3", "sb3_contrib", "tensorboard", "optuna"),
     "onnx": ("onnx", "onnxruntime"),
     "ray": ("ray",),
     "web": ("starlette", "uvicorn"),

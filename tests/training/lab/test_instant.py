@@ -59,13 +59,16 @@ def test_the_error_was_measured_with_the_shipped_master():
     assert stored["start"] == digest[:12] and stored["variants"] >= 12
 
 
-def test_it_needs_no_torch(tmp_path):
-    program = (
-        "import sys; sys.modules.update(torch=None, matplotlib=None, optuna=None);"
-        "from duwang_training import balance;"
-        f"print(balance(sys.argv[1], rules={KINGS}, control={SHORT}, preset='instant',"
-        "games=8, workers=1))"
-    )
+def test_what_retrains_nobody_needs_no_torch(tmp_path):
+    program = f"""
+import sys
+sys.modules.update(torch=None, matplotlib=None, optuna=None)
+from duwang_training import balance, sweep
+out, small = sys.argv[1], dict(games=8, workers=1)
+sweep(dict(start_hp=[5]), out + "/a", preset="instant", **small)
+balance(out + "/b", game="kingdom-war", rules=dict(seats=3, max_turns=2), **small)
+print(balance(out + "/c", rules={KINGS}, control={SHORT}, preset="instant", **small))
+"""
     done = subprocess.run([sys.executable, "-c", program, tmp_path], capture_output=True, text=True)
     assert "This is an estimate" in done.stdout, done.stderr
 

@@ -48,7 +48,7 @@ def report_run(
     and the page last, so that the same request, and no other, can finish a folder left between.
     """
     one_of("lang", lang, LANGUAGES)
-    if not plan.instant or command != "balance":
+    if plan.adapt == "retrained" or command == "tune":  # whose search is Optuna's
         require("train")
     folder = run_folder(out, command)
     digest = hashlib.sha256(repr((command, request, plan, seed)).encode()).hexdigest().encode()
