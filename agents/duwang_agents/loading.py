@@ -65,7 +65,7 @@ def load(
     # A tool that names its own baseline here has settled the game, and means the built-in one.
     spec = game_for([] if isinstance(game, GameSpec) else [name], game, content=content)
     players = players_of(spec)
-    if not is_model(name) and Path(name).suffix.lower() == _ZIP and os.path.isfile(name):
+    if isinstance(name, str | os.PathLike) and _is_zip(name) and os.path.isfile(name):
         notice(f"loading {name} runs any code in it or in its statistics")
     agent = _find(name, players)
     if origin := origin_of(name, players):
@@ -85,7 +85,7 @@ def _find(name: Any, players: Players) -> Any:
         return players.make(None, rest)
     if isinstance(name, str) and is_import(name):
         return imported_agent(name)
-    if is_model(name) or Path(name).suffix.lower() == _ZIP:
+    if is_model(name) or _is_zip(name):
         require("train")
         from duwang_agents.sb3.model import SB3Model
 
@@ -109,6 +109,10 @@ def _from_file(name: PathLike, rest: str, players: Players) -> Any:
     if rest:
         raise InputError(f"{name} is a solved strategy, and {rest.lstrip('+')} needs a network")
     return strategy.agent_from(path, players.game)
+
+
+def _is_zip(name: PathLike) -> bool:
+    return Path(name).suffix.lower() == _ZIP
 
 
 def _is_exported(name: PathLike) -> bool:
@@ -215,7 +219,7 @@ def packed_agent(name: PathLike, game: GameSpec) -> PackedAgent | None:
     if _is_exported(name):
         return PackedAgent(onnx_files.SUFFIX, onnx_files.content_of(Path(name)))
     content = file_of(network, game).read_bytes()
-    if Path(name).suffix.lower() != _ZIP:
+    if not _is_zip(name):
         return PackedAgent(rest, content)
     from duwang_agents.sb3.statistics import statistics_file
 

@@ -176,8 +176,7 @@ def _refuse_if_ambiguous(agent: object, players: Players) -> None:
 def origin_of(agent: object, players: Players) -> Origin | None:
     """None if the agent does not say, or its file is bad, which loading it will explain."""
     if is_model(agent):
-        name = f"this {type(agent).__name__}"
-        return _from_space(name, vars(agent.action_space))
+        return _from_space(f"this {type(agent).__name__}", vars(vars(agent)["action_space"]))
     if not isinstance(agent, str | os.PathLike):
         origin = getattr(agent, "_origin", None)
         return origin if isinstance(origin, Origin) else None

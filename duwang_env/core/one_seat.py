@@ -44,7 +44,8 @@ class OneSeat:
 
     def _spaces(self) -> tuple[spaces.Box, spaces.Discrete]:
         """New ones, since a space holds a random stream."""
-        game, actions = self._game_spec, spaces.Discrete(len(self.action_names))
+        game = self._game_spec
+        actions: spaces.Discrete = spaces.Discrete(len(self.action_names))
         # SB3 saves a space's attributes as JSON, so a model's file says what it was trained on.
         vars(actions)["duwang"] = {"environment": game.layout} | game.setup()
         return spaces.Box(game.observation_space.low, game.observation_space.high), actions
