@@ -38,7 +38,7 @@ def main() -> None:
         # This is `balance` with no control, which would double the time.
         arms = report_arms(lab.game, None, starting_point(lab, plan), plan, seed=0)
         with pool(game, None, None, progress=True) as jobs:
-            found = experiment(arms, everything, jobs)[0].figures()
+            found = experiment(arms, everything, jobs)[0].figures
         for name, truth in exact(rules).items():
             value, low, high = (100 * each for each in vars(found[name]).values())
             inside = "yes" if low <= 100 * truth <= high else "**no**"

@@ -12,7 +12,7 @@ from duwang_env.core.spec import GameSpec
 from duwang_training.jobs.pool import Pool, pool
 from duwang_training.lab.arms import Arm
 from duwang_training.lab.balance import everything
-from duwang_training.lab.control import differences
+from duwang_training.lab.changes import changes_from, differences
 from duwang_training.lab.game import lab_of
 from duwang_training.lab.plan import Plan
 from duwang_training.lab.players import StartingPoint, starting_point
@@ -47,9 +47,9 @@ def _matches_for(game: GameSpec, plan: Plan) -> RunningEstimate:
 
 def _state(ours: RunningEstimate, control: RunningEstimate) -> dict[str, object]:
     studied, sides = ours.measured, {ours, control}
-    changes = {} if ours is control else differences(studied, control.measured).intervals()
+    changes = {} if ours is control else differences(changes_from(control.measured, studied))
     done, left = sum(each.played for each in sides), sum(len(each.waiting) for each in sides)
-    return comparison(studied.lab, studied.figures(), control.measured.figures(), changes) | {
+    return comparison(studied.lab, studied.figures, control.measured.figures, changes) | {
         "games": ours.games,
         "control_games": control.games,
         "rough": ours.played < 2,

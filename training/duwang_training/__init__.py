@@ -5,12 +5,14 @@ from duwang_training.arena.tournament import TournamentResult, tournament
 from duwang_training.games.duwang.advice import AdviceResult, advise
 from duwang_training.guides.explain import ExplainResult, explain
 from duwang_training.lab.balance import balance
+from duwang_training.lab.balance_report import BalanceResult, StudyResult
 from duwang_training.lab.compare import CompareResult, compare
 from duwang_training.lab.game import Lab, Mechanic
-from duwang_training.lab.results import BalanceResult, StudyResult, SweepResult, TuneResult
 from duwang_training.lab.study import study
 from duwang_training.lab.sweep import sweep
+from duwang_training.lab.sweep_report import SweepResult
 from duwang_training.lab.tune import tune
+from duwang_training.lab.tune_report import TuneResult
 from duwang_training.onnx_export import ExportResult, export
 from duwang_training.ppo.exploit import ExploitResult, TableExploitResult, exploit
 from duwang_training.ppo.learner import Learner

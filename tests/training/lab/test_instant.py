@@ -48,7 +48,7 @@ def test_intervals_never_shrink_below_the_methods_error():
     lab, name = lab_of(load_game()), "first_player_win_rate"
     plan, exact = planned(lab, "instant"), Reading({name: Figure(SHARE, Estimate(0.5, 0.5, 0.5))})
     arm = Arm(lab.game, starting_point(lab, plan), plan, 0)
-    found = instant.with_error(Measured.of(arm, [exact] * 50)).figure(name)
+    found = instant.with_error(Measured.of(arm, [exact] * 50)).figures[name]
     reach = math.sin(2 * lab.instant_errors[name]) / 2
     assert reach > 0.005 and (found.low, found.high) == pytest.approx((0.5 - reach, 0.5 + reach))
 

@@ -5,19 +5,20 @@ import dataclasses
 import io
 import re
 from pathlib import Path
-from types import SimpleNamespace
 from xml.etree import ElementTree
 
 import pytest
 
 from duwang_env import load_game
+from duwang_training.lab.balance_report import balance_report
 from duwang_training.lab.figures import COST, NUMBER, SHARE
 from duwang_training.lab.findings import remedy, verdict
+from duwang_training.lab.folder import Edition
 from duwang_training.lab.game import lab_of
 from duwang_training.lab.measured import Measured
 from duwang_training.lab.plan import Plan
 from duwang_training.lab.players import Start
-from duwang_training.lab.report import balance_report, sweep_report
+from duwang_training.lab.sweep_report import sweep_report
 from duwang_training.stats.seed_estimates import SeedEstimate
 
 MECHANICS = ("links", "finishers", "potions")
@@ -55,10 +56,7 @@ def arm(agent="master", **changes):
 
 
 def reported(*arms, lang="en", make=balance_report):
-    files = {}
-    run = SimpleNamespace(report=Path("report.html"), seed=0, lang=lang)
-    run.write = lambda result, written: files.update(written)
-    return make(run, *arms), files
+    return make(Edition(Path("report.html"), 0, lang), *arms)
 
 
 def by_key(result):

@@ -15,7 +15,7 @@ from duwang_training.arena.schedule import Schedule
 from duwang_training.games.duwang.lab import example_games
 from duwang_training.games.duwang.lab.samples import played
 from duwang_training.lab import folder
-from duwang_training.lab import study as study_module
+from duwang_training.reports import keeping
 from helpers import duwang, shipped
 
 TINY = {
@@ -65,7 +65,7 @@ def test_a_report_stopped_between_its_files_is_finished_by_the_same_request(run,
 def test_a_study_stopped_as_it_writes_finishes_on_resuming(small_study, tmp_path):
     shutil.copy(small_study.training.checkpoint, tmp_path)
     with pytest.MonkeyPatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        stop_before("report.html", study_module, patch)
+        stop_before("report.html", keeping, patch)
         study(tmp_path, games=4, resume=True)
     assert study(tmp_path, games=4, resume=True).report.exists()
 

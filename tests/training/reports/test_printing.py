@@ -8,7 +8,7 @@ import pytest
 
 import duwang_training
 from duwang_training.jobs import progress
-from duwang_training.reports.printing import Printable
+from duwang_training.reports.results import Printable
 from duwang_training.reports.tables import text_table
 
 CODE_PAGES = ["utf-8", "gbk", "cp1252", "cp437", "ascii"]

@@ -38,6 +38,7 @@ from duwang_training.arena.standings import AnyPairing, Standing, TournamentResu
 from duwang_training.arena.tournament_report import tournament_report
 from duwang_training.jobs.pool import pool
 from duwang_training.reports.folders import claimed, run_folder
+from duwang_training.reports.keeping import set_aside
 from duwang_training.stats.ratings import cycles, ratings
 
 ANCHOR_RATING = 1000.0
@@ -190,10 +191,7 @@ def _write(result: TournamentResult, page: str) -> None:
     with contextlib.suppress(InputError):  # there is none, or it is damaged
         earlier = read_mapping(path)
     if earlier and earlier.get("pairings") != result.to_dict()["pairings"]:
-        names = (path.with_stem(f"{path.stem}-{number}") for number in itertools.count(2))
-        kept = next(name for name in names if not name.exists())
-        write_atomically(kept, path.read_bytes())
-        notice(f"the result that was in {path} is kept as {kept}")
+        set_aside(path)
     write_atomically(path, result.to_json())
     write_atomically(result.report, page)
 

@@ -1,9 +1,11 @@
 """What a tournament shows, and its report."""
 
 import itertools
+from collections.abc import Mapping
 
 from duwang_env.core.texts import Phrase
 from duwang_training.arena.deals import deal_findings
+from duwang_training.arena.guarded import FaultCounts
 from duwang_training.arena.standings import (
     AnyPairing,
     Pairing,
@@ -64,26 +66,21 @@ def _rewards(pairing: AnyPairing) -> list[Phrase]:
     return [_pair(key, one, other, own), _pair(key, other, one, theirs)]
 
 
+def forfeit_findings(conduct: Mapping[str, FaultCounts]) -> list[Finding]:
+    found = []
+    for agent, faults in conduct.items():
+        if faults.forfeits:
+            values = {"agent": agent, "count": faults.forfeits, "cause": str(faults.first_cause)}
+            found.append(Finding("forfeits", values, "caution"))
+    return found
+
+
 def _findings(result: TournamentResult) -> list[Finding]:
-    found = [
-        Finding(
-            "forfeits",
-            {"agent": each.agent, "count": faults.forfeits, "cause": str(faults.first_cause)},
-            "caution",
-        )
-        for each in result.standings
-        if (faults := each.conduct).forfeits
-    ]
-    found += [
-        _finding(
-            "stalling",
-            "caution",
-            pair=_pair("columns.pair", *each.agents),
-            rate=each.truncation_rate,
-        )
-        for each in result.pairings
-        if isinstance(each, Pairing | TablePairing) and each.stalling
-    ]
+    found = forfeit_findings({each.agent: each.conduct for each in result.standings})
+    for each in result.pairings:
+        if isinstance(each, Pairing | TablePairing) and each.stalling:
+            pair = _pair("columns.pair", *each.agents)
+            found.append(_finding("stalling", "caution", pair=pair, rate=each.truncation_rate))
     found += _climbers(result) if result.ladder else _winner(result)
     for cycle in result.cycles:
         ring = [_pair("tournament.beats", *each) for each in itertools.pairwise([*cycle, cycle[0]])]
@@ -124,8 +121,8 @@ def _standings(result: TournamentResult, words: Words) -> Table:
     for place, each in zip(places, result.standings, strict=True):
         scores = (result.score(each.agent, other.agent) for other in result.standings)
         cells = [Cell(words.figure(s, "share", brief=True) if s else "") for s in scores]
-        rows.append([Cell(str(place)), *_conduct(each, words)[:-1], *cells])
-    headings = [words(f"columns.{each}") for each in ("agent", "rating", "time")]
+        rows.append([Cell(str(place)), *_conduct(each, words), *cells])
+    headings = words.columns("agent", "rating", "time")
     return Table(["", *headings, *(words("columns.versus", place=each) for each in places)], rows)
 
 
@@ -133,12 +130,7 @@ def _conduct(standing: Standing, words: Words) -> list[Cell]:
     faults = standing.conduct
     timed = faults.moves > faults.cached_moves
     time = faults.time_per_move() if timed else words("columns.untimed")
-    return [
-        Cell(standing.agent),
-        _rating(standing, words),
-        Cell(time),
-        Cell(f"{faults.forfeits:,}"),
-    ]
+    return [Cell(standing.agent), _rating(standing, words), Cell(time)]
 
 
 def _figures(pairing: AnyPairing) -> dict[str, tuple[Estimate, str]]:
@@ -172,8 +164,8 @@ def _parts(result: TournamentResult, words: Words) -> list[Part]:
     names = [each.agent for each in result.standings]
     tables = {
         "ratings": Table(
-            [words(f"columns.{each}") for each in ("agent", "rating", "time", "forfeits")],
-            [_conduct(each, words) for each in result.standings],
+            words.columns("agent", "rating", "time", "forfeits"),
+            [[*_conduct(s, words), Cell(f"{s.conduct.forfeits:,}")] for s in result.standings],
         ),
         "scores": Table(
             ["", *names], [[Cell(row), *(score(row, each) for each in names)] for row in names]
@@ -183,10 +175,7 @@ def _parts(result: TournamentResult, words: Words) -> list[Part]:
             [pairing(each) for each in result.pairings],
         ),
     }
-    return [
-        Part(words(f"sections.{key}.title"), words(f"sections.{key}.text"), table=table)
-        for key, table in tables.items()
-    ]
+    return [Part.of(words, key, table) for key, table in tables.items()]
 
 
 def tournament_report(result: TournamentResult) -> Report:

@@ -7,7 +7,7 @@ from duwang_env.core.spec import GameSpec
 from duwang_training.jobs.job import Job
 from duwang_training.lab import convergence, instant, matches
 from duwang_training.lab.arms import Arm
-from duwang_training.lab.convergence import GAIN
+from duwang_training.lab.convergence import GAIN, ConvergenceCurve
 from duwang_training.lab.game import lab_of
 from duwang_training.lab.measured import Measured
 from duwang_training.lab.plan import RESTRICTED_SHARE
@@ -87,15 +87,19 @@ def _has_settled(arm: Arm) -> bool:
 
 
 def with_drift(final: Measured, arm: Arm) -> Measured:
-    """Each main figure's path through the rounds. One that still moves gets a wider interval."""
-    earlier = [(steps, each) for steps, each in arm.rounds if steps < arm.plan.steps]
+    """Each main figure's path through the rounds. One that still moves gets a wider interval.
+
+    Each round doubles the training. If a figure's error halves with each doubling, what is left of
+    it equals the last change.
+    """
+    earlier = {steps: each for steps, each in arm.rounds if steps < arm.plan.steps}
     if not earlier:
         return final
-    steps, rounds = zip(*earlier, (arm.plan.steps, final), strict=True)
-    estimates, paths = dict(final.estimates), {}
-    for name in final.main_figures():
-        if name in rounds[0].units:
-            values = [each.estimates[name] for each in rounds]
-            paths[name] = convergence.curve(steps, values, final.units[name])
-            estimates[name] = values[-1] and convergence.widened(values[-1], paths[name].drift)
+    rounds, estimates, paths = list(earlier.values()), dict(final.estimates), {}
+    for name in (each for each in final.main_figures() if each in rounds[0].units):
+        last = estimates[name]
+        drift = convergence.drift(rounds[-1].estimates[name], last, final.units[name])
+        last = estimates[name] = last and convergence.widened(last, drift)
+        values = [*(each.figures[name] for each in rounds), last.interval() if last else None]
+        paths[name] = ConvergenceCurve([*earlier, arm.plan.steps], values, bool(drift), drift)
     return dataclasses.replace(final, estimates=estimates, paths=paths)

@@ -18,13 +18,12 @@ from duwang_training.jobs.job import Job
 from duwang_training.jobs.progress import Shown
 from duwang_training.lab import matches
 from duwang_training.lab.arms import Arm
+from duwang_training.lab.balance_report import BalanceResult, balance_report
 from duwang_training.lab.experiment import effort, experiment
 from duwang_training.lab.folder import report_run
 from duwang_training.lab.game import lab_of
 from duwang_training.lab.plan import Plan, planned, with_mechanics
 from duwang_training.lab.players import StartingPoint, starting_point
-from duwang_training.lab.report import balance_report
-from duwang_training.lab.results import BalanceResult
 
 
 def balance(
@@ -103,7 +102,8 @@ def balance(
     request = [each.game.setup() for each in arms], begun.name, general
     with report_run(out, "balance", request, plan, seed, lang, workers, ray, progress) as run:
         run.jobs.expect(effort(arms, everything))
-        return balance_report(run, *experiment(arms, everything, run.jobs))
+        studied, *controls = experiment(arms, everything, run.jobs)
+        return run.write(*balance_report(run, studied, controls[0] if controls else None))
 
 
 def _control_game(game: GameSpec, rules: object, content: object) -> GameSpec | None:

@@ -7,11 +7,10 @@ from duwang_env.core.texts import Phrase
 from duwang_training.arena.scoring import TRUNCATION_LIMIT
 from duwang_training.lab.convergence import GAIN, still_gains
 from duwang_training.lab.measured import Measured
-from duwang_training.lab.plan import FEWEST_STEPS
+from duwang_training.lab.plan import FEWEST_STEPS, Plan
 from duwang_training.reports.words import Finding
 from duwang_training.stats.intervals import Estimate
 
-FEWEST_GAMES = 400  # which place a win rate to within about 5 points
 _FEWEST_SEEDS = 4  # with fewer, a corrected interval is dozens of standard errors wide
 _WELL_ADAPTED = 0.04  # of win rate, gained by doubling the training
 
@@ -20,33 +19,17 @@ def caution(key: str, /, **values: object) -> Finding:
     return Finding(key, values, "caution")
 
 
-def too_few_games(games: int, enough: int = FEWEST_GAMES) -> list[Finding]:
-    return [caution("few_games", games=games, enough=enough)] if games < enough else []
-
-
-def too_few_seeds(seeds: int) -> list[Finding]:
-    few = seeds < _FEWEST_SEEDS
-    return [caution("few_seeds", seeds=seeds, enough=_FEWEST_SEEDS)] if few else []
-
-
-def too_little_training(steps: int) -> list[Finding]:
-    if steps >= FEWEST_STEPS:
-        return []
-    return [caution("barely_retrained" if steps else "not_retrained")]
-
-
-def of_plan(arm: Measured) -> list[Finding]:
-    plan = arm.plan
-    games = too_few_games(plan.seeds * plan.games, plan.enough_games)
-    if plan.adapt == "retrained":
-        unlearned = [caution("unlearned")] if arm.unadapted else []
-        return unlearned + too_few_seeds(plan.seeds) + games + too_little_training(plan.steps)
-    if plan.adapt == "told":
-        return [*games, caution("instant")]
-    if plan.adapt == "from_nothing":
-        unadapted = arm.lab.main_mechanics and not plan.retrained
-        return [*games, caution("one_run"), *([caution("unadapted")] if unadapted else [])]
-    return [*games, caution("random_play")] if arm.start.agent == "random" else games
+def of_plan(plan: Plan) -> list[Finding]:
+    found, games = [], plan.seeds * plan.games
+    if plan.adapt == "retrained" and plan.seeds < _FEWEST_SEEDS:
+        found.append(caution("few_seeds", seeds=plan.seeds, enough=_FEWEST_SEEDS))
+    if games < plan.enough_games:
+        found.append(caution("few_games", games=games, enough=plan.enough_games))
+    if plan.adapt == "retrained" and plan.steps < FEWEST_STEPS:
+        found.append(caution("barely_retrained" if plan.steps else "not_retrained"))
+    if plan.adapt in ("told", "from_nothing"):
+        found.append(caution("instant" if plan.instant else "one_run"))
+    return found
 
 
 def _stalled_matches(figures: Mapping[str, Estimate | None]) -> list[Phrase]:
@@ -60,18 +43,30 @@ def _stalled_matches(figures: Mapping[str, Estimate | None]) -> list[Phrase]:
     ]
 
 
-def of_figures(studied: Measured, control: Measured | None) -> list[Finding]:
-    """Games that stall, and figures that more retraining would change."""
+def of_arm(arm: Measured, control: Measured | None = None) -> list[Finding]:
+    """Its plan, games that stall, and figures that more retraining would change."""
 
     def moving(arm: Measured) -> list[Phrase]:
         return [Phrase("label", {"figure": n}) for n, path in arm.paths.items() if path.moving]
 
-    stalled, unsettled = _stalled_matches(studied.figures()), moving(studied)
+    plan, found = arm.plan, [caution("unlearned")] if arm.unadapted else []
+    found += of_plan(plan)
+    if plan.adapt == "from_nothing" and arm.lab.main_mechanics and not plan.retrained:
+        found.append(caution("unadapted"))
+    if arm.start.agent == "random":
+        found.append(caution("random_play"))
+    stalled, unsettled = _stalled_matches(arm.figures), moving(arm)
     if control:
-        stalled += [Phrase("in_control", {"it": p}) for p in _stalled_matches(control.figures())]
+        stalled += [Phrase("in_control", {"it": p}) for p in _stalled_matches(control.figures)]
         unsettled += [Phrase("in_control", {"it": each}) for each in moving(control)]
-    found = {"stalling": stalled, "moving": unsettled}
-    return [caution(key, which=which) for key, which in found.items() if which]
+    doubts = {"stalling": stalled, "moving": unsettled}
+    return found + [caution(key, which=which) for key, which in doubts.items() if which]
+
+
+def every_caution(arm: Measured) -> list[Finding]:
+    """Those that a balance report on it would give."""
+    found = [*of_arm(arm), *of_players(arm), *arm.lab.findings(arm)]
+    return [each for each in found if each.role == "caution"]
 
 
 def of_players(arm: Measured) -> list[Finding]:

@@ -1,9 +1,11 @@
 """What differs between two arms: a variant and its control, two points, or two stored results."""
 
+import functools
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from duwang_env.core.texts import Phrase
+from duwang_training.lab.measured import Measured
 from duwang_training.reports.words import Finding, Role, amount
 from duwang_training.stats.intervals import Estimate
 from duwang_training.stats.seed_estimates import SeedEstimate
@@ -15,16 +17,23 @@ _MOST_IN_ANSWER, _MOST_STATED = 3, 5
 
 @dataclass(frozen=True)
 class Change:
+    """One figure in two arms, which have deals and seeds of their own."""
+
     name: str
     label: Phrase
     unit: str
-    before: Estimate
-    after: Estimate
-    gap: SeedEstimate
+    before: SeedEstimate
+    after: SeedEstimate
     comparisons: int  # the changes that were looked at together
-    headline: bool = False  # whether it is one of the few figures that sum a game up
+    headline: bool  # whether it is one of the few figures that sum a game up
+    main: bool = True  # any other is stated only if it is clear
+    ends: Mapping[str, str] = field(default_factory=dict)  # in a sweep, the two points
 
-    @property
+    @functools.cached_property
+    def gap(self) -> SeedEstimate:
+        return self.after - self.before
+
+    @functools.cached_property
     def interval(self) -> Estimate:
         return self.gap.interval(self.comparisons)
 
@@ -46,13 +55,49 @@ class Change:
         return "uncertain" if size >= max(self.large, (alone.high - alone.low) / 4) else "unsettled"
 
     def values(self) -> dict[str, object]:
+        before, after = self.before.interval(), self.after.interval()
         return {
             "figure": self.label,
-            "old": amount(self.before, self.unit, brief=True),
-            "new": amount(self.after, self.unit, brief=True),
-            "before": amount(self.before, self.unit),
-            "after": amount(self.after, self.unit),
+            "old": amount(before, self.unit, brief=True),
+            "new": amount(after, self.unit, brief=True),
+            "before": amount(before, self.unit),
+            "after": amount(after, self.unit),
+            "change": amount(self.interval, self.unit, change=True),
+            "way": Phrase("way.up" if self.gap.value > 0 else "way.down"),
+            **self.ends,
         }
+
+
+def changes_between(
+    before: Mapping[str, SeedEstimate | None],
+    after: Mapping[str, SeedEstimate | None],
+    described: Callable[[str], tuple[Phrase, str]],
+    main: Sequence[str],
+    headline: Collection[str],
+) -> list[Change]:
+    """In the figures that arose in both. `described` gives a figure's label and unit.
+
+    The intervals of the `main` ones hold together 95% of the time, and so do those of the others.
+    """
+    both = {n: (old, new) for n, new in after.items() if new and (old := before.get(n))}
+    mains = {name: both.pop(name) for name in main if name in both}
+    return [
+        Change(name, *described(name), old, new, len(family), name in headline, name in mains)
+        for family in (mains, both)
+        for name, (old, new) in family.items()
+    ]
+
+
+def changes_from(control: Measured, studied: Measured) -> list[Change]:
+    def described(name: str) -> tuple[Phrase, str]:
+        return Phrase("label", {"figure": name}), studied.units[name].name
+
+    main, headline = studied.main_figures(), studied.headline()
+    return changes_between(control.estimates, studied.estimates, described, main, headline)
+
+
+def differences(changes: Sequence[Change]) -> dict[str, Estimate]:
+    return {each.name: each.interval for each in changes}
 
 
 def notable(changes: Sequence[Change]) -> list[Change]:
@@ -63,51 +108,25 @@ def notable(changes: Sequence[Change]) -> list[Change]:
     return [each for kind in ("clear", "uncertain") for each in by_size if each.verdict == kind]
 
 
-def changes_of(
-    gaps: Mapping[str, SeedEstimate],
-    before: Mapping[str, Estimate | None],
-    after: Mapping[str, Estimate | None],
-    described: Callable[[str], tuple[Phrase, str]],
-    headline: Collection[str] = (),
-) -> list[Change]:
-    """One family of `Differences`. `described` gives a figure's label and unit."""
-    return [
-        Change(name, *described(name), old, new, gap, len(gaps), name in headline)
-        for name, gap in gaps.items()
-        if (old := before[name]) and (new := after[name])
-    ]
-
-
-def change_findings(
-    changes: Sequence[Change],
-    remedy: Callable[[Change], Phrase],
-    kind: str = "change",
-    own: Callable[[Change], Mapping[str, object]] | None = None,
-) -> list[Finding]:
-    """The answer to "what does it do?". A `kind` with texts of its own may add its `own` values."""
-    found, shown = [], notable(changes)
-    if changes and not any(each.verdict == "clear" for each in shown):
-        if open_ones := [each for each in changes if each.verdict != "none"]:
+def change_findings(changes: Sequence[Change], remedy: Callable[[Change], Phrase]) -> list[Finding]:
+    """The answer to "what does it do?"."""
+    main = [each for each in changes if each.main]
+    found, shown = [], notable(main)
+    if main and not any(each.verdict == "clear" for each in shown):
+        if open_ones := [each for each in main if each.verdict != "none"]:
             values = {"figures": [each.label for each in open_ones]}
             advice = {"remedy": remedy((shown or open_ones)[0])}
             found.append(Finding("change.unsettled", values | advice, "answer"))
         else:
-            found.append(Finding("change.none", {"count": len(changes)}, "answer"))
+            found.append(Finding("change.none", {"count": len(main)}, "answer"))
     for place, each in enumerate(shown[:_MOST_STATED]):
-        details = each.values() | {"way": Phrase("way.up" if each.gap.value > 0 else "way.down")}
-        details |= own(each) if own else {"change": amount(each.interval, each.unit, change=True)}
+        kind, details = "spread" if each.ends else "change", each.values()
         if each.verdict == "uncertain":
             details["remedy"] = remedy(each)
         # Among many figures, luck makes a few minor ones look as if they may have changed.
         leads = each.verdict == "clear" or each.headline or abs(each.gap.value) > 2 * each.large
         role: Role = "answer" if leads and place < _MOST_IN_ANSWER else "detail"
         found.append(Finding(f"{kind}.{each.verdict}", details, role))
-    return found + further_changes(shown[_MOST_STATED:])
-
-
-def further_changes(changes: Sequence[Change]) -> list[Finding]:
-    """The clear ones, in one finding."""
-    clear = [
-        Phrase("from_to", each.values()) for each in notable(changes) if each.verdict == "clear"
-    ]
-    return [Finding("change.further", {"changes": clear})] if clear else []
+    rest = shown[_MOST_STATED:] + notable([each for each in changes if not each.main])
+    further = [Phrase("from_to", each.values()) for each in rest if each.verdict == "clear"]
+    return [*found, Finding("change.further", {"changes": further})] if further else found

@@ -12,18 +12,19 @@ from duwang_env import InputError, __version__, load_game
 from duwang_env.core.errors import one_line
 from duwang_env.core.files import PathLike, check_format, convert, read_mapping
 from duwang_env.core.plugin import plugin_of
-from duwang_env.core.spec import GameSpec
 from duwang_env.core.texts import Phrase
 from duwang_env.registry import game_of_format
 from duwang_training.lab import cautions, stored
-from duwang_training.lab.changes import change_findings, changes_of, further_changes
-from duwang_training.lab.control import Differences
+from duwang_training.lab.balance_report import BalanceResult, StudyResult
+from duwang_training.lab.changes import change_findings, changes_between, differences
 from duwang_training.lab.figures import Metric, stalls
 from duwang_training.lab.game import lab_of
 from duwang_training.lab.matches import figures_of_play
-from duwang_training.lab.results import BalanceResult, StudyResult, SweepResult, TuneResult
+from duwang_training.lab.plan import FEWEST_GAMES
+from duwang_training.lab.sweep_report import SweepResult
+from duwang_training.lab.tune_report import TuneResult
 from duwang_training.reports.page import Cell, Table, findings_text
-from duwang_training.reports.printing import Printable
+from duwang_training.reports.results import Printable
 from duwang_training.reports.tables import text_table
 from duwang_training.reports.words import Finding, Words
 from duwang_training.stats.intervals import Estimate
@@ -119,27 +120,30 @@ def compare(*sources: PathLike, lang: str = "en") -> CompareResult:
     first, *others = found = _with_shared_figures([_source(each, lang) for each in sources])
     names = _Names(first.environment, lang)
     headline = names.headline(list(first.figures))
-    gaps = [_differences(each, first, headline) for each in others]
-    findings = [
-        names.words.findings(_findings(each, first, gap, names))
-        for each, gap in zip(others, gaps, strict=True)
+    changes = [
+        changes_between(_seeded(first), _seeded(each), names.described, headline, names.leading)
+        for each in others
     ]
-    result = CompareResult(found, [each.intervals() for each in gaps], findings, headline, "")
+    findings = [
+        names.words.findings(
+            [Finding("change.unreliable", {}, "answer")]
+            if each.unreliable or first.unreliable
+            else change_findings(its_changes, lambda _: Phrase("remedy.more"))
+        )
+        for each, its_changes in zip(others, changes, strict=True)
+    ]
+    result = CompareResult(found, list(map(differences, changes)), findings, headline, "")
     return dataclasses.replace(result, summary=_text(result, names))
-
-
-def _game_of(environment: str) -> GameSpec | None:
-    """None if it is a user's own, which its name is not enough to make."""
-    game = load_game(game_of_format(environment.replace("_", "-")))
-    return game if game.environment == environment else None
 
 
 class _Names:
     """What the figures of a game's results are called, and their units."""
 
     def __init__(self, environment: str, lang: str) -> None:
-        game = _game_of(environment)
-        lab = plugin_of(game).lab() if game else None
+        game = load_game(game_of_format(environment.replace("_", "-")))
+        # A user's own game cannot be made from its name.
+        self.game = game if game.environment == environment else None
+        lab = plugin_of(game).lab() if self.game else None
         self.words = lab.words(lang) if lab else Words(lang)
         self.metrics: Mapping[str, Metric] = lab.metrics() if lab else {}
         self.leading = [self.metrics[n].figure for n in lab.headline] if lab else ["win_rate"]
@@ -201,8 +205,8 @@ def _stored(name: str, data: stored.Data, lang: str) -> Source:
     if kind != f"{stem}/1":
         check_format(kind, _NEWEST_FORMATS.get(stem, f"{stem}/1"))
     names, rules = _Names(environment, lang), data.get("options", data.get("rules")) or {}
-    if game := _game_of(environment):
-        rules = game.with_rules(rules).changes()
+    if names.game:
+        rules = names.game.with_rules(rules).changes()
     player = (start if isinstance(start := data.get("start"), dict) else data).get("agent", "")
     about = [kind, "instant" if stored.is_instant(data) else "", str(player)]
     if "conduct" in data and isinstance(data.get("agents"), list):
@@ -243,7 +247,7 @@ def _recorded(name: str, folder: Path, words: Words) -> Source:
     found = figures_of_play(game, counts)
     figures = {name: each.estimate for name, each in found.items() if each.estimate}
     doubts = [cautions.caution("stored.stalling", at="")] if stalls(figures) else []
-    if len(counts) < cautions.FEWEST_GAMES:
+    if len(counts) < FEWEST_GAMES:
         doubts.insert(0, cautions.caution("stored.few_records"))
     kind = words("compare.recorded", games=len(counts))
     return Source(
@@ -265,42 +269,24 @@ def _with_shared_figures(sources: list[Source]) -> list[Source]:
     return [dataclasses.replace(s, figures={n: s.figures[n] for n in shared}) for s in sources]
 
 
-def _differences(ours: Source, control: Source, headline: list[str]) -> Differences:
-    gaps = {
-        name: SeedEstimate.over([each]) - SeedEstimate.over([control.figures[name]])
-        for name, each in ours.figures.items()
-    }
-    main = {name: gaps.pop(name) for name in headline}
-    return Differences(main, gaps)
-
-
-def _findings(ours: Source, control: Source, gaps: Differences, names: _Names) -> list[Finding]:
-    if ours.unreliable or control.unreliable:
-        return [Finding("change.unreliable", {}, "answer")]
-    main, other = (
-        changes_of(family, control.figures, ours.figures, names.described, names.leading)
-        for family in (gaps.main, gaps.other)
-    )
-    return change_findings(main, lambda _: Phrase("remedy.more")) + further_changes(other)
+def _seeded(source: Source) -> dict[str, SeedEstimate]:
+    return {name: SeedEstimate.over([each]) for name, each in source.figures.items()}
 
 
 def _text(result: CompareResult, names: _Names) -> str:
     words, numbers = names.words, [f"#{n + 1}" for n in range(len(result.sources))]
     numbered = dict(zip(numbers, result.sources, strict=True))
-    legend = [[n, each.name, each.kind, _rules_text(each, words)] for n, each in numbered.items()]
-    headings = [words(f"columns.{each}") for each in ("source", "kind", "rules")]
-    lines = [text_table(["", *headings], legend)]
+    legend = []
+    for number, each in numbered.items():
+        rules = ", ".join(f"{name}={value}" for name, value in each.rules.items())
+        legend.append([number, each.name, each.kind, rules or words("rules.default")])
+    lines = [text_table(["", *words.columns("source", "kind", "rules")], legend)]
     lines += [f"! {n}: {one_line(line)}" for n, each in numbered.items() for line in each.cautions]
     for number, findings in zip(numbers[1:], result.findings, strict=True):
         lines += ["", words("compare.heading", number=number), findings_text(words, findings, "")]
     changes = [words("compare.less", number=each) for each in numbers[1:]]
     rows = [_row(name, result, names) for name in result.headline]
     return "\n".join([*lines, str(Table(["", *numbers, *changes], rows))])
-
-
-def _rules_text(source: Source, words: Words) -> str:
-    changes = ", ".join(f"{name}={each}" for name, each in source.rules.items())
-    return changes or words("rules.default")
 
 
 def _row(name: str, result: CompareResult, names: _Names) -> list[Cell]:

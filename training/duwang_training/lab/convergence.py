@@ -2,7 +2,6 @@
 
 import dataclasses
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 from duwang_training.lab.figures import Unit
@@ -35,16 +34,6 @@ def drift(before: SeedEstimate | None, after: SeedEstimate | None, unit: Unit) -
 
 def still_gains(win_rate: SeedEstimate | None) -> bool:
     return bool(win_rate and win_rate.interval().low > 0.5 and win_rate.value > 0.5 + _POINTS)
-
-
-def curve(
-    steps: Sequence[int], estimates: Sequence[SeedEstimate | None], unit: Unit
-) -> ConvergenceCurve:
-    """Each round doubles the training. If a figure's error halves with each doubling, what is left
-    of it equals the last change."""
-    latest = drift(estimates[-2], estimates[-1], unit)
-    values = [each.interval() if each else None for each in estimates]
-    return ConvergenceCurve(list(steps), values, bool(latest), latest)
 
 
 def widened(estimate: SeedEstimate, by: float) -> SeedEstimate:

@@ -8,6 +8,8 @@ from typing import Literal, NamedTuple
 from duwang_training.arena.scoring import TRUNCATION_LIMIT
 from duwang_training.stats.intervals import Estimate
 
+Figures = dict[str, Estimate | None]  # None where the thing measured never arose
+
 
 class Unit(NamedTuple):
     """How a figure is written, and the range in which it must lie."""

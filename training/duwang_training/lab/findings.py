@@ -14,11 +14,10 @@ from duwang_env.core.texts import Phrase
 from duwang_training.arena.deals import deal_findings, opening_length
 from duwang_training.arena.scoring import TRUNCATION_LIMIT, games_per_deal
 from duwang_training.lab import cautions
-from duwang_training.lab.changes import Change, change_findings, changes_of, further_changes
-from duwang_training.lab.control import Differences, differences
+from duwang_training.lab.changes import Change, change_findings, changes_from
 from duwang_training.lab.figures import stalls
 from duwang_training.lab.measured import Measured
-from duwang_training.lab.plan import Plan
+from duwang_training.lab.plan import FEWEST_GAMES, Plan
 from duwang_training.reports.words import Finding
 from duwang_training.stats.intervals import Estimate
 from duwang_training.stats.seed_estimates import SeedEstimate
@@ -52,7 +51,7 @@ def remedy(plan: Plan, effect: SeedEstimate, comparisons: int, narrow: float = N
         clear, alone = (larger.interval(each) for each in (comparisons, 1))
         if clear.high - clear.low > 2 * _SURE * size and max(-alone.low, alone.high) > narrow:
             continue
-        if plan.adapt == "retrained" and plan.games >= cautions.FEWEST_GAMES:
+        if plan.adapt == "retrained" and plan.games >= FEWEST_GAMES:
             return Phrase("remedy.seeds", {"seeds": factor * plan.seeds})
         return Phrase("remedy.games", {"games": max(factor * plan.games, plan.enough_games)})
     return Phrase("remedy.far_more")
@@ -65,12 +64,6 @@ def change_remedy(plan: Plan, change: Change) -> Phrase:
 def is_telling(rate: Estimate | None) -> bool:
     """Whether a win rate has enough games behind it to be compared with others."""
     return rate is not None and rate.high - rate.low < _TOO_WIDE
-
-
-def headline_of(arm: Measured) -> list[str]:
-    """The metrics that a reader wants first: any worths that were asked for, and the game's own."""
-    names = [*(f"{name}.worth" for name in arm.named), *arm.lab.headline]
-    return [name for name in names if name in arm.known_metrics()]
 
 
 def groups_in(arm: Measured) -> dict[str, list[str]]:
@@ -88,60 +81,43 @@ def stem(group: str) -> str:
     return "seat." if group == "seat" else ""
 
 
-def costs_in(arm: Measured) -> dict[str, str]:
-    """The mechanics that the answer is about, the most costly first, with their figures' names."""
-    names = {each: f"cost.{each}.after" for each in arm.plan.retrained}
-    names = names or {each: f"cost.{each}.before" for each in arm.lab.main_mechanics}
-    costs = {each: found.value for each in names if (found := arm.estimates.get(names[each]))}
-    return {each: names[each] for each in sorted(costs, key=lambda each: -costs[each])}
-
-
 class Analysis:
     """The comparisons that a report makes."""
 
     def __init__(self, studied: Measured, control: Measured | None = None) -> None:
-        self.studied, self.control, self.costs = studied, control, costs_in(studied)
-        self.figures = studied.figures()
-        self.control_figures = control.figures() if control else {}
-        self.differences = differences(studied, control) if control else Differences({}, {})
-        metrics = studied.known_metrics()
-        headline = [metrics[name].figure for name in headline_of(studied)]
-        self.changes, self.other_changes = (
-            changes_of(family, self.control_figures, self.figures, self._described, headline)
-            for family in (self.differences.main, self.differences.other)
-        )
+        self.studied, self.control, self.figures = studied, control, studied.figures
+        self.changes = changes_from(control, studied) if control else []
         self._estimates = {name: each for name, each in studied.estimates.items() if each}
+        names = {each: f"cost.{each}.after" for each in studied.plan.retrained}
+        names = names or {each: f"cost.{each}.before" for each in studied.lab.main_mechanics}
+        costs = {each: found.value for each in names if (found := self._estimates.get(names[each]))}
+        # The figure of each mechanic that the answer is about, the most costly first.
+        self.costs = {each: names[each] for each in sorted(costs, key=lambda each: -costs[each])}
         self._ranked = [name for name in self.costs if name in studied.lab.main_mechanics]
         # The seats, each cost, and each pair of the main costs.
         self.comparisons = 1 + len(self.costs) + math.comb(len(self._ranked), 2)
 
-    def _described(self, name: str) -> tuple[Phrase, str]:
-        return Phrase("label", {"figure": name}), self.studied.units[name].name
-
     def detectable(self) -> dict[str, float]:
-        main = self.differences.main
+        main = {each.name: each.gap for each in self.changes if each.main}
         names = [n for n in ("first_player_win_rate", *self.costs.values()) if n in self._estimates]
         sizes = {name: self._estimates[name].detectable(self.comparisons) for name in names}
         return sizes | {f"change.{n}": each.detectable(len(main)) for n, each in main.items()}
 
     def findings(self) -> list[Finding]:
-        studied, own = self.studied, self.studied.lab.findings(self.studied)
+        studied = self.studied
         game = [] if studied.unadapted else [*self._costs(), *self._seats(), *self._standouts()]
         game += self._length()
         if self.control:  # whose changes are the answer
             game = [dataclasses.replace(each, role="detail") for each in game]
-        found = [
-            *cautions.of_plan(studied),
-            *cautions.of_figures(studied, self.control),
+        return [
+            *cautions.of_arm(studied, self.control),
             *change_findings(self.changes, functools.partial(change_remedy, studied.plan)),
-            *further_changes(self.other_changes),
             *game,
-            *own,
-            *self._rarities(),
+            *studied.lab.findings(studied),
+            *rarities(studied, {name: f"{name}.games_with" for name in studied.lab.counters}),
             *cautions.of_players(studied),
             *deal_findings(studied.lab.game, opening_length(studied.lab.game)),
         ]
-        return sorted(found, key=lambda each: ("caution", "answer", "detail").index(each.role))
 
     def _remedy(self, effect: SeedEstimate, comparisons: int, narrow: float = NARROW) -> Phrase:
         plan, deal = self.studied.plan, games_per_deal(self.studied.lab.game)
@@ -173,7 +149,7 @@ class Analysis:
             for what in ("narrowed", "games")
         )
         if not narrowed:
-            key = "cost.unseen" if games < cautions.FEWEST_GAMES else "cost.unused"
+            key = "cost.unseen" if games < FEWEST_GAMES else "cost.unused"
             return Finding(key, {"mechanic": mechanic, "games": games}, "answer")
         trained = plan.steps and mechanic in plan.retrained
         when = Phrase("when.told" if plan.instant else "when.trained" if trained else "when.given")
@@ -240,15 +216,12 @@ class Analysis:
             found.append(Finding("no_winner", {"rate": drawn}))
         return found
 
-    def _rarities(self) -> list[Finding]:
-        return rarities(self.studied, {n: f"{n}.games_with" for n in self.studied.lab.counters})
-
 
 def rarities(arm: Measured, shares: dict[str, str]) -> list[Finding]:
     """`shares` gives, for each thing, the figure of the games in which it comes up."""
     rare = [
         Phrase("member", {"name": name, "rate": share})
         for name, figure in shares.items()
-        if figure in arm.units and (share := arm.figure(figure)) and share.high < RARE
+        if (share := arm.figures.get(figure)) and share.high < RARE
     ]
     return [Finding("rare", {"things": rare, "limit": RARE})] if rare else []

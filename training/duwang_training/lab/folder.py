@@ -2,9 +2,10 @@
 
 import contextlib
 import hashlib
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
 from duwang_env import InputError
 from duwang_env.core.errors import one_of
@@ -17,17 +18,35 @@ from duwang_training.lab.plan import Plan
 from duwang_training.reports.folders import claimed, run_folder
 from duwang_training.reports.results import Result
 
+R = TypeVar("R", bound=Result)
 Files = Mapping[str, str | bytes]  # by path within the folder
 PAGE, _REQUEST = "report.html", ".request"
 
 
 @dataclass(frozen=True)
-class ReportRun:
-    jobs: Pool
+class Edition:
+    """What a report needs to know beside its figures."""
+
     report: Path  # the page
     seed: int
     lang: str
-    write: Callable[[Result, Files], None]  # given the result, report.html and any other files
+
+
+@dataclass(frozen=True)
+class ReportRun(Edition):
+    jobs: Pool
+    _digest: bytes
+    _working: contextlib.ExitStack
+
+    def write(self, result: R, files: Files) -> R:
+        self._working.close()
+        folder = self.report.parent
+        ordered = {_REQUEST: self._digest, "report.json": result.to_json(), **files}
+        for name in sorted(ordered, key=PAGE.__eq__):
+            with contextlib.suppress(OSError):  # the write says what is wrong
+                (folder / name).parent.mkdir(exist_ok=True)
+            write_atomically(folder / name, ordered[name])
+        return result
 
 
 @contextlib.contextmanager
@@ -52,20 +71,11 @@ def report_run(
         require("train")
     folder = run_folder(out, command)
     digest = hashlib.sha256(repr((command, request, plan, seed)).encode()).hexdigest().encode()
-
-    def write(result: Result, files: Files) -> None:
-        working.close()
-        ordered = {_REQUEST: digest, "report.json": result.to_json(), **files}
-        for name in sorted(ordered, key=PAGE.__eq__):
-            with contextlib.suppress(OSError):  # the write says what is wrong
-                (folder / name).parent.mkdir(exist_ok=True)
-            write_atomically(folder / name, ordered[name])
-
     with contextlib.ExitStack() as working:
         resume = _begun(folder, digest)
         jobs = working.enter_context(pool(command, workers, ray, progress=progress))
         with claimed(folder, resume=resume):
-            yield ReportRun(jobs, folder / PAGE, seed, lang, write)
+            yield ReportRun(folder / PAGE, seed, lang, jobs, digest, working)
 
 
 def _begun(folder: Path, digest: bytes) -> bool:

@@ -1,6 +1,7 @@
 """What a job measures, and an arm's figures over all its seeds."""
 
 import dataclasses
+import functools
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -89,12 +90,9 @@ class Measured:
         barely = self.plan.adapt == "retrained" and self.plan.steps < FEWEST_STEPS
         return barely and bool(self.outside)
 
-    def figure(self, name: str) -> Estimate | None:
-        estimate = self.estimates[name]
-        return estimate.interval() if estimate else None
-
+    @functools.cached_property
     def figures(self) -> dict[str, Estimate | None]:
-        return {name: self.figure(name) for name in self.estimates}
+        return {name: each.interval() if each else None for name, each in self.estimates.items()}
 
     def known_metrics(self) -> dict[str, Metric]:
         """Those that were measured, and the worth of each component that was named."""
@@ -103,7 +101,12 @@ class Measured:
         return {name: each for name, each in metrics.items() if each.figure in self.units}
 
     def metrics(self) -> dict[str, Estimate | None]:
-        return {name: self.figure(each.figure) for name, each in self.known_metrics().items()}
+        return {name: self.figures[each.figure] for name, each in self.known_metrics().items()}
+
+    def headline(self) -> list[str]:
+        """The figures that a reader wants first: the worths asked for, and the game's own."""
+        known, worths = self.known_metrics(), [f"{name}.worth" for name in self.named]
+        return [known[name].figure for name in (*worths, *self.lab.headline) if name in known]
 
     def main_figures(self) -> list[str]:
         """Those that answer the question: the metrics, the adapted costs and the worths."""
@@ -121,8 +124,7 @@ class Measured:
 
     def strength(self) -> Estimate | None:
         """The players' win rate against the game's baseline agent, if that was measured."""
-        name = f"strength.{players_of(self.lab.game).baseline}"
-        return self.figure(name) if name in self.estimates else None
+        return self.figures.get(f"strength.{players_of(self.lab.game).baseline}")
 
     def by_deals_alone(self) -> Self:
         """For when there are too few seeds to show their spread, or no training to vary."""

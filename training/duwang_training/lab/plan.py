@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 MOST_SEEDS, MOST_STEPS = 1000, 10**10
 MOST_GAMES = 10_000_000
 MOST_GAMES_A_SEED = 1_000_000
+FEWEST_GAMES = 400  # which place a win rate to within about 5 points
 FEWEST_STEPS = 100_000  # a handful of updates
 RESTRICTED_SHARE = Fraction(5, 8)  # the steps under each restriction, for each free one
 _SHORTEST_ROUND, _MOST_ROUNDS = 200_000, 6
@@ -34,7 +35,7 @@ class Plan:
     steps: int = 0  # of free self-play for each seed: the most, or in a result those used
     games: int  # in each of a seed's main matches
     fixed_games: bool = False  # if not, they may change to suit the game
-    enough_games: int = 400  # with fewer, a report cautions that they are too few
+    enough_games: int = FEWEST_GAMES  # with fewer, a report cautions that they are too few
     retrained: tuple[str, ...] = ()  # the mechanics whose restriction both sides adapt to
     rough: bool = False  # for choosing among arms: one round, and only the luck of the deals
     draft: str | None = None  # one of the lab's `drafts`

@@ -16,7 +16,7 @@ class Sheet:
     """One arm's figures in words. A figure that may mislead is flagged wherever it appears."""
 
     def __init__(self, arm: Measured, words: Words) -> None:
-        self.arm, self.words, self.figures = arm, words, arm.figures()
+        self.arm, self.words, self.figures = arm, words, arm.figures
 
     def cell(self, name: str) -> Cell:
         if name not in self.figures:

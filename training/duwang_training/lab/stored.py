@@ -9,9 +9,10 @@ from typing import Any
 from duwang_env import InputError
 from duwang_env.core.files import convert
 from duwang_training.arena.guarded import FaultCounts
-from duwang_training.lab import cautions
-from duwang_training.lab.cautions import caution
+from duwang_training.arena.tournament_report import forfeit_findings
+from duwang_training.lab.cautions import caution, of_plan
 from duwang_training.lab.figures import stalls
+from duwang_training.lab.plan import FEWEST_GAMES, Adapt, Plan
 from duwang_training.reports.words import Finding, Words
 from duwang_training.stats.intervals import Estimate
 
@@ -131,26 +132,19 @@ def is_unreliable(data: Data) -> bool:
 
 def _implied(data: Data) -> list[Finding]:
     """What the size of a result says, if it does not say so itself."""
-    if not (plan := _field(data, "plan", _Plan, None)):
-        return cautions.too_few_games(_field(data, "games", int, cautions.FEWEST_GAMES))
-    games = cautions.too_few_games(plan.seeds * plan.games)
-    if plan.instant:
-        return [*games, caution("instant")]
-    return cautions.too_few_seeds(plan.seeds) + games + cautions.too_little_training(plan.steps)
+    if not (old := _field(data, "plan", _Plan, None)):
+        return of_plan(Plan(preset="", games=_field(data, "games", int, FEWEST_GAMES)))
+    adapt: Adapt = "told" if old.instant else "retrained"
+    return of_plan(Plan(preset="", adapt=adapt, seeds=old.seeds, steps=old.steps, games=old.games))
 
 
 def _forfeits(table: Data) -> list[Finding]:
     """A match has a `conduct` for each of its `agents`, and other results one for their `agent`."""
     conduct = _field(table, "conduct", list[FaultCounts] | FaultCounts, [])
     if isinstance(conduct, FaultCounts):
-        faults = {str(table.get("agent")): conduct}
-    else:
-        faults = dict(zip(_field(table, "agents", list[str], []), conduct, strict=False))
-    return [
-        caution("forfeits", agent=agent, count=each.forfeits, cause=str(each.first_cause))
-        for agent, each in faults.items()
-        if each.forfeits
-    ]
+        return forfeit_findings({str(table.get("agent")): conduct})
+    agents = _field(table, "agents", list[str], [])
+    return forfeit_findings(dict(zip(agents, conduct, strict=False)))
 
 
 def _of_parts(data: Data) -> Iterator[Finding]:

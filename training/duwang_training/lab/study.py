@@ -1,17 +1,16 @@
 """A balance report from one agent that is trained from nothing."""
 
 import contextlib
-import functools
-import itertools
+import dataclasses
 import json
-from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from duwang_agents.loading import checkpoint_of
 from duwang_agents.players import players_of
 from duwang_env import InputError, load_game
-from duwang_env.core.errors import notice, one_of
-from duwang_env.core.files import PathLike, write_atomically
+from duwang_env.core.errors import one_of
+from duwang_env.core.files import PathLike
 from duwang_env.core.seeds import derive
 from duwang_env.core.texts import LANGUAGES
 from duwang_env.registry import DEFAULT, GameLike
@@ -20,17 +19,16 @@ from duwang_training.jobs.job import Job
 from duwang_training.jobs.pool import pool
 from duwang_training.lab import matches
 from duwang_training.lab.arms import Arm
+from duwang_training.lab.balance_report import StudyResult, balance_report
 from duwang_training.lab.experiment import experiment
-from duwang_training.lab.folder import PAGE, Files, ReportRun
+from duwang_training.lab.folder import PAGE, Edition
 from duwang_training.lab.game import Lab, lab_of
 from duwang_training.lab.plan import MOST_GAMES, Plan
 from duwang_training.lab.players import starting_point
-from duwang_training.lab.report import study_report
-from duwang_training.lab.results import StudyResult
 from duwang_training.ppo.run import Run, TrainResult
 from duwang_training.ppo.settings import SettingsLike
 from duwang_training.reports.folders import run_folder
-from duwang_training.reports.results import Result
+from duwang_training.reports.keeping import write_keeping
 
 DEFAULT_MINUTES = 4.0
 DEFAULT_GAMES = 10_000
@@ -94,22 +92,22 @@ def study(
 def report_on(
     trained: TrainResult, games: int | None, lang: str, workers: int | None, progress: bool
 ) -> StudyResult:
-    lab, usual = lab_of(trained.game), trained.checkpoint.with_name(PAGE)
-    if (earlier := _earlier(usual)) and earlier[0] != trained.steps:
-        _set_aside(usual)
-    elif earlier:
-        games = games or earlier[1]
-    plan = _plan(lab, trained, games)
-    arm = Arm(
-        lab.game, starting_point(lab, plan, trained.checkpoint), plan, derive(trained.seed, "study")
-    )
+    lab, usual = lab_of(trained.game), trained.checkpoint.with_name("report.json")
+    plan = _plan(lab, trained, games or _earlier_games(usual, trained.steps))
+    start = starting_point(lab, plan, trained.checkpoint)
+    arm = Arm(lab.game, start, plan, derive(trained.seed, "study"))
     with pool("measuring", workers, None, progress=progress) as jobs:
         (studied,) = experiment([arm], _matches, jobs)
-    for page in itertools.chain([usual], _numbered(usual)):
-        run = ReportRun(jobs, page, trained.seed, lang, functools.partial(_write, page))
-        with contextlib.suppress(FileExistsError):
-            return study_report(run, studied, trained)
-    raise AssertionError("the numbered names never run out")
+    edition = Edition(usual.with_name(PAGE), trained.seed, lang)
+    found, files = balance_report(edition, studied, training=trained)
+
+    def named(path: Path) -> StudyResult:
+        page, agents = path.with_suffix(".html"), [trained.checkpoint]
+        fields = vars(dataclasses.replace(found, game=found.game, report=page, agents=agents))
+        return StudyResult(**fields, training=trained, adapted=bool(plan.retrained))
+
+    beside = {suffix: files[f"report{suffix}"] for suffix in (".csv", ".html")}
+    return named(write_keeping(usual, lambda path: named(path).to_json(), _steps, beside))
 
 
 def _plan(lab: Lab, trained: TrainResult, games: int | None) -> Plan:
@@ -134,40 +132,14 @@ def _matches(arm: Arm) -> list[Job]:
     return jobs
 
 
-def _earlier(page: Path) -> tuple[int, int] | None:
-    """The steps and games of the study that has this page's name, if there is one to read."""
+def _earlier_games(path: Path, steps: int) -> int | None:
+    """Those of the report in that file, if it can be read and is on as much training."""
     with contextlib.suppress(OSError, ValueError, KeyError, TypeError):
-        stored = json.loads(page.with_suffix(".json").read_bytes())
+        stored = json.loads(path.read_bytes())
         sizes = stored["plan"] if "plan" in stored else stored["self_play"]  # duwang-study/1
-        return int(stored["training"]["steps"]), int(sizes["games"])
+        return int(sizes["games"]) if _steps(stored) == steps else None
     return None
 
 
-def _parts(page: Path) -> list[Path]:
-    """A report's files, in the order of writing."""
-    return [page.with_suffix(suffix) for suffix in (".json", ".csv", ".html")]
-
-
-def _write(page: Path, result: Result, files: Files) -> None:
-    """Raises `FileExistsError` if another report has the name."""
-    figures, *others = _parts(page)
-    text = result.to_json()
-    if figures.read_bytes() != text.encode() if figures.exists() else page.exists():
-        raise FileExistsError
-    contents = {figures: text} | {each: files[f"report{each.suffix}"] for each in others}
-    for path, content in contents.items():
-        if not path.exists():
-            write_atomically(path, content)
-
-
-def _numbered(page: Path) -> Iterator[Path]:
-    return (page.with_stem(f"{page.stem}-{number}") for number in itertools.count(2))
-
-
-def _set_aside(page: Path) -> None:
-    """The report on the most training has the usual name, and an earlier one is kept."""
-    spare = next(each for each in _numbered(page) if not any(map(Path.exists, _parts(each))))
-    for old, new in zip(_parts(page)[::-1], _parts(spare)[::-1], strict=True):
-        if old.exists():
-            old.rename(new)
-    notice(f"the report from before this training is kept as {spare}")
+def _steps(stored: dict[str, Any]) -> int:
+    return stored["training"]["steps"]

@@ -21,8 +21,7 @@ from duwang_training.lab.game import Lab, Setting, lab_of
 from duwang_training.lab.measured import Measured
 from duwang_training.lab.plan import planned
 from duwang_training.lab.players import starting_point
-from duwang_training.lab.report import sweep_report
-from duwang_training.lab.results import SweepResult
+from duwang_training.lab.sweep_report import SweepResult, sweep_report
 
 GRID_FORMAT = "duwang-grid/1"
 MOST_POINTS = 256
@@ -91,7 +90,7 @@ def sweep(
         while arms:
             found, arms = experiment(arms[:at_once], _metrics, run.jobs), arms[at_once:]
             measured += [dataclasses.replace(each, networks=each.networks[:1]) for each in found]
-        return sweep_report(run, lab, plan, list(zip(settings, measured, strict=True)))
+        return run.write(*sweep_report(run, lab, plan, list(zip(settings, measured, strict=True))))
 
 
 def _metrics(arm: Arm) -> list[Job]:

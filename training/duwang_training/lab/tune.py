@@ -24,9 +24,8 @@ from duwang_training.lab.goals import Goals, read_goals
 from duwang_training.lab.measured import Measured
 from duwang_training.lab.plan import Plan, planned
 from duwang_training.lab.players import StartingPoint, starting_point
-from duwang_training.lab.report import tune_report
-from duwang_training.lab.results import TuneResult
 from duwang_training.lab.rule_search import Trial
+from duwang_training.lab.tune_report import TuneResult, tune_report
 
 MOST_TRIALS = 10_000
 # For the quick preset and the full one, by how the players of a trial adapt.
@@ -118,11 +117,12 @@ def _search(stages: "_Stages", goals: Goals, trials: int, run: ReportRun) -> Tun
         if not goals.shortfall(found.metrics()):
             break
     changes, confirmed = min(confirmations, key=lambda each: goals.shortfall(each[1].metrics()))
-    return tune_report(run, confirmed, goals, changes, len(confirmations), finalists, screened)
+    report = tune_report(run, confirmed, goals, changes, len(confirmations), finalists, screened)
+    return run.write(*report)
 
 
 def _judged(changes: Setting, found: Measured, goals: Goals, *narrowing: float) -> Trial:
-    return rule_search.judged(changes, goals, found.figures() | found.metrics(), *narrowing)
+    return rule_search.judged(changes, goals, found.figures | found.metrics(), *narrowing)
 
 
 class _Stages:

@@ -53,6 +53,13 @@ class Part:
     chart: Chart | None = None
     table: Table | None = None
 
+    @classmethod
+    def of(cls, words: Words, key: str, shown: Chart | Table) -> "Part":
+        title, text = words(f"sections.{key}.title"), words(f"sections.{key}.text")
+        return (
+            cls(title, text, shown) if isinstance(shown, Chart) else cls(title, text, None, shown)
+        )
+
 
 @dataclass(frozen=True, kw_only=True)
 class Report:
@@ -67,7 +74,7 @@ class Report:
     method: Sequence[str]
 
     def with_role(self, *roles: str) -> list[Finding]:
-        return [each for role in roles for each in self.findings if each.role == role]
+        return [each for each in self.findings if each.role in roles]
 
     def html(self) -> str:
         return render("report.html", report=self, say=self.words, version=__version__)
@@ -85,16 +92,12 @@ class Report:
 def findings_text(words: Words, findings: Sequence[Finding], picture: str) -> str:
     """For a terminal: the cautions and the answer, then the picture, then the evidence."""
     opening, evidence = list[str](), list[str]()
-    for role in ("caution", "answer", "detail"):
-        for each in (each for each in findings if each.role == role):
-            whole = one_line(words("finding", claim=each.claim, evidence=each.evidence)).strip()
-            if role == "caution":
-                opening.append(f"! {whole}")
-                continue
-            if role == "answer":
-                opening.append(one_line(each.claim))
-            if role == "detail" or each.evidence:
-                evidence.append(f"- {whole}")
+    for each in findings:
+        whole = one_line(words("finding", claim=each.claim, evidence=each.evidence)).strip()
+        if each.role != "detail":
+            opening.append(f"! {whole}" if each.role == "caution" else one_line(each.claim))
+        if each.role == "detail" or (each.role == "answer" and each.evidence):
+            evidence.append(f"- {whole}")
     blocks = ["\n".join(opening), picture.strip("\n")]
     if evidence:
         blocks.append("\n".join([words("report.evidence_line"), *evidence]))

@@ -1,14 +1,35 @@
 """What every stored result has in common."""
 
 import dataclasses
+import functools
 import json
+import sys
 from collections.abc import Sequence
 from dataclasses import InitVar, dataclass
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from duwang_env import __version__
+from duwang_env.core.errors import printable
 from duwang_env.core.spec import GameSpec
-from duwang_training.reports.printing import Printable
+
+
+class Printable:
+    """A base whose subclasses' `str()` can go to stdout as it is, after any `mismatches`.
+
+    Control characters, and characters that stdout's encoding lacks, come out as escapes.
+    """
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        if summary := vars(cls).get("__str__"):
+
+            @functools.wraps(summary)
+            def escaped(self: object) -> str:
+                encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
+                text = "\n".join([*getattr(self, "mismatches", ()), summary(self)])
+                return printable(text).encode(encoding, "backslashreplace").decode(encoding)
+
+            cls.__str__ = escaped  # type: ignore[assignment, method-assign]
 
 
 @dataclass(frozen=True, kw_only=True)

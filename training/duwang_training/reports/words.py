@@ -17,7 +17,7 @@ import string
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
+from typing import Literal, get_args
 
 from duwang_env.core.texts import Phrase, catalogue
 from duwang_training.stats.intervals import Estimate
@@ -68,7 +68,9 @@ class Words(string.Formatter):
         return key in self._texts
 
     def findings(self, findings: Iterable[Finding]) -> list[Finding]:
-        return [self._worded(each) if each.key else each for each in findings]
+        """Worded, with the cautions first and then the answer."""
+        worded = (self._worded(each) if each.key else each for each in findings)
+        return sorted(worded, key=lambda each: get_args(Role).index(each.role))
 
     def _worded(self, finding: Finding) -> Finding:
         claim, evidence = (
@@ -76,6 +78,9 @@ class Words(string.Formatter):
             for part in ("claim", "evidence")
         )
         return dataclasses.replace(finding, claim=claim, evidence=evidence)
+
+    def columns(self, *keys: str) -> list[str]:
+        return [self(f"columns.{each}") for each in keys]
 
     def name(self, name: str) -> str:
         return self._texts.get(f"names.{name}", name.replace("_", " "))

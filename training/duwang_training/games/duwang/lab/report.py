@@ -28,7 +28,7 @@ def _members(studied: Measured, stem: str) -> list[str]:
 
 
 def findings(studied: Measured) -> list[Finding]:
-    figures, found, comeback = studied.figures(), [], f"comebacks.{DEFICITS[0]}_or_more_HP_behind"
+    figures, found, comeback = studied.figures, [], f"comebacks.{DEFICITS[0]}_or_more_HP_behind"
     needs = {
         "finishers": {
             "games": "mechanics.finisher.games_with_use",

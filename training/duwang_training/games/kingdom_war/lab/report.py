@@ -79,7 +79,7 @@ def _general_findings(studied: Measured, name: str) -> list[Finding]:
         return [Finding(key, {"general": name}, "answer"), *skills]
     values: dict[str, object] = {"general": name, "worth": worth.interval(), "deals": own.deals}
     for figure in ("win_rate", "plain_win_rate"):
-        values[figure] = studied.figure(f"{prefix}.{figure}")
+        values[figure] = studied.figures[f"{prefix}.{figure}"]
     comparisons = len(studied.named)
     judged, settle = verdict(worth, comparisons), remedy(studied.plan, worth, comparisons)
     values = {"general": name, "worth": worth.interval(), "paired": Phrase("paired", values)}
@@ -114,7 +114,7 @@ def _skill_finding(studied: Measured, general: str, skill: str, use: SkillUse) -
         "skill": _skill(general, skill),
         "offered": use.offered,
         "used": use.used,
-        "share": studied.figure(f"general.{general}.skill.{skill}.use"),
+        "share": studied.figures[f"general.{general}.skill.{skill}.use"],
         "tries": Phrase(f"tries.{way}", {"tries": use.tries, "tactic": use.tactic_phrase or ""}),
     }
     return Finding(f"skill.{use.status}", values)
@@ -145,7 +145,7 @@ def sections(studied: Measured, content: Content) -> list[Section]:
     cards = Section("cards", card_kinds(content), columns, ranked=True)
     if studied.generals:
         return [*_worth_sections(studied), _skills_section(studied), cards]
-    average, found = studied.figure("win_rate"), []
+    average, found = studied.figures["win_rate"], []
     for group, members in groups_of(content).items():
         columns = {name: f"{group}.{{row}}.{name}" for name in ("win_rate", "seats")}
         even, lead = average.value if average else None, group == "faction"
