@@ -38,13 +38,18 @@ def load_game(game: GameLike = DEFAULT, *, rules: Any = None, content: Any = Non
         >>> load_game("kingdom-war", rules={"seats": 4}).seats
         4
     """
+    maker = getattr(game, "func", game)  # through a functools.partial
+    name = getattr(maker, "__name__", type(maker).__name__)
     if isinstance(game, str) and is_import(game) and not game.startswith("openspiel:"):
-        found = _adapted(imported(game), game, rules)
+        name, game = game, imported(game)
+    if isinstance(game, GameSpec):
+        found = game
     elif isinstance(game, str) and game in installed_games():
         found = registered_game(game)
+    elif isinstance(rules, Mapping):  # it may not load without them
+        found, rules = _adapted(game, name, rules), None
     else:
-        maker = getattr(game, "func", game)  # through a functools.partial
-        found = _adapted(game, getattr(maker, "__name__", type(maker).__name__), rules)
+        found = _adapted(game, name, {})
     if content is not None:
         found = found.with_content(content)
     if rules is None:
@@ -54,17 +59,14 @@ def load_game(game: GameLike = DEFAULT, *, rules: Any = None, content: Any = Non
     return found.with_rules(rules)
 
 
-def _adapted(game: Any, name: str, rules: Any) -> GameSpec:
-    if isinstance(game, GameSpec):
-        return game
-    needed = rules if isinstance(rules, Mapping) else {}  # it may not load without them
+def _adapted(game: object, name: str, rules: Mapping[str, Any]) -> GameSpec:
     if hasattr(game, "new_initial_state") or str(game).startswith("openspiel:"):
         require("openspiel")
         from duwang_env.core.openspiel_game import PREFIX, OpenSpielSpec
 
-        return OpenSpielSpec(str(game).removeprefix(PREFIX), needed)
+        return OpenSpielSpec(str(game).removeprefix(PREFIX), rules)
     if callable(game):
-        return PettingZooSpec(game, name, needed)
+        return PettingZooSpec(game, name, rules)
     raise InputError(
         f"a game is {', '.join(installed_games())}, openspiel:NAME, or a function that makes a "
         f"PettingZoo AEC environment, named as module:function; not {game!r}"

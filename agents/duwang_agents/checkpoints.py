@@ -1,8 +1,9 @@
 """A checkpoint: one safetensors file with JSON in its header. Opening one runs no code."""
 
+import contextlib
 import hashlib
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ import numpy as np
 import safetensors.numpy
 
 from duwang_env import InputError, __version__
+from duwang_env.core.errors import naming
 from duwang_env.core.files import PathLike, check_format, write_atomically
 
 FORMAT = "duwang-checkpoint/1"
@@ -64,8 +66,27 @@ def encoded(checkpoint: Checkpoint, form: str = FORMAT) -> bytes:
             "training": checkpoint.training,
         }
     )
-    header = {"duwang": description, "sha256": _digest(tensors, description)}
-    return safetensors.numpy.save(tensors, header)
+    metadata = {"duwang": description, "sha256": _digest(tensors, description)}
+    return safetensors.numpy.save(tensors, metadata)
+
+
+@contextlib.contextmanager
+def _opened(path: Path) -> Iterator[safetensors.safe_open]:
+    try:
+        with naming(path), safetensors.safe_open(path, "numpy") as file:
+            if "duwang" not in (file.metadata() or {}):
+                raise InputError("it is a safetensors file, but not a Duwang checkpoint")
+            yield file
+    except InputError:
+        raise
+    except (safetensors.SafetensorError, OSError, ValueError, TypeError, AttributeError) as error:
+        raise InputError(f"{path} is damaged, or is not a checkpoint: {error}") from None
+
+
+def header(path: Path) -> dict[str, Any]:
+    """A file's `format`, `environment` and `training`, unchecked."""
+    with _opened(path) as file:
+        return dict(json.loads(file.metadata()["duwang"]))
 
 
 def read(location: PathLike, form: str = FORMAT) -> Checkpoint:
@@ -73,33 +94,13 @@ def read(location: PathLike, form: str = FORMAT) -> Checkpoint:
     path = Path(location) / FILE_NAME if Path(location).is_dir() else Path(location)
     if not path.is_file():
         raise InputError(f"there is no checkpoint at {path}")
-    try:
-        with safetensors.safe_open(path, "numpy") as file:
-            return _unpack(file.metadata() or {}, file, form)
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
-    except (safetensors.SafetensorError, OSError, ValueError, TypeError, AttributeError) as error:
-        raise InputError(f"{path} is damaged, or is not a checkpoint: {error}") from None
-
-
-def described(path: Path) -> Checkpoint:
-    """A file's header alone, unchecked."""
-    try:
-        with safetensors.safe_open(path, "numpy") as file:
-            description = json.loads(file.metadata()["duwang"])
-        return Checkpoint(str(description["environment"]), {}, dict(description["training"]))
-    except (safetensors.SafetensorError, OSError, ValueError, TypeError, KeyError) as error:
-        raise InputError(f"{path} is damaged, or is not a checkpoint: {error}") from None
-
-
-def _unpack(header: Mapping[str, str], file: Any, form: str) -> Checkpoint:
-    if "duwang" not in header:
-        raise InputError("it is a safetensors file, but not a Duwang checkpoint")
-    description = json.loads(header["duwang"])
-    check_format(description.get("format"), form)
-    tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
-    if header.get("sha256") != _digest(tensors, header["duwang"]):
-        raise InputError("the checkpoint is damaged: its checksum does not match")
+    with _opened(path) as file:
+        metadata = file.metadata()
+        description = json.loads(metadata["duwang"])
+        check_format(description.get("format"), form)
+        tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+        if metadata.get("sha256") != _digest(tensors, metadata["duwang"]):
+            raise InputError("the checkpoint is damaged: its checksum does not match")
     learner = {
         name.removeprefix(_LEARNER): tensors.pop(name)
         for name in list(tensors)

@@ -9,24 +9,23 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from duwang_agents import checkpoints, onnx_agent, onnx_files, strategy
+from duwang_agents import checkpoints, onnx_files, strategy
+from duwang_agents.file_kinds import BY_SUFFIX, FileKind, kind_of
 from duwang_agents.guides import files as guides
+from duwang_agents.onnx_agent import OnnxAgent
 from duwang_agents.origins import OWN_NETWORK, game_for, origin_of
-from duwang_agents.players import Players, players_of
+from duwang_agents.players import Players, check_layout, players_of
 from duwang_agents.program_agent import ProgramAgent, is_program
 from duwang_agents.sampling import PolicyAgent
 from duwang_agents.user_agents import imported_agent
 from duwang_env import InputError
-from duwang_env.core.driver import Model, is_model
-from duwang_env.core.errors import notice, unknown, whole_number
+from duwang_env.core.driver import Agent, Model, is_model
+from duwang_env.core.errors import naming, notice, unknown, whole_number
 from duwang_env.core.extras import require
 from duwang_env.core.files import PathLike, write_atomically
-from duwang_env.core.installed import other_game
 from duwang_env.core.spec import GameSpec
 from duwang_env.core.user_code import is_import
 from duwang_env.registry import DEFAULT, GameLike, load_game
-
-_ZIP = ".zip"
 
 
 def load(
@@ -65,7 +64,8 @@ def load(
     # A tool that names its own baseline here has settled the game, and means the built-in one.
     spec = game_for([] if isinstance(game, GameSpec) else [name], game, content=content)
     players = players_of(spec)
-    if isinstance(name, str | os.PathLike) and _is_zip(name) and os.path.isfile(name):
+    path = Path(name) if isinstance(name, str | os.PathLike) else None
+    if path and os.path.isfile(path) and kind_of(path) is FileKind.SB3:
         notice(f"loading {name} runs any code in it or in its statistics")
     agent = _find(name, players)
     if origin := origin_of(name, players):
@@ -80,43 +80,36 @@ def load(
 def _find(name: Any, players: Players) -> Any:
     if is_program(name):
         return ProgramAgent(name, players.game)
+    if is_model(name):
+        return _sb3_agent(name, players.game)
     network, rest = players.split(name) if isinstance(name, str) else (name, "")
     if network is None:
         return players.make(None, rest)
     if isinstance(name, str) and is_import(name):
         return imported_agent(name)
-    if is_model(name) or _is_zip(name):
-        require("train")
-        from duwang_agents.sb3.model import SB3Model
-
-        model = SB3Model(name, players.game)
-        return PolicyAgent(model.game, model.probabilities)
     return _from_file(network, rest, players)
 
 
-def _from_file(name: PathLike, rest: str, players: Players) -> Any:
-    if _is_exported(name):
-        if rest:
-            raise InputError(f"{name} is exported, and {rest.lstrip('+')} needs a checkpoint")
-        return onnx_agent.agent_of(onnx_files.content_of(Path(name)), str(name), players.game)
-    if not strategy.is_strategy(path := file_of(name, players.game)):
-        if guides.is_guide(path) and not rest:
-            return guides.agent_from(path, players.game)
-        checkpoint = checkpoint_of(name, players.game)
-        return players_of(players.game.for_stored(checkpoint.training)).make(
-            checkpoint.weights, rest
-        )
+def _from_file(name: PathLike, rest: str, players: Players) -> Agent:
+    game, kind = players.game, kind_of(path := players.file_of(name))
+    if kind is FileKind.CHECKPOINT:
+        checkpoint = checkpoint_of(name, game)
+        return players_of(game.for_stored(checkpoint.training)).make(checkpoint.weights, rest)
     if rest:
-        raise InputError(f"{name} is a solved strategy, and {rest.lstrip('+')} needs a network")
-    return strategy.agent_from(path, players.game)
+        raise InputError(f"{name} is {kind.value}, and {rest.lstrip('+')} needs a checkpoint")
+    if kind is FileKind.ONNX:
+        return OnnxAgent(onnx_files.content_of(path), str(name), game)
+    if kind is FileKind.SB3:
+        return _sb3_agent(path, game)
+    return (guides if kind is FileKind.GUIDE else strategy).agent_from(path, game)
 
 
-def _is_zip(name: PathLike) -> bool:
-    return Path(name).suffix.lower() == _ZIP
+def _sb3_agent(source: Path | Model, game: GameSpec) -> Agent:
+    require("train")
+    from duwang_agents.sb3.model import SB3Model
 
-
-def _is_exported(name: PathLike) -> bool:
-    return onnx_files.is_onnx(name) and not os.path.isdir(name)
+    model = SB3Model(source, game)
+    return PolicyAgent(model.game, model.probabilities)
 
 
 def file_of(name: PathLike, game: GameLike = DEFAULT) -> Path:
@@ -127,101 +120,89 @@ def file_of(name: PathLike, game: GameLike = DEFAULT) -> Path:
 def checkpoint_of(name: PathLike, game: GameLike = DEFAULT) -> checkpoints.Checkpoint:
     """The checkpoint of a shipped agent, or the one at a path, if it fits the game."""
     players = players_of(load_game(game))
-    if _is_exported(name) and not is_program(name):
-        raise InputError(f"{name} is exported, and this needs the checkpoint that it was made from")
     if isinstance(name, str):
         if is_program(name) or players.split(name) != (name, ""):
             raise InputError(f"{name} is not a network, and so has no checkpoint")
         if re.fullmatch(r"[\w+-]*", name) and not (name in players.shipped or os.path.exists(name)):
             known = [*players.built_in(), *players.shipped, *players.more_names]
             raise unknown(f"{players.game.name} agent", name, known)
-    path = file_of(name, players.game)
+    if (kind := kind_of(path := players.file_of(name))) is not FileKind.CHECKPOINT:
+        raise InputError(f"{name} is {kind.value}, and this needs a checkpoint")
     try:
         checkpoint = checkpoints.read(path)
     except InputError as error:
         if path.suffix == ".safetensors" or not path.is_file():
             raise
-        if guides.is_guide(path):
-            raise InputError(f"{name} is a guide, and this needs a network") from None
         raise InputError(
             "an agent's file is a checkpoint (.safetensors) or a Stable-Baselines3 model (.zip), "
             f"or is exported (.onnx); as a checkpoint, {error}"
         ) from None
-    if misfit := _misfit(checkpoint, players_of(players.game.for_stored(checkpoint.training))):
-        raise InputError(f"{path}: {misfit}")
+    with naming(path):
+        _check_fit(checkpoint, players_of(players.game.for_stored(checkpoint.training)))
     return checkpoint
 
 
-def _misfit(checkpoint: checkpoints.Checkpoint, players: Players) -> str | None:
-    theirs, ours, weights = checkpoint.environment, players.game.layout, checkpoint.weights
-    if theirs != ours:
-        same_game = theirs.partition(" with content ")[0] == players.game.environment
-        hint = "; give the --content that it had" if same_game else other_game(theirs, ours)
-        return f"it was trained on {theirs}, not {ours}{hint or '; give the --game that it had'}"
+def _check_fit(checkpoint: checkpoints.Checkpoint, players: Players) -> None:
+    check_layout(checkpoint.environment, players.game, "trained on")
     if checkpoint.training.get("own_network"):
-        return f"its network is your own code, so play the {OWN_NETWORK} beside it"
-    expected: dict[str, tuple[int, ...]] = {}
+        raise InputError(f"its network is your own code, so play the {OWN_NETWORK} beside it")
+    weights, expected = checkpoint.weights, dict[str, tuple[int, ...]]()
     for name, size in players.architecture.sizes_of(weights).items():
         expected |= {f"{name}.weight": size, f"{name}.bias": size[:1]}
     for name in sorted(expected.keys() | weights.keys()):
         found = weights[name].shape if name in weights else None
         if found != expected.get(name):
-            return (
+            raise InputError(
                 f"{name} has shape {found}, but this game and its rules need {expected.get(name)}"
             )
         if weights[name].dtype != np.float32 or not np.isfinite(weights[name]).all():
-            return f"{name} must hold finite float32 numbers"
-    return None
+            raise InputError(f"{name} must hold finite float32 numbers")
 
 
 class PackedAgent(NamedTuple):
     """An agent as bytes, for a worker that shares no disk with this process."""
 
-    rest: str  # of its name, as `Players.split` gives it; or the ending of its file
+    rest: str  # of its name, as `Players.split` gives it
     content: bytes | None = None
+    suffix: str = ""  # of its file, if that tells its kind
     statistics: bytes = b""  # the VecNormalize file of a .zip
 
     @property
     def runs_user_code(self) -> bool:
         """If so, its bytes do not settle how it plays: a .zip may import a class by name."""
-        return self.rest == _ZIP
+        return BY_SUFFIX.get(self.suffix) is FileKind.SB3
 
-    def open(self, game: GameSpec) -> Any:
-        players = players_of(game)
+    def open(self, game: GameSpec) -> Agent:
         if self.content is None:
-            return players.make(None, self.rest)
-        if self.rest == onnx_files.SUFFIX:
-            return onnx_agent.agent_of(self.content, "an .onnx agent", game)
+            return players_of(game).make(None, self.rest)
+        if self.suffix == onnx_files.SUFFIX:
+            return OnnxAgent(self.content, "an .onnx agent", game)
         try:
             scratch = tempfile.TemporaryDirectory()
         except OSError as error:  # its text has the path
             raise InputError(f"cannot make a temporary folder: {error}") from None
         with scratch as folder:
-            path = Path(folder, "agent.zip" if self.rest == _ZIP else "agent")
+            path = Path(folder, f"agent{self.suffix}")
             write_atomically(path, self.content, durable=False)
             if self.statistics:
                 beside = path.with_name("agent_vecnormalize.pkl")
                 write_atomically(beside, self.statistics, durable=False)
-            if self.rest == _ZIP:
-                return _find(path, players)
-            return _from_file(path, self.rest, players)
+            return _from_file(path, self.rest, players_of(game))
 
 
 def packed_agent(name: PathLike, game: GameSpec) -> PackedAgent | None:
     """For a name that loads: the agent as bytes, or None if it is the user's own code."""
-    if is_program(name):
+    if is_program(name) or (isinstance(name, str) and is_import(name)):
         return None
     network, rest = players_of(game).split(name) if isinstance(name, str) else (name, "")
     if network is None:
         return PackedAgent(rest)
-    if isinstance(name, str) and is_import(name):
-        return None
-    if _is_exported(name):
-        return PackedAgent(onnx_files.SUFFIX, onnx_files.content_of(Path(name)))
-    content = file_of(network, game).read_bytes()
-    if not _is_zip(name):
-        return PackedAgent(rest, content)
+    kind = kind_of(path := file_of(network, game))
+    if kind is FileKind.ONNX:
+        return PackedAgent(rest, onnx_files.content_of(path), onnx_files.SUFFIX)
+    if kind is not FileKind.SB3:
+        return PackedAgent(rest, path.read_bytes())
     from duwang_agents.sb3.statistics import statistics_file
 
-    found = statistics_file(Path(name))
-    return PackedAgent(_ZIP, content, found.read_bytes() if found else b"")
+    found = statistics_file(path)
+    return PackedAgent(rest, path.read_bytes(), ".zip", found.read_bytes() if found else b"")

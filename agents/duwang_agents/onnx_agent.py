@@ -1,19 +1,23 @@
 """An ONNX model as a player. Opening one runs no code of its own."""
 
+import functools
 import os
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 import numpy as np
 
 from duwang_agents import onnx_files
-from duwang_agents.players import rule_differences
-from duwang_agents.sampling import PolicyAgent
+from duwang_agents.players import check_layout, check_rules
+from duwang_agents.sampling import SamplingAgent
 from duwang_env import InputError
+from duwang_env.core.driver import Traits
 from duwang_env.core.errors import naming
 from duwang_env.core.files import convert
-from duwang_env.core.installed import other_game
 from duwang_env.core.spec import GameSpec
+
+if TYPE_CHECKING:
+    from onnxruntime import InferenceSession
 
 INPUTS, OUTPUTS = ("observation", "action_mask"), ("probabilities", "value")
 _TYPES = {"float": "float32", "double": "float64"}  # the others have NumPy's names
@@ -25,56 +29,50 @@ class _Description(msgspec.Struct):
     rules: dict[str, Any] | None = None
 
 
-class OnnxModel:
-    """One of ours, or anybody's that has the same inputs and outputs."""
+class OnnxAgent(SamplingAgent):
+    """A model of ours, or anybody's that has the same inputs and outputs."""
+
+    traits = Traits(trusted=True, luck_by_id=True)
 
     def __init__(self, content: bytes, name: str, game: GameSpec) -> None:
-        model = onnx_files.parsed(content, name)
+        super().__init__(game)
+        self._content, self._name, self._rules = content, name, None
+        model, session = onnx_files.parsed(content, name), self._session
+        with naming(name):
+            if (fields := onnx_files.description_of(model)) is not None:
+                described = convert(fields, _Description, "description")
+                check_layout(described.environment, game, "exported for")
+                self._rules = described.rules
+            self._read_inputs(session)
+            self.reset(game.rules, None)
+
+    @functools.cached_property
+    def _session(self) -> "InferenceSession":
         os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # or it reports its use to its makers
         import onnxruntime
 
         onnxruntime.disable_telemetry_events()  # in case it was imported before that was set
-        self._content, self.name, self.game = content, name, game
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # workers share out the cores
         options.log_severity_level = 4  # its errors are raised, and need not be printed too
         try:
-            self._session = onnxruntime.InferenceSession(content, options, ["CPUExecutionProvider"])
+            return onnxruntime.InferenceSession(self._content, options, ["CPUExecutionProvider"])
         except Exception as error:  # its errors have no base of their own
             raise InputError(
-                f"{name} is damaged, or is not an ONNX model: {_cause(error)}"
+                f"{self._name} is damaged, or is not an ONNX model: {_cause(error)}"
             ) from None
-        with naming(name):
-            self._rules = self._own_rules(onnx_files.description_of(model))
-            self._read_inputs()
-            self._refuse_other_rules(game)
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self._content, self.name, self.game)
+    def __getstate__(self) -> dict[str, object]:
+        return {name: each for name, each in vars(self).items() if name != "_session"}
 
-    def _own_rules(self, fields: dict[str, Any] | None) -> dict[str, Any] | None:
-        """The changes of rules that the model holds, once its description is found to fit."""
-        if fields is None:
-            return None
-        described, ours = convert(fields, _Description, "description"), self.game.layout
-        if (theirs := described.environment) != ours:
-            hint = other_game(theirs, ours) or "; give the --game and --content that it had"
-            raise InputError(f"it was exported for {theirs}, not {ours}{hint}")
-        return described.rules
+    def reset(self, rules: object, seed: int | None) -> None:
+        if self._rules is not None:
+            check_rules(self._rules, self.game, rules, "exported")
+        super().reset(rules, seed)
 
-    def _refuse_other_rules(self, game: GameSpec) -> None:
-        if self._rules is not None and (reasons := rule_differences(self._rules, game)):
-            raise InputError(
-                f"it was exported under other rules ({'; '.join(reasons)}); export a file for these"
-            )
-
-    def check_rules(self, rules: Any) -> None:
-        if self._rules is not None and rules != self.game.rules:
-            self._refuse_other_rules(self.game.with_rules(rules))
-
-    def _read_inputs(self) -> None:
-        inputs = {each.name: each for each in self._session.get_inputs()}
-        outputs = [each.name for each in self._session.get_outputs()]
+    def _read_inputs(self, session: "InferenceSession") -> None:
+        inputs = {each.name: each for each in session.get_inputs()}
+        outputs = [each.name for each in session.get_outputs()]
         if inputs.keys() != set(INPUTS) or not set(OUTPUTS) <= set(outputs):
             raise InputError(
                 f"an agent goes from {' and '.join(INPUTS)} to {' and '.join(OUTPUTS)}, "
@@ -108,15 +106,14 @@ class OnnxModel:
                 answer = self._session.run([output], feed)[0]
                 given[rows] = answer.reshape(len(parts[0]), width)[:count]
             except Exception as error:
-                raise InputError(f"{self.name} gave no {output}: {_cause(error)}") from None
+                raise InputError(f"{self._name} gave no {output}: {_cause(error)}") from None
         return given
 
-    def probabilities(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
-        """From checked arrays."""
-        odds = self._run(OUTPUTS[0], (observations, masks), masks.shape[1]) * masks
+    def _probabilities(self, seen: np.ndarray, masks: np.ndarray) -> np.ndarray:
+        odds = self._run(OUTPUTS[0], (seen, masks), masks.shape[1]) * masks
         totals = odds.sum(axis=1, keepdims=True)
         if not ((odds >= 0).all() and (totals > 0).all() and np.isfinite(totals).all()):
-            raise InputError(f"{self.name} gave no valid probabilities for the legal moves")
+            raise InputError(f"{self._name} gave no valid probabilities for the legal moves")
         return odds / totals
 
     def value(self, observations: np.ndarray) -> np.ndarray:
@@ -127,19 +124,3 @@ class OnnxModel:
 
 def _cause(error: Exception) -> str:
     return " ".join(str(error).rpartition(" : ")[2].split())[:300]
-
-
-class OnnxAgent(PolicyAgent):
-    traits = PolicyAgent.traits
-
-    def __init__(self, model: OnnxModel) -> None:
-        super().__init__(model.game, model.probabilities)
-        self._model, self.value = model, model.value
-
-    def reset(self, rules: object, seed: int | None) -> None:
-        self._model.check_rules(rules)
-        super().reset(rules, seed)
-
-
-def agent_of(content: bytes, name: str, game: GameSpec) -> OnnxAgent:
-    return OnnxAgent(OnnxModel(content, name, game))

@@ -1,6 +1,6 @@
 """Writing a network agent as an ONNX model."""
 
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from duwang_agents.network import Backend, NetworkAgent
 from duwang_agents.onnx_agent import INPUTS, OUTPUTS
 from duwang_agents.players import players_of
 from duwang_env import InputError, __version__
+from duwang_env.core.driver import Agent
 from duwang_env.core.spec import GameSpec
 
 if TYPE_CHECKING:
@@ -23,14 +24,29 @@ class GraphOutputs(NamedTuple):
     value: Any
 
 
-class Exporter(Protocol):
+class Exporter:
+    """For the default network. A game whose agents do more subclasses it."""
+
     def outputs(
-        self, agent: Any, observations: Any, legal: "Tensor", backend: Backend
+        self, agent: Agent, observations: Any, legal: "Tensor", backend: Backend
     ) -> GraphOutputs | None:
         """The agent's outputs, traced from its inputs. None if it cannot be exported."""
+        if type(agent) is not NetworkAgent:  # a subclass may choose its moves another way
+            return None
+        network = agent.architecture
+        logits, value = network.forward(agent.weights, network.features(observations), backend)
+        return GraphOutputs(softmax(logits, legal, agent.greedy), value * network.reward_scale)
 
     def ties(self, agent: Any, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
         """The rows in which rounding may decide which move a greedy agent takes."""
+        seen = agent.game.checked_observations(observations)
+        return (
+            has_tie(agent.architecture.outputs(agent.weights, seen)[0], masks != 0) & agent.greedy
+        )
+
+
+def exporter_of(game: GameSpec) -> Exporter:
+    return players_of(game).exporter() or Exporter()
 
 
 def softmax(logits: "Tensor", legal: "Tensor", greedy: bool) -> Any:
@@ -41,42 +57,23 @@ def softmax(logits: "Tensor", legal: "Tensor", greedy: bool) -> Any:
     return odds / np.maximum(odds.sum(1, keepdims=True), 1)
 
 
-def outputs(
-    agent: Any, observations: Any, legal: "Tensor", backend: Backend
-) -> GraphOutputs | None:
-    """None if the agent is not a plain network. A subclass may choose its moves another way."""
-    if type(agent) is not NetworkAgent:
-        return None
-    network = agent.architecture
-    logits, value = network.forward(agent.weights, network.features(observations), backend)
-    return GraphOutputs(softmax(logits, legal, agent.greedy), value * network.reward_scale)
-
-
 def has_tie(logits: np.ndarray, legal: np.ndarray) -> np.ndarray:
     """Whether two legal moves of each row are all but equally likely."""
     gaps = np.diff(np.sort(np.where(legal, logits, np.nan)))
     return np.any(gaps < _TIE, axis=1)
 
 
-def ties(agent: NetworkAgent, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
-    """The rows in which rounding may decide which move a greedy agent takes."""
-    logits = agent.architecture.outputs(
-        agent.weights, agent.game.checked_observations(observations)
-    )[0]
-    return has_tie(logits, masks != 0) & agent.greedy
-
-
-def exported(agent: Any, name: str, game: GameSpec, outside: list[str]) -> bytes:
+def exported(agent: Agent, name: str, game: GameSpec, outside: list[str]) -> bytes:
     """The file's content, for an agent that was loaded for `game`. `outside` lists the ways in
     which the rules are new to it."""
     from duwang_agents.tracing import Graph
 
     if isinstance(agent, NetworkAgent) and not agent.game.seat_added:
         game = game.without_seat()
-    graph, own = Graph(), players_of(game).exporter()
+    graph = Graph()
     seen = graph.input(INPUTS[0], np.zeros((1, *game.observation_space.shape), np.float32))
     mask = graph.input(INPUTS[1], np.ones((1, len(game.action_names)), np.int8))
-    found = (own.outputs if own else outputs)(agent, seen, mask > 0, graph.backend)
+    found = exporter_of(game).outputs(agent, seen, mask > 0, graph.backend)
     if found is None:
         raise InputError(
             f"{name} cannot be exported: only a plain network can, such as a checkpoint from "

@@ -7,17 +7,13 @@ from typing import TYPE_CHECKING, Any
 
 from duwang_env import InputError
 from duwang_env.core.extras import require
-from duwang_env.core.files import PathLike, check_format
+from duwang_env.core.files import check_format
 
 if TYPE_CHECKING:
     from onnx import ModelProto
 
 FORMAT, SUFFIX = "duwang-onnx/1", ".onnx"
 _PRODUCER = "duwang"
-
-
-def is_onnx(name: PathLike) -> bool:
-    return Path(name).suffix.lower() == SUFFIX
 
 
 def parsed(content: bytes, name: str) -> "ModelProto":

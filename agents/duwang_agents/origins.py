@@ -11,7 +11,7 @@ from typing import Any
 
 from duwang_agents import checkpoints, onnx_files
 from duwang_agents.checkpoints import Checkpoint
-from duwang_agents.guides import files as guides
+from duwang_agents.file_kinds import FileKind, kind_of
 from duwang_agents.players import Players, players_of
 from duwang_agents.program_agent import is_program
 from duwang_env import InputError
@@ -176,7 +176,8 @@ def _refuse_if_ambiguous(agent: object, players: Players) -> None:
 def origin_of(agent: object, players: Players) -> Origin | None:
     """None if the agent does not say, or its file is bad, which loading it will explain."""
     if is_model(agent):
-        return _from_space(f"this {type(agent).__name__}", vars(vars(agent)["action_space"]))
+        fields = getattr(vars(agent)["action_space"], "duwang", None)
+        return _origin(f"this {type(agent).__name__}", fields, chooses_game=False)
     if not isinstance(agent, str | os.PathLike):
         origin = getattr(agent, "_origin", None)
         return origin if isinstance(origin, Origin) else None
@@ -188,41 +189,35 @@ def origin_of(agent: object, players: Players) -> Origin | None:
     if network is None:
         return None
     with contextlib.suppress(ValueError, OSError, KeyError, TypeError, zipfile.BadZipFile):
-        if stored := _described(path := players.file_of(network)):
-            return Origin(os.fspath(agent), stored, network not in players.shipped)
-        if path.suffix.lower() == ".zip":
-            return _from_space(os.fspath(agent), dict(_model_data(path)["action_space"]))
+        path = players.file_of(network)
+        return _in_file(os.fspath(agent), path, chooses_game=network not in players.shipped)
     return None
 
 
-def _from_space(name: str, attributes: Mapping[str, Any]) -> Origin | None:
-    """Of an SB3 model that was made on one of our environments.
-
-    It does not choose the game, since its training may have gone on in another."""
-    if not isinstance(fields := attributes.get("duwang"), Mapping):
-        return None
-    return Origin(name, Checkpoint(str(fields["environment"]), {}, dict(fields)), False)
-
-
-def _model_data(path: Path) -> dict[str, Any]:
-    with zipfile.ZipFile(path) as archive:
-        return dict(json.loads(archive.read("data")))
-
-
-def _described(path: Path) -> Checkpoint | None:
-    if onnx_files.is_onnx(path):
-        fields = onnx_files.description_of(
-            onnx_files.parsed(onnx_files.content_of(path), path.name)
-        )
-    elif path.suffix.lower() == ".zip":
-        fields = _model_data(path).get("duwang")
-        if fields is None and path.name == OWN_NETWORK:  # then only its run says
-            run = checkpoints.described(path.with_name(checkpoints.FILE_NAME))
-            return run if run.training.get("own_network") else None
-    elif path.suffix != ".safetensors" and guides.is_guide(path):
-        fields = read_mapping(path)
-    else:
-        return checkpoints.described(path)
+def _origin(name: str, fields: object, chooses_game: bool) -> Origin | None:
     if not isinstance(fields, Mapping):
         return None
-    return Checkpoint(str(fields["environment"]), {}, dict(fields))
+    return Origin(name, Checkpoint(str(fields["environment"]), {}, dict(fields)), chooses_game)
+
+
+def _in_file(name: str, path: Path, chooses_game: bool) -> Origin | None:
+    match kind_of(path):
+        case FileKind.ONNX:
+            model = onnx_files.parsed(onnx_files.content_of(path), name)
+            fields = onnx_files.description_of(model)
+        case FileKind.SB3:
+            with zipfile.ZipFile(path) as archive:
+                data = dict(json.loads(archive.read("data")))
+            fields, beside = data.get("duwang"), path.with_name(checkpoints.FILE_NAME)
+            if fields is None and path.name == OWN_NETWORK and beside.is_file():
+                run = _in_file(name, beside, chooses_game)
+                if run and run.stored.training.get("own_network"):  # then only its run says
+                    return run
+            if fields is None:  # it was made on one of our envs, but may have gone on in another
+                fields, chooses_game = dict(data["action_space"]).get("duwang"), False
+        case FileKind.GUIDE:
+            fields = read_mapping(path)
+        case _:
+            header = checkpoints.header(path)
+            fields = dict(header["training"], environment=header["environment"])
+    return _origin(name, fields, chooses_game)

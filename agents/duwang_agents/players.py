@@ -14,8 +14,10 @@ from duwang_agents import checkpoints
 from duwang_agents.checkpoints import Checkpoint, Tensors
 from duwang_agents.network import Architecture, NetworkAgent
 from duwang_agents.sampling import RandomAgent
+from duwang_env import InputError
 from duwang_env.core.driver import Agent
 from duwang_env.core.files import PathLike
+from duwang_env.core.installed import other_game
 from duwang_env.core.plugin import plugin_of
 from duwang_env.core.spec import GameSpec
 
@@ -131,6 +133,22 @@ def rule_differences(own: Mapping[str, Any], game: GameSpec) -> list[str]:
         for name in {**own, **played}
         if own.get(name) != played.get(name)
     ]
+
+
+def check_layout(layout: str, game: GameSpec, made: str) -> None:
+    """Refuse a file of another game. `made` is a phrase such as "trained on"."""
+    if layout != game.layout:
+        same_game = layout.partition(" with content ")[0] == game.environment
+        hint = f"; give the {'--content' if same_game else '--game'} that it had"
+        hint = other_game(layout, game.layout) or hint
+        raise InputError(f"it was {made} {layout}, not {game.layout}{hint}")
+
+
+def check_rules(own: Mapping[str, Any], game: GameSpec, rules: object, made: str) -> None:
+    """Refuse `rules` for a file that plays only under its `own`. `made` is "solved", say."""
+    played = game if rules == game.rules else game.with_rules(rules)
+    if reasons := "; ".join(rule_differences(own, played)):
+        raise InputError(f"it was {made} under other rules ({reasons}); make a file for these")
 
 
 def players_of(game: GameSpec) -> Players:

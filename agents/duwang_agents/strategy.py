@@ -3,18 +3,18 @@
 Its file is laid out like a checkpoint, so opening one runs no code.
 """
 
-import json
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-import safetensors
 from scipy import sparse
 
 from duwang_agents import checkpoints
-from duwang_agents.players import players_of
-from duwang_agents.sampling import PolicyAgent
+from duwang_agents.players import check_layout, check_rules, players_of
+from duwang_agents.sampling import SamplingAgent
 from duwang_env import InputError
+from duwang_env.core.driver import Agent, Traits
+from duwang_env.core.errors import naming
 from duwang_env.core.nodes import hashed
 from duwang_env.core.spec import GameSpec
 
@@ -24,7 +24,7 @@ FORMAT = "duwang-strategy/1"
 class Strategy(NamedTuple):
     rules: dict[str, Any]  # as changes from the defaults
     keys: np.ndarray  # of the information sets that have a choice, in rising order
-    odds: Any  # a sparse matrix, by information set and action
+    odds: sparse.csr_array  # by information set and action
 
     def probabilities(self, keys: np.ndarray, masks: np.ndarray) -> np.ndarray:
         odds = (masks != 0).astype(np.float64)
@@ -39,34 +39,28 @@ class Strategy(NamedTuple):
         odds = np.where(odds.any(axis=1, keepdims=True), odds, masks != 0)  # a narrowed mask
         return odds / odds.sum(axis=1, keepdims=True)
 
-    def check_rules(self, game: GameSpec, rules: Any) -> None:
-        given = game.with_rules(rules).changes()
-        if differing := [n for n in given | self.rules if given.get(n) != self.rules.get(n)]:
-            solved = ", ".join(f"{n} = {self.rules.get(n, 'its default')}" for n in differing)
-            raise InputError(f"the strategy was solved under other rules: {solved}")
-
 
 def observation_keys(observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
     pairs = zip(observations.astype("<f4"), masks != 0, strict=True)
     return np.array([hashed(seen.tobytes() + legal.tobytes()) for seen, legal in pairs], np.uint64)
 
 
-class StrategyAgent(PolicyAgent):
+class StrategyAgent(SamplingAgent):
     """For a game whose observation holds all that perfect play needs. Any other game needs its
     own agent, from its `Players`, which remembers the keys of its tree."""
 
-    traits = PolicyAgent.traits
+    traits = Traits(trusted=True, luck_by_id=True)
 
     def __init__(self, game: GameSpec, strategy: Strategy) -> None:
-        super().__init__(game, self._look_up)
+        super().__init__(game)
         self.strategy = strategy
 
     def reset(self, rules: object, seed: int | None) -> None:
-        self.strategy.check_rules(self.game, rules)
+        check_rules(self.strategy.rules, self.game, rules, "solved")
         super().reset(rules, seed)
 
-    def _look_up(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
-        return self.strategy.probabilities(observation_keys(observations, masks), masks)
+    def _probabilities(self, seen: np.ndarray, masks: np.ndarray) -> np.ndarray:
+        return self.strategy.probabilities(observation_keys(seen, masks), masks)
 
 
 def encoded(strategy: Strategy, game: GameSpec, facts: dict[str, Any]) -> bytes:
@@ -80,21 +74,10 @@ def encoded(strategy: Strategy, game: GameSpec, facts: dict[str, Any]) -> bytes:
     return checkpoints.encoded(checkpoints.Checkpoint(game.layout, tensors, about), FORMAT)
 
 
-def is_strategy(path: Path) -> bool:
-    try:
-        with safetensors.safe_open(path, "numpy") as file:
-            return json.loads(file.metadata()["duwang"])["format"].startswith("duwang-strategy/")
-    except Exception:  # it is then read as a checkpoint, which says what is wrong with it
-        return False
-
-
-def agent_from(path: Path, game: GameSpec) -> Any:
+def agent_from(path: Path, game: GameSpec) -> Agent:
     stored = checkpoints.read(path, FORMAT)
-    if stored.environment != game.layout:
-        raise InputError(
-            f"{path} is a strategy for {stored.environment}, not {game.layout}; "
-            "give the --game that was solved"
-        )
+    with naming(path):
+        check_layout(stored.environment, game, "solved for")
     try:
         keys, *parts = (stored.weights[n] for n in ("keys", "probabilities", "actions", "starts"))
         odds = sparse.csr_array(tuple(parts), (len(keys), len(game.action_names)))

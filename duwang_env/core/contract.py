@@ -2,7 +2,6 @@
 
 import json
 import pickle
-from typing import Any
 
 import numpy as np
 
@@ -12,17 +11,17 @@ from duwang_env.core.spec import FORFEIT, NO_MOVER, GameSpec, play_at_random
 _MOST_MOVES = 1_000_000
 
 
-def _expect(holds: Any, game: GameSpec, rule: str) -> None:
+def _expect(holds: object, game: GameSpec, rule: str) -> None:
     if not holds:
         raise InputError(f"{game.name} breaks the game interface: {rule}")
 
 
-def _transcripts(game: GameSpec, seed: int, deals: np.ndarray) -> list[list[Any]]:
+def _transcripts(game: GameSpec, seed: int, deals: np.ndarray) -> list[list[object]]:
     """All that each game shows while it is played, with moves that depend on its number alone."""
     batch, rows = game.batch(len(deals), history=True), np.arange(len(deals))
     batch.deal(rows, seed, deals)
     chooser = [np.random.default_rng([seed, deal]) for deal in deals.tolist()]
-    shown: list[list[Any]] = [[] for _ in rows]
+    shown: list[list[object]] = [[] for _ in rows]
     while len(live := rows[batch.movers(rows) != NO_MOVER]):
         movers, (observations, masks) = batch.movers(live), batch.observe(live)
         _expect(np.isin(movers, range(game.seats)).all(), game, "a mover must be one of the seats")

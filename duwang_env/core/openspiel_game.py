@@ -10,10 +10,10 @@ from typing import Any, Self
 import numpy as np
 import pyspiel
 
-from duwang_env.core import openspiel_nodes
 from duwang_env.core.adapted import AdaptedSpec, blames_the_game
 from duwang_env.core.errors import InputError, unknown
 from duwang_env.core.objects import GameObject
+from duwang_env.core.openspiel_nodes import OpenSpielNodes
 from duwang_env.core.spec import NO_MOVER
 
 PREFIX = "openspiel:"
@@ -68,14 +68,12 @@ class OpenSpielSpec(AdaptedSpec):
             if value == listed[field] == in_name.get(field, value):
                 fewer = {name: each for name, each in self.rules.items() if name != field}
                 with contextlib.suppress(RuntimeError):
-                    if (
-                        pyspiel.load_game(short_name, fewer).get_parameters()
-                        == game.get_parameters()
-                    ):
+                    without = pyspiel.load_game(short_name, fewer)
+                    if without.get_parameters() == game.get_parameters():
                         self.rules = fewer
         return game
 
-    def _describe(self, game: Any) -> None:
+    def _describe(self, game: pyspiel.Game) -> None:
         kind = game.get_type()
         if kind.dynamics == kind.Dynamics.MEAN_FIELD:
             raise self.refuse("it is a mean-field game")
@@ -120,10 +118,15 @@ class OpenSpielSpec(AdaptedSpec):
     def make(self) -> "_State":
         return _State(self)
 
-    def root(self) -> openspiel_nodes.OpenSpielNodes:
-        return openspiel_nodes.root(self)
+    def root(self) -> OpenSpielNodes:
+        kind, refusal = self.game.get_type(), f"{self.name} cannot be solved"
+        if kind.utility != kind.Utility.ZERO_SUM:
+            raise InputError(f"{refusal}: it is not zero-sum")
+        if not kind.provides_information_state_string:
+            raise InputError(f"{refusal}: it does not say what a player has seen")
+        return OpenSpielNodes(self, [self.game.new_initial_state()])
 
-    def tensor(self, state: Any, seat: int) -> np.ndarray:
+    def tensor(self, state: pyspiel.State, seat: int) -> np.ndarray:
         """The library's observation."""
         flat = (state.information_state_tensor if self.recalls else state.observation_tensor)(seat)
         return np.array(flat, np.float32).reshape(self.library_shape)

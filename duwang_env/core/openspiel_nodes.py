@@ -1,24 +1,19 @@
 """The tree of an OpenSpiel game."""
 
-from typing import Any, Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
+import pyspiel
 
 from duwang_env.core.errors import InputError
 from duwang_env.core.nodes import CHANCE, Nodes, hashed
 from duwang_env.core.spec import NO_MOVER
 
-
-def root(spec: Any) -> "OpenSpielNodes":
-    kind = spec.game.get_type()
-    if kind.utility != kind.Utility.ZERO_SUM:
-        raise InputError(f"{spec.name} cannot be solved: it is not zero-sum")
-    if not kind.provides_information_state_string:
-        raise InputError(f"{spec.name} cannot be solved: it does not say what a player has seen")
-    return OpenSpielNodes(spec, [spec.game.new_initial_state()])
+if TYPE_CHECKING:
+    from duwang_env.core.openspiel_game import OpenSpielSpec
 
 
-def _mover(state: Any) -> int:
+def _mover(state: pyspiel.State) -> int:
     if state.is_chance_node():
         return CHANCE
     return NO_MOVER if state.is_terminal() else state.current_player()
@@ -27,7 +22,7 @@ def _mover(state: Any) -> int:
 class OpenSpielNodes(Nodes):
     limit = 2_000_000
 
-    def __init__(self, spec: Any, states: list[Any]) -> None:
+    def __init__(self, spec: "OpenSpielSpec", states: list[pyspiel.State]) -> None:
         self._spec, self._states = spec, states
         movers = [_mover(state) for state in states]
         self._outcomes = [

@@ -82,9 +82,11 @@ class GameBatch(ABC):
         return None
 
 
-def play_at_random(batch: GameBatch, rows: np.ndarray, random: np.random.Generator) -> set[Any]:
+def play_at_random(
+    batch: GameBatch, rows: np.ndarray, random: np.random.Generator
+) -> set[tuple[int, int]]:
     """Finish the games with uniformly random moves. It gives each row and seat that moved."""
-    asked: set[Any] = set()
+    asked: set[tuple[int, int]] = set()
     while len(rows := rows[batch.movers(rows) != NO_MOVER]):
         asked.update(zip(rows.tolist(), batch.movers(rows).tolist(), strict=True))
         masks = batch.observe(rows)[1]

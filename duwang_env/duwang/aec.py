@@ -3,17 +3,20 @@
 from typing import Any, ClassVar
 
 import numpy as np
+from gymnasium.spaces import Box
 
 from duwang_env.core.envs import RENDER_MODES, CardGameAECEnv, reset_options
 from duwang_env.core.errors import one_of
-from duwang_env.duwang import rendering, spaces
 from duwang_env.duwang.engine.cards import ACTIONS
-from duwang_env.duwang.engine.layout import VIEW
+from duwang_env.duwang.engine.layout import HIGH, VIEW
 from duwang_env.duwang.game import Game
 from duwang_env.duwang.notation import action_id
+from duwang_env.duwang.rendering import captions, pictures
 from duwang_env.duwang.rules import RulesLike, checked_rules
 from duwang_env.duwang.views import VIEWERS, Viewer
 
+ENVIRONMENT = "duwang_v0"
+OBSERVATION_SPACE = Box(np.float32(0), HIGH, dtype=np.float32)
 _REWARDS = {0: (1, -1), 1: (-1, 1), None: (0, 0)}  # by winner
 
 
@@ -21,7 +24,7 @@ class DuwangEnv(CardGameAECEnv[Game]):
     """What `duwang_v0.env` makes."""
 
     metadata: ClassVar[dict[str, Any]] = {
-        "name": spaces.ENVIRONMENT,
+        "name": ENVIRONMENT,
         "render_modes": RENDER_MODES,
         "render_fps": 2,
         "is_parallelizable": False,
@@ -39,7 +42,7 @@ class DuwangEnv(CardGameAECEnv[Game]):
         one_of("viewer", viewer, VIEWERS)
         self.rules, self.viewer = checked_rules(rules), viewer
         self._scratch = np.empty(1, VIEW)
-        self._set_spaces(2, spaces.observation_space(), ACTIONS, outcome_info)
+        self._set_spaces(2, OBSERVATION_SPACE, ACTIONS, outcome_info)
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
         given = reset_options(options, ("position", "draws"))
@@ -52,7 +55,7 @@ class DuwangEnv(CardGameAECEnv[Game]):
         self._begin_episode()
         self._follow_game()
 
-    def step(self, action: Any) -> None:
+    def step(self, action: object) -> None:
         game = self.game
         if self.is_over:
             self._step_after_end(action)
@@ -71,10 +74,13 @@ class DuwangEnv(CardGameAECEnv[Game]):
         self._show()
 
     def _render(self) -> str | np.ndarray | None:
-        return rendering.render(self.game.view(self.viewer), self.render_mode)
+        view = self.game.view(self.viewer)
+        if self.render_mode == "human":
+            return print(captions.text(view), end="\n\n")
+        return pictures.pixels(view) if self.render_mode == "rgb_array" else captions.text(view)
 
     def _repr_svg_(self) -> str | None:
-        return None if self._game is None else rendering.svg(self._game.view(self.viewer))
+        return None if self._game is None else pictures.svg(self._game.view(self.viewer))
 
 
 def env(

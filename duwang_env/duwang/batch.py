@@ -119,11 +119,15 @@ class Batch:
             batch.seed(self._seed if seed is None else seed)
         batch.deal(batch.rows)
         self._started = True
-        observations, masks = batch.observe(batch.rows)
-        players = batch.states["mover"].astype(np.int64)
         rewards = np.zeros((self.size, 2), np.float32)
         terminated, truncated, ended = np.zeros((3, self.size), np.bool_)
-        outputs = (observations, masks, players, rewards, terminated, truncated)
+        outputs = (
+            *batch.observe(batch.rows),
+            batch.movers(batch.rows),
+            rewards,
+            terminated,
+            truncated,
+        )
         logs = (batch.logs.copy(), batch.logs) if self._logged else None
         return Step(*outputs, ended, np.empty(self.size, STATE), self.rules, logs)
 
@@ -131,7 +135,8 @@ class Batch:
         """Both seats' observations, one row a game, for a centralised critic."""
         if not self._started:
             raise ResetNeededError(NOT_RESET)
-        return self._games.both_observations()
+        rows, seats = self._games.rows.repeat(2), np.tile([0, 1], self.size)
+        return self._games.look(rows, seats).reshape(self.size, -1)
 
     def step(self, actions: np.ndarray) -> Step:
         """Make one move in every game, or none if any is refused. A finished game restarts."""

@@ -1,6 +1,7 @@
 """One game, with its history."""
 
-from collections.abc import Iterable, Mapping
+import copy
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
@@ -9,15 +10,15 @@ from duwang_env.core.arrays import checked_observations
 from duwang_env.core.errors import InputError, one_of
 from duwang_env.core.seeds import derive
 from duwang_env.core.streams import streams
-from duwang_env.duwang import rendering
 from duwang_env.duwang.engine import kernels
 from duwang_env.duwang.engine.cards import ACTIONS
 from duwang_env.duwang.engine.layout import OBSERVATION_SIZE, VIEW
-from duwang_env.duwang.engine.log import CARD, KIND, LOG, MAX_SCRIPT, Result
-from duwang_env.duwang.engine.state import NOBODY, OVER, STATE, Decision
-from duwang_env.duwang.game_batch import RECORD_FORMAT, determinize, refusal
-from duwang_env.duwang.notation import ACTION_NAMES, action_id, card_ids, names
-from duwang_env.duwang.positions import Position
+from duwang_env.duwang.engine.log import KIND, LOG, MAX_SCRIPT, Result
+from duwang_env.duwang.engine.state import NOBODY, OVER, STATE
+from duwang_env.duwang.game_batch import determinize, record_of, refusal
+from duwang_env.duwang.notation import ACTION_NAMES, DECISIONS, action_id, card_ids, card_set, names
+from duwang_env.duwang.positions import StartPosition, checked_position
+from duwang_env.duwang.rendering import captions, pictures
 from duwang_env.duwang.rules import Rules, RulesLike, checked_rules, packed
 from duwang_env.duwang.views import VIEWERS, Event, View, Viewer, readable_events, readable_view
 
@@ -78,7 +79,7 @@ class Game:
         self._state["stream"] = stream
         self._log = np.zeros(1, LOG)
         self._log["on"] = True
-        self._position: Position | None = None
+        self._position: StartPosition | None = None
         self._script: list[int] = []
         self._drawn_from_script = 0
         self._moves: list[int] = []
@@ -91,10 +92,10 @@ class Game:
         if position is None:
             self._run(kernels.start_games, _ONLY_ROW)
             return
-        start = self._position = Position(position, self._rules)
-        hands = np.array([sum(1 << card for card in hand) for hand in start.hands], np.int64)
-        discards = sum(1 << card for card in start.discards)
-        self._run(kernels.start_at, start.turn_owner, np.array(start.hp, np.int64), hands, discards)
+        start = self._position = checked_position(position, self._rules)
+        hands = np.array([card_set(map(action_id, hand)) for hand in start["hands"]], np.int64)
+        hp, discards = np.array(start["hp"], np.int64), card_set(map(action_id, start["discards"]))
+        self._run(kernels.start_at, start["turn_owner"], hp, hands, discards)
 
     def _sibling(self, stream: np.uint64) -> Self:
         game = object.__new__(type(self))
@@ -107,7 +108,7 @@ class Game:
         game._begin(position, draws)
         return game
 
-    def _run(self, kernel: Any, *arguments: object) -> None:
+    def _run(self, kernel: Callable[..., object], *arguments: object) -> None:
         log = self._log[0]
         if self._drawn_from_script == len(self._script):
             kernel(self._state, self._packed, self._log, *arguments)
@@ -140,7 +141,7 @@ class Game:
     @property
     def decision(self) -> str | None:
         decision = self._state[0]["decision"]
-        return None if decision == OVER else Decision(decision).name.lower()
+        return None if decision == OVER else DECISIONS[decision]
 
     @property
     def legal(self) -> tuple[str, ...]:
@@ -191,11 +192,10 @@ class Game:
         """The table as 0, 1, a "spectator" (no hands) or the "referee" (both) sees it."""
         one_of("viewer", viewer, VIEWERS)
         seats = np.empty(2, VIEW)
-        masks = [self._observe(p, seats[p : p + 1])["action_mask"] for p in (0, 1)]
-        legal = [sum(1 << int(action) for action in np.flatnonzero(mask)) for mask in masks]
-        outcome = self.outcome
-        winner = outcome.winner if outcome else None
-        return readable_view(viewer, list(seats), legal, winner, outcome is not None)
+        for player in (0, 1):
+            self._observe(player, seats[player : player + 1])
+        winner = self.outcome.winner if self.outcome else None
+        return readable_view(viewer, list(seats), self.legal, winner, self.player is None)
 
     def events(self, viewer: Viewer, since: int = 0) -> list[Event]:
         """All that has happened but the first `since` events, with "?" for unseen cards."""
@@ -249,20 +249,14 @@ class Game:
         """The game so far as a JSON-ready record. It shows both hands."""
         if not self._dealt:
             raise InputError("a resampled game has no past, so it has no record")
-        events = self._raw_events()
-        record: dict[str, Any] = {"format": RECORD_FORMAT, "rules": self._rules.changes()}
-        if self._position:
-            record["position"] = self._position.to_dict()
-        draws = events[events[:, KIND] == Result.DRAW, CARD]
-        record["draws"] = [ACTION_NAMES[card] for card in draws]
-        record["moves"] = [ACTION_NAMES[action] for action in self._moves]
-        return record
+        start = {"position": copy.deepcopy(self._position)} if self._position else {}
+        return record_of(self._rules, self._raw_events(), self._moves) | start
 
     def __str__(self) -> str:
-        return rendering.text(self.view("spectator"))
+        return captions.text(self.view("spectator"))
 
     def _repr_svg_(self) -> str:
-        return rendering.svg(self.view("spectator"))
+        return pictures.svg(self.view("spectator"))
 
 
 def _stream(seed: int | None, purpose: str) -> np.uint64:

@@ -14,8 +14,8 @@ from duwang_env.duwang.engine.cards import ACTIONS
 from duwang_env.duwang.engine.jit import kernel
 from duwang_env.duwang.engine.layout import HIGH, OBSERVATION_SIZE, SLICES, VIEW
 from duwang_env.duwang.engine.log import CARD, KIND, LOG, Result
-from duwang_env.duwang.engine.state import NOBODY, OVER, STATE, Decision
-from duwang_env.duwang.notation import ACTION_NAMES, names
+from duwang_env.duwang.engine.state import NOBODY, OVER, STATE
+from duwang_env.duwang.notation import ACTION_NAMES, DECISIONS, names
 from duwang_env.duwang.rules import Rules, packed
 from duwang_env.duwang.views import Event, readable_events
 
@@ -33,9 +33,18 @@ def refusal(state: np.void, action: int, prefix: str = "") -> InputError:
         )
     return IllegalMoveError(
         f"{prefix}{ACTION_NAMES[action]} (action {action}) is not legal for "
-        f"{PLAYERS[state['mover']]} at the {Decision(state['decision']).name.lower()} decision; "
+        f"{PLAYERS[state['mover']]} at the {DECISIONS[state['decision']]} decision; "
         f"legal: {', '.join(names(state['legal']))}"
     )
+
+
+def record_of(rules: Rules, events: np.ndarray, moves: list[int]) -> dict[str, Any]:
+    return {
+        "format": RECORD_FORMAT,
+        "rules": rules.changes(),
+        "draws": [ACTION_NAMES[card] for card in events[events[:, KIND] == Result.DRAW, CARD]],
+        "moves": [ACTION_NAMES[action] for action in moves],
+    }
 
 
 def observe(
@@ -91,7 +100,9 @@ class DuwangBatch(GameBatch):
     def seed(self, seed: int | None) -> None:
         self.states["stream"] = streams(derive(seed, "deals"), self.rows)
 
-    def deal(self, rows: np.ndarray, seed: int | None = None, deals: Any = None) -> None:
+    def deal(
+        self, rows: np.ndarray, seed: int | None = None, deals: np.ndarray | None = None
+    ) -> None:
         if seed is not None:
             numbers = rows if deals is None else deals
             self.states["stream"][rows] = streams(derive(seed, "deals"), numbers)
@@ -133,11 +144,6 @@ class DuwangBatch(GameBatch):
     def look(self, rows: np.ndarray, seats: np.ndarray) -> np.ndarray:
         return observe(self.states, self.rules, rows, seats)[0]
 
-    def both_observations(self) -> np.ndarray:
-        """Each game's two observations, end to end."""
-        seats = np.tile([0, 1], len(self.rows))
-        return self.look(self.rows.repeat(2), seats).reshape(len(self.rows), -1)
-
     def returns(self, rows: np.ndarray) -> np.ndarray:
         return _RETURNS[self.states["winner"][rows]]
 
@@ -166,22 +172,27 @@ class DuwangBatch(GameBatch):
 
     def record(self, row: int) -> dict[str, Any]:
         history = self._histories[row]
-        events = np.concatenate(history.steps)
-        return {
-            "format": RECORD_FORMAT,
-            "rules": self.rules.changes(),
-            "draws": [ACTION_NAMES[card] for card in events[events[:, KIND] == Result.DRAW, CARD]],
-            "moves": [ACTION_NAMES[action] for action in history.moves],
-        }
+        return record_of(self.rules, np.concatenate(history.steps), history.moves)
 
     @property
     def over(self) -> np.ndarray:
         return self.states["decision"] == OVER
 
-    def rewards(self, players: np.ndarray | int) -> np.ndarray:
-        """For one player a game: +1, -1, or 0 while there is no winner."""
-        winners = self.states["winner"]
-        return np.where(winners == NOBODY, 0, np.where(winners == players, 1, -1))
+
+def after_moves(
+    rules: Rules, seen: np.ndarray, games: np.ndarray, actions: np.ndarray, samples: int, key: int
+) -> tuple[DuwangBatch, np.ndarray]:
+    """Play each action in the same `samples` determinizations of its game, a row of `seen`.
+
+    The batch has a run of rows for each action. With it comes a state of each game before them.
+    """
+    dealt = np.zeros(len(seen) * samples, STATE)
+    dealt["stream"] = streams(key, np.arange(len(dealt)))
+    determinize(dealt, rules, seen)
+    batch = DuwangBatch(len(games) * samples, rules)
+    batch.states.view(np.uint8)[:] = dealt.view(np.uint8).reshape(len(seen), -1)[games].ravel()
+    batch.play(batch.rows, actions.repeat(samples))
+    return batch, dealt[::samples]
 
 
 class _History:

@@ -11,9 +11,8 @@ from duwang_env.core.errors import InputError
 from duwang_env.duwang.engine.cards import ACTIONS, CARDS, NO_CARD
 from duwang_env.duwang.engine.layout import OBSERVATION_SIZE, SLICES
 from duwang_env.duwang.engine.log import CARD, KIND, Result
-from duwang_env.duwang.engine.state import Decision
 from duwang_env.duwang.game import Game
-from duwang_env.duwang.notation import ACTION_NAMES, action_id
+from duwang_env.duwang.notation import ACTION_NAMES, DECISIONS, action_id
 from duwang_env.duwang.rules import Rules
 from duwang_env.duwang.views import HIDDEN, Event, Viewer
 
@@ -21,7 +20,7 @@ NAME = "python_duwang"
 _MOST_DECISIONS_A_TURN = 200  # nearly each spends a card, and a hand has at most 26
 _LARGEST_HISTORY = 20_000  # numbers in an information state tensor
 # Under known rules, every other event follows from these.
-_RECALLED = {"draw", "show", "reveal", *(decision.name.lower() for decision in Decision)}
+_RECALLED = {"draw", "show", "reveal", *DECISIONS}
 _Past = dict[Viewer, list[Event]]
 _NO_PAST: _Past = {0: [], 1: [], "spectator": [], "referee": []}
 _TYPE = pyspiel.GameType(

@@ -10,7 +10,8 @@ import msgspec
 from duwang_env.core.errors import InputError, naming, whole_number
 from duwang_env.core.files import PathLike, check_format, convert, read_mapping
 from duwang_env.core.records import Stop
-from duwang_env.duwang.game import RECORD_FORMAT, Game
+from duwang_env.duwang.game import Game
+from duwang_env.duwang.game_batch import RECORD_FORMAT
 from duwang_env.duwang.narration import Narrator
 from duwang_env.duwang.notation import action_id
 from duwang_env.duwang.rules import Rules

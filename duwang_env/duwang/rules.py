@@ -2,7 +2,6 @@
 
 import dataclasses
 import functools
-import re
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -15,7 +14,7 @@ from duwang_env.core.texts import card_text
 from duwang_env.core.validation import GameConfig, between, check_fields, parse_field
 from duwang_env.duwang.engine.cards import DECK
 from duwang_env.duwang.engine.state import RULES
-from duwang_env.duwang.notation import ACTION_NAMES, card_ids, names
+from duwang_env.duwang.notation import ACTION_NAMES, card_ids, card_set, names
 
 Value = int | bool | str  # of any one field
 
@@ -126,8 +125,6 @@ class Rules(GameConfig):
 
 def _deck_text(deck: object) -> str:
     """One spelling for each set of cards, so that equal decks make equal rules."""
-    if isinstance(deck, str):
-        deck = re.sub("[,\uff0c\u3001]", " ", deck)  # the Chinese commas too
     copies = Counter(card_ids("deck", deck))
     for card, times in copies.items():
         if times > 1:
@@ -136,7 +133,7 @@ def _deck_text(deck: object) -> str:
     return " ".join(ACTION_NAMES[card] for card in sorted(copies))
 
 
-def checked_value(name: str, value: Any) -> Any:
+def checked_value(name: str, value: object) -> Any:
     """One field's value from parsed or typed-in data, apart from the other fields."""
     return _deck_text(value) if name == "deck" else parse_field(Rules, name, value, Rules._FIELD)
 
@@ -163,5 +160,5 @@ def checked_rules(rules: object) -> Rules:
 def packed(rules: Rules) -> np.ndarray:
     """The rules as the engine takes them."""
     fields = dataclasses.asdict(rules)
-    fields["deck"] = sum(1 << card for card in card_ids("deck", rules.deck))
+    fields["deck"] = card_set(card_ids("deck", rules.deck))
     return np.array([tuple(fields[name] for name in RULES.names or ())], RULES)

@@ -3,8 +3,7 @@
 The observation is written from those facts alone. No guess at an unseen card goes into it.
 """
 
-from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import msgspec
@@ -25,13 +24,13 @@ from duwang_env.duwang.engine.chain import in_rage
 from duwang_env.duwang.engine.layout import NUMBERS, OBSERVATION_SIZE, SETS, SLICES
 from duwang_env.duwang.engine.state import SAME_RANK, STEP_DOWN, STEP_UP, Decision
 from duwang_env.duwang.game import Game
-from duwang_env.duwang.notation import ACTION_NAMES, card_ids
+from duwang_env.duwang.notation import DECISIONS, card_ids, card_set
+from duwang_env.duwang.positions import check_places
 from duwang_env.duwang.rules import Rules
 from duwang_env.duwang.written_attack import WrittenAttack
 
 FORMAT = "duwang-position/1"
-_DECISIONS = [decision.name.lower() for decision in Decision]
-_BEFORE_ATTACKING = _DECISIONS[: Decision.DEFEND]
+_BEFORE_ATTACKING = DECISIONS[: Decision.DEFEND]
 _CARD_FIELDS = ("hand", "attack", "discards", "face_down_discards", "mulliganed", "opponent_holds")
 _MOST_POTIONS = 8  # there are 8 combos
 
@@ -56,10 +55,6 @@ class _WrittenSeatPosition(msgspec.Struct, forbid_unknown_fields=True):
     reshuffled: int = 0
 
 
-def _as_set(cards: Iterable[int]) -> int:
-    return sum(map(bit, set(cards)))
-
-
 def _require(holds: object, otherwise: str) -> None:
     if not holds:
         raise InputError(otherwise)
@@ -68,8 +63,8 @@ def _require(holds: object, otherwise: str) -> None:
 class _SeatPosition:
     def __init__(self, written: _WrittenSeatPosition, rules: Rules) -> None:
         self._written, self._rules, self._decision = written, rules, written.decision
-        if self._decision not in _DECISIONS:
-            raise unknown("decision", self._decision, _DECISIONS)
+        if self._decision not in DECISIONS:
+            raise unknown("decision", self._decision, DECISIONS)
         self._hp = [
             whole_number(name, rules.start_hp if hp is None else hp, 1, rules.start_hp)
             for name, hp in (("hp", written.hp), ("opponent_hp", written.opponent_hp))
@@ -78,14 +73,14 @@ class _SeatPosition:
         whole_number("opponent_cards", written.opponent_cards, 0, rules.hand_limit)
         whole_number("opponent_face_down_discards", written.opponent_face_down_discards, 0)
         whole_number("potions", written.potions, 0, min(rules.potions_per_turn, _MOST_POTIONS))
-        cards = {name: self._cards_in(name) for name in _CARD_FIELDS}
+        cards = {name: card_ids(name, getattr(written, name)) for name in _CARD_FIELDS}
         self._attack = WrittenAttack(cards["attack"], rules)
         # A card of the attack is a discard at once (D3), so a reshuffle takes it back.
-        del cards["attack"][
-            : whole_number("reshuffled", written.reshuffled, 0, len(cards["attack"]))
-        ]
-        self._check_each_card_is_in_one_place(cards)
-        self._sets = {name: _as_set(each) for name, each in cards.items()}
+        taken_back = whole_number("reshuffled", written.reshuffled, 0, len(cards["attack"]))
+        check_places({"attack": set(cards["attack"][:taken_back])}, rules)
+        del cards["attack"][:taken_back]
+        check_places(cards, rules)
+        self._sets = {name: card_set(each) for name, each in cards.items()}
         self._my_attack = self._decision not in ("defend", "clash") and (
             self._decision != "break" or self._attack.breaks % 2 == 1
         )
@@ -98,23 +93,9 @@ class _SeatPosition:
         if self._decision in _BEFORE_ATTACKING:
             self._check_own_turn()
 
-    def _cards_in(self, name: str) -> list[int]:
-        written = getattr(self._written, name)
-        if isinstance(written, str):
-            written = written.translate(str.maketrans(",\uff0c\u3001", "   "))
-        cards, deck = card_ids(name, written), self._rules.deck.split()
-        for card in (ACTION_NAMES[each] for each in cards):
-            _require(card in deck, f"{name} has {card}, which is not in the rules' deck")
-        return cards
-
-    def _check_each_card_is_in_one_place(self, cards: Mapping[str, list[int]]) -> None:
-        for card, times in Counter(card for each in cards.values() for card in each).items():
-            places = " and ".join(name for name, each in cards.items() if card in each)
-            _require(times == 1, f"{ACTION_NAMES[card]} is listed more than once, in {places}")
-
     def _unseen(self) -> int:
         """The cards whose place the player does not know."""
-        return _as_set(card_ids("deck", self._rules.deck)) & ~sum(self._sets.values())
+        return card_set(card_ids("deck", self._rules.deck)) & ~sum(self._sets.values())
 
     def _pile_size(self) -> int:
         written, known = self._written, self._sets["opponent_holds"].bit_count()
@@ -224,7 +205,7 @@ class _SeatPosition:
             "my_traced_held": held * shown,
             "my_traced_buried": mulliganed * shown,
             "strike": attack.strike >> FIRST_STRIKE,
-            "decision": bit(_DECISIONS.index(decision)),
+            "decision": bit(DECISIONS.index(decision)),
             "my_hp": self._hp[0],
             "opp_hp": self._hp[1],
             "my_rage": in_rage(self._rules, self._hp[0]),

@@ -5,8 +5,7 @@ from typing import Any, Self
 
 from duwang_env.core.files import PathLike
 from duwang_env.core.spec import GameSpec
-from duwang_env.duwang import spaces
-from duwang_env.duwang.aec import DuwangEnv
+from duwang_env.duwang.aec import ENVIRONMENT, OBSERVATION_SPACE, DuwangEnv
 from duwang_env.duwang.game_batch import DuwangBatch
 from duwang_env.duwang.notation import ACTION_NAMES
 from duwang_env.duwang.rules import Rules, checked_rules
@@ -14,14 +13,14 @@ from duwang_env.duwang.rules import Rules, checked_rules
 
 class DuwangSpec(GameSpec):
     name = "duwang"
-    environment, seats, action_names = spaces.ENVIRONMENT, 2, ACTION_NAMES
-    observation_space = spaces.observation_space()
+    environment, seats, action_names = ENVIRONMENT, 2, ACTION_NAMES
+    observation_space = OBSERVATION_SPACE
     has_records = can_resample = compiled = True
     observations_recur = False
     block_deals, job_deals, seconds_a_game = 2048, 250, 0.0015
     rules: Rules
 
-    def __init__(self, rules: Any = None) -> None:
+    def __init__(self, rules: object = None) -> None:
         self.rules = checked_rules(rules)
 
     def batch(self, size: int, *, history: bool = False, watched: bool = False) -> DuwangBatch:
@@ -30,7 +29,7 @@ class DuwangSpec(GameSpec):
     def aec_env(self, render_mode: str | None, illegal: str) -> DuwangEnv:
         return DuwangEnv(self.rules, render_mode, "spectator", illegal)
 
-    def with_rules(self, rules: Any) -> Self:
+    def with_rules(self, rules: object) -> Self:
         return type(self)(rules)
 
     def changes(self) -> dict[str, Any]:

@@ -8,16 +8,16 @@ import numpy as np
 
 from duwang_env.duwang.engine.cards import NO_CARD
 from duwang_env.duwang.engine.log import Result
-from duwang_env.duwang.engine.state import NOBODY, Decision
+from duwang_env.duwang.engine.state import NOBODY
 from duwang_env.duwang.engine.view import is_private
-from duwang_env.duwang.notation import ACTION_NAMES, names
+from duwang_env.duwang.notation import ACTION_NAMES, DECISIONS, names
 
 Viewer = int | Literal["spectator", "referee"]
 VIEWERS = (0, 1, "spectator", "referee")
 HIDDEN = "?"
 T = TypeVar("T")
 
-_KINDS = [kind.name.lower() for kind in (*Decision, *Result)]
+KINDS = (*DECISIONS, *(kind.name.lower() for kind in Result))  # of events, by number
 
 
 class Event(NamedTuple):
@@ -89,7 +89,7 @@ def _pair(values: Iterable[T]) -> tuple[T, T]:
 
 
 def readable_view(
-    viewer: Viewer, seats: Sequence[np.void], legal: Sequence[int], winner: int | None, over: bool
+    viewer: Viewer, seats: Sequence[np.void], legal: Iterable[str], winner: int | None, over: bool
 ) -> View:
     """Join the engine's two views, keeping a player's private fields only if the viewer may."""
     seen = [player for player in (0, 1) if _sees(viewer, player)]
@@ -123,8 +123,8 @@ def readable_view(
         hits=int(table["hits"]),
         pending=next(iter(pending), None),
         breaks=int(table["breaks"]),
-        decision=_KINDS[int(seats[asked[0]]["decision"]).bit_length() - 1] if asked else None,
-        legal=names(legal[asked[0]]) if asked else (),
+        decision=KINDS[int(seats[asked[0]]["decision"]).bit_length() - 1] if asked else None,
+        legal=tuple(legal) if asked else (),
         winner=winner,
         over=over,
     )
@@ -139,6 +139,6 @@ def readable_events(viewer: Viewer, events: np.ndarray) -> list[Event]:
         )
 
     return [
-        Event(_KINDS[kind], None if who == NOBODY else who, card_name(kind, who, card), amount)
+        Event(KINDS[kind], None if who == NOBODY else who, card_name(kind, who, card), amount)
         for kind, who, card, amount in events.tolist()
     ]

@@ -301,7 +301,7 @@ def test_a_file_that_does_not_fit_is_refused(tmp_path):
     refused("search needs a checkpoint", good, "{}+search")
     with pytest.raises(InputError, match="cannot read"):
         load(tmp_path / "missing.onnx")
-    assert "needs the checkpoint" in duwang("play", "--coach", SAMPLE)[2]
+    assert "is exported, and this needs a checkpoint" in duwang("play", "--coach", SAMPLE)[2]
 
 
 def test_anybodys_model_plays_if_it_fits_and_gives_odds(tmp_path):

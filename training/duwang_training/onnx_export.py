@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from duwang_agents import Agent, onnx_export
-from duwang_agents.onnx_agent import agent_of
-from duwang_agents.onnx_files import SUFFIX, is_onnx
+from duwang_agents.onnx_agent import OnnxAgent
+from duwang_agents.onnx_files import SUFFIX
 from duwang_agents.origins import game_for, mismatches, origin_of
 from duwang_agents.players import players_of
 from duwang_env import InputError
@@ -86,7 +86,7 @@ def export(
     """
     require("onnx")
     spec = game_for([agent], game, rules)
-    if not (isinstance(out, str | os.PathLike) and is_onnx(out)):
+    if not (isinstance(out, str | os.PathLike) and Path(out).suffix.lower() == SUFFIX):
         raise InputError(f"the file's name must end in {SUFFIX}, and {out} does not")
     file = new_file(out)
     name = os.fspath(agent) if isinstance(agent, str | os.PathLike) else None
@@ -97,7 +97,7 @@ def export(
     origin = origin_of(agent, players_of(spec))
     outside = origin.outside(spec) if origin else []
     content = onnx_export.exported(driver.agent, driver.name, spec, outside)
-    gaps = _gaps(driver.agent, agent_of(content, os.fspath(out), spec), spec)
+    gaps = _gaps(driver.agent, OnnxAgent(content, os.fspath(out), spec), spec)
     if not gaps.max() <= _TOLERANCE:
         raise InputError(
             f"{out} was not written: it would differ from {driver.name} by {gaps.max():.1e}, "
@@ -115,12 +115,11 @@ def export(
     )
 
 
-def _gaps(agent: Any, file: Any, game: GameSpec) -> np.ndarray:
+def _gaps(agent: Any, file: OnnxAgent, game: GameSpec) -> np.ndarray:
     """The largest difference between an agent and its file, in each of some positions."""
     seen, masks = _positions(game)
     gaps = np.abs(file.probabilities(seen, masks) - agent.probabilities(seen, masks)).max(axis=1)
-    own = players_of(game).exporter() or onnx_export
-    gaps[own.ties(agent, seen, masks)] = 0
+    gaps[onnx_export.exporter_of(game).ties(agent, seen, masks)] = 0
     if not hasattr(agent, "value"):  # a level has none of its own
         return gaps
     values = agent.value(seen)

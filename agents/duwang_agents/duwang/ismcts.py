@@ -1,7 +1,5 @@
 """OpenSpiel's Python ISMCTS bot as a player. (Its C++ bot crashes on games written in Python.)"""
 
-from typing import Any
-
 import numpy as np
 from open_spiel.python.algorithms import ismcts, mcts
 
@@ -9,8 +7,8 @@ from duwang_agents.duwang.search import Search
 from duwang_env import duwang_v0
 from duwang_env.core.driver import Traits
 from duwang_env.duwang.engine.kernels import play_out
-from duwang_env.duwang.game_batch import DuwangBatch, packed
-from duwang_env.duwang.openspiel import DuwangState
+from duwang_env.duwang.game_batch import DuwangBatch
+from duwang_env.duwang.openspiel import DuwangGame, DuwangState
 
 _EXPLORATION = 1.4  # near the square root of 2, UCT's usual constant
 
@@ -23,8 +21,8 @@ class _RandomRollout(mcts.RandomRolloutEvaluator):
         batch = DuwangBatch(1, state.duwang.rules)
         batch.states[:] = state.duwang._state
         batch.states["stream"] = self._random_state.randint(2**62, dtype=np.int64)
-        play_out(batch.states, packed(batch.rules), batch.logs)
-        return batch.rewards(0) * [1.0, -1.0]
+        play_out(batch.states, batch.packed, batch.logs)
+        return batch.returns(batch.rows)[0]
 
 
 class ISMCTSAgent(Search):
@@ -41,7 +39,9 @@ class ISMCTSAgent(Search):
             [self._search(game, *row) for row in zip(seen, masks, uniforms, strict=True)]
         )
 
-    def _search(self, game: Any, observation: np.ndarray, mask: np.ndarray, uniform: float) -> int:
+    def _search(
+        self, game: DuwangGame, observation: np.ndarray, mask: np.ndarray, uniform: float
+    ) -> int:
         random = np.random.RandomState(int(uniform * 2**32))
 
         def resample(*_: object) -> DuwangState:

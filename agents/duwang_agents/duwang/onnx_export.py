@@ -11,27 +11,31 @@ from duwang_agents.duwang.network.layers import forward
 from duwang_agents.duwang.network.moves import MOVE_OF, MOVES, ways_to_move
 from duwang_agents.duwang.restrictions import RESTRICTIONS, Restriction
 from duwang_agents.network import Backend, NetworkAgent
-from duwang_agents.onnx_export import GraphOutputs, has_tie, softmax
+from duwang_agents.onnx_export import Exporter, GraphOutputs, has_tie, softmax
 from duwang_env.duwang.engine.layout import SLICES
 
 
-def outputs(agent: Any, observations: Any, legal: Any, backend: Backend) -> GraphOutputs | None:
-    """A level is a mixture of networks, and its value is that of the first."""
-    mixed = _mixture(agent)
-    if any(type(each) not in (NetworkAgent, Beginner) for each, _ in mixed):
-        return None
-    parts = [_network(each, observations, legal, backend) for each, _ in mixed]
-    odds = sum(part.probabilities * share for part, (_, share) in zip(parts, mixed, strict=True))
-    return GraphOutputs(odds, parts[0].value)
+class DuwangExporter(Exporter):
+    def outputs(
+        self, agent: Any, observations: Any, legal: Any, backend: Backend
+    ) -> GraphOutputs | None:
+        """A level is a mixture of networks, and its value is that of the first."""
+        mixed = _mixture(agent)
+        if any(type(each) not in (NetworkAgent, Beginner) for each, _ in mixed):
+            return None
+        parts = [_network(each, observations, legal, backend) for each, _ in mixed]
+        odds = sum(
+            part.probabilities * share for part, (_, share) in zip(parts, mixed, strict=True)
+        )
+        return GraphOutputs(odds, parts[0].value)
 
-
-def ties(agent: Any, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
-    found = np.zeros(len(masks), bool)
-    for each, _ in _mixture(agent):
-        if each.greedy:
-            logits = each.architecture.outputs(each.weights, observations)[0]
-            found |= has_tie(logits, ways_to_move(masks) > 0)
-    return found
+    def ties(self, agent: Any, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
+        found = np.zeros(len(masks), bool)
+        for each, _ in _mixture(agent):
+            if each.greedy:
+                logits = each.architecture.outputs(each.weights, observations)[0]
+                found |= has_tie(logits, ways_to_move(masks) > 0)
+        return found
 
 
 def _mixture(agent: Any) -> list[tuple[Any, Any]]:

@@ -9,20 +9,22 @@ import numpy as np
 
 from duwang_agents import checkpoints, players
 from duwang_agents.checkpoints import Checkpoint, Tensors
-from duwang_agents.duwang import onnx_export, views
 from duwang_agents.duwang.heuristic import HeuristicAgent
 from duwang_agents.duwang.levels import BEGINNER_SHARES, LAST, Beginner, LevelAgent
 from duwang_agents.duwang.network.architecture import SuitArchitecture
+from duwang_agents.duwang.onnx_export import DuwangExporter
+from duwang_agents.duwang.recall import RecallingAgent
 from duwang_agents.duwang.rule_range import TrainedOn
-from duwang_agents.duwang.search import GuidedSearch, RolloutSearch
-from duwang_agents.duwang.strategy_agent import RecallingAgent
+from duwang_agents.duwang.search import GuidedSearch, RolloutSearch, Search
+from duwang_agents.duwang.views import views
 from duwang_agents.duwang.vocabulary import VOCABULARY
 from duwang_agents.guides.vocabulary import Vocabulary
 from duwang_agents.network import NetworkAgent
-from duwang_agents.onnx_export import Exporter
 from duwang_env import InputError
+from duwang_env.core.driver import Agent
 from duwang_env.core.errors import whole_number
 from duwang_env.core.extras import require
+from duwang_env.duwang.engine.layout import SLICES
 from duwang_env.duwang.views import View
 
 SHIPPED = {
@@ -38,7 +40,7 @@ class DuwangPlayers(players.Players):
     more_names = ("search", "champion+search", "master+search", *BEGINNER_SHARES, LAST)
     architecture_class = SuitArchitecture
 
-    def built_in(self) -> dict[str, Callable[[], Any]]:
+    def built_in(self) -> dict[str, Callable[[], Agent]]:
         return super().built_in() | {"heuristic": HeuristicAgent}
 
     def split(self, name: str) -> tuple[str | None, str]:
@@ -49,14 +51,18 @@ class DuwangPlayers(players.Players):
         return super().split(name)
 
     def make(self, weights: Tensors | None, rest: str) -> Any:
-        network = None if weights is None else super().make(weights, rest)
+        network = None if weights is None else NetworkAgent(self.architecture, weights)
+        agent: Any
         if network and rest in BEGINNER_SHARES:
             novice = checkpoints.read(SHIPPED["novice"]).weights
             beginner = Beginner(self.architecture, novice, greedy=True)
-            return self._told(LevelAgent(network, beginner, BEGINNER_SHARES[rest]))
-        if search := _SEARCH.fullmatch(rest):
-            return self._told(_searcher(network, search["kind"], search["budget"]))
-        return self._told(network or super().make(None, rest))
+            agent = LevelAgent(network, beginner, BEGINNER_SHARES[rest])
+        elif search := _SEARCH.fullmatch(rest):
+            agent = _searcher(network, search["kind"], search["budget"])
+        else:
+            agent = super().make(weights, rest)
+        agent.reset(self.game.rules, None)
+        return agent
 
     def narrowest_network(self, name: str) -> str | None:
         return "novice" if BEGINNER_SHARES.get(name) else super().narrowest_network(name)
@@ -64,30 +70,26 @@ class DuwangPlayers(players.Players):
     def outside(self, checkpoint: Checkpoint, without: Collection[str] = ()) -> list[str]:
         return TrainedOn.of(checkpoint.training).outside(self.game.rules, without)
 
-    def _told(self, agent: Any) -> Any:
-        agent.reset(self.game.rules, None)
-        return agent
-
     def is_slow(self, rest: str) -> bool:
         return bool(_SEARCH.fullmatch(rest))
 
     def vocabulary(self) -> Vocabulary:
         return VOCABULARY
 
-    def exporter(self) -> Exporter:
-        return onnx_export
+    def exporter(self) -> DuwangExporter:
+        return DuwangExporter()
 
     def strategy_agent(self) -> type[RecallingAgent]:
         return RecallingAgent
 
     def seats(self, observations: np.ndarray) -> list[int]:
-        return views.seats(observations)
+        return observations[:, SLICES["seat"].start].astype(int).tolist()
 
     def views(self, observations: np.ndarray, masks: np.ndarray) -> list[View]:
-        return views.views(observations, masks)
+        return views(observations, masks)
 
 
-def _searcher(guide: NetworkAgent | None, kind: str, budget: str | None) -> Any:
+def _searcher(guide: NetworkAgent | None, kind: str, budget: str | None) -> Search:
     options = {}
     if budget is not None:
         number = int(budget) if budget.isdecimal() and len(budget) < 100 else budget

@@ -1,4 +1,5 @@
-"""All that a player has seen of a game of Duwang (D24), as one 64-bit key.
+"""All that a player has seen of a game of Duwang (D24), as one 64-bit key, and the agent that
+plays a solved strategy by it.
 
 Saved strategies are indexed by these keys, so a change here needs a new strategy format.
 """
@@ -8,19 +9,24 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from duwang_env.core.streams import scramble
+from duwang_agents.players import check_rules
+from duwang_agents.sampling import checked, pick
+from duwang_agents.strategy import Strategy
+from duwang_env.core.driver import Traits
+from duwang_env.core.seeds import derive
+from duwang_env.core.spec import GameSpec
+from duwang_env.core.streams import scramble, streams
 from duwang_env.duwang.engine.cards import ACTIONS, NO_CARD
 from duwang_env.duwang.engine.jit import kernel
 from duwang_env.duwang.engine.layout import SLICES
 from duwang_env.duwang.engine.log import AMOUNT, CARD, KIND, PLAYER, Result
-from duwang_env.duwang.engine.state import NOBODY, Decision
+from duwang_env.duwang.engine.state import NOBODY
 from duwang_env.duwang.engine.view import is_private
 from duwang_env.duwang.notation import action_id
-from duwang_env.duwang.views import HIDDEN, Event
+from duwang_env.duwang.views import HIDDEN, KINDS, Event
 
-_KINDS = {kind.name.lower(): kind.value for kind in (*Decision, *Result)}
 _PRIVATE = np.array(
-    [[is_private(kind, card) for card in range(ACTIONS)] for kind in _KINDS.values()]
+    [[is_private(kind, card) for card in range(ACTIONS)] for kind in range(len(KINDS))]
 )
 _HIDDEN = ACTIONS
 _FIRST_TURN = Event("turn", 0, None, 1)
@@ -48,7 +54,7 @@ def extend(keys: np.ndarray, seats: np.ndarray, events: np.ndarray, sizes: np.nd
 def _numbers(event: Event) -> tuple[int, int, int, int]:
     kind, player, card, amount = event
     number = NO_CARD if card is None else _HIDDEN if card == HIDDEN else action_id(card)
-    return _KINDS[kind], NOBODY if player is None else player, number, amount
+    return KINDS.index(kind), NOBODY if player is None else player, number, amount
 
 
 class Recall:
@@ -77,3 +83,31 @@ class Recall:
             self._recent, self._older = {}, self._recent
         self._recent.update(zip(games, keys.tolist(), strict=True))
         return keys
+
+
+class RecallingAgent:
+    """Its luck depends only on the seed, the game's id and what it has seen, and so not on how
+    games are batched."""
+
+    traits = Traits(trusted=True, luck_by_id=True)
+
+    def __init__(self, game: GameSpec, strategy: Strategy) -> None:
+        self.game, self.strategy = game, strategy
+        self._recall, self._luck = Recall(), derive(None, "agent")
+
+    def reset(self, rules: object, seed: int | None) -> None:
+        check_rules(self.strategy.rules, self.game, rules, "solved")
+        self._recall, self._luck = Recall(), derive(seed, "agent")
+
+    def act(
+        self,
+        observations: np.ndarray,
+        action_masks: np.ndarray,
+        game_ids: np.ndarray,
+        events: Sequence[Sequence[Event]],
+    ) -> np.ndarray:
+        seen, masks = checked(self.game, observations, action_masks)
+        keys = self._recall.keys(seen, game_ids, events)
+        words = scramble(streams(self._luck, np.asarray(game_ids)) ^ keys)
+        uniforms = np.asarray(words >> np.uint64(11)) / 2.0**53
+        return pick(self.strategy.probabilities(keys, masks), uniforms)

@@ -5,20 +5,19 @@ is tried in the same ones, and a policy that sees only its own view plays them o
 depends on a card that its player could not have known.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from duwang_agents.duwang.heuristic import HeuristicAgent
+from duwang_agents.duwang.heuristic.choices import roll_out
 from duwang_agents.duwang.heuristic.planning import MAX_DEPTH, PLAN_STEP
-from duwang_agents.duwang.heuristic.rollouts import roll_out
 from duwang_agents.duwang.network.moves import MOVE_OF, MOVES, actions_for, ways_to_move
 from duwang_agents.network import NetworkAgent
 from duwang_agents.sampling import SeededAgent, pick
 from duwang_env.core.driver import Traits
-from duwang_env.core.streams import streams
 from duwang_env.duwang.engine.layout import VIEW
-from duwang_env.duwang.game_batch import DuwangBatch, determinize
+from duwang_env.duwang.game_batch import DuwangBatch, after_moves
 from duwang_env.duwang.rules import checked_rules, packed
 from duwang_env.duwang.spec import DuwangSpec
 
@@ -38,20 +37,15 @@ class Search(SeededAgent):
         super().__init__(DuwangSpec())
         self._budget, self._rules = budget, self.game.rules
 
-    def reset(self, rules: Any, seed: int | None) -> None:
+    def reset(self, rules: object, seed: int | None) -> None:
         self._rules = checked_rules(rules)
         super().reset(rules, seed)
 
     def _start_rollouts(self, seen: np.ndarray, actions: np.ndarray, uniform: float) -> _Rollouts:
         key, count = int(uniform * 2**53), max(self._budget // len(actions), 2)
-        dealt = DuwangBatch(count, self._rules)
-        dealt.states["stream"] = streams(key, dealt.rows)
-        determinize(dealt.states, self._rules, seen[None])
-        batch = DuwangBatch(count * len(actions), self._rules)
-        batch.states.view(np.uint8)[:] = np.tile(dealt.states.view(np.uint8), len(actions))
-        batch.play(batch.rows, actions.repeat(count))
-        root = dealt.states[0]
-        me, turn = int(root["mover"]), int(root["turns_played"])
+        games = np.zeros(len(actions), np.int64)
+        batch, root = after_moves(self._rules, seen[None], games, actions, count, key)
+        me, turn = int(root[0]["mover"]), int(root[0]["turns_played"])
         return _Rollouts(batch, me, turn, count, np.random.default_rng(key))
 
 
@@ -67,7 +61,7 @@ class RolloutSearch(Search):
         self._heuristic = HeuristicAgent()
         super().__init__(budget)
 
-    def reset(self, rules: Any, seed: int | None) -> None:
+    def reset(self, rules: object, seed: int | None) -> None:
         super().reset(rules, seed)
         self._heuristic.reset(rules, seed)
 
@@ -91,7 +85,7 @@ class RolloutSearch(Search):
         roll_out(batch.states, packed(self._rules), batch.logs, until, *scratch)
         cards = np.minimum(np.bitwise_count(batch.states["hand"]), self._rules.trim_to)
         score = batch.states["hp"] + self.CARD_VALUE * cards * ~batch.over[:, None]
-        values = score[:, me] - score[:, 1 - me] + self.WIN_VALUE * batch.rewards(me)
+        values = score[:, me] - score[:, 1 - me] + self.WIN_VALUE * batch.returns(batch.rows)[:, me]
         return values.reshape(-1, rollouts.samples)
 
 
@@ -107,7 +101,7 @@ class GuidedSearch(Search):
         self._network = network
         super().__init__(budget)
 
-    def reset(self, rules: Any, seed: int | None) -> None:
+    def reset(self, rules: object, seed: int | None) -> None:
         super().reset(rules, seed)
         self._network.reset(rules, seed)
 
@@ -133,7 +127,7 @@ class GuidedSearch(Search):
             # Common random numbers, so that candidates differ by the move alone.
             uniforms = rollouts.random.random(rollouts.samples)[rows % rollouts.samples]
             batch.play(rows, pick(self._network.probabilities(*batch.observe(rows)), uniforms))
-        values = batch.rewards(rollouts.me).astype(np.float32)
+        values = batch.returns(batch.rows)[:, rollouts.me].astype(np.float32)
         unfinished = np.flatnonzero(~batch.over)
         signs = np.where(states["mover"][unfinished] == rollouts.me, 1, -1)
         values[unfinished] = signs * self._network.value(batch.observe(unfinished)[0])

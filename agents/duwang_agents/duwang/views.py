@@ -1,35 +1,30 @@
 """The mover's readable view, from the observation alone, so that it can hold nothing more."""
 
+from itertools import compress
 from typing import Any
 
 import numpy as np
 
-from duwang_env.duwang.engine.cards import FIRST_STRIKE
-from duwang_env.duwang.engine.layout import NUMBERS, SETS, SLICES
+from duwang_env.duwang.engine.jit import kernel
+from duwang_env.duwang.engine.layout import SLICES, VIEW
+from duwang_env.duwang.engine.observation import decode
+from duwang_env.duwang.notation import ACTION_NAMES
 from duwang_env.duwang.views import View, readable_view
 
-_NAMES = [field.name for field in SETS + NUMBERS]
-_DIVISORS = np.array([field.divisor for field in NUMBERS], np.float32)
-_FIRST_NUMBER = SLICES[NUMBERS[0].name].start
-# Each set's first column, and each column's bit in its set.
-_STARTS = [SLICES[field.name].start for field in SETS]
-_FIRST_BITS = {"strike": FIRST_STRIKE, "my_face_down": FIRST_STRIKE}
-_BITS = np.concatenate([1 << _FIRST_BITS.get(f.name, 0) + np.arange(f.width) for f in SETS])
 
-
-def seats(observations: np.ndarray) -> list[int]:
-    return observations[:, SLICES["seat"].start].astype(int).tolist()
+@kernel
+def _decode_all(observations: np.ndarray, out: np.ndarray) -> None:
+    for row in range(len(out)):
+        decode(observations, row, out[row])
 
 
 def views(observations: np.ndarray, masks: np.ndarray) -> list[View]:
-    sets = np.add.reduceat((observations[:, :_FIRST_NUMBER] != 0) * _BITS, _STARTS, axis=1)
-    numbers = (observations[:, _FIRST_NUMBER:] * _DIVISORS + 0.5).astype(int)
-    legal = (masks != 0) @ (1 << np.arange(masks.shape[1]))
-    rows = zip(sets.tolist(), numbers.tolist(), legal.tolist(), strict=True)
-    return [_view(dict(zip(_NAMES, a + b, strict=True)), moves) for a, b, moves in rows]
+    _decode_all(observations, decoded := np.empty(len(masks), VIEW))
+    rows = zip(decoded[list(SLICES)].tolist(), masks.tolist(), strict=True)
+    return [_view(dict(zip(SLICES, fields, strict=True)), mask) for fields, mask in rows]
 
 
-def _view(mine: dict[str, int], legal: int) -> View:
+def _view(mine: dict[str, int], mask: list[int]) -> View:
     # As much of the opponent's view as both players know.
     theirs = mine | {
         "my_hp": mine["opp_hp"],
@@ -42,4 +37,4 @@ def _view(mine: dict[str, int], legal: int) -> View:
         "opp_buried_size": mine["my_buried"].bit_count(),
     }
     both: Any = (theirs, mine) if mine["seat"] else (mine, theirs)
-    return readable_view(mine["seat"], both, (legal, legal), None, over=False)
+    return readable_view(mine["seat"], both, compress(ACTION_NAMES, mask), None, over=False)

@@ -8,15 +8,15 @@ from typing import Any
 
 import msgspec
 
-from duwang_agents.guides.agent import GuideAgent
-from duwang_agents.guides.guide import NO_LIMIT, Condition, Guide, Rule, merged
+from duwang_agents.guides.guide import NO_LIMIT, Condition, Guide, GuideAgent, Rule, merged
 from duwang_agents.guides.vocabulary import Kind, Vocabulary, vocabulary_of
+from duwang_agents.players import GUIDE_FILE
 from duwang_env import InputError
 from duwang_env.core.errors import naming, shown, unknown, whole_number
-from duwang_env.core.files import check_format, convert, read_mapping, read_text
+from duwang_env.core.files import check_format, convert, read_mapping
 from duwang_env.core.spec import GameSpec
 
-FORMAT, FILE_NAME = "duwang-guide/1", "guide.toml"
+FORMAT, FILE_NAME = "duwang-guide/1", GUIDE_FILE
 MOST_RULES, _LONGEST_CONDITIONS = 200, 400
 _COMPARISON = re.compile(r"(\w+) ?(<=|>=|==|<|>|=) ?([0-9]{1,5})")
 _SIGNS = str.maketrans({"≤": "<=", "≥": ">="})
@@ -33,14 +33,6 @@ class _WrittenGuide(msgspec.Struct, forbid_unknown_fields=True):
     environment: str
     decisions: dict[str, list[_WrittenRule]]
     rules: dict[str, Any] = {}
-
-
-def is_guide(path: Path) -> bool:
-    """By its name or, since a worker's copy has none, by its content."""
-    try:
-        return path.suffix.lower() == ".toml" or "duwang-guide/" in read_text(path)
-    except InputError:
-        return False
 
 
 def _condition(text: str, vocabulary: Vocabulary, kind: Kind) -> Condition:

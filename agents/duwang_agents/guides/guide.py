@@ -1,4 +1,4 @@
-"""A guide, and the moves that it gives."""
+"""A guide, and the agent that follows one."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,7 +6,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from duwang_agents.guides.vocabulary import IMPOSSIBLE, OUTSIDE, Kind, Situations, Vocabulary
+from duwang_agents.guides.vocabulary import (
+    IMPOSSIBLE,
+    OUTSIDE,
+    Kind,
+    Situations,
+    Vocabulary,
+    vocabulary_of,
+)
+from duwang_agents.sampling import SamplingAgent
+from duwang_env.core.driver import Traits
+from duwang_env.core.spec import GameSpec
 
 NO_LIMIT = 10**6  # above any fact
 
@@ -79,3 +89,21 @@ class Guide:
                 chosen = follow(vocabulary, kind, self.lists.get(name, ()), seen.take(rows))
                 odds[rows] = so_far * ~inside + (so_far @ inside)[:, None] * chosen
         return odds
+
+
+class GuideAgent(SamplingAgent):
+    """It knows nothing but its rules."""
+
+    traits = Traits(trusted=True, luck_by_id=True, thread_safe=True)
+
+    def __init__(self, game: GameSpec, guide: Guide) -> None:
+        super().__init__(game)
+        self.guide, self._vocabulary = guide, vocabulary_of(game)
+
+    def reset(self, rules: object, seed: int | None) -> None:
+        self.game = self.game.with_rules(rules)
+        super().reset(rules, seed)
+
+    def _probabilities(self, seen: np.ndarray, masks: np.ndarray) -> np.ndarray:
+        situations = self._vocabulary.describe(self.game.rules, seen, masks)
+        return self.guide.probabilities(self._vocabulary, situations).astype(np.float32)

@@ -30,7 +30,7 @@ def _fits(model_space: spaces.Space[Any], space: spaces.Space[Any]) -> bool:
     return model_space == space
 
 
-class Inputs:
+class ModelInputs:
     """The model's space is that of the game's own library, or the array that our tools give.
     Either may stand in a Dict, with the mask or without.
 

@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from stable_baselines3.common.save_util import load_from_zip_file
 
-from duwang_agents.sb3.inputs import Inputs
+from duwang_agents.sb3.inputs import ModelInputs
 from duwang_agents.sb3.statistics import normalizer_of, was_normalized
 from duwang_env import InputError
 from duwang_env.core.spec import GameSpec
@@ -36,7 +36,7 @@ class SB3Model:
         try:
             if getattr(self._policy.action_space, "n", None) != len(game.action_names):
                 raise InputError(f"its actions are {self._policy.action_space}")
-            self._inputs = Inputs(self._policy.observation_space, game)
+            self._inputs = ModelInputs(self._policy.observation_space, game)
         except InputError as error:
             raise InputError(f"{path} is for another game than {game.name}: {error}") from None
         self.game = self._inputs.game
@@ -80,19 +80,15 @@ def _open(path: Path) -> tuple[Any, dict[str, Any]]:
     if not zipfile.is_zipfile(path):
         raise InputError(f"{path} is {'not a zip file' if path.exists() else 'not there'}")
     try:
-        return _policy(path)
+        # The policy alone: an algorithm's `load` would also reseed the global generators.
+        data, parameters, _ = load_from_zip_file(path, device="cpu")
+        if data is None:
+            raise ValueError("it holds no model data")
+        spaces = data["observation_space"], data["action_space"]
+        with torch.random.fork_rng(devices=[]):
+            policy = data["policy_class"](*spaces, lambda _: 0.0, **data["policy_kwargs"])
+        policy.load_state_dict(parameters["policy"])
     except Exception as error:
         cause = f"{type(error).__name__}: {error}"
         raise InputError(f"{path} is not a model that SB3 can open ({cause})") from error
-
-
-def _policy(path: Path) -> tuple[Any, dict[str, Any]]:
-    """The policy alone: an algorithm's `load` would also reseed the global generators."""
-    data, parameters, _ = load_from_zip_file(path, device="cpu")
-    if data is None:
-        raise ValueError("it holds no model data")
-    spaces = data["observation_space"], data["action_space"]
-    with torch.random.fork_rng(devices=[]):
-        policy = data["policy_class"](*spaces, lambda _: 0.0, **data["policy_kwargs"])
-    policy.load_state_dict(parameters["policy"])
     return policy, data

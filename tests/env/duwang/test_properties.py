@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given
 
 from duwang_env import InputError, duwang_v0
-from duwang_env.duwang import rendering
 from duwang_env.duwang.engine.layout import HIGH
 from duwang_env.duwang.notation import names
+from duwang_env.duwang.rendering import pictures
 from duwang_env.duwang_v0 import ACTION_NAMES, Game, Rules
 from hands import position
 from helpers import field, finished_game, random_play, rule_sets, seeds
@@ -66,7 +66,7 @@ def test_redealing_what_a_player_cannot_see_changes_nothing_they_get(rules, seed
         np.testing.assert_equal(twin.observe(player), game.observe(player))
         assert twin.view(player) == game.view(player)
         assert twin.view("spectator") == game.view("spectator")
-        assert rendering.svg(twin.view(player)) == rendering.svg(game.view(player))
+        assert pictures.svg(twin.view(player)) == pictures.svg(game.view(player))
         assert twin.resample(player, 1).view("referee") == game.resample(player, 1).view("referee")
 
 

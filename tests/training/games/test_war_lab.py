@@ -94,7 +94,7 @@ def test_a_report_says_that_its_agent_was_made_for_other_options(command, tmp_pa
 
 def test_a_checkpoint_brings_its_options_where_none_are_given(tmp_path):
     result = balance(tmp_path, agent=CHECKPOINT, games=2, workers=1)
-    assert result.rules == Options.from_dict(checkpoints.described(CHECKPOINT).rules)
+    assert result.rules == Options.from_dict(checkpoints.read(CHECKPOINT).rules)
     assert result.rules != Options() and not result.mismatches
 
 

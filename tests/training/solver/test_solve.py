@@ -53,11 +53,11 @@ def test_the_first_format_of_strategy_still_plays(tmp_path):
 
 
 def test_a_strategy_refuses_what_it_was_not_solved_for(tmp_path):
-    with pytest.raises(InputError, match=r"other rules: start_hp = 3$"):
+    with pytest.raises(InputError, match=r"solved under other rules .start_hp is 2, and it met 3"):
         match(STRATEGY, "random", rules=dataclasses.replace(TINY, start_hp=2))
-    with pytest.raises(InputError, match="is a strategy for duwang"):
+    with pytest.raises(InputError, match="was solved for duwang"):
         load(STRATEGY, game=KUHN)
-    with pytest.raises(InputError, match="greedy needs a network"):
+    with pytest.raises(InputError, match="greedy needs a checkpoint"):
         load(f"{STRATEGY}+greedy")
     step = duwang_v0.batch(1, seed=0).reset()
     with pytest.raises(InputError, match="not part of that"):

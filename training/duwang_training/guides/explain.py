@@ -11,8 +11,7 @@ import numpy as np
 
 from duwang_agents import Agent, load
 from duwang_agents.guides import files
-from duwang_agents.guides.agent import GuideAgent
-from duwang_agents.guides.guide import Guide
+from duwang_agents.guides.guide import Guide, GuideAgent
 from duwang_agents.guides.vocabulary import vocabulary_of
 from duwang_agents.origins import game_for, mismatches
 from duwang_agents.players import players_of

@@ -80,7 +80,7 @@ def policies_of(
         return ask("probabilities")
 
 
-def _memory(method: Callable[..., Any]) -> set[str]:
+def _memory(method: Callable[..., object]) -> set[str]:
     return set(_MEMORY) & set(inspect.signature(method).parameters)
 
 
@@ -113,7 +113,7 @@ class _Interview:
             return self._with_memory(seat)
         odds = np.zeros(own.masks.shape)
         for views in _batches(np.arange(len(odds))):
-            odds[views] = self._checked(seat, views[None], None)
+            odds[views] = self._checked(seat, views[None], np.empty((1, len(views)), object))
         return own.spread(odds)
 
     def _with_memory(self, seat: int) -> np.ndarray:
@@ -151,13 +151,13 @@ class _Interview:
                 news[place][:0] = nodes.events(row, seat)
         return news
 
-    def _checked(self, seat: int, views: np.ndarray, news: Any) -> np.ndarray:
+    def _checked(self, seat: int, views: np.ndarray, news: np.ndarray) -> np.ndarray:
         """The odds at the end of some games. Moves must not change with the seed, id or order."""
         odds, games = self._play(seat, views, news), views.shape[1]
         repeats = min(max(_REPEATED_ANSWERS // games, 1), _MOST_REPEATS)
         for repeat in range(repeats if self._method == "act" else 0):
             order = np.random.default_rng(repeat).permutation(games)
-            again = self._play(seat, views[:, order], None if news is None else news[:, order])
+            again = self._play(seat, views[:, order], news[:, order])
             if not np.array_equal(again, odds[order]):
                 wanted = ", ".join(["observations", "action_masks", *sorted(self._memory)[::-1]])
                 raise _RandomAgentError(
@@ -169,7 +169,7 @@ class _Interview:
             self._bar.move_to(seat / 2, f"{self._asked:,} situations")
         return odds
 
-    def _play(self, seat: int, views: np.ndarray, news: Any) -> np.ndarray:
+    def _play(self, seat: int, views: np.ndarray, news: np.ndarray) -> np.ndarray:
         """Show the agent new games, with a row of `views` for each decision in turn."""
         own, driver = self._tree.seats[seat], self._driver
         ids = self._games + np.arange(views.shape[1])

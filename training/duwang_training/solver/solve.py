@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from duwang_agents import strategy
+from duwang_agents.file_kinds import BY_SUFFIX
 from duwang_agents.players import players_of
 from duwang_env import InputError, load_game
 from duwang_env.core.arrays import narrowed
@@ -165,7 +166,7 @@ def solve(
 
 
 def _strategy_file(out: PathLike) -> Path:
-    if (suffix := Path(out).suffix.lower()) in (".onnx", ".zip"):
+    if (suffix := Path(out).suffix.lower()) in BY_SUFFIX:
         raise InputError(
             f"a strategy is a table, but {out} would be opened as a network, by its ending "
             f"{suffix}; end its name in .safetensors"

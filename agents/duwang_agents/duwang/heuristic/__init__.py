@@ -20,7 +20,7 @@ class HeuristicAgent:
     def __init__(self) -> None:
         self._rules = Rules()
 
-    def reset(self, rules: Rules, seed: int | None) -> None:
+    def reset(self, rules: object, seed: int | None) -> None:
         self._rules = checked_rules(rules)
 
     def act(self, observations: np.ndarray, action_masks: np.ndarray) -> np.ndarray:

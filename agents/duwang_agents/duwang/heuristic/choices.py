@@ -1,4 +1,4 @@
-"""The heuristic's answer to each decision."""
+"""The heuristic's answer to each decision, and its play of both seats in a rollout."""
 
 import numpy as np
 
@@ -27,9 +27,10 @@ from duwang_env.duwang.engine.jit import compiled, kernel
 from duwang_env.duwang.engine.layout import View
 from duwang_env.duwang.engine.legal import follow_ups, heavies
 from duwang_env.duwang.engine.observation import decode, gather
-from duwang_env.duwang.engine.state import Decision, RulesRecord
+from duwang_env.duwang.engine.play import play
+from duwang_env.duwang.engine.state import OVER, Decision, RulesRecord
 from duwang_env.duwang.engine.turn import is_fatigued
-from duwang_env.duwang.engine.view import links_of
+from duwang_env.duwang.engine.view import links_of, look
 
 _KING_BLOCK_VALUE = 2  # a sure block, in points of damage
 
@@ -172,3 +173,23 @@ def choose_all(
         action = choose(scratch[0], rules[0], stack, legal)
         # The mask may be narrower than the rules, as when a study forbids a move.
         actions[row] = action if has(legal, action) else lowest(legal)
+
+
+@kernel
+def roll_out(
+    games: np.ndarray,
+    rules: np.ndarray,
+    logs: np.ndarray,
+    until: np.ndarray,
+    scratch: np.ndarray,
+    stack: Stack,
+) -> None:
+    """Play each game until it ends or has `until` finished turns."""
+    for row in range(len(games)):
+        game = games[row]
+        while game.decision != OVER and game.turns_played < until[row]:
+            legal = look(game, rules[0], 0 + game.mover, scratch[0])
+            action = choose(scratch[0], rules[0], stack, legal)
+            if not has(legal, action):
+                break
+            play(game, rules[0], logs[0], action)

@@ -1,7 +1,7 @@
 """Duwang's network as a player runs it."""
 
 from collections.abc import Mapping
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
@@ -21,19 +21,17 @@ class SuitArchitecture(Architecture):
 
     output_gains: Mapping[str, float] = {"strike_logits": 0.01, "other_logits": 0.01, "value": 0.1}
 
-    def under(self, rules: Any) -> Self:
+    def under(self, rules: object) -> Self:
         return self if rules == self.game.rules else type(self)(DuwangSpec(rules))
 
     def dimensions(self, weights: Tensors) -> dict[str, int]:
         return layers.dimensions(weights)
 
     def sizes(self, dimensions: Mapping[str, int]) -> Sizes:
-        return layers.layer_sizes(
-            dimensions["width"], dimensions["suit_width"], dimensions["depth"]
-        )
+        return layers.layer_sizes(dimensions)
 
     def sizes_of(self, weights: Tensors) -> Sizes:
-        return layers.layer_sizes(**self.dimensions(weights), told=is_told(weights))
+        return layers.layer_sizes(self.dimensions(weights), is_told(weights))
 
     def outputs(self, weights: Tensors, seen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         inputs = features(seen, self.game.rules, is_told(weights))

@@ -5,23 +5,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from duwang_agents.duwang.network.features import (
-    CARDS_PER_SUIT,
-    CARDS_SHARED,
-    PER_SUIT,
-    SHARED,
-)
+from duwang_agents.duwang.network.features import CARDS_PER_SUIT, CARDS_SHARED, PER_SUIT, SHARED
 from duwang_agents.duwang.network.moves import MOVES, RANKS, SUITS
 from duwang_agents.network import Backend, Sizes
 
 
-def layer_sizes(width: int, suit_width: int, depth: int, told: bool = True) -> Sizes:
+def layer_sizes(dimensions: Mapping[str, int], told: bool = True) -> Sizes:
+    width, suit_width = dimensions["width"], dimensions["suit_width"]
     return {
         "context": (width, SHARED if told else CARDS_SHARED),
         "suit": (suit_width, PER_SUIT if told else CARDS_PER_SUIT),
         "context_to_suit": (suit_width, width),
         "trunk": (width, width + suit_width),
-        **{f"block_{index}": (width, width) for index in range(depth)},
+        **{f"block_{index}": (width, width) for index in range(dimensions["depth"])},
         "strike": (suit_width, suit_width),
         "trunk_to_strike": (suit_width, width),
         "strike_logits": (RANKS, suit_width),

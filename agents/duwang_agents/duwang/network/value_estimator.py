@@ -8,8 +8,7 @@ from duwang_agents.duwang.network.features import features, is_told
 from duwang_agents.duwang.network.layers import forward
 from duwang_agents.duwang.network.moves import MOVES, actions_for, ways_to_move
 from duwang_agents.network import NUMPY
-from duwang_env.core.streams import streams
-from duwang_env.duwang.game_batch import DuwangBatch, determinize
+from duwang_env.duwang.game_batch import DuwangBatch, after_moves
 from duwang_env.duwang.rules import Rules
 
 _ROWS_AT_ONCE = 2048  # bounds memory
@@ -35,7 +34,7 @@ class ValueEstimator:
                 else own.value
             )
         estimates = movers.clip(-1, 1) * (1 - 2 * states["mover"])
-        return np.where(batch.over[rows], batch.rewards(0)[rows], estimates)
+        return np.where(batch.over[rows], batch.returns(rows)[:, 0], estimates)
 
     def chances_by_move(
         self, rules: Rules, obs: np.ndarray, masks: np.ndarray, samples: int, seed: int
@@ -45,17 +44,11 @@ class ValueEstimator:
         Every move is tried in the same `samples` determinizations: full states whose hidden cards
         are dealt at random, from the observation alone.
         """
-        dealt = DuwangBatch(len(obs) * samples, rules)
-        dealt.states["stream"] = streams(seed, dealt.rows)
-        determinize(dealt.states, rules, obs)
         games, moves = np.nonzero(ways_to_move(masks))
-        after_move = DuwangBatch(len(games) * samples, rules)
-        after_move.states = dealt.states.reshape(-1, samples)[games].ravel()
-        signs = 1 - 2 * after_move.states["mover"]
-        after_move.play(after_move.rows, actions_for(moves, masks[games]).repeat(samples))
-        rewards = (
-            (signs * self.values(after_move, after_move.rows)).reshape(-1, samples).mean(axis=1)
-        )
+        actions = actions_for(moves, masks[games])
+        batch, before = after_moves(rules, obs, games, actions, samples, seed)
+        values = self.values(batch, batch.rows).reshape(-1, samples).mean(axis=1)
+        rewards = values * (1 - 2 * before["mover"][games])
         chances = np.full((len(obs), MOVES), np.nan)
         chances[games, moves] = (1 + rewards) / 2
         return chances
