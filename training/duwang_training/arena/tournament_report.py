@@ -14,7 +14,7 @@ from duwang_training.arena.standings import (
     TournamentResult,
 )
 from duwang_training.reports.charts import Bar, Bars, Chart
-from duwang_training.reports.page import Cell, Part, Report, Table
+from duwang_training.reports.page import Cell, FigureTable, Part, Report
 from duwang_training.reports.words import Finding, Role, Words
 from duwang_training.stats.intervals import Estimate
 
@@ -115,7 +115,7 @@ def _picture(result: TournamentResult, words: Words) -> Chart:
     return Chart("ratings", words("chart.ratings", anchor=result.standings[-1].agent), [Bars(bars)])
 
 
-def _standings(result: TournamentResult, words: Words) -> Table:
+def _standings(result: TournamentResult, words: Words) -> FigureTable:
     """With each score's value alone, to fit a terminal."""
     rows, places = [], range(1, len(result.standings) + 1)
     for place, each in zip(places, result.standings, strict=True):
@@ -123,7 +123,9 @@ def _standings(result: TournamentResult, words: Words) -> Table:
         cells = [Cell(words.figure(s, "share", brief=True) if s else "") for s in scores]
         rows.append([Cell(str(place)), *_conduct(each, words), *cells])
     headings = words.columns("agent", "rating", "time")
-    return Table(["", *headings, *(words("columns.versus", place=each) for each in places)], rows)
+    return FigureTable(
+        ["", *headings, *(words("columns.versus", place=each) for each in places)], rows
+    )
 
 
 def _conduct(standing: Standing, words: Words) -> list[Cell]:
@@ -163,14 +165,14 @@ def _parts(result: TournamentResult, words: Words) -> list[Part]:
 
     names = [each.agent for each in result.standings]
     tables = {
-        "ratings": Table(
+        "ratings": FigureTable(
             words.columns("agent", "rating", "time", "forfeits"),
             [[*_conduct(s, words), Cell(f"{s.conduct.forfeits:,}")] for s in result.standings],
         ),
-        "scores": Table(
+        "scores": FigureTable(
             ["", *names], [[Cell(row), *(score(row, each) for each in names)] for row in names]
         ),
-        "pairings": Table(
+        "pairings": FigureTable(
             ["", *map(words.label, _figures(result.pairings[0]))],
             [pairing(each) for each in result.pairings],
         ),

@@ -6,6 +6,7 @@ import numpy as np
 
 from duwang_agents.guides.vocabulary import OUTSIDE, vocabulary_of
 from duwang_env import InputError
+from duwang_env.core.driver import AgentLike
 from duwang_env.core.spec import GameSpec
 from duwang_training.arena.guarded import GuardedAgent
 
@@ -13,7 +14,9 @@ from duwang_training.arena.guarded import GuardedAgent
 class StrictAgent(GuardedAgent):
     """A fault stops the work, since a guide should not be drawn from forfeits."""
 
-    def _ask(self, observations: np.ndarray, masks: np.ndarray, extras: dict[str, Any]) -> Any:
+    def _ask(
+        self, observations: np.ndarray, masks: np.ndarray, extras: dict[str, Any]
+    ) -> np.ndarray:
         actions = super()._ask(observations, masks, extras)
         if cause := self.faults.first_cause:
             raise InputError(f"{self.name} cannot be explained, because it {cause}")
@@ -23,7 +26,7 @@ class StrictAgent(GuardedAgent):
 class Handover(StrictAgent):
     """`stand_in` makes the decisions of one kind. It must need no memory and no luck."""
 
-    def __init__(self, agent: Any, game: GameSpec, kind: str, stand_in: Any) -> None:
+    def __init__(self, agent: AgentLike, game: GameSpec, kind: str, stand_in: Any) -> None:
         super().__init__(agent, game)
         self._vocabulary, self._kind, self._stand_in = vocabulary_of(game), kind, stand_in
 
@@ -31,7 +34,9 @@ class Handover(StrictAgent):
         super()._reset(seed)
         self._stand_in.reset(self.game.rules, seed)
 
-    def _ask(self, observations: np.ndarray, masks: np.ndarray, extras: dict[str, Any]) -> Any:
+    def _ask(
+        self, observations: np.ndarray, masks: np.ndarray, extras: dict[str, Any]
+    ) -> np.ndarray:
         kinds, legal = self._vocabulary.kinds, masks != 0
         options = kinds[self._kind].options
         inside = options != OUTSIDE

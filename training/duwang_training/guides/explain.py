@@ -5,7 +5,6 @@ import hashlib
 import os
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -16,6 +15,7 @@ from duwang_agents.guides.vocabulary import vocabulary_of
 from duwang_agents.origins import game_for, mismatches
 from duwang_agents.players import players_of
 from duwang_env import InputError
+from duwang_env.core.driver import AgentLike
 from duwang_env.core.errors import whole_number
 from duwang_env.core.files import PathLike, write_atomically
 from duwang_env.core.seeds import derive
@@ -97,7 +97,7 @@ def explain(
     out: PathLike | None = None,
     *,
     game: GameLike | None = None,
-    rules: Any = None,
+    rules: object = None,
     games: int = DEFAULT_GAMES,
     max_rules: int | None = None,
     seed: int = 0,
@@ -144,8 +144,12 @@ def explain(
         guide = given or _drawn(agent, spec, sampled, size, seed, advance)
         _save(guide, spec, file := folder / files.FILE_NAME, (source.name, games, size, seed))
 
-        def wins(first: Any, second: Any) -> np.ndarray:
-            return _wins(spec, [first, second], deals, seed, advance)
+        def wins(first: AgentLike, second: AgentLike) -> np.ndarray:
+            """For each deal of a match, the first agent's wins from all the seats."""
+            schedule, agents = Schedule(spec, seed, each_seat(spec.seats)), [first, second]
+            parts = blocks(deals, spec.block_deals)
+            played = (schedule.play_block(agents, each, advance=advance) for each in parts)
+            return np.concatenate([own_seat(seat_scores(spec, e)).sum(axis=1) for e in played])
 
         # It is read back, so that the figures are those of the file.
         player, whole = files.agent_from(file, spec), wins(source, baseline)
@@ -211,7 +215,9 @@ def _save(guide: Guide, game: GameSpec, file: Path, request: object) -> None:
     write_atomically(file, text.encode())
 
 
-def _drawn(agent: Any, game: GameSpec, games: int, size: int, seed: int, advance: Advance) -> Guide:
+def _drawn(
+    agent: AgentLike, game: GameSpec, games: int, size: int, seed: int, advance: Advance
+) -> Guide:
     """By DAgger: the agent also says what it would do where the guide's own play leads."""
     parts, player = list[Samples](), None
     for number in range(_ROUNDS):
@@ -219,13 +225,3 @@ def _drawn(agent: Any, game: GameSpec, games: int, size: int, seed: int, advance
         guide = Guide(fit(vocabulary_of(game), Samples.joined(parts), size), game.changes())
         player = GuideAgent(game, guide)
     return guide
-
-
-def _wins(game: GameSpec, agents: list[Any], deals: int, seed: int, advance: Advance) -> np.ndarray:
-    """For each deal of a match, the first agent's wins from all the seats."""
-    schedule = Schedule(game, seed, each_seat(game.seats))
-    played = (
-        schedule.play_block(agents, block, advance=advance)
-        for block in blocks(deals, game.block_deals)
-    )
-    return np.concatenate([own_seat(seat_scores(game, each)).sum(axis=1) for each in played])

@@ -24,7 +24,7 @@ _CATALOGUE = Path(__file__).with_name("locales")
 def _code(text: str) -> str:
     """A user's text as a code span, in which Markdown and HTML mean nothing."""
     fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
-    pad = " " * (len(fence) > 1)
+    pad = " " if len(fence) > 1 else ""
     return f"{fence}{pad}{one_line(text)}{pad}{fence}"
 
 

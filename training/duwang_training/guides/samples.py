@@ -4,8 +4,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from duwang_agents.guides.agent import GuideAgent
 from duwang_agents.guides.vocabulary import OUTSIDE, Kind, Situations, vocabulary_of
 from duwang_agents.sampling import pick
+from duwang_env.core.driver import AgentLike
 from duwang_env.core.seeds import derive
 from duwang_env.core.spec import GameSpec
 from duwang_training.arena.schedule import Advance, Schedule
@@ -55,12 +57,16 @@ def by_option(kind: Kind, odds: np.ndarray) -> np.ndarray:
 class _Questioned(StrictAgent):
     """The agent is asked at every decision. If there is a `player`, that makes the moves."""
 
-    def __init__(self, agent: Any, game: GameSpec, player: Any, seed: int) -> None:
+    def __init__(
+        self, agent: AgentLike, game: GameSpec, player: GuideAgent | None, seed: int
+    ) -> None:
         super().__init__(agent, game)
         self._player, self._describe = player, vocabulary_of(game).describe
         self._random, self.kept = np.random.default_rng(seed), _Thinned(derive(seed, "kept"))
 
-    def _ask(self, observations: np.ndarray, masks: np.ndarray, extras: dict[str, Any]) -> Any:
+    def _ask(
+        self, observations: np.ndarray, masks: np.ndarray, extras: dict[str, Any]
+    ) -> np.ndarray:
         # A user's agent is taken by its moves alone, since only those are checked.
         if self.traits.trusted and hasattr(self.agent, "probabilities"):
             odds = self.agent.probabilities(observations, masks).astype(np.float32)
@@ -74,7 +80,12 @@ class _Questioned(StrictAgent):
 
 
 def sample(
-    agent: Any, game: GameSpec, games: int, seed: int, player: Any, advance: Advance
+    agent: AgentLike,
+    game: GameSpec,
+    games: int,
+    seed: int,
+    player: GuideAgent | None,
+    advance: Advance,
 ) -> Samples:
     """The decisions of some games, with `player` in all the seats, or if None the agent.
 

@@ -19,7 +19,7 @@ from duwang_training.lab.report import LabResult, drafted, rules_phrase, saved_a
 from duwang_training.lab.sections import Sheet
 from duwang_training.ppo.run import TrainResult
 from duwang_training.reports.charts import Bar, Bars, Chart, Lines
-from duwang_training.reports.page import Cell, Part, Table
+from duwang_training.reports.page import Cell, FigureTable, Part
 from duwang_training.reports.words import Words
 from duwang_training.stats.intervals import Estimate
 
@@ -247,7 +247,7 @@ def _control_part(changes: Sequence[Change], ours: Sheet, theirs: Sheet) -> Part
         verdict = Cell(words(f"verdict.{change.verdict}"), note=words.format_field(advice, ""))
         rows.append([Cell(words.label(name)), theirs.cell(name), ours.cell(name), gap, verdict])
     headings = words.columns("control", "variant", "change", "verdict")
-    return Part.of(words, "control", Table(["", *headings], rows))
+    return Part.of(words, "control", FigureTable(["", *headings], rows))
 
 
 def _paths_part(sheet: Sheet) -> Part | None:
@@ -260,7 +260,7 @@ def _paths_part(sheet: Sheet) -> Part | None:
         earlier = [Cell(words.figure(each, unit, brief=True)) for each in path.values[:-1]]
         rows.append([Cell(words.label(name)), *earlier, sheet.cell(name)])
     steps = [f"{each:,}" for each in next(iter(paths.values())).steps]
-    return Part.of(words, "paths", Table([words("columns.steps"), *steps], rows))
+    return Part.of(words, "paths", FigureTable([words("columns.steps"), *steps], rows))
 
 
 def _curve_part(training: TrainResult | None, words: Words) -> Part | None:
@@ -278,5 +278,5 @@ def _examples_part(sheet: Sheet) -> Part | None:
         [Cell(sheet.words.label(f"example.{kind}")), Cell(f"duwang replay games/{kind}.json --web")]
         for kind in sheet.arm.examples
     ]
-    table = Table(["", sheet.words("columns.command")], rows)
+    table = FigureTable(["", sheet.words("columns.command")], rows)
     return Part.of(sheet.words, "examples", table) if rows else None

@@ -23,7 +23,7 @@ from duwang_training.lab.matches import figures_of_play
 from duwang_training.lab.plan import FEWEST_GAMES
 from duwang_training.lab.sweep_report import SweepResult
 from duwang_training.lab.tune_report import TuneResult
-from duwang_training.reports.page import Cell, Table, findings_text
+from duwang_training.reports.page import Cell, FigureTable, findings_text
 from duwang_training.reports.results import Printable
 from duwang_training.reports.tables import text_table
 from duwang_training.reports.words import Finding, Words
@@ -286,7 +286,7 @@ def _text(result: CompareResult, names: _Names) -> str:
         lines += ["", words("compare.heading", number=number), findings_text(words, findings, "")]
     changes = [words("compare.less", number=each) for each in numbers[1:]]
     rows = [_row(name, result, names) for name in result.headline]
-    return "\n".join([*lines, str(Table(["", *numbers, *changes], rows))])
+    return "\n".join([*lines, str(FigureTable(["", *numbers, *changes], rows))])
 
 
 def _row(name: str, result: CompareResult, names: _Names) -> list[Cell]:

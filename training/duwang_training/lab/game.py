@@ -16,7 +16,7 @@ from duwang_agents.players import players_of
 from duwang_env import InputError
 from duwang_env.core.errors import unknown
 from duwang_env.core.plugin import needed
-from duwang_env.core.spec import GameSpec
+from duwang_env.core.spec import GameBatch, GameSpec
 from duwang_env.core.validation import GameConfig, parse_field, typed_value
 from duwang_training.lab.counts import Counts, Tally
 from duwang_training.lab.figures import COST, NUMBER, SHARE, Figure, Metric, Section
@@ -113,7 +113,7 @@ class Lab(Generic[G]):
     # Counters and figures
 
     def count(
-        self, batch: Any, rows: np.ndarray, before: Any, actions: np.ndarray
+        self, batch: GameBatch, rows: np.ndarray, before: Any, actions: np.ndarray
     ) -> Mapping[str, ArrayLike]:
         """What one move in each of some games adds to the `counters`.
 
@@ -271,7 +271,7 @@ class _CountingTally(Tally):
         super().__init__(games)
         self._lab = lab
 
-    def moved(self, batch: Any, rows: np.ndarray, before: Any, actions: np.ndarray) -> None:
+    def moved(self, batch: GameBatch, rows: np.ndarray, before: Any, actions: np.ndarray) -> None:
         super().moved(batch, rows, before, actions)
         for name, amounts in self._lab.count(batch, rows, before, actions).items():
             if name not in self._lab.counters:

@@ -59,7 +59,7 @@ class Goals:
         return sum(goal.shortfall(metrics.get(name)) for name, goal in self.by_metric.items())
 
 
-def _ends(what: str, given: Any) -> tuple[Any, Any]:
+def _ends(what: str, given: object) -> tuple[object, object]:
     if not isinstance(given, Mapping) or not given:
         raise InputError(
             f"{what} must give min, max or both, as in {{ min = 1 }}, not {shown(given)}"
@@ -69,7 +69,7 @@ def _ends(what: str, given: Any) -> tuple[Any, Any]:
     return given.get("min"), given.get("max")
 
 
-def _bound(what: str, given: Any, unit: Unit) -> float | None:
+def _bound(what: str, given: object, unit: Unit) -> float | None:
     if given is None:
         return None
     text = str(given).strip()
@@ -89,7 +89,7 @@ def _bound(what: str, given: Any, unit: Unit) -> float | None:
     return number
 
 
-def _goal(lab: Lab, name: str, given: Any) -> Goal:
+def _goal(lab: Lab, name: str, given: object) -> Goal:
     if name not in lab.metrics():
         raise unknown("goal", name, lab.metrics())
     ends = zip(("min", "max"), _ends(f"goals.{name}", given), strict=True)

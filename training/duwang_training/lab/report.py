@@ -13,7 +13,7 @@ from duwang_training.lab.measured import Measured
 from duwang_training.lab.plan import Plan
 from duwang_training.lab.players import Start
 from duwang_training.reports.charts import Chart
-from duwang_training.reports.page import Part, Report, Table
+from duwang_training.reports.page import FigureTable, Part, Report
 from duwang_training.reports.results import Result
 from duwang_training.reports.tables import csv_table
 from duwang_training.reports.words import Finding, Words
@@ -90,7 +90,7 @@ def drafted(
     setting: Phrase,
     findings: Iterable[Finding],
     picture: Chart | None,
-    table: Table | None = None,
+    table: FigureTable | None = None,
     parts: Sequence[Part],
     rows: Iterable[tuple[dict[str, Value], Metric, Estimate | None]],
     agents: Mapping[str, bytes],

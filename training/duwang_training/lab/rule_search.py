@@ -10,13 +10,13 @@ from duwang_training.lab.goals import Goals
 from duwang_training.stats.intervals import Estimate
 
 AT_ONCE = 4  # trials; fixed, so that the search does not depend on the number of workers
-_SCREEN_NARROWING = 0.2  # the confirming interval's width beside a screening trial's, roughly
+SCREEN_NARROWING = 0.2  # the confirming interval's width beside a screening trial's, roughly
 _LEAST_CHANCE = 0.05
 _MISS_WEIGHT = 10  # missing by a goal's whole width counts as much as changing ten fields
 
 
 @dataclass(frozen=True)
-class Trial:
+class RuleTrial:
     changes: Setting
     size: float
     shortfall: float
@@ -43,8 +43,8 @@ def judged(
     changes: Setting,
     goals: Goals,
     figures: Mapping[str, Estimate | None],
-    narrowing: float = _SCREEN_NARROWING,
-) -> Trial:
+    narrowing: float = SCREEN_NARROWING,
+) -> RuleTrial:
     """Each changed field counts 1, and up to ½ more by how far it moved.
 
     A trial is too small for its interval to fit a narrow goal, so its value is judged instead,
@@ -61,21 +61,21 @@ def judged(
         room = reach * narrowing
         shortfall += goal.shortfall(Estimate(value, value - room, value + room))
         chance *= goal.chance(value, reach / 1.96, room)
-    return Trial(changes, size, shortfall, chance, metrics, stalls(figures))
+    return RuleTrial(changes, size, shortfall, chance, metrics, stalls(figures))
 
 
-def ranked(finalists: Iterable[Trial]) -> list[Trial]:
+def ranked(finalists: Iterable[RuleTrial]) -> list[RuleTrial]:
     """First the smallest of those about as likely to be confirmed as any, then the nearest.
 
     Taking the nearest outright would let luck choose among several that meet the goals.
     """
-    by_nearness = sorted(finalists, key=Trial.nearness)
+    by_nearness = sorted(finalists, key=RuleTrial.nearness)
     enough = max(_LEAST_CHANCE, *(each.chance / 2 for each in by_nearness))
     likely = sorted((each for each in by_nearness if each.chance >= enough), key=lambda t: t.size)
     return likely + [each for each in by_nearness if each.chance < enough]
 
 
-def worth_confirming(finalists: Sequence[Trial]) -> list[Trial]:
+def worth_confirming(finalists: Sequence[RuleTrial]) -> list[RuleTrial]:
     """The first, and the likeliest other in case it misses.
 
     A whole interval fits by luck at most 2.5% of the time, so two tries keep that within 5%.
@@ -85,7 +85,7 @@ def worth_confirming(finalists: Sequence[Trial]) -> list[Trial]:
     return [first, *sorted(likely, key=lambda each: -each.chance)[:1]]
 
 
-def _neighbours(trial: Trial, goals: Goals) -> Iterator[Setting]:
+def _neighbours(trial: RuleTrial, goals: Goals) -> Iterator[Setting]:
     """Each change undone, then each moved a step; and if a goal is missed, each new change."""
     changes, stepped, added = trial.changes, [], []
     for name, values in goals.search.items():
@@ -104,18 +104,18 @@ def _key(changes: Setting) -> frozenset[tuple[str, Value]]:
 
 def search(
     goals: Goals,
-    measure: Callable[[Sequence[Setting]], list[Trial]],
+    measure: Callable[[Sequence[Setting]], list[RuleTrial]],
     allowed: Callable[[Setting], bool],
     trials: int,
     seed: int,
-) -> list[Trial]:
+) -> list[RuleTrial]:
     """Up to `trials` distinct variants that are `allowed`, the best first.
 
     Optuna explores with half of them, and the rest take small steps from the best so far.
     """
     import optuna  # of the train extra
 
-    tried: dict[object, Trial] = {}
+    tried: dict[object, RuleTrial] = {}
 
     def attempt(variants: Iterable[Setting], most: int) -> bool:
         distinct = {_key(each): each for each in variants}
@@ -151,7 +151,7 @@ def search(
     finally:
         optuna.logging.set_verbosity(verbosity)
     while len(tried) < trials:
-        leaders = sorted(tried.values(), key=Trial.loss)
+        leaders = sorted(tried.values(), key=RuleTrial.loss)
         if not attempt((each for one in leaders for each in _neighbours(one, goals)), trials):
             break
-    return sorted(tried.values(), key=Trial.loss)
+    return sorted(tried.values(), key=RuleTrial.loss)

@@ -6,7 +6,7 @@ from duwang_training.lab.figures import Section, stalls
 from duwang_training.lab.findings import is_telling
 from duwang_training.lab.measured import Measured
 from duwang_training.reports.charts import Bar, Bars, Chart, Lines
-from duwang_training.reports.page import Cell, Part, Table
+from duwang_training.reports.page import Cell, FigureTable, Part
 from duwang_training.reports.words import Words
 
 MOST_BARS = 16  # of a longer ranking, a chart has the two ends
@@ -54,7 +54,7 @@ class Sheet:
             found = {row: one for row in rows if (one := self.figures.get(first.format(row=row)))}
             ranked = sorted(found, key=lambda row: -found[row].value)
             rows = ranked + [row for row in rows if row not in found]
-        table = Table(
+        table = FigureTable(
             ["", *(self._heading(section, key) for key in keys)],
             [[self._row_head(section, row), *(cells[key][row] for key in keys)] for row in rows],
         )

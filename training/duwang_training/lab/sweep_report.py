@@ -20,7 +20,7 @@ from duwang_training.lab.plan import Plan
 from duwang_training.lab.report import LabResult, drafted, rules_phrase, saved_agents, setting_text
 from duwang_training.lab.sections import MOST_BARS, Sheet
 from duwang_training.reports.charts import Bars, Chart, Lines
-from duwang_training.reports.page import Cell, Part, Table
+from duwang_training.reports.page import Cell, FigureTable, Part
 from duwang_training.reports.words import Finding, Words
 from duwang_training.stats.intervals import Estimate
 
@@ -144,13 +144,13 @@ def _spreads(points: Points, metrics: Mapping[str, Metric]) -> list[Change]:
     return changes
 
 
-def _table(points: Points, figures: Sequence[str], words: Words) -> Table:
+def _table(points: Points, figures: Sequence[str], words: Words) -> FigureTable:
     rows = []
     for setting, arm in points:
         sheet = Sheet(arm, words)
         flag = words("flag.stalling") if stalls(sheet.figures) else ""
         rows.append([Cell(setting_text(arm.lab, setting), flag=flag), *map(sheet.cell, figures)])
-    return Table(["", *map(words.label, figures)], rows)
+    return FigureTable(["", *map(words.label, figures)], rows)
 
 
 def _chart(points: Points, name: str, metric: Metric, words: Words) -> Chart | None:
@@ -186,5 +186,5 @@ def _parts(points: Points, metrics: Mapping[str, Metric], words: Words) -> dict[
             for row, (_, arm) in zip(table.rows, points, strict=True)
         ]
         headings = [*table.headings, *words.columns("steps", "games")]
-        parts[strength] = Part.of(words, "strength", Table(headings, rows))
+        parts[strength] = Part.of(words, "strength", FigureTable(headings, rows))
     return parts

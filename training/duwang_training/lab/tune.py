@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import functools
 import math
 from collections.abc import Mapping, Sequence
 
@@ -24,7 +25,7 @@ from duwang_training.lab.goals import Goals, read_goals
 from duwang_training.lab.measured import Measured
 from duwang_training.lab.plan import Plan, planned
 from duwang_training.lab.players import StartingPoint, starting_point
-from duwang_training.lab.rule_search import Trial
+from duwang_training.lab.rule_search import RuleTrial
 from duwang_training.lab.tune_report import TuneResult, tune_report
 
 MOST_TRIALS = 10_000
@@ -97,17 +98,12 @@ def tune(
 def _search(stages: "_Stages", goals: Goals, trials: int, run: ReportRun) -> TuneResult:
     """Screen many variants cheaply, run off the leaders, and confirm the winner."""
     run.jobs.expect(stages.effort({"screen": trials, "run-off": _FINALISTS, "confirm": 1}))
-
-    def screen(variants: Sequence[Setting]) -> list[Trial]:
-        measured = stages.measure("screen", variants, run.jobs)
-        return [_judged(*each, goals) for each in zip(variants, measured, strict=True)]
-
+    screen = functools.partial(stages.trials, "screen", run.jobs)
     screened = rule_search.search(goals, screen, stages.allows, trials, derive(run.seed, "search"))
     leaders = [each.changes for each in screened[: _FINALISTS - 1]]
-    if (nearest := min(screened, key=Trial.nearness).changes) not in leaders:
+    if (nearest := min(screened, key=RuleTrial.nearness).changes) not in leaders:
         leaders.append(nearest)
-    run_off = zip(leaders, stages.measure("run-off", leaders, run.jobs), strict=True)
-    finalists = rule_search.ranked(_judged(*each, goals, stages.narrowing) for each in run_off)
+    finalists = rule_search.ranked(stages.trials("run-off", run.jobs, leaders))
     run.jobs.expect(0)
 
     confirmations: list[tuple[Setting, Measured]] = []
@@ -119,10 +115,6 @@ def _search(stages: "_Stages", goals: Goals, trials: int, run: ReportRun) -> Tun
     changes, confirmed = min(confirmations, key=lambda each: goals.shortfall(each[1].metrics()))
     report = tune_report(run, confirmed, goals, changes, len(confirmations), finalists, screened)
     return run.write(*report)
-
-
-def _judged(changes: Setting, found: Measured, goals: Goals, *narrowing: float) -> Trial:
-    return rule_search.judged(changes, goals, found.figures | found.metrics(), *narrowing)
 
 
 class _Stages:
@@ -140,8 +132,6 @@ class _Stages:
         adapted = tuple(mechanic for mechanic, when in self._costs if when == "after")
         self._plan = dataclasses.replace(plan, retrained=adapted)
         self._plans = _plans(self._plan)
-        sizes = {stage: each.seeds * each.games for stage, each in self._plans.items()}
-        self.narrowing = math.sqrt(sizes["run-off"] / sizes["confirm"])
 
     def _outside(self, changes: Setting) -> list[str]:
         if not self._start.checkpoint:
@@ -187,6 +177,16 @@ class _Stages:
 
     def measure(self, stage: str, variants: Sequence[Setting], pool: Pool) -> list[Measured]:
         return experiment([self._arm(stage, each) for each in variants], self._matches, pool)
+
+    def trials(self, stage: str, pool: Pool, variants: Sequence[Setting]) -> list[RuleTrial]:
+        sizes = {name: each.seeds * each.games for name, each in self._plans.items()}
+        narrowing = math.sqrt(sizes["run-off"] / sizes["confirm"])
+        if stage == "screen":
+            narrowing = rule_search.SCREEN_NARROWING
+        return [
+            rule_search.judged(changes, self._goals, found.figures | found.metrics(), narrowing)
+            for changes, found in zip(variants, self.measure(stage, variants, pool), strict=True)
+        ]
 
     def effort(self, arms: Mapping[str, int]) -> float:
         """Of so many arms at each stage."""

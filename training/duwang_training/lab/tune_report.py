@@ -14,10 +14,10 @@ from duwang_training.lab.game import Lab, Setting
 from duwang_training.lab.goals import Goal, Goals
 from duwang_training.lab.measured import Measured
 from duwang_training.lab.report import LabResult, drafted, rules_phrase, saved_agents, setting_text
-from duwang_training.lab.rule_search import Trial
+from duwang_training.lab.rule_search import RuleTrial
 from duwang_training.lab.sections import Sheet
 from duwang_training.reports.charts import Bars, Chart
-from duwang_training.reports.page import Cell, Part, Table
+from duwang_training.reports.page import Cell, FigureTable, Part
 from duwang_training.reports.words import Finding, Words, amount
 from duwang_training.stats.intervals import Estimate
 
@@ -59,8 +59,8 @@ class TuneResult(LabResult):
     confirmations: int
     verdicts: dict[str, GoalVerdict]
     strength: Estimate | None
-    finalists: list[Trial]
-    trials: list[Trial]
+    finalists: list[RuleTrial]
+    trials: list[RuleTrial]
     rules_file: Path
     moving: list[str]
     outside: list[str]
@@ -76,8 +76,8 @@ def tune_report(
     goals: Goals,
     changes: Setting,
     confirmations: int,
-    finalists: list[Trial],
-    trials: list[Trial],
+    finalists: list[RuleTrial],
+    trials: list[RuleTrial],
 ) -> tuple[TuneResult, Files]:
     lab, found = confirmed.lab, confirmed.metrics()
     words, metrics = lab.words(edition.lang), lab.metrics()
@@ -176,7 +176,7 @@ def _goals_chart(confirmed: Measured, goals: Mapping[str, Goal], words: Words) -
     return Chart("goals", words("chart.goals"), groups)
 
 
-def _table(trials: Sequence[Trial], lab: Lab, words: Words) -> Table:
+def _table(trials: Sequence[RuleTrial], lab: Lab, words: Words) -> FigureTable:
     metrics, rows = {name: lab.metrics()[name] for name in trials[0].metrics}, []
     for trial in trials:
         changes = setting_text(lab, trial.changes) or words("rules.unchanged")
@@ -185,4 +185,4 @@ def _table(trials: Sequence[Trial], lab: Lab, words: Words) -> Table:
             for name, each in metrics.items()
         ]
         rows.append([Cell(changes, flag=words("flag.stalling") if trial.stalling else ""), *cells])
-    return Table(["", *(words.label(each.figure) for each in metrics.values())], rows)
+    return FigureTable(["", *(words.label(each.figure) for each in metrics.values())], rows)

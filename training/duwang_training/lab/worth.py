@@ -132,14 +132,14 @@ class Components(ABC):
 
 
 @dataclass(frozen=True)
-class Standing:
+class Ranking:
     rank: int  # 1 for the highest worth
     of: int  # the components that have a worth
     clearly_above: list[str]  # those that it beats, corrected for their number
     clearly_below: list[str]
 
 
-def standings(found: Measured, kind: str, names: Iterable[str]) -> dict[str, Standing]:
+def standings(found: Measured, kind: str, names: Iterable[str]) -> dict[str, Ranking]:
     """Of those that have a worth, the highest first."""
     worths = {name: each for name in names if (each := found.estimates[f"{kind}.{name}.worth"])}
     ranked = sorted(worths, key=lambda name: -worths[name].value)
@@ -148,5 +148,5 @@ def standings(found: Measured, kind: str, names: Iterable[str]) -> dict[str, Sta
         others = [each for each in ranked if each != name]
         gaps = {each: (worths[name] - worths[each]).interval(len(others)) for each in others}
         above, below = [n for n in gaps if gaps[n].low > 0], [n for n in gaps if gaps[n].high < 0]
-        standing[name] = Standing(rank, len(ranked), above, below)
+        standing[name] = Ranking(rank, len(ranked), above, below)
     return standing

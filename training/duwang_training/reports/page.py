@@ -36,7 +36,7 @@ class Cell:
 
 
 @dataclass(frozen=True)
-class Table:
+class FigureTable:
     headings: Sequence[str]
     rows: Sequence[Sequence[Cell]]
 
@@ -51,10 +51,10 @@ class Part:
     title: str
     text: str = ""
     chart: Chart | None = None
-    table: Table | None = None
+    table: FigureTable | None = None
 
     @classmethod
-    def of(cls, words: Words, key: str, shown: Chart | Table) -> "Part":
+    def of(cls, words: Words, key: str, shown: Chart | FigureTable) -> "Part":
         title, text = words(f"sections.{key}.title"), words(f"sections.{key}.text")
         return (
             cls(title, text, shown) if isinstance(shown, Chart) else cls(title, text, None, shown)
@@ -69,7 +69,7 @@ class Report:
     mismatches: Sequence[str]
     findings: Sequence[Finding]  # worded
     picture: Chart | None
-    table: Table | None = None  # that the terminal shows in place of the picture
+    table: FigureTable | None = None  # that the terminal shows in place of the picture
     parts: Sequence[Part]
     method: Sequence[str]
 

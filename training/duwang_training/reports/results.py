@@ -29,7 +29,7 @@ class Printable:
                 text = "\n".join([*getattr(self, "mismatches", ()), summary(self)])
                 return printable(text).encode(encoding, "backslashreplace").decode(encoding)
 
-            cls.__str__ = escaped  # type: ignore[assignment, method-assign]
+            cls.__str__ = escaped  # type: ignore[method-assign]
 
 
 @dataclass(frozen=True, kw_only=True)

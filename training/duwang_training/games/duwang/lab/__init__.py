@@ -7,6 +7,7 @@ from pathlib import Path
 from duwang_agents import Agent
 from duwang_agents.duwang.restrictions import MAIN_MECHANICS, RESTRICTIONS
 from duwang_agents.duwang.rule_range import RuleRange
+from duwang_env.core.texts import catalogue
 from duwang_env.duwang.rules import checked_value
 from duwang_env.duwang.spec import DuwangSpec
 from duwang_training.games.duwang.lab import decks, playtest, positions, report, retraining, skill
@@ -121,7 +122,7 @@ class DuwangLab(Lab[DuwangSpec]):
         return decks.written(value) if isinstance(value, str) else super().written_rule(value)
 
     def texts(self, language: str) -> Mapping[str, str]:
-        return report.texts(language)
+        return catalogue(Path(__file__).with_name("locales"), language)
 
     def findings(self, studied: Measured) -> list[Finding]:
         return report.findings(studied)

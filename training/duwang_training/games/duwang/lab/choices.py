@@ -19,7 +19,7 @@ from duwang_env.duwang.engine.log import CARD, KIND, PLAYER, Log, Result
 from duwang_env.duwang.engine.state import NOBODY, OVER, Decision, RulesRecord, State
 from duwang_env.duwang.rules import Rules
 from duwang_training.lab.counts import Counts, average, share
-from duwang_training.lab.figures import NUMBER, SHARE, Figure, figures_in
+from duwang_training.lab.figures import NUMBER, SHARE, Figure, Figures, figures_in
 
 Array = np.ndarray
 Record = Any  # one game's structured record
@@ -135,7 +135,7 @@ def columns(records: Array) -> dict[str, Array]:
 
 
 def choice_figures(counts: Counts, rules: Rules) -> dict[str, Figure]:
-    def shares(tops: np.ndarray, bottoms: np.ndarray, labels: dict[str, int]) -> dict[str, Any]:
+    def shares(tops: np.ndarray, bottoms: np.ndarray, labels: dict[str, int]) -> Figures:
         bottoms = np.broadcast_to(bottoms, tops.shape)
         return {label: share(tops[:, at], bottoms[:, at]) for label, at in labels.items()}
 

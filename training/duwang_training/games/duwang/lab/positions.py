@@ -1,7 +1,5 @@
 """Experiments on positions from real games: swapping one card, and trying every move."""
 
-from typing import Any
-
 import numpy as np
 
 from duwang_agents.duwang.network.value_estimator import ValueEstimator
@@ -20,6 +18,7 @@ from duwang_training.lab.counts import average, share
 from duwang_training.lab.figures import POINTS, SHARE, figures_in
 from duwang_training.lab.measured import Reading
 from duwang_training.lab.players import Network
+from duwang_training.stats.intervals import Estimate
 
 TURNS = 4  # that a swapped position is played on for, before the critic values it
 STAKE = 0.02  # a decision matters if its best and worst moves differ by this much in win chance
@@ -63,7 +62,7 @@ def card_worths(
     found, rules = played(player, game, seed, positions // _POSITIONS_A_DEAL), game.rules
     random = np.random.default_rng(seed)
     starts = (found.states["decision"] == Decision.MAIN) & (found.states["drank"] == 0)
-    worths: dict[str, dict[str, Any]] = {}
+    worths: dict[str, dict[str, Estimate | None]] = {}
     for index, stage in enumerate(STAGES):
         in_stage = starts & (stages(found.states, rules) == index)
         sample, luck = found.some(in_stage, positions // 3, random), derive(seed, stage)

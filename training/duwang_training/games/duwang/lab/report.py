@@ -1,10 +1,7 @@
 """What Duwang adds to a report: its words, its findings and its tables."""
 
 import dataclasses
-from collections.abc import Mapping
-from pathlib import Path
 
-from duwang_env.core.texts import catalogue
 from duwang_training.games.duwang.lab import positions
 from duwang_training.games.duwang.lab.choices import HP_BANDS, KINDS, STAGES
 from duwang_training.games.duwang.lab.skill import RUNGS
@@ -13,12 +10,6 @@ from duwang_training.lab.figures import Section
 from duwang_training.lab.findings import rarities
 from duwang_training.lab.measured import Measured
 from duwang_training.reports.words import Finding
-
-_CATALOGUE = Path(__file__).with_name("locales")
-
-
-def texts(language: str) -> Mapping[str, str]:
-    return catalogue(_CATALOGUE, language)
 
 
 def _members(studied: Measured, stem: str) -> list[str]:

@@ -45,7 +45,7 @@ from duwang_training.lab.figures import POINTS, SHARE, Figure
 from duwang_training.lab.measured import Measured
 from duwang_training.lab.players import Player, agent_for
 from duwang_training.lab.work import Work
-from duwang_training.lab.worth import Components, Standing, standings
+from duwang_training.lab.worth import Components, Ranking, standings
 
 _EVERY_GENERAL = "all"
 _PLAIN_ONE_IN = 5  # generals, in the shared games
@@ -70,7 +70,7 @@ class SkillUse:
 class GeneralReport:
     tested: bool  # false if it has skills, and none was ever used
     deals: int  # paired ones; 0 unless it was named
-    standing: Standing | None
+    standing: Ranking | None
     skills: dict[str, SkillUse]
 
 
