@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from duwang_agents.guides.agent import GuideAgent
+from duwang_agents.guides.guide import GuideAgent
 from duwang_agents.guides.vocabulary import OUTSIDE, Kind, Situations, vocabulary_of
 from duwang_agents.sampling import pick
 from duwang_env.core.driver import AgentLike
