@@ -1,5 +1,6 @@
 import multiprocessing
 import os
+import signal
 import subprocess
 import sys
 import threading
@@ -60,3 +61,22 @@ def test_a_script_that_stops_no_child_still_ends():
     program = "from duwang_training.jobs.child import Child; print((kept := Child()).call(int))"
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, timeout=120)
     assert (done.returncode, done.stdout, done.stderr) == (0, b"0\n", b"")
+
+
+@pytest.mark.slow
+def test_ctrl_z_suspends_a_job_worker_for_as_long_as_its_command():
+    program = (
+        "import os; from duwang_training.jobs.workers import Processes\n"
+        "print((kept := Processes(2)).submit(os.getpid).result(), flush=True); input()"
+    )
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, "-c", program], process_group=0, **pipes) as command:
+        try:
+            worker = psutil.Process(int(command.stdout.readline()))
+            for sent in (signal.SIGTSTP, signal.SIGCONT, signal.SIGTSTP):
+                os.killpg(command.pid, sent)
+                time.sleep(1)
+                assert (worker.status() == psutil.STATUS_STOPPED) == (sent == signal.SIGTSTP)
+        finally:
+            os.killpg(command.pid, signal.SIGKILL)
+    assert not psutil.wait_procs([worker], 5)[1] or worker.status() == psutil.STATUS_ZOMBIE

@@ -27,6 +27,16 @@ from duwang_training.jobs.progress import unfailing
 
 T = TypeVar("T")
 _Dumps = Callable[[object], bytes]
+# It stays in our process group, and passes Ctrl-Z on to the child's, $0, whose guard must run on.
+# It then takes the signal's usual effect, so that the child is stopped for just as long as we are.
+_CTRL_Z_RELAY = """
+suspend_child() {
+    kill -s STOP -- -$0; kill -s CONT $0; trap - TSTP; kill -s TSTP $$
+    trap suspend_child TSTP; kill -s CONT -- -$0; interrupted=yes
+}
+trap suspend_child TSTP; trap '' INT
+while interrupted=; read line; [ "$interrupted" ]; do :; done
+"""
 
 
 class ChildEndedError(Exception):
@@ -63,7 +73,8 @@ class Child:
     """A process that Ctrl-C does not reach, and that ends with this one, however that ends.
 
     It answers `call`, or else runs `serve(pipe)`, which has the other end of `send` and `receive`.
-    What it prints goes to stderr. `niceness` is how far its priority is below ours.
+    What it prints goes to stderr. `niceness` is how far its priority is below ours. Ctrl-Z reaches
+    it only if it `suspends`, since the pause would count against any time limit.
     """
 
     def __init__(
@@ -72,15 +83,20 @@ class Child:
         *,
         environment: Mapping[str, str] | None = None,
         niceness: int = 0,
+        suspends: bool = False,
         dumps: _Dumps = cloudpickle.dumps,
     ) -> None:
         self._dumps, cleanup = dumps, contextlib.ExitStack()
         # At exit this runs before multiprocessing waits for its children.
         self._finalize = Finalize(self, cleanup.close, exitpriority=0)
         self._pipe, theirs = multiprocessing.Pipe()
+        if (group := own_group(cleanup)) and suspends:
+            relay = subprocess.Popen([_CTRL_Z_RELAY, str(group)], shell=True, stdin=subprocess.PIPE)
+            cleanup.enter_context(relay)
+            cleanup.callback(relay.kill)
         self._process = loky.backend.get_context("loky").Process(
             target=_main,
-            args=(serve, theirs, own_group(cleanup), sys.path),
+            args=(serve, theirs, group, sys.path),
             # Or a user's random.py in the current folder would be imported in place of Python's.
             env={**(environment or {}), "PYTHONSAFEPATH": "1"},
         )

@@ -21,6 +21,7 @@ from duwang_training.jobs.workers import Cluster, Processes
 _ATTEMPTS = 3
 _NOT_WORTH_A_PROCESS = 4.0  # seconds of effort
 _QUIET_SECONDS = 30
+Place = Processes | Cluster
 
 
 class WorkerError(InputError):
@@ -38,18 +39,12 @@ def _with_needs(jobs: Iterable[Job]) -> list[Job]:
 class Pool:
     """`workers` of None picks for itself, and 1 works in this process."""
 
-    def __init__(
-        self, workers: int | None, cluster: Cluster | None, bar: progress_bar.ProgressBar
-    ) -> None:
-        self._workers, self._cluster, self.bar = workers, cluster, bar
-        self._processes = Processes(workers or loky.cpu_count())
+    def __init__(self, workers: int | None, place: Place, bar: progress_bar.ProgressBar) -> None:
+        self._workers, self._place, self.bar = workers, place, bar
         self._cache = Cache()
         self._recalled: weakref.WeakSet[Job] = weakref.WeakSet()
         self._total = self._done = self._promised = 0.0
         self._began = self._last_said = time.monotonic()
-
-    def close(self) -> None:
-        self._processes.close()
 
     def expect(self, effort: float) -> None:
         """Count work that later calls of `run` will bring, so that the time left includes it."""
@@ -80,12 +75,14 @@ class Pool:
             if job in wanted:
                 yield job, result
 
-    def _place_for(self, effort: float) -> Processes | Cluster | None:
+    def _place_for(self, effort: float) -> Place | None:
+        """None stands for this process."""
         small = self._workers is None and effort < _NOT_WORTH_A_PROCESS
-        return self._cluster or (None if small or self._processes.slots == 1 else self._processes)
+        local = isinstance(self._place, Processes)
+        return None if local and (small or self._place.slots == 1) else self._place
 
     def _finish(
-        self, waiting: list[Job], known: dict[Job, Any], place: Processes | Cluster | None
+        self, waiting: list[Job], known: dict[Job, Any], place: Place | None
     ) -> Iterator[tuple[Job, bytes]]:
         ready: deque[tuple[Job, dict[str, Any], str]] = deque()
         running: dict[Future[bytes], tuple[Job, dict[str, Any], str]] = {}
@@ -160,7 +157,6 @@ def pool(
         if ray is not None:
             raise InputError("give workers or ray, not both: a cluster decides its own size")
         whole_number("workers", workers, 1, 1024)
-    with contextlib.ExitStack() as stack:
-        cluster = None if ray is None else stack.enter_context(contextlib.closing(Cluster(ray)))
-        bar = stack.enter_context(progress_bar.bar(label, 1, shown=progress))
-        yield stack.enter_context(contextlib.closing(Pool(workers, cluster, bar)))
+    place = Processes(workers or loky.cpu_count()) if ray is None else Cluster(ray)
+    with contextlib.closing(place), progress_bar.bar(label, 1, shown=progress) as bar:
+        yield Pool(workers, place, bar)

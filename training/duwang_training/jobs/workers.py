@@ -24,9 +24,12 @@ class Processes:
         self._latest: dict[Child, Future[Any]] = {}
 
     def submit(self, work: Callable[..., T], *arguments: object) -> Future[T]:
-        """At most `slots` may be unfinished at once."""
+        """It waits for a free worker, if `slots` are at work."""
+        running = [future for future in self._latest.values() if not future.done()]
+        if len(running) == self.slots:
+            wait(running, return_when=FIRST_COMPLETED)
         idle = (child for child, future in self._latest.items() if future.done() and child.alive)
-        child = next(idle, None) or Child(environment=_ONE_THREAD)
+        child = next(idle, None) or Child(environment=_ONE_THREAD, suspends=True)
         self._latest[child] = future = self._callers.submit(child.call, work, *arguments)
         return future
 
@@ -34,11 +37,7 @@ class Processes:
         return future.result()
 
     def map(self, work: Callable[..., T], arguments: Iterable[object]) -> list[T]:
-        futures: list[Future[T]] = []
-        for argument in arguments:
-            if len(running := [each for each in futures if not each.done()]) == self.slots:
-                wait(running, return_when=FIRST_COMPLETED)
-            futures.append(self.submit(work, argument))
+        futures = [self.submit(work, each) for each in arguments]
         return [each.result() for each in futures]
 
     def close(self) -> None:
