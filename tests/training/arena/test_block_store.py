@@ -8,7 +8,7 @@ import pytest
 from duwang_env import InputError
 from duwang_training import match, tournament
 from duwang_training.arena import guarded
-from duwang_training.arena.answers import Answer
+from duwang_training.arena.answers import failure
 from duwang_training.arena.schedule import Schedule
 from helpers import FIXTURES, FirstLegal, full_disk
 
@@ -110,7 +110,7 @@ def test_a_passing_fault_is_neither_cached_nor_resumed(game, tmp_path, monkeypat
         ),
     ):
         with monkeypatch.context() as patch:
-            patch.setattr(guarded, "answer", lambda *_: Answer(None, 0, "ran out of memory"))
+            patch.setattr(guarded, "answer", lambda *_: failure("ran out of memory", 0))
             assert play(False).forfeits
         assert not play(True).forfeits
 

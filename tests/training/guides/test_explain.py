@@ -138,7 +138,7 @@ class Broken:
         ("random", {"game": "kingdom-war"}, "explain works for duwang, but not for kingdom-war"),
         ("random", {"max_rules": 3}, "max_rules must be a whole number from 9 to 200"),
         ("random", {"games": 10**6}, "games must be a whole number from 4 to 100000"),
-        (Broken(), {"games": 4}, "Broken cannot be explained, because it .*no idea"),
+        (Broken(), {"games": 4}, "stopped, because Broken .*no idea"),
     ],
 )
 def test_bad_input_is_refused(agent, given, cause, tmp_path):

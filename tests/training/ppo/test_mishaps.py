@@ -69,7 +69,7 @@ HEAP = {"game": toy_games.Heap, "steps": 320, "settings": TINY}
 @FAULTS
 @pytest.mark.parametrize("start", [1, 30])
 def test_training_stops_at_any_opponents_first_fault(tmp_path, how, cause, start):
-    with pytest.raises(InputError, match=f"training stopped: Failing .*{cause}"):
+    with pytest.raises(InputError, match=f"stopped, because Failing .*{cause}"):
         train(tmp_path, opponent=["random", Failing(how, start, once=True)], **HEAP)
     mended = ["random", Failing(how, start=10**6)]
     assert train(tmp_path, opponent=mended, resume=True, **HEAP).steps == 320

@@ -6,8 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from duwang_agents.program_agent import Moves
 from duwang_env.core.arrays import checked_actions
-from duwang_env.core.driver import AgentDriver
+from duwang_env.core.driver import Agent, AgentDriver
+from duwang_env.core.spec import FORFEIT
 from duwang_env.core.user_code import describe
 
 
@@ -17,10 +19,9 @@ class Query(NamedTuple):
     extras: dict[str, Any]
 
 
-class Answer(NamedTuple):
-    actions: np.ndarray | None
-    seconds: float
-    fault: str = ""  # it completes "it ..."
+def failure(fault: str, seconds: float) -> Moves:
+    """That of a whole call, which is put down to its first game."""
+    return Moves(np.array([FORFEIT]), {0: fault}, seconds)
 
 
 def one_by_one(query: Query) -> Iterator[Query]:
@@ -31,7 +32,7 @@ def one_by_one(query: Query) -> Iterator[Query]:
         yield Query(query.observations[one], query.masks[one], extras)
 
 
-def answer(agent: Any, query: Query) -> Answer:
+def answer(agent: Agent, query: Query) -> Moves:
     start = time.perf_counter()
     try:
         actions = agent.act(query.observations, query.masks.copy(), **query.extras)
@@ -41,12 +42,12 @@ def answer(agent: Any, query: Query) -> Answer:
             cause = cause.__cause__
         if isinstance(cause, KeyboardInterrupt):
             raise cause from None
-        return Answer(None, time.perf_counter() - start, describe(error))
+        return failure(describe(error), time.perf_counter() - start)
     seconds = time.perf_counter() - start
     try:
-        return Answer(checked_actions(actions, len(query.masks)), seconds)
+        return Moves(checked_actions(actions, len(query.masks)), {}, seconds)
     except Exception as error:
-        return Answer(None, seconds, f"gave no move: {error}")
+        return failure(f"gave no move: {error}", seconds)
 
 
 def warm_up(driver: AgentDriver) -> None:

@@ -4,7 +4,7 @@ import dataclasses
 import hashlib
 import itertools
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -18,7 +18,7 @@ from duwang_env.core.files import check_format, convert, read_mapping, write_ato
 from duwang_training.arena.block_jobs import Block
 from duwang_training.arena.guarded import FaultCounts
 from duwang_training.arena.outcomes import Outcomes
-from duwang_training.arena.schedule import Lineups, Schedule
+from duwang_training.arena.schedule import Schedule
 
 _PLAN, _BLOCK = "duwang-tournament-plan/2", "duwang-tournament-block/2"
 _FIRST_PLAN, _FIRST_BLOCK = "duwang-tournament-plan/1", "duwang-tournament-block/1"
@@ -53,11 +53,14 @@ def _way_of_playing(schedule: Schedule) -> str:
 
 
 class BlockStore:
+    """If the plan asks for `records`, a block is whole only with the records of its games."""
+
     def __init__(
         self, folder: Path, plan: dict[str, Any], schedule: Schedule, *, resume: bool
     ) -> None:
         self._folder, self._plan = folder, json.loads(json.dumps(plan, default=str))
-        self._suffix = _way_of_playing(schedule)
+        self._suffix, self._lineups = _way_of_playing(schedule), schedule.lineups
+        self.records: bool = plan["records"]
         self._has_first_blocks = False
         if not resume:
             text = json.dumps({"format": _PLAN} | self._plan, indent=2)
@@ -90,6 +93,7 @@ class BlockStore:
         return hashlib.sha256(text.encode()).hexdigest()
 
     def recall(self, pair: Pair, deals: range) -> Block | None:
+        """None if it must be played."""
         path = self._block_path(pair, deals)
         if not path.exists():
             return None
@@ -99,7 +103,8 @@ class BlockStore:
                 raise InputError(f"it has {block.outcomes.deals} deals, not {len(deals)}")
         except InputError as error:
             raise InputError(f"{path} is damaged; delete it to play it again ({error})") from None
-        return block
+        whole = not self.records or self._has_records(pair, deals)
+        return block if block.clean and whole else None
 
     def _read(self, path: Path) -> Block:
         data = read_mapping(path)
@@ -126,25 +131,21 @@ class BlockStore:
         }
         write_atomically(path, json.dumps(data | {"sha256": self._checksum(path, data)}))
 
-    def _record_paths(
-        self, pair: Pair, lineups: Lineups, deals: range
-    ) -> Iterator[tuple[int, list[int], Path]]:
+    def _record_paths(self, pair: Pair, deals: range) -> Iterator[tuple[int, list[int], Path]]:
         """Files are named by number, since an agent's name may be any text."""
-        for deal, lineup in itertools.product(deals, lineups):
+        for deal, lineup in itertools.product(deals, self._lineups):
             seated = [pair[n] for n in lineup]
             yield deal, seated, self._path(f"records/{'-'.join(map(str, seated))}", str(deal))
 
-    def has_records(self, pair: Pair, lineups: Lineups, deals: range) -> bool:
+    def _has_records(self, pair: Pair, deals: range) -> bool:
         """Records do not wait for the disk, so a power cut may leave some missing or cut short."""
         try:
-            return all(read_mapping(path) for *_, path in self._record_paths(pair, lineups, deals))
+            return all(read_mapping(path) for *_, path in self._record_paths(pair, deals))
         except InputError:
             return False
 
-    def keep_records(
-        self, pair: Pair, names: Sequence[str], lineups: Lineups, deals: range, block: Block
-    ) -> None:
-        paths = self._record_paths(pair, lineups, deals)
+    def keep_records(self, pair: Pair, deals: range, block: Block) -> None:
+        names, paths = self._plan["agents"], self._record_paths(pair, deals)
         for row, record in enumerate(block.records):
             deal, seated, path = next(paths)
             others = ", ".join(names[each] for each in seated[1:])

@@ -16,13 +16,19 @@ _ENOUGH_OPENINGS = 1000
 _MOST_DRAWS = 200
 
 
-def check_deals_differ(game: GameSpec) -> None:
-    """A game that ignores its seed can be measured, unless it has a fixed one of its own."""
+def checked_opening(game: GameSpec, given: int | None) -> int:
+    """The opening's length, once it is sure that the deals will differ. A game that ignores its
+    seed can be measured, unless it has a fixed one of its own."""
     if not game.follows_seed and _fresh_games(game) == _fresh_games(game):
         raise InputError(
             f"{game.name} ignores its seed, and each new copy of it deals the same game; take all "
             "chance from the seed that reset is given"
         )
+    if given is None:
+        return opening_length(game)
+    if whole_number("opening_moves", given, 0, 100) and game.has_chance:
+        raise InputError(f"opening_moves is for a game without chance, and {game.name} has it")
+    return int(given)
 
 
 def _fresh_games(game: GameSpec) -> bytes:
@@ -34,13 +40,9 @@ def _fresh_games(game: GameSpec) -> bytes:
     return starts.tobytes() + batch.returns(rows).tobytes()
 
 
-def opening_length(game: GameSpec, given: int | None = None) -> int:
-    """How many random moves start each game. By default that is none if the game has chance, and
+def opening_length(game: GameSpec) -> int:
+    """How many random moves start each game by default: none if the game has chance, and
     otherwise the fewest that give enough variety, up to a fifth of a game of random moves."""
-    if given is not None:
-        if whole_number("opening_moves", given, 0, 100) and game.has_chance:
-            raise InputError(f"opening_moves is for a game without chance, and {game.name} has it")
-        return int(given)
     if game.has_chance:
         return 0
     batch, rows = game.batch(_SAMPLE_GAMES), np.arange(_SAMPLE_GAMES)

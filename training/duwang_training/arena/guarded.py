@@ -158,34 +158,39 @@ class GuardedAgent(AgentDriver):
         return actions
 
     def _moves(self, query: Query) -> Moves:
-        masks, names = query.masks, self.game.action_names
-        actions, faults, seconds = self._answers(query)
+        """A call that fails for many games costs at least one. Each is asked about alone to place
+        the fault, and so are all until the next reset, so that no other fault gets a second try."""
+        masks = query.masks
+        singly = self._ask_singly or self._process or isinstance(self.agent, FunctionAgent)
+        actions, faults, seconds = self._one_by_one(query) if singly else answer(self.agent, query)
+        if faults and not singly and len(masks) > 1:
+            self._ask_singly = True
+            actions, placed, more_seconds = self._one_by_one(query)
+            faults, seconds = placed or faults, seconds + more_seconds
         for row in illegal_rows(actions, masks):
-            faults.setdefault(row, describe_illegal(actions[row], masks[row], names))
+            if row not in faults:
+                faults[row] = describe_illegal(actions[row], masks[row], self.game.action_names)
         if faults:
             actions[list(faults)] = FORFEIT
         return Moves(actions, faults, seconds)
 
-    def _answers(self, query: Query) -> Moves:
-        """A call that fails for many games costs at least one. Each is asked about alone to place
-        the fault, and so are all until the next reset, so that no other fault gets a second try."""
-        singly = self._ask_singly or self._process or isinstance(self.agent, FunctionAgent)
-        if singly or len(query.masks) == 1:
-            return self._single_answers(query)
-        together = answer(self.agent, query)
-        if together.actions is not None:
-            return Moves(together.actions, {}, together.seconds)
-        self._ask_singly = True
-        actions, faults, seconds = self._single_answers(query)
-        return Moves(actions, faults or {0: together.fault}, seconds + together.seconds)
-
-    def _single_answers(self, query: Query) -> Moves:
+    def _one_by_one(self, query: Query) -> Moves:
         actions, faults, seconds = np.zeros(len(query.masks), np.int64), {}, 0.0
         for row, single in enumerate(one_by_one(query)):
             reply = self._process.answer(single) if self._process else answer(self.agent, single)
-            seconds += reply.seconds
-            if reply.actions is None:
-                faults[row] = reply.fault
-            else:
-                actions[row] = reply.actions[0]
+            actions[row], seconds = reply.actions[0], seconds + reply.seconds
+            if reply.faults:
+                faults[row] = reply.faults[0]
         return Moves(actions, faults, seconds)
+
+
+class StrictAgent(GuardedAgent):
+    """Its first fault stops the work, since a learner or a guide would take forfeits for play."""
+
+    def _ask(
+        self, observations: np.ndarray, masks: np.ndarray, extras: dict[str, Any]
+    ) -> np.ndarray:
+        actions = super()._ask(observations, masks, extras)
+        if cause := self.faults.first_cause:
+            raise InputError(f"stopped, because {self.name} {cause}")
+        return actions

@@ -1,19 +1,18 @@
 """An agent in a process of its own, so that a hang or a crash can cost it just one game."""
 
 import contextlib
-import os
 import pickle
 import signal
 from typing import NoReturn
 
 import cloudpickle
 
-from duwang_agents import load
+from duwang_agents.program_agent import Moves
 from duwang_env import InputError
 from duwang_env.core.driver import AgentDriver
 from duwang_env.core.spec import GameSpec
 from duwang_env.core.user_code import describe
-from duwang_training.arena.answers import Answer, Query, answer, warm_up
+from duwang_training.arena.answers import Query, answer, failure, warm_up
 from duwang_training.jobs.child import Child, ChildEndedError
 
 GRACE_SECONDS = 2.0  # for an overrun to stop by itself before its process is killed
@@ -45,7 +44,7 @@ class AgentProcess:
             self.stop()
             raise InputError(f"an agent cannot start in its own process: it {fault}")
 
-    def answer(self, query: Query) -> Answer:
+    def answer(self, query: Query) -> Moves:
         if not self._child:
             self.reset(self._seed)
         assert self._child
@@ -55,7 +54,7 @@ class AgentProcess:
         except (TimeoutError, ChildEndedError) as error:
             self.stop()
             ended = isinstance(error, ChildEndedError)
-            return Answer(None, 0, _ENDED) if ended else _overran(self._timeout)
+            return failure(_ENDED, 0) if ended else _overran(self._timeout)
 
     def stop(self) -> None:
         if self._child:
@@ -63,8 +62,8 @@ class AgentProcess:
         self._child = None
 
 
-def _overran(timeout: float) -> Answer:
-    return Answer(None, timeout, f"took more than {timeout:g} s over a move")
+def _overran(timeout: float) -> Moves:
+    return failure(f"took more than {timeout:g} s over a move", timeout)
 
 
 class _Overrun(BaseException):
@@ -82,17 +81,14 @@ def _reset(pickled: bytes | None, seed: int) -> str | None:
         if pickled:
             if hasattr(signal, "SIGALRM"):
                 signal.signal(signal.SIGALRM, _interrupt)
-            agent, game = pickle.loads(pickled)
-            if isinstance(agent, str | os.PathLike):
-                agent = load(agent, game=game)
-            warm_up(_driver := AgentDriver(agent, game))
+            warm_up(_driver := AgentDriver(*pickle.loads(pickled)))
         _driver._reset(seed)
     except Exception as error:
         return describe(error)
     return None
 
 
-def _timed_answer(query: Query, timeout: float) -> Answer:
+def _timed_answer(query: Query, timeout: float) -> Moves:
     """An alarm stops most overruns, which spares a restart and keeps the agent's memory."""
     alarm = getattr(signal, "setitimer", lambda *_: None)
     with contextlib.suppress(_Overrun):

@@ -15,7 +15,7 @@ from duwang_env.core.seeds import derive
 from duwang_env.core.spec import GameSpec
 from duwang_env.registry import GameLike
 from duwang_training.arena.block_jobs import PLAYED_HERE, Block, block_job, can_travel
-from duwang_training.arena.deals import check_deals_differ, deal_findings, opening_length
+from duwang_training.arena.deals import checked_opening, deal_findings
 from duwang_training.arena.extensions import LuckMeter
 from duwang_training.arena.guarded import FaultCounts, GuardedAgent
 from duwang_training.arena.outcomes import Outcomes, RunningOutcomes
@@ -83,7 +83,7 @@ class _Match(Result):
         times = " against ".join(each.time_per_move() for each in self.conduct)
         lines = [
             f"{sides}: {self.games:,} games, {deals if self.mirrored else 'each on its own deal'}",
-            *self._lines(first, second),
+            *self._lines(second),
             f"  time per move      {times}",
             f"Figures are for {first}, with 95% intervals over deals"
             + (" that allow for stopping early." if self.sprt else "."),
@@ -163,7 +163,7 @@ def match(
     games: int | None = None,
     seed: int | None = None,
     game: GameLike | None = None,
-    rules: Any = None,
+    rules: object = None,
     sprt: bool = False,
     margin: float | None = None,
     cut_luck: bool = False,
@@ -223,8 +223,7 @@ def match(
     if seed is None:
         seed = secrets.randbits(128) if sealed else 0
     seed = whole_number("seed", seed, 0)
-    check_deals_differ(spec)
-    opening_moves = opening_length(spec, opening_moves)
+    opening_moves = checked_opening(spec, opening_moves)
     schedule = Schedule(spec, seed, match_lineups(spec), not sealed, trust, opening_moves)
     total, test, cached_deals, conduct = RunningOutcomes(), None, 0, (FaultCounts(), FaultCounts())
     with (

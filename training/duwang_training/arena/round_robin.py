@@ -2,7 +2,6 @@
 
 import itertools
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -84,42 +83,38 @@ class Played(NamedTuple):
     cached_deals: int
 
 
-@dataclass(frozen=True)
-class RoundRobin:
-    agents: list[GuardedAgent]
-    names: list[str]
-    schedule: Schedule
-    records: bool
-    store: BlockStore
+def play_pairs(
+    agents: Sequence[GuardedAgent],
+    pairs: Sequence[Pair],
+    schedule: Schedule,
+    deals: int,
+    store: BlockStore,
+    jobs: Pool,
+) -> Played:
+    """Games that a user's code had a part in are neither stored nor taken from the store."""
+    totals, leads = [RunningOutcomes() for _ in pairs], np.zeros((len(pairs), deals))
+    game, conduct, to_play, cached_deals = schedule.game, {}, {}, 0
 
-    def play(self, pairs: Sequence[Pair], deals: int, jobs: Pool) -> Played:
-        """Games that a user's code had a part in are neither stored nor taken from the store."""
-        game, lineups = self.schedule.game, self.schedule.lineups
-        totals, leads = [RunningOutcomes() for _ in pairs], np.zeros((len(pairs), deals))
-        conduct, to_play, cached_deals = {}, {}, 0
+    def count(row: int, some: range, block: Block) -> None:
+        totals[row].add(block.outcomes)
+        leads[row, some.start : some.stop] = _leads(game, block.outcomes)
+        conduct[row, some.start] = block.faults
 
-        def count(row: int, some: range, block: Block) -> None:
-            totals[row].add(block.outcomes)
-            leads[row, some.start : some.stop] = _leads(game, block.outcomes)
-            conduct[row, some.start] = block.faults
-
-        for (row, pair), some in itertools.product(enumerate(pairs), blocks(deals, game.job_deals)):
-            sides = [self.agents[index] for index in pair]
-            stored = self.store.recall(pair, some) if can_reuse(sides) else None
-            whole = stored and (not self.records or self.store.has_records(pair, lineups, some))
-            if stored and stored.clean and whole:
-                count(row, some, stored)
-            else:
-                to_play[block_job(self.schedule, sides, some, self.records)] = row, some
-        for job, result in jobs.run(to_play):
-            (row, some), block = to_play[job], Block.of(result, jobs.recalled(job))
-            self.store.keep_records(pairs[row], self.names, lineups, some, block)
-            if job.cached:
-                self.store.keep(pairs[row], some, block)
-            cached_deals += len(some) if block.cached else 0
-            count(row, some, block)
-        faults = [FaultCounts()] * len(self.agents)
-        for (row, _), both in sorted(conduct.items()):
-            for index, more in zip(pairs[row], both, strict=True):
-                faults[index] += more
-        return Played([each.total() for each in totals], leads, faults, cached_deals)
+    for (row, pair), some in itertools.product(enumerate(pairs), blocks(deals, game.job_deals)):
+        sides = [agents[index] for index in pair]
+        if can_reuse(sides) and (stored := store.recall(pair, some)):
+            count(row, some, stored)
+        else:
+            to_play[block_job(schedule, sides, some, store.records)] = row, some
+    for job, result in jobs.run(to_play):
+        (row, some), block = to_play[job], Block.of(result, jobs.recalled(job))
+        store.keep_records(pairs[row], some, block)
+        if job.cached:
+            store.keep(pairs[row], some, block)
+        cached_deals += len(some) if block.cached else 0
+        count(row, some, block)
+    faults = [FaultCounts()] * len(agents)
+    for (row, _), both in sorted(conduct.items()):
+        for index, more in zip(pairs[row], both, strict=True):
+            faults[index] += more
+    return Played([each.total() for each in totals], leads, faults, cached_deals)

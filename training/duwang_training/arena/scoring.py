@@ -62,7 +62,7 @@ class Score(_Figures):
     mean_reward_by_seat: list[Estimate]
     first_player_mean_reward: Estimate
 
-    def _lines(self, first: str, second: str) -> list[str]:
+    def _lines(self, opponent: str) -> list[str]:
         flag = f", above {TRUNCATION_LIMIT:.0%}: a losing player may be stalling"
         return [
             *self._edge_lines(self.win_rate.value - 0.5),
@@ -90,14 +90,14 @@ class TableScore(_Figures):
     mean_reward_by_seat: list[Estimate]
     baseline_mean_reward: Estimate
 
-    def _lines(self, first: str, second: str) -> list[str]:
+    def _lines(self, opponent: str) -> list[str]:
         flag = ", which is high" if self.no_winner.value > TRUNCATION_LIMIT else ""
         by_seat = enumerate(zip(self.by_seat, self.baseline_by_seat, strict=True))
         usual_reward = self.baseline_mean_reward.value
         return [
             *self._edge_lines(self.lead.value),
             f"  win rate           {self.win_rate.percent()}",
-            f"  baseline           {self.baseline.percent()}, for {second} in its place",
+            f"  baseline           {self.baseline.percent()}, for {opponent} in its place",
             f"  lead               {_signed(self.lead)}",
             *([f"  ratio              {self.ratio.number(2)}"] if self.ratio else []),
             *(f"  seat {n:<13} {a.percent()} against {b.value:.1%}" for n, (a, b) in by_seat),
@@ -114,7 +114,7 @@ class TeamScore(_Figures):
     baseline_mean_reward: Estimate
     truncation_rate: Estimate
 
-    def _lines(self, first: str, second: str) -> list[str]:
+    def _lines(self, opponent: str) -> list[str]:
         return [
             f"  team's reward      {self.mean_reward.number(3)}",
             f"  the other team's   {self.baseline_mean_reward.number(3)}",

@@ -5,7 +5,6 @@ import dataclasses
 import itertools
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import numpy as np
 
@@ -22,15 +21,15 @@ from duwang_env.core.texts import LANGUAGES
 from duwang_env.registry import GameLike
 from duwang_training.arena.block_jobs import PLAYED_HERE, can_reuse, can_travel
 from duwang_training.arena.block_store import BlockStore, Pair, stored_rules
-from duwang_training.arena.deals import check_deals_differ, opening_length
+from duwang_training.arena.deals import checked_opening
 from duwang_training.arena.guarded import GuardedAgent
 from duwang_training.arena.rewards import reward_range
 from duwang_training.arena.round_robin import (
-    RoundRobin,
     pair_games,
     pair_lineups,
     pair_scores,
     pairing,
+    play_pairs,
 )
 from duwang_training.arena.schedule import Schedule
 from duwang_training.arena.scoring import deals_for, default_deals
@@ -51,7 +50,7 @@ def tournament(
     games: int | None = None,
     seed: int | None = None,
     game: GameLike | None = None,
-    rules: Any = None,
+    rules: object = None,
     ladder: bool = False,
     records: bool = False,
     move_timeout: float | None = None,
@@ -108,8 +107,7 @@ def tournament(
         raise InputError(f"{spec.name} has no records to keep")
     whole_number("the number of agents", len(agents), 0, MAX_AGENTS)
     seed, games_a_deal = whole_number("seed", 0 if seed is None else seed, 0), pair_games(spec)
-    check_deals_differ(spec)
-    opening_moves = opening_length(spec, opening_moves)
+    opening_moves = checked_opening(spec, opening_moves)
     schedule = Schedule(spec, seed, pair_lineups(spec), trusted=trust, opening_moves=opening_moves)
 
     with contextlib.ExitStack() as stack:
@@ -145,7 +143,7 @@ def tournament(
             notice(PLAYED_HERE)
         if resume and not can_reuse(field):
             notice("games with your own code in them are played again, since it may have changed")
-        played = RoundRobin(field, names, schedule, records, store).play(pairs, deals, jobs)
+        played = play_pairs(field, pairs, schedule, deals, store, jobs)
 
         within = reward_range(spec, *played.outcomes)  # one for all, so that the scores compare
         pairings = [

@@ -5,22 +5,9 @@ from typing import Any
 import numpy as np
 
 from duwang_agents.guides.vocabulary import OUTSIDE, vocabulary_of
-from duwang_env import InputError
 from duwang_env.core.driver import AgentLike
 from duwang_env.core.spec import GameSpec
-from duwang_training.arena.guarded import GuardedAgent
-
-
-class StrictAgent(GuardedAgent):
-    """A fault stops the work, since a guide should not be drawn from forfeits."""
-
-    def _ask(
-        self, observations: np.ndarray, masks: np.ndarray, extras: dict[str, Any]
-    ) -> np.ndarray:
-        actions = super()._ask(observations, masks, extras)
-        if cause := self.faults.first_cause:
-            raise InputError(f"{self.name} cannot be explained, because it {cause}")
-        return actions
+from duwang_training.arena.guarded import StrictAgent
 
 
 class Handover(StrictAgent):

@@ -10,8 +10,8 @@ from duwang_agents.sampling import pick
 from duwang_env.core.driver import AgentLike
 from duwang_env.core.seeds import derive
 from duwang_env.core.spec import GameSpec
+from duwang_training.arena.guarded import StrictAgent
 from duwang_training.arena.schedule import Advance, Schedule
-from duwang_training.guides.drivers import StrictAgent
 
 MOST_DECISIONS = 2**17  # that one call of `sample` keeps, however long the games are
 

@@ -10,18 +10,8 @@ from duwang_env import InputError
 from duwang_env.core.driver import Agent, AgentDriver
 from duwang_env.core.seeds import derive
 from duwang_env.core.spec import GameBatch, GameSpec
-from duwang_training.arena.guarded import FaultCounts, GuardedAgent
+from duwang_training.arena.guarded import FaultCounts
 from duwang_training.ppo.settings import Settings
-
-
-class StrictOpponent(GuardedAgent):
-    """Its first fault stops the run, since a learner would take the forfeits for wins."""
-
-    def act(self, batch: GameBatch, rows: np.ndarray, game_ids: np.ndarray) -> np.ndarray:
-        actions = super().act(batch, rows, game_ids)
-        if self.faults.forfeits:
-            raise InputError(f"training stopped: {self.name} {self.faults.first_cause}")
-        return actions
 
 
 def check_plays(name: str, faults: FaultCounts) -> None:

@@ -20,10 +20,9 @@ from duwang_env.core.files import PathLike, convert
 from duwang_env.core.seeds import derive
 from duwang_env.core.spec import GameSpec
 from duwang_training.arena.block_jobs import can_reuse
-from duwang_training.arena.guarded import FaultCounts, GuardedAgent
+from duwang_training.arena.guarded import FaultCounts, GuardedAgent, StrictAgent
 from duwang_training.jobs import progress as progress_bar
 from duwang_training.ppo.learner import Learner, learner_of
-from duwang_training.ppo.opponents import StrictOpponent
 from duwang_training.ppo.run_state import CurvePoint, RunState, company_of, main_figure, worded
 from duwang_training.ppo.settings import Settings, SettingsLike, changed
 from duwang_training.reports.folders import claimed
@@ -302,4 +301,4 @@ class Run:
             return contextlib.nullcontext(first.copy(1) if remembers else first)
         if self.game.cooperative:
             return contextlib.nullcontext()
-        return StrictOpponent(learner_of(self.game).baseline, self.game)
+        return StrictAgent(learner_of(self.game).baseline, self.game)

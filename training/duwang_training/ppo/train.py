@@ -14,8 +14,8 @@ from duwang_env.core.errors import whole_number
 from duwang_env.core.files import PathLike, read_mapping
 from duwang_env.core.user_code import is_import
 from duwang_env.registry import GameLike
+from duwang_training.arena.guarded import StrictAgent
 from duwang_training.ppo.learner import RangeData, learner_of
-from duwang_training.ppo.opponents import StrictOpponent
 from duwang_training.ppo.run import Run, TrainResult, has_checkpoint
 from duwang_training.ppo.run_state import company_of, main_figure, worded
 from duwang_training.ppo.settings import SettingsLike
@@ -229,7 +229,7 @@ def _read_range(vary: RangeData | PathLike, run: Run) -> dict[str, Any]:
         raise InputError(f"{vary}: {error}") from None
 
 
-def _opponents(given: object, run: Run) -> list[StrictOpponent]:
+def _opponents(given: object, run: Run) -> list[StrictAgent]:
     agents = [name for name, _ in run.state.pool] if given is None else _listed(given)
     if given is None:
         for name in agents:  # a run's folder may be somebody else's
@@ -240,6 +240,6 @@ def _opponents(given: object, run: Run) -> list[StrictOpponent]:
                 )
     elif not 0 < len(agents) <= MOST_OPPONENTS:
         raise InputError(f"a pool holds 1 to {MOST_OPPONENTS} opponents, not {len(agents)}")
-    opponents = [StrictOpponent(each, run.game) for each in agents]
+    opponents = [StrictAgent(each, run.game) for each in agents]
     run.keep("pool", [(each.name, each.fingerprint()) for each in opponents], "opponents")
     return opponents
