@@ -4,7 +4,6 @@ import contextlib
 import json
 import locale
 import sys
-import unicodedata
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
@@ -17,7 +16,7 @@ from duwang_app.presenter import Option
 from duwang_env import InputError
 from duwang_env.core.errors import one_of, printable
 from duwang_env.core.files import read_text, write_atomically
-from duwang_env.core.texts import LANGUAGES
+from duwang_env.core.texts import LANGUAGES, folded
 from duwang_training.reports.folders import new_file, run_folder, write_new
 from duwang_training.reports.words import Words
 
@@ -41,11 +40,6 @@ def chosen_language(language: str | None) -> str:
     return "en"
 
 
-def plain(text: str) -> str:
-    """Typed text in lower case, with a Chinese keyboard's full-width forms as ordinary ones."""
-    return unicodedata.normalize("NFKC", text).strip().lower()
-
-
 class Console:
     def __init__(self, words: Words) -> None:
         self.words = words
@@ -64,7 +58,7 @@ class Console:
         except (EOFError, KeyboardInterrupt, OSError, RuntimeError, ValueError):
             self.rich.print()
             raise QuitError from None
-        return plain(typed)
+        return folded(typed)
 
     def choose(
         self,
@@ -76,7 +70,7 @@ class Console:
         """Ask until the person picks an option, by its key or its name."""
         # Chinese has no spaces to break a line at.
         table = Table.grid(*(Column(overflow="fold") for _ in range(3)), padding=(0, 2))
-        named = {plain(name): each for each in options for name in (each.move, each.name)}
+        named = {folded(name): each for each in options for name in (each.move, each.name)}
         for number, each in enumerate(options, 1):
             key = _BARRED if each.barred else each.key or str(number)
             name = Text(printable(each.name), "dim" if each.barred else each.style)
@@ -84,7 +78,7 @@ class Console:
             named[key] = each
         self.rich.print(table)
         while (typed := self.read(question)) not in ("q", "quit"):
-            option = named.get(typed) or named.get(plain(move_named(typed)))
+            option = named.get(typed) or named.get(folded(move_named(typed)))
             if option and not option.barred:
                 return option
             if typed in commands:

@@ -24,8 +24,9 @@ def _force_exit_after_interrupt(signals: socket.socket) -> None:
         while number := signals.recv(1):
             if number[0] == signal.SIGINT:
                 time.sleep(_GRACE_SECONDS)
-                with contextlib.suppress(OSError):
-                    os.write(2, b"\x1b[?25h\n" * os.isatty(2))  # a progress bar hides the cursor
+                if os.isatty(2):
+                    with contextlib.suppress(OSError):
+                        os.write(2, b"\x1b[?25h\n")  # a progress bar hides the cursor
                 os._exit(INTERRUPTED)
 
 

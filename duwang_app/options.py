@@ -2,10 +2,11 @@
 
 import unicodedata
 from collections.abc import Mapping, Sequence
+from inspect import Parameter
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Option
+from typer import Argument, Option
 
 from duwang_agents.origins import game_for, game_name_for
 from duwang_env import InputError, load_game
@@ -21,13 +22,24 @@ AGENT = (
 )
 
 
-def option(kind: Any, help: str, metavar: str | None = None, name: str | None = None) -> object:
-    """An option with a value, for `command`. It is named after its keyword, unless by `name`."""
-    return Annotated[kind | None, Option(*[name] if name else [], help=help, metavar=metavar)]
+def _parameter(kind: Any, details: object, default: object = None) -> Parameter:
+    """`command` names it after its keyword."""
+    annotation = Annotated[kind | None, details]
+    return Parameter("unnamed", Parameter.KEYWORD_ONLY, default=default, annotation=annotation)
 
 
-def switch(name: str, help: str) -> object:
-    return Annotated[bool | None, Option(name, help=help)]
+def argument(kind: object, metavar: str, help: str) -> Parameter:
+    """It may be left out if its `metavar` is in brackets."""
+    default = None if metavar.startswith("[") else Parameter.empty
+    return _parameter(kind, Argument(metavar=metavar, help=help), default)
+
+
+def option(kind: object, help: str, metavar: str | None = None, *names: str) -> Parameter:
+    return _parameter(kind, Option(*names, help=help, metavar=metavar))
+
+
+def switch(name: str, help: str) -> Parameter:
+    return option(bool, help, None, name)
 
 
 AS_JSON = switch("--json", "Print the result as JSON.")

@@ -2,9 +2,9 @@
 
 import contextlib
 import functools
-import inspect
 import sys
 from collections.abc import Callable
+from inspect import Parameter, Signature
 from typing import Any, Protocol
 
 import typer
@@ -25,34 +25,31 @@ class _Printed(Protocol):
     def to_json(self) -> str: ...
 
 
-def command(example: str, **options: object) -> Callable[[Callable[..., None]], None]:
-    """The function declares its arguments. It gets, as keywords, those `options` that are given,
-    so that the library's defaults hold for the rest."""
+def command(example: str, **parameters: Parameter) -> Callable[[Callable[..., None]], None]:
+    """The function gets, as keywords, those `parameters` that are given, so that the library's
+    defaults hold for the rest."""
 
     def register(function: Callable[..., None]) -> None:
         @functools.wraps(function)
         def run(**values: object) -> None:
             function(**{name: each for name, each in values.items() if each is not None})
 
-        *declared, _ = inspect.signature(function).parameters.values()  # the last is **given
-        declared += [
-            inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=each)
-            for name, each in options.items()
-        ]
-        vars(run)["__signature__"] = inspect.Signature(declared)  # which is what typer reads
+        named = [each.replace(name=name) for name, each in parameters.items()]
+        # Typer reads both, and the annotations would win.
+        vars(run)["__signature__"], run.__annotations__ = Signature(named), {}
         app.command(epilog=f"Example: {example}")(run)
 
     return register
 
 
-def tool(example: str, **options: object) -> Callable[[Callable[..., _Printed]], None]:
+def tool(example: str, **parameters: Parameter) -> Callable[[Callable[..., _Printed]], None]:
     """A command that prints its result. What an agent prints goes to stderr meanwhile.
 
     The option `result_file`, if it has one, gets the result as JSON.
     """
 
     def register(work: Callable[..., _Printed]) -> None:
-        @command(example, **options, json=AS_JSON)
+        @command(example, **parameters, json=AS_JSON)
         @functools.wraps(work)
         def run(**given: Any) -> None:
             as_json, file = given.pop("json", False), given.pop("result_file", None)

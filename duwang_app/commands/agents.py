@@ -1,14 +1,12 @@
 """The commands that make an agent."""
 
 from pathlib import Path
-from typing import Annotated, Any
-
-from typer import Argument
+from typing import Any
 
 import duwang_training
 from duwang_app import options
 from duwang_app.commands import tool
-from duwang_app.options import arguments, option, switch
+from duwang_app.options import argument, arguments, option, switch
 from duwang_training.guides.explain import DEFAULT_GAMES, DEFAULT_RULES
 from duwang_training.onnx_export import DEFAULT_FILE
 from duwang_training.ppo.train import game_sources
@@ -52,22 +50,16 @@ def solve(**given: Any) -> Result:
 
 @tool(
     "duwang explain master --out runs/guide",
+    agent=argument(
+        str, "AGENT", "Any agent that match takes. A guide's file is measured and printed as it is."
+    ),
     out=options.RUN_FOLDER,
     max_rules=option(int, f"The most rules in the guide; {DEFAULT_RULES} by default."),
     games=option(int, f"Games in each match; {DEFAULT_GAMES:,} by default."),
     seed=options.SEED,
     **options.RULES,
 )
-def explain(
-    agent: Annotated[
-        str,
-        Argument(
-            metavar="AGENT",
-            help="Any agent that match takes. A guide's file is measured and printed as it is.",
-        ),
-    ],
-    **given: Any,
-) -> Result:
+def explain(agent: str, **given: Any) -> Result:
     """Write a one-page strategy guide from an agent's play, and measure it as a player.
 
     To finish it after a stop, run the same command again.
@@ -77,18 +69,12 @@ def explain(
 
 @tool(
     "duwang export master --out agent.onnx",
+    agent=argument(
+        str, "AGENT", "A shipped network or a checkpoint, perhaps +greedy; or level1 to level9."
+    ),
     out=option(Path, f"A new .onnx file, which is then an agent; {DEFAULT_FILE}.", "FILE"),
     **options.GAME,
 )
-def export(
-    agent: Annotated[
-        str,
-        Argument(
-            metavar="AGENT",
-            help="A shipped network or a checkpoint, perhaps +greedy; or level1 to level9.",
-        ),
-    ],
-    **given: Any,
-) -> Result:
+def export(agent: str, **given: Any) -> Result:
     """Write a network as one ONNX file, to play in another language or engine."""
     return duwang_training.export(agent, **arguments(given, [agent]))

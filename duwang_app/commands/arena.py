@@ -1,13 +1,11 @@
 """The commands that play agents off."""
 
-from typing import Annotated, Any
-
-from typer import Argument
+from typing import Any
 
 import duwang_training
 from duwang_app import options
 from duwang_app.commands import tool
-from duwang_app.options import arguments, option, switch
+from duwang_app.options import argument, arguments, option, switch
 from duwang_training.ppo.train import game_sources
 from duwang_training.reports.results import Result
 
@@ -25,6 +23,8 @@ _PLAYING = {
 
 @tool(
     "duwang match runs/mine heuristic --games 10000",
+    first=argument(str, "A", options.AGENT),
+    second=argument(str, "B", "The same choices as A."),
     games=option(int, "2,000 by default, or 100 a seat at a table. With --sprt, the limit."),
     sprt=switch("--sprt", "Stop as soon as the result is clear."),
     margin=option(
@@ -37,11 +37,7 @@ _PLAYING = {
     result_file=options.RESULT_FILE,
     **_PLAYING,
 )
-def match(
-    first: Annotated[str, Argument(metavar="A", help=options.AGENT)],
-    second: Annotated[str, Argument(metavar="B", help="The same choices as A.")],
-    **given: Any,
-) -> Result:
+def match(first: str, second: str, **given: Any) -> Result:
     """Play A against B on mirrored deals, and give A's win rate and mean reward.
 
     At a table of more than two seats, A takes each seat in turn among copies of B. In a
@@ -52,6 +48,7 @@ def match(
 
 @tool(
     "duwang tournament runs/mine --ladder",
+    agents=argument(list[str], "AGENT...", options.AGENT),
     ladder=switch("--ladder", "Play the fixed ladder, for a comparable rating."),
     games=option(int, "Games a pair; 2,000 by default, or 200 a seat at a table."),
     records=switch("--records", "Keep every game for replay."),
@@ -60,9 +57,7 @@ def match(
     lang=options.LANGUAGE,
     **_PLAYING,
 )
-def tournament(
-    agents: Annotated[list[str], Argument(metavar="AGENT...", help=options.AGENT)], **given: Any
-) -> Result:
+def tournament(agents: list[str], **given: Any) -> Result:
     """Rate agents by a round robin, with heuristic (or random, if the game has none) at 1000."""
     sets_rules = given.keys() & options.GAME.keys() - {"game"}
     if sets_rules or "resume" not in given:  # otherwise its plan has them
@@ -72,6 +67,7 @@ def tournament(
 
 @tool(
     "duwang exploit runs/mine --minutes 5",
+    agent=argument(str, "AGENT", options.AGENT),
     exact=switch("--exact", "On a small game, compute the best response instead."),
     max_nodes=options.MAX_NODES,
     start=option(
@@ -84,9 +80,7 @@ def tournament(
     **options.TRAINING,
     **options.GAME,
 )
-def exploit(
-    agent: Annotated[str, Argument(metavar="AGENT", help=options.AGENT)], **given: Any
-) -> Result:
+def exploit(agent: str, **given: Any) -> Result:
     """Train a best response to AGENT, for 20 minutes by default."""
     sources = game_sources(given.get("out"), "resume" in given, given.get("start"), agent)
     return duwang_training.exploit(agent, progress=True, **arguments(given, sources))

@@ -2,14 +2,12 @@
 
 import re
 from pathlib import Path
-from typing import Annotated, Any
-
-from typer import Argument
+from typing import Any
 
 import duwang_training
 from duwang_app import options
 from duwang_app.commands import tool
-from duwang_app.options import arguments, assignments, option
+from duwang_app.options import argument, arguments, assignments, option
 from duwang_env import load_game
 from duwang_training.lab.compare import CompareResult
 from duwang_training.lab.game import lab_of
@@ -95,16 +93,15 @@ def _grid(axes: list[str]) -> dict[str, list[str]] | Path:
     }
 
 
-@tool("duwang sweep potion_heal=1,2,3 finisher_min_hits=2,3", general=_GENERAL, **_EXPERIMENT)
-def sweep(
-    grid: Annotated[
-        list[str],
-        Argument(
-            metavar="FIELD=V1,V2...", help="Fields and values, or one file; 256 points at most."
-        ),
-    ],
-    **given: Any,
-) -> Result:
+@tool(
+    "duwang sweep potion_heal=1,2,3 finisher_min_hits=2,3",
+    grid=argument(
+        list[str], "FIELD=V1,V2...", "Fields and values, or one file; 256 points at most."
+    ),
+    general=_GENERAL,
+    **_EXPERIMENT,
+)
+def sweep(grid: list[str], **given: Any) -> Result:
     """Measure every point of a grid of rules, and plot the main metrics.
 
     In a game with content, a field may also be content, or hp.NAME for a general.
@@ -114,31 +111,25 @@ def sweep(
 
 @tool(
     "duwang tune examples/goals.toml",
+    goals=argument(Path, "GOALS", "A TOML or JSON goals file."),
     trials=option(int, "Variants to try, up to 10,000; 300, or 800 if full."),
     **_EXPERIMENT,
 )
-def tune(
-    goals: Annotated[Path, Argument(metavar="GOALS", help="A TOML or JSON goals file.")],
-    **given: Any,
-) -> Result:
+def tune(goals: Path, **given: Any) -> Result:
     """Find the smallest rule change that meets the goals, and write it as a rules file."""
     return duwang_training.tune(goals, **_arguments(given))
 
 
 @tool(
     "duwang compare runs/weak-potions runs/playtest",
+    sources=argument(
+        list[Path],
+        "RESULT...",
+        "A report's folder, a result's JSON file, or a folder of records; up to 32.",
+    ),
     lang=options.LANGUAGE,
     result_file=options.RESULT_FILE,
 )
-def compare(
-    sources: Annotated[
-        list[Path],
-        Argument(
-            metavar="RESULT...",
-            help="A report's folder, a result's JSON file, or a folder of records; up to 32.",
-        ),
-    ],
-    **given: Any,
-) -> CompareResult:
+def compare(sources: list[Path], **given: Any) -> CompareResult:
     """Set results side by side, and say how each differs from the first."""
     return duwang_training.compare(*sources, **given)

@@ -1,18 +1,17 @@
-"""The commands that show games to a person."""
+"""The commands for a person who plays or watches."""
 
 import contextlib
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-from typer import Argument
-
+import duwang_training
 from duwang_app import options
-from duwang_app.commands import command
-from duwang_app.console import Console, QuitError, chosen_language, plain
+from duwang_app.commands import command, tool
+from duwang_app.console import Console, QuitError, chosen_language
 from duwang_app.human_game import AgentMenu, HumanGame, Viewer
-from duwang_app.options import arguments, option, refuse_with, switch
+from duwang_app.options import argument, arguments, option, refuse_with, switch
 from duwang_app.terminal import Terminal, choose_opponent
 from duwang_app.web.site import Site, TableOptions
 from duwang_env import InputError, load_game
@@ -20,7 +19,9 @@ from duwang_env.core.errors import printable, shown, whole_number
 from duwang_env.core.extras import require
 from duwang_env.core.files import read_mapping
 from duwang_env.core.plugin import needed
+from duwang_env.core.texts import folded
 from duwang_env.registry import game_of_format
+from duwang_training.reports.results import Result
 
 _LOOPBACK = "127.0.0.1"
 _ONLOOKERS: dict[str, Viewer] = {"spectator": "spectator", "referee": "referee"}
@@ -42,6 +43,7 @@ def _serve(site: Site[Any, Any], given: Mapping[str, Any]) -> None:
 
 @command(
     "duwang play runs/mine --no-browser",
+    agents=argument(list[str], "[AGENT...]", f"Opponents, beside the game's own. {options.AGENT}"),
     terminal=switch("--terminal", "Play here, not in a browser."),
     seat=option(int, "Yours; 0 moves first. By default, random."),
     seed=option(int, "The seed of the game. By default, random."),
@@ -51,16 +53,10 @@ def _serve(site: Site[Any, Any], given: Mapping[str, Any]) -> None:
     **_SERVER,
     **options.GAME,
 )
-def play(
-    agents: Annotated[
-        list[str] | None,
-        Argument(metavar="[AGENT...]", help=f"Opponents, beside the game's own. {options.AGENT}"),
-    ] = None,
-    **given: Any,
-) -> None:
+def play(agents: Sequence[str] = (), **given: Any) -> None:
     """Play against an agent, here, or in a browser if the game has a page."""
     coach, seat, seed, lang = map(given.get, ("coach", "seat", "seed", "lang"))
-    language, agents = chosen_language(lang), agents or []
+    language = chosen_language(lang)
     chosen = arguments(given, [*agents, coach])
     spec = load_game(chosen["game"], rules=chosen["rules"])
     presenter = needed(spec, "play", lambda plugin: plugin.presenter())
@@ -85,6 +81,7 @@ def play(
 
 @command(
     "duwang replay tests/fixtures/example-turns-01-10.json --web",
+    file=argument(Path, "FILE", "A game record."),
     viewer=option(
         str, "Whose cards are shown: a seat, spectator (none) or referee (all, the default)."
     ),
@@ -94,9 +91,7 @@ def play(
     content=option(Path, "The Python module of content that it was played with, if any.", "FILE"),
     json=options.AS_JSON,
 )
-def replay(
-    file: Annotated[Path, Argument(metavar="FILE", help="A game record.")], **given: Any
-) -> None:
+def replay(file: Path, **given: Any) -> None:
     """Narrate a record turn by turn, and check its checkpoints."""
     spec = load_game(game_of_format(read_mapping(file).get("format")), content=given.get("content"))
     presenter = needed(spec, "replay", lambda plugin: plugin.presenter())
@@ -115,8 +110,41 @@ def replay(
 
 def _viewer(typed: str) -> Viewer:
     """The record says how many seats there are, so the game checks a seat's number."""
-    if (name := plain(typed)).isdecimal() and len(name) < 10:
+    if (name := folded(typed)).isdecimal() and len(name) < 10:
         return int(name)
     if name not in _ONLOOKERS:
         raise InputError(f"--viewer must be a seat, spectator or referee, not {shown(typed)}")
     return _ONLOOKERS[name]
+
+
+_POSITION = {
+    "hand": option(str, "The cards you hold now.", "CARDS"),
+    "opponent_cards": option(int, "How many your opponent holds now."),
+    "hp": option(int, "Your HP now; full by default."),
+    "opponent_hp": option(int, "Their HP now; full by default."),
+    "decision": option(
+        str,
+        "What you must decide: main (the default), defend, heavy, chain, break, "
+        "after_combo, clash, clash_reply, counter, trim, potion, stance_cost or mulligan.",
+    ),
+    "attack": option(str, "The attack's face-up cards in order, with any breaks.", "CARDS"),
+    "discards": option(str, "The other face-up discards.", "CARDS"),
+    "stance": switch("--stance", "The player whose turn it is not is in the stance."),
+    "potions": option(int, "Potions drunk so far in this turn."),
+}
+
+
+@tool(
+    'duwang advise --hand "S4 H5 D5 SJ C10" --hp 12 --opponent-hp 9 --opponent-cards 6',
+    file=argument(Path, "[FILE]", "A position in TOML or JSON. The options override it."),
+    **_POSITION,
+    coach=option(str, "The shipped agent or checkpoint that advises; master by default."),
+    **options.RULES,
+)
+def advise(file: Path | None = None, **given: Any) -> Result:
+    """Advise on a position at a real table of Duwang, where the opponent's cards are unknown."""
+    if file is None and not ("hand" in given and "opponent_cards" in given):
+        raise InputError("give a position's file, or at least --hand and --opponent-cards")
+    position = read_mapping(file) if file else {}
+    position |= {name: given.pop(name) for name in _POSITION if name in given}
+    return duwang_training.advise(position, **arguments(given, [given.get("coach")]))
