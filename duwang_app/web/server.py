@@ -167,11 +167,9 @@ def application(site: Site[Any, Any], bound_to: str) -> SameSiteOnly:
         page_route("POST", "files/rules", lambda sent: site.read_rules(_fields(sent), sent.words)),
         *(page_route(*where, handle) for where, handle in site.page_routes.items()),
         *(game_route(*where, handle) for where, handle in site.routes.items()),
+        Route("/reports/{id}", report),
+        Mount("/", StaticFiles(directory=site.static, html=True)),
     ]
-    if bench := site.workbench:
-        routes += [page_route(*where, handle) for where, handle in bench.routes().items()]
-        routes.append(Route("/reports/{id}", report))
-    routes.append(Mount("/", StaticFiles(directory=site.static, html=True)))
     return SameSiteOnly(Starlette(routes=routes), bound_to)
 
 

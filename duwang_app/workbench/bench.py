@@ -4,7 +4,7 @@ import functools
 import hashlib
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -69,13 +69,9 @@ class Workbench(ABC):
         self._site, self._lab, self._lock = site, lab_of(site.presenter.game), threading.Lock()
         self._estimates: dict[str, Task] = {}  # by variant's id, the least recently started first
         self._estimator: Worker | None = None
-        self._confirmer: Worker | None = None
-        self._confirmation: tuple[GameSpec, Task] | None = None  # the latest
+        self._confirmation: tuple[GameSpec, Worker] | None = None  # the latest
         self._confirming_lock = threading.Lock()  # stopping one takes a moment
-
-    def routes(self) -> dict[tuple[str, str], Callable[[ApiRequest], object]]:
-        """What answers each method and path under /api/."""
-        return {
+        site.page_routes |= {
             ("GET", "workbench"): self._setup,
             ("POST", "workbench/estimate"): self._estimate,
             ("POST", "workbench/state"): self._state,
@@ -134,10 +130,8 @@ class Workbench(ABC):
         with self._lock:
             task = self._estimates.pop(variant_id := self._id(game), Task(status="stopped"))
             if task.status != "working":
-                if self._estimator and not self._estimator.alive:
-                    self._estimator.close()
-                    self._estimator = None
-                self._estimator = self._estimator or Worker(ESTIMATE_NICENESS)
+                if not (self._estimator and self._estimator.alive):
+                    self._estimator = Worker(ESTIMATE_NICENESS)
                 plan = planned(self._lab, "instant", games=ESTIMATE_GAMES)
                 # Even a finished one is asked for again, since that stops the work before it.
                 task = self._estimator.start(Task(task.latest), estimating.estimate, game, plan)
@@ -152,23 +146,22 @@ class Workbench(ABC):
         if not _can_confirm():
             raise InputError(words("page.needs_train"))
         with self._confirming_lock:
-            if self._confirmation and self._confirmation[1].status == "working":
+            if self._confirmation and self._confirmation[1].task.status == "working":
                 if self._confirmation[0].rules != game.rules:
                     raise InputError(words("page.one_at_a_time"))
             elif not (folder / _PAGE).exists():
                 if len(set(folder.parent.glob(f"{_PREFIX}*")) - {folder}) >= MOST_REPORTS:
                     raise InputError(words("page.too_many_reports", most=MOST_REPORTS))
                 self._end_confirmation()
-                self._confirmer = worker = Worker(CONFIRM_NICENESS, once=True)
+                worker = Worker(CONFIRM_NICENESS, once=True)
                 options = {**CONFIRM_OPTIONS, "lang": words.language}
-                task = worker.start(Task(0), confirming.confirm, game, folder, options)
-                self._confirmation = game, task
+                worker.start(Task(0), confirming.confirm, game, folder, options)
+                self._confirmation = game, worker
         return self._state(request)
 
     def _end_confirmation(self) -> None:
-        if self._confirmer:
-            self._confirmer.close()
-            self._confirmer = None
+        if self._confirmation:
+            self._confirmation[1].close()
 
     def _stop(self, request: ApiRequest) -> dict[str, object]:
         self._game(request)  # a bad request stops nothing
@@ -209,7 +202,8 @@ class Workbench(ABC):
     def _confirmation_state(self, words: Words) -> dict[str, object] | None:
         if not self._confirmation:
             return None
-        game, task = self._confirmation
+        game, worker = self._confirmation
+        task = worker.task
         if task.status == "done" and self._id(game) not in self._reports():
             return None
         return _status(task, words) | {"rules": game.changes(), "progress": task.latest}
@@ -239,11 +233,3 @@ class Workbench(ABC):
     def report_page(self, variant_id: str) -> Path | None:
         """That of a confirmation, if it is finished."""
         return self._folder(variant_id) / _PAGE if variant_id in self._reports() else None
-
-    def close(self) -> None:
-        """End the processes now. They would end with this one in any case."""
-        with self._lock, self._confirming_lock:
-            self._end_confirmation()
-            if self._estimator:
-                self._estimator.close()
-                self._estimator = None

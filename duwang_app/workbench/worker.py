@@ -39,7 +39,7 @@ class Worker:
 
     def __init__(self, niceness: int, *, once: bool = False) -> None:
         self._child = Child(_serve, niceness=niceness)
-        self._number, self._task, self._lock = 0, Task(status="done"), threading.Lock()
+        self._number, self.task, self._lock = 0, Task(status="done"), threading.Lock()
         self.pid, self.alive = self._child.pid, True
         self._listener = threading.Thread(target=self._listen, args=[once], daemon=True)
         self._listener.start()
@@ -47,8 +47,8 @@ class Worker:
     def start(self, task: Task, work: Callable[..., None], *arguments: object) -> Task:
         """Run `work(channel, *arguments)` in place of any earlier task. One caller at a time."""
         with self._lock:
-            self._task.stop()
-            self._number, self._task = self._number + 1, task
+            self.task.stop()
+            self._number, self.task = self._number + 1, task
             if not self.alive:
                 task.status = "failed"
         # Pickled twice, so that the imports that it needs do not hold up the process's listener.
@@ -58,7 +58,7 @@ class Worker:
     def close(self) -> None:
         """Stop the task, and wait for the process to end."""
         with self._lock:
-            self._task.stop()
+            self.task.stop()
         self._child.send(None)
         self._listener.join(_GRACE_SECONDS)
         self._child.stop()
@@ -68,14 +68,14 @@ class Worker:
             while True:
                 number, fields = self._child.receive()
                 with self._lock:
-                    if number == self._number and self._task.status == "working":
-                        vars(self._task).update(fields)
+                    if number == self._number and self.task.status == "working":
+                        vars(self.task).update(fields)
                 if once and "status" in fields:
                     self._child.stop()
         with self._lock:
             self.alive = False
-            if self._task.status == "working":
-                self._task.status = "failed"
+            if self.task.status == "working":
+                self.task.status = "failed"
 
 
 class _Superseded(BaseException):

@@ -52,4 +52,3 @@ def serving(*agents, bound_to="127.0.0.1", games=None, port=0, replay=None, **op
         finally:
             server.should_exit = server.force_exit = True
             thread.join()
-            site.workbench.close()

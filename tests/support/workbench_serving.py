@@ -31,7 +31,11 @@ def small_workbench(folder, port=0):
     patched = mock.patch.multiple(bench, Worker=noted_worker, **small)
     with contextlib.chdir(folder), patched, serving(port=port) as client:
         client.folder, client.workers = folder, workers
-        yield client
+        try:
+            yield client
+        finally:
+            for worker in workers:
+                worker.close()
 
 
 def until(condition):
