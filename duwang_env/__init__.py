@@ -37,7 +37,7 @@ for _id in ("OneSeat-v0", "Duwang-v0"):  # the default game is Duwang
         vector_entry_point="duwang_env.gymnasium_ids:vector",
     )
 # With no vector entry point, `make_vec` takes `vector_kwargs` and `wrappers` for it.
-gymnasium.register("KingdomWar-v0", "duwang_env.kingdom_war.gymnasium_id:KingdomWarSeatEnv")
+gymnasium.register("KingdomWar-v0", "duwang_env.kingdom_war.spec:KingdomWarSeatEnv")
 if hasattr(pettingzoo, "register"):  # older releases have no registry
     pettingzoo.register("aec", "duwang/duwang-v0", entry_point="duwang_env.duwang_v0:env")
     pettingzoo.register("aec", "duwang/kingdom_war-v0", entry_point="duwang_env.kingdom_war_v0:env")

@@ -356,5 +356,6 @@ def _unpacked(module: packing.Packed, data: str | None = None) -> Content:
         whole = _unpacked(module)
         return whole if json.dumps(whole._data) == data else whole._with_only(json.loads(data))
     content = object.__new__(Content)  # first, since its skills may refer to it
-    vars(content).update(vars(_restored(*module.open(_shipped(content)))), _module=module)
+    parts = packing.SharingUnpickler(module.data, _shipped(content)).load()
+    vars(content).update(vars(_restored(*parts)), _module=module)
     return content

@@ -13,7 +13,7 @@ from duwang_env.kingdom_war.content import Content
 from duwang_env.kingdom_war.definitions import Card, CardKind, General, Skill
 from duwang_env.kingdom_war.engine.table import Table
 from duwang_env.kingdom_war.options import Options
-from duwang_env.kingdom_war.packing import IMPORTED
+from duwang_env.kingdom_war.packing import IMPORTED, SharingUnpickler
 
 _SHARED = (Card, CardKind, General, Skill, Content, Options, type, ModuleType, FunctionType)
 _CONSTANTS = (str, bytes, int, float, range, type(None), enum.Enum, BuiltinFunctionType)
@@ -31,11 +31,10 @@ class Snapshot:
         self.pause, self.moves, self._log = table.pauses, moves, list(table.log)
         self._content, self._shared = table.content, list[Any]()
         shared, places = self._shared, {id(table.log): _LOG, id(table.on_pause): _NOTHING}
-
         places[id(table.pairs)] = _NOTHING  # they cost less to make than to unpickle
 
         class Pickler(pickle.Pickler):
-            def persistent_id(self, thing: Any) -> int | None:
+            def persistent_id(self, thing: object) -> int | None:
                 if type(thing) in _PLAIN and id(thing) not in places:
                     return None
                 if (place := places.get(id(thing))) is None and (
@@ -52,7 +51,7 @@ class Snapshot:
         self._pickle = file.getvalue()
 
     def table(self) -> Table:
-        table = _Unpickler(self._pickle, [*self._shared, None, list(self._log)]).load()
+        table = SharingUnpickler(self._pickle, [*self._shared, None, list(self._log)]).load()
         table.pair_up()
         return table
 
@@ -75,15 +74,6 @@ def _definitions(content: Content) -> dict[object, object]:
         for each in members
         for place, part in enumerate(getattr(each, "_parts", [each]))
     }
-
-
-class _Unpickler(pickle.Unpickler):
-    def __init__(self, data: bytes, shared: list[Any]) -> None:
-        super().__init__(io.BytesIO(data))
-        self._shared = shared
-
-    def persistent_load(self, place: int) -> Any:
-        return self._shared[place]
 
 
 def _captured(function: FunctionType) -> list[Any]:

@@ -65,7 +65,7 @@ SEAT_FLAGS = (
 DEED_DIVISOR = 5
 
 
-class Field(NamedTuple):
+class Span(NamedTuple):
     name: str
     labels: tuple[str, ...]
     meaning: str
@@ -76,7 +76,7 @@ class Field(NamedTuple):
         return len(self.labels) * (MOST_SEATS if self.by_seat else 1)
 
 
-def fields_of(content: Content, actions: tuple[str, ...]) -> tuple[Field, ...]:
+def fields_of(content: Content, actions: tuple[str, ...]) -> tuple[Span, ...]:
     cards, generals = (tuple(map(str, each)) for each in (content.cards, content.generals))
     skills, kinds = tuple(map(str, content.skills)), tuple(content.kinds)
     lasting = (name for name, each in content.kinds.items() if each.category in LASTING)
@@ -84,60 +84,58 @@ def fields_of(content: Content, actions: tuple[str, ...]) -> tuple[Field, ...]:
     options = ("draft_size", "markers_once", "command_eggs", *COMMANDS)
     kingdoms, kept = content.kingdoms[len(KINGDOMS) :], (*content._marks, *content._piles)
     added = (  # each is there only for content that needs it
-        Field("kingdom_places", kingdoms, "the places taken in each added kingdom, over 4"),
-        Field("seat_kingdom", kingdoms, "which added kingdom it is of", True),
-        Field("seat_marks", kept, "each of its marks, and the size of each of its piles", True),
+        Span("kingdom_places", kingdoms, "the places taken in each added kingdom, over 4"),
+        Span("seat_kingdom", kingdoms, "which added kingdom it is of", True),
+        Span("seat_marks", kept, "each of its marks, and the size of each of its piles", True),
     )
     return (
-        Field("hand", cards, "my hand"),
-        Field("hand_kinds", kinds, "how many of each kind I hold, over 2"),
-        Field("discards", cards, "the discards"),
-        Field("in_play", cards, "cards being resolved or on offer"),
-        Field(
+        Span("hand", cards, "my hand"),
+        Span("hand_kinds", kinds, "how many of each kind I hold, over 2"),
+        Span("discards", cards, "the discards"),
+        Span("in_play", cards, "cards being resolved or on offer"),
+        Span(
             "held_by",
             cards,
             "1 + the seat that I last knew to hold each card, or 9 + its depth in the pile, over 8",
         ),
-        Field(
+        Span(
             "placed_with", cards, "1 + the seat whose equipment, judge zone or pile has it, over 8"
         ),
-        Field("offer", generals, "the generals on offer to me"),
-        Field("passed_over", generals, "those that I was offered and left"),
-        Field("phase", PHASES, "the phase"),
-        Field("question", QUESTIONS, "what I am asked; all zeros when I am not"),
-        Field("about", (*kinds, *skills), "the card or skill that the question concerns"),
-        Field("chosen", actions, "my earlier picks in a choice of several steps"),
-        Field(
+        Span("offer", generals, "the generals on offer to me"),
+        Span("passed_over", generals, "those that I was offered and left"),
+        Span("phase", PHASES, "the phase"),
+        Span("question", QUESTIONS, "what I am asked; all zeros when I am not"),
+        Span("about", (*kinds, *skills), "the card or skill that the question concerns"),
+        Span("chosen", actions, "my earlier picks in a choice of several steps"),
+        Span(
             "command", (*EFFECTS, *content._commands), "the effects of the command being resolved"
         ),
-        Field(
+        Span(
             "table",
             tuple(TABLE_NUMBERS),
             "counts, a Slash's bonus, and each kingdom's places taken",
         ),
-        Field(
+        Span(
             "options", options, "the options; a command's effect is its place in `command`, over 10"
         ),
-        Field(
-            "disabled_for", skills, "1 + the first seat for which each skill is disabled, over 8"
-        ),
-        Field("harm", SEAT_NAMES, "harmful cards and skills aimed at each seat, over 5", True),
-        Field("help", SEAT_NAMES, "helpful ones", True),
-        Field("seat_numbers", tuple(SEAT_NUMBERS), "HP, hand size, distance and the like", True),
-        Field(
+        Span("disabled_for", skills, "1 + the first seat for which each skill is disabled, over 8"),
+        Span("harm", SEAT_NAMES, "harmful cards and skills aimed at each seat, over 5", True),
+        Span("help", SEAT_NAMES, "helpful ones", True),
+        Span("seat_numbers", tuple(SEAT_NUMBERS), "HP, hand size, distance and the like", True),
+        Span(
             "seat_flags",
             SEAT_FLAGS,
             "faction, gender, states, markers, and its part in the card at work",
             True,
         ),
-        Field(
+        Span(
             "seat_cards",
             tuple(lasting),
             "its equipment, and its delayed tricks from 1 for the oldest",
             True,
         ),
-        Field("seat_spent", tuple(limited), "skills spent, for the game or this Play phase", True),
-        Field("seat_main", (*generals, SOLDIER), "its main, if I know it", True),
-        Field("seat_deputy", (*generals, SOLDIER), "its deputy, if I know it", True),
+        Span("seat_spent", tuple(limited), "skills spent, for the game or this Play phase", True),
+        Span("seat_main", (*generals, SOLDIER), "its main, if I know it", True),
+        Span("seat_deputy", (*generals, SOLDIER), "its deputy, if I know it", True),
         *(field for field in added if field.labels),
     )

@@ -1,7 +1,9 @@
 """One game, as a program plays it, looks at it and copies it."""
 
+import hashlib
 from collections.abc import Mapping, Sequence
 from numbers import Integral
+from operator import attrgetter
 from typing import Any, Self
 
 import numpy as np
@@ -17,12 +19,14 @@ from duwang_env.kingdom_war.engine.table import Event
 from duwang_env.kingdom_war.engine.usage import SkillCount, Usage
 from duwang_env.kingdom_war.game_setup import checked_generals, checked_setup
 from duwang_env.kingdom_war.observer import Observer
-from duwang_env.kingdom_war.options import OptionsLike
+from duwang_env.kingdom_war.options import ENVIRONMENT, OptionsLike
 from duwang_env.kingdom_war.playthrough import Outcome, Playthrough
-from duwang_env.kingdom_war.recording import record_of
 from duwang_env.kingdom_war.resampling import Resampler
 from duwang_env.kingdom_war.views import View, Viewer, asking_skill, events_for, view_of
 
+RECORD_FORMAT = "kingdom-war-record/1"
+# Stored checksums cover just these, whatever else an event may come to hold.
+_CHECKED = attrgetter("kind", "seat", "targets", "name", "cards", "amount")
 _PLAIN_NUMBERS = frozenset({int, np.int64, np.int32})  # actions that need no closer check
 
 
@@ -164,13 +168,30 @@ class Game(Playthrough):
             raise InputError("a resampled game was never dealt, so its skills cannot be counted")
         twin, usage = self._sibling(), Usage()
         twin._snapshot = None
-        for move in twin._rewind(self._moves, watch=lambda table: setattr(table, "usage", usage)):
-            twin._answer(move)
+        twin._replay(self._moves, watch=lambda table: setattr(table, "usage", usage))
         return usage.counts()
 
     def record(self) -> dict[str, Any]:
         """The game so far as a JSON-ready record. Its seed gives away every card."""
-        return record_of(self)
+        if self._resampled:
+            raise InputError("a resampled game was never dealt, so it has no record")
+        record: dict[str, Any] = {
+            "format": RECORD_FORMAT,
+            "environment": ENVIRONMENT,
+            "options": self.options.changes(),
+            "seed": str(self._first_seed),
+        }
+        if self.content is not Content.standard():
+            record["content"] = self.content.to_dict()
+        if given := sorted(self._generals.items()):
+            record["generals"] = {str(seat): list(map(str, pair)) for seat, pair in given}
+        if own := self.content._own_code():
+            record["own_code"] = own
+        return record | {"moves": list(self._moves), "checksum": self._checksum()}
+
+    def _checksum(self) -> str:
+        events = list(map(_CHECKED, self.events("referee")))
+        return hashlib.sha256(repr(events).encode()).hexdigest()[:16]
 
     @property
     def _forfeited(self) -> bool:

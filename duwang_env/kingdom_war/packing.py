@@ -35,12 +35,16 @@ class Packed(NamedTuple):
     load: str  # differs each time, since the same code may read a file that has changed
     data: bytes
 
-    def open(self, shipped: Sequence[object]) -> Any:
-        class Unpickler(pickle.Unpickler):
-            def persistent_load(self, place: int) -> object:
-                return shipped[place]
 
-        return Unpickler(io.BytesIO(self.data)).load()
+class SharingUnpickler(pickle.Unpickler):
+    """For a pickle that gives some things by their places in `shared`."""
+
+    def __init__(self, data: bytes, shared: Sequence[object]) -> None:
+        super().__init__(io.BytesIO(data))
+        self._shared = shared
+
+    def persistent_load(self, place: int) -> object:
+        return self._shared[place]
 
 
 def _import(

@@ -18,6 +18,8 @@ from duwang_env.kingdom_war.engine.table import GameOverError, Table
 from duwang_env.kingdom_war.engine.turns import from_pause, whole_game
 from duwang_env.kingdom_war.options import Options
 
+_Watch = Callable[[Table], None] | None
+
 
 class Outcome(NamedTuple):
     """How a game ended.
@@ -113,9 +115,7 @@ class Playthrough:
         vars(twin).update(vars(self))
         return twin
 
-    def _rewind(
-        self, moves: list[str], keep: int = 0, watch: Callable[[Table], None] | None = None
-    ) -> Iterator[str]:
+    def _rewind(self, moves: list[str], keep: int = 0, watch: _Watch = None) -> Iterator[str]:
         """Go back to the snapshot, or to the start, and give those of `moves` that follow it, for
         the caller to make. The table is kept at the pause `keep`, and `watch` sees it at each."""
         snapshot = self._snapshot
@@ -135,8 +135,8 @@ class Playthrough:
         yield from moves[made:]
         table.on_pause = None
 
-    def _replay(self, moves: list[str], keep: int = 0) -> None:
-        for move in self._rewind(moves, keep):
+    def _replay(self, moves: list[str], keep: int = 0, watch: _Watch = None) -> None:
+        for move in self._rewind(moves, keep, watch):
             self._answer(move)
 
     def _from_last_pause(self) -> tuple[Snapshot | None, list[str]]:
@@ -147,6 +147,5 @@ class Playthrough:
             if table.pauses == self._table.pauses - 1:
                 found.append((snapshot_of(table, 0), self._moves[len(twin._moves) :]))
 
-        for move in twin._rewind(self._moves, watch=at_pause):
-            twin._answer(move)
+        twin._replay(self._moves, watch=at_pause)
         return found[0]

@@ -9,10 +9,9 @@ import msgspec
 from duwang_env.core.errors import InputError, naming, one_of
 from duwang_env.core.files import PathLike, check_format, convert, read_mapping
 from duwang_env.kingdom_war.content import Content
-from duwang_env.kingdom_war.game import Game
+from duwang_env.kingdom_war.game import RECORD_FORMAT, Game
 from duwang_env.kingdom_war.game_setup import checked_content
 from duwang_env.kingdom_war.options import ENVIRONMENT, Options
-from duwang_env.kingdom_war.recording import RECORD_FORMAT, checksum
 from duwang_env.kingdom_war.views import Viewer
 
 
@@ -105,7 +104,7 @@ def _replay(data: Mapping[str, Any], code: Content) -> Replay:
             game.play(move)
         except InputError as error:
             raise type(error)(f"move {number}: {error}{hint}") from None
-    if record.checksum not in (None, checksum(game)):
+    if record.checksum not in (None, game._checksum()):
         raise InputError(
             "the moves are legal, but do not give the game in the checksum; "
             f"if you changed them on purpose, delete the checksum{hint}"

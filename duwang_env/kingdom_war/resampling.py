@@ -101,7 +101,7 @@ class Resampler:
         self._shown = shown
 
     def _seen_from(self, first: int) -> set[str]:
-        return self._in_view.union([name for at, name in self._shown if at >= first])
+        return self._in_view | self._named_from(first)
 
     def _named_from(self, first: int) -> set[str]:
         return {name for at, name in self._shown if at >= first}
@@ -133,8 +133,7 @@ class Resampler:
 
     def _follows(self, world: Playthrough, chance: random.Random) -> bool:
         """Play `world` on from the pause, and say if it comes to look like the real game."""
-        for move in world._rewind(self._moves):
-            world._answer(move)
+        world._replay(self._moves)
         table, answers, checked = world._table, self._answers[:], self._since
         while question := world._question:
             new = events_for(table, self._viewer, checked)
@@ -178,5 +177,5 @@ class Resampler:
         raise InputError(f"none of {_TRIES} tries looked like this game to seat {self._viewer}")
 
 
-def _is_piece(option: Any) -> bool:
+def _is_piece(option: object) -> bool:
     return isinstance(option, Card | General)

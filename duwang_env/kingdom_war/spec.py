@@ -1,4 +1,4 @@
-"""Kingdom War behind the game interface."""
+"""Kingdom War behind the game interface, and as a Gymnasium environment for one seat."""
 
 import copy
 import dataclasses
@@ -9,18 +9,28 @@ from typing import Any, Self
 import numpy as np
 from gymnasium.spaces import Box
 
+from duwang_env.core.driver import AgentLike
 from duwang_env.core.errors import InputError, naming
 from duwang_env.core.files import PathLike, check_format, read_mapping
 from duwang_env.core.objects import GameObject, ObjectBatch
+from duwang_env.core.one_seat import OneSeatEnv
 from duwang_env.core.spec import NO_MOVER, GameSpec
 from duwang_env.kingdom_war import faults
 from duwang_env.kingdom_war.aec import KingdomWarEnv
 from duwang_env.kingdom_war.content import Content
 from duwang_env.kingdom_war.encoding import layout_of
+from duwang_env.kingdom_war.engine.table import Event
 from duwang_env.kingdom_war.fields import MOST
 from duwang_env.kingdom_war.game import Game
 from duwang_env.kingdom_war.game_setup import checked_content, checked_setup
-from duwang_env.kingdom_war.options import ENVIRONMENT, FORMAT, Options, checked_options
+from duwang_env.kingdom_war.options import (
+    ENVIRONMENT,
+    FORMAT,
+    Options,
+    OptionsLike,
+    checked_options,
+)
+from duwang_env.kingdom_war.views import View
 
 
 class KingdomWarSpec(GameSpec):
@@ -29,9 +39,8 @@ class KingdomWarSpec(GameSpec):
     block_deals = job_deals = 10
     rules: Options
 
-    def __init__(self, options: Any = None, content: Content | None = None) -> None:
-        plain = isinstance(options, Mapping)
-        self.rules = Options.from_dict(options) if plain else checked_options(options)
+    def __init__(self, options: object = None, content: Content | None = None) -> None:
+        self.rules = checked_options(options)
         self.content, self.seats = checked_content(content), self.rules.seats
         self.seconds_a_game = 0.02 * self.seats
         layout = layout_of(self.content)
@@ -47,7 +56,7 @@ class KingdomWarSpec(GameSpec):
     def aec_env(self, render_mode: str | None, illegal: str) -> KingdomWarEnv:
         return KingdomWarEnv(self.rules, self.content, render_mode, "spectator", illegal)
 
-    def with_rules(self, rules: Any) -> Self:
+    def with_rules(self, rules: object) -> Self:
         game = type(self)(rules, self.content)
         checked_setup(game.rules, game.content)
         return game
@@ -126,7 +135,7 @@ class KingdomWarObject(GameObject):
         if outcome := self.game.outcome:
             self.returns, self.truncated = outcome.rewards, outcome.reason == "turn_limit"
 
-    def observe(self) -> tuple[Any, Any]:
+    def observe(self) -> tuple[np.ndarray, np.ndarray]:
         try:
             seen = self.game.observe(self.mover)
         except Exception as error:
@@ -148,12 +157,32 @@ class KingdomWarObject(GameObject):
         world.game = self.game.resample(self.mover, seed)
         return world
 
-    def events(self, since: int) -> list[Any]:
+    def events(self, since: int) -> list[Event]:
         return self.game.events(self.mover, since)
 
-    def view(self) -> Any:
+    def view(self) -> View:
         with faults.reporting():
             return self.game.view(self.mover)
 
     def record(self) -> dict[str, Any]:
         return self.game.record()
+
+
+class KingdomWarSeatEnv(OneSeatEnv):
+    """It has the arguments and attributes of the AEC environment."""
+
+    def __init__(
+        self,
+        *,
+        opponent: AgentLike | None = None,
+        seat: int | str = "random",
+        options: OptionsLike = None,
+        content: Content | None = None,
+        render_mode: str | None = None,
+        illegal: str = "raise",
+        **changes: Any,
+    ) -> None:
+        self.options, self.content = checked_setup(checked_options(options, **changes), content)
+        self.observation_slices = dict(layout_of(self.content).slices)
+        game = KingdomWarSpec(self.options, self.content)
+        super().__init__(game, opponent, seat, render_mode, illegal)

@@ -14,7 +14,7 @@ from pettingzoo.test import api_test, render_test, seed_test
 
 from duwang_agents import load
 from duwang_env import IllegalMoveError, InputError, kingdom_war_v0
-from duwang_env.kingdom_war.gymnasium_id import KingdomWarSeatEnv
+from duwang_env.kingdom_war.spec import KingdomWarSeatEnv
 from duwang_env.kingdom_war_v0 import Content, Game, Options
 from war_games import finished
 
