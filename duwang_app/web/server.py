@@ -81,7 +81,7 @@ def _fields(sent: ApiRequest) -> dict[str, Any]:
             raise InputError(sent.words(refusal, cause=cause)) from None
 
 
-def _parsed(data: bytes) -> Any:
+def _parsed(data: bytes) -> object:
     try:
         parsed = json.loads(data or b"{}")
         json.dumps(parsed, ensure_ascii=False).encode()  # half a surrogate pair is not text

@@ -6,12 +6,7 @@ import numpy as np
 
 from duwang_env.core.arrays import checked_actions, describe_illegal, illegal_rows
 from duwang_env.core.driver import AgentDriver
-from duwang_env.core.envs import (
-    RENDER_MODES,
-    CardGameAECEnv,
-    picture_of,
-    reset_options,
-)
+from duwang_env.core.envs import RENDER_MODES, CardGameAECEnv, picture_of, reset_options
 from duwang_env.core.errors import IllegalMoveError, InputError
 from duwang_env.core.seeds import derive
 from duwang_env.core.spec import FORFEIT, NO_MOVER, GameBatch, GameSpec
@@ -65,7 +60,7 @@ class BatchEnv(CardGameAECEnv[GameBatch]):
         self._begin_episode()
         self._follow_game()
 
-    def step(self, action: Any) -> None:
+    def step(self, action: object) -> None:
         batch = self.game
         if self._mover == NO_MOVER:
             return self._step_after_end(action)

@@ -73,7 +73,7 @@ def _plain_type(hint: Any) -> Any:
     return plain if plain in (int, float, bool) else Any
 
 
-def _checked(name: str, value: Any, hint: Any) -> Any:
+def _checked(name: str, value: object, hint: Any) -> Any:
     plain = _plain_type(hint)
     if plain is Any:
         return value
@@ -91,7 +91,7 @@ def _checked(name: str, value: Any, hint: Any) -> Any:
     raise InputError(f"{name} must be {wanted}, not {shown(value)}")
 
 
-def _builtin(value: Any) -> Any:
+def _builtin(value: object) -> float | None:
     """A NumPy scalar or other number as Python's own, since msgspec takes no others."""
     if isinstance(value, bool | np.bool_):
         return bool(value)

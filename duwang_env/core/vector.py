@@ -101,7 +101,9 @@ class OneSeatVectorEnv(OneSeat, VectorEnv):
         self._waiting[rows] = False
         return self._look()
 
-    def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
+    def step(
+        self, actions: object
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
         batch, masks, finals = self._batch, self._legal(), {}
         if self._mode is AutoresetMode.DISABLED and self._waiting.any():
             raise ResetNeededError('a game is over; call reset(options={"reset_mask": ended})')

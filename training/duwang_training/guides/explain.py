@@ -23,8 +23,9 @@ from duwang_env.core.spec import GameSpec
 from duwang_env.core.texts import LANGUAGES
 from duwang_env.registry import GameLike
 from duwang_training.arena.guarded import StrictAgent
+from duwang_training.arena.rewards import own_seat
 from duwang_training.arena.schedule import Advance, Schedule, blocks, each_seat
-from duwang_training.arena.scoring import deals_for, own_seat, seat_scores
+from duwang_training.arena.scoring import deals_for, seat_scores
 from duwang_training.guides import pages
 from duwang_training.guides.drivers import Handover
 from duwang_training.guides.fitting import fit

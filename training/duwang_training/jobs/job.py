@@ -54,7 +54,7 @@ class Job:
         return [each for each in self.inputs.values() if isinstance(each, Job)]
 
 
-def _encode_other(value: object) -> Any:
+def _encode_other(value: object) -> object:
     if isinstance(value, np.generic):
         return value.item()
     if isinstance(value, GameSpec):
@@ -67,7 +67,7 @@ def _encode_other(value: object) -> Any:
     return msgspec.msgpack.Ext(_ARRAY, data.getvalue())
 
 
-def _big_numbers_as_text(value: Any) -> Any:
+def _big_numbers_as_text(value: object) -> object:
     """A seed may be any size, but MessagePack stops at 64 bits."""
     if is_dataclass(value):
         return {name: _big_numbers_as_text(each) for name, each in vars(value).items()}

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
@@ -17,7 +17,7 @@ Shown = bool | Callable[[float], None]  # or in place of a bar, what is told the
 
 
 class _Unfailing:
-    def __init__(self, stream: Any) -> None:
+    def __init__(self, stream: TextIO) -> None:
         self._stream = stream
 
     def __getattr__(self, name: str) -> Any:
@@ -33,7 +33,7 @@ class _Unfailing:
             self._stream.flush()
 
 
-def unfailing(stream: Any) -> Any:
+def unfailing(stream: TextIO | None) -> Any:
     """A stream that drops what it cannot write, so a closed pipe or a full disk ends no run."""
     return stream and _Unfailing(stream)
 

@@ -1,6 +1,6 @@
 """The way into Stable-Baselines3 for one seat."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from duwang_env.core.driver import AgentLike
 from duwang_env.core.extras import require
@@ -17,7 +17,7 @@ def sb3_env(
     opponent: AgentLike = "random",
     seat: int | str = "random",
     game: GameLike = DEFAULT,
-    rules: Any = None,
+    rules: object = None,
     seed: int | None = None,
     illegal: str = "raise",
 ) -> "VecEnv":
