@@ -50,7 +50,7 @@ class Architecture:
         self.inputs = int(np.prod(game.observation_space.shape))
         self.actions = len(game.action_names)
 
-    def under(self, rules: Any) -> Self:
+    def under(self, rules: object) -> Self:
         """The architecture for other rules, if its features depend on them."""
         return self
 

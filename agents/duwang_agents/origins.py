@@ -66,7 +66,7 @@ class Origin:
         reasons = "; ".join(self.outside(game))
         return f"{self.name} was not made for these rules: {reasons}" if reasons else None
 
-    def announce(self, rules: Any) -> None:
+    def announce(self, rules: object) -> None:
         """Say so if a loaded agent is told rules that are new to it. A loop has no result."""
         game = self.loaded_for
         if game and rules != game.rules and (mismatch := self.mismatch(game.with_rules(rules))):

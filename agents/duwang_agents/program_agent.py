@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from duwang_agents import program_protocol as protocol
 from duwang_agents.players import players_of
@@ -105,7 +106,7 @@ class ProgramAgent:
         self._lock = threading.RLock()
         self._players = players_of(self.game)
 
-    def reset(self, rules: Any, seed: int) -> None:
+    def reset(self, rules: object, seed: int) -> None:
         with self._lock:
             self._unsent = self._reset_line = protocol.line("reset", rules=rules, seed=seed)
             self._log, self._singly = protocol.GameHistories(), False
@@ -134,8 +135,8 @@ class ProgramAgent:
         self,
         observations: np.ndarray,
         action_masks: np.ndarray,
-        game_ids: Any = None,
-        events: Any = None,
+        game_ids: ArrayLike | None = None,
+        events: Sequence[Sequence[Any]] | None = None,
         **more: Any,
     ) -> np.ndarray:
         seen, masks = checked(self.game, observations, action_masks)
@@ -148,8 +149,8 @@ class ProgramAgent:
         self,
         observations: np.ndarray,
         masks: np.ndarray,
-        game_ids: Any = None,
-        events: Any = None,
+        game_ids: ArrayLike | None = None,
+        events: Sequence[Sequence[Any]] | None = None,
         seats: Sequence[int] | None = None,
         views: Sequence[object] | None = None,
     ) -> Moves:
@@ -176,7 +177,7 @@ class ProgramAgent:
         observations: np.ndarray,
         masks: np.ndarray,
         ids: list[int],
-        seats: Any,
+        seats: Sequence[int] | None,
         views: Sequence[object] | None,
     ) -> list[dict[str, Any]]:
         # An id is text, since it may be too large for a JavaScript number.
@@ -244,7 +245,9 @@ class ProgramAgent:
         finally:
             self._seconds += time.perf_counter() - start
 
-    def _exchange(self, request: bytes, timeout: float, read: Callable[[bytes], Any]) -> Any:
+    def _exchange(
+        self, request: bytes, timeout: float, read: Callable[[bytes], protocol.T]
+    ) -> protocol.T:
         """Whatever goes wrong ends the process, since its next line could not be trusted."""
         process: Any = self._process
         _running[self] = time.monotonic()

@@ -3,6 +3,7 @@
 import codecs
 import dataclasses
 from collections import OrderedDict
+from collections.abc import Sequence
 from typing import Annotated, Any, Literal, TypeVar, get_args
 
 import msgspec
@@ -34,7 +35,7 @@ class Reply(msgspec.Struct):
 _encode = msgspec.json.Encoder(enc_hook=lambda array: array.tolist()).encode
 
 
-def line(kind: str, **fields: Any) -> bytes:
+def line(kind: str, **fields: object) -> bytes:
     return _encode({"type": kind, **fields}) + b"\n"
 
 
@@ -58,7 +59,7 @@ def parsed(answer: bytes, shape: type[T]) -> T:
         raise NoAnswerError(f"wrote a malformed line, {shown(text)} ({why[:200]})") from None
 
 
-def plain(view: Any) -> Any:
+def plain(view: object) -> object:
     """A view in which a named tuple has become a mapping, since JSON would lose its names."""
     if not dataclasses.is_dataclass(view):
         return view
@@ -74,7 +75,7 @@ class GameHistories:
         self._told: dict[int, int] = {}  # bytes, by game
         self._size = 0
 
-    def add(self, game: int, events: list[Any]) -> None:
+    def add(self, game: int, events: Sequence[Any]) -> None:
         news = b"," + _encode([each._asdict() for each in events])[1:-1] if events else b""
         self._size += len(news) + (0 if game in self._games else _ENTRY_BYTES)
         self._games.setdefault(game, bytearray()).extend(news)

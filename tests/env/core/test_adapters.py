@@ -396,3 +396,14 @@ def test_a_new_process_under_a_memory_cap_finds_python_games_and_refuses_a_huge_
     )
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
     assert done.stdout == "2\n" and "may have from 1 to" in done.stderr.splitlines()[-1]
+
+
+def test_a_game_that_is_given_rules_is_made_once():
+    made = []
+
+    def make(**rules):
+        made.append(rules)
+        return Heap(**rules)
+
+    assert load_game(make, rules={"stones": 9}).changes() == {"stones": 9}
+    assert made == [{"stones": 9}]

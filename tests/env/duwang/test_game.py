@@ -101,3 +101,9 @@ def test_a_bad_position_names_its_fault(start, cause):
 def test_a_bad_argument_names_itself(call, cause):
     with pytest.raises(InputError, match=cause):
         call()
+
+
+def test_a_start_position_takes_commas_and_its_record_is_the_callers_own():
+    game = Game(position={"hands": ["S3, S4\uff0cS5", "H3"]}, seed=0)
+    game.record()["position"]["hands"][0].clear()
+    assert game.record()["position"]["hands"] == [["S3", "S4", "S5"], ["H3"]]
