@@ -70,7 +70,7 @@ def test_only_the_decks_cards_appear_and_the_table_adds_up():  # D26
 
 
 def test_a_card_outside_the_deck_is_refused_wherever_it_is_named():  # D26
-    with pytest.raises(InputError, match="H4 is not in the rules' deck"):
+    with pytest.raises(InputError, match="has H4, which is not in the rules' deck"):
         Game(MINIATURE, position={"hands": ["S3", "H4"]})
     with pytest.raises(InputError, match="H4, which is not in the draw pile"):
         Game(MINIATURE, draws="H4")
