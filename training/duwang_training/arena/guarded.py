@@ -90,7 +90,7 @@ class GuardedAgent(AgentDriver):
         return self
 
     def __exit__(self, *_: object) -> None:
-        for each in [*self._copies, self]:
+        for each in (*self._copies, self):
             if each._process:
                 each._process.stop()
             if isinstance(each.agent, ProgramAgent):
@@ -133,7 +133,7 @@ class GuardedAgent(AgentDriver):
     def take_faults(self) -> FaultCounts:
         """How it and its copies have behaved since this was last called."""
         total = FaultCounts()
-        for each in [self, *self._copies]:
+        for each in (self, *self._copies):
             total, each.faults = total + each.faults, FaultCounts()
         return total
 
