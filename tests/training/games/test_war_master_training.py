@@ -33,7 +33,7 @@ def test_the_stored_run_resumes(short, tmp_path):
 
 
 def test_evidence_overrules_the_prior_and_leaves_the_rest():
-    chance, run, size = np.random.default_rng(0), training.Run(0), len(critic.FIRST_GUESS)
+    chance, run, size = np.random.default_rng(0), training.MasterRun(0), len(critic.FIRST_GUESS)
     contrasts = chance.normal(size=(4000, 2))
     gains = contrasts @ [-0.5, 0.25] + chance.normal(size=4000)
     samples = [

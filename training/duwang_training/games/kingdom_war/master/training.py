@@ -39,7 +39,7 @@ def _doubt(name: str, guess: float) -> float:
 
 
 @dataclass
-class Run:
+class MasterRun:
     seed: int
     games: int = 0
     decisions: int = 0
@@ -102,7 +102,7 @@ def train(
     whole_number("workers", workers, 1, ROUND // _BATCH)
     resumes = (out / STATE).exists()
     with claimed(out, resume=resumes), contextlib.closing(Processes(workers)) as pool:
-        run = Run.read(out / STATE) if resumes else Run(whole_number("seed", seed, 0))
+        run = MasterRun.read(out / STATE) if resumes else MasterRun(whole_number("seed", seed, 0))
         if run.seed != seed:
             raise InputError(f"a resumed run keeps its seed, which is {run.seed}")
         cpu_zero = time.process_time() - run.cpu_seconds
