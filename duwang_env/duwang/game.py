@@ -13,7 +13,7 @@ from duwang_env.core.streams import streams
 from duwang_env.duwang.engine import kernels
 from duwang_env.duwang.engine.cards import ACTIONS
 from duwang_env.duwang.engine.layout import OBSERVATION_SIZE, VIEW
-from duwang_env.duwang.engine.log import KIND, LOG, MAX_SCRIPT, Result
+from duwang_env.duwang.engine.log import KIND, LOG, MAX_SCRIPT, Consequence
 from duwang_env.duwang.engine.state import NOBODY, OVER, STATE
 from duwang_env.duwang.game_batch import determinize, record_of, refusal
 from duwang_env.duwang.notation import ACTION_NAMES, DECISIONS, action_id, card_ids, card_set, names
@@ -206,7 +206,7 @@ class Game:
         return np.frombuffer(b"".join(self._events[since:]), np.int16).reshape(-1, 4)
 
     def _latest_draws(self) -> int:
-        return int((self._raw_events(since=-1)[:, KIND] == Result.DRAW).sum())
+        return int((self._raw_events(since=-1)[:, KIND] == Consequence.DRAW).sum())
 
     def copy(self) -> Self:
         """An independent game with the same past, and the same cards to come."""

@@ -13,7 +13,7 @@ from duwang_env.duwang.engine import kernels
 from duwang_env.duwang.engine.cards import ACTIONS
 from duwang_env.duwang.engine.jit import kernel
 from duwang_env.duwang.engine.layout import HIGH, OBSERVATION_SIZE, SLICES, VIEW
-from duwang_env.duwang.engine.log import CARD, KIND, LOG, Result
+from duwang_env.duwang.engine.log import CARD, KIND, LOG, Consequence
 from duwang_env.duwang.engine.state import NOBODY, OVER, STATE
 from duwang_env.duwang.notation import ACTION_NAMES, DECISIONS, names
 from duwang_env.duwang.rules import Rules, packed
@@ -42,7 +42,7 @@ def record_of(rules: Rules, events: np.ndarray, moves: list[int]) -> dict[str, A
     return {
         "format": RECORD_FORMAT,
         "rules": rules.changes(),
-        "draws": [ACTION_NAMES[card] for card in events[events[:, KIND] == Result.DRAW, CARD]],
+        "draws": [ACTION_NAMES[card] for card in events[events[:, KIND] == Consequence.DRAW, CARD]],
         "moves": [ACTION_NAMES[action] for action in moves],
     }
 

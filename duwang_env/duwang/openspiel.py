@@ -10,7 +10,7 @@ import pyspiel
 from duwang_env.core.errors import InputError
 from duwang_env.duwang.engine.cards import ACTIONS, CARDS, NO_CARD
 from duwang_env.duwang.engine.layout import OBSERVATION_SIZE, SLICES
-from duwang_env.duwang.engine.log import CARD, KIND, Result
+from duwang_env.duwang.engine.log import CARD, KIND, Consequence
 from duwang_env.duwang.game import Game
 from duwang_env.duwang.notation import ACTION_NAMES, DECISIONS, action_id
 from duwang_env.duwang.rules import Rules
@@ -91,7 +91,7 @@ class _Progress:
             self.game._script, self.game._drawn_from_script = list(draws), 0
             self.game._play(move)
         events = self.game._raw_events(since=-1)
-        draw_events = np.flatnonzero(events[:, KIND] == Result.DRAW)
+        draw_events = np.flatnonzero(events[:, KIND] == Consequence.DRAW)
         self.drawing = len(draw_events) > len(draws)
         self.untold = len(events) - draw_events[len(draws)] if self.drawing else 0
 
@@ -103,9 +103,9 @@ class _Progress:
         to_come = self.game._raw_events(since=-1)[-self.untold :].tolist()
         cards: set[int] = set()
         for event in to_come:
-            if event[KIND] == Result.RESHUFFLE:
+            if event[KIND] == Consequence.RESHUFFLE:
                 return sorted(cards)
-            if event[KIND] == Result.DRAW:
+            if event[KIND] == Consequence.DRAW:
                 cards.add(event[CARD])
         left = int(self.game._state[0]["pile"])
         return sorted(cards | {card for card in range(CARDS) if left >> card & 1})

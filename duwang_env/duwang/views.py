@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple, TypeVar
 import numpy as np
 
 from duwang_env.duwang.engine.cards import NO_CARD
-from duwang_env.duwang.engine.log import Result
+from duwang_env.duwang.engine.log import Consequence
 from duwang_env.duwang.engine.state import NOBODY
 from duwang_env.duwang.engine.view import is_private
 from duwang_env.duwang.notation import ACTION_NAMES, DECISIONS, names
@@ -17,7 +17,7 @@ VIEWERS = (0, 1, "spectator", "referee")
 HIDDEN = "?"
 T = TypeVar("T")
 
-KINDS = (*DECISIONS, *(kind.name.lower() for kind in Result))  # of events, by number
+KINDS = (*DECISIONS, *(kind.name.lower() for kind in Consequence))  # of events, by number
 
 
 class Event(NamedTuple):

@@ -19,7 +19,7 @@ from duwang_env.core.streams import scramble, streams
 from duwang_env.duwang.engine.cards import ACTIONS, NO_CARD
 from duwang_env.duwang.engine.jit import kernel
 from duwang_env.duwang.engine.layout import SLICES
-from duwang_env.duwang.engine.log import AMOUNT, CARD, KIND, PLAYER, Result
+from duwang_env.duwang.engine.log import AMOUNT, CARD, KIND, PLAYER, Consequence
 from duwang_env.duwang.engine.state import NOBODY
 from duwang_env.duwang.engine.view import is_private
 from duwang_env.duwang.notation import action_id
@@ -44,7 +44,7 @@ def extend(keys: np.ndarray, seats: np.ndarray, events: np.ndarray, sizes: np.nd
                 card = np.int64(_HIDDEN)
             code = kind << 48 | (player + 1) << 40 | (card + 1) << 32 | events[row, index, AMOUNT]
             word = scramble(np.uint64(code))
-            if kind == Result.DRAW.value:  # a sum, so that cards drawn together have no order
+            if kind == Consequence.DRAW.value:  # a sum, so that cards drawn together have no order
                 keys[row] += word
             else:
                 keys[row] = scramble(keys[row] ^ word)

@@ -4,7 +4,7 @@ from duwang_env.duwang.engine.bits import count
 from duwang_env.duwang.engine.cards import COMBOS, FINISHERS, NO_CARD, PASS, has
 from duwang_env.duwang.engine.jit import compiled
 from duwang_env.duwang.engine.legal import link_kind
-from duwang_env.duwang.engine.log import Log, Result, note
+from duwang_env.duwang.engine.log import Consequence, Log, note
 from duwang_env.duwang.engine.state import Decision, RulesRecord, State
 from duwang_env.duwang.engine.turn import ask, end_game, end_turn
 from duwang_env.duwang.engine.zones import draw, reveal
@@ -27,7 +27,7 @@ def hurt(game: State, rules: RulesRecord, log: Log, damage: int) -> None:
     """The victim draws for the full damage (D18), and only then may lose (D2)."""
     victim = 1 - game.attacker
     game.hp[victim] = max(0, game.hp[victim] - damage)
-    note(log, Result.HP.value, victim, NO_CARD, game.hp[victim])
+    note(log, Consequence.HP.value, victim, NO_CARD, game.hp[victim])
     draw(game, log, victim, min(damage, rules.hand_limit - count(game.hand[victim])))
     if game.hp[victim] == 0:
         end_game(game, game.attacker)
@@ -41,8 +41,14 @@ def land_strike(game: State, rules: RulesRecord, log: Log, heavy: bool) -> None:
     damage = rules.rage_damage if raging else rules.strike_damage
     if heavy:
         damage += rules.heavy_bonus
-        note(log, Result.HEAVY_LANDS.value, attacker, NO_CARD, rules.heavy_bonus)
-    note(log, Result.RAGE_HIT.value if raging else Result.HIT.value, attacker, game.strike, damage)
+        note(log, Consequence.HEAVY_LANDS.value, attacker, NO_CARD, rules.heavy_bonus)
+    note(
+        log,
+        Consequence.RAGE_HIT.value if raging else Consequence.HIT.value,
+        attacker,
+        game.strike,
+        damage,
+    )
     game.hits += 1
     ask(game, attacker, Decision.CHAIN.value)
     hurt(game, rules, log, damage)
@@ -70,7 +76,7 @@ def play_break(game: State, rules: RulesRecord, log: Log, action: int) -> None:
     game.breaks = 0
     game.heavy_pending = game.combo_pending = False
     if not stands:
-        note(log, Result.BROKEN.value, game.attacker, NO_CARD, 0)
+        note(log, Consequence.BROKEN.value, game.attacker, NO_CARD, 0)
     if on_heavy:
         land_strike(game, rules, log, stands)
     elif stands:
@@ -92,7 +98,7 @@ def play_chain(game: State, rules: RulesRecord, log: Log, action: int) -> None:
         ask(game, 1 - game.attacker, Decision.BREAK.value)
     elif has(FINISHERS, action):
         damage = finisher_damage(rules, game.hits)
-        note(log, Result.FINISHER.value, game.attacker, action, damage)
+        note(log, Consequence.FINISHER.value, game.attacker, action, damage)
         end_turn(game)
         hurt(game, rules, log, damage)
     else:

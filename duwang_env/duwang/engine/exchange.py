@@ -2,7 +2,7 @@
 
 from duwang_env.duwang.engine.cards import FINISHERS, NO_CARD, PASS, Card, has, rank, suit
 from duwang_env.duwang.engine.jit import compiled
-from duwang_env.duwang.engine.log import Log, Result, note
+from duwang_env.duwang.engine.log import Consequence, Log, note
 from duwang_env.duwang.engine.state import NOBODY, Decision, State
 from duwang_env.duwang.engine.turn import ask, end_turn, lay_face_down
 from duwang_env.duwang.engine.zones import reveal
@@ -25,7 +25,7 @@ def show_down(game: State, log: Log, answer: int) -> Card:
     hidden = game.face_down
     game.face_down = NO_CARD
     reveal(game, 1 - game.mover, hidden)
-    note(log, Result.REVEAL.value, 1 - game.mover, hidden, 0)
+    note(log, Consequence.REVEAL.value, 1 - game.mover, hidden, 0)
     if answer != PASS:
         reveal(game, game.mover, answer)
     return hidden
@@ -33,7 +33,7 @@ def show_down(game: State, log: Log, answer: int) -> Card:
 
 @compiled
 def block(game: State, log: Log) -> None:
-    note(log, Result.BLOCK.value, 1 - game.attacker, NO_CARD, 0)
+    note(log, Consequence.BLOCK.value, 1 - game.attacker, NO_CARD, 0)
     end_turn(game)
 
 
@@ -42,7 +42,7 @@ def counterattack(game: State, log: Log) -> None:
     """D16."""
     game.attacker = 1 - game.attacker
     game.strike = NO_CARD
-    note(log, Result.COUNTERATTACK.value, game.attacker, NO_CARD, 0)
+    note(log, Consequence.COUNTERATTACK.value, game.attacker, NO_CARD, 0)
     ask(game, game.attacker, Decision.COUNTER.value)
 
 

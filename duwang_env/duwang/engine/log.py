@@ -11,7 +11,7 @@ from duwang_env.duwang.engine.state import Decision
 Log = Any
 
 
-class Result(IntEnum):
+class Consequence(IntEnum):
     """The kinds of event that follow from moves. A move's own kind is its `Decision`."""
 
     TURN = len(Decision)

@@ -12,7 +12,7 @@ from duwang_env.duwang.engine.cards import (
     has,
 )
 from duwang_env.duwang.engine.jit import compiled
-from duwang_env.duwang.engine.log import Log, Result, note
+from duwang_env.duwang.engine.log import Consequence, Log, note
 from duwang_env.duwang.engine.state import NOBODY, OVER, Decision, RulesRecord, State
 from duwang_env.duwang.engine.zones import bury, draw, reveal, show_hand, trace
 
@@ -90,11 +90,11 @@ def begin_turn(game: State, rules: RulesRecord, log: Log) -> None:
     """D30, then D6."""
     owner = 0 + game.owner
     clear_table(game)
-    note(log, Result.TURN.value, owner, NO_CARD, game.turns_played + 1)
+    note(log, Consequence.TURN.value, owner, NO_CARD, game.turns_played + 1)
     if is_fatigued(rules, game.turns_played + 1):
         game.hp[owner] -= 1
-        note(log, Result.FATIGUE.value, owner, NO_CARD, 1)
-        note(log, Result.HP.value, owner, NO_CARD, game.hp[owner])
+        note(log, Consequence.FATIGUE.value, owner, NO_CARD, 1)
+        note(log, Consequence.HP.value, owner, NO_CARD, game.hp[owner])
         if game.hp[owner] == 0:
             end_game(game, 1 - owner)
             return
@@ -155,8 +155,8 @@ def play_potion(game: State, rules: RulesRecord, log: Log, heavy: Card) -> None:
     healed = min(rules.potion_heal, rules.start_hp - game.hp[owner])
     game.hp[owner] += healed
     game.drank += 1
-    note(log, Result.HEAL.value, owner, NO_CARD, healed)
-    note(log, Result.HP.value, owner, NO_CARD, game.hp[owner])
+    note(log, Consequence.HEAL.value, owner, NO_CARD, healed)
+    note(log, Consequence.HP.value, owner, NO_CARD, game.hp[owner])
     game.decision = Decision.MAIN.value
 
 

@@ -5,7 +5,7 @@ from duwang_env.duwang.engine.cards import CARDS, NO_CARD, STRIKES, bit, has
 from duwang_env.duwang.engine.chain import in_rage
 from duwang_env.duwang.engine.jit import compiled
 from duwang_env.duwang.engine.layout import View
-from duwang_env.duwang.engine.log import Result
+from duwang_env.duwang.engine.log import Consequence
 from duwang_env.duwang.engine.state import (
     OVER,
     SAME_RANK,
@@ -65,4 +65,10 @@ def is_private(kind: int, card: int) -> bool:
         return False
     if kind == Decision.MAIN:
         return has(STRIKES, card)
-    return kind in (Result.DRAW, Decision.TRIM, Decision.MULLIGAN, Decision.CLASH, Decision.COUNTER)
+    return kind in (
+        Consequence.DRAW,
+        Decision.TRIM,
+        Decision.MULLIGAN,
+        Decision.CLASH,
+        Decision.COUNTER,
+    )

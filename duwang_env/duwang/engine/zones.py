@@ -4,7 +4,7 @@ from duwang_env.duwang.engine.bits import count, lowest
 from duwang_env.duwang.engine.cards import NO_CARD, Card, Cards, bit, has
 from duwang_env.duwang.engine.chance import any_of
 from duwang_env.duwang.engine.jit import compiled
-from duwang_env.duwang.engine.log import Log, Result, note
+from duwang_env.duwang.engine.log import Consequence, Log, note
 from duwang_env.duwang.engine.state import NOBODY, State
 
 
@@ -25,7 +25,7 @@ def reshuffle(game: State, log: Log) -> None:
     for player in range(2):
         trace(game, player, game.hand[player] | game.buried[player])
         game.buried[player] = 0
-    note(log, Result.RESHUFFLE.value, NOBODY, NO_CARD, 0)
+    note(log, Consequence.RESHUFFLE.value, NOBODY, NO_CARD, 0)
 
 
 @compiled
@@ -50,7 +50,7 @@ def draw(game: State, log: Log, player: int, cards: int) -> None:
         card = next_card(game, log)
         game.pile &= ~bit(card)
         game.hand[player] |= bit(card)
-        note(log, Result.DRAW.value, player, card, 0)
+        note(log, Consequence.DRAW.value, player, card, 0)
 
 
 @compiled
@@ -93,5 +93,5 @@ def show_hand(game: State, log: Log, player: int) -> None:
     trace(game, player, game.hand[player])
     cards = game.hand[player]
     while cards:
-        note(log, Result.SHOW.value, player, lowest(cards), 0)
+        note(log, Consequence.SHOW.value, player, lowest(cards), 0)
         cards &= cards - 1

@@ -19,7 +19,7 @@ from duwang_env.duwang.engine import kernels
 from duwang_env.duwang.engine.bits import count, lowest, nth
 from duwang_env.duwang.engine.cards import CARDS, NO_CARD
 from duwang_env.duwang.engine.jit import kernel
-from duwang_env.duwang.engine.log import CARD, KIND, LOG, MAX_SCRIPT, PLAYER, Result
+from duwang_env.duwang.engine.log import CARD, KIND, LOG, MAX_SCRIPT, PLAYER, Consequence
 from duwang_env.duwang.engine.state import NOBODY, OVER, STATE, Decision
 from duwang_env.duwang.game_batch import observe
 from duwang_env.duwang.notation import ACTION_NAMES, names
@@ -90,17 +90,17 @@ def _find_draws(nodes: np.ndarray, events: np.ndarray, sizes: np.ndarray, after:
         node.drawing, node.pile, left = 0, 0, after[row].pile
         end = sizes[row]
         if after[row].decision == OVER:  # cards drawn after the last move or pass change nothing
-            while end and events[row, end - 1, KIND] >= Result.TURN.value:
+            while end and events[row, end - 1, KIND] >= Consequence.TURN.value:
                 end -= 1
         for index in range(sizes[row]):
             kind = events[row, index, KIND]
             if index >= end and first < 0:
                 break
-            if kind == Result.RESHUFFLE.value and first >= 0:
+            if kind == Consequence.RESHUFFLE.value and first >= 0:
                 left = 0
                 break
-            drawn += kind == Result.DRAW.value
-            if kind == Result.DRAW.value and drawn > node.scripted:
+            drawn += kind == Consequence.DRAW.value
+            if kind == Consequence.DRAW.value and drawn > node.scripted:
                 first = index if first < 0 else first
                 node.pile |= 1 << events[row, index, CARD]
                 same_player = events[row, index, PLAYER] == events[row, first, PLAYER]

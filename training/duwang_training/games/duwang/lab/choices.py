@@ -15,7 +15,7 @@ from duwang_env.duwang.engine.cards import (
     suit,
 )
 from duwang_env.duwang.engine.jit import compiled
-from duwang_env.duwang.engine.log import CARD, KIND, PLAYER, Log, Result
+from duwang_env.duwang.engine.log import CARD, KIND, PLAYER, Consequence, Log
 from duwang_env.duwang.engine.state import NOBODY, OVER, Decision, RulesRecord, State
 from duwang_env.duwang.rules import Rules
 from duwang_training.lab.counts import Counts, average, share
@@ -90,7 +90,7 @@ def _note_opening(counts: Record, before: State, action: int) -> None:
 def note_draws(counts: Record, rules: RulesRecord, game: State, log: Log) -> None:
     stage = _band(min(game.hp[0], game.hp[1]), rules, len(STAGES))
     for index in range(log.size):
-        if log.events[index, KIND] == Result.DRAW:
+        if log.events[index, KIND] == Consequence.DRAW:
             cell = stage * len(KINDS) + KIND_OF[log.events[index, CARD]]
             counts.draws[log.events[index, PLAYER], cell] += 1
 

@@ -16,7 +16,7 @@ from duwang_env.duwang.engine.cards import (
 )
 from duwang_env.duwang.engine.chain import in_rage
 from duwang_env.duwang.engine.jit import compiled, kernel
-from duwang_env.duwang.engine.log import AMOUNT, KIND, PLAYER, Log, Result
+from duwang_env.duwang.engine.log import AMOUNT, KIND, PLAYER, Consequence, Log
 from duwang_env.duwang.engine.state import NOBODY, OVER, Decision, RulesRecord, State
 from duwang_env.duwang.game_batch import DuwangBatch
 from duwang_env.duwang.rules import Rules
@@ -73,7 +73,7 @@ _SETBACKS = (*(f"behind {gap}" for gap in DEFICITS), "in rage")
 _COLUMNS = {
     "offered": [f"{name} offered" for name in _COUNTED],
     "used": [f"{name} used" for name in _COUNTED],
-    "results": [kind.name.lower() for kind in Result],
+    "results": [kind.name.lower() for kind in Consequence],
     "lost": [f"lost to {name}" for name in _SOURCES],
     "chains": [f"chain of {length}" for length in range(1, LONGEST_CHAIN + 1)],
     "setbacks": list(_SETBACKS),
@@ -105,14 +105,14 @@ def _count_events(counts: Record, rules: RulesRecord, before: State, log: Log) -
     for index in range(log.size):
         kind, player = log.events[index, KIND], log.events[index, PLAYER]
         amount = log.events[index, AMOUNT]
-        if kind >= Result.TURN:
-            counts.results[kind - Result.TURN.value] += 1
-        if kind == Result.HEAL:
+        if kind >= Consequence.TURN:
+            counts.results[kind - Consequence.TURN.value] += 1
+        if kind == Consequence.HEAL:
             counts.healed += amount
-        elif kind == Result.FINISHER:
+        elif kind == Consequence.FINISHER:
             counts.lost[_BY_FINISHERS] += min(amount, before.hp[1 - player])
-        elif Result.HIT <= kind <= Result.RAGE_HIT:
-            raging, lost = kind == Result.RAGE_HIT, min(amount, before.hp[1 - player])
+        elif Consequence.HIT <= kind <= Consequence.RAGE_HIT:
+            raging, lost = kind == Consequence.RAGE_HIT, min(amount, before.hp[1 - player])
             own = min(lost, rules.rage_damage if raging else rules.strike_damage)
             counts.lost[_IN_RAGE if raging else _BY_STRIKES] += own
             counts.lost[_BY_HEAVIES] += lost - own
