@@ -133,7 +133,7 @@ class AgentDriver:
         self.wants_ids, self.wants_events = "game_ids" in parameters, "events" in parameters
         self.wants_views = self.traits.reads_views
         self._heard: dict[int, tuple[int, int]] = {}  # by seat: a game's id, and its events told
-        self._copies: list[Self] = []
+        self._copies: list[Any] = []
 
     def reset(self, seed: int) -> None:
         self._heard.clear()
