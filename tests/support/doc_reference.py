@@ -42,7 +42,7 @@ MODULES = (
     kingdom_war_v0,
     kingdom_war_v0.effects,
 )
-COMMANDS = typer.main.get_command(app).commands
+COMMANDS = dict(sorted(typer.main.get_command(app).commands.items()))  # not by order of import
 GAMES = {
     "Duwang": "duwang",
     "Kingdom War": "kingdom-war",
