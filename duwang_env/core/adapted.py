@@ -145,8 +145,16 @@ class AdaptedSpec(GameSpec):
     @functools.cached_property
     def reward_range(self) -> tuple[float, float]:  # type: ignore[override]
         """If the game states none, that of some random games, and at least -1 to 1."""
+        low, high = self.stakes
+        return min(low, -1.0), max(high, 1.0)
+
+    @functools.cached_property
+    def stakes(self) -> tuple[float, float]:  # type: ignore[override]
+        if self.range_is_stated:
+            return self.reward_range
         returns = np.array([each.returns for each in self._sampled(_MOVES_FOR_REWARDS)])
-        return float(returns.min(initial=-1)), float(returns.max(initial=1))
+        low, high = float(returns.min()), float(returns.max())
+        return (low, high) if low < high else (low - 1, high + 1)  # a forfeit must cost something
 
     @functools.cached_property
     def cooperative(self) -> bool:  # type: ignore[override]

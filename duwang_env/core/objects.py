@@ -125,7 +125,7 @@ class ObjectBatch(GameBatch):
         earned = [self.objects[row].returns for row in rows.tolist()]
         returns = np.array(earned, float).reshape(len(rows), self.game.seats)
         if self._stand_ins:
-            (low, high), forfeited = self.game.reward_range, self._forfeited[rows]
+            (low, high), forfeited = self.game.stakes, self._forfeited[rows]
             if self.game.seats == 2 and self.game.range_is_stated:
                 returns[forfeited.any(axis=1)] = low  # what was earned so far does not count
             # The range of a user's game may be a guess, and a forfeit must still come last.

@@ -214,6 +214,11 @@ class GameSpec(ABC):
         """Games with the same one can share a trained network."""
         return self.environment
 
+    @property
+    def stakes(self) -> tuple[float, float]:
+        """The least and the most that the game is known to pay, as a forfeit then does."""
+        return self.reward_range
+
     def wins(self, returns: np.ndarray) -> np.ndarray:
         """Which seats won: those with the highest reward, unless all have it."""
         best = returns == returns.max(axis=-1, keepdims=True)

@@ -322,6 +322,21 @@ def test_a_game_that_only_seemed_cooperative_is_not_scored_as_one():
         first_legal(batch)
 
 
+def test_a_forfeit_pays_only_what_the_game_can():
+    class Costly(Plain):
+        """Both pay 10 to play, and the last stone wins 1 from the other."""
+
+        def _accumulate_rewards(self):
+            self._clear_rewards()
+            if self.left == 0:
+                self.rewards = dict.fromkeys(self.agents, -11) | {self.agent_selection: -9}
+            super()._accumulate_rewards()
+
+    batch = dealt(Costly)
+    batch.play(ROW, np.array([FORFEIT]))
+    assert first_legal(batch) == [-11, -9]
+
+
 def test_a_forfeit_escapes_no_loss_that_random_play_never_finds():
     class Trap(Plain):
         """Ann loses 1,000 in the end, if the first 20 moves each took one stone."""
@@ -352,7 +367,7 @@ def test_a_forfeit_escapes_no_loss_that_random_play_never_finds():
 def test_a_forfeit_earns_a_partner_nothing(game):
     batch = dealt(game)
     batch.play(ROW, np.array([FORFEIT]))
-    assert first_legal(batch) == [batch.game.reward_range[0]] * 2
+    assert first_legal(batch) == [batch.game.stakes[0]] * 2
 
 
 @pytest.mark.parametrize(
