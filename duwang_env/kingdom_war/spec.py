@@ -19,7 +19,7 @@ from duwang_env.kingdom_war import faults
 from duwang_env.kingdom_war.aec import KingdomWarEnv
 from duwang_env.kingdom_war.content import Content
 from duwang_env.kingdom_war.encoding import layout_of
-from duwang_env.kingdom_war.engine.table import Event
+from duwang_env.kingdom_war.engine.table import Event, Table
 from duwang_env.kingdom_war.fields import MOST
 from duwang_env.kingdom_war.game import Game
 from duwang_env.kingdom_war.game_setup import checked_content, checked_setup
@@ -128,6 +128,11 @@ class KingdomWarObject(GameObject):
             self.game = Game(self._spec.rules, seed=seed, content=self._spec.content)
         self.returns, self.truncated = (0,) * self._spec.seats, False
         self._find_mover()
+
+    @property
+    def table(self) -> Table:
+        """The whole state, hidden cards too, for training's shaping. No agent is given it."""
+        return self.game._table
 
     def _find_mover(self) -> None:
         player = self.game.player

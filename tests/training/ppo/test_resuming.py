@@ -158,6 +158,12 @@ def test_a_run_stopped_before_any_checkpoint_gets_advice_that_works(tmp_path, se
     assert train(tmp_path, game=KUHN, seeds=seeds, **SHORT).game.name == KUHN
 
 
+def test_seeds_are_resumed_by_the_folder_that_holds_them_all(tmp_path, capsys):
+    train(tmp_path, game=KUHN, seeds=2, progress=True, **SHORT)
+    advice = capsys.readouterr().err
+    assert f"--out {tmp_path} --resume" in advice and "seed-0 --resume" not in advice
+
+
 def test_a_new_budget_reaches_every_seed_after_a_stop(tmp_path):
     train(tmp_path, game=KUHN, seeds=2, **SHORT)
     with stopping(1), pytest.raises(KeyboardInterrupt):

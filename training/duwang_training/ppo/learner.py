@@ -79,7 +79,7 @@ class Learner:
         entropy_start=0.3,
         entropy_end=0.1,
         width=128,
-        bfloat16=False,
+        bfloat16=False,  # it keeps 8 bits, and an observation may tell 97 points from 99
         overlap=False,
     )
     start_settings = replace(settings, learning_rate=3e-4, entropy_start=0.1)  # from a network

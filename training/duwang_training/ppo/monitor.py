@@ -72,7 +72,7 @@ class TrainingMonitor(BaseCallback):
             stack.enter_context(threadpool_limits(1, "blas"))  # NumPy's threads would spin idle
             model.num_timesteps, model.save_checkpoint = state.steps, self._write
             self._save()  # first of all, so that a folder is either empty or can be resumed
-            bar.say_how_to_resume(folder)
+            bar.say_how_to_resume(self._run.out)
             model.set_logger(Logger(None, [EventLog(folder / "tensorboard")]))
             try:
                 model.learn(sys.maxsize, [self, *callbacks], overlap)

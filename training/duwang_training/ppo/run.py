@@ -126,6 +126,7 @@ class Run:
         self.folder, self.game, self._resume = folder, game, resume
         self.start: checkpoints.Checkpoint | None = None  # the weights that it goes on from
         self.opponents: Sequence[GuardedAgent] = ()  # with none, it is self-play
+        self.out = folder  # what --resume is given, which for several seeds is the folder above
         self._claims = contextlib.ExitStack()
 
     def held(self) -> contextlib.ExitStack:
@@ -210,7 +211,7 @@ class Run:
             self.game = asked.restored(stored.training).for_stored(stored.training)
         own = stored.training.get("own_network") and stored.environment == self.game.layout
         self.start = stored if own else checkpoint_of(self.folder, self.game)
-        # A run may lack settings that came after it. These are what it was trained with.
+        # A run lacks the settings that came after it, and for two the default is not what it had.
         known = vars(learner_of(self.game).settings)
         known = known | {"value_weight": 0.5, "muon": bool(stored.critic())}
         known |= convert(stored.training.get("settings"), dict[str, object], "checkpoint")

@@ -177,6 +177,7 @@ def train(
                 run.follow(runs[0], number)
             else:
                 run = planned(own, number, resume)
+            run.out = folder
             runs.append(run)
             # A stop may have kept a new budget from reaching the later seeds.
             run.state.set_budget(runs[0].state.budget_minutes, runs[0].state.budget_steps)

@@ -29,6 +29,7 @@ class KingdomWarLearner(Learner):
         entropy_start=0.02,
         entropy_end=0.005,
         width=96,
+        bfloat16=True,
         frozen_seats=1,
         evaluations=6,
         evaluation_deals=120,
@@ -51,7 +52,7 @@ def _health(seat: Seat) -> float:
 
 
 def _standings(game: KingdomWarObject) -> list[float]:
-    table = game.game._table
+    table = game.table
     if game.mover == NO_MOVER or not table.turn:
         return [0.0] * len(table.seats)
     seats = [
