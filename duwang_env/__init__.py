@@ -9,6 +9,7 @@ from duwang_env.core.extras import MissingExtraError
 from duwang_env.core.objects import GameObject, ObjectBatch
 from duwang_env.core.plugin import Plugin
 from duwang_env.core.spec import FORFEIT, NO_MOVER, GameBatch, GameSpec
+from duwang_env.core.turn_based.game import TurnBasedGame
 from duwang_env.registry import check_game, load_game
 from duwang_env.version import __version__
 
@@ -23,6 +24,7 @@ __all__ = [
     "MissingExtraError",
     "ObjectBatch",
     "Plugin",
+    "TurnBasedGame",
     "__version__",
     "check_game",
     "duwang_v0",

@@ -10,6 +10,8 @@ from duwang_env.core.installed import game_named_in, installed_games
 from duwang_env.core.pettingzoo_game import PettingZooSpec
 from duwang_env.core.plugin import registered_game
 from duwang_env.core.spec import GameSpec
+from duwang_env.core.turn_based import checks
+from duwang_env.core.turn_based.spec import TurnBasedSpec, is_turn_based
 from duwang_env.core.user_code import imported, is_import
 
 DEFAULT = "duwang"
@@ -20,11 +22,11 @@ def load_game(game: GameLike = DEFAULT, *, rules: Any = None, content: Any = Non
     """A game, as every tool's `game` argument takes it.
 
     Args:
-        game: "duwang", "kingdom-war" or another plugin's name; "openspiel:NAME"; a function that
-            makes a PettingZoo AEC environment, or its name as "module:function"; an OpenSpiel
-            game; or a `GameSpec`.
+        game: "duwang", "kingdom-war" or another plugin's name; "openspiel:NAME"; a `TurnBasedGame`
+            class or a function that makes a PettingZoo AEC environment, or the name of either as
+            "module:name"; an OpenSpiel game; or a `GameSpec`.
         rules: The game's `Rules` or `Options`, or a dict of changes from its defaults. For
-            OpenSpiel these are its parameters, and for PettingZoo the function's arguments.
+            OpenSpiel these are its parameters, and for a class or a function its arguments.
         content: Kingdom War's generals and cards, as a `Content` or what `Content.load` takes.
 
     Returns:
@@ -58,6 +60,8 @@ def _adapted(game: Any, name: str, rules: Any) -> GameSpec:
     if isinstance(game, GameSpec):
         return game
     needed = rules if isinstance(rules, Mapping) else {}  # it may not load without them
+    if is_turn_based(game):
+        return TurnBasedSpec(game, name, needed)
     if hasattr(game, "new_initial_state") or str(game).startswith("openspiel:"):
         require("openspiel")
         from duwang_env.core.openspiel_game import PREFIX, OpenSpielSpec
@@ -66,8 +70,8 @@ def _adapted(game: Any, name: str, rules: Any) -> GameSpec:
     if callable(game):
         return PettingZooSpec(game, name, needed)
     raise InputError(
-        f"a game is {', '.join(installed_games())}, openspiel:NAME, or a function that makes a "
-        f"PettingZoo AEC environment, named as module:function; not {game!r}"
+        f"a game is {', '.join(installed_games())}, openspiel:NAME, or a TurnBasedGame class or a "
+        f"function that makes a PettingZoo AEC environment, named as module:function; not {game!r}"
     )
 
 
@@ -77,7 +81,8 @@ def check_game(game: GameLike, *, rules: Any = None, deals: int = 20, seed: int 
     Movers must have legal actions, observations must be finite, games must end with rewards in
     any range that is stated, a PettingZoo game must move on from a player who is out, a seed must
     repeat a game, and a seat that forfeits must lose. It cannot tell whether an observation
-    shows a player something secret.
+    shows a player something secret. A `TurnBasedGame` must also take all its chance from `chance`,
+    keep its views in one shape, and allow each of its moves at some time.
 
     Args:
         game: Anything that `load_game` takes.
@@ -92,7 +97,10 @@ def check_game(game: GameLike, *, rules: Any = None, deals: int = 20, seed: int 
         >>> check_game("duwang", deals=2)
     """
     deals, seed = whole_number("deals", deals, 1, 10_000), whole_number("seed", seed, 0)
-    contract.check(load_game(game, rules=rules), deals, seed)
+    spec = load_game(game, rules=rules)
+    if isinstance(spec, TurnBasedSpec):
+        checks.check(spec, deals, seed)
+    contract.check(spec, deals, seed)
 
 
 def game_of_format(format: object) -> str:

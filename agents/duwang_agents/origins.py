@@ -24,7 +24,7 @@ from duwang_env.core.user_code import is_import
 from duwang_env.registry import DEFAULT, GameLike, load_game
 
 OWN_NETWORK = "agent.zip"  # beside the checkpoint of a run that trained a user's network
-_OPENSPIEL, _PETTINGZOO = "openspiel:", "pettingzoo:"
+_OPENSPIEL, _USERS_CODE = "openspiel:", ("pettingzoo:", "python:")
 
 
 @dataclass(frozen=True)
@@ -98,7 +98,7 @@ class Origin:
         """It has if `game` is left open, or names its game and leaves the rules open."""
         if self.shipped:
             return False
-        if not self.environment.startswith(_PETTINGZOO):
+        if not self.environment.startswith(_USERS_CODE):
             return self.game_name is not None and game in (None, self.game_name)
         if isinstance(game, str):
             return is_import(game) and not game.startswith(_OPENSPIEL)

@@ -1,0 +1,1 @@
+"""Games in plain Python: the class that an author writes, and all that is made from it."""

@@ -1,0 +1,67 @@
+"""Replaying a record. It is plain data, and the caller gives the class: none is imported."""
+
+import contextlib
+import os
+from collections.abc import Mapping
+from typing import Annotated, Any
+
+import msgspec
+
+from duwang_env.core.errors import IllegalMoveError, InputError, naming, shown, whole_number
+from duwang_env.core.files import PathLike, check_format, convert, read_mapping
+from duwang_env.core.spec import NO_MOVER
+from duwang_env.core.turn_based.game import TurnBasedGame
+from duwang_env.core.turn_based.referee import RECORD_FORMAT, MisdrawnError, UndrawnError
+from duwang_env.core.turn_based.spec import TurnBasedSpec
+
+
+class _TurnBasedRecord(msgspec.Struct, forbid_unknown_fields=True):
+    format: str
+    game: str
+    rules: dict[str, Any]
+    moves: list[str]
+    draws: list[Annotated[int, msgspec.Meta(ge=0)]]
+    rewards: list[float] | None = None  # None if it stops before the end
+    title: str = ""
+
+
+def replay(
+    game_class: type[TurnBasedGame], source: Mapping[str, Any] | PathLike, moves: int | None
+) -> TurnBasedGame:
+    is_file = isinstance(source, str | os.PathLike)
+    data = read_mapping(source) if isinstance(source, str | os.PathLike) else source
+    with naming(source) if is_file else contextlib.nullcontext():
+        if not isinstance(data, Mapping):
+            raise InputError(f"a record is a dict or a file, not {shown(data)}")
+        check_format(data.get("format"), RECORD_FORMAT)
+        record = convert(data, _TurnBasedRecord, "record")
+        if record.game != game_class.__name__:
+            raise InputError(f"the record is of {shown(record.game)}, not {game_class.__name__}")
+        spec = TurnBasedSpec(game_class, record.game, record.rules)
+        try:
+            whole = _checked(spec, record)
+        except UndrawnError:
+            raise InputError("the record has fewer draws than the game makes") from None
+        except InputError as error:
+            if isinstance(error.__cause__, MisdrawnError):
+                raise InputError(f"a draw does not fit: {error.__cause__}") from None
+            raise
+    if moves is None:
+        return whole
+    moves = whole_number("moves", moves, 0, len(record.moves))
+    return spec.make().follow(record.moves[:moves], record.draws).game
+
+
+def _checked(spec: TurnBasedSpec, record: _TurnBasedRecord) -> TurnBasedGame:
+    referee = spec.make().follow((), record.draws)
+    for number, move in enumerate(record.moves, 1):
+        legal = [] if referee.mover == NO_MOVER else referee.legal()
+        if move not in legal:
+            instead = f"the legal moves were {', '.join(legal)}" if legal else "the game was over"
+            raise IllegalMoveError(f"move {number} is {shown(move)}, but {instead}")
+        referee.take(move)
+    if referee.drawn < len(record.draws):
+        raise InputError("the record has more draws than the game makes")
+    if (rewards := referee.record()["rewards"]) != record.rewards:
+        raise InputError(f"the record's rewards are {record.rewards}, but the game gives {rewards}")
+    return referee.game

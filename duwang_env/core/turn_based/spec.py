@@ -1,0 +1,200 @@
+"""A `TurnBasedGame` class, as the tools see it."""
+
+import contextlib
+import inspect
+import json
+import random
+import traceback
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from duwang_env.core.adapted import AdaptedSpec, _AdaptedBatch
+from duwang_env.core.batch_env import BatchEnv
+from duwang_env.core.errors import InputError, naming, shown, unknown, whole_number
+from duwang_env.core.turn_based import resampling
+from duwang_env.core.turn_based.game import TurnBasedGame
+from duwang_env.core.turn_based.referee import Referee
+from duwang_env.core.turn_based.tree import TurnBasedNodes
+from duwang_env.core.turn_based.views import ViewEncoder
+
+_MOST_SEATS = 1000
+
+
+def is_turn_based(game: object) -> bool:
+    made = getattr(game, "func", game)  # through a functools.partial
+    if isinstance(made, TurnBasedGame):
+        raise InputError(f"give the class {type(made).__name__}, with rules= for its arguments")
+    return isinstance(made, type) and issubclass(made, TurnBasedGame)
+
+
+def _words(what: str, given: object) -> tuple[str, ...]:
+    """A set will not do, since its order differs from one process to the next."""
+    listed = isinstance(given, Sequence | Mapping) and not isinstance(given, str)
+    words = tuple(given) if listed else (None,)  # type: ignore[arg-type]
+    if not all(isinstance(word, str) and word for word in words):
+        raise InputError(f"{what} must be a tuple or a list of words, not {shown(given)}")
+    if twice := [word for word, times in Counter(words).items() if times > 1]:
+        raise InputError(f"{what} has {twice[0]!r} twice")
+    return tuple(map(str, words))
+
+
+class TurnBasedSpec(AdaptedSpec):
+    """Its rules are the arguments of the class.
+
+    Attributes:
+        mechanics: The actions of each move, and of each of the class's groups, by name.
+    """
+
+    has_records = can_resample = True
+    seat_added = False  # the encoder adds it, always
+
+    def __init__(
+        self, make: Callable[..., TurnBasedGame], name: str, rules: Mapping[str, Any]
+    ) -> None:
+        super().__init__(name)
+        self._make, self.game_class = make, getattr(make, "func", make)
+        self.environment = f"python:{self.game_class.__name__}"
+        if missing := sorted(self.game_class.__abstractmethods__):  # type: ignore[union-attr]
+            raise self.refuse(f"it lacks the method {' and '.join(missing)}")
+        with naming(f"the game {name}"):
+            self._set_rules(getattr(make, "keywords", {}) | dict(rules))
+        game = self.new_game()
+        with naming(f"the game {name}"):
+            seats, names = self._describe(game), _words("names", game.names)
+        first = self.make().follow((), (), random.Random(0))
+        view = first.raw_view(max(first.mover, 0))
+        try:
+            self.encoder = ViewEncoder(view, names, seats)
+        except InputError as error:
+            raise self.fault("view", str(error)) from None
+        self._set_sizes(seats, len(self.actions), (self.encoder.size,))
+        self.action_names = tuple(self.actions)
+        has_own = type(game).resample is not TurnBasedGame.resample
+        self.resample = resampling.by_author if has_own else resampling.by_replay
+
+    def _set_rules(self, rules: dict[str, Any]) -> None:
+        parameters = inspect.signature(self.game_class).parameters.values()
+        named = [each for each in parameters if each.kind is not each.VAR_KEYWORD]
+        self.defaults = {each.name: each.default for each in named}
+        for rule, value in rules.items():
+            if rule not in self.defaults and len(named) == len(parameters):
+                raise unknown("rule", rule, self.defaults)
+            default = self.defaults.get(rule)
+            if isinstance(default, int | float) and isinstance(value, str):
+                raise InputError(f"{rule} must be like {json.dumps(default)}, not {shown(value)}")
+        try:
+            self._arguments = json.dumps(rules, allow_nan=False)
+        except (TypeError, ValueError) as error:
+            raise InputError(f"its rules must be plain data, to be stored ({error})") from None
+        self._plain_defaults = {}
+        for rule, default in self.defaults.items():
+            with contextlib.suppress(TypeError, ValueError):
+                if json.loads(json.dumps(default, allow_nan=False)) == default:
+                    self._plain_defaults[rule] = default
+                elif isinstance(default, tuple):
+                    self._plain_defaults[rule] = json.loads(json.dumps(default))
+        given, usual = json.loads(self._arguments), self._plain_defaults
+        self.rules = {rule: each for rule, each in given.items() if each != usual.get(rule, ...)}
+
+    def _describe(self, game: TurnBasedGame) -> int:
+        self.seats = whole_number("seats", game.seats, 2, _MOST_SEATS)
+        self.seat_numbers = range(self.seats)
+        self.actions = {move: action for action, move in enumerate(_words("moves", game.moves))}
+        if not self.actions:
+            raise InputError("it must list the name of every move in moves")
+        self.mechanics: dict[str, tuple[int, ...]] = {m: (a,) for m, a in self.actions.items()}
+        if not isinstance(game.mechanics, Mapping):
+            raise InputError(f"mechanics must be a dict of moves, not {shown(game.mechanics)}")
+        for mechanic, moves in game.mechanics.items():
+            for move in _words(f"the mechanic {mechanic}", moves):
+                if move not in self.actions:
+                    raise unknown(f"move of the mechanic {mechanic},", move, self.actions)
+            self.mechanics[mechanic] = tuple(self.actions[move] for move in moves)
+        self.range_is_stated = game.reward_range is not None
+        match game.reward_range:
+            case None:
+                pass
+            case (int() | float() as low, int() | float() as high) if 0 < high - low < np.inf:
+                self.reward_range = float(low), float(high)
+            case other:
+                raise InputError(f"reward_range must be (least, most), not {shown(other)}")
+        return self.seats
+
+    def new_game(self) -> TurnBasedGame:
+        try:  # each gets its own copy of the rules, which it may use up, as it would a deck
+            return self.game_class(**json.loads(self._arguments))
+        except (Exception, SystemExit) as error:
+            raise self.blame(error) from error
+
+    def blame(self, error: BaseException) -> InputError:
+        """What the game raised, at the last of its own lines that led there."""
+        own = {inspect.getfile(each) for each in self._methods().values()}
+        frames = traceback.extract_tb(error.__traceback__)
+        places = [
+            f" ({Path(f.filename).name}, line {f.lineno})" for f in frames if f.filename in own
+        ]
+        cause = (
+            "is at fault:" if isinstance(error, InputError) else f"raised {type(error).__name__}:"
+        )
+        message = " ".join(str(error)[:400].split())
+        return InputError(f"the game {self.name} {cause} {message}{places[-1] if places else ''}")
+
+    def fault(self, method: str, mistake: str) -> InputError:
+        """A mistake in what one of the game's methods gave or left."""
+        code = getattr(self._methods().get(method), "__code__", None)
+        place = f" ({Path(code.co_filename).name}, line {code.co_firstlineno})" if code else ""
+        return InputError(f"the game {self.name} is at fault: {method} {mistake}{place}")
+
+    def _methods(self) -> dict[str, Callable[..., object]]:
+        members = inspect.getmembers(self.game_class, inspect.isfunction)
+        return {name: each for name, each in members if each.__module__ != TurnBasedGame.__module__}
+
+    def arrays(self, decisions: Sequence[bytes]) -> tuple[np.ndarray, np.ndarray]:
+        """The observations and the masks in what `Referee.decision` gave."""
+        split = 4 * self.encoder.size
+        both = np.frombuffer(b"".join(decisions), np.int8).reshape(-1, split + len(self.actions))
+        observations = both[:, :split].copy().view(np.float32)
+        if not np.isfinite(observations).all():
+            raise self.fault("view", "has NaN or infinity in it")
+        return observations, both[:, split:].copy()
+
+    def all_rules(self) -> dict[str, Any]:
+        return self._plain_defaults | self.changes()
+
+    def recorded_rules(self) -> dict[str, Any]:
+        """With the defaults, so that a record outlasts a change in one."""
+        return json.loads(json.dumps(self.all_rules()))
+
+    def with_rules(self, rules: Any) -> Self:
+        return type(self)(self._make, self.name, rules)
+
+    def make(self) -> Referee:
+        return Referee(self)
+
+    def batch(self, size: int, *, history: bool = False, watched: bool = False) -> "TurnBasedBatch":
+        return TurnBasedBatch(self, size, self.make)
+
+    def root(self) -> TurnBasedNodes:
+        return TurnBasedNodes(self)
+
+    def aec_env(self, render_mode: str | None, illegal: str) -> BatchEnv:
+        env = BatchEnv(self, render_mode, illegal)
+        facts = {"name": self.game_class.__name__, "action_names": self.action_names}
+        vars(env)["metadata"] = env.metadata | facts | {"mechanics": self.mechanics}
+        return env
+
+
+class TurnBasedBatch(_AdaptedBatch):
+    game: TurnBasedSpec
+    objects: list[Referee]  # type: ignore[assignment]
+
+    def observe(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return self.game.arrays([self.objects[row].decision() for row in rows.tolist()])
+
+    def counts(self, rows: np.ndarray) -> list[dict[str, float]]:
+        """What each game has given to `count` so far."""
+        return [dict(self.objects[row].counts) for row in rows.tolist()]
