@@ -13,9 +13,9 @@ from duwang_agents.guides import files
 from duwang_agents.loading import packed_agent
 from duwang_env import InputError, load_game
 from duwang_env.duwang_v0 import ACTION_NAMES, Rules
+from examples.plain_duwang import RANK
 from hands import position
 from helpers import FIXTURES, duwang, random_play, rule_sets, seeds
-from reference import RANK
 
 SAMPLE = FIXTURES / "guide-1.toml"
 TEXT = SAMPLE.read_text(encoding="utf-8")

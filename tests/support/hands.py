@@ -1,7 +1,7 @@
 """Set up a game from two hands, so that a test reads like a hand of the game."""
 
 from duwang_env.duwang_v0 import Game, Rules
-from reference import DECK, FINISHERS, RANK, STRIKES
+from examples.plain_duwang import DECK, FINISHERS, RANK, STRIKES
 
 ATTACKER, DEFENDER = 0, 1
 

@@ -1,4 +1,4 @@
-"""The engine and the plain-Python reading of the rules agree, move for move."""
+"""The engine and examples/plain_duwang.py, which share no code, agree, move for move."""
 
 import random
 from collections import Counter
@@ -6,7 +6,8 @@ from collections import Counter
 import pytest
 
 from duwang_env.duwang_v0 import Game, Rules
-from reference import BREAKS, DECK, RANK, STRIKES, Reference
+from examples.plain_duwang import BREAKS, DECK, FINISHERS, PASS, RANK, STRIKES, SUIT, Duwang, link
+from plain_table import PlainTable
 
 GAMES = 3000
 SWITCHES = ["stance_costs_card", "mulligan_needs_no_strike", "mixed_chains", "combos_count_as_hits"]
@@ -27,13 +28,60 @@ DECISIONS = [
     *("counter", "heavy", "break", "chain", "after_combo"),
 ]
 EVENTS = [
-    *("block", "stance block", "clash won", "clash lost"),
+    *("suit block", "stance block", "clash won", "clash lost"),
     *("stance counter", "clash counter", "deep counter"),
     *("same", "up", "down", "finisher", "rage", "full hand"),
     *("1 breaks", "2 breaks", "3 breaks", "4 breaks"),
     *("reshuffle", "knockout", "turn_limit"),
     *("grown finisher", "king heavy", "king block", "fatigue", "fatal fatigue"),
 ]
+
+
+class Reference(PlainTable):
+    """Counts the rarer turns of a game too, so that a test can tell what it has covered."""
+
+    def begin_turn(self):
+        self.counters = 0
+        if 0 < self.fatigue_from <= self.turn:
+            self.count("fatigue" if self.hp[self.owner] > 1 else "fatal fatigue")
+        super().begin_turn()
+
+    def play(self, move):
+        match self.decision:
+            case "defend":
+                self.guard, self.from_stance = move, self.in_stance[self.mover]
+            case "counter" if move != PASS:
+                self.count("stance counter" if self.from_stance else "clash counter")
+                self.events["deep counter"] += self.counters > 0
+                self.counters += 1
+            case "heavy" if move in FINISHERS:
+                self.count("king heavy")
+            case "chain" if move in STRIKES:
+                self.count(link(self.strike, move))
+            case "break" if move == PASS:
+                self.count(f"{self.breaks} breaks")
+            case "after_combo" if move in FINISHERS and self.finisher_per_hit:
+                self.count("grown finisher")
+        super().play(move)
+
+    def block(self):
+        if self.guard in FINISHERS:
+            self.count("king block")
+        elif self.decision == "defend":
+            self.count("suit block" if SUIT[self.guard] == SUIT[self.strike] else "stance block")
+        super().block()
+
+    def hit(self, bonus):
+        self.events["rage"] += self.in_rage(self.attacker)
+        super().hit(bonus)
+
+    def hurt(self, damage):
+        self.events["full hand"] += len(self.hands[self.defender]) + damage > self.hand_limit
+        super().hurt(damage)
+
+    def reshuffle(self):
+        self.events["reshuffle"] += bool(self.discards or any(self.buried))
+        super().reshuffle()
 
 
 def random_rules(rng):
@@ -99,7 +147,7 @@ def engine_state(game, view):
         "pile": view.pile,
         "discards": set(view.discards),
         "face_down": list(view.face_down),
-        "stance": view.stance,
+        "stance": [view.stance == 0, view.stance == 1],
         "rage": [rage and hp > 0 for rage, hp in zip(view.rage, view.hp, strict=True)],
         "turn": (view.turn, view.turn_owner),
         "outcome": outcome and (outcome.winner, outcome.reason),
@@ -107,19 +155,51 @@ def engine_state(game, view):
 
 
 def reference_state(game):
+    over, laid = game.rewards is not None, game.face_down
+    outcomes = {(1, -1): (0, "knockout"), (-1, 1): (1, "knockout"), (0, 0): (None, "turn_limit")}
     return {
-        "asked": (game.player, game.decision),
-        "legal": game.legal,
+        "asked": (None, None) if over else (game.mover, game.decision),
+        "legal": set() if over else set(game.legal()),
         "hp": game.hp,
-        "hands": game.hands,
+        "hands": [set(hand) for hand in game.hands],
         "pile": len(game.pile),
-        "discards": game.shown | game.hidden[0] | game.hidden[1],
-        "face_down": game.face_down,
-        "stance": game.stance,
+        "discards": {*game.discards, *game.buried[0], *game.buried[1]},
+        "face_down": [laid.card if laid and laid.seat == seat else None for seat in (0, 1)],
+        "stance": game.in_stance,
         "rage": [game.in_rage(0), game.in_rage(1)],
         "turn": (game.turn, game.owner),
-        "outcome": game.outcome,
+        "outcome": outcomes[tuple(game.rewards)] if over else None,
     }
+
+
+def assert_knows_alike(reference, view):
+    """One seat's view from the example says what its view from the engine does."""
+    me, other = view.viewer, 1 - view.viewer
+    plain = reference.view(me)
+    expected = {
+        "decision": view.decision,
+        "hand": sorted(view.hands[me]),
+        "hp": [view.hp[me], view.hp[other]],
+        "stance": [view.stance == me, view.stance == other],
+        "hand_sizes": [view.hand_sizes[me], view.hand_sizes[other]],
+        "turn": view.turn,
+        "owner": [view.turn_owner == me, view.turn_owner == other],
+        "attacker": [view.attacker == me, view.attacker == other],
+        "face_down": [view.face_down[me] is not None, view.face_down[other] is not None],
+        "my_face_down": view.face_down[me],
+        "strike": view.strike,
+        "heavy_pending": view.pending == "heavy",
+        "combo_pending": view.pending == "combo",
+        "breaks": view.breaks,
+        "pile": view.pile,
+    }
+    assert {name: plain[name] for name in expected} == expected
+    assert len(plain["discards"]) + sum(plain["buried_sizes"]) == view.discard_size
+    known = {*plain["discards"], *plain["my_buried"]}
+    if reference.events["mulligan"]:  # from a shown hand, the engine works out more of them
+        assert known <= set(view.discards)
+    else:
+        assert known == set(view.discards)
 
 
 def compare(seed, rules=None):
@@ -131,22 +211,31 @@ def compare(seed, rules=None):
         start = random_position(rng, rules) if rng.random() < 0.3 else None
     eager = rng.random() < 0.7
 
-    game, states, moves = Game(rules, seed=seed, position=start), [], []
+    game, states, views, moves = Game(rules, seed=seed, position=start), [], [], []
     while True:
         view = game.view("referee")
         states.append(engine_state(game, view))
         if game.player is None:
             break
+        views.append(game.view(rng.randrange(2)) if rng.random() < 0.1 else None)
         moves.append(choose(rng, game, view, eager))
         game.play(moves[-1])
 
-    reference = Reference(rules, start, game.record()["draws"])
+    reference = Reference(start, draws=game.record()["draws"], **vars(rules))
     for count, state in enumerate(states):
         assert state == reference_state(reference), f"seed {seed}, {rules}, after {moves[:count]}"
         if count < len(moves):
+            reference.count(reference.decision)
+            if views[count]:
+                assert_knows_alike(reference, views[count])
             reference.play(moves[count])
     assert next(reference.draws, None) is None, f"seed {seed}: the engine drew more cards"
+    reference.count(game.outcome.reason)
     return reference.events
+
+
+def test_the_reference_has_every_rule_with_the_same_default():
+    assert vars(Duwang()).items() >= vars(Rules()).items()
 
 
 def test_the_engine_matches_the_reference_under_random_rules():
@@ -167,4 +256,4 @@ def test_the_engine_matches_the_reference_over_whole_standard_games():
 @pytest.mark.parametrize("draws", [["S4", "S4"], ["S4"]], ids=["repeated", "missing"])
 def test_the_reference_refuses_a_draw_that_is_not_in_its_pile(draws):
     with pytest.raises(AssertionError, match="not in the pile"):
-        Reference(Rules(), draws=draws)
+        Reference(draws=draws)

@@ -10,8 +10,8 @@ import numpy as np
 import pytest
 
 from duwang_env.duwang_v0 import Game, IllegalMoveError, InputError, Rules
+from examples.plain_duwang import DECK
 from hands import ATTACKER, DEFENDER, asked, cards, position, table
-from reference import DECK
 
 
 def in_stance(attacker, defender, **options):
