@@ -93,10 +93,7 @@ class TurnBasedSpec(AdaptedSpec):
         self._plain_defaults = {}
         for rule, default in self.defaults.items():
             with contextlib.suppress(TypeError, ValueError):
-                if json.loads(json.dumps(default, allow_nan=False)) == default:
-                    self._plain_defaults[rule] = default
-                elif isinstance(default, tuple):
-                    self._plain_defaults[rule] = json.loads(json.dumps(default))
+                self._plain_defaults[rule] = json.loads(json.dumps(default, allow_nan=False))
         given, usual = json.loads(self._arguments), self._plain_defaults
         self.rules = {rule: each for rule, each in given.items() if each != usual.get(rule, ...)}
 
