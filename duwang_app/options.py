@@ -45,8 +45,8 @@ RULES = {
     "game": option(
         str,
         "duwang, kingdom-war, another installed game, openspiel:NAME, or module:callable for a "
-        "function that makes a PettingZoo AEC environment. By default, the game and rules that the "
-        "agents' files were made for, or duwang.",
+        "TurnBasedGame class or a function that makes a PettingZoo AEC environment. By default, "
+        "the game and rules that the agents' files were made for, or duwang.",
     ),
     "rules": option(Path, "A TOML or JSON file of rules or options.", "FILE"),
     "changes": option(

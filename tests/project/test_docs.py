@@ -57,7 +57,8 @@ def test_the_python_examples_run(page, tmp_path, monkeypatch):
 @pytest.mark.slow
 def test_the_guides_game_is_checked_and_learned_and_its_agent_rated(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    assert examples(OWN_GAME)[0] == (ROOT / "examples" / "dice_duel.py").read_text(encoding="utf-8")
+    source = (ROOT / "examples" / "pearl_divers.py").read_text(encoding="utf-8")
+    assert examples(OWN_GAME)[0] == source
     names = run_examples(OWN_GAME)
     assert names["played"].win_rate.low > 0.55
     best = names["rated"].standings[0]

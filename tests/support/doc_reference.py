@@ -45,6 +45,7 @@ COMMANDS = typer.main.get_command(app).commands
 GAMES = {
     "Duwang": "duwang",
     "Kingdom War": "kingdom-war",
+    "plain Python": "examples.smugglers:Smugglers",
     "PettingZoo": "pettingzoo.classic.tictactoe_v3:env",
     "OpenSpiel": "openspiel:kuhn_poker",
 }

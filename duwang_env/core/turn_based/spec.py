@@ -181,7 +181,7 @@ class TurnBasedSpec(AdaptedSpec):
     def aec_env(self, render_mode: str | None, illegal: str) -> BatchEnv:
         env = BatchEnv(self, render_mode, illegal)
         facts = {"name": self.game_class.__name__, "action_names": self.action_names}
-        vars(env)["metadata"] = env.metadata | facts | {"mechanics": self.mechanics}
+        env.metadata = env.metadata | facts | {"mechanics": self.mechanics}  # type: ignore[misc]
         return env
 
 
