@@ -8,7 +8,7 @@ import traceback
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeGuard
 
 import numpy as np
 
@@ -24,7 +24,7 @@ from duwang_env.core.turn_based.views import ViewEncoder
 _MOST_SEATS = 1000
 
 
-def is_turn_based(game: object) -> bool:
+def is_turn_based(game: object) -> TypeGuard[Callable[..., TurnBasedGame]]:
     made = getattr(game, "func", game)  # through a functools.partial
     if isinstance(made, TurnBasedGame):
         raise InputError(f"give the class {type(made).__name__}, with rules= for its arguments")
