@@ -46,6 +46,7 @@ COMMANDS = dict(sorted(typer.main.get_command(app).commands.items()))  # not by 
 GAMES = {
     "Duwang": "duwang",
     "Kingdom War": "kingdom-war",
+    "plain Python": "examples.smugglers:Smugglers",
     "PettingZoo": "pettingzoo.classic.tictactoe_v3:env",
     "OpenSpiel": "openspiel:kuhn_poker",
 }
