@@ -15,6 +15,7 @@ import numpy as np
 from duwang_env.core.arrays import checked_actions, describe_illegal, illegal_rows
 from duwang_env.core.errors import IllegalMoveError, InputError
 from duwang_env.core.spec import GameBatch, GameSpec
+from duwang_env.core.user_code import is_import
 
 
 class Agent(Protocol):
@@ -42,6 +43,7 @@ class Traits:
     Attributes:
         trusted: It chooses each move from that seat's own game alone, and samples the
             `probabilities` that it states. So one object may play many games and seats at once.
+            It is ignored in an agent that is named as module:callable, which may be anyone's.
         luck_by_id: It takes `game_ids`, and its random choices follow from its seed, the id and
             what it has seen. So a game goes the same way however it is batched.
         thread_safe: Shallow copies of it can play in threads, to the same result.
@@ -116,6 +118,7 @@ class AgentDriver:
 
     def __init__(self, agent: AgentLike, game: GameSpec, name: str | None = None) -> None:
         self.game, self.name = game, name or type(agent).__name__
+        is_entrant = isinstance(agent, str) and is_import(agent)
         needs_loading = isinstance(agent, str | os.PathLike) or is_model(agent)
         self.agent: Any = _loader()(agent, game=game) if needs_loading else agent
         if inspect.isclass(self.agent) or not callable(act := getattr(self.agent, "act", None)):
@@ -129,6 +132,8 @@ class AgentDriver:
                 "give duwang_agents.load the same game and content"
             )
         self.traits = _traits_in(game, self.agent)
+        if is_entrant:  # only whoever runs the games may lift their guards
+            self.traits = dataclasses.replace(self.traits, trusted=False)
         parameters = inspect.signature(act).parameters
         self.wants_ids, self.wants_events = "game_ids" in parameters, "events" in parameters
         self.wants_views = self.traits.reads_views

@@ -86,3 +86,36 @@ def test_luck_follows_the_id_only_where_no_observation_recurs(game, choices):
     masks[:, :2] = 1
     assert len(set(agent.act(seen, masks, np.zeros(64, int)))) == choices
     assert AgentDriver(agent, spec).traits.luck_by_id == (choices == 1)
+
+
+ENTRANT = """
+from duwang_agents import Traits
+
+class Agent:
+    {traits}
+
+    def reset(self, rules, seed):
+        self.note("reset", seed)
+
+    def act(self, observations, action_masks):
+        self.note(len(observations), observations.sum())
+        return action_masks.argmax(axis=1)
+
+    def note(self, *what):
+        with open(__file__ + ".log", "a") as log:
+            print(*what, file=log)
+"""
+
+
+@pytest.mark.parametrize("timeout", [None, pytest.param(60, marks=pytest.mark.slow)])
+def test_an_agent_named_as_code_gains_nothing_by_declaring_itself_trusted(
+    timeout, tmp_path, monkeypatch
+):
+    monkeypatch.syspath_prepend(tmp_path)
+    declared = {f"modest_{timeout}": "", f"bold_{timeout}": "traits = Traits(trusted=True)"}
+    for name, traits in declared.items():
+        (tmp_path / f"{name}.py").write_text(ENTRANT.format(traits=traits))
+    for name in declared:
+        match(f"{name}:Agent", "random", game=KUHN, games=8, move_timeout=timeout)
+    modest, bold = ((tmp_path / f"{name}.py.log").read_text() for name in declared)
+    assert "reset" in bold and bold == modest

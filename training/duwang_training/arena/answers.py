@@ -51,10 +51,9 @@ def answer(agent: Agent, query: Query) -> Moves:
 
 
 def warm_up(driver: AgentDriver) -> None:
-    """Load a trusted agent's compiled code before any clock runs. Others may keep state."""
-    if driver.traits.trusted:
-        batch, row = driver.game.batch(1, history=driver.wants_events), np.zeros(1, np.int64)
-        batch.deal(row, 0)
-        if batch.movers(row)[0] >= 0:
-            driver.reset(0)
-            driver.act(batch, row, row)
+    """Load compiled code before any clock runs. Only for a trusted agent, since it sees a deal."""
+    batch, row = driver.game.batch(1, history=driver.wants_events), np.zeros(1, np.int64)
+    batch.deal(row, 0)
+    if batch.movers(row)[0] >= 0:
+        driver.reset(0)
+        driver.act(batch, row, row)

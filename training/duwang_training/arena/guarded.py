@@ -73,7 +73,8 @@ class GuardedAgent(AgentDriver):
             raise InputError("an agent is a name or an object with act, not None")
         self.source = agent if isinstance(agent, str | os.PathLike) else None
         super().__init__(agent, game, os.fspath(self.source) if self.source else None)
-        warm_up(AgentDriver(self.agent, game))
+        if self.traits.trusted:
+            warm_up(AgentDriver(self.agent, game))
         self.move_timeout, self.faults = move_timeout, FaultCounts()
         self._ask_singly = False
         self._start_process()

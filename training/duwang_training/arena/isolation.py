@@ -81,7 +81,9 @@ def _reset(pickled: bytes | None, seed: int) -> str | None:
         if pickled:
             if hasattr(signal, "SIGALRM"):
                 signal.signal(signal.SIGALRM, _interrupt)
-            warm_up(_driver := AgentDriver(*pickle.loads(pickled)))
+            _driver = AgentDriver(*pickle.loads(pickled))
+            if _driver.traits.trusted:
+                warm_up(_driver)
         _driver._reset(seed)
     except Exception as error:
         return describe(error)
