@@ -46,7 +46,7 @@ class Advice:
 
 
 @dataclass(frozen=True)
-class Mistake:
+class CostlyMove:
     choice: int
     turn: int
     played: str
@@ -59,7 +59,7 @@ class Mistake:
 class Review:
     coach: str
     chances: list[float]  # to win, before each choice
-    mistakes: list[Mistake]  # the costliest first
+    mistakes: list[CostlyMove]  # the costliest first
     unfamiliar: bool
 
 
@@ -95,7 +95,7 @@ class NetworkCoach:
                 cost = float(by_move[row, best]) - chance
                 names = ACTION_NAMES[played], ACTION_NAMES[(policy * (best == MOVE_OF)).argmax()]
                 if cost >= _LEAST_COST:
-                    mistakes.append(Mistake(first + row, part[row].turn, *names, cost, chance))
+                    mistakes.append(CostlyMove(first + row, part[row].turn, *names, cost, chance))
         costliest = sorted(mistakes, key=lambda each: -each.cost)[:_MISTAKES_SHOWN]
         return Review(self._name, chances, costliest, self._is_unfamiliar(rules))
 
@@ -131,7 +131,9 @@ def choices_in(played: HumanGame[Game]) -> list[Choice]:
     return choices
 
 
-def explain(mistake: Mistake, choices: Sequence[Choice], rules: Rules, words: Words) -> list[str]:
+def explain(
+    mistake: CostlyMove, choices: Sequence[Choice], rules: Rules, words: Words
+) -> list[str]:
     """Three lines: where the game stood, what was played, and what was better."""
     game = Game.from_observation(choices[mistake.choice].observation, rules, seed=0)
     view = game.view(seat := int(game.player or 0))

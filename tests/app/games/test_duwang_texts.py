@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from duwang_app.games.duwang.coach import Choice, Mistake, explain
+from duwang_app.games.duwang.coach import Choice, CostlyMove, explain
 from duwang_app.games.duwang.help import help_topics
 from duwang_app.games.duwang.rule_form import MOST_TURNS, check_form, form_layout
 from duwang_env import InputError
@@ -107,5 +107,5 @@ def test_a_costly_move_is_told_with_its_situation(words, lines):
     game = position("S5 SJ", "", hp=(9, 2))
     game.play("S5")
     choices = [Choice(*game.observe(0).values(), ACTION_NAMES.index("pass"), 4, 0)]
-    told = explain(Mistake(0, 4, "pass", "SJ", 0.01, 0.6), choices, game.rules, words)
+    told = explain(CostlyMove(0, 4, "pass", "SJ", 0.01, 0.6), choices, game.rules, words)
     assert all(part in line for part, line in zip(lines, told, strict=True))

@@ -23,7 +23,7 @@ from duwang_training.arena.rewards import (
     scaled_rewards,
 )
 from duwang_training.arena.schedule import Advance, Schedule, Watcher, match_lineups
-from duwang_training.stats.intervals import Estimate, bounded_mean, contrast, rate
+from duwang_training.stats.intervals import Estimate, contrast, rate
 from duwang_training.stats.sprt import anytime_interval
 
 TRUNCATION_LIMIT = 0.02
@@ -131,11 +131,6 @@ def seat_scores(game: GameSpec, outcomes: Outcomes) -> np.ndarray:
     """By deal, lineup and seat: 1 for a win, and with two seats 1/2 for a draw."""
     wins = game.wins(outcomes.returns).astype(float)
     return (1 + wins - wins[..., ::-1]) / 2 if game.seats == 2 else wins
-
-
-def mean_reward(game: GameSpec, outcomes: Outcomes, rewards: np.ndarray) -> Estimate:
-    """`rewards` has one number for each row of `outcomes`."""
-    return bounded_mean(rewards, *reward_range(game, outcomes), outcomes.counts)
 
 
 def _stretched(share: Estimate, low: float, high: float) -> Estimate:

@@ -20,9 +20,9 @@ from duwang_agents.origins import OWN_NETWORK
 from duwang_env import InputError
 from duwang_env.core.seeds import derive
 from duwang_training.arena.guarded import GuardedAgent
-from duwang_training.arena.rewards import own_seat, scaled_rewards
+from duwang_training.arena.rewards import own_seat, reward_range, scaled_rewards
 from duwang_training.arena.schedule import Lineups, Schedule, each_seat
-from duwang_training.arena.scoring import mean_reward, seat_scores
+from duwang_training.arena.scoring import seat_scores
 from duwang_training.jobs.progress import ProgressBar
 from duwang_training.ppo.algorithm import PPO
 from duwang_training.ppo.event_log import EventLog
@@ -31,7 +31,7 @@ from duwang_training.ppo.policy import DivergedError
 from duwang_training.ppo.run_state import CurvePoint, company_of
 from duwang_training.solver.exploit import exploitability
 from duwang_training.solver.tree import Tree
-from duwang_training.stats.intervals import rate
+from duwang_training.stats.intervals import bounded_mean, rate
 
 if TYPE_CHECKING:
     from duwang_training.ppo.run import Run
@@ -103,7 +103,7 @@ class TrainingMonitor(BaseCallback):
             steps=state.steps,
             seconds=state.seconds,
             win_rate=None if game.cooperative else rate(wins, repeats=played.counts),
-            mean_reward=mean_reward(game, played, rewards),
+            mean_reward=bounded_mean(rewards, *reward_range(game, played), played.counts),
             exploitability=exploitability(self._tree, agent) if self._tree else None,
             score=rate(scores, repeats=played.counts),
         )

@@ -10,7 +10,7 @@ from duwang_agents.origins import game_for
 from duwang_agents.program_agent import is_program
 from duwang_env import InputError
 from duwang_env.core.driver import AgentLike
-from duwang_env.core.errors import whole_number
+from duwang_env.core.errors import naming, whole_number
 from duwang_env.core.files import PathLike, read_mapping
 from duwang_env.core.user_code import is_import
 from duwang_env.registry import GameLike
@@ -224,10 +224,8 @@ def _read_range(vary: RangeData | PathLike, run: Run) -> dict[str, Any]:
     if isinstance(vary, Mapping):
         return learner.checked_range(vary)
     data = read_mapping(vary)
-    try:
+    with naming(vary):
         return learner.checked_range(data)
-    except InputError as error:
-        raise InputError(f"{vary}: {error}") from None
 
 
 def _opponents(given: object, run: Run) -> list[StrictAgent]:
