@@ -53,4 +53,4 @@ def test_an_install_runs_a_short_study(source, tmp_path):
     run(*install, "duwang[train]", cwd=tmp_path)  # the extra of the copy that is now installed
     run(duwang, "study", "--steps", "60000", "--games", "100", "--out", "study", cwd=tmp_path)
     assert json.loads((tmp_path / "study/report.json").read_text())["training"]["steps"] >= 60000
-    assert "Findings" in (tmp_path / "study/report.html").read_text()
+    assert "The evidence" in (tmp_path / "study/report.html").read_text()

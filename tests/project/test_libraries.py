@@ -101,7 +101,7 @@ def test_the_lowest_versions_work(tmp_path, quiet_ray):
     assert "--games" in run(*duwang, "match", "--help", cwd=tmp_path)
     assert "win rate" in run(*duwang, "match", "ismcts@8", "random", "--games", "4", cwd=tmp_path)
     run(*duwang, "study", "--steps", "20000", "--games", "100", "--out", "study", cwd=tmp_path)
-    assert "Findings" in (tmp_path / "study/report.html").read_text("utf-8")
+    assert "The evidence" in (tmp_path / "study/report.html").read_text("utf-8")
     check_example(python, "sb3_normalized", tmp_path)
     rllib = ROOT / "examples/rllib_masked_ppo.py"
     assert "mean reward" in run(python, rllib, "--iterations", "1", cwd=tmp_path)
