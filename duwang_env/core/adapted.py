@@ -149,7 +149,7 @@ class AdaptedSpec(GameSpec):
         return min(low, -1.0), max(high, 1.0)
 
     @functools.cached_property
-    def stakes(self) -> tuple[float, float]:  # type: ignore[override]
+    def stakes(self) -> tuple[float, float]:
         if self.range_is_stated:
             return self.reward_range
         returns = np.array([each.returns for each in self._sampled(_MOVES_FOR_REWARDS)])

@@ -1,7 +1,5 @@
 """Our games' presenters, and what tests do with them."""
 
-import string
-
 from duwang_app.games.duwang.presenter import DuwangPresenter
 from duwang_app.games.kingdom_war.narrator import WarNarrator
 from duwang_app.games.kingdom_war.presenter import KingdomWarPresenter
@@ -12,11 +10,6 @@ DUWANG, WAR = DuwangPresenter(load_game()), KingdomWarPresenter(load_game("kingd
 
 def war_narrator(content, language):
     return WarNarrator(content, WAR.words(language))
-
-
-def placeholders(texts):
-    fields = string.Formatter().parse
-    return {key: {name for _, name, _, _ in fields(text) if name} for key, text in texts.items()}
 
 
 def section(texts, name):
