@@ -35,7 +35,7 @@ class Players:
 
     Attributes:
         game: The game under the rules in play.
-        baseline: The agent that anchors ratings and learning curves, and that the lab plays.
+        baseline: The agent that anchors ratings, and that the lab plays.
         shipped: The files of trained networks, by name.
         architecture_class: Makes the `Architecture` of its checkpoints, from the game.
     """

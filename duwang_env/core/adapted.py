@@ -66,6 +66,9 @@ class AdaptedSpec(GameSpec):
     def batch(self, size: int, *, history: bool = False, watched: bool = False) -> ObjectBatch:
         return _AdaptedBatch(self, size, self.make)
 
+    def changes(self) -> dict[str, Any]:
+        return dict(self.rules)  # it holds only those that were given
+
     def refuse(self, reason: str) -> InputError:
         return InputError(f"{self.name} does not fit: {reason}")
 

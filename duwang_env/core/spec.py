@@ -149,13 +149,14 @@ class GameSpec(ABC):
 
     def changes(self) -> dict[str, Any]:
         """How the rules differ from the defaults, as plain data."""
-        return dict(self.rules)
+        usual = self.with_rules({}).all_rules().items()
+        return dict(rule for rule in self.all_rules().items() if rule not in usual)
 
     def all_rules(self) -> dict[str, Any]:
         """Every rule with its value, the defaults included."""
         if dataclasses.is_dataclass(type(self.rules)):
             return dataclasses.asdict(self.rules)
-        return self.changes()
+        return dict(self.rules)
 
     def with_changes(self, changes: Mapping[str, Any]) -> Self:
         return self.with_rules(self.changes() | dict(changes))

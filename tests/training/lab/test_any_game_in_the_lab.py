@@ -48,8 +48,7 @@ class WagerSpec(GameSpec):
     observation_space = Box(0, 9, (1,), np.float32)
 
     def __init__(self, rules=None):
-        self._changes = dict(rules or {})
-        self.rules = {"seats": 3, "sure": 2} | self._changes
+        self.rules = {"seats": 3, "sure": 2} | dict(rules or {})
         self.seats = self.rules["seats"]
 
     def batch(self, size, *, history=False, watched=False):
@@ -57,9 +56,6 @@ class WagerSpec(GameSpec):
 
     def with_rules(self, rules):
         return WagerSpec(rules)
-
-    def changes(self):
-        return dict(self._changes)
 
 
 class WagerLab(Lab):
@@ -126,6 +122,11 @@ def test_a_change_of_rules_is_compared_with_the_defaults(tmp_path):
     result = balance(tmp_path, game="wager", rules={"sure": 6}, games=1500, workers=1)
     change = result.control.differences["seat.0.win_rate"]
     assert 0 < change.low < win_rates(3, 6)[0] - win_rates(3, 2)[0] < change.high
+
+
+def test_the_default_rules_are_not_compared_with_themselves(tmp_path):
+    assert balance(tmp_path, game="wager", games=6, workers=1).control is None
+    assert WagerSpec({"seats": 3, "sure": 5}).changes() == {"sure": 5}
 
 
 def test_a_sweep_from_the_command_line_can_vary_the_seats(tmp_path):
