@@ -12,13 +12,14 @@ import pytest
 from duwang_env import load_game
 from duwang_training.lab.balance_report import balance_report
 from duwang_training.lab.figures import COST, NUMBER, SHARE
-from duwang_training.lab.findings import remedy, verdict
+from duwang_training.lab.findings import Analysis, remedy, verdict
 from duwang_training.lab.folder import Edition
 from duwang_training.lab.game import lab_of
 from duwang_training.lab.measured import Measured
 from duwang_training.lab.plan import Plan
 from duwang_training.lab.players import Start
 from duwang_training.lab.sweep_report import sweep_report
+from duwang_training.reports.words import Words
 from duwang_training.stats.seed_estimates import SeedEstimate
 
 MECHANICS = ("links", "finishers", "potions")
@@ -122,6 +123,30 @@ def test_a_large_change_that_is_uncertain_is_shown_with_what_would_settle_it():
     assert "46.0 (39.0 to 53.0)" in found.evidence and "--seeds 20" in found.evidence
     assert "change.none" not in by_key(result)
     assert "change.none" in by_key(reported(arm(), arm())[0])
+
+
+@pytest.mark.parametrize("lang", ["en", "zh"])
+@pytest.mark.parametrize(
+    ("reach", "key"), [(0.05, "below"), (0.11, "probably"), (0.16, "unsettled")]
+)
+def test_a_large_gap_in_a_small_group_is_named_beside_a_large_group(reach, key, lang):
+    rates = {f"general.{number}.win_rate": (0.4, 0.1) for number in range(48)}
+    rates |= {"win_rate": (0.4, 0.001), "faction.wei.win_rate": (0.4, 0.05)}
+    rates["faction.careerist.win_rate"] = (0.23, reach)
+    studied = arm(**rates)
+    studied.units.update(dict.fromkeys(rates, SHARE))
+    found = next(
+        each for each in Analysis(studied).findings() if each.values.get("group") == "faction"
+    )
+    assert found.key == f"standouts.{key}"
+    (found,) = Words(lang).findings([found])
+    assert ("23.0%" in found.claim) == (key != "unsettled")
+
+
+def test_further_clear_changes_are_listed_once():
+    names = [f"cost.{each}.before" for each in (*MECHANICS, "heavies", "combos", "breaks")]
+    before, after = (arm(**dict.fromkeys([*USUAL, *names], (each, 0.001))) for each in (0.1, 0.4))
+    assert [each.key for each in Analysis(after, before).findings()].count("change.further") == 1
 
 
 def test_the_remedy_is_the_option_that_would_narrow_the_interval():

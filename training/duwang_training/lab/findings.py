@@ -8,6 +8,7 @@ import dataclasses
 import functools
 import math
 from collections import defaultdict
+from collections.abc import Iterable
 from itertools import combinations
 
 from duwang_env.core.texts import Phrase
@@ -26,6 +27,7 @@ NARROW = 0.03  # of win rate: an effect that is surely smaller has "no measurabl
 RARE = 0.1  # of games
 _NARROW_AMONG_GROUPS = 0.05
 _TOO_WIDE = 0.35  # the interval of a win rate from about 30 games
+_CLEAR = ("above", "below")
 _FACTORS = (2, 3, 4, 6, 8, 12, 16, 24, 40, 100)
 _SURE = 0.7  # an effect is found four times in five by an interval that reaches this share of it
 
@@ -188,17 +190,19 @@ class Analysis:
             "average": self.figures["win_rate"],
             "left_out": Phrase("left_out", left_out) if left_out["count"] else "",
         }
-        sides = {
-            side: [
-                Phrase("member", {"name": f"{stem(group)}{each}", "rate": rates[each]})
-                for each in sorted(rates, key=lambda each: -abs(gaps[each].value))
-                if verdicts[each] == side
-            ]
-            for side in ("above", "below")
-        }
+        by_gap = sorted(rates, key=lambda each: -abs(gaps[each].value))
+
+        def named(chosen: Iterable[str]) -> list[Phrase]:
+            return [Phrase("member", {"name": stem(group) + n, "rate": rates[n]}) for n in chosen]
+
+        sides = {side: named(n for n in by_gap if verdicts[n] == side) for side in _CLEAR}
         if sides := {side: found for side, found in sides.items() if found}:
             key = "both" if len(sides) == 2 else next(iter(sides))
             return Finding(f"standouts.{key}", values | sides, "answer")
+        # Corrected for its own group alone. With no correction, luck would name a few generals.
+        if likely := [each for each in by_gap if verdict(gaps[each], len(members)) in _CLEAR]:
+            values["remedy"] = self._remedy(gaps[likely[0]], comparisons, _NARROW_AMONG_GROUPS)
+            return Finding("standouts.probably", values | {"members": named(likely)}, "answer")
         if len(rates) < len(members) / 2:
             return Finding("standouts.too_few", values, "answer" if group == "seat" else "detail")
         if open_ones := [gaps[each] for each in gaps if verdicts[each] != "none"]:
