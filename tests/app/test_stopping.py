@@ -100,7 +100,9 @@ def repeatable(data):
     if isinstance(data, dict):
         kept = (name for name in data if "seconds" not in name and not name.startswith("cached_"))
         return {name: repeatable(data[name]) for name in kept}
-    return list(map(repeatable, data)) if isinstance(data, list) else data
+    if isinstance(data, list):
+        return [repeatable(each) for each in data if "tournament.cached" not in str(each)]
+    return data
 
 
 @pytest.mark.parametrize("command", COMMANDS)
@@ -126,7 +128,10 @@ def test_a_command_stopped_at_random_gives_a_whole_result_later(command, tmp_pat
     def finish():
         code, output, errors = duwang(*next_try().split())
         assert code == 0, errors
-        return repeatable(json.loads(output))
+        result = json.loads(output)
+        if name == "tournament":
+            del result["summary"]  # it shows the times
+        return repeatable(result)
 
     enter("whole")
     began, whole = time.monotonic(), finish()

@@ -39,7 +39,7 @@ def test_the_engine_imports_nothing_that_the_cache_does_not_watch():
     sources = [path.read_text() for path in (ROOT / "duwang_env/duwang/engine").glob("*.py")]
     imported = set(re.findall(r"^\s*(?:from|import) (duwang_\S+)", "\n".join(sources), re.M))
     outside = {name for name in imported if not name.startswith("duwang_env.duwang.engine")}
-    assert outside == {"duwang_env.core", "duwang_env.core.jit"}
+    assert outside == {"duwang_env.core", "duwang_env.core.jit", "duwang_env.core.streams"}
 
 
 KERNEL = """

@@ -105,7 +105,7 @@ def test_a_changed_or_damaged_tournament_is_not_resumed(tmp_path, small_study):
     with pytest.raises(InputError, match=r"0-1-0\.json is damaged"):
         tournament(agent, out=out, games=4, resume=True)
     shutil.copy(small_study.training.checkpoint, agent)
-    with pytest.raises(InputError, match="agent files"):
+    with pytest.raises(InputError, match=r"agent files differ: \S*[a-z]"):
         tournament(agent, out=out, games=4, resume=True)
 
 

@@ -72,6 +72,10 @@ class BlockStore:
             check_format(earlier.get("format"), _PLAN)
         for name, value in self._plan.items():
             if earlier.get(name) != value:
+                if name == "agent files":  # digests would tell a reader nothing
+                    files = zip(self._plan["agents"], value, earlier.get(name) or (), strict=False)
+                    changed = ", ".join(agent for agent, now, then in files if now != then)
+                    raise InputError(f"cannot resume {folder}: the agent files differ: {changed}")
                 raise InputError(
                     f"cannot resume {folder}: it began with {name} = {earlier.get(name)}, "
                     f"not {value}"

@@ -21,6 +21,7 @@ from duwang_training.jobs.workers import Cluster, Processes
 _ATTEMPTS = 3
 _NOT_WORTH_A_PROCESS = 4.0  # seconds of effort
 _QUIET_SECONDS = 30
+_TELLING_SHARE = 0.02
 Place = Processes | Cluster
 
 
@@ -143,7 +144,8 @@ class Pool:
         total, now = max(self._total + self._promised, 1e-9), time.monotonic()
         self.bar.resize(total)
         self.bar.move_to(self._done, "")
-        if self._done and now >= self._last_said + _QUIET_SECONDS:
+        # The first jobs include starting up and compiling, and so say little of the rest.
+        if self._done > _TELLING_SHARE * total and now >= self._last_said + _QUIET_SECONDS:
             self._last_said = now
             left = (now - self._began) * max(total / self._done - 1, 0)
             self.bar.say(f"{self._done / total:.0%} done, about {left / 60:.1f} minutes left")
