@@ -4,6 +4,7 @@ import os
 import socket
 import subprocess
 import sys
+from unittest import mock
 
 import pytest
 
@@ -11,6 +12,7 @@ import job_work
 from duwang_env import InputError, load_game
 from duwang_env.duwang_v0 import Rules
 from duwang_training import balance, match, tournament
+from duwang_training.jobs import workers
 from duwang_training.jobs.job import Job
 from duwang_training.jobs.pool import pool
 from helpers import FIXTURES, ROOT
@@ -64,11 +66,13 @@ def test_a_cluster_plays_a_content_module_that_its_nodes_do_not_have(
     )
     game, found = load_game("kingdom-war", content=path), []
     path.unlink()
+    submit = mock.create_autospec(workers.Cluster.submit, side_effect=workers.Cluster.submit)
+    monkeypatch.setattr(workers.Cluster, "submit", submit)
     for name, place in {"local": {"workers": 1}, "cluster": {"ray": address}}.items():
         monkeypatch.setenv("DUWANG_CACHE", str(tmp_path / name / "cache"))
-        found.append(balance(tmp_path / name / "out", game=game, games=4, **place).turns)
-        assert any((tmp_path / name / "cache").rglob("*"))  # only a job that can travel is cached
-    assert found[0] == found[1] and found[0].value < 7
+        found.append(balance(tmp_path / name / "out", game=game, games=4, **place).figures["turns"])
+        assert not any((tmp_path / name / "cache").rglob("*"))  # the module may be edited
+    assert submit.called and found[0] == found[1] and found[0].value < 7
 
 
 def test_an_address_with_no_cluster_is_refused_at_once(tmp_path):
