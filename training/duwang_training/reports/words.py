@@ -12,6 +12,7 @@ A list is written as a list, and a `Phrase` by its own key. Any other text stays
 """
 
 import dataclasses
+import functools
 import itertools
 import string
 from collections.abc import Iterable, Mapping
@@ -51,6 +52,13 @@ def amount(
     return Phrase("amount", {"figure": estimate, "form": form})
 
 
+@functools.cache
+def _common_texts(language: str) -> dict[str, str]:
+    """`locales/` is a catalogue, and each folder in it is that of one topic."""
+    folders = sorted(file.parent for file in _CATALOGUE.rglob("en.toml"))
+    return {key: text for each in folders for key, text in catalogue(each, language).items()}
+
+
 def _capitalized(text: str) -> str:
     return text[:1].upper() + text[1:]
 
@@ -59,7 +67,7 @@ class Words(string.Formatter):
     """`texts` are a game's own, by dotted key. Those under `names.` name its parts."""
 
     def __init__(self, language: str = "en", texts: Mapping[str, str] | None = None) -> None:
-        self.language, self._texts = language, catalogue(_CATALOGUE, language) | dict(texts or {})
+        self.language, self._texts = language, _common_texts(language) | dict(texts or {})
 
     def __call__(self, key: str, /, **values: object) -> str:
         return self.vformat(self._texts[key], (), values)
