@@ -15,12 +15,16 @@ _SAMPLE, _SMALL_SAMPLE = 500, 20  # nodes a level, before and after the limit is
 _DEEPEST = 200  # levels that are looked at once it is passed
 
 
-def checked_root(game: GameSpec, max_nodes: int | None) -> tuple[Nodes, int, float]:
-    """The root of a game that can be solved, the limit on its nodes, and about how many it has."""
+def root_of(game: GameSpec) -> Nodes:
     if game.seats != 2:
         raise InputError(f"{game.name} cannot be solved: it has {game.seats} seats, not two")
     own = plugin_of(game).tree()
-    root = game.root() if own is None else own
+    return game.root() if own is None else own
+
+
+def checked_root(game: GameSpec, max_nodes: int | None) -> tuple[Nodes, int, float]:
+    """The root of a game that can be solved, the limit on its nodes, and about how many it has."""
+    root = root_of(game)
     limit = root.limit if max_nodes is None else whole_number("max_nodes", max_nodes, 1, MOST_NODES)
     size, complete = estimate(root, limit)
     if size > limit:
@@ -35,7 +39,7 @@ def too_large(game: GameSpec, root: Nodes, limit: int, size: str) -> InputError:
     )
 
 
-def estimate(nodes: Nodes, limit: float = math.inf) -> tuple[float, bool]:
+def estimate(nodes: Nodes, limit: float = math.inf, deepest: int = _DEEPEST) -> tuple[float, bool]:
     """The nodes that have other than one branch, and whether the deepest ones were reached.
 
     It goes down level by level with a uniform sample of each. The sample's mean number of
@@ -45,7 +49,7 @@ def estimate(nodes: Nodes, limit: float = math.inf) -> tuple[float, bool]:
     while True:
         total += width * float(np.mean(nodes.branches != 1))
         ends = np.cumsum(nodes.branches)
-        if not ends[-1] or total > 1e99 or (total > limit and depth > _DEEPEST):
+        if not ends[-1] or total > 1e99 or (total > limit and depth > deepest):
             return total, not ends[-1]
         width, depth = width * float(nodes.branches.mean()), depth + 1
         size = min(ends[-1], _SMALL_SAMPLE if total > limit else _SAMPLE)

@@ -67,6 +67,7 @@ class Tree:
     payoffs: sparse.csr_array  # the first seat's reward times its chance, by both sequences
     nodes: int  # but for those with one branch
     links: np.ndarray  # each numbered node's parent, and the branch that it took
+    stakes: frozenset[float]  # the sizes of the rewards that are not 0
 
     @property
     def information_sets(self) -> int:
@@ -158,12 +159,15 @@ class _Builder:
         self.seats, self.nodes = [_SetsBuilder(game), _SetsBuilder(game)], 0
         self.links, self._numbered = [np.zeros((0, 2), np.int32)], 0
         self.endings: list[tuple[np.ndarray, np.ndarray]] = []
+        self.stakes: set[float] = set()
 
     def visit(self, nodes: Nodes, paths: _Paths) -> Iterator[tuple[Nodes, _Paths]]:
         """Take in some nodes, and give their children."""
         self.nodes += int((nodes.branches != 1).sum())
         over = np.flatnonzero(nodes.movers == NO_MOVER)
-        worth = nodes.payoffs(over) * paths.chances[over]
+        payoffs = nodes.payoffs(over)
+        self.stakes.update(np.unique(np.abs(payoffs)).tolist())
+        worth = payoffs * paths.chances[over]
         self.endings.append((worth[worth != 0], paths.sequences[over[worth != 0]]))
         for seat, builder in enumerate(self.seats):
             if len(rows := np.flatnonzero(nodes.movers == seat)):
@@ -211,4 +215,5 @@ def build(game: GameSpec, max_nodes: int | None = None, progress: bool = False) 
     worth, pairs = map(np.concatenate, zip(*builder.endings, strict=True))
     builder.endings.clear()
     payoffs = sparse.csr_array((worth, tuple(pairs.T)), (first.starts[-1], second.starts[-1]))
-    return Tree(game, root, (first, second), payoffs, builder.nodes, np.concatenate(builder.links))
+    links, stakes = np.concatenate(builder.links), frozenset(builder.stakes - {0})
+    return Tree(game, root, (first, second), payoffs, builder.nodes, links, stakes)
