@@ -43,3 +43,11 @@ def test_an_effect_of_the_detectable_size_is_found_about_four_times_in_five():
     size = np.sqrt(np.mean([study(random, 0, 0.05).detectable(4) ** 2 for _ in range(TRIALS)]))
     found = [study(random, size, 0.05).interval(4).low > 0 for _ in range(TRIALS)]
     assert np.mean(found) == pytest.approx(0.8, abs=0.06)
+
+
+def test_a_mean_of_four_has_half_their_error_and_an_allowance_adds_to_luck():
+    one = SeedEstimate(0.4, 0.0, 4, 0.03, 0.03, 0, 1, may_rise=0.02, allowance=0.04)
+    assert vars(one.interval()) == pytest.approx({"value": 0.4, "low": 0.35, "high": 0.47})
+    found = SeedEstimate.mean([one] * 4).interval()
+    assert vars(found) == pytest.approx({"value": 0.4, "low": 0.375, "high": 0.445})
+    assert one.times(-1).interval().low == pytest.approx(-0.47)

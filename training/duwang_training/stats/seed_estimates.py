@@ -29,6 +29,7 @@ class SeedEstimate:
     most: float = math.inf
     may_fall: float = 0.0  # how far more training may yet move it, which widens the interval
     may_rise: float = 0.0
+    allowance: float = 0.0  # the 95% reach of an error that all seeds share: imperfect play
 
     @classmethod
     def over(
@@ -45,25 +46,54 @@ class SeedEstimate:
             most,
         )
 
-    def __sub__(self, other: "SeedEstimate") -> "SeedEstimate":
-        """Welch's difference, which takes the two as independent."""
-        error = math.hypot(self.error, other.error)
-        parts = sum((each.error / error) ** 4 / each.freedom for each in (self, other) if error)
+    @classmethod
+    def mean(cls, estimates: Sequence["SeedEstimate"]) -> "SeedEstimate":
+        """Of independent ones."""
+        return cls._sum([each.times(1 / len(estimates)) for each in estimates])
+
+    def times(self, factor: float) -> "SeedEstimate":
+        size, turn = abs(factor), 1 if factor > 0 else -1
+        below, above = (size * self.below, size * self.above)[::turn]
+        least, most = (factor * self.least, factor * self.most)[::turn]
+        may_fall, may_rise = (size * self.may_fall, size * self.may_rise)[::turn]
         return SeedEstimate(
-            self.value - other.value,
+            factor * self.value,
+            size * self.error,
+            self.freedom,
+            below,
+            above,
+            least,
+            most,
+            may_fall,
+            may_rise,
+            size * self.allowance,
+        )
+
+    def __sub__(self, other: "SeedEstimate") -> "SeedEstimate":
+        return self._sum([self, other.times(-1)])
+
+    @classmethod
+    def _sum(cls, terms: Sequence["SeedEstimate"]) -> "SeedEstimate":
+        """Welch's, which takes them as independent."""
+        error = math.hypot(*(each.error for each in terms))
+        parts = sum((each.error / error) ** 4 / each.freedom for each in terms if error)
+        return cls(
+            sum(each.value for each in terms),
             error,
             1 / parts if parts else 1,
-            math.hypot(self.below, other.above),
-            math.hypot(self.above, other.below),
-            self.least - other.most,
-            self.most - other.least,
-            self.may_fall + other.may_rise,
-            self.may_rise + other.may_fall,
+            math.hypot(*(each.below for each in terms)),
+            math.hypot(*(each.above for each in terms)),
+            sum(each.least for each in terms),
+            sum(each.most for each in terms),
+            sum(each.may_fall for each in terms),
+            sum(each.may_rise for each in terms),
+            math.hypot(*(each.allowance for each in terms)),
         )
 
     def _reach(self, dealt: float, quantile: float) -> float:
-        by_deals = dealt * ndtri(quantile) / ndtri(1 - _ALPHA / 2)
-        return float(max(stdtrit(self.freedom, quantile) * self.error, by_deals))
+        stretch = ndtri(quantile) / ndtri(1 - _ALPHA / 2)
+        by_luck = max(stdtrit(self.freedom, quantile) * self.error, stretch * dealt)
+        return math.hypot(by_luck, stretch * self.allowance)
 
     def interval(self, comparisons: int = 1) -> Estimate:
         """With Bonferroni's correction, so that this many hold together 95% of the time."""
