@@ -15,7 +15,6 @@ import duwang_training
 from duwang_agents.players import players_of
 from duwang_app.cli import app
 from duwang_app.presenter import Presenter
-from duwang_app.web.site import TableOptions
 from duwang_env import InputError, duwang_v0, kingdom_war_v0, load_game
 from duwang_env.core import adapted, validation
 from duwang_env.core.plugin import plugin_of
@@ -116,14 +115,6 @@ def _has_tree(game):
         return None
 
 
-def _presenter(game):
-    return plugin_of(game).presenter()
-
-
-def _has_site(game):
-    return (presenter := _presenter(game)) and presenter.site(TableOptions())
-
-
 # For each row: what it needs of a game, and a command that asks for it.
 NEEDS = {
     "`match`, `tournament`, `train`, `exploit`, `export`": (bool, None),
@@ -134,9 +125,8 @@ NEEDS = {
     "`balance`, `study`, `sweep`, `tune`": (_has("lab"), "balance"),
     "`explain`": (lambda game: players_of(game).vocabulary(), "explain random"),
     "`compare`": (bool, None),
-    "`play --terminal`": (_presenter, "play --terminal"),
-    "`play`, in the browser": (_has_site, "play --no-browser"),
-    "`replay`": (_presenter, None),  # a record names its game
+    "`play`": (bool, None),
+    "`replay`": (lambda game: game.has_records, None),
     "`advise`": (lambda game: game.name == "duwang", "advise --hand S3 --opponent-cards 5"),
 }
 
