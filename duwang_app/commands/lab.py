@@ -25,6 +25,14 @@ _EXPERIMENT = {
         "quick, the default; full, with more seeds, steps and games; or instant, an estimate "
         "with no retraining, if the game has that.",
     ),
+    "mechanics": option(
+        list[str],
+        "Measure this mechanic, with players that adapt to doing without. Repeatable. "
+        f"NAME=MOVE,MOVE makes one of moves, by name or number. Duwang's are {_MECHANICS}.",
+        "NAME",
+        "--mechanic",
+    ),
+    "no_exact": options.switch("--no-exact", "Train players, though the game could be solved."),
     "seeds": option(int, "Training seeds, 2 to 1,000, in place of the preset's."),
     "steps": option(int, "The most decisions of retraining for each seed."),
     "games": option(
@@ -43,6 +51,8 @@ _EXPERIMENT = {
 
 
 def _arguments(given: dict[str, Any]) -> dict[str, Any]:
+    if given.pop("no_exact", False):
+        given["exact"] = False
     return arguments(given, [given.get("start"), given.get("agent")]) | {"progress": True}
 
 
@@ -65,9 +75,6 @@ def study(**given: Any) -> Result:
     "duwang balance --set potion_heal=1 --out runs/weak-potions",
     control=option(Path, "Rules to compare with; the usual ones by default.", "FILE"),
     control_content=option(Path, "Content to compare with.", "FILE"),
-    mechanics=option(
-        list[str], f"Retrain without this. Repeatable: {_MECHANICS}.", "NAME", "--mechanic"
-    ),
     general=_GENERAL,
     draft=option(str, "In a game with a draft, who picks: random (default) or agent."),
     **_EXPERIMENT,

@@ -7,7 +7,8 @@ from duwang_training.guides.explain import ExplainResult, explain
 from duwang_training.lab.balance import balance
 from duwang_training.lab.balance_report import BalanceResult, StudyResult
 from duwang_training.lab.compare import CompareResult, compare
-from duwang_training.lab.game import Lab, Mechanic
+from duwang_training.lab.game import Lab
+from duwang_training.lab.mechanics import Mechanic
 from duwang_training.lab.study import study
 from duwang_training.lab.sweep import sweep
 from duwang_training.lab.sweep_report import SweepResult

@@ -16,6 +16,7 @@ from duwang_training import Lab, Mechanic, balance, sweep, tune
 from helpers import duwang
 
 TAKE, ROLL = 0, 1
+RANDOM = {"agent": "random", "workers": 1}
 
 
 def rewards(points):
@@ -97,7 +98,7 @@ def near(found, truth):
 
 @pytest.mark.parametrize("seats", [2, 4])
 def test_counters_alone_give_a_report_with_the_exact_figures(seats, tmp_path):
-    result = balance(tmp_path, game="wager", rules={"seats": seats}, games=1500, workers=1)
+    result = balance(tmp_path, game="wager", rules={"seats": seats}, games=1500, **RANDOM)
     figures, exact = result.figures, win_rates(seats, 2)
     assert near(figures["first_player_win_rate"], exact[0])
     for seat in range(seats) if seats > 2 else ():
@@ -112,25 +113,25 @@ def test_counters_alone_give_a_report_with_the_exact_figures(seats, tmp_path):
 @pytest.mark.parametrize("seats", [2, 3])
 def test_a_mechanic_costs_what_a_seat_loses_without_it(seats, tmp_path, monkeypatch):
     monkeypatch.setattr(WagerLab, "mechanics", {"roll": Mechanic([ROLL])})
-    result = balance(tmp_path, game=WagerSpec({"seats": seats}), games=1200, workers=1)
+    result = balance(tmp_path, game=WagerSpec({"seats": seats}), games=1200, **RANDOM)
     kept = np.mean([win_rates(seats, 2, never_rolls=seat)[seat] for seat in range(seats)])
     assert near(result.figures["cost.roll.before"], 1 / seats - kept)
     assert result.bar_counts["roll.before.narrowed"] == result.bar_counts["roll.before.games"]
 
 
 def test_a_change_of_rules_is_compared_with_the_defaults(tmp_path):
-    result = balance(tmp_path, game="wager", rules={"sure": 6}, games=1500, workers=1)
+    result = balance(tmp_path, game="wager", rules={"sure": 6}, games=1500, **RANDOM)
     change = result.control.differences["seat.0.win_rate"]
     assert 0 < change.low < win_rates(3, 6)[0] - win_rates(3, 2)[0] < change.high
 
 
 def test_the_default_rules_are_not_compared_with_themselves(tmp_path):
-    assert balance(tmp_path, game="wager", games=6, workers=1).control is None
+    assert balance(tmp_path, game="wager", games=6, **RANDOM).control is None
     assert WagerSpec({"seats": 3, "sure": 5}).changes() == {"sure": 5}
 
 
 def test_a_sweep_from_the_command_line_can_vary_the_seats(tmp_path):
-    sizes = "--games", 300, "--workers", 1, "--out", tmp_path, "--json"
+    sizes = "--agent", "random", "--games", 300, "--workers", 1, "--out", tmp_path, "--json"
     code, out, error = duwang("sweep", "seats=2,3,3", "--game", "wager", *sizes)
     assert code == 0, error
     points = json.loads(out)["points"]
@@ -141,7 +142,7 @@ def test_a_sweep_from_the_command_line_can_vary_the_seats(tmp_path):
 def test_tuning_finds_the_one_value_that_meets_a_goal(tmp_path):
     assert [win_rates(3, sure)[0] > 0.56 for sure in (2, 1, 3, 6)] == [False, False, False, True]
     goals = {"goals": {"seat.0.win_rate": {"min": "56%"}}, "search": {"sure": [1, 3, 6]}}
-    result = tune(goals, tmp_path, game="wager", games=1000, trials=8, workers=1)
+    result = tune(goals, tmp_path, game="wager", games=1000, trials=8, **RANDOM)
     assert result.met and result.changes == {"sure": 6}
     assert "sure = 6" in result.rules_file.read_text(encoding="utf-8")
 
@@ -161,7 +162,7 @@ def test_a_match_gives_the_same_figures_however_it_is_shared_out(tmp_path, monke
 @pytest.mark.parametrize(
     ("run", "cause"),
     [
-        (lambda **run: balance(seeds=4, **run), "seeds does not go with wager"),
+        (lambda **run: balance(seeds=4, agent="random", **run), "seeds does not go with agent"),
         (lambda **run: balance(general="x", **run), "general does not go with wager"),
         (lambda **run: balance(preset="instant", **run), "preset must be"),
         (lambda **run: sweep({"sure": []}, **run), "no values"),
@@ -177,4 +178,4 @@ def test_what_the_game_does_not_offer_is_refused(run, cause, tmp_path):
 def test_a_count_under_an_undeclared_name_is_an_error(tmp_path, monkeypatch):
     monkeypatch.setattr(WagerLab, "counters", ("rolls",))
     with pytest.raises(InputError, match="counter 'roll'"):
-        balance(tmp_path, game="wager", games=2)
+        balance(tmp_path, game="wager", games=2, **RANDOM)

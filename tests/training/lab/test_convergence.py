@@ -45,17 +45,17 @@ def test_longer_games_are_fewer_unless_their_number_was_given():
     usual, given = (
         plan.planned(DuwangLab(load_game()), "quick", games=games) for games in (None, 1600)
     )
-    assert [usual.games_for(each) for each in (0.01, 1, 5)] == [6400, 1600, 400]
+    assert [usual.games_for(each) for each in (0.01, 1, 5)] == [12_800, 1600, 400]
     assert given.games_for(5) == 1600
 
 
-def unchanged(lab, network, **_):
-    return network
+def unchanged(lab, request):
+    return request.network
 
 
-def weak_in_round_two(lab, steps, first, **_):
+def weak_in_round_two(lab, request):
     """Of three rounds, the last is the longest."""
-    return shipped("adept" if first or steps > 250_000 else "novice")
+    return shipped("adept" if request.first or request.steps > 250_000 else "novice")
 
 
 def report(folder, monkeypatch, work, tool=balance, **options):

@@ -22,6 +22,7 @@ from duwang_training.games.duwang.lab.choices import choice_figures
 from duwang_training.games.duwang.lab.tally import MECHANICS, PlayTally
 from duwang_training.lab.counts import Counts
 from duwang_training.lab.game import lab_of
+from duwang_training.lab.networks import Retraining
 from hands import position
 from helpers import as_batch, duwang, scores, self_play, shipped
 
@@ -93,7 +94,7 @@ def test_an_agent_that_has_given_up_finishers_takes_them_up_again():
     stubborn = ADEPT | {"weights": ADEPT["weights"] | {"other_logits.bias": bias}}
     before, after = (
         self_play(network, rules, 0, 200).figures["mechanics.finisher.used_when_available"].estimate
-        for network in (stubborn, retraining.retrain(stubborn, rules, 0, 200_000))
+        for network in (stubborn, retraining.retrain(rules, Retraining(stubborn, 0, 200_000)))
     )
     assert before.value == 0 and after.low > 0.2  # well above the 5% that it is handed
 
@@ -143,7 +144,8 @@ def test_a_tiny_study_claims_nothing_impossible(tmp_path):
 
 
 def test_both_sides_learn_under_a_restriction_and_a_seed_repeats_it():
-    first, again = (retraining.retrain(ADEPT, under(start_hp=4), 0, 1, ["links"]) for _ in range(2))
+    request = Retraining(ADEPT, 0, 1, {"links": None})
+    first, again = (retraining.retrain(under(start_hp=4), request) for _ in range(2))
     np.testing.assert_equal(first, again)
     sides = [(None, None), ("links", None), (None, "links"), ("potions", "potions")]
     biases = [under_restrictions(first["weights"], *each)["context.bias"] for each in sides]
@@ -268,8 +270,8 @@ def test_the_ladder_is_shorter_in_a_game_of_more_luck():
         ("balance --workers 0", "workers must be"),
         ("balance --games 1000002", "to 1000000"),
         ("balance --game kingdom-war --seeds 4", "seeds does not go with"),
-        ("balance --game openspiel:kuhn_poker", "but not for openspiel:kuhn_poker"),
-        ("sweep players=2 --game openspiel:kuhn_poker", "sweep works for duwang"),
+        ("balance --game openspiel:kuhn_poker --mechanic bet=2", "moves go from 0 to 1"),
+        ("balance --mechanic heal=2,5", "only of its own mechanics"),
         ("balance --agent random", "agent does not go with"),
         ("balance --lang fr", "lang must be"),
         ("study --lang fr", "lang must be"),

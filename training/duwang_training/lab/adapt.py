@@ -10,8 +10,8 @@ from duwang_training.lab.arms import Arm
 from duwang_training.lab.convergence import GAIN, ConvergenceCurve
 from duwang_training.lab.game import lab_of
 from duwang_training.lab.measured import Measured
-from duwang_training.lab.plan import RESTRICTED_SHARE
-from duwang_training.lab.players import Network
+from duwang_training.lab.networks import Network, Retraining
+from duwang_training.lab.plan import all_steps
 from duwang_training.lab.work import Work
 
 
@@ -27,7 +27,7 @@ def adapt(arm: Arm) -> Work[None]:
 
 def training_effort(arm: Arm, steps: int) -> float:
     """Rough seconds for one seed."""
-    return steps * float(1 + RESTRICTED_SHARE * len(arm.plan.retrained)) / arm.lab.steps_a_second
+    return all_steps(steps, len(arm.plan.retrained)) * arm.plan.slowness / arm.lab.steps_a_second
 
 
 def _retrain(arm: Arm) -> Work[None]:
@@ -57,7 +57,8 @@ def _round_matches(arm: Arm, steps: int) -> list[Job]:
 
 
 def _round_training(arm: Arm, steps: int, goal: int) -> list[Job]:
-    inputs = {"steps": goal - steps, "mechanics": arm.plan.retrained}
+    mechanics = {name: arm.lab.moves_of(name) for name in arm.plan.retrained}
+    inputs = {"steps": goal - steps, "mechanics": mechanics}
     inputs |= {"unfamiliar": bool(arm.outside), "first": not steps}
     effort = training_effort(arm, goal - steps)
     return [
@@ -69,7 +70,7 @@ def _round_training(arm: Arm, steps: int, goal: int) -> list[Job]:
 
 
 def _train(game: GameSpec, **training: Any) -> Network:
-    return lab_of(game).retrain(**training)
+    return lab_of(game).retrain(Retraining(**training))
 
 
 def _has_settled(arm: Arm) -> bool:

@@ -4,6 +4,7 @@ import dataclasses
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
+from duwang_agents.checkpoints import Checkpoint
 from duwang_agents.origins import mismatches
 from duwang_agents.players import players_of
 from duwang_env import InputError
@@ -15,13 +16,16 @@ from duwang_training.arena.scoring import games_per_deal
 from duwang_training.jobs.job import Job
 from duwang_training.lab.game import lab_of
 from duwang_training.lab.measured import Measured, Reading
-from duwang_training.lab.plan import Plan
+from duwang_training.lab.plan import Plan, all_steps
 from duwang_training.lab.players import Network, Player, StartingPoint
 
 if TYPE_CHECKING:
     from duwang_training.lab.worth import Components
 
 Purpose = tuple[int | str, ...]  # each has a random stream of its own
+# Of a seed's games, for a game that ships no network: the decisions in one of each main match.
+_DECISIONS_A_ROUND = 100
+_SECONDS_A_DECISION = 15e-6  # in a match of a small game
 
 
 def out_of_range(start: StartingPoint, reasons: Sequence[str]) -> InputError:
@@ -32,6 +36,16 @@ def out_of_range(start: StartingPoint, reasons: Sequence[str]) -> InputError:
     )
 
 
+def _check_fit(start: StartingPoint, checkpoint: Checkpoint, game: GameSpec) -> None:
+    """Other rules may give a game other moves, or another view."""
+    sizes = players_of(game).architecture.sizes_of(checkpoint.weights)
+    if any(checkpoint.weights[f"{name}.weight"].shape != size for name, size in sizes.items()):
+        raise InputError(
+            f"{start.name.agent} cannot play with the rules {game.changes()}, under which the "
+            "observation or the moves differ; leave out start, to train from nothing"
+        )
+
+
 class Arm:
     """Making one checks the request. Adapting then changes its `players` and its `plan`."""
 
@@ -39,6 +53,12 @@ class Arm:
         self, game: GameSpec, start: StartingPoint, plan: Plan, seed: int, general: object = None
     ) -> None:
         self.game, self.lab, self.start = game, lab_of(game), start
+        self._usual_decisions = self.lab.usual_decisions
+        self._seconds_a_game = game.seconds_a_game
+        if plan.mechanics is not None:
+            self.lab.choose_mechanics(plan.mechanics)
+        if self.lab.start is None and plan.adapt == "retrained":
+            plan = self._fitted(plan)
         self.plan, self.seed, self._budget = plan, seed, plan
         self._slowness = 1.0  # how many times longer than usual a game takes
         self._travels, self._cached = game.portable, bool(game.fingerprint())
@@ -46,6 +66,7 @@ class Arm:
         player: Player = start.player
         self.mismatches = mismatches([start.name.agent if start.checkpoint else player], game)
         if start.checkpoint:
+            _check_fit(start, start.checkpoint, game)
             self.outside = players_of(game).outside(start.checkpoint, plan.retrained)
             if self.outside and plan.instant:
                 raise out_of_range(start, self.outside)
@@ -60,9 +81,24 @@ class Arm:
         self.players: list[Player] = [player for _ in range(plan.seeds)]
         self.earlier: list[Player] = []  # the same, after half of their retraining
         self.rounds: list[tuple[int, Measured]] = []  # the steps of retraining, and the figures
+        self.exact: Reading | None = None  # if it was solved
         self.components: Components | None = None
         if general is not None:
             self.components = self.lab.components(self, "general", general)
+        if self._usual_decisions != self.lab.usual_decisions:
+            self._fit_games(self.lab.survey.decisions)
+
+    def _fitted(self, plan: Plan) -> Plan:
+        """The mechanics share one budget, which is smaller the slower the game is."""
+        retrained = tuple(each for each in plan.retrained if each in self.lab.mechanics)
+        slowness = self.lab.survey.slowness
+        self._usual_decisions = _DECISIONS_A_ROUND / (2 + len(retrained)) / slowness
+        self._seconds_a_game = self._usual_decisions * slowness * _SECONDS_A_DECISION
+        plan = dataclasses.replace(plan, retrained=retrained)
+        if plan.fixed_steps:
+            return plan
+        steps = plan.steps**2 // all_steps(plan.steps, len(retrained)) // slowness
+        return dataclasses.replace(plan, steps=max(round(steps, -3), 1000), slowness=slowness)
 
     @property
     def deals(self) -> int:
@@ -76,8 +112,12 @@ class Arm:
 
     def fit_length(self, found: Measured) -> None:
         """Play fewer games if they are long, and more if short, unless their number was given."""
-        if self.lab.usual_decisions and (length := found.estimates["decisions"]):
-            self._slowness = length.value / self.lab.usual_decisions
+        if length := found.estimates["decisions"]:
+            self._fit_games(length.value)
+
+    def _fit_games(self, decisions: float) -> None:
+        if self._usual_decisions:
+            self._slowness = max(decisions, 1) / self._usual_decisions
             self.plan = dataclasses.replace(self.plan, games=self._budget.games_for(self._slowness))
 
     def job(
@@ -85,7 +125,7 @@ class Arm:
     ) -> Job:
         """`work(game, seed, **inputs)`, which takes about as long as `size` games."""
         inputs |= {"game": self.game, "seed": derive(self.seed, *purpose)}
-        effort = size * self.game.seconds_a_game * self._slowness
+        effort = size * self._seconds_a_game * self._slowness
         return Job(work, inputs, effort, self._travels, cached=self._cached and self.lab.cached)
 
     def for_each_player(

@@ -9,6 +9,7 @@ from collections.abc import Mapping, Sequence
 
 from duwang_agents import Agent
 from duwang_agents.origins import game_for
+from duwang_env import InputError
 from duwang_env.core.errors import notice, whole_number
 from duwang_env.core.files import PathLike
 from duwang_env.core.seeds import derive
@@ -22,6 +23,7 @@ from duwang_training.lab.balance_report import BalanceResult, balance_report
 from duwang_training.lab.experiment import effort, experiment
 from duwang_training.lab.folder import report_run
 from duwang_training.lab.game import lab_of
+from duwang_training.lab.mechanics import MechanicsLike
 from duwang_training.lab.plan import Plan, planned, with_mechanics
 from duwang_training.lab.players import StartingPoint, starting_point
 
@@ -33,7 +35,8 @@ def balance(
     rules: object = None,
     control: object = None,
     preset: str = "quick",
-    mechanics: Sequence[str] | None = None,
+    mechanics: MechanicsLike | None = None,
+    exact: bool = True,
     seeds: int | None = None,
     steps: int | None = None,
     games: int | None = None,
@@ -89,12 +92,12 @@ def balance(
         True
     """
     spec, seed = game_for([start, agent], game, rules), whole_number("seed", seed, 0)
-    lab = lab_of(spec, "balance")
-    plan = with_mechanics(planned(lab, preset, seeds, steps, games, draft), lab, mechanics)
+    lab = lab_of(spec)
+    plan = planned(lab, preset, seeds, steps, games, draft, exact=exact, agent=agent)
+    plan = with_mechanics(plan, lab, mechanics)
     plan = dataclasses.replace(plan, roster=general is not None)
     begun = starting_point(lab, plan, start, agent)
-    is_variant = (rules is not None or spec.changes()) and list(spec.changes()) != ["seats"]
-    if control is None and lab.implied_control and is_variant:
+    if control is None and lab.implied_control and _is_variant(spec, rules):
         control = {}
     compared = _control_game(spec, control, control_content)
     arms = report_arms(spec, compared, begun, plan, seed, general)
@@ -104,6 +107,17 @@ def balance(
         run.jobs.expect(effort(arms, everything))
         studied, *controls = experiment(arms, everything, run.jobs)
         return run.write(*balance_report(run, studied, controls[0] if controls else None))
+
+
+def _is_variant(game: GameSpec, rules: object) -> bool:
+    """Whether it differs from its defaults. A game may have none: it may need its rules to be made
+    at all, or have them in its name."""
+    if list(game.changes()) == ["seats"] or (rules is None and not game.changes()):
+        return False
+    try:
+        return not game.changes() or game.with_rules({}) != game
+    except InputError:
+        return False
 
 
 def _control_game(game: GameSpec, rules: object, content: object) -> GameSpec | None:

@@ -10,6 +10,7 @@ from duwang_agents.players import players_of
 from duwang_env.core.texts import Phrase
 from duwang_training.lab.changes import Change, differences, notable
 from duwang_training.lab.convergence import ConvergenceCurve
+from duwang_training.lab.counts import MOVE_COUNTS
 from duwang_training.lab.figures import Figures, Metric, Section
 from duwang_training.lab.findings import Analysis, change_remedy, groups_in, stem
 from duwang_training.lab.folder import Edition, Files
@@ -142,7 +143,7 @@ def balance_report(
         detectable=analysis.detectable(),
         figures=studied.figures,
         paths=studied.paths,
-        bar_counts=studied.counts,
+        bar_counts={n: each for n, each in studied.counts.items() if not n.startswith(MOVE_COUNTS)},
         control=compared,
         generals=studied.generals,
         example_games={kind: edition.report.parent / path for kind, path in games.items()},
@@ -192,7 +193,7 @@ def _parts(
 def _usual_sections(arm: Measured) -> list[Section]:
     """Those that any game has, unless its own show their figures."""
     mechanics, counts = list(arm.lab.mechanics), arm.counts
-    told = "after" if arm.plan.instant or arm.plan.steps else "again"
+    told = "after" if arm.plan.steps or arm.plan.adapt in ("told", "solved") else "again"
     columns: dict[str, str | Mapping[str, object]] = {
         "before": "cost.{row}.before",
         told: "cost.{row}.after",
@@ -218,7 +219,7 @@ def _usual_sections(arm: Measured) -> list[Section]:
             )
         )
     counted = {"games_with": "{row}.games_with", "per_game": "{row}.per_game"}
-    return [*sections, Section("counters", arm.lab.counters, counted, "bars", ranked=True)]
+    return [*sections, Section("counters", arm.lab.all_counters, counted, "bars", ranked=True)]
 
 
 def _seats_chart(sheet: Sheet) -> Chart | None:

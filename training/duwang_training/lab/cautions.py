@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 
-from duwang_agents.players import players_of
 from duwang_env.core.texts import Phrase
 from duwang_training.arena.scoring import TRUNCATION_LIMIT
 from duwang_training.lab.convergence import GAIN, still_gains
@@ -71,7 +70,7 @@ def every_caution(arm: Measured) -> list[Finding]:
 
 def of_players(arm: Measured) -> list[Finding]:
     """How strong they are, and whether they had finished learning. Good news is a detail."""
-    found, baseline = [], players_of(arm.lab.game).baseline
+    found, baseline = [], arm.plan.baseline
     if lead := arm.estimates.get(f"strength.{baseline}.edge"):
         edge = lead.interval()
         values = {"opponent": baseline, "rate": arm.strength()}

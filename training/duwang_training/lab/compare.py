@@ -243,7 +243,7 @@ def _recorded(name: str, folder: Path, words: Words) -> Source:
     if len(files) > MOST_RECORDS:
         raise InputError(f"{folder} holds {len(files):,} records; the most is {MOST_RECORDS:,}")
     game = load_game(game_of_format(read_mapping(files[0]).get("format")))
-    game, counts = lab_of(game, "a folder of records").recorded(files)
+    game, counts = lab_of(game).recorded(files)
     found = figures_of_play(game, counts)
     figures = {name: each.estimate for name, each in found.items() if each.estimate}
     doubts = [cautions.caution("stored.stalling", at="")] if stalls(figures) else []

@@ -11,6 +11,9 @@ import numpy as np
 from duwang_training.stats.intervals import Estimate, mean, rate
 
 Block = dict[str, np.ndarray]  # by name, with a row for each game
+# These have one row, and a column for each move: the decisions at which it was legal, those at
+# which it was one of several, how often it was chosen there, and how often random play would be.
+MOVE_COUNTS = "moves legal", "moves offered", "moves chosen", "moves by luck"
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,9 @@ class Tally:
     def moved(self, batch: Any, rows: np.ndarray, before: Any, actions: np.ndarray) -> None:
         """`before` is the rows' `snapshot` from when `actions` were chosen."""
         self.counts["decisions"][rows] += 1
+
+    def end(self) -> None:
+        """The games are over."""
 
     def examples(self, seed: int) -> dict[str, Example]:
         """Typical and extreme games, by kind. Each row was dealt by `seed` and its number."""
@@ -64,13 +70,16 @@ class Counts:
         joined = np.concatenate(parts)
         return joined.astype(np.int64) if joined.dtype.kind == "i" else joined
 
+    def names(self, prefix: str) -> list[str]:
+        return sorted({name for each in self.blocks for name in each if name.startswith(prefix)})
+
     def per_game(self, name: str, each: float = 1) -> Estimate:
         """`each` is about what one occurrence adds to the count."""
         if not (counted := self[name]).any():
             # Never seen is not impossible: this is Poisson's bound for a count of zero.
             return Estimate(0.0, 0.0, each * -math.log(0.025) / len(self))
         found = mean(counted, self["games"])
-        return Estimate(found.value, max(found.low, 0), found.high)
+        return Estimate(found.value, max(found.low, min(counted.min(), 0)), found.high)
 
 
 def share(successes: np.ndarray, trials: np.ndarray) -> Estimate | None:

@@ -116,7 +116,7 @@ class Analysis:
             *change_findings(self.changes, functools.partial(change_remedy, studied.plan)),
             *game,
             *studied.lab.findings(studied),
-            *rarities(studied, {name: f"{name}.games_with" for name in studied.lab.counters}),
+            *rarities(studied, {name: f"{name}.games_with" for name in studied.lab.all_counters}),
             *cautions.of_players(studied),
             *deal_findings(studied.lab.game, opening_length(studied.lab.game)),
         ]

@@ -1,26 +1,33 @@
-"""A game's side of the lab. Its plugin's `lab` method gives a subclass of `Lab`."""
+"""A game's side of the lab. Any game has a `Lab`, and a plugin may give a subclass."""
 
 from __future__ import annotations
 
+import functools
 import json
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from duwang_agents import Agent
 from duwang_agents.players import players_of
+from duwang_agents.sampling import RandomAgent
 from duwang_env import InputError
 from duwang_env.core.errors import unknown
-from duwang_env.core.plugin import needed
-from duwang_env.core.spec import GameBatch, GameSpec
+from duwang_env.core.plugin import plugin_of
+from duwang_env.core.spec import NO_MOVER, GameBatch, GameSpec
 from duwang_env.core.validation import GameConfig, parse_field, typed_value
-from duwang_training.lab.counts import Counts, Tally
-from duwang_training.lab.figures import COST, NUMBER, SHARE, Figure, Metric, Section
-from duwang_training.lab.plan import GIVEN_PRESETS, Plan
+from duwang_training.lab import rule_fields, told
+from duwang_training.lab.counts import MOVE_COUNTS, Counts, Tally
+from duwang_training.lab.figures import COST, NUMBER, RATING, SHARE, Figure, Metric, Section, Unit
+from duwang_training.lab.mechanics import Asked, MaskFilter, Mechanic, mechanics_in, usual_mechanics
+from duwang_training.lab.networks import Network, Retraining
+from duwang_training.lab.plan import GIVEN_PRESETS, LEARNING_PRESETS, Plan
+from duwang_training.lab.rule_fields import Setting as Setting
+from duwang_training.lab.rule_fields import Value as Value
+from duwang_training.lab.survey import Survey, survey
 from duwang_training.reports.words import Finding, Words
 from duwang_training.stats.intervals import rate
 
@@ -28,56 +35,24 @@ if TYPE_CHECKING:
     from duwang_training.jobs.job import Job
     from duwang_training.lab.arms import Arm
     from duwang_training.lab.measured import Measured
-    from duwang_training.lab.players import Network
     from duwang_training.lab.worth import Components
 
 G = TypeVar("G", bound=GameSpec)
-Value = bool | int | float | str  # of one field of the rules
-Setting = dict[str, Value]
-
-
-class MaskFilter(Protocol):
-    """What keeps a seat from a mechanic. `Mechanic` is the simplest."""
-
-    def applies_under(self, rules: Any) -> bool: ...
-
-    def removed(self, observations: np.ndarray, action_masks: np.ndarray) -> np.ndarray:
-        """For each row and action, whether it is a use of the mechanic."""
-
-
-@dataclass(frozen=True)
-class Mechanic:
-    """A kind of move. Its cost is the win rate that a seat loses when it must do without.
-
-    Attributes:
-        moves: Its actions, by number.
-
-    Example:
-        >>> Mechanic([1]).removed(np.zeros((1, 4)), np.ones((1, 3))).tolist()
-        [[False, True, False]]
-    """
-
-    moves: Collection[int]
-
-    def applies_under(self, rules: Any) -> bool:
-        """Whether the game has it under these rules."""
-        return True
-
-    def removed(self, observations: np.ndarray, action_masks: np.ndarray) -> np.ndarray:
-        """For each row and action, whether it is a use of the mechanic."""
-        return (action_masks != 0) & np.isin(np.arange(action_masks.shape[1]), list(self.moves))
+_OWN_COUNT = "counter "  # before a name that the game chose, which may be any
+_MOST_MASKS = 2**24  # bytes, of the games whose moves are counted
 
 
 class Lab(Generic[G]):
     """What a game adds to `balance`, `sweep` and `tune`. Every member has a default.
 
-    With none changed, a report gives the seats' win rates, the game's length and its endings.
+    With none changed, players are trained from nothing, and the mechanics and counters are those
+    that the game itself states.
 
     Attributes:
         game: The game under the rules in play.
         counters: The things that `count` counts. Each gives the figures `NAME.per_game` and
             `NAME.games_with`, which sweeps and goals can use.
-        mechanics: A `Mechanic` by name. Each gives the figure `cost.NAME.before`.
+        mechanics: A `Mechanic` by name. Each gives the figures `cost.NAME.before` and `.after`.
         default_search: By field, the values that `tune` tries if the goals name none.
 
     Example:
@@ -92,25 +67,43 @@ class Lab(Generic[G]):
     """
 
     counters: Sequence[str] = ()
-    mechanics: Mapping[str, MaskFilter] = {}
     default_search: Mapping[str, Sequence[Value]] = {}
-    presets: Sequence[Plan] = GIVEN_PRESETS
     drafts: Sequence[str] = ()  # the ways to pick what each seat starts with; the first is usual
     implied_control = True  # whether changed rules are compared with the defaults, unasked
     job_games = 256  # of self-play, to hand to a worker at once
     cached = False  # a job's key covers no code but this project's
 
-    # For a game whose presets retrain.
-    start: str | None = None  # the shipped network that is retrained
+    # For a game that ships a network to retrain. Any other's sizes come from its `survey`.
+    start: str | None = None
     usual_decisions: float | None = None  # in a game, at which the presets' sizes hold
-    steps_a_second = 10_000.0  # roughly, on one core
+    steps_a_second = 25_000.0  # roughly, on one core
     instant_errors: Mapping[str, float] = {}  # by figure: how far off, when `scaled`, it may be
     training_range: Mapping[str, Any] | None = None  # across which a study's agent is trained
 
     def __init__(self, game: G) -> None:
         self.game = game
 
+    @functools.cached_property
+    def presets(self) -> Sequence[Plan]:
+        """The plans that `--preset` names."""
+        return LEARNING_PRESETS if told.can_be_told(self.game) else GIVEN_PRESETS
+
+    @functools.cached_property
+    def survey(self) -> Survey:
+        """What random play shows of the game."""
+        return survey(self.game)
+
+    @functools.cached_property
+    def by_reward(self) -> bool:
+        """Whether the seats are compared by reward, since that says more than who won."""
+        return self.survey.by_reward
+
     # Counters and figures
+
+    @functools.cached_property
+    def all_counters(self) -> Sequence[str]:
+        """The lab's `counters`, or else the game's own that have been seen."""
+        return self.counters or self.survey.counters
 
     def count(
         self, batch: GameBatch, rows: np.ndarray, before: Any, actions: np.ndarray
@@ -134,20 +127,19 @@ class Lab(Generic[G]):
 
     def figures(self, counts: Counts) -> dict[str, Figure]:
         """The game's own figures, from the counts of its self-play."""
+        keys = {key.removeprefix(_OWN_COUNT): key for key in counts.names(_OWN_COUNT)}
         figures = {}
-        for name in self.counters:
-            figures[f"{name}.per_game"] = Figure(NUMBER, counts.per_game(name))
-            figures[f"{name}.games_with"] = Figure(SHARE, rate(counts[name] > 0))
+        for name, key in (keys | {name: name for name in self.counters}).items():
+            figures |= counter_figures(name, counts, key)
         return figures
 
     def metrics(self) -> dict[str, Metric]:
         """The figures that sum a game up, under the names that sweeps and goals use."""
-        units = {"first_player_win_rate": SHARE}
-        if self.game.seats > 2:
-            units = {f"seat.{seat}.win_rate": SHARE for seat in range(self.game.seats)}
-            units["win_rate"] = SHARE
-        units |= {"decisions": NUMBER, "no_winner": SHARE, "truncation_rate": SHARE}
-        for name in self.counters:
+        units = self._seat_metrics() | {"decisions": NUMBER}
+        if not self.game.cooperative:
+            units["no_winner"] = SHARE
+        units["truncation_rate"] = SHARE
+        for name in self.all_counters:
             units |= {f"{name}.per_game": NUMBER, f"{name}.games_with": SHARE}
         metrics = {name: Metric(name, unit) for name, unit in units.items()}
         stems = {"cost_of": "before"}
@@ -159,11 +151,22 @@ class Lab(Generic[G]):
             for name in self.main_mechanics
         }
 
+    def _seat_metrics(self) -> dict[str, Unit]:
+        seats = range(self.game.seats)
+        if self.game.cooperative:
+            return {"first_player_mean_reward": RATING}
+        if len(seats) == 2:
+            rewards, wins = ["first_player_mean_reward"], ["first_player_win_rate"]
+        else:
+            rewards = [f"seat.{seat}.mean_reward" for seat in seats]
+            wins = [*(f"seat.{seat}.win_rate" for seat in seats), "win_rate"]
+        return dict.fromkeys(rewards if self.by_reward else (), RATING) | dict.fromkeys(wins, SHARE)
+
     @property
     def headline(self) -> Sequence[str]:
         """The few metrics that the terminal shows, and that retraining must settle."""
-        first = "seat.0.win_rate" if self.game.seats > 2 else "first_player_win_rate"
-        return [first, "decisions", *(f"{name}.per_game" for name in self.counters[:2])]
+        counted = (f"{name}.per_game" for name in self.all_counters[:2])
+        return [next(iter(self._seat_metrics())), "decisions", *counted]
 
     def measurements(self, arm: Arm) -> list[Job]:
         """Any further jobs of a balance report, from `arm.for_each_player`."""
@@ -174,6 +177,20 @@ class Lab(Generic[G]):
         raise InputError(f"the lab cannot measure recorded games of {self.game.name}")
 
     # Mechanics and components
+
+    @functools.cached_property
+    def mechanics(self) -> Mapping[str, MaskFilter]:
+        """By name, what keeps a seat from each."""
+        return usual_mechanics(self.game)
+
+    def choose_mechanics(self, asked: Asked) -> None:
+        """Measure these, and no others."""
+        self.mechanics = mechanics_in(self.game, asked, self.mechanics)
+
+    def moves_of(self, mechanic: str) -> list[int] | None:
+        """What a worker needs, beside the name, to have the same `restriction`."""
+        found = self.mechanics[mechanic]
+        return [int(each) for each in found.moves] if type(found) is Mechanic else None
 
     @property
     def main_mechanics(self) -> Sequence[str]:
@@ -188,40 +205,34 @@ class Lab(Generic[G]):
 
     def agent(self, network: Network, own: str | None = None, other: str | None = None) -> Agent:
         """A network as a player, told which mechanic it and its opponent must do without."""
-        return players_of(self.game).make(network["weights"], "")
+        if not network["weights"]:
+            return RandomAgent(self.game)
+        return players_of(self.game).make(told.weights_for(network, own, other), "")
 
-    def retrain(
-        self,
-        network: Network,
-        seed: int,
-        steps: int,
-        mechanics: Sequence[str] = (),
-        unfamiliar: bool = True,
-        first: bool = True,
-    ) -> Network:
-        """Train on for `steps` of free play, and meanwhile on both sides of each restriction.
-
-        The rules are `unfamiliar` if the start never met them. This may not be the `first` round.
-        """
-        raise InputError(f"the lab cannot retrain a network for {self.game.name}")
+    def retrain(self, request: Retraining) -> Network:
+        """The network after more training."""
+        moves = request.mechanics.items()
+        mechanics = {name: restriction(self.game, name, each) for name, each in moves}
+        return told.retrain(self.game, request, mechanics)
 
     # Changing the rules
 
     def changed(self, setting: Mapping[str, Value]) -> G:
         """The game with these fields changed."""
-        return self.game.with_changes(setting)
+        return self.game.with_changes(rule_fields.with_fields(self.game, setting))
 
     def value_of(self, field: str) -> Value | None:
         """A field's present value, if it is known."""
-        rules = self.game.rules
-        return rules.get(field) if isinstance(rules, Mapping) else getattr(rules, field, None)
+        return cast("Value | None", rule_fields.value_at(self.game, field))
 
     def checked_value(self, field: str, value: object) -> Value:
         """One field's value from a file or a flag, apart from the other fields."""
         rules = self.game.rules
-        if isinstance(rules, GameConfig):
+        if isinstance(rules, GameConfig) and not rule_fields.is_nested(self.game, field):
             return parse_field(type(rules), field, value, rules._FIELD)
-        return typed_value(value) if isinstance(value, str) else value  # type: ignore[return-value]
+        return cast(
+            Value, rule_fields.frozen(typed_value(value) if isinstance(value, str) else value)
+        )
 
     def grid_values(self, field: str, values: list[object]) -> list[object]:
         """A grid's values for one field, which the command line has cut at commas and spaces."""
@@ -229,14 +240,26 @@ class Lab(Generic[G]):
 
     def check_search(self, allowed: Mapping[str, list[Value]]) -> None:
         """Refuse a search in which some field has no value that fits the other rules."""
+        for field, values in allowed.items():
+            self._check_values(field, [each for each in values if each != self.value_of(field)])
+
+    def _check_values(self, field: str, values: Sequence[Value]) -> None:
+        faults = []
+        for value in values:
+            try:
+                self.changed({field: value})
+                return
+            except InputError as error:
+                faults.append(error)
+        if faults:
+            raise InputError(f"search.{field}: {faults[0]}")
 
     def rules_files(self) -> dict[str, str]:
         """By name, the files that give this game again. `--rules` takes rules.toml."""
         rules, fields = self.game.rules, self.game.changes()
         if isinstance(rules, GameConfig):
             fields = {"format": rules._FORMAT} | fields
-        lines = (f"{name} = {json.dumps(value)}\n" for name, value in fields.items())
-        return {"rules.toml": "".join(lines)}
+        return {"rules.toml": rule_fields.as_toml(fields)}
 
     # Wording
 
@@ -255,7 +278,7 @@ class Lab(Generic[G]):
 
     def written_rule(self, value: Value) -> str:
         """A field's value, for a table or a chart."""
-        return value if isinstance(value, str) else json.dumps(value)
+        return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
     def findings(self, studied: Measured) -> list[Finding]:
         """Those of its own, beyond what any game's report finds."""
@@ -266,10 +289,27 @@ class Lab(Generic[G]):
         return []
 
 
+def counter_figures(name: str, counts: Counts, key: str) -> dict[str, Figure]:
+    return {
+        f"{name}.per_game": Figure(NUMBER, counts.per_game(key)),
+        f"{name}.games_with": Figure(SHARE, rate(counts[key] != 0)),
+    }
+
+
 class _CountingTally(Tally):
+    """It also keeps, for each move, how often it was legal and how often it was chosen."""
+
     def __init__(self, games: int, lab: Lab[Any]) -> None:
         super().__init__(games)
-        self._lab = lab
+        self._lab, self._rows = lab, np.arange(games)
+        actions = len(lab.game.action_names)
+        self._legal = np.zeros((min(games, _MOST_MASKS // actions), actions), np.bool_)
+        for name in MOVE_COUNTS:
+            self.counts[name] = np.zeros((1, actions))
+
+    def begin(self, batch: GameBatch) -> None:
+        self._batch = batch
+        self._look(self._rows)
 
     def moved(self, batch: GameBatch, rows: np.ndarray, before: Any, actions: np.ndarray) -> None:
         super().moved(batch, rows, before, actions)
@@ -277,7 +317,35 @@ class _CountingTally(Tally):
             if name not in self._lab.counters:
                 raise unknown("counter", name, self._lab.counters)
             self.counts[name][rows] += amounts
+        watched = rows < len(self._legal)
+        self._count_moves(self._legal[rows[watched]], actions[watched])
+        self._look(rows)
+
+    def _look(self, rows: np.ndarray) -> None:
+        rows = rows[rows < len(self._legal)]
+        if len(rows := rows[self._batch.movers(rows) != NO_MOVER]):
+            self._legal[rows] = self._batch.observe(rows)[1]
+
+    def _count_moves(self, legal: np.ndarray, actions: np.ndarray) -> None:
+        options = legal.sum(axis=1)
+        choice = options > 1
+        self.counts["moves legal"] += legal.sum(axis=0)
+        self.counts["moves offered"] += legal[choice].sum(axis=0)
+        self.counts["moves by luck"] += (1 / options[choice]) @ legal[choice]
+        np.add.at(self.counts["moves chosen"][0], actions[choice], 1)
+
+    def end(self) -> None:
+        if not hasattr(self._batch, "counts"):
+            return
+        for row, counts in enumerate(self._batch.counts(self._rows)):
+            for name, amount in counts.items():
+                self.counts[f"{_OWN_COUNT}{name}"][row] = amount
 
 
-def lab_of(game: GameSpec, tool: str = "the lab") -> Lab[Any]:
-    return needed(game, tool, lambda plugin: plugin.lab())
+def lab_of(game: GameSpec) -> Lab[Any]:
+    return plugin_of(game).lab() or Lab(game)
+
+
+def restriction(game: GameSpec, mechanic: str, moves: list[int] | None) -> MaskFilter:
+    """In a worker, from what `Lab.moves_of` gave. Its own lab lacks those that a user defined."""
+    return lab_of(game).mechanics[mechanic] if moves is None else Mechanic(moves)

@@ -3,37 +3,43 @@
 Each public function gives an arm's jobs, and the private one after it is what a worker runs.
 """
 
-import dataclasses
+import contextlib
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from duwang_agents.players import players_of
 from duwang_env.core.arrays import narrowed
 from duwang_env.core.spec import GameBatch, GameSpec
 from duwang_training.arena.deals import opening_length
 from duwang_training.arena.outcomes import Outcomes
-from duwang_training.arena.schedule import Schedule, blocks, match_lineups
-from duwang_training.arena.scoring import games_per_deal, score, seat_scores
+from duwang_training.arena.schedule import Lineups, Schedule, blocks, has_baseline, match_lineups
+from duwang_training.arena.scoring import Score, TableScore, games_per_deal, score, seat_scores
 from duwang_training.jobs.job import Job
 from duwang_training.lab.arms import Arm
 from duwang_training.lab.convergence import GAIN
-from duwang_training.lab.counts import Block, Counts, Example, compact
+from duwang_training.lab.counts import MOVE_COUNTS, Block, Counts, Example, compact
 from duwang_training.lab.figures import COST, NUMBER, POINTS, RATING, SHARE, Figure
-from duwang_training.lab.game import MaskFilter, lab_of
+from duwang_training.lab.game import lab_of, restriction
 from duwang_training.lab.measured import Reading
-from duwang_training.lab.players import Player, agent_for
+from duwang_training.lab.mechanics import MaskFilter
+from duwang_training.lab.players import UNTRAINED, Player, agent_for
 from duwang_training.stats.intervals import Estimate, bounded_mean, rate
 
 _GAMES_AT_ONCE = 4096
 
 
+def opening(arm: Arm) -> int:
+    """The random moves that begin each game. An agent that is given might otherwise play one game
+    over and over. Any other plays from the start, since that is the game in question."""
+    return opening_length(arm.game) if arm.plan.adapt == "given" else 0
+
+
 def self_play(arm: Arm, games: int = 0, purpose: str = "", examples: bool = False) -> list[Job]:
     """Each seed's player takes every seat, and each game is a deal of its own."""
     parts = list(blocks(games or arm.plan.games, arm.lab.job_games))
-    jobs = []
+    jobs, opening_moves, whole = [], opening(arm), {"by_reward": arm.lab.by_reward}
     for number, player in enumerate(arm.players):
         played = [
             arm.job(
@@ -42,29 +48,38 @@ def self_play(arm: Arm, games: int = 0, purpose: str = "", examples: bool = Fals
                 len(part),
                 player=player,
                 games=[part.start, part.stop],
+                opening_moves=opening_moves,
                 draft=arm.plan.draft,
                 examples=examples and not part.start,
+                **(whole if len(parts) == 1 else {}),
             )
             for part in parts
         ]
         if len(parts) > 1:  # a rare event's share must come from all the counts together
-            inputs = {"game": arm.game} | {str(at): job for at, job in enumerate(played)}
+            inputs = {"game": arm.game, **whole} | {str(at): job for at, job in enumerate(played)}
             played = [Job(_joined, inputs, 0, pure=False)]
         jobs += played
     return jobs
 
 
 def _counted(
-    player: Player, game: GameSpec, seed: int, games: list[int], draft: str | None, examples: bool
+    player: Player,
+    game: GameSpec,
+    seed: int,
+    games: list[int],
+    opening_moves: int,
+    draft: str | None,
+    examples: bool,
 ) -> tuple[list[Block], dict[str, Example]]:
     lab, (first, last) = lab_of(game), games
-    schedule = Schedule(game, seed, ((0,) * game.seats,), opening_moves=opening_length(game))
+    schedule = Schedule(game, seed, ((0,) * game.seats,), opening_moves=opening_moves)
     counted, found = [], dict[str, Example]()
     with agent_for(player, game) as agent:
         for start in range(first, last, _GAMES_AT_ONCE):
             deals = range(start, min(start + _GAMES_AT_ONCE, last))
             tally = lab.tally(len(deals), draft, examples and not start)
             outcomes = schedule.play_block([agent], deals, tally)
+            tally.end()
             ended = endings(game, outcomes.returns[:, 0], outcomes.truncated[:, 0])
             counted.append(compact(tally.counts) | ended)
             if examples and not start:
@@ -72,14 +87,27 @@ def _counted(
     return counted, found
 
 
-def _self_play(game: GameSpec, **match: Any) -> Reading:
+def _self_play(game: GameSpec, by_reward: bool, **match: Any) -> Reading:
     counted, examples = _counted(game=game, **match)
-    return Reading(figures_of_play(game, Counts(counted)), examples=examples)
+    return _reading(game, Counts(counted), by_reward, examples)
 
 
-def _joined(game: GameSpec, **parts: Any) -> Reading:
+def _joined(game: GameSpec, by_reward: bool, **parts: Any) -> Reading:
     counts = Counts(block for counted, _ in parts.values() for block in counted)
-    return Reading(figures_of_play(game, counts), examples=parts["0"][1])
+    return _reading(game, counts, by_reward, parts["0"][1])
+
+
+def _reading(
+    game: GameSpec, counts: Counts, by_reward: bool, examples: dict[str, Example]
+) -> Reading:
+    moves = {
+        f"{name} {action}": round(total)
+        for name in MOVE_COUNTS
+        if counts.names(name)
+        for action, total in enumerate(counts[name].sum(axis=0).tolist())
+        if total
+    }
+    return Reading(figures_of_play(game, counts, by_reward), moves, examples)
 
 
 def endings(game: GameSpec, returns: np.ndarray, truncated: np.ndarray) -> Block:
@@ -87,61 +115,109 @@ def endings(game: GameSpec, returns: np.ndarray, truncated: np.ndarray) -> Block
     outcomes = Outcomes(returns[:, None], truncated[:, None], np.ones(len(returns), np.int64))
     return {
         "seat scores": seat_scores(game, outcomes)[:, 0],
-        "first reward": returns[:, 0],
+        "rewards": returns,
         "no winner": game.wins(returns).sum(axis=1) == 0,
         "truncated": truncated,
     }
 
 
-def figures_of_play(game: GameSpec, counts: Counts) -> dict[str, Figure]:
+def figures_of_play(game: GameSpec, counts: Counts, by_reward: bool = False) -> dict[str, Figure]:
     """The seats, length and endings of any game, and then its own figures."""
-    scores, rewards = counts["seat scores"], counts["first reward"]
+    scores, rewards, rivals = counts["seat scores"], counts["rewards"], not game.cooperative
     low, high = game.reward_range
-    reward = bounded_mean(rewards, min(low, rewards.min()), max(high, rewards.max()))
+    low, high = min(low, rewards.min()), max(high, rewards.max())
     figures = {
-        "first_player_win_rate": Figure(SHARE, rate(scores[:, 0])),
-        "first_player_mean_reward": Figure(RATING, reward),
+        "first_player_win_rate": Figure(SHARE, rate(scores[:, 0]) if rivals else None),
+        "first_player_mean_reward": Figure(RATING, bounded_mean(rewards[:, 0], low, high)),
         "decisions": Figure(NUMBER, counts.per_game("decisions")),
-        "no_winner": Figure(SHARE, rate(counts["no winner"])),
+        "no_winner": Figure(SHARE, rate(counts["no winner"]) if rivals else None),
         "truncation_rate": Figure(SHARE, rate(counts["truncated"])),
     }
-    if game.seats > 2:
+    if game.seats > 2 and rivals:
         figures["win_rate"] = Figure(SHARE, rate(scores.sum(axis=1), game.seats))
         for seat in range(game.seats):
             figures[f"seat.{seat}.win_rate"] = Figure(SHARE, rate(scores[:, seat]))
+    if by_reward and rivals and (game.seats > 2 or game.general_sum):
+        for seat in range(game.seats):
+            reward = bounded_mean(rewards[:, seat], low, high)
+            figures[f"seat.{seat}.mean_reward"] = Figure(RATING, reward)
     return figures | lab_of(game).figures(counts)
 
 
 def cost(arm: Arm, mechanic: str, when: str, deals: int = 0, purpose: str = "") -> list[Job]:
     """One seat must do without a mechanic. With `when="after"`, every seat knows of that."""
+    if when == "after" and arm.exact:
+        return []
     main = mechanic in arm.plan.retrained or mechanic in arm.lab.main_mechanics
+    if when == "before" and arm.lab.start is None:  # the answer is about the adapted cost
+        main = mechanic not in arm.plan.retrained
     deals = deals or (arm.deals if main and not arm.plan.instant else arm.side_deals)
-    inputs = {"deals": deals, "mechanic": mechanic, "when": when}
-    size = deals * games_per_deal(arm.game)
-    return arm.for_each_player(_cost, (mechanic, when, purpose), size, **inputs)
-
-
-def _cost(
-    player: Player, game: GameSpec, seed: int, deals: int, mechanic: str, when: str
-) -> Reading:
-    known, name = mechanic if when == "after" else None, f"{mechanic}.{when}"
-    restriction = _Restriction(lab_of(game).mechanics[mechanic], np.array(match_lineups(game)))
-    schedule = dataclasses.replace(_match(game, seed), wrap=restriction.on)
-    with agent_for(player, game, own=known) as own, agent_for(player, game, other=known) as other:
-        outcomes = schedule.play([own, other], deals)
-    result = score(game, outcomes)
-    edge, truncated = result.edge, rate(outcomes.truncated.mean(axis=1), repeats=outcomes.counts)
-    lost = Estimate(-edge.value, -edge.high, -edge.low)
-    unit = COST if len(schedule.lineups) == 2 and not game.cooperative else POINTS
-    counts = {"narrowed": restriction.narrowed, "lifted": restriction.lifted, "games": result.games}
-    return Reading(
-        {f"cost.{name}": Figure(unit, lost), f"truncated.{name}": Figure(SHARE, truncated)},
-        {f"{name}.{what}": count for what, count in counts.items()},
+    return arm.for_each_player(
+        _cost,
+        (mechanic, when, purpose),
+        deals * games_per_deal(arm.game),
+        deals=deals,
+        opening_moves=opening(arm),
+        mechanic=mechanic,
+        moves=arm.lab.moves_of(mechanic),
+        when=when,
+        by_reward=arm.lab.by_reward,
     )
 
 
+def restricted_match(
+    game: GameSpec, seed: int, mechanic: MaskFilter, opening_moves: int = 0
+) -> tuple[Schedule, "Restriction"]:
+    """Agent 0 must do without the mechanic, and agent 1 plays against it. Agent 2 plays the games
+    that it is compared with, if it needs any, in which nobody is restricted."""
+    lineups: Lineups = match_lineups(game)
+    if game.cooperative or has_baseline(game):
+        lineups = *lineups[:-1], (2,) * game.seats
+    kept = Restriction(mechanic, np.array(lineups))
+    return Schedule(game, seed, lineups, opening_moves=opening_moves, wrap=kept.on), kept
+
+
+def _cost(
+    player: Player,
+    game: GameSpec,
+    seed: int,
+    deals: int,
+    opening_moves: int,
+    mechanic: str,
+    moves: list[int] | None,
+    when: str,
+    by_reward: bool,
+) -> Reading:
+    known, name = mechanic if when == "after" else None, f"{mechanic}.{when}"
+    schedule, kept = restricted_match(game, seed, restriction(game, mechanic, moves), opening_moves)
+    with contextlib.ExitStack() as stack:
+        told = [(known, None), (None, known), (None, None)][: 1 + np.max(schedule.lineups)]
+        sides = [stack.enter_context(agent_for(player, game, *each)) for each in told]
+        outcomes = schedule.play(sides, deals)
+    result = score(game, outcomes)
+    truncated = rate(outcomes.truncated.mean(axis=1), repeats=outcomes.counts)
+    unit = COST if len(schedule.lineups) == 2 and not game.cooperative else POINTS
+    # Where only winning counts, the range of rewards may be a guess that is too wide.
+    if isinstance(result, Score) and not by_reward:
+        lost = _less(0.5, result.win_rate)
+    else:
+        by_wins = isinstance(result, TableScore) and not by_reward
+        lost = _less(0, result.lead if by_wins else result.edge)  # type: ignore[union-attr]
+    figures = {f"cost.{name}": Figure(unit, lost), f"truncated.{name}": Figure(SHARE, truncated)}
+    if by_reward:
+        span = result.reward_range.high - result.reward_range.low
+        reward = Estimate(span * lost.value, span * lost.low, span * lost.high)
+        figures[f"reward_cost.{name}"] = Figure(RATING, reward)
+    counts = {"narrowed": kept.narrowed, "lifted": kept.lifted, "games": result.games}
+    return Reading(figures, {f"{name}.{what}": count for what, count in counts.items()})
+
+
+def _less(number: float, estimate: Estimate) -> Estimate:
+    return Estimate(number - estimate.value, number - estimate.high, number - estimate.low)
+
+
 @dataclass
-class _Restriction:
+class Restriction:
     """Stands in for a match's batch, and keeps the first agent's seats from a mechanic."""
 
     mechanic: MaskFilter
@@ -168,13 +244,15 @@ class _Restriction:
 
 
 def strength(arm: Arm, deals: int = 0) -> list[Job]:
-    """Players that have trained, against the baseline agent and against where they began."""
-    baseline, deals = players_of(arm.game).baseline, deals or arm.side_deals
+    """Players that have adapted: against the baseline agent, and against where they began."""
+    baseline, deals = arm.plan.baseline, deals or arm.side_deals
     opponents: dict[str, Player] = {}
-    if arm.plan.adapt == "retrained":
-        opponents = {baseline: baseline, "start": arm.start.player}
-    elif arm.plan.adapt == "from_nothing":
-        opponents = {baseline: baseline, "random": "random"}
+    if arm.plan.adapt in ("retrained", "from_nothing"):
+        opponents[baseline] = baseline
+    if arm.plan.adapt == "retrained" and arm.start.name.agent != UNTRAINED:
+        opponents["start"] = arm.start.player
+    if arm.plan.adapt == "from_nothing" or (arm.plan.adapt != "given" and arm.lab.start is None):
+        opponents["random"] = "random"
     jobs = gain(arm, arm.deals, "last")
     for name, opponent in opponents.items():
         jobs += _against(arm, f"strength.{name}", [opponent for _ in arm.players], deals)
@@ -201,10 +279,6 @@ def duel(
 ) -> Reading:
     """The figure `name` is the player's win rate, and `name.edge` its lead over an equal."""
     with agent_for(player, game) as own, agent_for(opponent, game) as other:
-        result = score(game, _match(game, seed).play([own, other], deals))
+        result = score(game, Schedule(game, seed, match_lineups(game)).play([own, other], deals))
     figures = {name: Figure(SHARE, result.win_rate), f"{name}.edge": Figure(POINTS, result.edge)}
     return Reading(figures)
-
-
-def _match(game: GameSpec, seed: int) -> Schedule:
-    return Schedule(game, seed, match_lineups(game), opening_moves=opening_length(game))

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Self
 
 import msgspec
 
-from duwang_agents.players import players_of
 from duwang_training.lab.convergence import ConvergenceCurve
 from duwang_training.lab.counts import Example
 from duwang_training.lab.figures import POINTS, Figure, Metric, Unit
@@ -124,7 +123,7 @@ class Measured:
 
     def strength(self) -> Estimate | None:
         """The players' win rate against the game's baseline agent, if that was measured."""
-        return self.figures.get(f"strength.{players_of(self.lab.game).baseline}")
+        return self.figures.get(f"strength.{self.plan.baseline}")
 
     def by_deals_alone(self) -> Self:
         """For when there are too few seeds to show their spread, or no training to vary."""

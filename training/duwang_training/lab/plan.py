@@ -2,14 +2,15 @@
 
 import dataclasses
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import TYPE_CHECKING, Literal
 
+from duwang_agents.players import players_of
 from duwang_env import InputError
 from duwang_env.core.errors import one_of, unknown, whole_number
 from duwang_training.arena.scoring import deals_for, games_per_deal
+from duwang_training.lab.mechanics import MechanicsLike, read_mechanics
 
 if TYPE_CHECKING:
     from duwang_training.lab.game import Lab
@@ -21,10 +22,11 @@ FEWEST_GAMES = 400  # which place a win rate to within about 5 points
 FEWEST_STEPS = 100_000  # a handful of updates
 RESTRICTED_SHARE = Fraction(5, 8)  # the steps under each restriction, for each free one
 _SHORTEST_ROUND, _MOST_ROUNDS = 200_000, 6
-_MOST_SLOWNESS, _MOST_EXTRA = 1.25, 4
+_MOST_SLOWNESS, _MOST_EXTRA = 1.25, 8
 
-# The players play as they are, are told the rules, train on under them, or learned them alone.
-Adapt = Literal["given", "told", "retrained", "from_nothing"]
+# The players play as they are, are told the rules, train on under them, learned them alone, or play
+# the game's solution.
+Adapt = Literal["given", "told", "retrained", "from_nothing", "solved"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,10 +35,15 @@ class Plan:
     adapt: Adapt = "given"
     seeds: int = 1  # each has a player and deals of its own
     steps: int = 0  # of free self-play for each seed: the most, or in a result those used
+    fixed_steps: bool = False  # if not, and the game ships no network, they are fitted to it
     games: int  # in each of a seed's main matches
     fixed_games: bool = False  # if not, they may change to suit the game
     enough_games: int = FEWEST_GAMES  # with fewer, a report cautions that they are too few
     retrained: tuple[str, ...] = ()  # the mechanics whose restriction both sides adapt to
+    mechanics: dict[str, tuple[str, ...]] | None = None  # if asked for: by name, any moves given
+    exact: bool = True  # whether a game that is small enough is solved, and not learned
+    slowness: int = 1  # how many times smaller than usual the steps were made, for a slow game
+    baseline: str = "random"  # the agent that the players' strength is measured against
     rough: bool = False  # for choosing among arms: one round, and only the luck of the deals
     draft: str | None = None  # one of the lab's `drafts`
     roster: bool = False  # whether every component is measured, beside those that are named
@@ -66,6 +73,15 @@ RETRAINING_PRESETS = (
     Plan(preset="quick", adapt="retrained", seeds=5, steps=800_000, games=1600),
     Plan(preset="full", adapt="retrained", seeds=6, steps=2_400_000, games=4000),
 )
+# For a game that ships no network. These steps are all of a seed's, restricted ones too.
+LEARNING_PRESETS = (
+    Plan(preset="quick", adapt="retrained", seeds=4, steps=800_000, games=2000),
+    Plan(preset="full", adapt="retrained", seeds=6, steps=4_800_000, games=6000),
+)
+
+
+def all_steps(free_steps: int, mechanics: int) -> int:
+    return int(free_steps * (1 + RESTRICTED_SHARE * mechanics))
 
 
 def refuse(reason: str, **options: object) -> None:
@@ -82,15 +98,20 @@ def planned(
     steps: int | None = None,
     games: int | None = None,
     draft: str | None = None,
+    *,
+    exact: bool = True,
+    agent: object = None,
 ) -> Plan:
-    """One of the game's presets, with the user's changes."""
-    presets = {each.preset: each for each in lab.presets}
+    """One of the game's presets, with the user's changes. An `agent` plays as it is."""
+    given = agent is not None and lab.start is None
+    presets = {each.preset: each for each in (GIVEN_PRESETS if given else lab.presets)}
     one_of("preset", preset, list(presets))
     plan, name = presets[preset], lab.game.name
     if plan.instant:
         refuse("the instant preset, which retrains nobody", seeds=seeds, steps=steps)
     elif plan.adapt == "given":
-        refuse(f"{name}, whose players are not retrained", seeds=seeds, steps=steps)
+        why = "agent, which plays as it is" if given else f"{name}, whose players are not retrained"
+        refuse(why, seeds=seeds, steps=steps)
     if not lab.drafts:
         refuse(f"{name}, which has no draft", draft=draft)
     elif draft is not None:
@@ -104,26 +125,38 @@ def planned(
         plan,
         seeds=plan.seeds if seeds is None else whole_number("seeds", seeds, 2, MOST_SEEDS),
         steps=plan.steps if steps is None else whole_number("steps", steps, 0, MOST_STEPS),
+        fixed_steps=steps is not None,
         games=games or plan.games,
         fixed_games=games is not None,
         retrained=tuple(lab.main_mechanics) if plan.instant else (),
         draft=draft or next(iter(lab.drafts), None),
+        exact=exact,
+        baseline=players_of(lab.game).baseline,
     )
 
 
-def with_mechanics(plan: Plan, lab: "Lab", given: Sequence[str] | None) -> Plan:
-    """Adapt to these: by default the main ones, or if full all that the default rules have."""
-    if plan.adapt == "given":
-        refuse(f"{lab.game.name}, whose players are not retrained", mechanics=given)
-        return plan
+def with_mechanics(plan: Plan, lab: "Lab", given: MechanicsLike | None) -> Plan:
+    """Adapt to these: by default the main ones, or if full all that the default rules have.
+
+    Where the lab ships no network, those that are given are also the only ones that it measures.
+    """
+    if lab.start is None:
+        if given is not None:
+            plan = dataclasses.replace(plan, mechanics=dict(read_mechanics(given)))
+            lab.choose_mechanics(plan.mechanics or {})
+        retrained = () if plan.adapt == "given" else tuple(lab.main_mechanics)
+        return dataclasses.replace(plan, retrained=retrained)
     if given is None and plan.preset == "full":
         usual = lab.game.with_rules({}).rules
         given = [name for name, each in lab.mechanics.items() if each.applies_under(usual)]
     elif given is None:
         given = lab.main_mechanics
-    if isinstance(given, str):
-        raise InputError(f"mechanics must be a list of names, such as [{given!r}]")
-    for name in given:
+    for name, moves in read_mechanics(given).items():
+        if moves:
+            raise InputError(
+                f"the network for {lab.game.name} can be told only of its own mechanics, so one "
+                f"cannot be made of moves; choose among {', '.join(lab.mechanics)}"
+            )
         if name not in lab.mechanics:
             raise unknown("mechanic", name, lab.mechanics)
     return dataclasses.replace(plan, retrained=tuple(n for n in lab.mechanics if n in given))

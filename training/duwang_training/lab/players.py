@@ -4,10 +4,9 @@ import contextlib
 import hashlib
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import NotRequired, TypedDict
 
 from duwang_agents import Agent
-from duwang_agents.checkpoints import Checkpoint, Tensors
+from duwang_agents.checkpoints import Checkpoint
 from duwang_agents.loading import PackedAgent, checkpoint_of, file_of
 from duwang_agents.players import players_of
 from duwang_env import InputError
@@ -15,17 +14,13 @@ from duwang_env.core.driver import AgentDriver
 from duwang_env.core.files import PathLike
 from duwang_env.core.spec import GameSpec
 from duwang_training.arena.guarded import GuardedAgent
+from duwang_training.lab.exact_player import Solution
 from duwang_training.lab.game import Lab, lab_of
+from duwang_training.lab.networks import Network as Network
 from duwang_training.lab.plan import Plan, refuse
 
-
-class Network(TypedDict):
-    weights: Tensors
-    critic: Tensors
-    without_torch: NotRequired[bool]  # whether NumPy must play it
-
-
-Player = Network | PackedAgent | Agent | PathLike
+UNTRAINED = "untrained"  # the name of the start, where players learn from nothing
+Player = Network | Solution | PackedAgent | Agent | PathLike
 
 
 @dataclass(frozen=True)
@@ -36,7 +31,7 @@ class Start:
 
 @dataclass(frozen=True)
 class StartingPoint:
-    """The player that every arm begins with. It has a checkpoint if it is a `Network`."""
+    """The player that every arm begins with. It has a checkpoint if it is a trained `Network`."""
 
     name: Start
     player: Network | Agent | PathLike
@@ -53,16 +48,19 @@ def starting_point(
     """`agent` if the plan's players are given, and otherwise the network `start`."""
     game = lab.game
     if plan.adapt == "given":
-        refuse(f"{game.name}, whose players are not retrained; give an agent", start=start)
+        refuse("players that are not retrained; give an agent alone", start=start)
         agent = players_of(game).baseline if agent is None else agent
         with GuardedAgent(agent, game) as guarded:
             return StartingPoint(Start(guarded.name, guarded.fingerprint()), agent)
     refuse(f"{game.name}, whose players are networks; give a start", agent=agent)
     if (start := lab.start if start is None else start) is None:
-        raise InputError(f"{game.name} ships no network to retrain; give a start")
+        return StartingPoint(Start(UNTRAINED, None), Network(weights={}, critic={}))
     checkpoint = checkpoint_of(start, game)
     name = Start(str(start), hashlib.sha256(file_of(start, game).read_bytes()).hexdigest())
-    return StartingPoint(name, network_of(checkpoint), checkpoint)
+    network = network_of(checkpoint)
+    if lab.start is None:  # a critic that is told of restrictions has other inputs
+        network["critic"] = {}
+    return StartingPoint(name, network, checkpoint)
 
 
 @contextlib.contextmanager
@@ -75,6 +73,9 @@ def agent_for(
     """
     if isinstance(player, dict):
         yield AgentDriver(lab_of(game).agent(player, own, other), game)
+        return
+    if isinstance(player, Solution):
+        yield AgentDriver(player.agent(game), game)
         return
     opened = player.open(game) if isinstance(player, PackedAgent) else player
     with GuardedAgent(opened, game) as agent:

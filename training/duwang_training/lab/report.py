@@ -11,7 +11,7 @@ from duwang_training.lab.folder import PAGE, Edition
 from duwang_training.lab.game import Lab, Setting, Value
 from duwang_training.lab.measured import Measured
 from duwang_training.lab.plan import Plan
-from duwang_training.lab.players import Start
+from duwang_training.lab.players import UNTRAINED, Start
 from duwang_training.reports.charts import Chart
 from duwang_training.reports.page import FigureTable, Part, Report
 from duwang_training.reports.results import Result
@@ -58,6 +58,8 @@ def saved_agents(arm: Measured, stem: str = "seed") -> dict[str, bytes]:
     training = game.setup() | {"started_from": arm.start.agent, "steps": arm.plan.steps}
     for number, network in enumerate(arm.networks):
         critic = {f"critic.{name}": array for name, array in network["critic"].items()}
+        if network.get("told"):  # its critic reads inputs that only the lab gives
+            critic = {}
         checkpoint = checkpoints.Checkpoint(game.layout, network["weights"], training, critic)
         files[f"agents/{stem}-{number}.safetensors"] = checkpoints.encoded(checkpoint)
     return files
@@ -75,6 +77,8 @@ def _mismatches(arms: Sequence[Measured], words: Words) -> list[str]:
 def _method(arm: Measured, words: Words, seed: int) -> list[str]:
     plan = arm.plan
     adapt = "not_retrained" if plan.adapt == "retrained" and not plan.steps else plan.adapt
+    if adapt == "retrained" and arm.start.agent == UNTRAINED:
+        adapt = "learned"
     sizes = {"seeds": plan.seeds, "steps": plan.steps, "games": plan.games}
     played = [words(f"method.{adapt}", agent=arm.start.agent, **sizes)]
     if plan.draft and f"method.draft.{plan.draft}" in words:

@@ -58,7 +58,7 @@ def study(
     Args:
         minutes: How long to train; 4 by default.
         games: In each match, up to 10,000,000. By default 10,000, or fewer if games are slow.
-        game: A game whose plugin has a `Lab`.
+        game: Any game, as `load_game` takes it.
         lang: The report's language, "en" or "zh".
         resume: Finish the study in `out`, or report on the training run there. No report is
             replaced: one that differs from those in the folder goes beside them.
@@ -71,7 +71,7 @@ def study(
         >>> "cost.links.after" in tiny.figures
         True
     """
-    lab = lab_of(load_game(game, rules=rules), "study")
+    lab = lab_of(load_game(game, rules=rules))
     one_of("lang", lang, LANGUAGES)
     if games is not None:
         deals_for(games, games_per_deal(lab.game), MOST_GAMES)
@@ -120,6 +120,7 @@ def _plan(lab: Lab, trained: TrainResult, games: int | None) -> Plan:
         steps=trained.steps,
         games=games or usual,
         fixed_games=True,
+        baseline=players_of(game).baseline,
         retrained=mechanics if lab.training_range and not unmet else (),
         draft=next(iter(lab.drafts), None),
     )

@@ -19,7 +19,8 @@ from duwang_training.lab.experiment import effort, experiment, seed_for
 from duwang_training.lab.folder import report_run
 from duwang_training.lab.game import Lab, Setting, lab_of
 from duwang_training.lab.measured import Measured
-from duwang_training.lab.plan import planned
+from duwang_training.lab.mechanics import MechanicsLike
+from duwang_training.lab.plan import planned, with_mechanics
 from duwang_training.lab.players import starting_point
 from duwang_training.lab.sweep_report import SweepResult, sweep_report
 
@@ -36,6 +37,8 @@ def sweep(
     game: GameLike | None = None,
     rules: object = None,
     preset: str = "quick",
+    mechanics: MechanicsLike | None = None,
+    exact: bool = True,
     seeds: int | None = None,
     steps: int | None = None,
     games: int | None = None,
@@ -70,9 +73,11 @@ def sweep(
     """
     spec, seed = game_for([start, agent], game, rules), whole_number("seed", seed, 0)
     grid = grid if isinstance(grid, Mapping) else read_grid(grid)
-    lab = lab_of(spec, "sweep")
+    lab = lab_of(spec)
     settings, variants = zip(*_points(grid, lab), strict=True)
-    plan = planned(lab, preset, seeds, steps, games)
+    plan = planned(lab, preset, seeds, steps, games, exact=exact, agent=agent)
+    if mechanics is not None or lab.start is None:
+        plan = with_mechanics(plan, lab, mechanics)
     if plan.adapt == "given" and not plan.fixed_games:
         plan = dataclasses.replace(plan, games=plan.games // 3)
     if (agents := len(variants) * plan.seeds) > MOST_AGENTS:
@@ -85,7 +90,9 @@ def sweep(
     request = settings, [each.setup() for each in variants], begun.name, general
     with report_run(out, "sweep", request, plan, seed, lang, workers, ray, progress) as run:
         run.jobs.expect(effort(arms, _metrics))
-        at_once = max(_NETWORKS_AT_ONCE // plan.seeds, 1) if begun.checkpoint else _COUNTED_AT_ONCE
+        at_once = (
+            max(_NETWORKS_AT_ONCE // plan.seeds, 1) if plan.adapt != "given" else _COUNTED_AT_ONCE
+        )
         measured = list[Measured]()
         while arms:
             found, arms = experiment(arms[:at_once], _metrics, run.jobs), arms[at_once:]

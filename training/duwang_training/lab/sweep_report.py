@@ -7,7 +7,6 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from duwang_agents.players import players_of
 from duwang_env.core.texts import Phrase
 from duwang_training.lab import cautions
 from duwang_training.lab.changes import Change, change_findings, notable
@@ -179,7 +178,7 @@ def _parts(points: Points, metrics: Mapping[str, Metric], words: Words) -> dict[
         chart, table = _chart(points, name, metric, words), _table(points, [metric.figure], words)
         parts[metric.figure] = Part(words.label(metric.figure), "", chart, table)
     if first.strength():
-        strength = f"strength.{players_of(first.lab.game).baseline}"
+        strength = f"strength.{first.plan.baseline}"
         table = _table(points, [strength], words)
         rows = [
             [*row, Cell(f"{arm.plan.steps:,}"), Cell(f"{arm.plan.games:,}")]

@@ -23,7 +23,8 @@ from duwang_training.lab.folder import ReportRun, report_run
 from duwang_training.lab.game import Lab, Setting, lab_of
 from duwang_training.lab.goals import Goals, read_goals
 from duwang_training.lab.measured import Measured
-from duwang_training.lab.plan import Plan, planned
+from duwang_training.lab.mechanics import MechanicsLike
+from duwang_training.lab.plan import Plan, planned, with_mechanics
 from duwang_training.lab.players import StartingPoint, starting_point
 from duwang_training.lab.rule_search import RuleTrial
 from duwang_training.lab.tune_report import TuneResult, tune_report
@@ -43,6 +44,8 @@ def tune(
     game: GameLike | None = None,
     rules: object = None,
     preset: str = "quick",
+    mechanics: MechanicsLike | None = None,
+    exact: bool = True,
     trials: int | None = None,
     seeds: int | None = None,
     steps: int | None = None,
@@ -81,8 +84,12 @@ def tune(
         {'start_hp': 1}
     """
     spec, seed = game_for([start, agent], game, rules), whole_number("seed", seed, 0)
-    lab = lab_of(spec, "tune")
-    wanted, plan = read_goals(goals, lab), planned(lab, preset, seeds, steps, games)
+    lab = lab_of(spec)
+    plan = planned(lab, preset, seeds, steps, games, exact=exact, agent=agent)
+    if mechanics is not None:
+        plan = with_mechanics(plan, lab, mechanics)
+    wanted = read_goals(goals, lab)
+    lab.rules_files()  # rules that no file can hold are refused before the work
     begun = starting_point(lab, plan, start, agent)
     stages = _Stages(lab, wanted, begun, plan, seed)
     quick, full = _TRIALS[stages.usual_screening()]

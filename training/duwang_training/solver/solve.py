@@ -27,7 +27,7 @@ from duwang_training.solver.policies import looked_up, strategy_of
 from duwang_training.solver.tree import Tree, build
 
 if TYPE_CHECKING:
-    from duwang_training.lab.game import MaskFilter
+    from duwang_training.lab.mechanics import MaskFilter
 
 DEFAULT_TARGET, DEFAULT_ITERATIONS = 1e-4, 10_000
 _MEASURED_EVERY = 10  # iterations

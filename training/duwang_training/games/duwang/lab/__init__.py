@@ -22,8 +22,8 @@ from duwang_training.lab.counts import Counts, Tally
 from duwang_training.lab.figures import NUMBER, Figure, Metric, Section
 from duwang_training.lab.game import Lab, Value
 from duwang_training.lab.measured import Measured
+from duwang_training.lab.networks import Network, Retraining
 from duwang_training.lab.plan import MOST_GAMES_A_SEED, RETRAINING_PRESETS
-from duwang_training.lab.players import Network
 from duwang_training.reports.words import Finding
 
 _METRICS = {
@@ -65,6 +65,7 @@ class DuwangLab(Lab[DuwangSpec]):
     presets = RETRAINING_PRESETS
     job_games = MOST_GAMES_A_SEED
     cached = True
+    by_reward, all_counters = False, ()
 
     start = "master"
     usual_decisions = retraining.USUAL_DECISIONS
@@ -98,16 +99,8 @@ class DuwangLab(Lab[DuwangSpec]):
     def agent(self, network: Network, own: str | None = None, other: str | None = None) -> Agent:
         return agent_of(network, self.game, own, other)
 
-    def retrain(
-        self,
-        network: Network,
-        seed: int,
-        steps: int,
-        mechanics: Sequence[str] = (),
-        unfamiliar: bool = True,
-        first: bool = True,
-    ) -> Network:
-        return retraining.retrain(network, self.game, seed, steps, mechanics, unfamiliar, first)
+    def retrain(self, request: Retraining) -> Network:
+        return retraining.retrain(self.game, request)
 
     def checked_value(self, field: str, value: object) -> Value:
         return checked_value(field, value)

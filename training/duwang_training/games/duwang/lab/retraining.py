@@ -1,7 +1,6 @@
 """The job that adapts a trained network to new rules, and to restrictions."""
 
 import dataclasses
-from collections.abc import Sequence
 
 import numpy as np
 from scipy.special import expit, logit
@@ -19,8 +18,8 @@ from duwang_training.games.duwang.encoding import VariedEncoding
 from duwang_training.games.duwang.lab.samples import played
 from duwang_training.games.duwang.lab.tally import mechanics_of
 from duwang_training.games.duwang.learner import DuwangLearner
+from duwang_training.lab.networks import Network, Retraining
 from duwang_training.lab.plan import RESTRICTED_SHARE
-from duwang_training.lab.players import Network
 from duwang_training.ppo.settings import Settings, changed
 
 # A network that has met the rules needs only a light touch, and more would be noise.
@@ -101,31 +100,23 @@ def exploring(network: Network, game: GameSpec, seed: int) -> Settings:
     )
 
 
-def retrain(
-    start: Network,
-    game: GameSpec,
-    seed: int,
-    steps: int,
-    mechanics: Sequence[str] = (),
-    unfamiliar: bool = True,
-    first: bool = True,
-) -> Network:
-    """One network learns the free game for `steps`, and meanwhile each of the restricted ones.
-
-    The rules are `unfamiliar` if they lie outside the range that the first start was trained on.
-    """
+def retrain(game: GameSpec, request: Retraining) -> Network:
+    """One network learns the free game, and meanwhile each of the restricted ones."""
     import torch
     from stable_baselines3.common.logger import Logger
 
     from duwang_training.ppo.algorithm import PPO
     from duwang_training.ppo.policy import arrays
 
-    if unfamiliar and first:
+    start, seed, steps = request.network, request.seed, request.steps
+    if request.unfamiliar and request.first:
         start = reopened(start, game, seed)
-    settings = exploring(start, game, seed) if unfamiliar else FAMILIAR
+    settings = exploring(start, game, seed) if request.unfamiliar else FAMILIAR
     settings = changed(settings, dimensions(start["weights"]))
     variants = [Variant(game.rules)] * RESTRICTED_SHARE.denominator
-    variants += [Variant(game.rules, name) for name in mechanics] * RESTRICTED_SHARE.numerator
+    variants += [
+        Variant(game.rules, name) for name in request.mechanics
+    ] * RESTRICTED_SHARE.numerator
     steps = steps * len(variants) // RESTRICTED_SHARE.denominator
     threads_before = torch.get_num_threads()
     torch.set_num_threads(1)

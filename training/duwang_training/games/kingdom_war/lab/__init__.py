@@ -20,6 +20,7 @@ from duwang_training.lab.counts import Counts, share
 from duwang_training.lab.figures import NUMBER, SHARE, Figure, Metric, Section
 from duwang_training.lab.game import Lab, Value
 from duwang_training.lab.measured import Measured
+from duwang_training.lab.plan import GIVEN_PRESETS
 from duwang_training.reports.words import Finding
 from duwang_training.stats.intervals import rate
 
@@ -34,6 +35,8 @@ class KingdomWarLab(Lab[KingdomWarSpec]):
     implied_control = False  # other options, such as the seats, are seldom meant as a variant
     job_games = 60
     cached = True
+    presets = GIVEN_PRESETS
+    by_reward = False
 
     def __init__(self, game: KingdomWarSpec) -> None:
         super().__init__(game)

@@ -1,0 +1,117 @@
+"""Mechanics: what a seat may be kept from, and which of them a report measures."""
+
+import re
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import numpy as np
+
+from duwang_env import InputError
+from duwang_env.core.errors import shown, unknown
+from duwang_env.core.spec import GameSpec
+
+MOST_USUAL = 12  # unasked; they share one budget of training
+MOST_ASKED = 32
+
+# Mechanics as a user gives them: "NAME" or "NAME=MOVE,MOVE" in a list, or the moves by name.
+MechanicsLike = Sequence[str] | Mapping[str, Iterable[str | int]]
+Asked = Mapping[str, tuple[str, ...]]  # by name, its moves; or none, if the game knows that name
+
+
+class MaskFilter(Protocol):
+    """What keeps a seat from a mechanic. `Mechanic` is the simplest."""
+
+    def applies_under(self, rules: Any) -> bool: ...
+
+    def removed(self, observations: np.ndarray, action_masks: np.ndarray) -> np.ndarray:
+        """For each row and action, whether it is a use of the mechanic."""
+
+
+@dataclass(frozen=True)
+class Mechanic:
+    """A kind of move. Its cost is the win rate that a seat loses when it must do without.
+
+    Attributes:
+        moves: Its actions, by number.
+
+    Example:
+        >>> Mechanic([1]).removed(np.zeros((1, 4)), np.ones((1, 3))).tolist()
+        [[False, True, False]]
+    """
+
+    moves: Collection[int]
+
+    def applies_under(self, rules: Any) -> bool:
+        """Whether the game has it under these rules."""
+        return True
+
+    def removed(self, observations: np.ndarray, action_masks: np.ndarray) -> np.ndarray:
+        """For each row and action, whether it is a use of the mechanic."""
+        own = np.zeros(action_masks.shape[1], np.bool_)
+        own[[each for each in self.moves if each < len(own)]] = True
+        return (action_masks != 0) & own
+
+
+def usual_mechanics(game: GameSpec) -> dict[str, Mechanic]:
+    """All that the game states, if they are few. Otherwise, its first few groups of moves."""
+    stated = getattr(game, "mechanics", {})
+    names = list(stated)
+    if len(names) > MOST_USUAL:
+        single_moves = set(game.action_names)
+        names = [each for each in names if each not in single_moves][:MOST_USUAL]
+    return {name: Mechanic(stated[name]) for name in names}
+
+
+def read_mechanics(given: MechanicsLike) -> Asked:
+    if isinstance(given, str) or not isinstance(given, Iterable):
+        raise InputError(f"mechanics must be a list of names, such as [{given!r}]")
+    asked: dict[str, tuple[str, ...]] = {}
+    for entry in given:
+        if not isinstance(entry, str):
+            raise InputError(f"a mechanic's name must be text, not {shown(entry)}")
+        name, equals, text = (part.strip() for part in entry.partition("="))
+        if isinstance(given, Mapping):
+            name, equals, listed = entry, "=", given[entry]
+            if isinstance(listed, str) or not isinstance(listed, Iterable):
+                raise InputError(f"the mechanic {name} needs a list of moves, not {shown(listed)}")
+        else:  # a move's name may have commas in brackets, as in x(0,1)
+            listed = re.split(r"[,\uff0c](?![^()]*\))", text)
+        moves = tuple(move for each in listed if (move := str(each).strip()))
+        if equals and not (name and moves):
+            raise InputError(f"give a mechanic as NAME=MOVE,MOVE, not {shown(entry)}")
+        if asked.setdefault(name, moves) != moves:
+            raise InputError(f"the mechanic {name} is given twice, with different moves")
+    if len(asked) > MOST_ASKED:
+        raise InputError(f"a report takes at most {MOST_ASKED} mechanics, not {len(asked):,}")
+    return asked
+
+
+def mechanics_in(
+    game: GameSpec, asked: Asked, own: Mapping[str, MaskFilter]
+) -> dict[str, MaskFilter]:
+    """`own` are those of its lab. Any one move is a mechanic too, under its name."""
+    actions = {name: action for action, name in enumerate(game.action_names)}
+    stated, found = getattr(game, "mechanics", {}), dict[str, MaskFilter]()
+    for name, moves in asked.items():
+        if moves:
+            found[name] = Mechanic([_action(name, each, actions) for each in moves])
+        elif name in own:
+            found[name] = own[name]
+        elif name in stated or name in actions:
+            found[name] = Mechanic(stated[name] if name in stated else [actions[name]])
+        else:
+            error = unknown("mechanic", name, [*own, *(stated or actions)])
+            raise InputError(f"{error}. To make one of some moves, give NAME=MOVE,MOVE")
+    return found
+
+
+def _action(mechanic: str, move: str, actions: Mapping[str, int]) -> int:
+    if move in actions:
+        return actions[move]
+    if not re.fullmatch(r"-?[0-9]{1,18}", move):
+        raise unknown(f"move of the mechanic {mechanic},", move, actions)
+    last = max(actions.values())
+    if not 0 <= int(move) <= last:
+        raise InputError(f"the mechanic {mechanic} has move {move}, but moves go from 0 to {last}")
+    return int(move)

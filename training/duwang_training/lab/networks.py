@@ -1,0 +1,27 @@
+"""A network as the plain data that jobs pass on, and a request to train one further."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import NotRequired, TypedDict
+
+from duwang_agents.checkpoints import Tensors
+
+
+class Network(TypedDict):
+    weights: Tensors  # none, if it has yet to be trained
+    critic: Tensors
+    told: NotRequired[Mapping[str, Tensors]]  # by restriction, what is added to its weights
+    without_torch: NotRequired[bool]  # whether NumPy must play it
+
+
+@dataclass(frozen=True)
+class Retraining:
+    """Train on for `steps` of free play, and meanwhile on both sides of each restriction."""
+
+    network: Network
+    seed: int
+    steps: int
+    # By name, what `Lab.moves_of` gave.
+    mechanics: Mapping[str, list[int] | None] = field(default_factory=dict)
+    unfamiliar: bool = True  # whether the start never met the rules
+    first: bool = True  # whether this is the first round

@@ -1,0 +1,89 @@
+"""The fields of a game's rules. A dotted name is a path into a rule that is a mapping or a list."""
+
+import json
+import re
+from collections.abc import Mapping
+
+from duwang_env import InputError
+from duwang_env.core.errors import shown, unknown
+from duwang_env.core.spec import GameSpec
+from duwang_env.core.validation import GameConfig
+
+Value = bool | int | float | str | tuple["Value", ...]  # of one field
+Setting = dict[str, Value]
+
+
+def _path(rules: Mapping[str, object], field: str) -> list[str]:
+    """A rule's own name may have a dot in it."""
+    parts = str(field).split(".")
+    return parts if field not in rules and parts[0] in rules else [field]
+
+
+def is_nested(game: GameSpec, field: str) -> bool:
+    return len(_path(game.all_rules(), field)) > 1
+
+
+def frozen(value: object) -> object:
+    """With tuples for lists, so that it can be a key."""
+    return tuple(map(frozen, value)) if isinstance(value, list | tuple) else value
+
+
+def _entries(value: object) -> dict[str, object]:
+    if isinstance(value, list | tuple):
+        return {str(place): each for place, each in enumerate(value)}
+    return dict(value) if isinstance(value, Mapping) else {}
+
+
+def value_at(game: GameSpec, field: str) -> object:
+    """None if the game does not say."""
+    rules = game.all_rules()
+    value: object = rules
+    for part in _path(rules, field):
+        value = _entries(value).get(part)
+    return frozen(value)
+
+
+def with_fields(game: GameSpec, setting: Mapping[str, object]) -> dict[str, object]:
+    """The changes of whole rules that give the game these fields."""
+    rules, changes = game.all_rules(), dict[str, object]()
+    checked = isinstance(game.rules, GameConfig)  # such rules refuse a misspelt key themselves
+    for field, value in setting.items():
+        rule, *path = _path(rules, field)
+        whole = changes.get(rule, rules.get(rule))
+        changes[rule] = _replaced(whole, path, _plain(value), rule, checked)
+    return changes
+
+
+def _plain(value: object) -> object:
+    return list(map(_plain, value)) if isinstance(value, tuple) else value
+
+
+def _replaced(whole: object, path: list[str], value: object, place: str, may_add: bool) -> object:
+    if not path:
+        return value
+    (key, *rest), entries = path, _entries(whole)
+    if not isinstance(whole, Mapping | list | tuple):
+        raise InputError(f"{place} is {shown(whole)}, so it has no part {key}")
+    if key not in entries and not (may_add and isinstance(whole, Mapping)):
+        raise unknown(f"part of {place},", key, entries)
+    entries[key] = _replaced(entries.get(key, {}), rest, value, f"{place}.{key}", may_add)
+    return entries if isinstance(whole, Mapping) else list(entries.values())
+
+
+def as_toml(fields: Mapping[str, object]) -> str:
+    return "".join(f"{_assignment(name, value)}\n" for name, value in fields.items())
+
+
+def _assignment(name: str, value: object) -> str:
+    key = name if re.fullmatch(r"[A-Za-z0-9_-]+", name) else _written(name, name)
+    return f"{key} = {_written(value, name)}"
+
+
+def _written(value: object, name: str) -> str:
+    if value is None:
+        raise InputError(f"{name} cannot be null in a rules file, since TOML has no such value")
+    if isinstance(value, Mapping):
+        return f"{{ {', '.join(_assignment(str(key), each) for key, each in value.items())} }}"
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(_written(each, name) for each in value)}]"
+    return json.dumps(value, ensure_ascii=False)

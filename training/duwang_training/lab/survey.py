@@ -1,0 +1,61 @@
+"""A few games of random moves, which show what a game counts and pays, and how slow it is."""
+
+import math
+import time
+from dataclasses import dataclass
+
+import numpy as np
+
+from duwang_agents.sampling import pick_evenly
+from duwang_env.core.spec import NO_MOVER, GameSpec
+
+_AT_ONCE, _MOST_GAMES, _ENOUGH_DECISIONS = 16, 256, 4000
+# For one decision of training in a small game: the game's own work, the network's, and that for
+# each number in an observation or a mask.
+_USUAL_GAME_SECONDS, _NETWORK_SECONDS, _SECONDS_A_NUMBER = 15e-6, 25e-6, 6e-8
+_MOST_SLOWNESS = 64
+
+
+@dataclass(frozen=True)
+class Survey:
+    counters: list[str]
+    decisions: float  # in a game
+    by_reward: bool  # whether its rewards say more than who won
+    slowness: int  # a power of 2: how many times as long as usual a decision takes to learn from
+
+
+def survey(game: GameSpec) -> Survey:
+    batch, every = game.batch(_AT_ONCE), np.arange(_AT_ONCE)
+    random, counters = np.random.default_rng(0), dict[str, None]()
+    returns, decisions, seconds = list[np.ndarray](), 0, 0.0
+    while decisions < _ENOUGH_DECISIONS and len(returns) < _MOST_GAMES:
+        batch.deal(every, 0, every + len(returns))
+        rows, began = every, time.thread_time()
+        while len(rows := rows[batch.movers(rows) != NO_MOVER]):
+            batch.play(rows, pick_evenly(batch.observe(rows)[1] != 0, random.random(len(rows))))
+            decisions += len(rows)
+        seconds += time.thread_time() - began
+        returns += list(batch.returns(every))
+        if hasattr(batch, "counts"):
+            counters |= {name: None for counts in batch.counts(every) for name in counts}
+    return Survey(
+        counters=sorted(counters),
+        decisions=max(decisions / len(returns), 1),
+        by_reward=game.cooperative or game.seats == 1 or _varies(game, np.array(returns)),
+        slowness=_slowness(game, seconds / max(decisions, 1)),
+    )
+
+
+def _varies(game: GameSpec, returns: np.ndarray) -> bool:
+    """Whether one win, or one loss, may pay more than another."""
+    wins = game.wins(returns)
+    losses = ~wins & wins.any(axis=1, keepdims=True)
+    return any(len(np.unique(returns[each].round(6))) > 1 for each in (wins, losses))
+
+
+def _slowness(game: GameSpec, seconds: float) -> int:
+    """Rounded far down, so that the clock seldom changes what a seed gives."""
+    numbers = math.prod(game.observation_space.shape) + len(game.action_names)
+    cost = seconds + _NETWORK_SECONDS + _SECONDS_A_NUMBER * numbers
+    doublings = math.floor(math.log2(cost / (_USUAL_GAME_SECONDS + _NETWORK_SECONDS)))
+    return min(2 ** max(doublings, 0), _MOST_SLOWNESS)

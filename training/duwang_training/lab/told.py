@@ -1,0 +1,156 @@
+"""One network for any game, which learns the free game and each restricted one together.
+
+It is told which one it is in by a flag for each mechanic that it must do without, and another for
+each that an opponent must. A flag is the same all through a game, so what it adds to a layer is a
+change of bias. That leaves a plain network, which any tool can play.
+"""
+
+import copy
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from duwang_agents.checkpoints import Tensors
+from duwang_agents.network import Architecture
+from duwang_env.core.arrays import narrowed
+from duwang_env.core.seeds import derive
+from duwang_env.core.spec import GameBatch, GameSpec
+from duwang_training.lab.mechanics import MaskFilter
+from duwang_training.lab.networks import Network, Retraining
+from duwang_training.lab.plan import RESTRICTED_SHARE, all_steps
+from duwang_training.ppo.in_process import Trained, train_network
+from duwang_training.ppo.learner import Encoding, Learner, learner_of
+
+_FREE = -1
+
+
+def can_be_told(game: GameSpec) -> bool:
+    """A plugin may give its own features, but not its own layers or encoding."""
+    learner = learner_of(game)
+    own = type(learner.architecture)
+    usual_layers = own.sizes is Architecture.sizes and own.forward is Architecture.forward
+    return usual_layers and type(learner).encoding is Learner.encoding
+
+
+def weights_for(network: Network, own: str | None, other: str | None) -> Tensors:
+    """Those of a player that knows which mechanic it, or an opponent, must do without."""
+    weights = dict(network["weights"])
+    for flag in (f"own {own}" if own else "", f"other {other}" if other else ""):
+        for name, shift in network.get("told", {}).get(flag, {}).items():
+            weights[name] = weights[name] + shift
+    return weights
+
+
+def retrain(game: GameSpec, request: Retraining, mechanics: Mapping[str, MaskFilter]) -> Network:
+    learner, network = learner_of(game), request.network
+    plain, start = learner.architecture, None
+    flags = [f"{whose} {name}" for whose in ("own", "other") for name in mechanics]
+    if network["weights"]:
+        start = Trained(weights=_with_flags(network, plain, flags), critic=network["critic"])
+    settings = learner.start_settings if start else learner.settings
+    learner = copy.copy(learner)
+    learner.architecture = _FlaggedArchitecture(plain, len(flags))
+    encoding = learner.encoding(settings.games, request.seed, None)
+    restricting = _Restricting(
+        encoding, game, list(mechanics.values()), settings.games, request.seed
+    )
+    steps = all_steps(request.steps, len(mechanics))
+    trained = train_network(learner, steps, request.seed, start, settings, restricting)
+    return _without_flags(trained, plain, flags)
+
+
+def _first_layers(plain: Architecture, weights: Tensors) -> list[str]:
+    """Those that read the inputs."""
+    dimensions = plain.dimensions(weights)
+    narrow, wide = plain.sizes(dimensions), _FlaggedArchitecture(plain, 1).sizes(dimensions)
+    return [name for name in narrow if narrow[name] != wide[name]]
+
+
+def _with_flags(network: Network, plain: Architecture, flags: Sequence[str]) -> Tensors:
+    weights, told = dict(network["weights"]), network.get("told", {})
+    for layer in _first_layers(plain, weights):
+        bias = f"{layer}.bias"
+        columns = [told[each][bias] if each in told else 0 * weights[bias] for each in flags]
+        weights[f"{layer}.weight"] = np.column_stack([weights[f"{layer}.weight"], *columns])
+    return weights
+
+
+def _without_flags(trained: Trained, plain: Architecture, flags: Sequence[str]) -> Network:
+    weights = dict(trained["weights"])
+    told: dict[str, dict[str, np.ndarray]] = {flag: {} for flag in flags}
+    for layer in _first_layers(plain, weights):
+        wide = weights[f"{layer}.weight"]
+        weights[f"{layer}.weight"] = wide[:, : plain.inputs].copy()
+        for flag, column in zip(flags, wide[:, plain.inputs :].T, strict=True):
+            told[flag][f"{layer}.bias"] = column.copy()
+    return Network(weights=weights, critic=trained["critic"], told=told)
+
+
+class _FlaggedArchitecture(Architecture):
+    """For flat observations with flags after them."""
+
+    def __init__(self, plain: Architecture, flags: int) -> None:
+        super().__init__(plain.game)
+        self._plain, self._flags, self.inputs = plain, flags, plain.inputs + flags
+        self.output_gains = plain.output_gains
+
+    def features(self, observations: np.ndarray) -> np.ndarray:
+        seen, flags = np.hsplit(observations, [observations.shape[1] - self._flags])
+        features = self._plain.features(seen.reshape(-1, *self.game.observation_space.shape))
+        return np.concatenate([features, flags], axis=1)
+
+
+class _Restricting(Encoding[GameBatch]):
+    """Stands between an encoding and its batch, where it narrows the masks and adds the flags.
+
+    A row keeps its mechanic, so that games which stall cannot fill the rollouts. The seat that must
+    do without is drawn for each game. In a cooperative game all must.
+    """
+
+    def __init__(
+        self,
+        encoding: Encoding[Any],
+        game: GameSpec,
+        mechanics: Sequence[MaskFilter],
+        rows: int,
+        seed: int,
+    ) -> None:
+        self.inputs, self.moves = encoding.inputs, encoding.moves
+        self._encoding, self._game, self._mechanics = encoding, game, mechanics
+        shares = [np.full(RESTRICTED_SHARE.denominator, _FREE)]
+        shares += [np.full(RESTRICTED_SHARE.numerator, each) for each in range(len(mechanics))]
+        slots = np.concatenate(shares)
+        self._without = slots[np.arange(rows) * len(slots) // rows]
+        self._seats = np.zeros(rows, np.int64)
+        self._random = np.random.default_rng(derive(seed, "restricted seats"))
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._batch, name)
+
+    def before_deal(self, batch: GameBatch, rows: np.ndarray) -> None:
+        self._seats[rows] = self._random.integers(self._game.seats, size=len(rows))
+
+    def encode(self, batch: GameBatch, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        self._batch = batch
+        return self._encoding.encode(self, rows)
+
+    def observe(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        (seen, masks), movers = self._batch.observe(rows), self._batch.movers(rows)
+        without = np.where(self._is_restricted(rows, movers), self._without[rows], _FREE)
+        removed = np.zeros(masks.shape, np.bool_)
+        for number, mechanic in enumerate(self._mechanics):
+            if (its := without == number).any():
+                removed[its] = mechanic.removed(seen[its], masks[its])
+        return self._flagged(seen, rows, movers), narrowed(masks, removed).masks
+
+    def look(self, rows: np.ndarray, seats: np.ndarray) -> np.ndarray:
+        return self._flagged(self._batch.look(rows, seats), rows, seats)
+
+    def _is_restricted(self, rows: np.ndarray, seats: np.ndarray) -> np.ndarray:
+        return (seats == self._seats[rows]) | self._game.cooperative
+
+    def _flagged(self, seen: np.ndarray, rows: np.ndarray, seats: np.ndarray) -> np.ndarray:
+        without = self._without[rows, None] == np.arange(len(self._mechanics))
+        own = self._is_restricted(rows, seats)[:, None]
+        return np.concatenate([seen.reshape(len(rows), -1), without & own, without & ~own], axis=1)
