@@ -44,11 +44,11 @@ class Checkpoint:
         return Checkpoint(self.environment, self.weights, self.training, critic)
 
 
-def _digest(tensors: Tensors, description: str) -> str:
-    digest = hashlib.sha256(description.encode())
+def digest(tensors: Tensors, description: str = "") -> str:
+    hashed = hashlib.sha256(description.encode())
     for name in sorted(tensors):
-        digest.update(name.encode() + tensors[name].tobytes())
-    return digest.hexdigest()
+        hashed.update(name.encode() + tensors[name].tobytes())
+    return hashed.hexdigest()
 
 
 def save(checkpoint: Checkpoint, path: Path, form: str = FORMAT) -> None:
@@ -66,7 +66,7 @@ def encoded(checkpoint: Checkpoint, form: str = FORMAT) -> bytes:
             "training": checkpoint.training,
         }
     )
-    metadata = {"duwang": description, "sha256": _digest(tensors, description)}
+    metadata = {"duwang": description, "sha256": digest(tensors, description)}
     return safetensors.numpy.save(tensors, metadata)
 
 
@@ -99,7 +99,7 @@ def read(location: PathLike, form: str = FORMAT) -> Checkpoint:
         description = json.loads(metadata["duwang"])
         check_format(description.get("format"), form)
         tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
-        if metadata.get("sha256") != _digest(tensors, metadata["duwang"]):
+        if metadata.get("sha256") != digest(tensors, metadata["duwang"]):
             raise InputError("the checkpoint is damaged: its checksum does not match")
     learner = {
         name.removeprefix(_LEARNER): tensors.pop(name)

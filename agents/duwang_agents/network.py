@@ -1,41 +1,23 @@
-"""Networks for any game, written once for NumPy and torch, and the agent that plays one."""
+"""Networks for any game, written once for every backend, and the agent that plays one."""
 
+import copy
+import functools
 from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 
+from duwang_agents.backends import NUMPY, Backend
 from duwang_agents.checkpoints import Tensors
-from duwang_agents.sampling import SamplingAgent
+from duwang_agents.sampling import SamplingAgent, checked
+from duwang_agents.softmax import rows_with_a_choice, softmax
 from duwang_env.core.driver import Traits
 from duwang_env.core.spec import GameSpec
 
 Sizes = dict[str, tuple[int, int]]  # each layer's outputs and inputs
+Logits = Callable[[np.ndarray], np.ndarray]  # of checked observations
 
-
-class Backend(NamedTuple):
-    linear: Callable[[Any, Any, Any], Any]  # of inputs, weight and bias
-    relu: Callable[[Any], Any]  # may work in place
-    join: Callable[[list[Any], int], Any]
-
-    def layers(self, weights: Mapping[str, Any]) -> Callable[[str, Any], Any]:
-        """A function that applies the layer of a given name."""
-        return lambda name, x: self.linear(x, weights[f"{name}.weight"], weights[f"{name}.bias"])
-
-
-def _linear(inputs: np.ndarray, weight: np.ndarray, bias: np.ndarray) -> np.ndarray:
-    outputs = inputs.reshape(-1, inputs.shape[-1]) @ weight.T  # as one product, which is faster
-    outputs += bias
-    return outputs.reshape(*inputs.shape[:-1], len(bias))
-
-
-NUMPY = Backend(_linear, lambda values: np.maximum(values, 0, out=values), np.concatenate)
-
-
-def odds_of(logits: np.ndarray, greedy: bool) -> np.ndarray:
-    """Numbers in proportion to the probabilities. It changes `logits`."""
-    logits -= logits.max(axis=1, keepdims=True)
-    return (logits == 0).astype(np.float32) if greedy else np.exp(logits)
+_ROWS_AT_ONCE = 512  # keeps the layers in the processor's cache
 
 
 class Architecture:
@@ -49,6 +31,7 @@ class Architecture:
         self.game = game
         self.inputs = int(np.prod(game.observation_space.shape))
         self.actions = len(game.action_names)
+        self.move_of = np.arange(self.actions)  # the logit of each action
 
     def under(self, rules: object) -> Self:
         """The architecture for other rules, if its features depend on them."""
@@ -96,14 +79,13 @@ class Architecture:
         """What `forward` gives for checked observations."""
         return self.forward(weights, self.features(seen), NUMPY)
 
-    def probabilities(
-        self, weights: Tensors, seen: np.ndarray, masks: np.ndarray, greedy: bool
-    ) -> np.ndarray:
-        odds = odds_of(np.where(masks, self.outputs(weights, seen)[0], -np.inf), greedy)
-        return odds / odds.sum(axis=1, keepdims=True)
+    def policy(self, weights: Tensors, exact: bool) -> Logits:
+        """What a player runs. Unless it must be `exact`, it may round for speed."""
+        return lambda seen: self.outputs(weights, seen)[0]
 
-    def value(self, weights: Tensors, seen: np.ndarray) -> np.ndarray:
-        return self.outputs(weights, seen)[1] * self.reward_scale
+    def rewards(self, values: np.ndarray) -> np.ndarray:
+        """The rewards that the network's values stand for."""
+        return values * self.reward_scale
 
 
 class NetworkAgent(SamplingAgent):
@@ -115,14 +97,46 @@ class NetworkAgent(SamplingAgent):
     def __init__(self, architecture: Architecture, weights: Tensors, greedy: bool = False) -> None:
         super().__init__(architecture.game)
         self.architecture, self.weights, self.greedy = architecture, dict(weights), greedy
+        self._exact = False
+
+    def exact(self) -> Self:
+        """A copy that plays in floats, even where this one plays in 8-bit integers."""
+        agent = copy.copy(self)
+        agent._exact = True
+        return agent
+
+    @functools.cached_property
+    def _policy(self) -> Logits:
+        return self.architecture.policy(self.weights, self._exact)
+
+    def __getstate__(self) -> dict[str, object]:
+        return {name: each for name, each in vars(self).items() if name != "_policy"}
 
     def reset(self, rules: object, seed: int | None) -> None:
-        self.architecture = self.architecture.under(rules)
+        if (architecture := self.architecture.under(rules)) is not self.architecture:
+            self.architecture = architecture
+            vars(self).pop("_policy", None)
         super().reset(rules, seed)
 
     def value(self, observations: np.ndarray) -> np.ndarray:
         """The reward that the mover still expects, with any shaping that its training had."""
-        return self.architecture.value(self.weights, self.game.checked_observations(observations))
+        seen = self.game.checked_observations(observations)
+        return self.architecture.rewards(self.architecture.outputs(self.weights, seen)[1])
+
+    def evaluate(
+        self, observations: np.ndarray, action_masks: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The `probabilities` and the `value`, from one pass in floats."""
+        seen, masks = checked(self.game, observations, action_masks)
+        logits, values = self.architecture.outputs(self.weights, seen)
+        probabilities = softmax(logits, masks, self.architecture.move_of, self.greedy)
+        return probabilities, self.architecture.rewards(values)
 
     def _probabilities(self, seen: np.ndarray, masks: np.ndarray) -> np.ndarray:
-        return self.architecture.probabilities(self.weights, seen, masks, self.greedy)
+        move_of = self.architecture.move_of
+        logits, choices = np.zeros(masks.shape, np.float32), rows_with_a_choice(masks, move_of)
+        for start in range(0, len(choices), _ROWS_AT_ONCE):
+            rows = choices[start : start + _ROWS_AT_ONCE]
+            found = self._policy(seen.take(rows, axis=0))
+            logits[rows, : found.shape[1]] = found
+        return softmax(logits, masks, move_of, self.greedy)

@@ -1,13 +1,12 @@
 """An ONNX model as a player. Opening one runs no code of its own."""
 
 import functools
-import os
 from typing import TYPE_CHECKING, Any
 
 import msgspec
 import numpy as np
 
-from duwang_agents import onnx_files
+from duwang_agents import onnx_files, onnx_runtime
 from duwang_agents.players import check_layout, check_rules
 from duwang_agents.sampling import SamplingAgent
 from duwang_env import InputError
@@ -48,15 +47,8 @@ class OnnxAgent(SamplingAgent):
 
     @functools.cached_property
     def _session(self) -> "InferenceSession":
-        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # or it reports its use to its makers
-        import onnxruntime
-
-        onnxruntime.disable_telemetry_events()  # in case it was imported before that was set
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1  # workers share out the cores
-        options.log_severity_level = 4  # its errors are raised, and need not be printed too
         try:
-            return onnxruntime.InferenceSession(self._content, options, ["CPUExecutionProvider"])
+            return onnx_runtime.session(self._content)
         except Exception as error:  # its errors have no base of their own
             raise InputError(
                 f"{self._name} is damaged, or is not an ONNX model: {_cause(error)}"

@@ -1,6 +1,6 @@
 """Writing a network agent as an ONNX model."""
 
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -8,12 +8,10 @@ from duwang_agents import onnx_files
 from duwang_agents.network import Backend, NetworkAgent
 from duwang_agents.onnx_agent import INPUTS, OUTPUTS
 from duwang_agents.players import players_of
+from duwang_agents.tracing import Graph, Tensor
 from duwang_env import InputError, __version__
 from duwang_env.core.driver import Agent
 from duwang_env.core.spec import GameSpec
-
-if TYPE_CHECKING:
-    from duwang_agents.tracing import Tensor
 
 _CLOSED = 1e30  # taken off an illegal move's logit; infinity would turn an empty mask into NaN
 _TIE = 1e-4  # logits that are closer may change places by rounding
@@ -28,7 +26,7 @@ class Exporter:
     """For the default network. A game whose agents do more subclasses it."""
 
     def outputs(
-        self, agent: Agent, observations: Any, legal: "Tensor", backend: Backend
+        self, agent: Agent, observations: Any, legal: Tensor, backend: Backend
     ) -> GraphOutputs | None:
         """The agent's outputs, traced from its inputs. None if it cannot be exported."""
         if type(agent) is not NetworkAgent:  # a subclass may choose its moves another way
@@ -49,7 +47,7 @@ def exporter_of(game: GameSpec) -> Exporter:
     return players_of(game).exporter() or Exporter()
 
 
-def softmax(logits: "Tensor", legal: "Tensor", greedy: bool) -> Any:
+def softmax(logits: Tensor, legal: Tensor, greedy: bool) -> Any:
     """Over the legal moves. A row that has none is all zeros."""
     masked = logits - (1 - legal) * _CLOSED
     shifted = masked - masked.max(1, keepdims=True)
@@ -66,7 +64,7 @@ def has_tie(logits: np.ndarray, legal: np.ndarray) -> np.ndarray:
 def exported(agent: Agent, name: str, game: GameSpec, outside: list[str]) -> bytes:
     """The file's content, for an agent that was loaded for `game`. `outside` lists the ways in
     which the rules are new to it."""
-    from duwang_agents.tracing import Graph
+    import onnx
 
     if isinstance(agent, NetworkAgent) and not agent.game.seat_added:
         game = game.without_seat()
@@ -79,7 +77,7 @@ def exported(agent: Agent, name: str, game: GameSpec, outside: list[str]) -> byt
             f"{name} cannot be exported: only a plain network can, such as a checkpoint from "
             "train, and not a search, a heuristic or your own code"
         )
-    model = graph.model(dict(zip(OUTPUTS, found, strict=True)))
+    model = onnx.load_model_from_string(graph.model(dict(zip(OUTPUTS, found, strict=True))))
     model.producer_version = __version__
     names = {"environment": game.layout, "agent": name, "actions": game.action_names}
     setup = game.setup() | {"rules": game.changes(), "outside": outside}

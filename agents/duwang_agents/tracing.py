@@ -4,17 +4,16 @@ It knows only what the networks and their features use. Every tensor is float32,
 gives ones and zeros. Only the length of the batch may differ from that of the example.
 """
 
+import functools
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-import onnx
 from numpy.lib.mixins import NDArrayOperatorsMixin
-from onnx import helper, numpy_helper
 
-from duwang_agents.network import Backend
+from duwang_agents import onnx_messages as messages
+from duwang_agents.backends import Backend
 
-_OPSET = helper.make_opsetid("", 13)  # an old one, which more runtimes have
 _ARITHMETIC = {
     np.add: "Add",
     np.subtract: "Sub",
@@ -35,36 +34,52 @@ _COMPARISONS = {
 }
 
 
+class _Node(NamedTuple):
+    operator: str
+    inputs: list[str]
+    output: str
+    options: Mapping[str, Any]
+
+
 class Graph:
     def __init__(self) -> None:
-        self._inputs: list[onnx.ValueInfoProto] = []
-        self._nodes: list[onnx.NodeProto] = []
-        self._constants: list[onnx.TensorProto] = []
+        self._inputs: list[bytes] = []
+        self._nodes: list[_Node] = []
+        self._constants: dict[str, np.ndarray] = {}
         self.backend = Backend(lambda x, weight, bias: x @ weight.T + bias, self._relu, self._join)
 
     def input(self, name: str, example: np.ndarray) -> "Tensor":
-        self._inputs.append(_declared(name, example))
-        return self.node("Cast", [name], example, to=onnx.TensorProto.FLOAT)
+        self._inputs.append(messages.declaration(name, example))
+        if example.dtype == np.float32:
+            return Tensor(self, name, example)
+        return self.node("Cast", [name], example, to=messages.FLOAT)
 
     def node(self, operator: str, inputs: Sequence[Any], example: Any, **options: Any) -> "Tensor":
         """`inputs` are tensors, names or constant arrays. `example` is what the node gives."""
         output = f"{operator}_{len(self._nodes)}"
-        names = [self._name(each) for each in inputs]
-        # Older runtimes name the nodes that they fuse after these, and refuse two of one name.
-        self._nodes.append(helper.make_node(operator, names, [output], output, **options))
+        self._nodes.append(_Node(operator, [self._name(each) for each in inputs], output, options))
         return Tensor(self, output, np.asarray(example, np.float32))
 
-    def model(self, outputs: Mapping[str, "Tensor"]) -> onnx.ModelProto:
-        last = [helper.make_node("Identity", [each.name], [name]) for name, each in outputs.items()]
-        declared = [_declared(name, each.example) for name, each in outputs.items()]
-        nodes = self._nodes + last
-        graph = helper.make_graph(nodes, "agent", self._inputs, declared, self._constants)
-        return helper.make_model_gen_version(graph, opset_imports=[_OPSET])
+    def model(self, outputs: Mapping[str, "Tensor"]) -> bytes:
+        """An ONNX file's content. It leaves out whatever these outputs do not need."""
+        last = [_Node("Identity", [each.name], name, {}) for name, each in outputs.items()]
+        needed = set(outputs)
+        for node in reversed(self._nodes + last):
+            if node.output in needed:
+                needed.update(node.inputs)
+        nodes = [node for node in self._nodes + last if node.output in needed]
+        return messages.model(
+            (messages.node(*node) for node in nodes),
+            (messages.constant(*each) for each in self._constants.items() if each[0] in needed),
+            self._inputs,
+            (messages.declaration(name, each.example) for name, each in outputs.items()),
+            contrib=any(node.operator.startswith(messages.CONTRIB) for node in nodes),
+        )
 
     def _name(self, operand: Any) -> str:
         if isinstance(operand, np.ndarray):
-            self._constants.append(numpy_helper.from_array(operand, f"c{len(self._constants)}"))
-            return self._constants[-1].name
+            self._constants[name := f"c{len(self._constants)}"] = operand
+            return name
         return operand if isinstance(operand, str) else operand.name
 
     def _relu(self, values: "Tensor") -> "Tensor":
@@ -73,11 +88,6 @@ class Graph:
     def _join(self, parts: list["Tensor"], axis: int) -> "Tensor":
         example = np.concatenate([each.example for each in parts], axis)
         return self.node("Concat", parts, example, axis=axis)
-
-
-def _declared(name: str, example: np.ndarray) -> onnx.ValueInfoProto:
-    kind = helper.np_dtype_to_tensor_dtype(example.dtype)
-    return helper.make_tensor_value_info(name, kind, ["batch", *example.shape[1:]])
 
 
 def _integers(*values: int) -> np.ndarray:
@@ -106,7 +116,7 @@ class Tensor(NDArrayOperatorsMixin):
         example = function(*(getattr(each, "example", each) for each in inputs))
         if function in _COMPARISONS:
             truth = self._node(_COMPARISONS[function], inputs, example)
-            return self._node("Cast", [truth], example, to=onnx.TensorProto.FLOAT)
+            return self._node("Cast", [truth], example, to=messages.FLOAT)
         return self._node(_ARITHMETIC[function], inputs, example)
 
     def __getitem__(self, index: Any) -> "Tensor":
@@ -138,6 +148,8 @@ class Tensor(NDArrayOperatorsMixin):
         return self._node("Transpose", [self], self.example.swapaxes(one, other), perm=order)
 
     def sum(self, axis: int, keepdims: bool = False) -> "Tensor":
+        if axis == 0 and not keepdims:  # a runtime adds a few slices faster than it reduces them
+            return functools.reduce(np.add, self)
         example = self.example.sum(axis, keepdims=keepdims)
         return self._node("ReduceSum", [self, _integers(axis)], example, keepdims=int(keepdims))
 

@@ -52,7 +52,7 @@ def session(model):
 def graph_features_of(seen, rules, told):
     graph = Graph()
     traced = graph_features.features(graph.input("seen", seen[:1]), rules, told, graph.backend)
-    return session(graph.model({"out": traced}).SerializeToString()).run(None, {"seen": seen})[0]
+    return session(graph.model({"out": traced})).run(None, {"seen": seen})[0]
 
 
 @settings(max_examples=12)
@@ -77,7 +77,7 @@ def without_ties(network, seen, masks):
 
 
 def check_agreement(name, game, file):
-    result, agent = export(name, file, game=game), load(name, game=game)
+    result, agent = export(name, file, game=game), load(name, game=game).exact()
     onnx.checker.check_model(file, full_check=True)
     names = [each.name for each in onnx.load(file).graph.node if each.op_type != "Identity"]
     assert len(set(names)) == len(names)  # or ONNX Runtime 1.20 refuses it
@@ -116,7 +116,7 @@ def test_a_duwang_network_agrees_with_its_file(name, rules, tmp_path):
 def test_a_greedy_agent_or_a_level_agrees_with_its_file(name, network, tmp_path):
     twin = load(export(name, tmp_path / "agent.onnx").file)
     seen = without_ties("novice", *positions(load_game()))
-    expected = load(name).probabilities(*seen)
+    expected = load(name).exact().probabilities(*seen)
     np.testing.assert_allclose(twin.probabilities(*seen), expected, atol=1e-4)
     np.testing.assert_allclose(twin.value(seen[0]), load(network).value(seen[0]), atol=1e-4)
 
@@ -170,7 +170,7 @@ def test_a_loaded_agent_is_exported_for_the_rules_given_and_left_as_it_was(tmp_p
     agent, game = load("master"), load_game(rules=HOUSE)
     seen = positions(game, moves=2)
     before, file = agent.probabilities(*seen), export(agent, tmp_path / "a.onnx", rules=HOUSE).file
-    expected = load("master", game=game).probabilities(*seen)
+    expected = load("master", game=game).exact().probabilities(*seen)
     np.testing.assert_allclose(load(file, game=game).probabilities(*seen), expected, atol=1e-4)
     assert np.array_equal(agent.probabilities(*seen), before)
 
@@ -309,7 +309,7 @@ def test_anybodys_model_plays_if_it_fits_and_gives_odds(tmp_path):
         graph, path = Graph(), tmp_path / f"{scale}-{width}.onnx"
         seen = graph.input("observation", np.zeros((1, width), np.float32))
         mask = graph.input("action_mask", np.ones((1, 55), np.bool_))
-        onnx.save(graph.model({"probabilities": mask * scale, "value": seen[:, :1]}), path)
+        path.write_bytes(graph.model({"probabilities": mask * scale, "value": seen[:, :1]}))
         return path
 
     seen = positions(load_game(), moves=3)
@@ -327,7 +327,8 @@ def anybodys(weights, batch="n"):
     graph = Graph()
     seen = graph.input("observation", np.zeros((1, 360), np.float32))
     graph.input("action_mask", np.ones((1, 55), np.int8))
-    model = graph.model({"probabilities": seen @ weights, "value": seen.sum(1)})
+    content = graph.model({"probabilities": seen @ weights, "value": seen.sum(1)})
+    model = onnx.load_model_from_string(content)
     for each in [*model.graph.input, *model.graph.output] if batch != "n" else ():
         each.type.tensor_type.shape.dim[0].dim_value = batch
     return model
@@ -389,7 +390,7 @@ def test_the_javascript_example_plays_the_file(tmp_path, monkeypatch):
     assert played.conduct[0].forfeits == 0 and played.win_rate.value > 0.75
     # Its greedy moves are the network's, apart from how it picks among equals.
     seen, masks = positions(load_game(), moves=30)
-    odds = load("master").probabilities(seen, masks)
+    odds = load("master").exact().probabilities(seen, masks)
     by_move = odds @ (MOVE_OF[:, None] == MOVE_OF)
     chosen = by_move[np.arange(len(seen)), load(greedy).act(seen, masks)]
     np.testing.assert_allclose(chosen, by_move.max(axis=1), atol=1e-4)

@@ -12,11 +12,12 @@ from duwang_agents.onnx_agent import OnnxAgent
 from duwang_agents.onnx_files import SUFFIX
 from duwang_agents.origins import game_for, mismatches, origin_of
 from duwang_agents.players import players_of
+from duwang_agents.positions import random_positions
 from duwang_env import InputError
 from duwang_env.core.driver import AgentDriver
 from duwang_env.core.extras import require
 from duwang_env.core.files import PathLike
-from duwang_env.core.spec import NO_MOVER, GameSpec
+from duwang_env.core.spec import GameSpec
 from duwang_env.registry import GameLike
 from duwang_training.reports.folders import new_file, write_new
 from duwang_training.reports.results import Result
@@ -34,7 +35,7 @@ class ExportResult(Result):
         file: The ONNX file.
         size: Its size in bytes.
         positions: How many positions from random play it was checked on.
-        largest_difference: Between the file and the agent there, in any probability or value.
+        largest_difference: Between the file and the agent in floats, in any probability or value.
             Values beyond 1 are compared as a share of the largest.
     """
 
@@ -97,7 +98,7 @@ def export(
     origin = origin_of(agent, players_of(spec))
     outside = origin.outside(spec) if origin else []
     content = onnx_export.exported(driver.agent, driver.name, spec, outside)
-    gaps = _gaps(driver.agent, OnnxAgent(content, os.fspath(out), spec), spec)
+    gaps = _gaps(driver.agent.exact(), OnnxAgent(content, os.fspath(out), spec), spec)
     if not gaps.max() <= _TOLERANCE:
         raise InputError(
             f"{out} was not written: it would differ from {driver.name} by {gaps.max():.1e}, "
@@ -117,22 +118,10 @@ def export(
 
 def _gaps(agent: Any, file: OnnxAgent, game: GameSpec) -> np.ndarray:
     """The largest difference between an agent and its file, in each of some positions."""
-    seen, masks = _positions(game)
+    seen, masks = random_positions(game, _GAMES, _MOVES)
     gaps = np.abs(file.probabilities(seen, masks) - agent.probabilities(seen, masks)).max(axis=1)
     gaps[onnx_export.exporter_of(game).ties(agent, seen, masks)] = 0
     if not hasattr(agent, "value"):  # a level has none of its own
         return gaps
     values = agent.value(seen)
     return np.maximum(gaps, np.abs(file.value(seen) - values) / np.abs(values).max(initial=1))
-
-
-def _positions(game: GameSpec) -> tuple[np.ndarray, np.ndarray]:
-    batch, rows, random = game.batch(_GAMES), np.arange(_GAMES), np.random.default_rng(_SEED)
-    batch.deal(rows, _SEED)
-    found: list[tuple[np.ndarray, np.ndarray]] = []
-    while len(found) < _MOVES and len(rows := rows[batch.movers(rows) != NO_MOVER]):
-        found.append(batch.observe(rows))
-        masks = found[-1][1]
-        batch.play(rows, ((1 + random.random(masks.shape)) * masks).argmax(axis=1))
-    seen, masks = map(np.concatenate, zip(*found, strict=True))
-    return seen, masks

@@ -1,5 +1,8 @@
 """Ten levels of difficulty, from a beginner's opponent to `master` with search."""
 
+import copy
+from typing import Self
+
 import numpy as np
 
 from duwang_agents.duwang.restrictions import RESTRICTIONS
@@ -22,7 +25,7 @@ class Beginner(NetworkAgent):
 
     def _probabilities(self, seen: np.ndarray, masks: np.ndarray) -> np.ndarray:
         for mechanic in _OVERLOOKED:
-            masks = RESTRICTIONS[mechanic].narrow(seen, masks).masks.astype(np.int8)
+            masks = RESTRICTIONS[mechanic].narrow(seen, masks).masks
         return super()._probabilities(seen, masks)
 
 
@@ -31,10 +34,16 @@ class LevelAgent(SamplingAgent):
 
     traits = Traits(trusted=True, luck_by_id=True, thread_safe=True)
 
-    def __init__(self, expert: SamplingAgent, beginner: SamplingAgent, share: float) -> None:
+    def __init__(self, expert: NetworkAgent, beginner: NetworkAgent, share: float) -> None:
         mixed = (expert, 1 - share), (beginner, share)
         self._mixed = [(agent, np.float32(weight)) for agent, weight in mixed if weight]
         super().__init__(expert.game)
+
+    def exact(self) -> Self:
+        """A copy whose networks play in floats."""
+        agent = copy.copy(self)
+        agent._mixed = [(each.exact(), weight) for each, weight in self._mixed]
+        return agent
 
     def reset(self, rules: object, seed: int | None) -> None:
         super().reset(rules, seed)

@@ -37,10 +37,11 @@ def is_told(weights: Mapping[str, np.ndarray]) -> bool:
 
 @compiled
 def describe(view: View, rules: RulesRecord, inputs: np.ndarray, out: np.ndarray) -> None:
-    """A told network's inputs, with no restriction. `inputs` are the rules' `rule_inputs`."""
+    """A told network's inputs, with no restriction. `inputs` are the rules' `rule_inputs`. A row
+    that ends before them gets the position alone."""
     describe_cards(view, rules.deck, PER_SUIT, out)
     describe_stakes(view, rules, PER_SUIT, out, _STAKES)
-    for index in range(RULE_INPUTS):
+    for index in range(min(RULE_INPUTS, len(out) - _RULES)):
         out[_RULES + index] = inputs[index]
 
 
@@ -50,7 +51,7 @@ def _describe_all(
 ) -> None:
     for row in range(len(out)):
         decode(seen, row, scratch[0])
-        if out.shape[1] == FEATURES:
+        if out.shape[1] >= _RULES:
             describe(scratch[0], rules[0], inputs[0], out[row])
         else:
             describe_cards(scratch[0], rules[0].deck, CARDS_PER_SUIT, out[row])
@@ -61,12 +62,29 @@ def _inputs(rules: Rules) -> np.ndarray:
     return rule_inputs(packed(rules))
 
 
-def features(observations: np.ndarray, rules: Rules, told: bool = True) -> np.ndarray:
-    """From checked observations."""
-    width = FEATURES if told else SUITS * CARDS_PER_SUIT + CARDS_SHARED
+def features(
+    observations: np.ndarray, rules: Rules, told: bool = True, *, fixed_rules: bool = False
+) -> np.ndarray:
+    """From checked observations. With `fixed_rules`, they are for weights from `under_rules`."""
+    width = _RULES if fixed_rules else FEATURES
+    if not told:
+        width = SUITS * CARDS_PER_SUIT + CARDS_SHARED
     out = np.zeros((len(observations), width), np.float32)
     _describe_all(observations, packed(rules), _inputs(rules), np.empty(1, VIEW), out)
     return out
+
+
+def under_rules(weights: Mapping[str, np.ndarray], rules: Rules) -> dict[str, np.ndarray]:
+    """The weights of a network that plays under these rules alone, and so takes fewer inputs.
+
+    The rules never change in a game, so they are added to the first layer's bias.
+    """
+    if not is_told(weights):
+        return dict(weights)
+    weight, first = weights["context.weight"], _RULES - SUITS * PER_SUIT
+    told = (weight[:, first : first + RULE_INPUTS] * _inputs(rules)).sum(axis=1)
+    narrower = np.ascontiguousarray(weight[:, :first])
+    return {**weights, "context.weight": narrower, "context.bias": weights["context.bias"] + told}
 
 
 def under_restrictions(

@@ -1,4 +1,4 @@
-"""The network, written once for NumPy and torch. Its weights are shared across the suits."""
+"""The network, written once for every backend. Its weights are shared across the suits."""
 
 from collections.abc import Mapping
 from typing import Any, NamedTuple
