@@ -9,6 +9,7 @@ from duwang_env.core.extras import require
 from duwang_env.core.installed import game_named_in, installed_games
 from duwang_env.core.pettingzoo_game import PettingZooSpec
 from duwang_env.core.plugin import registered_game
+from duwang_env.core.records import SEEDED_FORMAT
 from duwang_env.core.spec import GameSpec
 from duwang_env.core.turn_based import checks
 from duwang_env.core.turn_based.spec import TurnBasedSpec, is_turn_based
@@ -103,6 +104,16 @@ def check_game(game: GameLike, *, rules: Any = None, deals: int = 20, seed: int 
     if isinstance(spec, TurnBasedSpec):
         checks.check(spec, deals, seed)
     contract.check(spec, deals, seed)
+
+
+def game_of_record(record: Mapping[str, Any]) -> str | None:
+    """The game that opens a record without running a user's code, if there is one."""
+    if record.get("format") != SEEDED_FORMAT:
+        return game_named_in(record.get("format"))
+    name, environment = str(record.get("game")), str(record.get("environment"))
+    if name in installed_games():
+        return name
+    return environment if environment.startswith("openspiel:") else None
 
 
 def game_of_format(format: object) -> str:

@@ -6,24 +6,29 @@ import itertools
 import math
 import random
 from abc import abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, Self, TypeVar
 
+import cloudpickle
 import numpy as np
 from gymnasium.spaces import Box
 
 from duwang_env.core.arrays import checked_observations
-from duwang_env.core.errors import InputError
+from duwang_env.core.errors import InputError, shown, unknown
+from duwang_env.core.nodes import hashed
 from duwang_env.core.objects import GameObject, ObjectBatch
-from duwang_env.core.seeds import derive
+from duwang_env.core.seeds import derive, numbered
 from duwang_env.core.spec import NO_MOVER, GameSpec
-from duwang_env.core.user_code import describe
+from duwang_env.core.user_code import describe, is_findable
 
 MAX_ACTIONS, MAX_OBSERVATION = 2**20, 2**22
 _SAMPLE_GAMES = 32
 # A question is put to fewer games than that once they have made this many moves.
 _MOVES_FOR_REWARDS, _MOVES_FOR_CHANCE = 20_000, 500
 _SEAT_GAMES, _SEAT_MOVES = 12, 40  # the games, and the moves of each, in which seats are compared
+# To see whether moves are public: the most moves to replay, and the moves of a game to change.
+_MOVES_FOR_SECRETS, _CHANGED_MOVES = 4_000, 24
 F = TypeVar("F", bound=Callable[..., Any])
 
 
@@ -31,9 +36,9 @@ def blames_the_game(method: F) -> F:
     """Whatever the game raises is bad input, and is never an agent's fault."""
 
     @functools.wraps(method)
-    def guarded(self: Any, *arguments: Any) -> Any:
+    def guarded(self: Any, *arguments: Any, **named: Any) -> Any:
         try:
-            return method(self, *arguments)
+            return method(self, *arguments, **named)
         except InputError:
             raise
         except (Exception, SystemExit) as error:
@@ -42,10 +47,37 @@ def blames_the_game(method: F) -> F:
     return guarded  # type: ignore[return-value]
 
 
+def checked_words(what: str, given: object) -> tuple[str, ...]:
+    """A set will not do, since its order differs from one process to the next."""
+    listed = isinstance(given, Sequence | Mapping) and not isinstance(given, str)
+    words = tuple(given) if listed else (None,)  # type: ignore[arg-type]
+    if not all(isinstance(word, str) and word for word in words):
+        raise InputError(f"{what} must be a tuple or a list of words, not {shown(given)}")
+    if twice := [word for word, times in Counter(words).items() if times > 1]:
+        raise InputError(f"{what} has {twice[0]!r} twice")
+    return tuple(map(str, words))
+
+
+def checked_mechanics(groups: object, names: Sequence[str]) -> dict[str, tuple[int, ...]]:
+    """The actions of each group of moves, which are given by name or by number."""
+    if not isinstance(groups, Mapping):
+        raise InputError(f"mechanics must be a dict of moves, not {shown(groups)}")
+    actions = {name: action for action, name in enumerate(names)}
+    mechanics = {}
+    for mechanic, moves in groups.items():
+        if isinstance(moves, list | tuple | range | np.ndarray):
+            moves = [names[m] if m in range(len(names)) else str(m) for m in moves]
+        for move in checked_words(f"the mechanic {mechanic}", moves):
+            if move not in actions:
+                raise unknown(f"move of the mechanic {mechanic},", move, actions)
+        mechanics[str(mechanic)] = tuple(actions[move] for move in moves)
+    return mechanics
+
+
 class _Sample(NamedTuple):
     """A game that was played at random."""
 
-    shown: list[int]  # a hash of each decision
+    decisions: list[int]  # a hash of each
     returns: list[float]
     paid: bool  # whether anybody had a reward at any time
 
@@ -54,6 +86,7 @@ class AdaptedSpec(GameSpec):
     """What a library does not state of a game is found when it is first asked for, by playing."""
 
     observes_from_own_side: bool  # whether the library's custom is to show a seat its own view
+    _make: Callable[..., object]  # the user's class or function
 
     def __init__(self, name: str) -> None:
         self.name = name
@@ -68,6 +101,15 @@ class AdaptedSpec(GameSpec):
 
     def changes(self) -> dict[str, Any]:
         return dict(self.rules)  # it holds only those that were given
+
+    @functools.cached_property
+    def portable(self) -> bool:
+        """A worker imports the game's module. One from a script or a notebook goes by value."""
+        try:
+            cloudpickle.dumps(self)
+        except Exception:  # it holds something such as a lock or an open file
+            return False
+        return is_findable(getattr(self._make, "func", self._make))
 
     def refuse(self, reason: str) -> InputError:
         return InputError(f"{self.name} does not fit: {reason}")
@@ -92,10 +134,16 @@ class AdaptedSpec(GameSpec):
     def _shape_with_seat(self) -> tuple[int, ...]:
         return self.library_shape[0] + self.seats, *self.library_shape[1:]
 
+    def check_finite(self, observations: np.ndarray) -> None:
+        # The sum of squares is quicker, but may overflow.
+        if not (
+            math.isfinite(np.vdot(observations, observations)) or np.isfinite(observations).all()
+        ):
+            raise InputError(f"the game {self.name} gave an observation with NaN or infinity in it")
+
     def finished(self, observations: np.ndarray, movers: np.ndarray) -> np.ndarray:
         """The library's observations as agents are given them."""
-        if not np.isfinite(observations).all():
-            raise InputError(f"the game {self.name} gave an observation with NaN or infinity in it")
+        self.check_finite(observations)
         if not self.seat_added:
             return observations
         seats = np.zeros((len(movers), self.seats, *self.library_shape[1:]), np.float32)
@@ -181,6 +229,51 @@ class AdaptedSpec(GameSpec):
     def follows_seed(self) -> bool:  # type: ignore[override]
         return self._replays(dealt_from=0)
 
+    @functools.cached_property
+    def perfect_information(self) -> bool:  # type: ignore[override]
+        """Without chance, it is enough that another move would always have shown to every seat."""
+        if self.has_chance:
+            return False
+        game, chooser, spent = self.make(), random.Random(0), 0
+        for _ in range(_SAMPLE_GAMES):
+            game.reset(0)
+            moves, others = [], []
+            while game.mover != NO_MOVER:
+                legal = np.flatnonzero(game.observe()[1]).tolist()
+                chooser.shuffle(legal)
+                others += [(len(moves), other) for other in legal[1:2]]
+                moves.append(legal[0])
+                game.play(legal[0])
+            # Secret bids often come first or last.
+            for at, other in {
+                *others[:2],
+                *others[-2:],
+                *chooser.sample(others, min(len(others), _CHANGED_MOVES)),
+            }:
+                if not self._shows(game, moves[:at], moves[at], other):
+                    return False
+                spent += 2 * at + 2
+            if spent > _MOVES_FOR_SECRETS:
+                break
+        return True
+
+    def _shows(self, game: GameObject, before: list[int], *moves: int) -> bool:
+        """Whether all the other seats can tell two moves apart, unless one ends the game."""
+        sights = []
+        for move in moves:
+            game.reset(0)
+            for action in before:
+                game.play(action)
+            others = [seat for seat in range(self.seats) if seat != game.mover]
+            game.play(move)
+            if game.mover == NO_MOVER:
+                return True
+            try:
+                sights.append([np.array(game.look(seat)) for seat in others])
+            except InputError:
+                return False
+        return not any(map(np.array_equal, *sights))
+
     def _replays(self, dealt_from: int) -> bool:
         """Whether the sampled games' moves make the same games, in the deals from that one on."""
         game = self.make()
@@ -194,7 +287,7 @@ class AdaptedSpec(GameSpec):
             if number not in self._samples:
                 self._samples[number] = _sample(self.make(), number, number)
             yield self._samples[number]
-            moves -= len(self._samples[number].shown)
+            moves -= len(self._samples[number].decisions)
             if moves <= 0:
                 return
 
@@ -206,20 +299,26 @@ def _decisions(game: GameObject, deal: int, moves: int) -> Iterator[int]:
     while game.mover != NO_MOVER:
         seen, mask = game.observe()
         legal = np.flatnonzero(mask).tolist()
-        yield hash((game.mover, np.asarray(seen, np.float32).tobytes(), *legal))
+        yield hashed(np.asarray(seen, np.float32).tobytes() + repr((game.mover, legal)).encode())
         game.play(chooser.choice(legal))
 
 
 def _sample(game: GameObject, deal: int, moves: int) -> _Sample:
-    shown, paid = [], False
+    decisions, paid = [], False
     for decision in _decisions(game, deal, moves):
-        shown.append(decision)
+        decisions.append(decision)
         paid |= any(game.returns)
-    return _Sample(shown, list(game.returns), paid or any(game.returns))
+    return _Sample(decisions, list(game.returns), paid or any(game.returns))
 
 
 class _AdaptedBatch(ObjectBatch):
     game: AdaptedSpec
+
+    def _own_seeds(self, rows: list[int], seed: int | None, deals: list[int]) -> list[int]:
+        if seed is not None:
+            key = derive(seed, "deal")
+            return [numbered(key, deal) for deal in deals]
+        return [numbered(self._seeds[row] or derive(None), 1) for row in rows]
 
     def observe(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         observations, masks = self._observed(rows, self.game.library_shape)

@@ -50,7 +50,7 @@ class BatchEnv(CardGameAECEnv[GameBatch]):
     def __init__(self, game: GameSpec, render_mode: str | None, illegal: str) -> None:
         self._spec = game
         self._configure(render_mode, illegal)
-        self._set_spaces(game.seats, game.observation_space, len(game.action_names), False)
+        self._set_spaces(game.seats, game.observation_space, len(game.action_names), True)
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
         reset_options(options)
@@ -74,7 +74,9 @@ class BatchEnv(CardGameAECEnv[GameBatch]):
         self._mover, earned = int(self.game.movers(_ROW)[0]), self.game.returns(_ROW)[0]
         rewards, self._earned = (earned - self._earned).tolist(), earned
         if self._mover == NO_MOVER:
-            return self._end_episode(rewards, bool(self.game.truncated(_ROW)[0]), {})
+            (counts,) = self.game.counts(_ROW)  # only now, since they may tell of hidden cards
+            info = {"counts": counts} if counts else {}
+            return self._end_episode(rewards, bool(self.game.truncated(_ROW)[0]), info)
         self.agent_selection, self._seen = self.agents[self._mover], self.game.observe(_ROW)
         self.rewards = dict(zip(self.agents, rewards, strict=True))
         self._accumulate_rewards()

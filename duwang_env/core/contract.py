@@ -3,6 +3,7 @@
 import json
 import pickle
 
+import cloudpickle
 import numpy as np
 
 from duwang_env.core.errors import InputError
@@ -78,7 +79,7 @@ def check(game: GameSpec, deals: int, seed: int) -> None:
     _expect(first == again, game, rule)
     twins = [game.with_rules(json.loads(json.dumps(game.changes())))]
     if game.portable:
-        twins.append(pickle.loads(pickle.dumps(game)))
+        twins.append(pickle.loads(cloudpickle.dumps(game)))
     for twin in twins:
         twin = twin.for_stored(game.setup())
         same = twin == game and twin.fingerprint() == game.fingerprint()

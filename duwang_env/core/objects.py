@@ -1,15 +1,17 @@
 """A batch made of games that are Python objects, played one at a time."""
 
+import copy
 import random
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, Self
 
 import numpy as np
 
 from duwang_env.core.errors import IllegalMoveError, InputError
-from duwang_env.core.seeds import derive
-from duwang_env.core.spec import FORFEIT, NO_MOVER, GameBatch, GameSpec
+from duwang_env.core.records import SEEDED_FORMAT
+from duwang_env.core.seeds import Luck, derive, numbered
+from duwang_env.core.spec import FORFEIT, NO_MOVER, GameBatch, GameSpec, Move
 
 
 class GameObject(ABC):
@@ -19,11 +21,13 @@ class GameObject(ABC):
         mover: The seat that must move, or `NO_MOVER` once the game is over.
         returns: Each seat's rewards so far.
         truncated: Whether it was cut off by a limit on its length.
+        counts: Its own counters, by name.
     """
 
     mover: int
     returns: Sequence[float]
     truncated = False
+    counts: Mapping[str, float] = {}
 
     @abstractmethod
     def reset(self, seed: int) -> None:
@@ -49,13 +53,23 @@ class GameObject(ABC):
         """What the mover may know, in readable form, if the game has one."""
         return None
 
-    def record(self) -> dict[str, Any]:
-        """The game as JSON-ready data, if the spec `has_records`."""
-        raise NotImplementedError
+    def view_of(self, seat: int) -> Any:
+        """What a person in any seat is shown, also once the game is over."""
+        return self.view() if seat == self.mover else None
+
+    def record(self) -> dict[str, Any] | None:
+        """The game as JSON-ready data, if the spec `has_records`. None stores seed and moves."""
+        return None
 
     def resample(self, seed: int) -> "GameObject":
         """A random game that looks the same to the mover, if the spec `can_resample`."""
         raise NotImplementedError
+
+    def play_out(self, luck: Luck) -> None:
+        """Finish the game with uniformly random moves."""
+        while self.mover != NO_MOVER:
+            legal = np.flatnonzero(self.observe()[1])
+            self.play(int(legal[int(luck.random() * len(legal))]))
 
 
 class ObjectBatch(GameBatch):
@@ -73,16 +87,30 @@ class ObjectBatch(GameBatch):
         self._movers = np.full(size, NO_MOVER)
         self._forfeited = np.zeros((size, game.seats), np.bool_)
         self._heard = np.zeros((size, game.seats), np.int64)
+        self._moves: list[list[tuple[int, int]]] = [[] for _ in range(size)]  # seats and actions
         self._stand_ins: dict[int, random.Random] = {}  # by row
 
     def deal(self, rows: np.ndarray, seed: int | None = None, deals: Any = None) -> None:
+        listed = rows.tolist()
+        numbers = listed if deals is None else np.asarray(deals).tolist()
+        self._start(rows, self._own_seeds(listed, seed, numbers))
+
+    def _own_seeds(self, rows: list[int], seed: int | None, deals: list[int]) -> list[int]:
+        sources = [self._seeds[row] if seed is None else seed for row in rows]
+        return [derive(source, "deal", deal) for source, deal in zip(sources, deals, strict=True)]
+
+    def deal_recorded(self, row: int, seed: int) -> None:
+        self._start(np.array([row]), [seed])
+
+    def _start(self, rows: np.ndarray, seeds: list[int]) -> None:
         self._forfeited[rows] = self._heard[rows] = 0
-        for row, deal in zip(rows.tolist(), rows if deals is None else deals, strict=True):
-            source = self._seeds[row] if seed is None else seed
-            own = self._seeds[row] = derive(source, "deal", int(deal))
-            self.objects[row].reset(own)
-            self._movers[row] = self.objects[row].mover
+        movers = []
+        for row, seed in zip(rows.tolist(), seeds, strict=True):
+            game, self._seeds[row], self._moves[row] = self.objects[row], seed, []
+            game.reset(seed)
+            movers.append(game.mover)
             self._stand_ins.pop(row, None)
+        self._movers[rows] = movers
 
     def movers(self, rows: np.ndarray) -> np.ndarray:
         return self._movers[rows]
@@ -102,24 +130,45 @@ class ObjectBatch(GameBatch):
         return np.array([self.objects[row].look(seat) for row, seat in pairs], np.float32)
 
     def play(self, rows: np.ndarray, actions: np.ndarray) -> None:
-        if (self._movers[rows] == NO_MOVER).any():
+        listed, moves = rows.tolist(), actions.tolist()
+        if NO_MOVER in self._movers[rows].tolist():
             raise IllegalMoveError("no move can be played: the game is over")
-        for row, action in zip(rows.tolist(), actions.tolist(), strict=True):
-            game = self.objects[row]
+        if not (self._stand_ins or FORFEIT in moves):
+            self._movers[rows] = self._play(listed, moves)
+            return
+        for row, action in zip(listed, moves, strict=True):
             if action != FORFEIT:
-                game.play(action)
+                (self._movers[row],) = self._play([row], [action])
             else:
-                self._forfeited[row, game.mover] = True
+                self._forfeited[row, self._movers[row]] = True
                 self._stand_ins.setdefault(row, random.Random(derive(self._seeds[row], "forfeit")))
-            self._movers[row] = self._after_forfeit(row) if row in self._stand_ins else game.mover
+            if row in self._stand_ins:
+                self._movers[row] = self._after_forfeit(row)
+
+    def _play(self, rows: list[int], actions: list[int]) -> list[int]:
+        """Make legal moves, and give the next movers."""
+        movers = []
+        for row, action in zip(rows, actions, strict=True):
+            game = self.objects[row]
+            self._moves[row].append((game.mover, action))
+            game.play(action)
+            movers.append(game.mover)
+        return movers
 
     def _after_forfeit(self, row: int) -> int:
         if self.game.seats == 2 and self.game.range_is_stated:
             return NO_MOVER
         game = self.objects[row]
         while game.mover != NO_MOVER and self._forfeited[row, game.mover]:
-            game.play(self._stand_ins[row].choice(np.flatnonzero(game.observe()[1]).tolist()))
+            legal = np.flatnonzero(game.observe()[1]).tolist()
+            self._play([row], [self._stand_ins[row].choice(legal)])
         return game.mover
+
+    def play_out(self, rows: np.ndarray, seed: int) -> None:
+        luck = Luck(numbered(seed, 1))
+        for row in rows[self._movers[rows] != NO_MOVER].tolist():
+            self.objects[row].play_out(luck)
+        self._movers[rows] = NO_MOVER
 
     def returns(self, rows: np.ndarray) -> np.ndarray:
         earned = [self.objects[row].returns for row in rows.tolist()]
@@ -150,19 +199,54 @@ class ObjectBatch(GameBatch):
     def views(self, rows: np.ndarray) -> list[Any]:
         return [self.objects[row].view() for row in rows.tolist()]
 
-    def record(self, row: int) -> dict[str, Any]:
-        return self.objects[row].record()
+    def view(self, row: int, seat: int) -> Any:
+        return self.objects[row].view_of(seat)
 
-    def resample(self, rows: np.ndarray, seed: int | None = None) -> GameBatch:
+    def _made(self, row: int) -> list[tuple[int, int]]:
+        """The seat and the action of each move so far."""
+        return self._moves[row]
+
+    def log(self, row: int, seat: int, since: int = 0) -> list[Move]:
+        names, is_open = self.game.action_names, self.game.perfect_information
+        known = [(by, action) for by, action in self._made(row) if is_open or by == seat]
+        return [(by, names[action]) for by, action in known[since:]]
+
+    def move_names(self, row: int) -> dict[int, str]:
+        return {action: self.game.action_names[action] for action in super().move_names(row)}
+
+    def counts(self, rows: np.ndarray) -> list[dict[str, float]]:
+        return [dict(self.objects[row].counts) for row in rows.tolist()]
+
+    def record(self, row: int) -> dict[str, Any]:
+        game = self.objects[row]
+        return game.record() or {
+            "format": SEEDED_FORMAT,
+            "game": self.game.name,
+            "environment": self.game.environment,
+            "rules": self.game.changes(),
+            "seed": f"{self._seeds[row]:016x}",
+            "moves": [action for _, action in self._made(row)],
+            "rewards": list(map(float, game.returns)) if game.mover == NO_MOVER else None,
+        }
+
+    def resample(
+        self, rows: np.ndarray, seed: int | None = None, deals: np.ndarray | None = None
+    ) -> GameBatch:
         if not self.game.can_resample:
             return super().resample(rows, seed)
-        if (self._movers[rows] == NO_MOVER).any():
+        if NO_MOVER in (movers := self._movers[rows]).tolist():
             raise InputError("the game is over, so there is nothing to resample")
-        seeds = [derive(seed, "worlds", index) for index in range(len(rows))]
-        worlds = (self.objects[row].resample(own) for row, own in zip(rows, seeds, strict=True))
-        batch = ObjectBatch(self.game, len(rows), worlds.__next__)
-        batch._seeds, batch._movers, batch._heard = [*seeds], self._movers[rows], self._heard[rows]
-        batch._forfeited = self._forfeited[rows]
-        for index in np.flatnonzero(batch._forfeited.any(axis=1)).tolist():
-            batch._stand_ins[index] = random.Random(derive(seeds[index], "forfeit"))
+        key = numbered(derive(None) if seed is None else int(seed), 2)
+        numbers = range(len(rows)) if deals is None else deals.tolist()
+        return self._worlds(rows, movers, [numbered(key, number) for number in numbers])
+
+    def _worlds(self, rows: np.ndarray, movers: np.ndarray, seeds: list[int]) -> Self:
+        batch, pairs = copy.copy(self), zip(rows.tolist(), seeds, strict=True)
+        batch.objects = [self.objects[row].resample(seed) for row, seed in pairs]
+        batch._seeds, batch._movers, batch._heard = [*seeds], movers, self._heard[rows]
+        batch._forfeited, batch._stand_ins = self._forfeited[rows], {}
+        batch._moves = [[] for _ in seeds]
+        if self._stand_ins:
+            for index in np.flatnonzero(batch._forfeited.any(axis=1)).tolist():
+                batch._stand_ins[index] = random.Random(derive(seeds[index], "forfeit"))
         return batch

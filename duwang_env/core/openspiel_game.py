@@ -1,22 +1,26 @@
 """Any OpenSpiel game, as a game."""
 
 import contextlib
+import functools
 import importlib
 import math
-import random
 from collections.abc import Mapping
 from typing import Any, Self
 
-import numpy as np
 import pyspiel
 
-from duwang_env.core.adapted import AdaptedSpec, blames_the_game
+from duwang_env.core import openspiel_leaks
+from duwang_env.core.adapted import AdaptedSpec
 from duwang_env.core.errors import InputError, unknown
-from duwang_env.core.objects import GameObject
+from duwang_env.core.openspiel_batch import OpenSpielBatch, OpenSpielState, Tensors
 from duwang_env.core.openspiel_nodes import OpenSpielNodes
+from duwang_env.core.seeds import Luck, derive
 from duwang_env.core.spec import NO_MOVER
 
 PREFIX = "openspiel:"
+_FOUND_BY_PLAY = {"seat_added", "can_resample", "has_chance", "mechanics"}
+_MOST_NAMED = 64  # actions, for each to be a mechanic
+_NAMING_GAMES, _NAMING_MOVES = 32, 200
 
 
 def _listed_parameters(short_name: str) -> dict[str, Any]:
@@ -39,6 +43,7 @@ class OpenSpielSpec(AdaptedSpec):
     the game has one, and otherwise the observation's."""
 
     observes_from_own_side = False
+    has_records = True
 
     def __init__(self, name: str, rules: Mapping[str, Any] | None = None) -> None:
         """`name` may hold parameters too, as in "kuhn_poker(players=3)"."""
@@ -96,10 +101,49 @@ class OpenSpielSpec(AdaptedSpec):
         self.general_sum = kind.utility == kind.Utility.GENERAL_SUM
         if kind.chance_mode == kind.ChanceMode.DETERMINISTIC:
             self.has_chance = False
+        self.description = kind.long_name
+        # A game of simultaneous moves has secrets once it is played in turns.
+        self.perfect_information = (
+            game.get_type().information == kind.Information.PERFECT_INFORMATION
+        )
+        self.in_python = type(self.loaded).__module__.partition(".")[0] != "pyspiel"
+
+    @functools.cached_property
+    def can_resample(self) -> bool:  # type: ignore[override]
+        if self.perfect_information:
+            return True
+        is_plain = self.game is self.loaded and not self.in_python
+        return is_plain and openspiel_leaks.resamples_safely(str(self.game))
+
+    @functools.cached_property
+    def mechanics(self) -> dict[str, tuple[int, ...]]:  # type: ignore[override]
+        """The actions that have the same name in every position of some random games."""
+        if len(self.action_names) > _MOST_NAMED:
+            return {}
+        names: dict[int, set[str]] = {}
+        game, luck = self.make(), Luck(derive(0, "names"))
+        for number in range(_NAMING_GAMES):
+            game.reset(derive(number))
+            for _ in range(_NAMING_MOVES):
+                if game.mover == NO_MOVER:
+                    break
+                legal = game.move_names()
+                for action, name in legal.items():
+                    names.setdefault(action, set()).add(name)
+                game.play(list(legal)[int(luck.random() * len(legal))])
+        mechanics: dict[str, tuple[int, ...]] = {}
+        for action, (name, *others) in sorted(names.items()):
+            if not others:
+                mechanics[name] = (*mechanics.get(name, ()), action)
+        return mechanics
+
+    @functools.cached_property
+    def tensors(self) -> Tensors:
+        return Tensors(self)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        found = {"seat_added": self.seat_added} if "seat_added" in vars(self) else None
-        return type(self), (self._given, self.rules), found
+        found = {name: vars(self)[name] for name in vars(self).keys() & _FOUND_BY_PLAY}
+        return type(self), (self._given, self.rules), found or None
 
     def with_rules(self, rules: Any) -> Self:
         return type(self)(self._given, rules)
@@ -107,16 +151,26 @@ class OpenSpielSpec(AdaptedSpec):
     def all_rules(self) -> dict[str, Any]:
         return self.loaded.get_parameters() | self.rules
 
+    def _is_from_outside(self) -> bool:
+        """A file may be edited, and a game inside this one may be in Python or come from a file."""
+        return any("file" in name or name == "game" for name in self.rules)
+
     def fingerprint(self) -> str | None:
-        in_python = type(self.loaded).__module__.partition(".")[0] != "pyspiel"
-        # A file may be edited, and a game inside this one may be in Python or come from a file.
-        from_outside = any("file" in name or name == "game" for name in self.rules)
-        if in_python or from_outside:
+        if self.in_python or self._is_from_outside():
             return None
         return f"{self.environment} {sorted(self.rules.items())} {self.seat_added}"
 
-    def make(self) -> "_State":
-        return _State(self)
+    @property
+    def portable(self) -> bool:  # type: ignore[override]
+        """A worker has only the games that come with OpenSpiel."""
+        package = type(self.loaded).__module__.partition(".")[0]
+        return package in ("pyspiel", "open_spiel") and not self._is_from_outside()
+
+    def make(self) -> OpenSpielState:
+        return OpenSpielState(self)
+
+    def batch(self, size: int, *, history: bool = False, watched: bool = False) -> OpenSpielBatch:
+        return OpenSpielBatch(self, size, self.make)
 
     def root(self) -> OpenSpielNodes:
         kind, refusal = self.game.get_type(), f"{self.name} cannot be solved"
@@ -125,48 +179,3 @@ class OpenSpielSpec(AdaptedSpec):
         if not kind.provides_information_state_string:
             raise InputError(f"{refusal}: it does not say what a player has seen")
         return OpenSpielNodes(self, [self.game.new_initial_state()])
-
-    def tensor(self, state: pyspiel.State, seat: int) -> np.ndarray:
-        """The library's observation."""
-        flat = (state.information_state_tensor if self.recalls else state.observation_tensor)(seat)
-        return np.array(flat, np.float32).reshape(self.library_shape)
-
-
-class _State(GameObject):
-    def __init__(self, game: OpenSpielSpec) -> None:
-        self._game, self.name = game, game.name
-
-    @blames_the_game
-    def reset(self, seed: int) -> None:
-        self._state, self._random = self._game.game.new_initial_state(), random.Random(seed)
-        self._find_mover()
-
-    def _find_mover(self) -> None:
-        state = self._state
-        while state.is_chance_node():
-            state.apply_action(
-                pyspiel.sample_action(state.chance_outcomes(), self._random.random())[0]
-            )
-        self.mover = NO_MOVER if state.is_terminal() else state.current_player()
-        self.returns = state.returns()
-
-    @blames_the_game
-    def observe(self) -> tuple[Any, Any]:
-        if 1 not in (mask := self._state.legal_actions_mask()):
-            raise InputError(f"the game {self.name} asks a player to move, but allows no action")
-        return self._game.tensor(self._state, self.mover), mask
-
-    @blames_the_game
-    def look(self, seat: int) -> np.ndarray:
-        return self._game.tensor(self._state, seat)
-
-    def view(self) -> str | None:
-        kind = self._game.game.get_type()
-        if kind.provides_information_state_string:
-            return self._state.information_state_string()
-        return self._state.observation_string() if kind.provides_observation_string else None
-
-    @blames_the_game
-    def play(self, action: int) -> None:
-        self._state.apply_action(action)
-        self._find_mover()

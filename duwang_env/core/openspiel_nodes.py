@@ -54,11 +54,8 @@ class OpenSpielNodes(Nodes):
         return np.array([hashed(text.encode()) for text in seen], np.uint64)
 
     def observe(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        states = [self._states[row] for row in rows]
-        masks = np.array([state.legal_actions_mask() for state in states], np.int8)
-        movers = self.movers[rows]
-        seen = np.array(list(map(self._spec.tensor, states, movers.tolist())))
-        return self._spec.finished(seen, movers), masks
+        states, movers = [self._states[row] for row in rows.tolist()], self.movers[rows].tolist()
+        return self._spec.tensors.observations(states, movers), self._spec.tensors.masks(states)
 
     def describe(self, row: int) -> str:
         return " ".join(self._states[row].information_state_string().split()) or "The first move"

@@ -1,19 +1,21 @@
 """Any PettingZoo AEC environment with discrete actions, as a game."""
 
 import contextlib
+import functools
 import inspect
 import json
 import math
 import re
 from collections.abc import Callable, Mapping
-from typing import Any, Self
+from numbers import Real
+from typing import Any, Self, SupportsIndex
 
 import numpy as np
 from gymnasium import spaces
 from pettingzoo import AECEnv, ParallelEnv
 
-from duwang_env.core.adapted import AdaptedSpec, blames_the_game
-from duwang_env.core.errors import InputError, shown
+from duwang_env.core.adapted import AdaptedSpec, blames_the_game, checked_mechanics, checked_words
+from duwang_env.core.errors import InputError, naming, shown
 from duwang_env.core.objects import GameObject
 from duwang_env.core.spec import NO_MOVER
 
@@ -82,6 +84,30 @@ class PettingZooSpec(AdaptedSpec):
             self.reward_range = low, high
         if "cooperative" in metadata:
             self.cooperative = bool(metadata["cooperative"])
+        if "perfect_information" in metadata:
+            self.perfect_information = bool(metadata["perfect_information"])
+        with naming(f"the metadata of {self.name}"):
+            self._name_moves(metadata)
+
+    def _name_moves(self, metadata: Mapping[str, Any]) -> None:
+        each = {}
+        if "action_names" in metadata:
+            names = checked_words("action_names", metadata["action_names"])
+            if len(names) != len(self.action_names):
+                raise InputError(
+                    f"{len(names)} action_names are for {len(self.action_names)} actions"
+                )
+            self.action_names, each = names, {name: (at,) for at, name in enumerate(names)}
+        self.mechanics = each | checked_mechanics(metadata.get("mechanics", {}), self.action_names)
+
+    @functools.cached_property
+    def can_resample(self) -> bool:  # type: ignore[override]
+        """A copy of a game with chance would hold its generator, and so the dice to come."""
+        return self.perfect_information and not self.has_chance
+
+    @property
+    def has_records(self) -> bool:  # type: ignore[override]
+        return self.follows_seed
 
     @property
     def library_space(self) -> spaces.Space[Any]:
@@ -122,6 +148,8 @@ class _Environment(GameObject):
     def __init__(self, game: PettingZooSpec) -> None:
         self._game, self.name = game, game.name
         self._env: Any = None
+        self._seed: int | None = None
+        self._actions: list[int] = []
         self._is_maskless = False  # until it is seen to have no mask under any name
 
     def _fault(self, fault: str) -> InputError:
@@ -133,7 +161,8 @@ class _Environment(GameObject):
             self._env = self._game._make(**self._game.rules)
         self._env.reset(seed=seed >> 33)  # a C or C++ engine takes a signed 32-bit integer
         self.returns: list[float] = [0.0] * self._game.seats
-        self.truncated, self._moves = False, 0
+        self.truncated, self._seed, self._actions = False, seed, []
+        self.counts: dict[str, float] = {}
         # The sums of `rewards`, and how what `last` gave has compared with them.
         self._listed = dict.fromkeys(self._game.agents, 0.0)
         self._has_paid = self._has_paid_again = False
@@ -143,7 +172,7 @@ class _Environment(GameObject):
     @blames_the_game
     def play(self, action: int) -> None:
         self._env.step(action + int(self._game.actions[self.mover].start))
-        self._moves += 1
+        self._actions.append(action)
         self._list_rewards()
         self._find_mover()
 
@@ -155,16 +184,20 @@ class _Environment(GameObject):
     def _find_mover(self) -> None:
         env, self.mover = self._env, NO_MOVER
         owed = {} if env.agents else env._cumulative_rewards  # to those whom `last` will not tell
+        if not env.agents:
+            self._read_counts()
         while env.agents:
             agent = env.agent_selection
             _, reward, terminated, truncated, _ = env.last(observe=False)
             if not (terminated or truncated):
-                if self._moves < MAX_MOVES:
+                if len(self._actions) < MAX_MOVES:
                     self.mover = self._pay(agent, reward)
                     return
                 self.truncated, owed = True, env._cumulative_rewards
+                self._read_counts()
                 break
             self._pay(agent, reward)
+            self._read_counts()
             self.truncated |= any(env.truncations.values())
             owed = {other: env._cumulative_rewards[other] for other in env.agents if other != agent}
             if not self._retire(agent):
@@ -176,6 +209,37 @@ class _Environment(GameObject):
         # back to 0, it gives the running total. Either way `rewards` holds what was meant.
         if not self._has_paid or (self._gives_totals and self._has_paid_again):
             self.returns = list(map(float, self._listed.values()))
+
+    def _read_counts(self) -> None:
+        """Each is the game's total so far. A seat's info may be out of date, so the most counts."""
+        for info in self._env.infos.values():
+            counts = info.get("counts") if isinstance(info, Mapping) else None
+            for name, count in counts.items() if isinstance(counts, Mapping) else ():
+                if isinstance(count, Real) and math.isfinite(count):
+                    self.counts[str(name)] = max(
+                        float(count), self.counts.get(str(name), -math.inf)
+                    )
+
+    def resample(self, seed: int) -> "_Environment":
+        """By replay, since PettingZoo's games are copied as they were before their first move."""
+        twin = _replayed(self._game, seed, self._actions)
+        if twin.mover != self.mover or not np.array_equal(
+            twin.look(twin.mover), self.look(self.mover)
+        ):
+            raise self._fault("was taken to have no chance, but the same moves made another game")
+        return twin
+
+    def __reduce_ex__(self, protocol: SupportsIndex) -> str | tuple[Any, ...]:
+        if not vars(self._game).get("can_resample"):
+            return super().__reduce_ex__(protocol)
+        return _replayed, (self._game, self._seed, self._actions)
+
+    @blames_the_game
+    def view_of(self, seat: int) -> Any:
+        seen = self._env.observe(self._game.agents[seat])
+        if not isinstance(seen, Mapping):
+            return seen
+        return {name: part for name, part in seen.items() if name not in (_MASK, _SB3_MASK)}
 
     def _retire(self, agent: Any) -> bool:
         """Take a dead step, and say if it worked. It need not, once everybody is out."""
@@ -277,3 +341,12 @@ class _Environment(GameObject):
                 self._check_discrete(part, each)
         if not inside:
             raise self._fault(f"observes {shown(seen)}, which is not in {space}")
+
+
+def _replayed(spec: PettingZooSpec, seed: int | None, actions: list[int]) -> _Environment:
+    game = _Environment(spec)
+    if seed is not None:
+        game.reset(seed)
+        for action in actions:
+            game.play(action)
+    return game

@@ -4,6 +4,30 @@ import numpy as np
 
 from duwang_env.core.errors import whole_number
 
+_WORD = 2**64 - 1
+_GOLDEN = 0x9E3779B97F4A7C15
+
+
+def numbered(key: int, number: int) -> int:
+    """SplitMix64: many 64-bit seeds from one that `derive` gave, each far faster than it."""
+    word = (key + number * _GOLDEN) & _WORD
+    word = ((word ^ (word >> 30)) * 0xBF58476D1CE4E5B9) & _WORD
+    word = ((word ^ (word >> 27)) * 0x94D049BB133111EB) & _WORD
+    return word ^ (word >> 31)
+
+
+class Luck:
+    """A random stream that costs nothing to start, unlike Python's: Knuth's 64-bit congruence."""
+
+    __slots__ = ("_word",)
+
+    def __init__(self, seed: int) -> None:
+        self._word = seed
+
+    def random(self) -> float:
+        self._word = word = (self._word * 6364136223846793005 + 1442695040888963407) & _WORD
+        return (word >> 11) * 2.0**-53
+
 
 def derive(seed: int | None, *purpose: str | int) -> int:
     """A 64-bit seed for one purpose. Without a seed, the system supplies the randomness."""

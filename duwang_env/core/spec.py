@@ -9,15 +9,17 @@ import numpy as np
 from gymnasium.spaces import Box, Space
 
 from duwang_env.core.arrays import checked_observations
-from duwang_env.core.errors import InputError
-from duwang_env.core.files import PathLike, read_mapping
+from duwang_env.core.errors import IllegalMoveError, InputError, shown
+from duwang_env.core.files import PathLike, check_format, convert, read_mapping
 from duwang_env.core.nodes import Nodes
+from duwang_env.core.records import SEEDED_FORMAT, SeededRecord
 
 if TYPE_CHECKING:
     from duwang_env.core.envs import CardGameAECEnv
 
 NO_MOVER = -1  # the mover of a game that is over
 FORFEIT = -1  # the action by which the mover concedes
+Move = tuple[int | None, str]  # the seat that made it, or None for chance, and its name
 
 
 class GameBatch(ABC):
@@ -68,14 +70,44 @@ class GameBatch(ABC):
         """What each mover may know, in readable form, if the game has one."""
         return [None] * len(rows)
 
+    def view(self, row: int, seat: int) -> Any:
+        """What a person in any seat is shown, also once the game is over: a dict, text or None."""
+        rows = np.array([row])
+        return self.views(rows)[0] if self.movers(rows)[0] == seat else None
+
+    def log(self, row: int, seat: int, since: int = 0) -> list[Move]:
+        """The moves that a seat knows of, less the first `since`. It needs `history`."""
+        return []
+
+    def move_names(self, row: int) -> dict[int, str]:
+        """The mover's legal actions, each with its name in this position."""
+        legal = np.flatnonzero(self.observe(np.array([row]))[1][0]).tolist()
+        return {action: str(action) for action in legal}
+
+    def counts(self, rows: np.ndarray) -> list[dict[str, float]]:
+        """Each finished game's own counters, such as how often a player went bust."""
+        return [{} for _ in rows]
+
     def record(self, row: int) -> dict[str, Any]:
         """One game as JSON-ready data, if its spec `has_records`."""
         raise NotImplementedError
 
-    def resample(self, rows: np.ndarray, seed: int | None = None) -> "GameBatch":
+    def deal_recorded(self, row: int, seed: int) -> None:
+        """Start the game of a `SeededRecord`."""
+        raise InputError("this game cannot be replayed from a seed")
+
+    def resample(
+        self, rows: np.ndarray, seed: int | None = None, deals: np.ndarray | None = None
+    ) -> "GameBatch":
         """A new batch for a search, if the spec `can_resample`. For each of `rows`, which may
-        repeat, it has a random game that the mover cannot tell from that one."""
+        repeat, it has a random game that the mover cannot tell from that one. Its hidden cards and
+        its chance to come are drawn from `seed` and its number in `deals`: by default its row."""
         raise InputError("this game cannot redraw what a player does not see, so it has no search")
+
+    def play_out(self, rows: np.ndarray, seed: int) -> None:
+        """Finish those games that are not over with uniformly random moves, as fast as it can.
+        Only their `returns` and `truncated` may be read afterwards."""
+        play_at_random(self, rows, np.random.default_rng(seed))
 
     def snapshot(self, rows: np.ndarray) -> Any:
         """The games' states, for code that compares them before and after a move."""
@@ -109,6 +141,9 @@ class GameSpec(ABC):
         observation_space: Of what the mover sees.
         action_names: One for each action.
         reward_range: The least and the most that a seat can get over a game.
+        mechanics: The actions of each named move, and of each named group of moves.
+        description: The rules, as a player reads them.
+        perfect_information: Whether every seat knows all that has happened. There may be dice.
     """
 
     name: str
@@ -118,6 +153,9 @@ class GameSpec(ABC):
     observation_space: Box
     action_names: tuple[str, ...]
     reward_range: tuple[float, float] = (-1.0, 1.0)
+    mechanics: Mapping[str, tuple[int, ...]] = {}
+    description = ""
+    perfect_information = False
     range_is_stated = True  # if not, it is a guess
     has_records = can_resample = False
     cooperative = False  # whether all seats always get the same reward
@@ -146,6 +184,32 @@ class GameSpec(ABC):
     def aec_env(self, render_mode: str | None, illegal: str) -> "CardGameAECEnv[Any] | None":
         """Its own AEC environment, if it has one that does more than a batch of one game."""
         return None
+
+    def batch_of(self, game: Any) -> GameBatch:
+        """A batch of one game that its own AEC environment or presenter holds, to resample."""
+        raise InputError(f"{self.name} cannot be searched outside a batch")
+
+    def replay(self, record: Mapping[str, Any]) -> tuple[Self, GameBatch, list[int]]:
+        """Check a record. Give the game under its rules, a batch of it as dealt, and its moves."""
+        check_format(record.get("format"), SEEDED_FORMAT)
+        read = convert(record, SeededRecord, "record")
+        if read.environment != self.environment:
+            raise InputError(f"the record is of {shown(read.environment)}, not {self.environment}")
+        game, row = self.with_rules(read.rules), np.zeros(1, np.int64)
+        batch = game.batch(1, history=True)
+        batch.deal_recorded(0, int(read.seed, 16))
+        for number, action in enumerate(read.moves, 1):
+            legal = [] if batch.movers(row)[0] == NO_MOVER else list(batch.move_names(0))
+            if action not in legal:
+                instead = f"the legal moves were {shown(legal)}" if legal else "the game was over"
+                raise IllegalMoveError(f"move {number} is {shown(action)}, but {instead}")
+            batch.play(row, np.array([action]))
+        if (rewards := batch.record(0).get("rewards")) != read.rewards:
+            raise InputError(
+                f"the record's rewards are {read.rewards}, but the game gives {rewards}"
+            )
+        batch.deal_recorded(0, int(read.seed, 16))
+        return game, batch, read.moves
 
     def changes(self) -> dict[str, Any]:
         """How the rules differ from the defaults, as plain data."""

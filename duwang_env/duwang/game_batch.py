@@ -150,14 +150,26 @@ class DuwangBatch(GameBatch):
     def truncated(self, rows: np.ndarray) -> np.ndarray:
         return (self.over & (self.states["winner"] == NOBODY))[rows]
 
-    def resample(self, rows: np.ndarray, seed: int | None = None) -> "DuwangBatch":
+    def resample(
+        self, rows: np.ndarray, seed: int | None = None, deals: np.ndarray | None = None
+    ) -> "DuwangBatch":
         if self.over[rows].any():
             raise InputError("the game is over, so there is nothing to resample")
         worlds = DuwangBatch(len(rows), self.rules)
-        worlds.seed(derive(seed, "worlds"))
+        numbers = worlds.rows if deals is None else deals
+        worlds.states["stream"] = streams(derive(seed, "worlds"), numbers)
         if len(rows):
             determinize(worlds.states, self.rules, self.observe(rows)[0])
         return worlds
+
+    def play_out(self, rows: np.ndarray, seed: int) -> None:
+        games = self.states[rows]
+        games["stream"] ^= np.uint64(derive(seed, "playouts"))
+        kernels.play_out(games, self.packed, np.zeros(1, LOG))
+        self.states[rows] = games
+
+    def move_names(self, row: int) -> dict[int, str]:
+        return {action: ACTION_NAMES[action] for action in super().move_names(row)}
 
     def snapshot(self, rows: np.ndarray) -> np.ndarray:
         return self.states[rows]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Self, TypeVar, cast
@@ -30,6 +31,9 @@ class TurnBasedGame(ABC):
         mover: The seat that must move, counted from 0. `start` and `play` keep it up to date.
         reward_range: The least and the most that `finish` gives a seat. Without it, the range is
             guessed from some random games.
+        perfect_information: Set it to True if no move is secret and nothing lies face down, not
+            even a shuffled deck; dice are fine. Search is then much faster, and a person is shown
+            the others' moves. A game without chance is tested for it.
 
     Example:
         >>> from duwang_env import load_game
@@ -49,6 +53,7 @@ class TurnBasedGame(ABC):
     seats: int = 2
     mover: int = 0
     reward_range: tuple[float, float] | None = None
+    perfect_information: bool = False
     _referee: Referee | None = None  # only while the game may change
 
     @abstractmethod
@@ -103,8 +108,10 @@ class TurnBasedGame(ABC):
     def replay(cls, record: Mapping[str, Any] | PathLike, moves: int | None = None) -> Self:
         """The game at the end of a record or its file, or after that many of its `moves`."""
         from duwang_env.core.turn_based.records import replay
+        from duwang_env.core.turn_based.spec import TurnBasedSpec
 
-        return cast(Self, replay(cls, record, moves))
+        make = functools.partial(TurnBasedSpec, cls, cls.__name__)
+        return cast(Self, replay(make, cls, record, moves))
 
 
 def _too_early(method: str) -> Referee:

@@ -1,9 +1,11 @@
 """Replaying a record. It is plain data, and the caller gives the class: none is imported."""
 
+from __future__ import annotations
+
 import contextlib
 import os
-from collections.abc import Mapping
-from typing import Annotated, Any
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Annotated, Any
 
 import msgspec
 
@@ -12,7 +14,9 @@ from duwang_env.core.files import PathLike, check_format, convert, read_mapping
 from duwang_env.core.spec import NO_MOVER
 from duwang_env.core.turn_based.game import TurnBasedGame
 from duwang_env.core.turn_based.referee import RECORD_FORMAT, MisdrawnError, UndrawnError
-from duwang_env.core.turn_based.spec import TurnBasedSpec
+
+if TYPE_CHECKING:
+    from duwang_env.core.turn_based.spec import TurnBasedSpec
 
 
 class _TurnBasedRecord(msgspec.Struct, forbid_unknown_fields=True):
@@ -26,33 +30,45 @@ class _TurnBasedRecord(msgspec.Struct, forbid_unknown_fields=True):
 
 
 def replay(
-    game_class: type[TurnBasedGame], source: Mapping[str, Any] | PathLike, moves: int | None
+    make: Callable[[dict[str, Any]], TurnBasedSpec],
+    game_class: type[TurnBasedGame],
+    source: Mapping[str, Any] | PathLike,
+    moves: int | None,
 ) -> TurnBasedGame:
     is_file = isinstance(source, str | os.PathLike)
     data = read_mapping(source) if isinstance(source, str | os.PathLike) else source
     with naming(source) if is_file else contextlib.nullcontext():
-        if not isinstance(data, Mapping):
-            raise InputError(f"a record is a dict or a file, not {shown(data)}")
-        check_format(data.get("format"), RECORD_FORMAT)
-        record = convert(data, _TurnBasedRecord, "record")
-        if record.game != game_class.__name__:
-            raise InputError(f"the record is of {shown(record.game)}, not {game_class.__name__}")
-        spec = TurnBasedSpec(game_class, record.game, record.rules)
-        try:
-            whole = _checked(spec, record)
-        except UndrawnError:
-            raise InputError("the record has fewer draws than the game makes") from None
-        except InputError as error:
-            if isinstance(error.__cause__, MisdrawnError):
-                raise InputError(f"a draw does not fit: {error.__cause__}") from None
-            raise
+        record = read(game_class, data)
+        whole = checked(spec := make(record.rules), record)
     if moves is None:
         return whole
     moves = whole_number("moves", moves, 0, len(record.moves))
     return spec.make().follow(record.moves[:moves], record.draws).game
 
 
-def _checked(spec: TurnBasedSpec, record: _TurnBasedRecord) -> TurnBasedGame:
+def read(game_class: Callable[..., TurnBasedGame], data: object) -> _TurnBasedRecord:
+    if not isinstance(data, Mapping):
+        raise InputError(f"a record is a dict or a file, not {shown(data)}")
+    check_format(data.get("format"), RECORD_FORMAT)
+    record = convert(data, _TurnBasedRecord, "record")
+    if record.game != game_class.__name__:
+        raise InputError(f"the record is of {shown(record.game)}, not {game_class.__name__}")
+    return record
+
+
+def checked(spec: TurnBasedSpec, record: _TurnBasedRecord) -> TurnBasedGame:
+    """The game at the record's end."""
+    try:
+        return _played(spec, record)
+    except UndrawnError:
+        raise InputError("the record has fewer draws than the game makes") from None
+    except InputError as error:
+        if isinstance(error.__cause__, MisdrawnError):
+            raise InputError(f"a draw does not fit: {error.__cause__}") from None
+        raise
+
+
+def _played(spec: TurnBasedSpec, record: _TurnBasedRecord) -> TurnBasedGame:
     referee = spec.make().follow((), record.draws)
     for number, move in enumerate(record.moves, 1):
         legal = [] if referee.mover == NO_MOVER else referee.legal()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 import random
 from collections.abc import Callable, Sequence
@@ -11,6 +12,7 @@ import numpy as np
 
 from duwang_env.core.errors import InputError, shown
 from duwang_env.core.objects import GameObject
+from duwang_env.core.seeds import Luck
 from duwang_env.core.spec import NO_MOVER
 
 if TYPE_CHECKING:
@@ -140,9 +142,7 @@ class Referee(GameObject):
         return mask
 
     def legal(self) -> list[str]:
-        return [
-            move for move, flag in zip(self.spec.action_names, self.mask(), strict=True) if flag
-        ]
+        return list(itertools.compress(self.spec.action_names, self.mask()))
 
     def raw_view(self, seat: int) -> Any:
         try:
@@ -168,8 +168,16 @@ class Referee(GameObject):
         return np.frombuffer(self.seen(seat), np.float32)
 
     def view(self) -> dict[str, Any]:
-        self.seen(self.mover)  # which checks it
-        return self.spec.encoder.readable(self.raw_view(self.mover))
+        return self.view_of(self.mover)
+
+    def view_of(self, seat: int) -> dict[str, Any]:
+        self.seen(seat)  # which checks it
+        return self.spec.encoder.readable(self.raw_view(seat))
+
+    def play_out(self, luck: Luck) -> None:
+        while self.mover != NO_MOVER:
+            legal = self.legal()
+            self.take(legal[int(luck.random() * len(legal))])
 
     def record(self) -> dict[str, Any]:
         if not all(isinstance(step, str) for step in self.steps):

@@ -6,6 +6,7 @@ others moved evenly at random. The real game is read only by `_knowledge`.
 
 from __future__ import annotations
 
+import copy
 import pickle
 import random
 from typing import TYPE_CHECKING
@@ -120,11 +121,19 @@ class Belief:
 def by_replay(real: Referee, luck: random.Random) -> Referee:
     belief = real.beliefs.setdefault(real.mover, Belief(real.spec, real.mover))
     belief.update(real)
-    return belief.sample(luck)
+    game = belief.sample(luck)
+    game.beliefs[real.mover] = known = copy.copy(belief)  # so that it resamples as cheaply
+    known._steps = len(game.steps)
+    return game
+
+
+def by_copy(real: Referee, luck: random.Random) -> Referee:
+    """Where nothing is hidden, only the chance to come is new."""
+    return Referee(real.spec).follow(real.steps, real.draws[: real.drawn], luck)
 
 
 def by_author(real: Referee, luck: random.Random) -> Referee:
-    game = Referee(real.spec).follow([*real.steps, real.mover], real.draws, luck)
+    game = Referee(real.spec).follow([*real.steps, real.mover], real.draws[: real.drawn], luck)
     if game.mover != real.mover or game.decision() != real.decision():
         raise real.spec.fault("resample", "changed the mover, its view or its legal moves")
     return game

@@ -2,20 +2,20 @@
 
 import contextlib
 import inspect
+import itertools
 import json
 import random
 import traceback
-from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Self, TypeGuard
 
 import numpy as np
 
-from duwang_env.core.adapted import AdaptedSpec, _AdaptedBatch
+from duwang_env.core.adapted import AdaptedSpec, _AdaptedBatch, checked_mechanics, checked_words
 from duwang_env.core.batch_env import BatchEnv
 from duwang_env.core.errors import InputError, naming, shown, unknown, whole_number
-from duwang_env.core.turn_based import resampling
+from duwang_env.core.turn_based import records, resampling
 from duwang_env.core.turn_based.game import TurnBasedGame
 from duwang_env.core.turn_based.referee import Referee
 from duwang_env.core.turn_based.tree import TurnBasedNodes
@@ -31,23 +31,13 @@ def is_turn_based(game: object) -> TypeGuard[Callable[..., TurnBasedGame]]:
     return isinstance(made, type) and issubclass(made, TurnBasedGame)
 
 
-def _words(what: str, given: object) -> tuple[str, ...]:
-    """A set will not do, since its order differs from one process to the next."""
-    listed = isinstance(given, Sequence | Mapping) and not isinstance(given, str)
-    words = tuple(given) if listed else (None,)  # type: ignore[arg-type]
-    if not all(isinstance(word, str) and word for word in words):
-        raise InputError(f"{what} must be a tuple or a list of words, not {shown(given)}")
-    if twice := [word for word, times in Counter(words).items() if times > 1]:
-        raise InputError(f"{what} has {twice[0]!r} twice")
-    return tuple(map(str, words))
+def _own_docstring(game_class: type) -> str:
+    own = itertools.takewhile(lambda each: each is not TurnBasedGame, game_class.__mro__)
+    return next((each.__doc__ for each in own if each.__doc__), "")
 
 
 class TurnBasedSpec(AdaptedSpec):
-    """Its rules are the arguments of the class.
-
-    Attributes:
-        mechanics: The actions of each move, and of each of the class's groups, by name.
-    """
+    """Its rules are the arguments of the class."""
 
     has_records = can_resample = True
     seat_added = False  # the encoder adds it, always
@@ -64,7 +54,7 @@ class TurnBasedSpec(AdaptedSpec):
             self._set_rules(getattr(make, "keywords", {}) | dict(rules))
         game = self.new_game()
         with naming(f"the game {name}"):
-            seats, names = self._describe(game), _words("names", game.names)
+            seats, names = self._describe(game), checked_words("names", game.names)
         first = self.make().follow((), (), random.Random(0))
         view = first.raw_view(max(first.mover, 0))
         try:
@@ -75,6 +65,8 @@ class TurnBasedSpec(AdaptedSpec):
         self.action_names = tuple(self.actions)
         has_own = type(game).resample is not TurnBasedGame.resample
         self.resample = resampling.by_author if has_own else resampling.by_replay
+        if game.perfect_information:
+            self.perfect_information, self.resample = True, resampling.by_copy
 
     def _set_rules(self, rules: dict[str, Any]) -> None:
         parameters = inspect.signature(self.game_class).parameters.values()
@@ -100,17 +92,13 @@ class TurnBasedSpec(AdaptedSpec):
     def _describe(self, game: TurnBasedGame) -> int:
         self.seats = whole_number("seats", game.seats, 2, _MOST_SEATS)
         self.seat_numbers = range(self.seats)
-        self.actions = {move: action for action, move in enumerate(_words("moves", game.moves))}
-        if not self.actions:
+        moves = checked_words("moves", game.moves)
+        if not moves:
             raise InputError("it must list the name of every move in moves")
-        self.mechanics: dict[str, tuple[int, ...]] = {m: (a,) for m, a in self.actions.items()}
-        if not isinstance(game.mechanics, Mapping):
-            raise InputError(f"mechanics must be a dict of moves, not {shown(game.mechanics)}")
-        for mechanic, moves in game.mechanics.items():
-            for move in _words(f"the mechanic {mechanic}", moves):
-                if move not in self.actions:
-                    raise unknown(f"move of the mechanic {mechanic},", move, self.actions)
-            self.mechanics[mechanic] = tuple(self.actions[move] for move in moves)
+        self.actions = {move: action for action, move in enumerate(moves)}
+        each = {move: (action,) for move, action in self.actions.items()}
+        self.mechanics = each | checked_mechanics(game.mechanics, moves)
+        self.description = inspect.cleandoc(_own_docstring(type(game)))
         self.range_is_stated = game.reward_range is not None
         match game.reward_range:
             case None:
@@ -175,6 +163,14 @@ class TurnBasedSpec(AdaptedSpec):
     def batch(self, size: int, *, history: bool = False, watched: bool = False) -> "TurnBasedBatch":
         return TurnBasedBatch(self, size, self.make)
 
+    def replay(self, record: Mapping[str, Any]) -> tuple[Self, "TurnBasedBatch", list[int]]:
+        read = records.read(self.game_class, record)
+        game = self.with_rules(read.rules)
+        records.checked(game, read)
+        batch = game.batch(1)
+        batch._movers[0] = batch.objects[0].follow((), read.draws).mover
+        return game, batch, [game.actions[move] for move in read.moves]
+
     def root(self) -> TurnBasedNodes:
         return TurnBasedNodes(self)
 
@@ -191,7 +187,3 @@ class TurnBasedBatch(_AdaptedBatch):
 
     def observe(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return self.game.arrays([self.objects[row].decision() for row in rows.tolist()])
-
-    def counts(self, rows: np.ndarray) -> list[dict[str, float]]:
-        """What each game has given to `count` so far."""
-        return [dict(self.objects[row].counts) for row in rows.tolist()]

@@ -133,7 +133,7 @@ def tournament(
             "move_timeout": move_timeout,
             "trust": trust or None,  # None matches a plan that is older than this option
         }
-        if not spec.portable and (made_by := spec.setup().get("made_by")):
+        if (made_by := spec.setup().get("made_by")) and not (plan["content"] and spec.portable):
             plan["game"] = made_by  # nothing else tells two games of one class apart
         jobs = stack.enter_context(pool("playing", workers, ray, progress=progress))
         stack.enter_context(claimed(folder, resume=resume))

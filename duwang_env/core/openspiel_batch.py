@@ -1,0 +1,238 @@
+"""Playing an OpenSpiel game. Its moves take a microsecond, so the loops here make few calls."""
+
+from __future__ import annotations
+
+import contextlib
+import threading
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pyspiel
+from open_spiel.python.observation import INFO_STATE_OBS_TYPE, make_observation
+
+from duwang_env.core.adapted import _AdaptedBatch, blames_the_game
+from duwang_env.core.errors import InputError
+from duwang_env.core.objects import GameObject
+from duwang_env.core.seeds import Luck, numbered
+from duwang_env.core.spec import NO_MOVER, Move
+
+if TYPE_CHECKING:
+    from duwang_env.core.openspiel_game import OpenSpielSpec
+
+_CHANCE = int(pyspiel.PlayerId.CHANCE)
+_COMPARED_MOVES = 12
+_RESAMPLE_TRIES = 100
+
+
+class Tensors(threading.local):
+    """It makes observations through a buffer, of which each thread has its own."""
+
+    def __init__(self, spec: OpenSpielSpec) -> None:
+        self._spec, self.name = spec, spec.name
+        self._buffer = np.empty(int(np.prod(spec.library_shape)), np.float32)
+        self._fill = self._fill_from_list
+        # An observer is many times faster, but a game may have none, or lay its own out otherwise.
+        with contextlib.suppress(Exception):
+            observer = make_observation(spec.game, INFO_STATE_OBS_TYPE if spec.recalls else None)
+            if self._agrees(observer):
+                self._buffer = observer.tensor
+                self._fill = getattr(observer, "_observation", observer).set_from
+
+    def _fill_from_list(self, state: pyspiel.State, seat: int) -> None:
+        tensor = state.information_state_tensor if self._spec.recalls else state.observation_tensor
+        self._buffer[:] = tensor(seat)
+
+    def _agrees(self, observer: Any) -> bool:
+        game = OpenSpielState(self._spec)
+        game.reset(1)
+        for _ in range(_COMPARED_MOVES):
+            if game.mover == NO_MOVER:
+                break
+            observer.set_from(game.state, game.mover)
+            self._fill_from_list(game.state, game.mover)
+            if not np.array_equal(observer.tensor, self._buffer):
+                return False
+            game.play(game.state.legal_actions()[-1])
+        return True
+
+    @blames_the_game
+    def library(self, state: pyspiel.State, seat: int) -> np.ndarray:
+        """The observation with no seat added."""
+        self._fill(state, seat)
+        return self._buffer.reshape(self._spec.library_shape).copy()
+
+    @blames_the_game
+    def observations(self, states: list[pyspiel.State], seats: list[int]) -> np.ndarray:
+        spec, fill, buffer, count = self._spec, self._fill, self._buffer, len(states)
+        observations = np.empty((count, *spec.observation_space.shape), np.float32)
+        if not count:
+            return observations
+        own = observations.reshape(count, -1)[:, : len(buffer)]
+        for index, state in enumerate(states):
+            fill(state, seats[index])
+            own[index] = buffer
+        if spec.seat_added:
+            added = observations[:, -spec.seats :]
+            added[:] = 0
+            added[np.arange(count), seats] = 1
+        spec.check_finite(observations)
+        return observations
+
+    @blames_the_game
+    def masks(self, states: list[pyspiel.State]) -> np.ndarray:
+        width = len(self._spec.action_names)
+        flags, start = bytearray(len(states) * width), 0
+        for state in states:
+            if not (legal := state.legal_actions()):
+                raise InputError(
+                    f"the game {self.name} asks a player to move, but allows no action"
+                )
+            for action in legal:
+                flags[start + action] = 1
+            start += width
+        return np.frombuffer(flags, np.int8).reshape(-1, width)
+
+
+class OpenSpielState(GameObject):
+    """Chance is drawn here, as it falls due, so a state never holds the dice to come."""
+
+    def __init__(self, spec: OpenSpielSpec) -> None:
+        self._spec, self.name = spec, spec.name
+
+    @blames_the_game
+    def reset(self, seed: int) -> None:
+        self.state, self._luck = self._spec.game.new_initial_state(), Luck(seed)
+        self.find_mover()
+
+    def find_mover(self) -> int:
+        state = self.state
+        while not state.is_terminal():
+            if (mover := state.current_player()) != _CHANCE:
+                self.mover = mover
+                return mover
+            left = self._luck.random()
+            for outcome in state.chance_outcomes():
+                if (left := left - outcome[1]) < 0:
+                    break
+            state.apply_action(outcome[0])
+        self.mover = NO_MOVER
+        return NO_MOVER
+
+    @property
+    def returns(self) -> list[float]:  # type: ignore[override]
+        return self.state.returns()
+
+    def observe(self) -> tuple[np.ndarray, np.ndarray]:
+        return self.look(self.mover), self._spec.tensors.masks([self.state])[0]
+
+    def look(self, seat: int) -> np.ndarray:
+        return self._spec.tensors.library(self.state, seat)
+
+    def view(self) -> str | None:
+        return self._text(self.mover)
+
+    def view_of(self, seat: int) -> str | None:
+        """Where all is open, the board says more than the list of moves."""
+        return str(self.state) if self._spec.perfect_information else self._text(seat)
+
+    @blames_the_game
+    def _text(self, seat: int) -> str | None:
+        kind = self._spec.game.get_type()
+        if kind.provides_information_state_string:
+            return self.state.information_state_string(seat)
+        return self.state.observation_string(seat) if kind.provides_observation_string else None
+
+    @blames_the_game
+    def move_names(self) -> dict[int, str]:
+        state = self.state
+        return {each: state.action_to_string(self.mover, each) for each in state.legal_actions()}
+
+    @blames_the_game
+    def play(self, action: int) -> None:
+        self.state.apply_action(action)
+        self.find_mover()
+
+    def resample(self, seed: int) -> OpenSpielState:
+        world = OpenSpielState(self._spec)
+        world.mover, world._luck = self.mover, Luck(seed)
+        is_open = self._spec.perfect_information
+        world.state = self.state.clone() if is_open else self._redrawn(world._luck)
+        return world
+
+    @blames_the_game
+    def _redrawn(self, luck: Luck) -> pyspiel.State:
+        """Some games' own resampling now and then gives a state that does not fit."""
+        legal, text = self.state.legal_actions(), self._text(self.mover)
+        for _ in range(_RESAMPLE_TRIES):
+            state = self.state.resample_from_infostate(self.mover, luck.random)
+            fits = state.current_player() == self.mover and state.legal_actions() == legal
+            if fits and state.information_state_string(self.mover) == text:
+                return state
+        raise InputError(f"OpenSpiel cannot redraw this position of {self.name}")
+
+
+class OpenSpielBatch(_AdaptedBatch):
+    game: OpenSpielSpec
+    objects: list[OpenSpielState]  # type: ignore[assignment]
+
+    @property
+    def name(self) -> str:
+        return self.game.name
+
+    def _states(self, rows: np.ndarray) -> list[pyspiel.State]:
+        objects = self.objects
+        return [objects[row].state for row in rows.tolist()]
+
+    def observe(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        tensors, states = self.game.tensors, self._states(rows)
+        masks = tensors.masks(states)
+        return tensors.observations(states, self._movers[rows].tolist()), masks
+
+    def look(self, rows: np.ndarray, seats: np.ndarray) -> np.ndarray:
+        return self.game.tensors.observations(self._states(rows), seats.tolist())
+
+    @blames_the_game
+    def _play(self, rows: list[int], actions: list[int]) -> list[int]:
+        objects, movers, in_python = self.objects, [], self.game.in_python
+        for row, action in zip(rows, actions, strict=True):
+            game = objects[row]
+            game.state.apply_action(action)
+            # OpenSpiel tests that its own games name no player once they are over.
+            game.mover = game.state.current_player()
+            movers.append(game.find_mover() if game.mover < 0 or in_python else game.mover)
+        return movers
+
+    @blames_the_game
+    def play_out(self, rows: np.ndarray, seed: int) -> None:
+        luck = Luck(numbered(seed, 1))
+        bots = [
+            pyspiel.make_uniform_random_bot(seat, _seed_from(luck))
+            for seat in range(self.game.seats)
+        ]
+        for row in rows[self._movers[rows] != NO_MOVER].tolist():
+            game = self.objects[row]
+            pyspiel.evaluate_bots(game.state, bots, _seed_from(game._luck))
+            game.mover = NO_MOVER
+        self._movers[rows] = NO_MOVER
+
+    def move_names(self, row: int) -> dict[int, str]:
+        return self.objects[row].move_names()
+
+    def _made(self, row: int) -> list[tuple[int, int]]:
+        history = self.objects[row].state.full_history()
+        return [(each.player, each.action) for each in history if each.player != _CHANCE]
+
+    @blames_the_game
+    def log(self, row: int, seat: int, since: int = 0) -> list[Move]:
+        state, moves = self.game.game.new_initial_state(), list[Move]()
+        for action in self.objects[row].state.history():
+            mover = state.current_player()
+            if mover == seat or self.game.perfect_information:
+                by = None if mover == _CHANCE else mover
+                moves.append((by, state.action_to_string(mover, action)))
+            state.apply_action(action)
+        return moves[since:]
+
+
+def _seed_from(luck: Luck) -> int:
+    return int(luck.random() * 2**31)
