@@ -32,6 +32,11 @@ _EXPERIMENT = {
         "NAME",
         "--mechanic",
     ),
+    "matchups": option(
+        str,
+        "Who beats whom, among these values of a rule that lists one for each seat.",
+        "RULE=A,B,C",
+    ),
     "no_exact": options.switch("--no-exact", "Train players, though the game could be solved."),
     "seeds": option(int, "Training seeds, 2 to 1,000, in place of the preset's."),
     "steps": option(int, "The most decisions of retraining for each seed."),
@@ -40,8 +45,8 @@ _EXPERIMENT = {
         "Games in each of a seed's main matches, up to 1,000,000. "
         "If nobody is retrained, in all or at each point, up to 10,000,000.",
     ),
-    "start": option(str, "The agent that is retrained; master. A checkpoint brings its own rules."),
-    "agent": option(str, "If nobody is retrained, who plays every seat; the baseline by default."),
+    "start": option(str, "The network to retrain; Duwang's is master. It brings its own rules."),
+    "agent": option(str, "An agent to play every seat as it is, with no training. Not for Duwang."),
     "seed": options.SEED,
     "lang": options.LANGUAGE,
     "out": options.RUN_FOLDER,
@@ -50,9 +55,19 @@ _EXPERIMENT = {
 }
 
 
+def _lists(what: str, assigned: list[str]) -> dict[str, list[str]]:
+    """Values are cut at commas and spaces, but not within brackets."""
+    return {
+        name: re.findall(r"(?:\[[^\]]*\]|[^,\s])+", values)
+        for name, values in assignments(what, assigned).items()
+    }
+
+
 def _arguments(given: dict[str, Any]) -> dict[str, Any]:
     if given.pop("no_exact", False):
         given["exact"] = False
+    if "matchups" in given:
+        given["matchups"] = _lists("--matchups", [given["matchups"]])
     return arguments(given, [given.get("start"), given.get("agent")]) | {"progress": True}
 
 
@@ -83,7 +98,8 @@ def balance(**given: Any) -> Result:
     """Measure what each mechanic and card is worth once players adapt.
 
     The instant preset takes seconds, the quick one minutes, and the full one an hour or more. To
-    resume, run the same command again. With --general, it reports what a general is worth.
+    resume, run the same command again. With --matchups, it gives the table of who
+    beats whom, and with --general, what a general is worth.
     """
     chosen = _arguments(given)
     if "control" in chosen:
@@ -94,10 +110,7 @@ def balance(**given: Any) -> Result:
 def _grid(axes: list[str]) -> dict[str, list[str]] | Path:
     if len(axes) == 1 and ("=" not in axes[0] or Path(axes[0]).is_file()):
         return Path(axes[0])
-    return {
-        name: [value for value in re.split(r"[,\uff0c\s]+", values) if value]
-        for name, values in assignments("a grid", axes).items()
-    }
+    return _lists("a grid", axes)
 
 
 @tool(
@@ -111,7 +124,8 @@ def _grid(axes: list[str]) -> dict[str, list[str]] | Path:
 def sweep(grid: list[str], **given: Any) -> Result:
     """Measure every point of a grid of rules, and plot the main metrics.
 
-    In a game with content, a field may also be content, or hp.NAME for a general.
+    A field with dots is a path into a rule. In a game with content, a field may
+    also be content, or hp.NAME for a general.
     """
     return duwang_training.sweep(_grid(grid), **_arguments(given))
 
@@ -119,7 +133,7 @@ def sweep(grid: list[str], **given: Any) -> Result:
 @tool(
     "duwang tune examples/goals.toml",
     goals=argument(Path, "GOALS", "A TOML or JSON goals file."),
-    trials=option(int, "Variants to try, up to 10,000; 300, or 800 if full."),
+    trials=option(int, "Variants to try, up to 10,000; for Duwang 300, and for your own game 24."),
     **_EXPERIMENT,
 )
 def tune(goals: Path, **given: Any) -> Result:

@@ -62,7 +62,9 @@ def exact_careful_self_play(length):
 
 def test_its_agent_and_counters_give_the_exact_figures(race):
     check_game("race")
-    figures = balance(game="race", rules={"length": LENGTH}, games=1200, workers=1).figures
+    figures = balance(
+        game="race", rules={"length": LENGTH}, agent="careful", games=1200, workers=1
+    ).figures
     exact = exact_careful_self_play(LENGTH)
     for name, value in zip(("first_player_win_rate", "fall.per_game"), exact, strict=True):
         assert figures[name].low < value < figures[name].high < figures[name].low + 0.12
@@ -114,7 +116,7 @@ def test_installed_by_pip_it_is_swept_on_workers_and_never_cached(tmp_path, monk
     run([sys.executable, "-m", "pip", "install", "--target", "site", PACKAGE])
     monkeypatch.setenv("PYTHONPATH", str(tmp_path / "site"), prepend=":")
     monkeypatch.setenv("DUWANG_CACHE", str(tmp_path / "cache"))
-    words = "sweep length=4,20 --game race --games 600 --workers 2 --json"
+    words = "sweep length=4,20 --game race --agent careful --games 600 --workers 2 --json"
     done = run([sys.executable, "-m", "duwang_app", *words.split()])
     short, long = (each["metrics"]["fall.per_game"] for each in json.loads(done.stdout)["points"])
     assert short["high"] < long["low"] and not (tmp_path / "cache").exists()

@@ -15,8 +15,9 @@ from duwang_training.arena.guarded import GuardedAgent
 from duwang_training.arena.scoring import games_per_deal
 from duwang_training.jobs.job import Job
 from duwang_training.lab.game import lab_of
+from duwang_training.lab.matchups import Matchups, Seating, seated
 from duwang_training.lab.measured import Measured, Reading
-from duwang_training.lab.plan import Plan, all_steps
+from duwang_training.lab.plan import RESTRICTED_SHARE, Plan, refuse
 from duwang_training.lab.players import Network, Player, StartingPoint
 
 if TYPE_CHECKING:
@@ -25,6 +26,8 @@ if TYPE_CHECKING:
 Purpose = tuple[int | str, ...]  # each has a random stream of its own
 # Of a seed's games, for a game that ships no network: the decisions in one of each main match.
 _DECISIONS_A_ROUND = 100
+# A table of matchups gets the budget of so many arms, but each seating at least this share of one.
+_MATCHUP_BUDGETS, _LEAST_SHARE = 3, 0.25
 _SECONDS_A_DECISION = 15e-6  # in a match of a small game
 
 
@@ -55,6 +58,10 @@ class Arm:
         self.game, self.lab, self.start = game, lab_of(game), start
         self._usual_decisions = self.lab.usual_decisions
         self._seconds_a_game = game.seconds_a_game
+        self.seatings: dict[Seating, Arm] = {}
+        if plan.matchups:
+            refuse("matchups", general=general)
+            self.seatings = self._seatings(plan.matchups, start, plan, seed)
         if plan.mechanics is not None:
             self.lab.choose_mechanics(plan.mechanics)
         if self.lab.start is None and plan.adapt == "retrained":
@@ -72,7 +79,7 @@ class Arm:
                 raise out_of_range(start, self.outside)
             if plan.instant:
                 weights = dict(start.checkpoint.weights)
-                player = Network(weights=weights, critic={}, without_torch=True)
+                player = Network(weights=weights, critic={})
         elif not isinstance(start.player, dict):
             with GuardedAgent(start.player, game) as agent:
                 self._travels, self._cached = can_travel([agent]), can_reuse([agent])
@@ -88,6 +95,19 @@ class Arm:
         if self._usual_decisions != self.lab.usual_decisions:
             self._fit_games(self.lab.survey.decisions)
 
+    def _seatings(
+        self, matchups: Matchups, start: StartingPoint, plan: Plan, seed: int
+    ) -> dict[Seating, "Arm"]:
+        seatings = matchups.seatings(self.game.seats)
+        plan = dataclasses.replace(plan, matchups=None)
+        if self.lab.start is None and not plan.fixed_steps:
+            share = min(max(_MATCHUP_BUDGETS / len(seatings), _LEAST_SHARE), 1)
+            plan = dataclasses.replace(plan, steps=int(share * plan.steps))
+        return {
+            each: Arm(seated(self.lab, matchups, each), start, plan, derive(seed, repr(each)))
+            for each in seatings
+        }
+
     def _fitted(self, plan: Plan) -> Plan:
         """The mechanics share one budget, which is smaller the slower the game is."""
         retrained = tuple(each for each in plan.retrained if each in self.lab.mechanics)
@@ -97,7 +117,7 @@ class Arm:
         plan = dataclasses.replace(plan, retrained=retrained)
         if plan.fixed_steps:
             return plan
-        steps = plan.steps**2 // all_steps(plan.steps, len(retrained)) // slowness
+        steps = int(plan.steps / (1 + RESTRICTED_SHARE * len(retrained)) / slowness)
         return dataclasses.replace(plan, steps=max(round(steps, -3), 1000), slowness=slowness)
 
     @property

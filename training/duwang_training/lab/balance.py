@@ -23,6 +23,7 @@ from duwang_training.lab.balance_report import BalanceResult, balance_report
 from duwang_training.lab.experiment import effort, experiment
 from duwang_training.lab.folder import report_run
 from duwang_training.lab.game import lab_of
+from duwang_training.lab.matchups import MatchupsLike
 from duwang_training.lab.mechanics import MechanicsLike
 from duwang_training.lab.plan import Plan, planned, with_mechanics
 from duwang_training.lab.players import StartingPoint, starting_point
@@ -36,6 +37,7 @@ def balance(
     control: object = None,
     preset: str = "quick",
     mechanics: MechanicsLike | None = None,
+    matchups: MatchupsLike | None = None,
     exact: bool = True,
     seeds: int | None = None,
     steps: int | None = None,
@@ -53,26 +55,32 @@ def balance(
 ) -> BalanceResult:
     """Write a game's balance report. If it is stopped, the same call finishes it.
 
-    It gives each seat's chances, the game's length and endings, the game's own figures, and what
-    each mechanic costs. Duwang's players are retrained for the rules. In Kingdom War one agent
-    plays every seat as it is.
+    It gives each seat's chances, the game's length and endings, its own figures, and what each
+    mechanic costs. A small game is solved. For any other, players are trained from nothing, or in
+    Duwang retrained for the rules. In Kingdom War one agent plays every seat as it is.
 
     Args:
         out: A new or empty folder for the report. By default, one under `runs/`.
-        game: A game whose plugin has a `Lab`. By default, that of `start` or `agent`, or Duwang.
+        game: Any, as `load_game` takes it. By default, that of `start` or `agent`, or Duwang.
         rules: The game's rules, or a dict of changes from its defaults. By default, those that
             `start` or `agent` was made for.
         control: Rules to compare with. Except in Kingdom War, changed rules are compared with the
             defaults if it is left out.
         preset: "quick"; "full" for more seeds, steps and games; or for Duwang "instant", an
             estimate with no retraining, which refuses rules that are new to the start.
-        mechanics: Those to retrain without, in place of the preset's.
+        mechanics: Those to retrain without, in place of the preset's. Except in Duwang, one may be
+            made of moves, by name or number: `["heal=2,5"]` or `{"heal": [2, 5]}`. Up to 32.
+        matchups: A rule that lists one value for each seat, with the values to set against each
+            other, as in `{"heroes": ["a", "b", "c"]}`. It gives the figures `matchup.A.B`.
+        exact: Whether to solve a game that is small enough, in place of training players.
         seeds: How many players to retrain, from 2 to 1,000.
         steps: The most decisions of retraining for each, up to 10 billion.
         games: Those in each of a seed's main matches, up to 1,000,000. Where nobody is retrained,
             those in all, up to 10,000,000.
-        start: The shipped agent or checkpoint to retrain; "master" by default.
-        agent: Where nobody is retrained, who plays every seat; by default the game's baseline.
+        start: The shipped agent or checkpoint to retrain. By default, "master" for Duwang, and
+            otherwise a new network.
+        agent: One to play every seat as it is, with no training; not for Duwang. In Kingdom War it
+            is "heuristic" by default.
         draft: For Kingdom War, who picks the generals: "random" (the default) or "agent".
         general: For Kingdom War, the name of a general to measure against a plain one, or several
             names, or "all" for the roster alone.
@@ -93,19 +101,22 @@ def balance(
     """
     spec, seed = game_for([start, agent], game, rules), whole_number("seed", seed, 0)
     lab = lab_of(spec)
-    plan = planned(lab, preset, seeds, steps, games, draft, exact=exact, agent=agent)
+    plan = planned(
+        lab, preset, seeds, steps, games, draft, exact=exact, agent=agent, matchups=matchups
+    )
     plan = with_mechanics(plan, lab, mechanics)
     plan = dataclasses.replace(plan, roster=general is not None)
     begun = starting_point(lab, plan, start, agent)
-    if control is None and lab.implied_control and _is_variant(spec, rules):
+    if control is None and lab.implied_control and not plan.matchups and _is_variant(spec, rules):
         control = {}
     compared = _control_game(spec, control, control_content)
     arms = report_arms(spec, compared, begun, plan, seed, general)
 
     request = [each.game.setup() for each in arms], begun.name, general
     with report_run(out, "balance", request, plan, seed, lang, workers, ray, progress) as run:
-        run.jobs.expect(effort(arms, everything))
-        studied, *controls = experiment(arms, everything, run.jobs)
+        question = _matchup if plan.matchups else everything
+        run.jobs.expect(effort(arms, question))
+        studied, *controls = experiment(arms, question, run.jobs)
         return run.write(*balance_report(run, studied, controls[0] if controls else None))
 
 
@@ -147,6 +158,15 @@ def report_arms(
     """
     games = {"variant": game, "control": control} if control else {"control": game}
     return [Arm(each, start, plan, derive(seed, role), general) for role, each in games.items()]
+
+
+def _matchup(arm: Arm) -> list[Job]:
+    """The matches of one seating, in a table of matchups."""
+    jobs = matches.self_play(arm) + matches.strength(arm)
+    when = "before" if arm.plan.adapt == "given" else "after"
+    for mechanic in arm.plan.retrained or arm.plan.mechanics or ():
+        jobs += matches.cost(arm, mechanic, when)
+    return jobs
 
 
 def everything(arm: Arm) -> list[Job]:

@@ -14,8 +14,10 @@ from duwang_training.lab.counts import MOVE_COUNTS
 from duwang_training.lab.figures import Figures, Metric, Section
 from duwang_training.lab.findings import Analysis, change_remedy, groups_in, stem
 from duwang_training.lab.folder import Edition, Files
+from duwang_training.lab.matchup_report import matchup_findings, matchup_parts, matchup_table
 from duwang_training.lab.measured import Measured
 from duwang_training.lab.plan import Plan
+from duwang_training.lab.play_report import MoveUse, move_uses, moves_part, play_findings
 from duwang_training.lab.report import LabResult, drafted, rules_phrase, saved_agents
 from duwang_training.lab.sections import Sheet
 from duwang_training.ppo.run import TrainResult
@@ -56,6 +58,9 @@ class BalanceResult(LabResult):
         detectable: By figure, the smallest effect that would be found four times in five.
         bar_counts: For each restricted match, its `games`, and the decisions at which the
             restriction `narrowed` the choice or was `lifted` because nothing else was legal.
+        moves: For each move in self-play, the decisions at which it was `legal`, those at which it
+            was `offered` beside another, how often it was `chosen` there, and how often random
+            play would choose it, `by_luck`. Our own two games have figures of their own instead.
         plan: The `seeds`, `steps` and `games` used, and the mechanics `retrained` without.
         start: The `agent` that played or was retrained, and the `sha256` of its file.
         report: The page. The JSON, the CSV and the charts are beside it.
@@ -68,6 +73,7 @@ class BalanceResult(LabResult):
     figures: Figures
     paths: dict[str, ConvergenceCurve]
     bar_counts: dict[str, int]
+    moves: dict[str, MoveUse]
     control: Control | None
     generals: Mapping[str, object]
     example_games: dict[str, Path]
@@ -119,14 +125,24 @@ def balance_report(
     if studied.plan.adapt == "given":
         played = {"agent": studied.start.agent, "games": studied.plan.games, "rest": setting}
         setting = Phrase("setting.given", played)
-    picture, parts = _parts(analysis, studied.lab.words(edition.lang), training)
+    words, matchups, table = studied.lab.words(edition.lang), studied.plan.matchups, None
+    picture, parts = _parts(analysis, words, training)
+    findings, more = analysis.findings(), play_findings(studied)
+    if control:  # whose changes are the answer
+        more = [dataclasses.replace(each, role="detail") for each in more]
+    if matchups:
+        setting = Phrase("setting.matchups", {"rest": setting, "rule": matchups.rule})
+        table = matchup_table(Sheet(studied, words), matchups)
+        if not studied.unadapted:
+            findings = matchup_findings(studied, matchups) + findings
     common, files = drafted(
         edition,
         "study" if training else "balance",
         arms,
         setting=setting,
-        findings=analysis.findings(),
+        findings=findings + more,
         picture=picture,
+        table=table,
         parts=parts,
         rows=(
             ({"arm": arm, "figure": name}, Metric(name, units[name]), figure)
@@ -144,6 +160,7 @@ def balance_report(
         figures=studied.figures,
         paths=studied.paths,
         bar_counts={n: each for n, each in studied.counts.items() if not n.startswith(MOVE_COUNTS)},
+        moves=move_uses(studied),
         control=compared,
         generals=studied.generals,
         example_games={kind: edition.report.parent / path for kind, path in games.items()},
@@ -160,6 +177,8 @@ def _parts(
     shown = {name for each in own for name in sheet.names_in(each)}
     general = [each for each in _usual_sections(arm) if not sheet.names_in(each) <= shown]
     shown |= {name for each in general for name in sheet.names_in(each)}
+    if matchups := arm.plan.matchups:
+        shown |= {name + end for name in matchups.figures() for end in ("", ".first")}
     main = [name for name in arm.main_figures() if name not in shown]
     sections = [*general, *own]
     if not analysis.control:
@@ -182,10 +201,18 @@ def _parts(
         dataclasses.replace(part, chart=costs) if each.key == "costs" and costs else part
         for each, part in drawn
     ]
+    if matchups:
+        tables = matchup_parts(sheet, matchups)
+        picture, parts = tables[0].chart, [*tables, *parts]
     if analysis.control and (changes := [each for each in analysis.changes if each.main]):
         picture = _changes_chart(changes, words)
         parts.insert(0, _control_part(analysis.changes, sheet, Sheet(analysis.control, words)))
-    parts += [_paths_part(sheet), _curve_part(training, words), _examples_part(sheet)]
+    parts += [
+        moves_part(arm, words),
+        _paths_part(sheet),
+        _curve_part(training, words),
+        _examples_part(sheet),
+    ]
     parts.append(sheet.part(Section("other", rest, {"figure": "{row}"})))
     return picture, [each for each in parts if each]
 
@@ -198,8 +225,9 @@ def _usual_sections(arm: Measured) -> list[Section]:
         "before": "cost.{row}.before",
         told: "cost.{row}.after",
     }
+    columns["reward"] = "reward_cost.{row}." + ("after" if arm.plan.retrained else "before")
     columns["narrowed"] = {
-        name: f"{counts[f'{name}.{when}.narrowed'] / counts[f'{name}.{when}.games']:.2f}"
+        name: f"{counts.get(f'{name}.{when}.narrowed', 0) / counts[f'{name}.{when}.games']:.2f}"
         for name in mechanics
         for when in ("before", "after")
         if f"{name}.{when}.games" in counts
@@ -219,11 +247,14 @@ def _usual_sections(arm: Measured) -> list[Section]:
             )
         )
     counted = {"games_with": "{row}.games_with", "per_game": "{row}.per_game"}
-    return [*sections, Section("counters", arm.lab.all_counters, counted, "bars", ranked=True)]
+    counters = arm.lab.counters or [
+        name.removesuffix(".games_with") for name in arm.units if name.endswith(".games_with")
+    ]
+    return [*sections, Section("counters", counters, counted, "bars", ranked=True)]
 
 
 def _seats_chart(sheet: Sheet) -> Chart | None:
-    if (name := "first_player_win_rate") not in sheet.figures:
+    if not sheet.figures.get(name := "first_player_win_rate") or sheet.arm.lab.by_reward:
         return None
     label = sheet.words.label(name)
     caption = sheet.words("chart.bars", what=label) + sheet.words("chart.even")

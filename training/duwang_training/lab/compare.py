@@ -3,6 +3,7 @@
 import contextlib
 import dataclasses
 import json
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -36,6 +37,11 @@ _NEWEST_FORMATS = {
     each.FORMAT.partition("/")[0]: each.FORMAT
     for each in (BalanceResult, StudyResult, SweepResult, TuneResult)
 }
+_USUAL_LEADING = ["win_rate", "first_player_win_rate", "decisions"]
+# A sweep's point, and a metric of any game that is not named after its figure or has dots in it.
+_AT_A_POINT = re.compile(
+    r"(.*=.*?)\.((?:adapted_)?cost_of_.+|(?:matchup|seat)\..+|[^.]+\.(?:per_game|games_with))"
+)
 # By the last part of a figure's name. The other figures are written to three places.
 _UNITS = {
     **dict.fromkeys(("lead", "edge", "worth", "before", "after"), "points"),
@@ -146,11 +152,16 @@ class _Names:
         lab = plugin_of(game).lab() if self.game else None
         self.words = lab.words(lang) if lab else Words(lang)
         self.metrics: Mapping[str, Metric] = lab.metrics() if lab else {}
-        self.leading = [self.metrics[n].figure for n in lab.headline] if lab else ["win_rate"]
+        self.leading = [self.metrics[n].figure for n in lab.headline] if lab else _USUAL_LEADING
         self._units = {each.figure: each.unit.name for each in self.metrics.values()}
 
     def _split(self, name: str) -> tuple[str, str]:
         """A sweep's point, or a tournament's agent or pair, goes before the figure's own name."""
+        if not self.game and (found := _AT_A_POINT.fullmatch(name)):
+            place, metric = found.groups()
+            stem, _, mechanic = metric.partition("cost_of_")
+            when = "after" if stem else "before"
+            return place, f"cost.{mechanic}.{when}" if mechanic else metric
         if "=" in name:
             for metric in sorted(self.metrics, key=len, reverse=True):
                 if name.endswith(f".{metric}"):
@@ -167,7 +178,10 @@ class _Names:
         label = Phrase("label_at" if place else "label", {"place": place, "figure": figure})
         last = figure.rpartition(".")[2]
         usual = "points" if figure.startswith("costs.") else "precise"
-        unit = "share" if "_rate" in last or figure.startswith("strength.") else usual
+        is_share = "_rate" in last or figure.startswith(("strength.", "matchup."))
+        unit = "share" if is_share else usual
+        if figure.startswith("reward_cost.") or last == "reward":
+            return label, "precise"
         return label, self._units.get(figure, _UNITS.get(last, unit))
 
     def headline(self, shared: list[str]) -> list[str]:
@@ -178,9 +192,11 @@ class _Names:
     def _is_main(self, name: str) -> bool:
         place, figure = self._split(name)
         match figure.split("."):
-            case ["costs", _] | ["general", _, "worth"]:
+            case ["costs", _] | ["general", _, "worth"] | ["matchup", _, _]:
                 return True
-            case [_] if not place:
+            case ["cost", _, "after"] | ["seat", _, _] | [_, "per_game"] if not self.game:
+                return True
+            case [_] if not place or ("=" in place and not self.game):
                 return True
         return bool(place) and figure in ("win_rate", "rating", "worth", *self._units)
 

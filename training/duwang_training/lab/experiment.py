@@ -14,6 +14,8 @@ from duwang_training.jobs.pool import Pool
 from duwang_training.lab import instant
 from duwang_training.lab.adapt import adapt, training_effort, with_drift
 from duwang_training.lab.arms import Arm
+from duwang_training.lab.matches import with_every_counter
+from duwang_training.lab.matchup_report import pooled
 from duwang_training.lab.measured import Measured
 from duwang_training.lab.work import Work, finish, together
 
@@ -25,8 +27,11 @@ def experiment(arms: Sequence[Arm], question: Question, pool: Pool) -> list[Meas
 
 
 def _measure(arm: Arm, question: Question) -> Work[Measured]:
+    if arm.plan.matchups:
+        each_found = yield from together(_measure(each, question) for each in arm.seatings.values())
+        return pooled(arm, arm.plan.matchups, dict(zip(arm.seatings, each_found, strict=True)))
     yield from adapt(arm)
-    readings = yield question(arm)
+    readings = with_every_counter((yield question(arm)))
     if arm.components:
         readings += yield from arm.components.measure()
     found = Measured.of(arm, readings)
@@ -40,7 +45,7 @@ def _measure(arm: Arm, question: Question) -> Work[Measured]:
 def effort(arms: Iterable[Arm], question: Question) -> float:
     """Rough seconds on one core, for the time left. It includes the whole budget of retraining."""
     total = 0.0
-    for arm in arms:
+    for arm in (each for whole in arms for each in whole.seatings.values() or [whole]):
         jobs = question(arm)
         if arm.components:
             jobs += next(arm.components.adapt(), []) + next(arm.components.measure(), [])

@@ -335,8 +335,6 @@ class _CountingTally(Tally):
         np.add.at(self.counts["moves chosen"][0], actions[choice], 1)
 
     def end(self) -> None:
-        if not hasattr(self._batch, "counts"):
-            return
         for row, counts in enumerate(self._batch.counts(self._rows)):
             for name, amount in counts.items():
                 self.counts[f"{_OWN_COUNT}{name}"][row] = amount

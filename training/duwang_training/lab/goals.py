@@ -9,12 +9,20 @@ from typing import Any
 from duwang_env import InputError
 from duwang_env.core.errors import shown, unknown
 from duwang_env.core.files import PathLike, check_format, read_mapping
-from duwang_training.lab.figures import Unit
+from duwang_training.lab.figures import SHARE, Unit
 from duwang_training.lab.game import Lab, Value
+from duwang_training.lab.matchups import (
+    Matchups,
+    MatchupsLike,
+    check_fields,
+    figure_of,
+    read_matchups,
+    with_matchups,
+)
 from duwang_training.stats.intervals import Estimate
 
 FORMAT = "duwang-goals/1"
-_SECTIONS = ("format", "goals", "search")
+_SECTIONS = ("format", "goals", "search", "matchups")
 MOST_VALUES = 10_000  # of one field
 
 
@@ -54,6 +62,7 @@ class Goals:
     by_metric: dict[str, Goal]
     search: dict[str, list[Value]]  # the values that each field may take
     present: dict[str, Value | None]  # and the one that it has
+    matchups: Matchups | None = None
 
     def shortfall(self, metrics: Mapping[str, Estimate | None]) -> float:
         return sum(goal.shortfall(metrics.get(name)) for name, goal in self.by_metric.items())
@@ -85,22 +94,39 @@ def _bound(what: str, given: object, unit: Unit) -> float | None:
             if unit.name == "number"
             else f'from {least:g} to {most:g}, or one like "30%"'
         )
-        raise InputError(f"{what} must be a number {span}, not {shown(given)}")
+        span = f" {span}" if math.isfinite(least) else ""
+        raise InputError(f"{what} must be a number{span}, not {shown(given)}")
     return number
 
 
-def _goal(lab: Lab, name: str, given: object) -> Goal:
-    if name not in lab.metrics():
-        raise unknown("goal", name, lab.metrics())
+def _goal(name: str, given: object, unit: Unit) -> Goal:
     ends = zip(("min", "max"), _ends(f"goals.{name}", given), strict=True)
-    goal = Goal(
-        *(_bound(f"goals.{name}.{end}", each, lab.metrics()[name].unit) for end, each in ends)
-    )
+    goal = Goal(*(_bound(f"goals.{name}.{end}", each, unit) for end, each in ends))
     if goal.min is None and goal.max is None:
         raise InputError(f"goals.{name} must give min, max or both")
     if goal.min is not None and goal.max is not None and goal.min >= goal.max:
         raise InputError(f"goals.{name}: min must be less than max, to leave room for an interval")
     return goal
+
+
+def _by_metric(table: Mapping[str, Any], lab: Lab, matchups: Matchups | None) -> dict[str, Goal]:
+    """A metric may go by its figure's name. "matchups" stands for those that have no goal."""
+    metrics, goals = lab.metrics(), dict[str, Goal]()
+    names = {each.figure: name for name, each in metrics.items()} | {n: n for n in metrics}
+    for name, given in table.items():
+        if name in names:
+            goals[names[name]] = _goal(name, given, metrics[names[name]].unit)
+        elif name.startswith("matchup") and not matchups:
+            raise InputError(f"the goal {name} needs matchups, as in --matchups heroes=a,b,c")
+        elif name != "matchups":
+            raise unknown("goal", name, [*metrics, "matchups"] if matchups else metrics)
+    if matchups and "matchups" in table:
+        goal, seats = _goal("matchups", table["matchups"], SHARE), lab.game.seats
+        pairs = matchups.pairs(seats)
+        if seats == 2 and not math.isclose((goal.min or 0) + (goal.max or 1), 1):
+            pairs += [(other, own) for own, other in pairs]
+        goals = {figure_of(*each): goal for each in pairs} | goals
+    return goals
 
 
 def _values(lab: Lab, name: str, given: Any) -> list[Value]:
@@ -137,12 +163,14 @@ def _dotted(table: Mapping[str, Any]) -> dict[str, Any]:
     return flat
 
 
-def _goals(data: Mapping[str, Any], lab: Lab) -> Goals:
+def _goals(data: Mapping[str, Any], lab: Lab, asked: MatchupsLike | None) -> Goals:
     for name in data.keys() - _SECTIONS:
         if name in lab.metrics():
             raise InputError(f"{name} belongs under [goals]")
         raise unknown("section", name, _SECTIONS)
     check_format(data.get("format", FORMAT), FORMAT)
+    asked = data.get("matchups") if asked is None else asked
+    matchups = None if asked is None else read_matchups(asked, lab)
     goals, search = data.get("goals"), data.get("search", lab.default_search)
     if not search and "search" not in data:
         raise InputError("add a [search], with the fields that may change and their values")
@@ -150,6 +178,7 @@ def _goals(data: Mapping[str, Any], lab: Lab) -> Goals:
         if not isinstance(section, Mapping) or not section:
             raise InputError(f"[{name}] must be a table with at least one entry")
     allowed = {name: _values(lab, name, given) for name, given in _dotted(search).items()}
+    check_fields(matchups, allowed)
     current = {name: lab.value_of(name) for name in allowed}
     others = {name: [v for v in values if v != current[name]] for name, values in allowed.items()}
     if not any(others.values()):
@@ -157,18 +186,21 @@ def _goals(data: Mapping[str, Any], lab: Lab) -> Goals:
     if "search" in data:
         lab.check_search(allowed)
     return Goals(
-        {name: _goal(lab, name, given) for name, given in _dotted(data["goals"]).items()},
+        _by_metric(_dotted(data["goals"]), with_matchups(lab, matchups), matchups),
         {name: values for name, values in others.items() if values},
         current,
+        matchups,
     )
 
 
-def read_goals(goals: Mapping[str, Any] | PathLike, lab: Lab) -> Goals:
+def read_goals(
+    goals: Mapping[str, Any] | PathLike, lab: Lab, matchups: MatchupsLike | None = None
+) -> Goals:
     """`search` holds only changes: a field can always stay as it is."""
     if isinstance(goals, Mapping):
-        return _goals(goals, lab)
+        return _goals(goals, lab, matchups)
     data = read_mapping(goals)
     try:
-        return _goals(data, lab)
+        return _goals(data, lab, matchups)
     except InputError as error:
         raise InputError(f"{goals}: {error}") from None

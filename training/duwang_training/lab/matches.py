@@ -8,12 +8,14 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
+import msgspec
 import numpy as np
 
 from duwang_env.core.arrays import narrowed
 from duwang_env.core.spec import GameBatch, GameSpec
 from duwang_training.arena.deals import opening_length
 from duwang_training.arena.outcomes import Outcomes
+from duwang_training.arena.rewards import RewardRange
 from duwang_training.arena.schedule import Lineups, Schedule, blocks, has_baseline, match_lineups
 from duwang_training.arena.scoring import Score, TableScore, games_per_deal, score, seat_scores
 from duwang_training.jobs.job import Job
@@ -21,7 +23,7 @@ from duwang_training.lab.arms import Arm
 from duwang_training.lab.convergence import GAIN
 from duwang_training.lab.counts import MOVE_COUNTS, Block, Counts, Example, compact
 from duwang_training.lab.figures import COST, NUMBER, POINTS, RATING, SHARE, Figure
-from duwang_training.lab.game import lab_of, restriction
+from duwang_training.lab.game import counter_figures, lab_of, restriction
 from duwang_training.lab.measured import Reading
 from duwang_training.lab.mechanics import MaskFilter
 from duwang_training.lab.players import UNTRAINED, Player, agent_for
@@ -36,10 +38,22 @@ def opening(arm: Arm) -> int:
     return opening_length(arm.game) if arm.plan.adapt == "given" else 0
 
 
+@dataclass(frozen=True)
+class _Wanted:
+    """What the lab has found out of a game, so that a worker need not."""
+
+    by_reward: bool
+    counters: list[str]
+
+
 def self_play(arm: Arm, games: int = 0, purpose: str = "", examples: bool = False) -> list[Job]:
     """Each seed's player takes every seat, and each game is a deal of its own."""
     parts = list(blocks(games or arm.plan.games, arm.lab.job_games))
-    jobs, opening_moves, whole = [], opening(arm), {"by_reward": arm.lab.by_reward}
+    jobs, opening_moves, whole = (
+        [],
+        opening(arm),
+        {"wanted": _Wanted(arm.lab.by_reward, list(arm.lab.all_counters))},
+    )
     for number, player in enumerate(arm.players):
         played = [
             arm.job(
@@ -87,18 +101,18 @@ def _counted(
     return counted, found
 
 
-def _self_play(game: GameSpec, by_reward: bool, **match: Any) -> Reading:
+def _self_play(game: GameSpec, wanted: _Wanted, **match: Any) -> Reading:
     counted, examples = _counted(game=game, **match)
-    return _reading(game, Counts(counted), by_reward, examples)
+    return _reading(game, Counts(counted), wanted, examples)
 
 
-def _joined(game: GameSpec, by_reward: bool, **parts: Any) -> Reading:
+def _joined(game: GameSpec, wanted: _Wanted, **parts: Any) -> Reading:
     counts = Counts(block for counted, _ in parts.values() for block in counted)
-    return _reading(game, counts, by_reward, parts["0"][1])
+    return _reading(game, counts, wanted, parts["0"][1])
 
 
 def _reading(
-    game: GameSpec, counts: Counts, by_reward: bool, examples: dict[str, Example]
+    game: GameSpec, counts: Counts, wanted: _Wanted, examples: dict[str, Example]
 ) -> Reading:
     moves = {
         f"{name} {action}": round(total)
@@ -107,7 +121,22 @@ def _reading(
         for action, total in enumerate(counts[name].sum(axis=0).tolist())
         if total
     }
-    return Reading(figures_of_play(game, counts, by_reward), moves, examples)
+    figures = figures_of_play(game, counts, wanted.by_reward)
+    for name in wanted.counters:
+        if f"{name}.per_game" not in figures:  # it never came up
+            figures |= counter_figures(name, counts, f"no {name}")
+    return Reading(figures, moves, examples)
+
+
+def with_every_counter(results: Iterable[object]) -> list[Reading]:
+    """A rare counter that only some seeds came across stands at 0 for the others."""
+    readings = [msgspec.convert(each, Reading) for each in results]
+    plays = [each.figures for each in readings if "decisions" in each.figures]
+    for name, (unit, _) in [each for figures in plays for each in figures.items()]:
+        if name.endswith((".per_game", ".games_with")):
+            for figures in plays:
+                figures.setdefault(name, Figure(unit, Estimate(0.0, 0.0, 0.0)))
+    return readings
 
 
 def endings(game: GameSpec, returns: np.ndarray, truncated: np.ndarray) -> Block:
@@ -205,11 +234,14 @@ def _cost(
         lost = _less(0, result.lead if by_wins else result.edge)  # type: ignore[union-attr]
     figures = {f"cost.{name}": Figure(unit, lost), f"truncated.{name}": Figure(SHARE, truncated)}
     if by_reward:
-        span = result.reward_range.high - result.reward_range.low
-        reward = Estimate(span * lost.value, span * lost.low, span * lost.high)
-        figures[f"reward_cost.{name}"] = Figure(RATING, reward)
+        figures[f"reward_cost.{name}"] = _in_reward(lost, result.reward_range)
     counts = {"narrowed": kept.narrowed, "lifted": kept.lifted, "games": result.games}
     return Reading(figures, {f"{name}.{what}": count for what, count in counts.items()})
+
+
+def _in_reward(share: Estimate, within: RewardRange) -> Figure:
+    span = within.high - within.low
+    return Figure(RATING, Estimate(span * share.value, span * share.low, span * share.high))
 
 
 def _less(number: float, estimate: Estimate) -> Estimate:
@@ -267,7 +299,8 @@ def gain(arm: Arm, deals: int, purpose: str) -> list[Job]:
 def _against(
     arm: Arm, name: str, opponents: Iterable[Player], deals: int, purpose: str = ""
 ) -> list[Job]:
-    size, inputs = deals * games_per_deal(arm.game), {"name": name, "deals": deals}
+    size = deals * games_per_deal(arm.game)
+    inputs = {"name": name, "deals": deals, "by_reward": arm.lab.by_reward}
     return [
         arm.job(duel, (number, name, purpose), size, player=player, opponent=opponent, **inputs)
         for number, (player, opponent) in enumerate(zip(arm.players, opponents, strict=False))
@@ -275,10 +308,18 @@ def _against(
 
 
 def duel(
-    player: Player, opponent: Player, game: GameSpec, seed: int, deals: int, name: str
+    player: Player,
+    opponent: Player,
+    game: GameSpec,
+    seed: int,
+    deals: int,
+    name: str,
+    by_reward: bool = False,
 ) -> Reading:
     """The figure `name` is the player's win rate, and `name.edge` its lead over an equal."""
     with agent_for(player, game) as own, agent_for(opponent, game) as other:
         result = score(game, Schedule(game, seed, match_lineups(game)).play([own, other], deals))
     figures = {name: Figure(SHARE, result.win_rate), f"{name}.edge": Figure(POINTS, result.edge)}
+    if by_reward:
+        figures[f"{name}.reward"] = _in_reward(result.edge, result.reward_range)
     return Reading(figures)

@@ -53,14 +53,22 @@ class Mechanic:
         return (action_masks != 0) & own
 
 
+def move_names(game: GameSpec) -> list[str]:
+    """Where a game only numbers its actions, its mechanics may name them."""
+    names = list(game.action_names)
+    for name, actions in game.mechanics.items():
+        if len(actions) == 1 and names[actions[0]] == str(actions[0]):
+            names[actions[0]] = name
+    return names
+
+
 def usual_mechanics(game: GameSpec) -> dict[str, Mechanic]:
     """All that the game states, if they are few. Otherwise, its first few groups of moves."""
-    stated = getattr(game, "mechanics", {})
-    names = list(stated)
+    names = list(game.mechanics)
     if len(names) > MOST_USUAL:
-        single_moves = set(game.action_names)
+        single_moves = set(move_names(game))
         names = [each for each in names if each not in single_moves][:MOST_USUAL]
-    return {name: Mechanic(stated[name]) for name in names}
+    return {name: Mechanic(game.mechanics[name]) for name in names}
 
 
 def read_mechanics(given: MechanicsLike) -> Asked:
@@ -91,8 +99,9 @@ def mechanics_in(
     game: GameSpec, asked: Asked, own: Mapping[str, MaskFilter]
 ) -> dict[str, MaskFilter]:
     """`own` are those of its lab. Any one move is a mechanic too, under its name."""
-    actions = {name: action for action, name in enumerate(game.action_names)}
-    stated, found = getattr(game, "mechanics", {}), dict[str, MaskFilter]()
+    named = (*enumerate(game.action_names), *enumerate(move_names(game)))
+    actions = {name: action for action, name in named}
+    stated, found = game.mechanics, dict[str, MaskFilter]()
     for name, moves in asked.items():
         if moves:
             found[name] = Mechanic([_action(name, each, actions) for each in moves])

@@ -11,7 +11,6 @@ class Network(TypedDict):
     weights: Tensors  # none, if it has yet to be trained
     critic: Tensors
     told: NotRequired[Mapping[str, Tensors]]  # by restriction, what is added to its weights
-    without_torch: NotRequired[bool]  # whether NumPy must play it
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from duwang_agents.players import players_of
 from duwang_env import InputError
 from duwang_env.core.errors import one_of, unknown, whole_number
 from duwang_training.arena.scoring import deals_for, games_per_deal
+from duwang_training.lab.matchups import Matchups, MatchupsLike, read_matchups
 from duwang_training.lab.mechanics import MechanicsLike, read_mechanics
 
 if TYPE_CHECKING:
@@ -41,6 +42,7 @@ class Plan:
     enough_games: int = FEWEST_GAMES  # with fewer, a report cautions that they are too few
     retrained: tuple[str, ...] = ()  # the mechanics whose restriction both sides adapt to
     mechanics: dict[str, tuple[str, ...]] | None = None  # if asked for: by name, any moves given
+    matchups: Matchups | None = None  # if given, the arm stands for those of its seatings
     exact: bool = True  # whether a game that is small enough is solved, and not learned
     slowness: int = 1  # how many times smaller than usual the steps were made, for a slow game
     baseline: str = "random"  # the agent that the players' strength is measured against
@@ -101,6 +103,7 @@ def planned(
     *,
     exact: bool = True,
     agent: object = None,
+    matchups: MatchupsLike | None = None,
 ) -> Plan:
     """One of the game's presets, with the user's changes. An `agent` plays as it is."""
     given = agent is not None and lab.start is None
@@ -128,7 +131,8 @@ def planned(
         fixed_steps=steps is not None,
         games=games or plan.games,
         fixed_games=games is not None,
-        retrained=tuple(lab.main_mechanics) if plan.instant else (),
+        retrained=tuple(lab.main_mechanics) if plan.instant and matchups is None else (),
+        matchups=None if matchups is None else read_matchups(matchups, lab),
         draft=draft or next(iter(lab.drafts), None),
         exact=exact,
         baseline=players_of(lab.game).baseline,
@@ -139,7 +143,10 @@ def with_mechanics(plan: Plan, lab: "Lab", given: MechanicsLike | None) -> Plan:
     """Adapt to these: by default the main ones, or if full all that the default rules have.
 
     Where the lab ships no network, those that are given are also the only ones that it measures.
+    A table of matchups has none unasked.
     """
+    if given is None and plan.matchups:
+        given = ()
     if lab.start is None:
         if given is not None:
             plan = dataclasses.replace(plan, mechanics=dict(read_mechanics(given)))

@@ -36,8 +36,7 @@ def survey(game: GameSpec) -> Survey:
             decisions += len(rows)
         seconds += time.thread_time() - began
         returns += list(batch.returns(every))
-        if hasattr(batch, "counts"):
-            counters |= {name: None for counts in batch.counts(every) for name in counts}
+        counters |= {name: None for counts in batch.counts(every) for name in counts}
     return Survey(
         counters=sorted(counters),
         decisions=max(decisions / len(returns), 1),

@@ -18,6 +18,7 @@ from duwang_training.lab.arms import Arm
 from duwang_training.lab.experiment import effort, experiment, seed_for
 from duwang_training.lab.folder import report_run
 from duwang_training.lab.game import Lab, Setting, lab_of
+from duwang_training.lab.matchups import MatchupsLike, check_fields
 from duwang_training.lab.measured import Measured
 from duwang_training.lab.mechanics import MechanicsLike
 from duwang_training.lab.plan import planned, with_mechanics
@@ -38,6 +39,7 @@ def sweep(
     rules: object = None,
     preset: str = "quick",
     mechanics: MechanicsLike | None = None,
+    matchups: MatchupsLike | None = None,
     exact: bool = True,
     seeds: int | None = None,
     steps: int | None = None,
@@ -53,13 +55,14 @@ def sweep(
 ) -> SweepResult:
     """Measure the game at every point of a grid of rules, with players that adapt as in `balance`.
 
-    If it is stopped, the same call finishes it. `out`, `game`, `rules`, `preset`, `seeds`, `steps`,
-    `start`, `agent`, `seed`, `lang`, `workers`, `ray` and `progress` are as for `balance`.
+    If it is stopped, the same call finishes it. `out`, `game`, `rules`, `preset`, `mechanics`,
+    `matchups`, `exact`, `seeds`, `steps`, `start`, `agent`, `seed`, `lang`, `workers`, `ray` and
+    `progress` are as for `balance`.
 
     Args:
         grid: The values to try for each field, or a file of them. It may have 256 points, and
-            its points times `seeds` may come to 10,000. For Kingdom War, a field may also be
-            "content", or "hp." and a general's name.
+            its points times `seeds` may come to 10,000. A field with dots is a path into a rule.
+            For Kingdom War, a field may also be "content", or "hp." and a general's name.
         games: As for `balance`, at each point.
         general: For Kingdom War, any generals whose worth is measured at each point.
 
@@ -75,7 +78,8 @@ def sweep(
     grid = grid if isinstance(grid, Mapping) else read_grid(grid)
     lab = lab_of(spec)
     settings, variants = zip(*_points(grid, lab), strict=True)
-    plan = planned(lab, preset, seeds, steps, games, exact=exact, agent=agent)
+    plan = planned(lab, preset, seeds, steps, games, exact=exact, agent=agent, matchups=matchups)
+    check_fields(plan.matchups, grid)
     if mechanics is not None or lab.start is None:
         plan = with_mechanics(plan, lab, mechanics)
     if plan.adapt == "given" and not plan.fixed_games:

@@ -22,6 +22,7 @@ from duwang_training.lab.experiment import effort, experiment, seed_for
 from duwang_training.lab.folder import ReportRun, report_run
 from duwang_training.lab.game import Lab, Setting, lab_of
 from duwang_training.lab.goals import Goals, read_goals
+from duwang_training.lab.matchups import MatchupsLike, seated, with_matchups
 from duwang_training.lab.measured import Measured
 from duwang_training.lab.mechanics import MechanicsLike
 from duwang_training.lab.plan import Plan, planned, with_mechanics
@@ -31,7 +32,7 @@ from duwang_training.lab.tune_report import TuneResult, tune_report
 
 MOST_TRIALS = 10_000
 # For the quick preset and the full one, by how the players of a trial adapt.
-_TRIALS = {"told": (300, 800), "retrained": (64, 160), "given": (32, 96)}
+_TRIALS = {"told": (300, 800), "retrained": (64, 160), "given": (32, 96), "learned": (24, 64)}
 _SCREENING_GAMES = 800
 _FINALISTS = 4
 _CONFIRMING_GAMES = 12  # times a plan's: it takes this many to fit 49 to 51%
@@ -45,6 +46,7 @@ def tune(
     rules: object = None,
     preset: str = "quick",
     mechanics: MechanicsLike | None = None,
+    matchups: MatchupsLike | None = None,
     exact: bool = True,
     trials: int | None = None,
     seeds: int | None = None,
@@ -62,17 +64,19 @@ def tune(
 
     The winner is measured again with new players and deals, and a goal is met only if its whole
     interval fits there. If the search is stopped, the same call finishes it. `out`, `game`,
-    `rules`, `seeds`, `steps`, `start`, `agent`, `seed`, `lang`, `workers`, `ray` and `progress` are
-    as for `balance`.
+    `rules`, `mechanics`, `matchups`, `exact`, `seeds`, `steps`, `start`, `agent`, `seed`, `lang`,
+    `workers`, `ray` and `progress` are as for `balance`.
 
     Args:
         goals: A goals file, or its content: "goals" gives metrics a "min", a "max" or both, and
-            "search", if present, gives the values that each field may take, up to 10,000.
+            "search", if present, gives the values that each field may take, up to 10,000. The goal
+            "matchups" holds for each pair of `matchups`, which the file may give too.
         preset: "quick"; "full" for more seeds, steps and games; or for Duwang "instant", which
             does not confirm by retraining, and refuses a search beyond the start's range.
         trials: The variants to try, up to 10,000; by default 300, or 800 if full. If the search
             leaves the start's range, its variants need retraining, and those are 64 and 160.
-            Where nobody is retrained, they are 32 and 96.
+            Where nobody is retrained, they are 32 and 96, and where players learn from nothing
+            or the game is solved, 24 and 64.
         games: As for `balance`. Each stage plays a multiple of them.
 
     Returns:
@@ -88,10 +92,11 @@ def tune(
     plan = planned(lab, preset, seeds, steps, games, exact=exact, agent=agent)
     if mechanics is not None:
         plan = with_mechanics(plan, lab, mechanics)
-    wanted = read_goals(goals, lab)
+    wanted = read_goals(goals, lab, matchups)
+    plan = dataclasses.replace(plan, matchups=wanted.matchups)
     lab.rules_files()  # rules that no file can hold are refused before the work
     begun = starting_point(lab, plan, start, agent)
-    stages = _Stages(lab, wanted, begun, plan, seed)
+    stages = _Stages(with_matchups(lab, plan.matchups), wanted, begun, plan, seed)
     quick, full = _TRIALS[stages.usual_screening()]
     if trials is None:
         trials = full if preset == "full" else quick
@@ -148,6 +153,8 @@ class _Stages:
 
     def usual_screening(self) -> str:
         """How the players of most trials adapt. An instant search must stay within the range."""
+        if self._lab.start is None and self._plan.adapt == "retrained":
+            return "learned"
         if not self._lab.instant_errors:
             return self._plan.adapt
         singles = [{name: value} for name, values in self._goals.search.items() for value in values]
@@ -164,7 +171,9 @@ class _Stages:
     def allows(self, changes: Setting) -> bool:
         """Changes that are each possible, and in range, may not be so together."""
         try:
-            self._lab.changed(changes)
+            game, matchups = self._lab.changed(changes), self._plan.matchups
+            for seating in matchups.seatings(game.seats) if matchups else ():
+                seated(lab_of(game), matchups, seating)  # type: ignore[arg-type]
         except InputError:
             return False
         return not (self._plan.instant and self._outside(changes))

@@ -12,6 +12,7 @@ from duwang_training.lab.figures import stalls
 from duwang_training.lab.folder import Edition, Files
 from duwang_training.lab.game import Lab, Setting
 from duwang_training.lab.goals import Goal, Goals
+from duwang_training.lab.matchup_report import matchup_parts
 from duwang_training.lab.measured import Measured
 from duwang_training.lab.report import LabResult, drafted, rules_phrase, saved_agents, setting_text
 from duwang_training.lab.rule_search import RuleTrial
@@ -99,6 +100,9 @@ def tune_report(
     measured += [("run-off", each.changes, each.metrics) for each in finalists]
     measured += [("screen", each.changes, each.metrics) for each in trials]
     stages = {"finalists": finalists, "trials": trials}
+    parts = [Part.of(words, key, _table(each, lab, words)) for key, each in stages.items()]
+    if confirmed.plan.matchups:
+        parts = matchup_parts(Sheet(confirmed, words), confirmed.plan.matchups) + parts
     common, files = drafted(
         edition,
         "tune",
@@ -106,7 +110,7 @@ def tune_report(
         setting=Phrase("setting.alone", {"rules": rules_phrase(lab)}),
         findings=findings,
         picture=_goals_chart(confirmed, goals.by_metric, words),
-        parts=[Part.of(words, key, _table(each, lab, words)) for key, each in stages.items()],
+        parts=parts,
         rows=(
             ({"stage": stage, "changes": text, "metric": name}, metrics[name], figure)
             for stage, setting, figures in measured

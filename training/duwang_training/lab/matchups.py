@@ -1,0 +1,119 @@
+"""Who beats whom, among the values of a rule that takes one for each seat, such as characters.
+
+Each seating of each pair is an arm of its own, whose players adapt in any of the usual ways.
+"""
+
+import itertools
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, cast
+
+from duwang_env import InputError
+from duwang_env.core.errors import shown
+from duwang_env.core.spec import GameSpec
+from duwang_env.core.validation import typed_value
+from duwang_training.lab.figures import Metric
+from duwang_training.lab.rule_fields import Value
+
+if TYPE_CHECKING:
+    from duwang_training.lab.game import Lab
+
+MOST_SEATINGS = 256
+
+MatchupsLike = Mapping[str, Iterable[object]]  # one rule, with its values
+Seating = tuple[Value, ...]  # the rule's value for each seat
+
+
+@dataclass(frozen=True)
+class Matchups:
+    rule: str
+    values: tuple[Value, ...]
+
+    def pairs(self, seats: int) -> list[tuple[Value, Value]]:
+        """Those that tell all. With two seats, B against A is the rest of A against B."""
+        pick = itertools.combinations if seats == 2 else itertools.permutations
+        return [(own, other) for own, other in pick(self.values, 2)]
+
+    def seatings(self, seats: int) -> list[Seating]:
+        every = (each for pair in self.pairs(seats) for each in seatings_of(*pair, seats))
+        return list(dict.fromkeys(every))
+
+    def figures(self) -> list[str]:
+        return [figure_of(*pair) for pair in itertools.permutations(self.values, 2)]
+
+
+def seatings_of(own: Value, other: Value, seats: int) -> list[Seating]:
+    """`own` takes each seat in turn, and `other` the rest."""
+    return [tuple(own if at == seat else other for at in range(seats)) for seat in range(seats)]
+
+
+def figure_of(own: Value, other: Value) -> str:
+    return f"matchup.{own}.{other}"
+
+
+def seated(lab: "Lab", matchups: Matchups, seating: Seating) -> GameSpec:
+    try:
+        game = lab.changed({matchups.rule: seating})
+    except InputError as error:
+        raise InputError(f"matchups, with {matchups.rule} = {list(seating)}: {error}") from None
+    if game.seats != len(seating):
+        raise InputError(f"matchups: {matchups.rule} must not change the number of seats")
+    return game
+
+
+def read_matchups(given: MatchupsLike, lab: "Lab") -> Matchups:
+    game = lab.game
+    if not isinstance(given, Mapping) or len(given) != 1:
+        raise InputError(f"matchups takes one rule, as in heroes=a,b,c, not {shown(given)}")
+    ((rule, listed),) = given.items()
+    if isinstance(listed, str | Mapping) or not isinstance(listed, Iterable):
+        raise InputError(f"matchups: {rule} must be a list of values, not {shown(listed)}")
+    texts = itertools.islice(listed, MOST_SEATINGS)
+    values = [typed_value(each) if isinstance(each, str) else each for each in texts]
+    if not all(isinstance(each, str | int | float) for each in values):
+        raise InputError(f"matchups: the values of {rule} must be words or numbers")
+    if len(values) < 2 or len(set(values)) < len(values):
+        raise InputError(f"matchups: give {rule} two or more values, each once")
+    if game.cooperative:
+        raise InputError(f"matchups needs rivals, and {game.name} has none")
+    present = lab.value_of(rule)
+    if present is not None and not (isinstance(present, tuple) and len(present) in (0, game.seats)):
+        raise InputError(
+            f"matchups needs a rule that lists one value for each seat, but {rule} is "
+            f"{shown(present)}"
+        )
+    matchups = Matchups(rule, tuple(cast(list[Value], values)))
+    if (count := len(matchups.pairs(game.seats)) * game.seats) > MOST_SEATINGS:
+        raise InputError(f"matchups may have {MOST_SEATINGS} seatings, and these have {count:,}")
+    for seating in matchups.seatings(game.seats):
+        seated(lab, matchups, seating)
+    return matchups
+
+
+def check_fields(matchups: Matchups | None, fields: Iterable[str]) -> None:
+    """A sweep or a search must leave the matchups' rule to them."""
+    for field in fields:
+        if matchups and f"{field}.".startswith(f"{matchups.rule}."):
+            raise InputError(f"{field} cannot vary, since the matchups set {matchups.rule}")
+
+
+class _MatchupLab:
+    """A game's lab, with the matchups among its metrics."""
+
+    def __init__(self, lab: "Lab", matchups: Matchups) -> None:
+        self._lab, self._matchups = lab, matchups
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._lab, name)
+
+    def metrics(self) -> dict[str, Metric]:
+        return {name: Metric(name) for name in self._matchups.figures()} | self._lab.metrics()
+
+    @property
+    def headline(self) -> Sequence[str]:
+        pairs = self._matchups.pairs(self._lab.game.seats)
+        return [*(figure_of(*each) for each in pairs), *self._lab.headline[:1]]
+
+
+def with_matchups(lab: "Lab", matchups: Matchups | None) -> "Lab":
+    return cast("Lab", _MatchupLab(lab, matchups)) if matchups else lab
