@@ -1,11 +1,15 @@
-"""Workloads on other people's games, whose answers are known. `workloads.py` runs them."""
+"""Workloads on other people's games, whose answers are known. `workloads.py` runs them.
 
+`python benchmarks/other_games.py [RUN]` runs Connect Four alone, with a network trained already.
+"""
+
+import sys
 import tempfile
 import time
 from collections.abc import Callable
 from typing import Any
 
-LEDUC = "leduc_poker"
+LEDUC, CONNECT_FOUR = "leduc_poker", "connect_four"
 CLASSICS = {
     "tic-tac-toe": "pettingzoo.classic.tictactoe_v3:env",
     "Connect Four": "pettingzoo.classic.connect_four_v3:env",
@@ -67,3 +71,69 @@ def classic_against_random(number: int, seconds: int) -> list[float]:
         assert isinstance(run, TrainResult)
         result = match(f"{run.checkpoint}+greedy", "random", game=game, seed=1000)
     return list(vars(result.win_rate).values())
+
+
+def against_mcts(agent: str, playouts: int, deals: int, at_once: int) -> str:
+    """Connect Four from the empty board, in each seat in turn. The peer is OpenSpiel's C++ bot,
+    at the settings of its `examples/mcts.py`, and its own states keep the score."""
+    import numpy as np
+    import pyspiel
+    from threadpoolctl import threadpool_limits
+
+    from duwang_env import load_game
+    from duwang_env.core.driver import AgentDriver
+    from duwang_training.arena.answers import warm_up
+    from duwang_training.stats.intervals import rate
+
+    spec, game = load_game(f"openspiel:{CONNECT_FOUR}"), pyspiel.load_game(CONNECT_FOUR)
+    rollouts = pyspiel.RandomRolloutEvaluator(n_rollouts=1, seed=0)
+    bot = pyspiel.MCTSBot(game, rollouts, 2, playouts, 1000, solve=True, seed=0, verbose=False)
+    warm_up(driver := AgentDriver(agent, spec))
+    scores, seconds, moves = [], [0.0, 0.0], [0, 0]
+    with threadpool_limits(1):
+        for seat in [0, 1] * (deals // at_once):
+            batch, rows = spec.batch(at_once), np.arange(at_once)
+            batch.deal(rows, 0)
+            states = [game.new_initial_state() for _ in rows]
+            while len(rows):
+                side, start = int(states[rows[0]].current_player() != seat), time.process_time()
+                if side:
+                    actions = np.array([bot.step(states[row]) for row in rows])
+                else:
+                    actions = driver.act(batch, rows, rows)
+                seconds[side] += time.process_time() - start
+                moves[side] += len(rows)
+                batch.play(rows, actions)
+                for row, action in zip(rows, actions, strict=True):
+                    states[row].apply_action(action)
+                rows = rows[[not states[row].is_terminal() for row in rows]]
+            scores += [(1 + state.returns()[seat]) / 2 for state in states]
+    ours, theirs = (f"{1e3 * seconds[side] / moves[side]:.2f} ms" for side in (0, 1))
+    return f"{rate(np.array(scores)).percent()}, at {ours} a move to its {theirs}"
+
+
+def connect_four(run: str | None = None) -> list[tuple[str, str]]:
+    """Rows of the table, for a default training run. A draw counts as half a win."""
+    from duwang_training import train
+
+    with tempfile.TemporaryDirectory() as folder:
+        if run is None:
+            train(run := folder, game=f"openspiel:{CONNECT_FOUR}")
+        matches = [
+            ("a default run's network", run, 100, 500, 100),
+            ("that network with search, 100 games at once,", f"{run}+search", 1000, 200, 100),
+            ("that network with search, one game at a time,", f"{run}+search", 1000, 200, 1),
+            ("`search@1000`", "search@1000", 1000, 100, 100),
+        ]
+        return [
+            (
+                f"Connect Four: {what} against OpenSpiel's MCTS at {playouts:,} playouts",
+                against_mcts(agent, playouts, *sizes),
+            )
+            for what, agent, playouts, *sizes in matches
+        ]
+
+
+if __name__ == "__main__":
+    for row in connect_four(*sys.argv[1:2]):
+        print(*row, sep=": ")

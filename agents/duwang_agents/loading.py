@@ -14,9 +14,11 @@ from duwang_agents.file_kinds import BY_SUFFIX, FileKind, kind_of
 from duwang_agents.guides import files as guides
 from duwang_agents.onnx_agent import OnnxAgent
 from duwang_agents.origins import OWN_NETWORK, game_for, origin_of
-from duwang_agents.players import Players, check_layout, players_of
+from duwang_agents.players import GREEDY, SEARCH, Players, budget_of, check_layout, players_of
 from duwang_agents.program_agent import ProgramAgent, is_program
 from duwang_agents.sampling import PolicyAgent
+from duwang_agents.search.agent import UntrustedSearch
+from duwang_agents.search.guide import Guide
 from duwang_agents.user_agents import imported_agent
 from duwang_env import InputError
 from duwang_env.core.driver import Agent, Model, is_model
@@ -83,11 +85,37 @@ def _find(name: Any, players: Players) -> Any:
     if is_model(name):
         return _sb3_agent(name, players.game)
     network, rest = players.split(name) if isinstance(name, str) else (name, "")
-    if network is None:
+    return _opened(network, rest, players)
+
+
+def _opened(source: PathLike | None, rest: str, players: Players) -> Agent:
+    """The agent for the two parts of a name that `Players.split` gives."""
+    if search := SEARCH.fullmatch(rest):
+        return _search(source, search["guide"], budget_of("search", search["budget"]), players)
+    if source is None:
         return players.make(None, rest)
-    if isinstance(name, str) and is_import(name):
-        return imported_agent(name)
-    return _from_file(network, rest, players)
+    if isinstance(source, str) and is_import(source):
+        if rest:
+            raise InputError(f"{source} is your own code, and {rest[1:]} needs a checkpoint")
+        return imported_agent(source)
+    return _from_file(source, rest, players)
+
+
+def _search(
+    source: PathLike | None, rest: str | None, budget: int | None, players: Players
+) -> Agent:
+    """`rest` is that of the guide's name, or None if there is no guide."""
+    guide = None
+    if rest is not None:
+        if rest == GREEDY or players.is_slow(rest):
+            raise InputError(f"a search chooses for itself, so leave out {rest.lstrip('+')}")
+        # The driver loads a user's code by name, so that it does not take its word on its traits.
+        is_named = isinstance(source, str) and is_import(source) and not rest
+        agent = source if source and is_named else _opened(source, rest, players)
+        guide = Guide(agent, players.game, str(source or rest))
+    search = players.search(guide, budget)
+    search.reset(players.game.rules, None)
+    return UntrustedSearch(search) if guide and not guide.traits.trusted else search
 
 
 def _from_file(name: PathLike, rest: str, players: Players) -> Agent:
@@ -124,7 +152,7 @@ def checkpoint_of(name: PathLike, game: GameLike = DEFAULT) -> checkpoints.Check
         if is_program(name) or players.split(name) != (name, ""):
             raise InputError(f"{name} is not a network, and so has no checkpoint")
         if re.fullmatch(r"[\w+-]*", name) and not (name in players.shipped or os.path.exists(name)):
-            known = [*players.built_in(), *players.shipped, *players.more_names]
+            known = [*players.built_in(), "search", *players.shipped, *players.more_names]
             raise unknown(f"{players.game.name} agent", name, known)
     if (kind := kind_of(path := players.file_of(name))) is not FileKind.CHECKPOINT:
         raise InputError(f"{name} is {kind.value}, and this needs a checkpoint")
@@ -174,8 +202,8 @@ class PackedAgent(NamedTuple):
 
     def open(self, game: GameSpec) -> Agent:
         if self.content is None:
-            return players_of(game).make(None, self.rest)
-        if self.suffix == onnx_files.SUFFIX:
+            return _opened(None, self.rest, players_of(game))
+        if self.suffix == onnx_files.SUFFIX and not self.rest:
             return OnnxAgent(self.content, "an .onnx agent", game)
         try:
             scratch = tempfile.TemporaryDirectory()
@@ -187,14 +215,14 @@ class PackedAgent(NamedTuple):
             if self.statistics:
                 beside = path.with_name("agent_vecnormalize.pkl")
                 write_atomically(beside, self.statistics, durable=False)
-            return _from_file(path, self.rest, players_of(game))
+            return _opened(path, self.rest, players_of(game))
 
 
 def packed_agent(name: PathLike, game: GameSpec) -> PackedAgent | None:
     """For a name that loads: the agent as bytes, or None if it is the user's own code."""
-    if is_program(name) or (isinstance(name, str) and is_import(name)):
-        return None
     network, rest = players_of(game).split(name) if isinstance(name, str) else (name, "")
+    if is_program(name) or (isinstance(network, str) and is_import(network)):
+        return None
     if network is None:
         return PackedAgent(rest)
     kind = kind_of(path := file_of(network, game))

@@ -183,9 +183,9 @@ def origin_of(agent: object, players: Players) -> Origin | None:
         return origin if isinstance(origin, Origin) else None
     network: PathLike | None = agent
     if isinstance(agent, str):
-        if is_program(agent) or is_import(agent):
-            return None
         network = players.narrowest_network(agent)
+        if is_program(agent) or (network and is_import(network)):
+            return None
     if network is None:
         return None
     with contextlib.suppress(ValueError, OSError, KeyError, TypeError, zipfile.BadZipFile):

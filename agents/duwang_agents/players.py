@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -14,8 +15,12 @@ from duwang_agents import checkpoints
 from duwang_agents.checkpoints import Checkpoint, Tensors
 from duwang_agents.network import Architecture, NetworkAgent
 from duwang_agents.sampling import RandomAgent
+from duwang_agents.search import search_for
+from duwang_agents.search.agent import Search
+from duwang_agents.search.guide import Guide
 from duwang_env import InputError
 from duwang_env.core.driver import Agent
+from duwang_env.core.errors import whole_number
 from duwang_env.core.files import PathLike
 from duwang_env.core.installed import other_game
 from duwang_env.core.plugin import plugin_of
@@ -28,6 +33,7 @@ if TYPE_CHECKING:  # these modules ask for a game's players
 
 GREEDY = "+greedy"
 GUIDE_FILE = "guide.toml"
+SEARCH = re.compile(r"(?:(?P<guide>.*)\+)?search(?:@(?P<budget>[^/\\]*))?")
 
 
 class Players:
@@ -48,6 +54,11 @@ class Players:
     def __init__(self, game: GameSpec) -> None:
         self.game, self.architecture = game, self.architecture_class(game)
 
+    @property
+    def anchor(self) -> str:
+        """The agent that anchors ratings: the baseline, unless that is a search."""
+        return "random" if self.is_slow(self.baseline) else self.baseline
+
     def built_in(self) -> dict[str, Callable[[], Agent]]:
         """By name, what makes each agent that needs no file."""
         return {"random": lambda: RandomAgent(self.game)}
@@ -56,6 +67,11 @@ class Players:
         """The network that a name begins with, if it needs one, and the rest of the name."""
         if name in self.built_in():
             return None, name
+        if search := SEARCH.fullmatch(name):
+            if search["guide"] is None:
+                return None, name
+            network, rest = self.split(search["guide"])
+            return network, rest + name[search.end("guide") :]
         return (name.removesuffix(GREEDY), GREEDY) if name.endswith(GREEDY) else (name, "")
 
     def narrowest_network(self, name: str) -> str | None:
@@ -77,6 +93,10 @@ class Players:
             return self.built_in()[rest]()
         return NetworkAgent(self.architecture, weights, greedy=rest == GREEDY)
 
+    def search(self, guide: Guide | None, budget: int | None) -> Search:
+        """The agent for `search`, or for `AGENT+search`. A budget of None is the usual one."""
+        return search_for(self.game, guide, budget)
+
     def outside(self, checkpoint: Checkpoint, without: Collection[str] = ()) -> list[str]:
         """The ways in which the rules, and doing `without` mechanics, are new to a network."""
         reasons = rule_differences(checkpoint.rules, self.game)
@@ -93,7 +113,7 @@ class Players:
 
     def is_slow(self, rest: str) -> bool:
         """Whether that agent searches, and so is hundreds of times slower than a network."""
-        return False
+        return bool(SEARCH.fullmatch(rest))
 
     def vocabulary(self) -> Vocabulary | None:
         """The terms in which `explain` describes its play."""
@@ -114,6 +134,14 @@ class Players:
     def views(self, observations: np.ndarray, masks: np.ndarray) -> Sequence[object] | None:
         """The movers' readable views, if their observations hold all of them."""
         return None
+
+
+def budget_of(kind: str, written: str | None) -> int | None:
+    """The number after the @ in a search's name."""
+    if written is None:
+        return None
+    number = int(written) if written.isdecimal() and len(written) < 100 else written
+    return whole_number(f"the budget of {kind}", number, 8, 1_000_000)
 
 
 def rule_differences(own: Mapping[str, Any], game: GameSpec) -> list[str]:

@@ -49,6 +49,8 @@ class Traits:
         thread_safe: Shallow copies of it can play in threads, to the same result.
         reads_views: Its `act` also takes `seats` and `views`: each mover's seat, and its readable
             view or None.
+        resamples: Its `act` also takes `resample`, a `Resampler` of the games. It is ignored in
+            an agent that is named as module:callable.
 
     Example:
         >>> class FirstLegal:
@@ -61,6 +63,21 @@ class Traits:
     luck_by_id: bool = False
     thread_safe: bool = False
     reads_views: bool = False
+    resamples: bool = False
+
+
+class Resampler:
+    """Draws games for a search. It holds only redrawn ones, so the real ones are out of reach."""
+
+    def __init__(self, batch: GameBatch, rows: np.ndarray) -> None:
+        self._games, self._rows = batch.resample(rows, 0), np.arange(len(rows))
+
+    def __call__(self, rows: np.ndarray, seed: int, deals: np.ndarray | None = None) -> GameBatch:
+        """As `GameBatch.resample`, for rows of the observations that came with it."""
+        return self._games.resample(rows, seed, deals)
+
+    def __getitem__(self, part: slice) -> "Resampler":
+        return Resampler(self._games, self._rows[part])
 
 
 def _traits_in(game: GameSpec, agent: object) -> Traits:
@@ -133,7 +150,7 @@ class AgentDriver:
             )
         self.traits = _traits_in(game, self.agent)
         if is_entrant:  # only whoever runs the games may lift their guards
-            self.traits = dataclasses.replace(self.traits, trusted=False)
+            self.traits = dataclasses.replace(self.traits, trusted=False, resamples=False)
         parameters = inspect.signature(act).parameters
         self.wants_ids, self.wants_events = "game_ids" in parameters, "events" in parameters
         self.wants_views = self.traits.reads_views
@@ -185,6 +202,8 @@ class AgentDriver:
         if self.traits.reads_views:
             extras["seats"] = batch.movers(rows).tolist()
             extras["views"] = batch.views(rows) if self.wants_views else [None] * len(rows)
+        if self.traits.resamples:
+            extras["resample"] = Resampler(batch, rows)
         return self._ask(*batch.observe(rows), extras)
 
     def choose(self, game: SingleGame, game_id: int) -> int:
@@ -200,6 +219,8 @@ class AgentDriver:
         if self.traits.reads_views:
             extras["seats"] = [seat]
             extras["views"] = [game.view(seat) if self.wants_views else None]
+        if self.traits.resamples:
+            extras["resample"] = Resampler(self.game.batch_of(game), np.zeros(1, np.int64))
         seen = game.observe(seat)
         return int(self._ask(seen["observation"][None], seen["action_mask"][None], extras)[0])
 

@@ -6,6 +6,7 @@ from typing import Any, Self
 from duwang_env.core.files import PathLike
 from duwang_env.core.spec import GameSpec
 from duwang_env.duwang.aec import ENVIRONMENT, OBSERVATION_SPACE, DuwangEnv
+from duwang_env.duwang.game import Game
 from duwang_env.duwang.game_batch import DuwangBatch
 from duwang_env.duwang.notation import ACTION_NAMES
 from duwang_env.duwang.rules import Rules, checked_rules
@@ -25,6 +26,11 @@ class DuwangSpec(GameSpec):
 
     def batch(self, size: int, *, history: bool = False, watched: bool = False) -> DuwangBatch:
         return DuwangBatch(size, self.rules, logged=watched, history=history)
+
+    def batch_of(self, game: Game) -> DuwangBatch:
+        batch = DuwangBatch(1, game.rules)
+        batch.states[:] = game._state
+        return batch
 
     def aec_env(self, render_mode: str | None, illegal: str) -> DuwangEnv:
         return DuwangEnv(self.rules, render_mode, "spectator", illegal)

@@ -53,6 +53,13 @@ class KingdomWarSpec(GameSpec):
     def batch(self, size: int, *, history: bool = False, watched: bool = False) -> ObjectBatch:
         return ObjectBatch(self, size, lambda: KingdomWarObject(self))
 
+    def batch_of(self, game: Game) -> ObjectBatch:
+        held = KingdomWarObject(self)
+        held.hold(game)
+        batch = ObjectBatch(self, 1, lambda: held)
+        batch._movers[0] = held.mover
+        return batch
+
     def aec_env(self, render_mode: str | None, illegal: str) -> KingdomWarEnv:
         return KingdomWarEnv(self.rules, self.content, render_mode, "spectator", illegal)
 
@@ -125,8 +132,10 @@ class KingdomWarObject(GameObject):
 
     def reset(self, seed: int) -> None:
         with faults.reporting():
-            self.game = Game(self._spec.rules, seed=seed, content=self._spec.content)
-        self.returns, self.truncated = (0,) * self._spec.seats, False
+            self.hold(Game(self._spec.rules, seed=seed, content=self._spec.content))
+
+    def hold(self, game: Game) -> None:
+        self.game, self.returns, self.truncated = game, (0,) * self._spec.seats, False
         self._find_mover()
 
     @property

@@ -298,7 +298,7 @@ def test_a_file_that_does_not_fit_is_refused(tmp_path):
     refused("a newer release", good.replace(b"duwang-onnx/1", b"duwang-onnx/2"))
     refused("description is damaged", good.replace(b'{"format', b'["format'))
     refused("goes from observation and action_mask", good.replace(b"action_mask", b"legal_moves"))
-    refused("search needs a checkpoint", good, "{}+search")
+    refused("greedy needs a checkpoint", good, "{}+greedy")
     with pytest.raises(InputError, match="cannot read"):
         load(tmp_path / "missing.onnx")
     assert "is exported, and this needs a checkpoint" in duwang("play", "--coach", SAMPLE)[2]

@@ -152,8 +152,8 @@ def test_a_bad_guide_is_refused_with_the_cause(old, new, cause, tmp_path):
 
 
 def test_it_is_no_network_and_plays_no_other_game():
-    code, _, error = duwang("match", f"{SAMPLE}+search", "random")
-    assert code == 2 and "is a guide, and search needs a checkpoint" in error
+    code, _, error = duwang("match", f"{SAMPLE}+greedy", "random")
+    assert code == 2 and "is a guide, and greedy needs a checkpoint" in error
     with pytest.raises(InputError, match="works for duwang, but not for kingdom-war"):
         load(SAMPLE, game="kingdom-war")
 

@@ -3,12 +3,14 @@
 import numpy as np
 from open_spiel.python.algorithms import ismcts, mcts
 
-from duwang_agents.duwang.search import Search
+from duwang_agents.sampling import SeededAgent
 from duwang_env import duwang_v0
 from duwang_env.core.driver import Traits
 from duwang_env.duwang.engine.kernels import play_out
 from duwang_env.duwang.game_batch import DuwangBatch
 from duwang_env.duwang.openspiel import DuwangGame, DuwangState
+from duwang_env.duwang.rules import checked_rules
+from duwang_env.duwang.spec import DuwangSpec
 
 _EXPLORATION = 1.4  # near the square root of 2, UCT's usual constant
 
@@ -25,13 +27,18 @@ class _RandomRollout(mcts.RandomRolloutEvaluator):
         return batch.returns(batch.rows)[0]
 
 
-class ISMCTSAgent(Search):
+class ISMCTSAgent(SeededAgent):
     """`budget` is the number of simulations a move."""
 
     traits = Traits(trusted=True, luck_by_id=True)
 
-    def __init__(self, budget: int = 100) -> None:
-        super().__init__(budget)
+    def __init__(self, budget: int) -> None:
+        super().__init__(DuwangSpec())
+        self._budget, self._rules = budget, self.game.rules
+
+    def reset(self, rules: object, seed: int | None) -> None:
+        self._rules = checked_rules(rules)
+        super().reset(rules, seed)
 
     def _choose(self, seen: np.ndarray, masks: np.ndarray, uniforms: np.ndarray) -> np.ndarray:
         game = duwang_v0.openspiel(self._rules)

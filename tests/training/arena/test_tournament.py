@@ -136,7 +136,7 @@ def test_the_ladder_gives_a_rung_about_its_own_rating(tmp_path):
         ("tournament random --out run --resume", "plan.json"),
         ("exploit random --start heuristic", "heuristic is not a network"),
         ("match search@lots random", "budget of search"),
-        ("match heuristic+search random", "heuristic is not a network"),
+        ("match heuristic+greedy random", "heuristic is not a network"),
         ("match random random --margin 0.1", "margin needs sprt"),
     ],
 )

@@ -152,7 +152,7 @@ def tournament(
         ]
         points = 2 * pair_scores(played.leads, within)
         # How hard an agent punishes random play says little of it: an equilibrium does not try.
-        fitted = ratings(pairs, points, fixed, players_of(spec).baseline != "random")
+        fitted = ratings(pairs, points, fixed, players_of(spec).anchor != "random")
         standings = [
             Standing(names[index], index, rating, index in fixed, played.faults[index])
             for index, rating in enumerate(fitted)
@@ -195,7 +195,7 @@ def _write(result: TournamentResult, page: str) -> None:
 
 
 def _join_anchor(field: list[GuardedAgent], game: GameSpec) -> tuple[list[Pair], dict[int, float]]:
-    anchor = players_of(game).baseline
+    anchor = players_of(game).anchor
     if anchor not in [agent.source for agent in field]:
         field.append(GuardedAgent(anchor, game))
     index = [agent.source for agent in field].index(anchor)
