@@ -122,7 +122,7 @@ NEEDS = {
     "`tournament --ladder`": (_has("ladder"), "tournament random --ladder"),
     "`tournament --records`": (lambda game: game.has_records, "tournament random --records"),
     "`solve`, `exploit --exact`, `train --exact`": (_has_tree, "solve"),
-    "`balance`, `study`, `sweep`, `tune`": (_has("lab"), "balance"),
+    "`balance`, `study`, `sweep`, `tune`": (bool, None),
     "`explain`": (lambda game: players_of(game).vocabulary(), "explain random"),
     "`compare`": (bool, None),
     "`play`": (bool, None),
