@@ -4,10 +4,9 @@ Its file is laid out like a checkpoint, so opening one runs no code.
 """
 
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
-from scipy import sparse
 
 from duwang_agents import checkpoints
 from duwang_agents.players import check_layout, check_rules, players_of
@@ -18,13 +17,16 @@ from duwang_env.core.errors import naming
 from duwang_env.core.nodes import hashed
 from duwang_env.core.spec import GameSpec
 
+if TYPE_CHECKING:
+    from scipy import sparse
+
 FORMAT = "duwang-strategy/1"
 
 
 class Strategy(NamedTuple):
     rules: dict[str, Any]  # as changes from the defaults
     keys: np.ndarray  # of the information sets that have a choice, in rising order
-    odds: sparse.csr_array  # by information set and action
+    odds: "sparse.csr_array"  # by information set and action
 
     def probabilities(self, keys: np.ndarray, masks: np.ndarray) -> np.ndarray:
         odds = (masks != 0).astype(np.float64)
@@ -75,6 +77,8 @@ def encoded(strategy: Strategy, game: GameSpec, facts: dict[str, Any]) -> bytes:
 
 
 def agent_from(path: Path, game: GameSpec) -> Agent:
+    from scipy import sparse  # slow to import, and no other agent needs it
+
     stored = checkpoints.read(path, FORMAT)
     with naming(path):
         check_layout(stored.environment, game, "solved for")
