@@ -14,7 +14,9 @@ from duwang_agents.backends import NUMPY, Backend
 from duwang_agents.onnx_messages import CONTRIB
 from duwang_agents.tracing import Graph, Tensor
 
-MOST_DIVERGENCE = 0.003  # the mean KL divergence from the exact policy that is allowed
+# The mean KL divergence that is allowed, over the standard deviation of the legal moves' logits.
+# Sharpening a policy multiplies both, and does not make rounding cost it more games.
+_MOST_DIVERGENCE = 0.0007
 _HEADROOM = 1.5  # for numbers beyond those of the sample; past this they are clipped
 _ONE, _ZERO = np.array(1, np.float32), np.array(0, np.uint8)
 _FIRST_AXIS = np.array([0], np.int64)
@@ -133,7 +135,7 @@ class _QuantizedGraph(Graph):
         return held is not None and not held.step.ndim and not held.zero
 
 
-def divergence(exact: np.ndarray, rough: np.ndarray, legal: np.ndarray) -> np.ndarray:
+def _divergence(exact: np.ndarray, rough: np.ndarray, legal: np.ndarray) -> np.ndarray:
     """For each row of two sets of logits, the KL divergence between their policies."""
     masked = np.where(legal, np.array([exact, rough], np.float64), -1e30)
     logs = masked - np.logaddexp.reduce(masked, axis=2, keepdims=True)
@@ -157,5 +159,6 @@ def quantized(
         def run(inputs: np.ndarray) -> np.ndarray:
             return session.run(None, {"inputs": inputs})[0]
 
-        errors = divergence(logits(sample[1::2], NUMPY), run(sample[1::2]), legal[1::2])
-    return run if errors.mean() <= MOST_DIVERGENCE else None
+        exact, legal = logits(sample[1::2], NUMPY), legal[1::2]
+        limit = _MOST_DIVERGENCE * exact.std(axis=1, where=legal).mean()
+        return run if _divergence(exact, run(sample[1::2]), legal).mean() <= limit else None

@@ -78,6 +78,14 @@ def test_a_network_that_rounding_would_change_plays_in_floats():
     np.testing.assert_allclose(network_agent(weights).probabilities(*seen), expected, atol=1e-5)
 
 
+def test_a_sharpened_network_is_rounded_too():
+    weights = load("master").weights
+    agent = network_agent({n: each * 5 if "logits" in n else each for n, each in weights.items()})
+    seen = random_positions(load_game(), 16, 60)
+    moved = np.abs(agent.probabilities(*seen) - agent.exact().probabilities(*seen)).sum(1) / 2
+    assert 0.001 < moved.mean() < 0.02
+
+
 def test_negative_inputs_and_an_odd_number_of_them_are_rounded_closely():
     random = np.random.default_rng(0)
     first, second = (random.normal(0, 0.3, each).astype(np.float32) for each in [(20, 7), (5, 27)])

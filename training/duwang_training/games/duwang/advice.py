@@ -57,9 +57,9 @@ def judge(
     agent: NetworkAgent, observation: np.ndarray, action_mask: np.ndarray
 ) -> tuple[float, dict[str, float]]:
     """The chance to win, and the probability of each legal move."""
-    (policy,) = agent.probabilities(observation[None], action_mask[None])
+    (policy,), (value,) = agent.evaluate(observation[None], action_mask[None])
     by_move = {ACTION_NAMES[each]: float(policy[each]) for each in np.flatnonzero(action_mask)}
-    return float(1 + agent.value(observation[None])[0]) / 2, by_move
+    return float(1 + value) / 2, by_move
 
 
 def advise(
