@@ -216,6 +216,7 @@ class Run:
         known = known | {"value_weight": 0.5, "muon": bool(stored.critic())}
         known |= convert(stored.training.get("settings"), dict[str, object], "checkpoint")
         state = self.state = convert(stored.training | {"settings": known}, RunState, "checkpoint")
+        state.baseline = state.baseline or learner_of(self.game).baseline  # if it stored none
         state.curve = [point.with_score(self.game) for point in state.curve]
         if seed is not None and seed != state.seed:
             raise InputError(f"a resumed run keeps its seed, which is {state.seed}")
@@ -302,4 +303,7 @@ class Run:
             return contextlib.nullcontext(first.copy(1) if remembers else first)
         if self.game.cooperative:
             return contextlib.nullcontext()
-        return StrictAgent(learner_of(self.game).baseline, self.game)
+        if self.state.baseline is None:
+            own = learner_of(self.game).baseline
+            self.state.baseline = players_of(self.game).baseline if own == "random" else own
+        return StrictAgent(self.state.baseline, self.game)

@@ -70,6 +70,7 @@ class RunState:
     settings: Settings
     opponent: str | None = None  # of `exploit`
     opponent_file: str | None = None  # its SHA-256
+    baseline: str | None = None  # the agent that self-play is measured against
     started_from: str | None = None
     start_mismatches: list[str] = field(default_factory=list)
     pool: list[tuple[str, str | None]] = field(default_factory=list)  # opponents, and SHA-256
