@@ -28,6 +28,7 @@ Purpose = tuple[int | str, ...]  # each has a random stream of its own
 _DECISIONS_A_ROUND = 100
 # A table of matchups gets the budget of so many arms, but each seating at least this share of one.
 _MATCHUP_BUDGETS, _LEAST_SHARE = 3, 0.25
+_MOST_OVERRUN = 4  # times the decisions that a match was expected to take
 _SECONDS_A_DECISION = 15e-6  # in a match of a small game
 
 
@@ -139,6 +140,16 @@ class Arm:
         if self._usual_decisions:
             self._slowness = max(decisions, 1) / self._usual_decisions
             self.plan = dataclasses.replace(self.plan, games=self._budget.games_for(self._slowness))
+
+    @property
+    def longest_mean(self) -> float | None:
+        """The decisions for each of its games at which a match ends early, if it may.
+
+        Trained players may stall a game that random ones finish quickly.
+        """
+        if self.lab.start or self.plan.fixed_games or not self._usual_decisions:
+            return None
+        return _MOST_OVERRUN * self._slowness * self._usual_decisions
 
     def job(
         self, work: Callable[..., object], purpose: Purpose, size: float, **inputs: object

@@ -121,14 +121,15 @@ def balance(
 
 
 def _is_variant(game: GameSpec, rules: object) -> bool:
-    """Whether it differs from its defaults. A game may have none: it may need its rules to be made
-    at all, or have them in its name."""
-    if list(game.changes()) == ["seats"] or (rules is None and not game.changes()):
-        return False
+    """Whether it has defaults to be compared with, at the same size of table. It may need its
+    rules to be made at all, or have them in its name."""
+    if not game.changes():
+        return rules is not None
     try:
-        return not game.changes() or game.with_rules({}) != game
+        usual = game.with_rules({"seats": game.seats} if "seats" in game.changes() else {})
     except InputError:
         return False
+    return usual != game and usual.seats == game.seats
 
 
 def _control_game(game: GameSpec, rules: object, content: object) -> GameSpec | None:

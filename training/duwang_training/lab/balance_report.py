@@ -6,7 +6,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from duwang_agents.players import players_of
 from duwang_env.core.texts import Phrase
 from duwang_training.lab.changes import Change, differences, notable
 from duwang_training.lab.convergence import ConvergenceCurve
@@ -210,7 +209,7 @@ def _parts(
     parts += [
         moves_part(arm, words),
         _paths_part(sheet),
-        _curve_part(training, words),
+        _curve_part(training, arm.plan.baseline, words),
         _examples_part(sheet),
     ]
     parts.append(sheet.part(Section("other", rest, {"figure": "{row}"})))
@@ -295,10 +294,10 @@ def _paths_part(sheet: Sheet) -> Part | None:
     return Part.of(words, "paths", FigureTable([words("columns.steps"), *steps], rows))
 
 
-def _curve_part(training: TrainResult | None, words: Words) -> Part | None:
+def _curve_part(training: TrainResult | None, baseline: str, words: Words) -> Part | None:
     if not (training and training.curve):
         return None
-    label = words.label(f"strength.{players_of(training.game).baseline}")
+    label = words.label(f"strength.{baseline}")
     places = [f"{point.steps / 1e6:.2g}" for point in training.curve]
     series = {label: [point.win_rate for point in training.curve]}
     lines = Lines(places, series, "share", words("chart.millions"))

@@ -70,7 +70,7 @@ class Lab(Generic[G]):
     default_search: Mapping[str, Sequence[Value]] = {}
     drafts: Sequence[str] = ()  # the ways to pick what each seat starts with; the first is usual
     implied_control = True  # whether changed rules are compared with the defaults, unasked
-    job_games = 256  # of self-play, to hand to a worker at once
+    job_games = 256  # of a given agent's self-play, to hand to a worker at once
     cached = False  # a job's key covers no code but this project's
 
     # For a game that ships a network to retrain. Any other's sizes come from its `survey`.

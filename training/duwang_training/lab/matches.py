@@ -4,24 +4,28 @@ Each public function gives an arm's jobs, and the private one after it is what a
 """
 
 import contextlib
-from collections.abc import Iterable
+import dataclasses
+import math
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import msgspec
 import numpy as np
 
+from duwang_agents.players import players_of
 from duwang_env.core.arrays import narrowed
+from duwang_env.core.driver import AgentDriver
 from duwang_env.core.spec import GameBatch, GameSpec
 from duwang_training.arena.deals import opening_length
-from duwang_training.arena.outcomes import Outcomes
+from duwang_training.arena.outcomes import Outcomes, RunningOutcomes
 from duwang_training.arena.rewards import RewardRange
 from duwang_training.arena.schedule import Lineups, Schedule, blocks, has_baseline, match_lineups
 from duwang_training.arena.scoring import Score, TableScore, games_per_deal, score, seat_scores
 from duwang_training.jobs.job import Job
 from duwang_training.lab.arms import Arm
 from duwang_training.lab.convergence import GAIN
-from duwang_training.lab.counts import MOVE_COUNTS, Block, Counts, Example, compact
+from duwang_training.lab.counts import MOVE_COUNTS, Block, Counts, Example, Tally, compact
 from duwang_training.lab.figures import COST, NUMBER, POINTS, RATING, SHARE, Figure
 from duwang_training.lab.game import counter_figures, lab_of, restriction
 from duwang_training.lab.measured import Reading
@@ -29,7 +33,8 @@ from duwang_training.lab.mechanics import MaskFilter
 from duwang_training.lab.players import UNTRAINED, Player, agent_for
 from duwang_training.stats.intervals import Estimate, bounded_mean, rate
 
-_GAMES_AT_ONCE = 4096
+_GAMES_AT_ONCE, _FIRST_DEALS = 4096, 8
+_SEARCH_SECONDS = 24  # for an arm's match against a baseline that searches
 
 
 def opening(arm: Arm) -> int:
@@ -46,16 +51,42 @@ class _Wanted:
     counters: list[str]
 
 
+def _rationed(deals: range, size: int, tallies: list[Tally], most: float | None) -> Iterator[range]:
+    """Blocks of deals. With a limit they grow from a small one, and end once the `tallies`, to
+    which the caller adds each block's, have seen the `most` decisions."""
+    step = size if most is None else _FIRST_DEALS
+    while deals:
+        yield deals[:step]
+        deals, step = deals[step:], min(4 * step, size)
+        if most is not None and sum(each.counts["decisions"].sum() for each in tallies) > most:
+            return
+
+
+def played(
+    schedule: Schedule, sides: Sequence[AgentDriver], deals: int, longest_mean: float | None
+) -> Outcomes:
+    """A match, which ends early if its games take more decisions than `Arm.longest_mean`."""
+    if longest_mean is None:
+        return schedule.play(sides, deals)
+    outcomes, tallies, each = RunningOutcomes(), list[Tally](), len(schedule.lineups)
+    most = longest_mean * each * deals
+    for block in _rationed(range(deals), _GAMES_AT_ONCE // 8, tallies, most):
+        tallies.append(Tally(each * len(block)))
+        outcomes.add(schedule.play_block(sides, block, tallies[-1]))
+    return outcomes.total()
+
+
 def self_play(arm: Arm, games: int = 0, purpose: str = "", examples: bool = False) -> list[Job]:
     """Each seed's player takes every seat, and each game is a deal of its own."""
-    parts = list(blocks(games or arm.plan.games, arm.lab.job_games))
+    games = games or arm.plan.games
+    parts = list(blocks(games, arm.lab.job_games if arm.plan.adapt == "given" else games))
     jobs, opening_moves, whole = (
         [],
         opening(arm),
         {"wanted": _Wanted(arm.lab.by_reward, list(arm.lab.all_counters))},
     )
     for number, player in enumerate(arm.players):
-        played = [
+        own = [
             arm.job(
                 _self_play if len(parts) == 1 else _counted,
                 (number, "self-play", purpose),
@@ -63,6 +94,7 @@ def self_play(arm: Arm, games: int = 0, purpose: str = "", examples: bool = Fals
                 player=player,
                 games=[part.start, part.stop],
                 opening_moves=opening_moves,
+                longest_mean=arm.longest_mean,
                 draft=arm.plan.draft,
                 examples=examples and not part.start,
                 **(whole if len(parts) == 1 else {}),
@@ -70,9 +102,9 @@ def self_play(arm: Arm, games: int = 0, purpose: str = "", examples: bool = Fals
             for part in parts
         ]
         if len(parts) > 1:  # a rare event's share must come from all the counts together
-            inputs = {"game": arm.game, **whole} | {str(at): job for at, job in enumerate(played)}
-            played = [Job(_joined, inputs, 0, pure=False)]
-        jobs += played
+            inputs = {"game": arm.game, **whole} | {str(at): job for at, job in enumerate(own)}
+            own = [Job(_joined, inputs, 0, pure=False)]
+        jobs += own
     return jobs
 
 
@@ -82,21 +114,24 @@ def _counted(
     seed: int,
     games: list[int],
     opening_moves: int,
+    longest_mean: float | None,
     draft: str | None,
     examples: bool,
 ) -> tuple[list[Block], dict[str, Example]]:
     lab, (first, last) = lab_of(game), games
     schedule = Schedule(game, seed, ((0,) * game.seats,), opening_moves=opening_moves)
     counted, found = [], dict[str, Example]()
+    tallies, most = list[Tally](), longest_mean and longest_mean * (last - first)
     with agent_for(player, game) as agent:
-        for start in range(first, last, _GAMES_AT_ONCE):
-            deals = range(start, min(start + _GAMES_AT_ONCE, last))
-            tally = lab.tally(len(deals), draft, examples and not start)
+        for deals in _rationed(range(first, last), _GAMES_AT_ONCE, tallies, most):
+            tally = lab.tally(len(deals), draft, examples and not deals.start)
+            if most:
+                tallies.append(tally)
             outcomes = schedule.play_block([agent], deals, tally)
             tally.end()
             ended = endings(game, outcomes.returns[:, 0], outcomes.truncated[:, 0])
             counted.append(compact(tally.counts) | ended)
-            if examples and not start:
+            if examples and not deals.start:
                 found = tally.examples(seed)
     return counted, found
 
@@ -187,6 +222,7 @@ def cost(arm: Arm, mechanic: str, when: str, deals: int = 0, purpose: str = "") 
         deals * games_per_deal(arm.game),
         deals=deals,
         opening_moves=opening(arm),
+        longest_mean=arm.longest_mean,
         mechanic=mechanic,
         moves=arm.lab.moves_of(mechanic),
         when=when,
@@ -212,6 +248,7 @@ def _cost(
     seed: int,
     deals: int,
     opening_moves: int,
+    longest_mean: float | None,
     mechanic: str,
     moves: list[int] | None,
     when: str,
@@ -222,7 +259,7 @@ def _cost(
     with contextlib.ExitStack() as stack:
         told = [(known, None), (None, known), (None, None)][: 1 + np.max(schedule.lineups)]
         sides = [stack.enter_context(agent_for(player, game, *each)) for each in told]
-        outcomes = schedule.play(sides, deals)
+        outcomes = played(schedule, sides, deals, longest_mean)
     result = score(game, outcomes)
     truncated = rate(outcomes.truncated.mean(axis=1), repeats=outcomes.counts)
     unit = COST if len(schedule.lineups) == 2 and not game.cooperative else POINTS
@@ -287,8 +324,18 @@ def strength(arm: Arm, deals: int = 0) -> list[Job]:
         opponents["random"] = "random"
     jobs = gain(arm, arm.deals, "last")
     for name, opponent in opponents.items():
-        jobs += _against(arm, f"strength.{name}", [opponent for _ in arm.players], deals)
+        seconds = _seconds_a_deal(arm.game, name)
+        most = int(_SEARCH_SECONDS / arm.plan.seeds / seconds) if seconds else deals
+        if math.isfinite(seconds):  # if not, this variant cannot be searched
+            sides = [opponent for _ in arm.players]
+            jobs += _against(arm, f"strength.{name}", sides, min(deals, max(most, 4)), "", seconds)
     return jobs
+
+
+def _seconds_a_deal(game: GameSpec, agent: str) -> float:
+    """Those that it spends on searching."""
+    seconds_a_game = getattr(players_of(game), "seconds_a_game", lambda agent: 0.0)
+    return seconds_a_game(agent) * len(match_lineups(game))
 
 
 def gain(arm: Arm, deals: int, purpose: str) -> list[Job]:
@@ -297,14 +344,21 @@ def gain(arm: Arm, deals: int, purpose: str) -> list[Job]:
 
 
 def _against(
-    arm: Arm, name: str, opponents: Iterable[Player], deals: int, purpose: str = ""
+    arm: Arm,
+    name: str,
+    opponents: Iterable[Player],
+    deals: int,
+    purpose: str = "",
+    seconds_a_deal: float = 0,
 ) -> list[Job]:
     size = deals * games_per_deal(arm.game)
     inputs = {"name": name, "deals": deals, "by_reward": arm.lab.by_reward}
-    return [
+    inputs["longest_mean"] = arm.longest_mean
+    jobs = [
         arm.job(duel, (number, name, purpose), size, player=player, opponent=opponent, **inputs)
         for number, (player, opponent) in enumerate(zip(arm.players, opponents, strict=False))
     ]
+    return [dataclasses.replace(job, effort=job.effort + deals * seconds_a_deal) for job in jobs]
 
 
 def duel(
@@ -315,10 +369,12 @@ def duel(
     deals: int,
     name: str,
     by_reward: bool = False,
+    longest_mean: float | None = None,
 ) -> Reading:
     """The figure `name` is the player's win rate, and `name.edge` its lead over an equal."""
     with agent_for(player, game) as own, agent_for(opponent, game) as other:
-        result = score(game, Schedule(game, seed, match_lineups(game)).play([own, other], deals))
+        schedule = Schedule(game, seed, match_lineups(game))
+        result = score(game, played(schedule, [own, other], deals, longest_mean))
     figures = {name: Figure(SHARE, result.win_rate), f"{name}.edge": Figure(POINTS, result.edge)}
     if by_reward:
         figures[f"{name}.reward"] = _in_reward(result.edge, result.reward_range)
