@@ -82,7 +82,8 @@ def by_linear_program(case: Case) -> Value:
                     rows[row, column] = -1 if column == parent else 1
             return rows.tocsr()
 
-        walk(case.load().game.new_initial_state(), 1.0, (0, 0))
+        loaded: Any = case.load()
+        walk(loaded.game.new_initial_state(), 1.0, (0, 0))
         first, second = flow(0), flow(1)
         table = sparse.csr_array((list(payoffs.values()), np.transpose(list(payoffs))), sizes)
         duals = second.shape[0]
@@ -101,7 +102,7 @@ def by_linear_program(case: Case) -> Value:
 
 def by_iteration(start: Hashable, moves: Moves) -> Callable[[Case], Value]:
     def value(case: Case, ban: Ban) -> float:
-        graph, waiting = {}, [start]
+        graph, waiting = dict[Any, list[list[tuple[float, Hashable]]]](), [start]
         while waiting:
             if isinstance(state := waiting.pop(), tuple) and state not in graph:
                 options = moves(state)
@@ -110,10 +111,10 @@ def by_iteration(start: Hashable, moves: Moves) -> Callable[[Case], Value]:
         values, change = dict.fromkeys(graph, 0.0) | {1: 1.0, -1: -1.0}, 1.0
         while change > 1e-7:
             change = 0.0
-            for state, options in reversed(graph.items()):
-                worths = [sum(odds * values[after] for odds, after in each) for each in options]
-                best = min(worths) if state[0] else max(worths)
-                values[state], change = best, max(change, abs(best - values[state]))
+            for place, choices in reversed(graph.items()):
+                worths = [sum(odds * values[after] for odds, after in each) for each in choices]
+                best = min(worths) if place[0] else max(worths)
+                values[place], change = best, max(change, abs(best - values[place]))
         return values[start]
 
     return lambda case: lambda ban: value(case, ban)
@@ -181,7 +182,7 @@ class DiceDuel(TurnBasedGame):
         if totals[me] > self.limit:
             self.finish([2 * me - 1, 1 - 2 * me])
         elif all(self.stood):
-            self.finish(np.sign([totals[0] - totals[1], totals[1] - totals[0]]))
+            self.finish(np.sign([totals[0] - totals[1], totals[1] - totals[0]]).tolist())
         elif not self.stood[other]:
             self.mover = other
 

@@ -34,7 +34,7 @@ def measured_under(rules, study, games, folder):
 def restricted_play(restriction, rules, tally):
     """Random games in which both seats are kept from a mechanic."""
     game, lineups = load_game(rules=rules), ((0, 0),)
-    kept = matches._Restriction(restriction, np.array(lineups))
+    kept = matches.Restriction(restriction, np.array(lineups))
     Schedule(game, 0, lineups, wrap=kept.on).play_block([load("random")], range(100), tally)
     return kept
 
@@ -130,7 +130,7 @@ def test_a_mechanic_that_cannot_occur_is_worth_nothing_and_still_reports(small_s
 def test_games_in_which_nothing_happens_still_give_a_report(small_study, tmp_path):
     rules = Rules(max_turns=1, strike_damage=0, heavy_bonus=0, finisher_damage=0, potion_heal=0)
     result = measured_under(rules, small_study, 4, tmp_path)
-    assert result.findings[0].claim == "Too few games to tell much."
+    assert "Too few games to tell much." in [each.claim for each in result.findings[:2]]
     assert "measurable" not in str(result) and result.figures["turns"].low >= 0
     assert "Many games reach the turn limit" in result.report.read_text()
     assert result.to_dict()["figures"]["damage_healed"] is None

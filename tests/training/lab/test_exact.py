@@ -54,14 +54,14 @@ def test_which_games_are_small(game, rules, small):
 
 
 def test_kuhns_value_is_inside_the_bounds_and_its_win_rate_is_not_called_exact():
-    _, reading = exact.solved(load_game(KUHN), 0, [])
+    _, reading = exact.solved(load_game(KUHN), 0, {})
     value = reading.figures["first_player_mean_reward"].estimate
     assert value.low < -1 / 18 < value.high < value.low + 0.001
     assert "first_player_win_rate" not in reading.figures
 
 
 def test_a_cost_is_the_mean_of_the_two_seats_losses():
-    _, reading = exact.solved(load_game(rules=TINY), 0, ["links", "breaks"])
+    _, reading = exact.solved(load_game(rules=TINY), 0, dict.fromkeys(["links", "breaks"]))
     first, second = (solve(rules=TINY, without="links", seat=seat).value for seat in (0, 1))
     cost = reading.figures["cost.links.after"].estimate
     assert cost.value == approx((second - first) / 4, abs=2e-4) and cost.low > 0
@@ -71,7 +71,7 @@ def test_a_cost_is_the_mean_of_the_two_seats_losses():
 @pytest.mark.parametrize(("game", "rules"), [(Forgetful, None), (KUHN, None), ("duwang", TINY)])
 def test_the_solved_player_earns_the_value(game, rules):
     game = load_game(game, rules=rules)
-    solution, reading = exact.solved(game, 0, [])
+    solution, reading = exact.solved(game, 0, {})
     players = [solution.agent(game) for _ in range(2)]
     found = played_score(game, players, 0, 1000).first_player_mean_reward
     value = reading.figures["first_player_mean_reward"].estimate.value
@@ -80,7 +80,7 @@ def test_the_solved_player_earns_the_value(game, rules):
 
 def test_the_solved_player_still_plays_when_a_move_is_taken_away():
     game = load_game(KUHN)
-    agent, batch, rows = exact.solved(game, 0, [])[0].agent(game), game.batch(8), np.arange(8)
+    agent, batch, rows = exact.solved(game, 0, {})[0].agent(game), game.batch(8), np.arange(8)
     batch.deal(rows, 0)
     observations, masks = batch.observe(rows)
     masks[:, 0] = 0

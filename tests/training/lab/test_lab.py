@@ -41,10 +41,11 @@ def claims(result):
 
 
 def with_planted_imbalances(out):
-    easy = {"start_hp": 10, "finisher_min_hits": 1, "max_turns": 16}
-    rules = Rules(finisher_damage=10, potion_heal=6, **easy)
+    easy = {"start_hp": 10, "finisher_min_hits": 1, "max_turns": 20}
+    rules = Rules(finisher_damage=4, potion_heal=6, **easy)
     control = Rules(finisher_damage=1, potion_heal=1, **easy)
-    return balance(out, rules=rules, control=control, **SMALL | {"seeds": 5, "games": 80})
+    options = SMALL | {"start": "master", "seeds": 5, "games": 80}
+    return balance(out, rules=rules, control=control, **options)
 
 
 def test_planted_imbalances_are_found(tmp_path, monkeypatch):

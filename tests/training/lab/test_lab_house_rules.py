@@ -85,7 +85,8 @@ def test_restrictions_cover_the_kings_new_uses(mechanic, hands, removed):
 
 
 def test_a_report_on_a_small_deck_with_every_house_rule(tmp_path):
-    result = balance(tmp_path, rules=MINIATURE.changes() | HOUSE, control=MINIATURE, **SMALL)
+    rules = MINIATURE.changes() | HOUSE
+    result = balance(tmp_path, rules=rules, control=MINIATURE, exact=False, **SMALL)
     added = {"damage.fatigue.share", "wins_by_fatigue", "choices.defends_with.K"}
     added |= {"cost.king_blocks.before", "mechanics.king_as_heavy.used_per_game"}
     assert added <= result.figures.keys() - result.control.figures.keys()
@@ -96,7 +97,7 @@ def test_a_report_on_a_small_deck_with_every_house_rule(tmp_path):
 
 def test_a_sweep_takes_decks_on_the_command_line(tmp_path):
     grid = f"deck=S3,S4, H3 SA SJ SK; {NO_STRIKES}"
-    options = "--seeds", 2, "--steps", 0, "--games", 20, "--workers", 1, "--json"
+    options = "--seeds", 2, "--steps", 0, "--games", 20, "--workers", 1, "--json", "--no-exact"
     rules = ROOT / "examples" / "miniature.toml"
     code, out, _ = duwang("sweep", grid, "--rules", rules, "--out", tmp_path, *options)
     points = json.loads(out)["points"]
@@ -118,7 +119,7 @@ def test_a_sweep_names_a_large_deck_by_what_it_lacks(tmp_path):
 def test_tuning_can_change_the_deck(tmp_path):
     search = {"deck": [NO_STRIKES.split(), "S3, S4, S5, H3, H4, H5"], "king_blocks": [True]}
     goals = {"goals": {"truncation_rate": {"min": 0.9}}, "search": search}
-    result = tune(goals, tmp_path, rules=MINIATURE, trials=6, **SMALL)
+    result = tune(goals, tmp_path, rules=MINIATURE, trials=6, exact=False, **SMALL)
     assert result.changes == {"deck": NO_STRIKES}
     assert result.verdicts["truncation_rate"].found.low > 0.9
     assert Rules.load(result.rules_file) == result.rules

@@ -152,7 +152,7 @@ def test_further_clear_changes_are_listed_once():
 def test_the_remedy_is_the_option_that_would_narrow_the_interval():
     effect, given = estimate(0.1, 0.13), Plan(preset="quick", games=3000)
     assert remedy(given, effect, 1).values == {"games": 12_000}
-    assert remedy(PLAN, dataclasses.replace(effect, may_rise=0.05), 1).values == {
+    assert remedy(PLAN, dataclasses.replace(effect, may_rise=0.08), 1).values == {
         "steps": 1_600_000
     }
     assert remedy(dataclasses.replace(given, adapt="told"), effect, 1).key == "remedy.preset"

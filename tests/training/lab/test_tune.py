@@ -14,7 +14,7 @@ from helpers import FIXTURES, ROOT, duwang
 
 SMALL = {"start": "novice", "workers": 1, "seeds": 2, "steps": 0, "games": 20}
 LAB = lab_of(load_game())
-IN_RANGE = SMALL | {"start": "master", "games": 8}
+IN_RANGE = SMALL | {"start": "master", "seeds": 3, "games": 8}
 LONG = Rules(start_hp=14)
 
 

@@ -1,24 +1,34 @@
 """How an arm's players come to know its rules."""
 
 import dataclasses
+from collections.abc import Sequence
 from typing import Any
+
+import msgspec
 
 from duwang_env.core.spec import GameSpec
 from duwang_training.jobs.job import Job
-from duwang_training.lab import convergence, instant, matches
+from duwang_training.lab import convergence, exact, instant, matches
 from duwang_training.lab.arms import Arm
-from duwang_training.lab.convergence import GAIN, ConvergenceCurve
+from duwang_training.lab.convergence import GAIN
+from duwang_training.lab.exact_player import Solution
 from duwang_training.lab.game import lab_of
-from duwang_training.lab.measured import Measured
+from duwang_training.lab.measured import Measured, Reading
 from duwang_training.lab.networks import Network, Retraining
 from duwang_training.lab.plan import all_steps
+from duwang_training.lab.players import Player
+from duwang_training.lab.sharpening import sharpened
 from duwang_training.lab.work import Work
 
 
 def adapt(arm: Arm) -> Work[None]:
-    """A player that is given, or was trained from nothing, is ready as it is."""
+    """A player that is given is ready as it is."""
+    if arm.plan.adapt == "retrained" and arm.plan.exact and exact.is_small(arm.game):
+        yield from _solve(arm)
     if arm.plan.adapt == "retrained":
         yield from _retrain(arm)
+    elif arm.plan.adapt == "from_nothing":
+        arm.players = _at_their_best(arm, arm.players)
     elif arm.plan.adapt == "told" and not arm.plan.fixed_games:
         arm.fit_length(Measured.of(arm, (yield instant.pilot(arm))))
     if arm.components:
@@ -30,20 +40,49 @@ def training_effort(arm: Arm, steps: int) -> float:
     return all_steps(steps, len(arm.plan.retrained)) * arm.plan.slowness / arm.lab.steps_a_second
 
 
+def _solve(arm: Arm) -> Work[None]:
+    job = arm.job(exact.solved, ("solve",), 0, mechanics=_mechanics(arm))
+    (found,) = yield [dataclasses.replace(job, effort=training_effort(arm, arm.plan.steps))]
+    if found is None:
+        return
+    arm.players, arm.exact = [Solution(**found[0])], msgspec.convert(found[1], Reading)
+    games = arm.plan.seeds * arm.plan.games
+    arm.plan = dataclasses.replace(arm.plan, adapt="solved", seeds=1, steps=0, games=games)
+
+
 def _retrain(arm: Arm) -> Work[None]:
     """In rounds that each double the training, until the figures settle or the budget is spent."""
-    steps = 0
-    for goal in arm.plan.rounds():
-        if not arm.plan.rough:
+    steps, networks = 0, arm.players
+    for goal in _rounds(arm):
+        if not arm.plan.rough and (steps or arm.start.checkpoint):
             found = Measured.of(arm, (yield _round_matches(arm, steps)))
             arm.rounds.append((steps, found))
             arm.fit_length(found)
             if _has_settled(arm):
                 break
-        trained = yield _round_training(arm, steps, goal)
+        networks = yield _round_training(arm, networks, steps, goal)
         arm.earlier = arm.players if steps else []
-        arm.players, steps = trained, goal
+        arm.players, steps = _at_their_best(arm, networks), goal
     arm.plan = dataclasses.replace(arm.plan, steps=steps)
+
+
+def _rounds(arm: Arm) -> list[int]:
+    """Learning from nothing goes best in one stretch, but it takes two to see what is left."""
+    steps = arm.plan.steps
+    if arm.start.checkpoint or arm.plan.rough or steps < 2:
+        return arm.plan.rounds()
+    return [steps // 2, steps]
+
+
+def _at_their_best(arm: Arm, networks: Sequence[Any]) -> list[Player]:
+    """A shipped network that stays within its range was never loosened to explore."""
+    if arm.plan.adapt == "retrained" and arm.lab.start and not arm.outside:
+        return list(networks)
+    return [sharpened(each, arm.game) for each in networks]
+
+
+def _mechanics(arm: Arm) -> dict[str, list[int] | None]:
+    return {name: arm.lab.moves_of(name) for name in arm.plan.retrained}
 
 
 def _round_matches(arm: Arm, steps: int) -> list[Job]:
@@ -56,16 +95,15 @@ def _round_matches(arm: Arm, steps: int) -> list[Job]:
     return jobs + matches.gain(arm, deals, purpose)
 
 
-def _round_training(arm: Arm, steps: int, goal: int) -> list[Job]:
-    mechanics = {name: arm.lab.moves_of(name) for name in arm.plan.retrained}
-    inputs = {"steps": goal - steps, "mechanics": mechanics}
+def _round_training(arm: Arm, networks: Sequence[Player], steps: int, goal: int) -> list[Job]:
+    inputs = {"steps": goal - steps, "mechanics": _mechanics(arm)}
     inputs |= {"unfamiliar": bool(arm.outside), "first": not steps}
     effort = training_effort(arm, goal - steps)
     return [
         dataclasses.replace(
             arm.job(_train, (number, "retrain", goal), 0, network=network, **inputs), effort=effort
         )
-        for number, network in enumerate(arm.players)
+        for number, network in enumerate(networks)
     ]
 
 
@@ -85,22 +123,3 @@ def _has_settled(arm: Arm) -> bool:
         for _, then in earlier[-2:]
         for name in names
     )
-
-
-def with_drift(final: Measured, arm: Arm) -> Measured:
-    """Each main figure's path through the rounds. One that still moves gets a wider interval.
-
-    Each round doubles the training. If a figure's error halves with each doubling, what is left of
-    it equals the last change.
-    """
-    earlier = {steps: each for steps, each in arm.rounds if steps < arm.plan.steps}
-    if not earlier:
-        return final
-    rounds, estimates, paths = list(earlier.values()), dict(final.estimates), {}
-    for name in (each for each in final.main_figures() if each in rounds[0].units):
-        last = estimates[name]
-        drift = convergence.drift(rounds[-1].estimates[name], last, final.units[name])
-        last = estimates[name] = last and convergence.widened(last, drift)
-        values = [*(each.figures[name] for each in rounds), last.interval() if last else None]
-        paths[name] = ConvergenceCurve([*earlier, arm.plan.steps], values, bool(drift), drift)
-    return dataclasses.replace(final, estimates=estimates, paths=paths)

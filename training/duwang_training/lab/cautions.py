@@ -6,7 +6,7 @@ from duwang_env.core.texts import Phrase
 from duwang_training.arena.scoring import TRUNCATION_LIMIT
 from duwang_training.lab.convergence import GAIN, still_gains
 from duwang_training.lab.measured import Measured
-from duwang_training.lab.plan import FEWEST_STEPS, Plan
+from duwang_training.lab.plan import FEWEST_STEPS, Plan, all_steps
 from duwang_training.reports.words import Finding
 from duwang_training.stats.intervals import Estimate
 
@@ -24,8 +24,10 @@ def of_plan(plan: Plan) -> list[Finding]:
         found.append(caution("few_seeds", seeds=plan.seeds, enough=_FEWEST_SEEDS))
     if games < plan.enough_games:
         found.append(caution("few_games", games=games, enough=plan.enough_games))
-    if plan.adapt == "retrained" and plan.steps < FEWEST_STEPS:
+    if plan.adapt == "retrained" and all_steps(plan.steps, len(plan.retrained)) < FEWEST_STEPS:
         found.append(caution("barely_retrained" if plan.steps else "not_retrained"))
+    if plan.adapt == "retrained" and plan.slowness > 1:
+        found.append(caution("slow_game", times=plan.slowness, steps=plan.slowness * plan.steps))
     if plan.adapt in ("told", "from_nothing"):
         found.append(caution("instant" if plan.instant else "one_run"))
     return found
@@ -49,6 +51,12 @@ def of_arm(arm: Measured, control: Measured | None = None) -> list[Finding]:
         return [Phrase("label", {"figure": n}) for n, path in arm.paths.items() if path.moving]
 
     plan, found = arm.plan, [caution("unlearned")] if arm.unadapted else []
+    if arm.standing == "weak" and not arm.unadapted:
+        found.append(caution("too_weak", lead=100 * arm.lead, steps=2 * plan.steps))
+    elif arm.standing == "large" and not arm.unadapted:
+        found.append(caution("too_large"))
+    if control and control.standing == "weak" and arm.standing != "weak":
+        found.append(caution("control_too_weak", lead=100 * control.lead))
     found += of_plan(plan)
     if plan.adapt == "from_nothing" and arm.lab.main_mechanics and not plan.retrained:
         found.append(caution("unadapted"))
@@ -70,13 +78,15 @@ def every_caution(arm: Measured) -> list[Finding]:
 
 def of_players(arm: Measured) -> list[Finding]:
     """How strong they are, and whether they had finished learning. Good news is a detail."""
-    found, baseline = [], arm.plan.baseline
+    if arm.standing == "solved":
+        return [Finding("solved", role="answer")]
+    found, baseline = [], arm.baseline
     if lead := arm.estimates.get(f"strength.{baseline}.edge"):
         edge = lead.interval()
         values = {"opponent": baseline, "rate": arm.strength()}
         if edge.low > 0:
             found.append(Finding("stronger", values))
-        else:
+        elif edge.high < 0 or arm.standing != "strong":  # nobody beats a perfect baseline
             found.append(caution("weaker" if edge.high < 0 else "not_stronger", **values))
     if gain := arm.estimates.get(GAIN):
         new = Phrase("new_rules" if arm.outside else "nothing")

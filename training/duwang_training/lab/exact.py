@@ -4,14 +4,15 @@ All equilibria of a zero-sum game give the first seat the same reward, and so ea
 cost. Any other figure, such as a game's length, comes from playing the one that was found.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 
 from duwang_env import InputError
 from duwang_env.core.spec import GameSpec
 from duwang_training.lab.exact_player import Solution, solution_of
 from duwang_training.lab.figures import COST, RATING, SHARE, Figure
-from duwang_training.lab.game import lab_of
+from duwang_training.lab.game import restriction
 from duwang_training.lab.measured import Reading
+from duwang_training.lab.mechanics import MaskFilter
 from duwang_training.solver.cfr import Solver
 from duwang_training.solver.size import estimate, root_of
 from duwang_training.solver.solve import DEFAULT_ITERATIONS, allowed_by, converge
@@ -45,21 +46,26 @@ def _value(solver: Solver) -> Estimate:
     return Estimate(value, min(value, -against) - _ROUNDING, max(value, most) + _ROUNDING)
 
 
-def _cost(tree: Tree, free: Estimate, mechanic: str) -> tuple[Estimate, int]:
-    """The mean of the two seats' losses, and the choices that the restriction takes away."""
-    restriction, values, removed = lab_of(tree.game).mechanics[mechanic], [], 0
-    for seat in (0, 1):
-        allowed = allowed_by(tree, restriction, seat)
-        values.append(free if allowed[seat].all() else _value(Solver(tree, allowed)))
-        removed += int((~allowed[seat]).sum())
-    low, high = tree.game.reward_range
-    (first, second), scale = values, 2 * max(high - low, 2 * max(tree.stakes, default=1e-9))
+def _loss(tree: Tree, free: Estimate, mechanic: MaskFilter) -> Estimate:
+    """The mean of what the two seats lose in reward. One that may do less cannot gain by it."""
+    allowed = [allowed_by(tree, mechanic, seat) for seat in (0, 1)]
+    first, second = (
+        free if each[seat].all() else _value(Solver(tree, each))
+        for seat, each in enumerate(allowed)
+    )
+    if first is second:
+        return Estimate(0.0, 0.0, 0.0)
     gaps = second.value - first.value, second.low - first.high, second.high - first.low
-    # A player who may do less cannot gain by it.
-    return Estimate(*(max(gap, 0) / scale if removed else 0.0 for gap in gaps)), removed
+    return Estimate(*(max(gap / 2, 0.0) for gap in gaps))
 
 
-def solved(game: GameSpec, seed: int, mechanics: Sequence[str]) -> tuple[Solution, Reading] | None:
+def _scaled(found: Estimate, span: float, centre: float = 0.0) -> Estimate:
+    return Estimate(*(centre + each / span for each in (found.value, found.low, found.high)))
+
+
+def solved(
+    game: GameSpec, seed: int, mechanics: Mapping[str, list[int] | None]
+) -> tuple[Solution, Reading] | None:
     """A perfect player and the exact figures. None if the whole tree shows that it cannot be
     solved after all: it is larger than it seemed, or some rare ending is not zero-sum."""
     try:
@@ -67,12 +73,15 @@ def solved(game: GameSpec, seed: int, mechanics: Sequence[str]) -> tuple[Solutio
     except InputError:
         return None
     free = _value(solver := Solver(tree))
-    figures, counts = {"first_player_mean_reward": Figure(RATING, free)}, {}
-    if len(tree.stakes) <= 1:  # otherwise perfect players may win often, or seldom and much
-        stake = max(tree.stakes, default=1)
-        rate = Estimate(*((1 + each / stake) / 2 for each in (free.value, free.low, free.high)))
-        figures["first_player_win_rate"] = Figure(SHARE, rate)
-    for mechanic in mechanics:
-        cost, counts[f"{mechanic}.after.narrowed"] = _cost(tree, free, mechanic)
-        figures[f"cost.{mechanic}.after"] = Figure(COST, cost)
-    return solution_of(tree, solver.average()), Reading(figures, counts)
+    figures = {"first_player_mean_reward": Figure(RATING, free)}
+    span, by_wins = 2 * max(tree.stakes, default=1), len(tree.stakes) <= 1
+    if by_wins:  # otherwise perfect players may win often, or seldom and much
+        figures["first_player_win_rate"] = Figure(SHARE, _scaled(free, span, 0.5))
+    else:
+        span = max(span, game.reward_range[1] - game.reward_range[0])
+    for name, moves in mechanics.items():
+        loss = _loss(tree, free, restriction(game, name, moves))
+        figures[f"cost.{name}.after"] = Figure(COST, _scaled(loss, span))
+        if not by_wins:
+            figures[f"reward_cost.{name}.after"] = Figure(RATING, loss)
+    return solution_of(tree, solver.average()), Reading(figures)

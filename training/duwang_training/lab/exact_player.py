@@ -32,17 +32,21 @@ class Solution:
         return make(game, Strategy(game.changes(), self.keys, odds))
 
 
+def _scrambled(words: Any) -> np.ndarray:
+    return np.asarray(scramble(words))
+
+
 def _seen(observations: np.ndarray) -> np.ndarray:
     return observation_keys(observations, np.zeros((len(observations), 0)))
 
 
 def _offered(memories: np.ndarray, masks: np.ndarray) -> np.ndarray:
     """The legal moves may tell a seat something that its observation does not."""
-    return scramble(memories ^ observation_keys(np.zeros((len(masks), 0)), masks))
+    return _scrambled(memories ^ observation_keys(np.zeros((len(masks), 0)), masks))
 
 
 def _played(memories: np.ndarray, actions: np.ndarray) -> np.ndarray:
-    return scramble(memories + np.uint64(1) + actions.astype(np.uint64))
+    return _scrambled(memories + np.uint64(1) + actions.astype(np.uint64))
 
 
 def _memories(seat: InformationSets) -> np.ndarray:
@@ -50,7 +54,7 @@ def _memories(seat: InformationSets) -> np.ndarray:
     seen, (sets, actions) = _seen(seat.observations)[seat.views], seat.sequences()
     before = np.zeros(seat.starts[-1], np.uint64)
     while True:  # each pass settles one more move
-        memories = scramble(before[seat.parents] ^ seen)
+        memories = _scrambled(before[seat.parents] ^ seen)
         after = np.append(np.uint64(0), _played(memories[sets], actions))
         if np.array_equal(after, before):
             return memories
@@ -91,7 +95,7 @@ class _Remembering:
     ) -> np.ndarray:
         (seen, masks), ids = checked(self.game, observations, action_masks), game_ids.tolist()
         before = np.array([self._memories.get(each, 0) for each in ids], np.uint64)
-        memories, known = scramble(before ^ _seen(seen)), self._strategy.keys
+        memories, known = _scrambled(before ^ _seen(seen)), self._strategy.keys
         keys = _offered(memories, masks)
         if len(known):
             found = known.take(np.searchsorted(known, keys), mode="clip") == keys

@@ -11,8 +11,8 @@ from duwang_env.core.seeds import derive
 from duwang_env.core.spec import GameSpec
 from duwang_training.jobs.job import Job
 from duwang_training.jobs.pool import Pool
-from duwang_training.lab import instant
-from duwang_training.lab.adapt import adapt, training_effort, with_drift
+from duwang_training.lab import allowance
+from duwang_training.lab.adapt import adapt, training_effort
 from duwang_training.lab.arms import Arm
 from duwang_training.lab.matches import with_every_counter
 from duwang_training.lab.matchup_report import pooled
@@ -31,15 +31,13 @@ def _measure(arm: Arm, question: Question) -> Work[Measured]:
         each_found = yield from together(_measure(each, question) for each in arm.seatings.values())
         return pooled(arm, arm.plan.matchups, dict(zip(arm.seatings, each_found, strict=True)))
     yield from adapt(arm)
-    readings = with_every_counter((yield question(arm)))
+    readings = with_every_counter((yield question(arm) + allowance.checks(arm)))
     if arm.components:
         readings += yield from arm.components.measure()
     found = Measured.of(arm, readings)
     if arm.components:
         found = dataclasses.replace(found, generals=arm.components.reports(found))
-    if arm.plan.rough:
-        return found.by_deals_alone()
-    return instant.with_error(found) if arm.plan.instant else with_drift(found, arm)
+    return found.by_deals_alone() if arm.plan.rough else allowance.with_error(found, arm)
 
 
 def effort(arms: Iterable[Arm], question: Question) -> float:

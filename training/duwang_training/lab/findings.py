@@ -19,7 +19,7 @@ from duwang_training.lab.changes import Change, change_findings, changes_from
 from duwang_training.lab.figures import stalls
 from duwang_training.lab.measured import Measured
 from duwang_training.lab.plan import FEWEST_GAMES, Plan
-from duwang_training.reports.words import Finding
+from duwang_training.reports.words import Finding, amount
 from duwang_training.stats.intervals import Estimate
 from duwang_training.stats.seed_estimates import SeedEstimate
 
@@ -44,8 +44,11 @@ def remedy(plan: Plan, effect: SeedEstimate, comparisons: int, narrow: float = N
     """What would show an effect of the size that was found, or else that it is within `narrow`."""
     if plan.instant:
         return Phrase("remedy.preset")
-    if effect.may_fall or effect.may_rise:
-        return Phrase("remedy.steps", {"steps": 2 * plan.steps})
+    luck = dataclasses.replace(effect, may_fall=0, may_rise=0, allowance=0).interval()
+    drift = max(effect.may_fall, effect.may_rise) if plan.steps else 0
+    more_steps = Phrase("remedy.steps", {"steps": 2 * plan.steps})
+    if drift > (luck.high - luck.low) / 4:
+        return more_steps
     size = abs(effect.value)
     for factor in _FACTORS:
         shrunk = {n: getattr(effect, n) / math.sqrt(factor) for n in ("error", "below", "above")}
@@ -56,7 +59,11 @@ def remedy(plan: Plan, effect: SeedEstimate, comparisons: int, narrow: float = N
         if plan.adapt == "retrained" and plan.games >= FEWEST_GAMES:
             return Phrase("remedy.seeds", {"seeds": factor * plan.seeds})
         return Phrase("remedy.games", {"games": max(factor * plan.games, plan.enough_games)})
-    return Phrase("remedy.far_more")
+    if drift:
+        return more_steps
+    if plan.adapt == "from_nothing":
+        return Phrase("remedy.balance")
+    return Phrase("remedy.method" if effect.allowance else "remedy.far_more")
 
 
 def change_remedy(plan: Plan, change: Change) -> Phrase:
@@ -118,24 +125,40 @@ class Analysis:
             *studied.lab.findings(studied),
             *rarities(studied, {name: f"{name}.games_with" for name in studied.lab.all_counters}),
             *cautions.of_players(studied),
-            *deal_findings(studied.lab.game, opening_length(studied.lab.game)),
+            *self._deals(),
         ]
+
+    def _deals(self) -> list[Finding]:
+        game = self.studied.lab.game
+        if self.studied.plan.adapt == "given":
+            return deal_findings(game, opening_length(game))
+        return [] if game.follows_seed else deal_findings(game, 0)
 
     def _remedy(self, effect: SeedEstimate, comparisons: int, narrow: float = NARROW) -> Phrase:
         plan, deal = self.studied.plan, games_per_deal(self.studied.lab.game)
         whole_deals = dataclasses.replace(plan, games=deal * math.ceil(plan.games / deal))
         return remedy(whole_deals, effect, comparisons, narrow)
 
-    def _judged(self, kind: str, effect: SeedEstimate, **values: object) -> Finding:
-        found = verdict(effect, self.comparisons)
+    def _judged(self, kind: str, effect: SeedEstimate, narrow: float, **values: object) -> Finding:
+        found = verdict(effect, self.comparisons, narrow)
         if found not in ("above", "below", "none"):
-            values["remedy"] = self._remedy(effect, self.comparisons)
+            values["remedy"] = self._remedy(effect, self.comparisons, narrow)
+        if found != "unsettled" and self.studied.standing in ("unproven", "large"):
+            values["unproven"] = True
         return Finding(f"{kind}.{found}", values, "answer")
+
+    def _described(self, kind: str, name: str) -> Finding:
+        """For players so weak that a figure says nothing of the game itself."""
+        figure, unit = self.figures[name], self.studied.units[name].name
+        values = {"brief": amount(figure, unit, brief=True), "full": amount(figure, unit)}
+        return Finding(f"{kind}.weak", values | {"figure": name}, "answer")
 
     def _costs(self) -> list[Finding]:
         found = [self._cost(mechanic, name) for mechanic, name in self.costs.items()]
         # The answer has room for the two that matter most, and the one that matters least.
         found[2:-1] = [dataclasses.replace(each, role="detail") for each in found[2:-1]]
+        if self.studied.standing == "weak":
+            return found
         costs = {each: self._estimates[self.costs[each]] for each in self._ranked}
         clear = [
             Phrase("more_than", {"more": more, "less": less})
@@ -150,25 +173,42 @@ class Analysis:
             sum(counts.get(f"{mechanic}.{when}.{what}", 0) for when in ("before", "after"))
             for what in ("narrowed", "games")
         )
-        if not narrowed:
+        solved = plan.adapt == "solved"
+        if not (narrowed or solved):
             key = "cost.unseen" if games < FEWEST_GAMES else "cost.unused"
             return Finding(key, {"mechanic": mechanic, "games": games}, "answer")
-        trained = plan.steps and mechanic in plan.retrained
-        when = Phrase("when.told" if plan.instant else "when.trained" if trained else "when.given")
-        values = {"mechanic": mechanic, "cost": self.figures[name], "when": when}
-        found = self._judged("cost", self._estimates[name], **values)
-        if stalls(self.figures, name):  # stalled games count as draws, and so shrink a cost
-            values["when"] = Phrase("when.stalling", {"when": when})
+        in_reward = f"reward_{name}" if f"reward_{name}" in self._estimates else None
+        if self.studied.standing == "weak":
+            return self._described("cost", in_reward or name)
+        when = "trained" if plan.steps and mechanic in plan.retrained else "given"
+        when = plan.adapt if plan.adapt in ("told", "solved") else when
+        values: dict[str, object] = {"mechanic": mechanic, "cost": self.figures[name]}
+        values["when"] = Phrase(f"when.{when}")
+        kind, narrow = "cost", NARROW * self.studied.stake
+        if in_reward:
+            kind, values["cost"] = "reward_cost", self.figures[in_reward]
+        found = self._judged(kind, self._estimates[name], narrow, **values)
+        # Stalled games count as draws, and so shrink a cost.
+        if stalls(self.figures, name) and not (solved or in_reward):
+            values = {**found.values, "when": Phrase("when.stalling", {"when": values["when"]})}
             sure = found.key in ("cost.above", "cost.below")
             return Finding(found.key if sure else "cost.stalled", values, "answer")
         return found
 
     def _seats(self) -> list[Finding]:
-        game, first = self.studied.lab.game, self._estimates.get("first_player_win_rate")
-        if not first or game.seats != 2 or game.cooperative:
+        lab, narrow = self.studied.lab, NARROW
+        kind, name, fair = "seats", "first_player_win_rate", 0.5
+        if name not in self._estimates or lab.game.seats != 2 or lab.game.cooperative:
             return []
-        lead = dataclasses.replace(first, value=first.value - 0.5, least=-0.5, most=0.5)
-        return [self._judged("seats", lead, rate=first.interval())]
+        if lab.by_reward and not lab.game.general_sum:  # one may win less often, but more
+            kind, name, fair = "reward_seats", "first_player_mean_reward", lab.survey.mean_reward
+            narrow *= self.studied.stake * (lab.game.reward_range[1] - lab.game.reward_range[0])
+        if self.studied.standing == "weak":
+            return [self._described("seats", name)]
+        first = self._estimates[name]
+        bounds = {"least": first.least - fair, "most": first.most - fair}
+        lead = dataclasses.replace(first, value=first.value - fair, **bounds)
+        return [self._judged(kind, lead, narrow, rate=first.interval(), fair=fair)]
 
     def _standouts(self) -> list[Finding]:
         groups = groups_in(self.studied)

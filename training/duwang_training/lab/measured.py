@@ -2,10 +2,11 @@
 
 import dataclasses
 import functools
+import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Literal, Self
 
 import msgspec
 
@@ -13,13 +14,18 @@ from duwang_training.lab.convergence import ConvergenceCurve
 from duwang_training.lab.counts import Example
 from duwang_training.lab.figures import POINTS, Figure, Metric, Unit
 from duwang_training.lab.game import Lab
-from duwang_training.lab.plan import FEWEST_STEPS, Plan
-from duwang_training.lab.players import Network, Start
+from duwang_training.lab.plan import FEWEST_STEPS, Plan, all_steps
+from duwang_training.lab.players import UNTRAINED, Network, Start
 from duwang_training.stats.intervals import Estimate
 from duwang_training.stats.seed_estimates import SeedEstimate
 
 if TYPE_CHECKING:
     from duwang_training.lab.arms import Arm
+
+# What is known of the players: that they are perfect; that nothing here beats them, in a game that
+# they can learn whole; the same, but that this shows less, or that the game is too large for it to
+# show anything; or that they are far from perfect.
+Standing = Literal["solved", "strong", "unproven", "large", "weak"]
 
 
 @dataclass(frozen=True)
@@ -46,6 +52,8 @@ class Measured:
     mismatches: Sequence[str]  # a sentence if the start was made for other rules
     networks: Sequence[Network]  # each seed's, if they were retrained
     paths: dict[str, ConvergenceCurve] = field(default_factory=dict)
+    standing: Standing | None = None  # None if the players were given
+    lead: float = 0.0  # the most that anything was seen to gain on them
     named: Sequence[str] = ()  # the components that were asked for, as in "general.cao_cao"
     generals: Mapping[str, object] = field(default_factory=dict)  # the components' `reports`
 
@@ -54,7 +62,7 @@ class Measured:
         """Each is a `Reading`, or the plain data that a job makes of one."""
         by_seed: dict[str, list[Estimate]] = defaultdict(list)
         units, counts, examples = dict[str, Unit](), Counter[str](), dict[str, Example]()
-        for given in readings:
+        for given in (*readings, *([arm.exact] if arm.exact else [])):
             reading = given if isinstance(given, Reading) else msgspec.convert(given, Reading)
             counts.update(reading.counts)
             for kind, example in reading.examples.items():
@@ -65,14 +73,17 @@ class Measured:
                 if estimate:
                     by_seed[name].append(estimate)
         parts, retrained = arm.components, arm.plan.adapt == "retrained" and arm.plan.steps
+        estimates = {
+            name: SeedEstimate.over(by_seed[name], least, most) if name in by_seed else None
+            for name, (_, least, most) in units.items()
+        }
+        for name, (unit, bounds) in arm.exact.figures.items() if arm.exact else ():
+            estimates[name] = SeedEstimate.within(bounds, unit.least, unit.most) if bounds else None
         return cls(
             lab=arm.lab,
             plan=arm.plan,
             start=arm.start.name,
-            estimates={
-                name: SeedEstimate.over(by_seed[name], least, most) if name in by_seed else None
-                for name, (_, least, most) in units.items()
-            },
+            estimates=estimates,
             units=units,
             counts=dict(counts),
             examples=examples,
@@ -86,8 +97,19 @@ class Measured:
     def unadapted(self) -> bool:
         """Whether the players hardly trained on rules that were new to them. Their figures then
         say nothing of those who know the game."""
-        barely = self.plan.adapt == "retrained" and self.plan.steps < FEWEST_STEPS
-        return barely and bool(self.outside)
+        steps = all_steps(self.plan.steps, len(self.plan.retrained))
+        barely = self.plan.adapt == "retrained" and steps < FEWEST_STEPS
+        return barely and (bool(self.outside) or self.start.agent == UNTRAINED)
+
+    @property
+    def stake(self) -> float:
+        """The usual size of a result, as a share of the largest. In poker it is small."""
+        reward = self.estimates.get("first_player_mean_reward")
+        if not (reward and self.lab.by_reward and reward.below):
+            return 1.0
+        low, high = self.lab.game.reward_range
+        spread = (reward.below + reward.above) / 4 * math.sqrt(self.plan.seeds * self.plan.games)
+        return min(2 * spread / (high - low), 1.0)
 
     @functools.cached_property
     def figures(self) -> dict[str, Estimate | None]:
@@ -121,9 +143,14 @@ class Measured:
         paths = {name: self.paths.get(each.figure) for name, each in self.lab.metrics().items()}
         return [name for name, path in paths.items() if path and path.moving]
 
+    @property
+    def baseline(self) -> str:
+        """The plan's, unless it was too slow to play."""
+        return self.plan.baseline if f"strength.{self.plan.baseline}" in self.units else "random"
+
     def strength(self) -> Estimate | None:
         """The players' win rate against the game's baseline agent, if that was measured."""
-        return self.figures.get(f"strength.{self.plan.baseline}")
+        return self.figures.get(f"strength.{self.baseline}")
 
     def by_deals_alone(self) -> Self:
         """For when there are too few seeds to show their spread, or no training to vary."""

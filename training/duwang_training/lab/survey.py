@@ -20,6 +20,7 @@ _MOST_SLOWNESS = 64
 class Survey:
     counters: list[str]
     decisions: float  # in a game
+    mean_reward: float  # of a seat
     by_reward: bool  # whether its rewards say more than who won
     slowness: int  # a power of 2: how many times as long as usual a decision takes to learn from
 
@@ -40,6 +41,7 @@ def survey(game: GameSpec) -> Survey:
     return Survey(
         counters=sorted(counters),
         decisions=max(decisions / len(returns), 1),
+        mean_reward=float(np.mean(returns)),
         by_reward=game.cooperative or game.seats == 1 or _varies(game, np.array(returns)),
         slowness=_slowness(game, seconds / max(decisions, 1)),
     )

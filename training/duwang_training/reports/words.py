@@ -85,6 +85,8 @@ class Words(string.Formatter):
             self(f"findings.{finding.key}.{part}", **finding.values).strip()
             for part in ("claim", "evidence")
         )
+        if finding.values.get("unproven"):
+            claim = self("unproven.claim", claim=claim[:1].lower() + claim[1:])
         return dataclasses.replace(finding, claim=claim, evidence=evidence)
 
     def columns(self, *keys: str) -> list[str]:

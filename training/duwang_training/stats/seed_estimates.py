@@ -47,6 +47,12 @@ class SeedEstimate:
         )
 
     @classmethod
+    def within(cls, bounds: Estimate, least: float, most: float) -> "SeedEstimate":
+        """A figure that luck has no part in, so that its bounds hold however many are compared."""
+        value = bounds.value
+        return cls(value, 0, 1, 0, 0, least, most, value - bounds.low, bounds.high - value)
+
+    @classmethod
     def mean(cls, estimates: Sequence["SeedEstimate"]) -> "SeedEstimate":
         """Of independent ones."""
         return cls._sum([each.times(1 / len(estimates)) for each in estimates])

@@ -84,6 +84,8 @@ class DuwangLab(Lab[DuwangSpec]):
         return _METRICS | {name: m for name, m in super().metrics().items() if "cost_of" in name}
 
     def measurements(self, arm: Arm) -> list[Job]:
+        if arm.exact:  # these ask a network for its values
+            return []
         games, few = arm.plan.games, arm.side_deals
         return [
             *arm.for_each_player(skill.ladder, ("skill",), 4 * few, deals=few),

@@ -5,9 +5,7 @@ import dataclasses
 import numpy as np
 from scipy.special import expit, logit
 
-from duwang_agents.checkpoints import Checkpoint
 from duwang_agents.duwang.network.architecture import network_agent
-from duwang_agents.duwang.network.layers import dimensions
 from duwang_agents.duwang.network.moves import MOVE_OF
 from duwang_agents.duwang.rule_range import Variant
 from duwang_env.core.seeds import derive
@@ -19,8 +17,9 @@ from duwang_training.games.duwang.lab.samples import played
 from duwang_training.games.duwang.lab.tally import mechanics_of
 from duwang_training.games.duwang.learner import DuwangLearner
 from duwang_training.lab.networks import Network, Retraining
-from duwang_training.lab.plan import RESTRICTED_SHARE
-from duwang_training.ppo.settings import Settings, changed
+from duwang_training.lab.plan import RESTRICTED_SHARE, all_steps
+from duwang_training.ppo.in_process import train_network
+from duwang_training.ppo.settings import Settings
 
 # A network that has met the rules needs only a light touch, and more would be noise.
 FAMILIAR = Settings(
@@ -102,36 +101,13 @@ def exploring(network: Network, game: GameSpec, seed: int) -> Settings:
 
 def retrain(game: GameSpec, request: Retraining) -> Network:
     """One network learns the free game, and meanwhile each of the restricted ones."""
-    import torch
-    from stable_baselines3.common.logger import Logger
-
-    from duwang_training.ppo.algorithm import PPO
-    from duwang_training.ppo.policy import arrays
-
-    start, seed, steps = request.network, request.seed, request.steps
+    start, seed = request.network, request.seed
     if request.unfamiliar and request.first:
         start = reopened(start, game, seed)
     settings = exploring(start, game, seed) if request.unfamiliar else FAMILIAR
-    settings = changed(settings, dimensions(start["weights"]))
+    restricted = [Variant(game.rules, name) for name in request.mechanics]
     variants = [Variant(game.rules)] * RESTRICTED_SHARE.denominator
-    variants += [
-        Variant(game.rules, name) for name in request.mechanics
-    ] * RESTRICTED_SHARE.numerator
-    steps = steps * len(variants) // RESTRICTED_SHARE.denominator
-    threads_before = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        learner, encoding = DuwangLearner(game), VariedEncoding(variants, settings.games, seed)
-
-        def progress() -> float:
-            """It is read after each rollout, and the last one should still teach."""
-            return max(model.num_timesteps - settings.games * settings.rollout_steps, 0) / steps
-
-        model: PPO = PPO(learner, settings, seed, progress, encoding)
-        critic = {f"critic.{name}": array for name, array in start["critic"].items()}
-        model.policy.restore(Checkpoint(game.layout, start["weights"], {}, critic))
-        model.set_logger(Logger(None, []))
-        model.learn(steps)
-    finally:
-        torch.set_num_threads(threads_before)
-    return Network(weights=model.policy.weights(), critic=arrays(model.policy.critic))
+    variants += restricted * RESTRICTED_SHARE.numerator
+    encoding = VariedEncoding(variants, settings.games, seed)
+    steps = all_steps(request.steps, len(restricted))
+    return Network(**train_network(DuwangLearner(game), steps, seed, start, settings, encoding))

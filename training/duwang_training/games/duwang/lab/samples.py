@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from duwang_agents.duwang.network.features import is_told, under_restrictions
+from duwang_agents.duwang.network.features import under_restrictions
 from duwang_agents.network import NetworkAgent
 from duwang_agents.players import players_of
 from duwang_env.core.seeds import derive
@@ -21,12 +21,7 @@ def agent_of(
     network: Network, game: GameSpec, own: str | None = None, other: str | None = None
 ) -> NetworkAgent:
     """It is told which mechanic it and its opponent must do without."""
-    weights = under_restrictions(network["weights"], own, other)
-    if network.get("without_torch") or not is_told(weights):
-        return players_of(game).make(weights, "")
-    from duwang_training.games.duwang.lab.fast_agent import fast_agent  # needs the train extra
-
-    return fast_agent(weights, game.rules)
+    return players_of(game).make(under_restrictions(network["weights"], own, other), "")
 
 
 class Positions(NamedTuple):

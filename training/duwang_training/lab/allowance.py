@@ -1,0 +1,125 @@
+"""How far trained players' figures may lie from those of perfect play.
+
+Seeds that share a weakness agree with each other, so their spread leaves that error out. It is
+judged from what beats them, on a scale that benchmarks/lab_accuracy.py calibrates.
+"""
+
+import dataclasses
+import math
+from collections import Counter
+
+import numpy as np
+
+from duwang_agents.sampling import pick_evenly
+from duwang_agents.strategy import observation_keys
+from duwang_env.core.spec import NO_MOVER, GameSpec
+from duwang_training.arena.scoring import games_per_deal
+from duwang_training.jobs.job import Job
+from duwang_training.lab import instant, matches
+from duwang_training.lab.arms import Arm
+from duwang_training.lab.convergence import GAIN, beyond_luck, with_drift
+from duwang_training.lab.figures import NUMBER, SHARE, Unit
+from duwang_training.lab.measured import Measured, Reading, Standing
+from duwang_training.lab.networks import Network
+from duwang_training.lab.sharpening import GREEDY, sharpened
+
+# In win rate. LEAST is the allowance for players that nothing here beats, and ONE_RUN stands in
+# for the spread of seeds where there is only one.
+LEAST, ONE_RUN = 0.005, 0.02
+TOO_WEAK = 0.05  # the lead over them, beyond which nothing is said of perfect play
+LIKELIEST = "likeliest_moves.win_rate"  # of a copy that always makes them, against the players
+_OF_THE_PLAYERS = ("strength.", "skill.", GAIN, LIKELIEST)  # figures that are not of the game
+_POSITIONS, _AT_ONCE = 20_000, 64
+_MOSTLY_NEW = 0.5
+
+
+def _is_trained(arm: Arm) -> bool:
+    return arm.plan.adapt in ("retrained", "from_nothing") and not arm.plan.rough
+
+
+def checks(arm: Arm) -> list[Job]:
+    """The jobs that `with_error` needs, beside those of the question."""
+    if not _is_trained(arm):
+        return []
+    deals = arm.side_deals if arm.plan.seeds > 1 else arm.deals
+    jobs = arm.for_each_player(
+        _likeliest, ("likeliest",), deals * games_per_deal(arm.game), deals=deals
+    )
+    return [*jobs, arm.job(_positions, ("positions",), _AT_ONCE)]
+
+
+def _likeliest(player: Network, game: GameSpec, seed: int, deals: int) -> Reading:
+    return matches.duel(sharpened(player, game, GREEDY), player, game, seed, deals, LIKELIEST)
+
+
+def _positions(game: GameSpec, seed: int) -> Reading:
+    """The share of positions that random play meets only once is about the chance that the next
+    is new (Good and Turing). Players cannot have learned every position where most are."""
+    batch, random, seen = game.batch(_AT_ONCE), np.random.default_rng(seed), Counter[int]()
+    batch.deal(every := np.arange(_AT_ONCE), seed)
+    for _ in range(_POSITIONS // _AT_ONCE):
+        if len(rows := every[batch.movers(every) != NO_MOVER]):
+            observations, masks = batch.observe(rows)
+            seen.update(observation_keys(observations, masks).tolist())
+            batch.play(rows, pick_evenly(masks != 0, random.random(len(rows))))
+        if len(over := every[batch.movers(every) == NO_MOVER]):
+            batch.deal(over)
+    return Reading({}, {"positions": seen.total(), "new positions": list(seen.values()).count(1)})
+
+
+def lead_over(found: Measured) -> float:
+    """The most that anything was seen to gain on the players, or that they had lately gained."""
+    edges = [found.estimates.get(f"{name}.edge") for name in (LIKELIEST, GAIN)]
+    if baseline := found.estimates.get(f"strength.{found.baseline}.edge"):
+        edges.append(baseline.times(-1))
+    return max([0.0, *(beyond_luck(each) for each in edges if each)])
+
+
+def _in_unit(name: str, unit: Unit, value: float, reach: float, game: GameSpec) -> float:
+    """An allowance in win rate, as one for a figure of another kind."""
+    if unit == SHARE:
+        return 2 * reach * math.sqrt(value * (1 - value) + reach**2)
+    if unit == NUMBER:
+        return 2 * reach * abs(value)
+    if "reward" in name:
+        return reach * (game.reward_range[1] - game.reward_range[0])
+    return reach if math.isfinite(unit.most) else 0.0
+
+
+def _standing(found: Measured, lead: float, counts: dict[str, int]) -> Standing:
+    game = found.lab.game
+    if lead > TOO_WEAK * found.stake:
+        return "weak"
+    if counts["new positions"] > _MOSTLY_NEW * counts["positions"]:
+        return "large"
+    has_a_value = game.seats == 2 and not (game.general_sum or game.cooperative)
+    return "strong" if has_a_value and GAIN in found.estimates else "unproven"
+
+
+def with_error(found: Measured, arm: Arm) -> Measured:
+    """With the error of its method in every interval."""
+    if arm.plan.adapt == "given":
+        return found
+    if arm.exact:
+        return dataclasses.replace(found, standing="solved")
+    counts, lead = dict(found.counts), lead_over(found)
+    standing: Standing = "unproven"
+    if arm.plan.instant:
+        found = instant.with_error(found)
+    else:
+        sampled = {name: counts.pop(name) for name in ("positions", "new positions")}
+        found, standing = with_drift(found, arm), _standing(found, lead, sampled)
+    least = ONE_RUN if arm.plan.adapt == "from_nothing" else LEAST
+    reach, estimates = math.hypot(least * found.stake, lead), dict(found.estimates)
+    for name, each in found.estimates.items():
+        if each and not name.startswith(_OF_THE_PLAYERS):
+            allowance = _in_unit(name, found.units[name], each.value, reach, arm.game)
+            estimates[name] = dataclasses.replace(each, allowance=allowance)
+    found = dataclasses.replace(
+        found, estimates=estimates, counts=counts, standing=standing, lead=lead
+    )
+    paths = {
+        name: dataclasses.replace(path, values=[*path.values[:-1], found.figures[name]])
+        for name, path in found.paths.items()
+    }
+    return dataclasses.replace(found, paths=paths)
