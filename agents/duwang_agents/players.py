@@ -17,6 +17,7 @@ from duwang_agents.network import Architecture, NetworkAgent
 from duwang_agents.sampling import RandomAgent
 from duwang_agents.search import search_for
 from duwang_agents.search.agent import Search
+from duwang_agents.search.cost import cost_of
 from duwang_agents.search.guide import Guide
 from duwang_env import InputError
 from duwang_env.core.driver import Agent
@@ -34,6 +35,9 @@ if TYPE_CHECKING:  # these modules ask for a game's players
 GREEDY = "+greedy"
 GUIDE_FILE = "guide.toml"
 SEARCH = re.compile(r"(?:(?P<guide>.*)\+)?search(?:@(?P<budget>[^/\\]*))?")
+_BASELINE_BUDGETS = (100, 50, 25, 10)
+# CPU seconds for a game against the baseline: the most that is wished, and that is borne.
+_QUICK_GAME, _SLOWEST_GAME = 0.04, 0.2
 
 
 class Players:
@@ -41,12 +45,10 @@ class Players:
 
     Attributes:
         game: The game under the rules in play.
-        baseline: The agent that anchors ratings, and that the lab plays.
         shipped: The files of trained networks, by name.
         architecture_class: Makes the `Architecture` of its checkpoints, from the game.
     """
 
-    baseline = "random"
     shipped: Mapping[str, Path] = {}
     more_names: tuple[str, ...] = ()  # to suggest, beyond the built-in and shipped ones
     architecture_class: Callable[[Any], Architecture] = Architecture
@@ -55,9 +57,28 @@ class Players:
         self.game, self.architecture = game, self.architecture_class(game)
 
     @property
+    def baseline(self) -> str:
+        """The agent that learning curves and reports measure against. A subclass may name one.
+
+        It is the largest search that plays this game quickly, or "random" if none can."""
+        for budget in _BASELINE_BUDGETS:
+            most = _QUICK_GAME if budget > min(_BASELINE_BUDGETS) else _SLOWEST_GAME
+            if self.seconds_a_game(name := f"search@{budget}") <= most:
+                return name
+        return "random"
+
+    def seconds_a_game(self, name: str) -> float:
+        """Roughly what `search@N` spends on one game, in every seat but one. It is not timed, and
+        so is the same in every process. For any other agent it is 0."""
+        search = SEARCH.fullmatch(name)
+        if not (search and search["budget"]):
+            return 0.0
+        return cost_of(self.game).seconds(int(search["budget"])) * (1 - 1 / self.game.seats)
+
+    @property
     def anchor(self) -> str:
-        """The agent that anchors ratings: the baseline, unless that is a search."""
-        return "random" if self.is_slow(self.baseline) else self.baseline
+        """The agent that anchors ratings: a subclass's baseline, or else "random"."""
+        return "random" if type(self).baseline is Players.baseline else self.baseline
 
     def built_in(self) -> dict[str, Callable[[], Agent]]:
         """By name, what makes each agent that needs no file."""

@@ -17,9 +17,11 @@ from threadpoolctl import threadpool_limits
 
 from duwang_agents import checkpoints
 from duwang_agents.origins import OWN_NETWORK
+from duwang_agents.players import players_of
 from duwang_env import InputError
+from duwang_env.core.errors import notice
 from duwang_env.core.seeds import derive
-from duwang_training.arena.guarded import GuardedAgent
+from duwang_training.arena.guarded import GuardedAgent, StrictAgent
 from duwang_training.arena.rewards import own_seat, reward_range, scaled_rewards
 from duwang_training.arena.schedule import Lineups, Schedule, each_seat
 from duwang_training.arena.scoring import seat_scores
@@ -29,12 +31,17 @@ from duwang_training.ppo.event_log import EventLog
 from duwang_training.ppo.opponents import check_plays
 from duwang_training.ppo.policy import DivergedError
 from duwang_training.ppo.run_state import CurvePoint, company_of
+from duwang_training.ppo.settings import Settings
 from duwang_training.solver.exploit import exploitability
 from duwang_training.solver.tree import Tree
 from duwang_training.stats.intervals import bounded_mean, rate
 
 if TYPE_CHECKING:
     from duwang_training.ppo.run import Run
+
+# Games against a search are dear. They get this share of a run, and the last evaluation half of it.
+_SEARCH_SHARE, _LEAST_SECONDS = 0.07, 2.0
+_SECONDS_A_STEP = 3e-5  # roughly, for a run whose budget is in steps
 
 
 def _default_threads() -> int:
@@ -55,6 +62,7 @@ class TrainingMonitor(BaseCallback):
         self.model, self._run, self._baseline, self._tree = model, run, baseline, tree
         self._state, self._first_steps = run.state, run.state.steps
         self._saved_at, self._saved_steps, self._finished = -math.inf, run.state.steps, False
+        self._seconds_a_deal = 0.0  # in the latest evaluation
 
     def run(self, threads: int | None, callbacks: Sequence[BaseCallback], bar: ProgressBar) -> None:
         model, state, folder, self._bar = self.model, self._state, self._run.folder, bar
@@ -89,12 +97,12 @@ class TrainingMonitor(BaseCallback):
         """The learner takes each seat in turn among the baseline, or with none has them all."""
         game, state, policy, other = self._run.game, self._state, self.model.policy, self._baseline
         agent, seats = policy.agent(game, bool(state.opponent), averaged=True), game.seats
-        # At a table, where games are slow, `evaluation_deals` counts games and none is mirrored.
-        deals, seed = state.settings.evaluation_deals, derive(state.seed, "evaluation", state.steps)
+        deals, seed = self._deals(), derive(state.seed, "evaluation", state.steps)
         lineups: Lineups = each_seat(seats) if other else ((0,) * seats,) * seats
         schedule = Schedule(game, seed, lineups, mirrored=seats == 2 and bool(other), trusted=True)
-        deals = deals if seats == 2 else max(deals // seats, 2)
+        start = time.process_time()
         played = schedule.play([agent, other or agent], deals)
+        self._seconds_a_deal = (time.process_time() - start) / deals
         wins, rewards, scores = (
             own_seat(each).mean(axis=1)
             for each in (seat_scores(game, played), played.returns, scaled_rewards(game, played))
@@ -107,6 +115,30 @@ class TrainingMonitor(BaseCallback):
             exploitability=exploitability(self._tree, agent) if self._tree else None,
             score=rate(scores, repeats=played.counts),
         )
+
+    def _deals(self) -> int:
+        """At a table, where games are slow, `evaluation_deals` counts games."""
+        game, state, settings = self._run.game, self._state, self._state.settings
+        deals = settings.evaluation_deals // (1 if game.seats == 2 else game.seats)
+        if each := self._search_seconds() * game.seats:
+            is_last = state.progress() >= 1 or self._finished
+            # A run by steps must repeat exactly, and so must a last evaluation that resuming checks.
+            is_checked = is_last and (state.own_network or not game.fingerprint())
+            if state.budget_minutes and not is_checked:
+                each = self._seconds_a_deal or each
+            whole = 60 * (state.budget_minutes or 0) + _SECONDS_A_STEP * (state.budget_steps or 0)
+            seconds = max(_SEARCH_SHARE * whole, _LEAST_SECONDS) / 2
+            seconds /= 1 if is_last else settings.evaluations
+            # A user who asks for more deals than usual gets more in proportion.
+            seconds *= max(settings.evaluation_deals / Settings.evaluation_deals, 1)
+            deals = min(deals, int(seconds / each))
+        return max(deals, 2)
+
+    def _search_seconds(self) -> float:
+        """What a game costs the baseline, if that is a search that the user did not choose."""
+        if self._run.opponents or not self._baseline:
+            return 0.0
+        return players_of(self._run.game).seconds_a_game(self._baseline.name)
 
     def _current_stage(self) -> int:
         return int(self._state.progress() * self._state.settings.evaluations)
@@ -148,7 +180,16 @@ class TrainingMonitor(BaseCallback):
 
     def _evaluate(self) -> None:
         state, clock, cpu = self._state, time.monotonic(), time.process_time()
-        point = self.point()
+        try:
+            point = self.point()
+        except InputError as error:  # as where a rare position cannot be resampled
+            if not self._search_seconds():
+                raise
+            notice(f"the curve starts again, against random, since search failed: {error}")
+            state.set_figures_aside()
+            state.baseline = self._run.evaluated_against = "random"
+            self._baseline = StrictAgent("random", self._run.game)
+            point = self.point()
         if state.opponent or state.pool or state.exact:  # these could eat the whole budget
             self._clock_zero += time.monotonic() - clock
             self._cpu_zero += time.process_time() - cpu
