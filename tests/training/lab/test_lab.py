@@ -12,6 +12,7 @@ from duwang_agents import load
 from duwang_agents.duwang.network.features import under_restrictions
 from duwang_agents.duwang.network.moves import MOVE_OF
 from duwang_agents.duwang.restrictions import RESTRICTIONS
+from duwang_agents.players import players_of
 from duwang_env import load_game
 from duwang_env.duwang.engine.cards import PASS, STRIKE_CARDS
 from duwang_env.duwang.game_batch import observe
@@ -41,11 +42,10 @@ def claims(result):
 
 
 def with_planted_imbalances(out):
-    easy = {"start_hp": 10, "finisher_min_hits": 1, "max_turns": 20}
-    rules = Rules(finisher_damage=4, potion_heal=6, **easy)
+    easy = {"start_hp": 10, "finisher_min_hits": 1, "max_turns": 16}
+    rules = Rules(finisher_damage=10, potion_heal=6, **easy)
     control = Rules(finisher_damage=1, potion_heal=1, **easy)
-    options = SMALL | {"start": "master", "seeds": 5, "games": 80}
-    return balance(out, rules=rules, control=control, **options)
+    return balance(out, rules=rules, control=control, **SMALL | {"seeds": 5, "games": 80})
 
 
 def test_planted_imbalances_are_found(tmp_path, monkeypatch):
@@ -53,6 +53,8 @@ def test_planted_imbalances_are_found(tmp_path, monkeypatch):
     main = {name: RESTRICTIONS[name] for name in DuwangLab.main_mechanics}
     monkeypatch.setattr(DuwangLab, "mechanics", main)
     monkeypatch.setattr(DuwangLab, "measurements", lambda self, arm: [])
+    # Players who lose to `heuristic` would get intervals too wide to show anything.
+    monkeypatch.setattr(type(players_of(under())), "baseline", "random")
     planted = with_planted_imbalances(tmp_path)
     for figure in ("Share of damage from finishers", "Share of damage healed"):
         assert re.search(rf"{figure}(: up| \() ?from", str(planted))

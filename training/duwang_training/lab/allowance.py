@@ -7,13 +7,13 @@ judged from what beats them, on a scale that benchmarks/lab_accuracy.py calibrat
 import dataclasses
 import math
 from collections import Counter
+from typing import cast
 
 import numpy as np
 
 from duwang_agents.sampling import pick_evenly
 from duwang_agents.strategy import observation_keys
 from duwang_env.core.spec import NO_MOVER, GameSpec
-from duwang_training.arena.scoring import games_per_deal
 from duwang_training.jobs.job import Job
 from duwang_training.lab import instant, matches
 from duwang_training.lab.arms import Arm
@@ -27,8 +27,8 @@ from duwang_training.lab.sharpening import GREEDY, sharpened
 # for the spread of seeds where there is only one.
 LEAST, ONE_RUN = 0.005, 0.02
 TOO_WEAK = 0.05  # the lead over them, beyond which nothing is said of perfect play
-LIKELIEST = "likeliest_moves.win_rate"  # of a copy that always makes them, against the players
-_OF_THE_PLAYERS = ("strength.", "skill.", GAIN, LIKELIEST)  # figures that are not of the game
+LIKELIEST = "strength.likeliest_moves"  # against a copy that always makes them
+_OF_THE_PLAYERS = ("strength.", "skill.", GAIN)  # figures that are not of the game
 _POSITIONS, _AT_ONCE = 20_000, 64
 _MOSTLY_NEW = 0.5
 
@@ -41,15 +41,10 @@ def checks(arm: Arm) -> list[Job]:
     """The jobs that `with_error` needs, beside those of the question."""
     if not _is_trained(arm):
         return []
+    rivals = [sharpened(cast(Network, each), arm.game, GREEDY) for each in arm.players]
     deals = arm.side_deals if arm.plan.seeds > 1 else arm.deals
-    jobs = arm.for_each_player(
-        _likeliest, ("likeliest",), deals * games_per_deal(arm.game), deals=deals
-    )
+    jobs = matches.against(arm, LIKELIEST, rivals, deals)
     return [*jobs, arm.job(_positions, ("positions",), _AT_ONCE)]
-
-
-def _likeliest(player: Network, game: GameSpec, seed: int, deals: int) -> Reading:
-    return matches.duel(sharpened(player, game, GREEDY), player, game, seed, deals, LIKELIEST)
 
 
 def _positions(game: GameSpec, seed: int) -> Reading:
@@ -69,9 +64,10 @@ def _positions(game: GameSpec, seed: int) -> Reading:
 
 def lead_over(found: Measured) -> float:
     """The most that anything was seen to gain on the players, or that they had lately gained."""
-    edges = [found.estimates.get(f"{name}.edge") for name in (LIKELIEST, GAIN)]
-    if baseline := found.estimates.get(f"strength.{found.baseline}.edge"):
-        edges.append(baseline.times(-1))
+    edges = [found.estimates.get(f"{GAIN}.edge")]
+    for name in (LIKELIEST, f"strength.{found.baseline}"):
+        if edge := found.estimates.get(f"{name}.edge"):
+            edges.append(edge.times(-1))
     return max([0.0, *(beyond_luck(each) for each in edges if each)])
 
 

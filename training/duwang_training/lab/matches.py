@@ -328,7 +328,7 @@ def strength(arm: Arm, deals: int = 0) -> list[Job]:
         most = int(_SEARCH_SECONDS / arm.plan.seeds / seconds) if seconds else deals
         if math.isfinite(seconds):  # if not, this variant cannot be searched
             sides = [opponent for _ in arm.players]
-            jobs += _against(arm, f"strength.{name}", sides, min(deals, max(most, 4)), "", seconds)
+            jobs += against(arm, f"strength.{name}", sides, min(deals, max(most, 4)), "", seconds)
     return jobs
 
 
@@ -340,10 +340,10 @@ def _seconds_a_deal(game: GameSpec, agent: str) -> float:
 
 def gain(arm: Arm, deals: int, purpose: str) -> list[Job]:
     """Against themselves after half of the retraining, once there has been that much."""
-    return _against(arm, GAIN, arm.earlier, deals, purpose)
+    return against(arm, GAIN, arm.earlier, deals, purpose)
 
 
-def _against(
+def against(
     arm: Arm,
     name: str,
     opponents: Iterable[Player],
