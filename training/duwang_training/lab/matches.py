@@ -334,8 +334,7 @@ def strength(arm: Arm, deals: int = 0) -> list[Job]:
 
 def _seconds_a_deal(game: GameSpec, agent: str) -> float:
     """Those that it spends on searching."""
-    seconds_a_game = getattr(players_of(game), "seconds_a_game", lambda agent: 0.0)
-    return seconds_a_game(agent) * len(match_lineups(game))
+    return players_of(game).seconds_a_game(agent) * len(match_lineups(game))
 
 
 def gain(arm: Arm, deals: int, purpose: str) -> list[Job]:

@@ -122,7 +122,7 @@ class TrainingMonitor(BaseCallback):
         deals = settings.evaluation_deals // (1 if game.seats == 2 else game.seats)
         if each := self._search_seconds() * game.seats:
             is_last = state.progress() >= 1 or self._finished
-            # A run by steps must repeat exactly, and so must a last evaluation that resuming checks.
+            # A run by steps must repeat exactly, as must a last evaluation that resuming checks.
             is_checked = is_last and (state.own_network or not game.fingerprint())
             if state.budget_minutes and not is_checked:
                 each = self._seconds_a_deal or each
