@@ -20,6 +20,15 @@ Logits = Callable[[np.ndarray], np.ndarray]  # of checked observations
 _ROWS_AT_ONCE = 512  # keeps the layers in the processor's cache
 
 
+def _perceptron(
+    weights: Mapping[str, Any], inputs: Any, backend: Backend, hidden: str, last: str
+) -> Any:
+    layer, index = backend.layers(weights), 0
+    while f"{hidden}_{index}.bias" in weights:
+        inputs, index = backend.relu(layer(f"{hidden}_{index}", inputs)), index + 1
+    return layer(last, inputs)
+
+
 class Architecture:
     """The default: one perceptron for the policy and another for the value. A game may subclass
     it. `depth` counts the hidden layers after the first."""
@@ -60,15 +69,8 @@ class Architecture:
 
     def forward(self, weights: Mapping[str, Any], inputs: Any, backend: Backend) -> tuple[Any, Any]:
         """Each action's logit, and the mover's value."""
-        layer = backend.layers(weights)
-
-        def hidden(part: str) -> Any:
-            outputs, index = inputs, 0
-            while f"{part}_{index}.bias" in weights:
-                outputs, index = backend.relu(layer(f"{part}_{index}", outputs)), index + 1
-            return outputs
-
-        return layer("logits", hidden("policy")), layer("value", hidden("value"))[:, 0]
+        logits = _perceptron(weights, inputs, backend, "policy", "logits")
+        return logits, _perceptron(weights, inputs, backend, "value", "value")[:, 0]
 
     @property
     def reward_scale(self) -> float:
@@ -81,6 +83,8 @@ class Architecture:
 
     def policy(self, weights: Tensors, exact: bool) -> Logits:
         """What a player runs. Unless it must be `exact`, it may round for speed."""
+        if type(self).forward is Architecture.forward:  # a move needs only one of its perceptrons
+            return lambda seen: _perceptron(weights, self.features(seen), NUMPY, "policy", "logits")
         return lambda seen: self.outputs(weights, seen)[0]
 
     def rewards(self, values: np.ndarray) -> np.ndarray:

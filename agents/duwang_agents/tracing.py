@@ -149,7 +149,7 @@ class Tensor(NDArrayOperatorsMixin):
 
     def sum(self, axis: int, keepdims: bool = False) -> "Tensor":
         if axis == 0 and not keepdims:  # a runtime adds a few slices faster than it reduces them
-            return functools.reduce(np.add, self)
+            return functools.reduce(lambda total, each: total + each, self)
         example = self.example.sum(axis, keepdims=keepdims)
         return self._node("ReduceSum", [self, _integers(axis)], example, keepdims=int(keepdims))
 
