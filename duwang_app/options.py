@@ -13,6 +13,7 @@ from duwang_env import InputError, load_game
 from duwang_env.core.files import read_mapping
 from duwang_env.core.installed import installed_games
 from duwang_env.core.validation import typed_value
+from duwang_training.lab.rule_fields import with_fields
 
 AGENT = (
     "random, a checkpoint or its folder, a solved strategy, an .onnx file, "
@@ -116,8 +117,14 @@ def arguments(given: Mapping[str, Any], agents: Sequence[object] = ()) -> dict[s
         declares_types = not isinstance(spec.rules, dict)
         rules = (spec.read_rules(file) if file else {}) | (changes if declares_types else typed)
     else:  # it may need its rules to be made at all
-        rules = (read_mapping(file) if file else {}) | typed
+        paths = {field: value for field, value in typed.items() if "." in field}
+        rules = (read_mapping(file) if file else {}) | {
+            f: typed[f] for f in typed if f not in paths
+        }
         spec = game_for(agents, game, rules, content)
+        if paths:
+            rules |= with_fields(spec, paths)
+            spec = spec.with_rules(rules)
     return found | {"game": spec, "rules": rules}
 
 

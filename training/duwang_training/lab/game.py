@@ -128,7 +128,7 @@ class Lab(Generic[G]):
     def figures(self, counts: Counts) -> dict[str, Figure]:
         """The game's own figures, from the counts of its self-play."""
         keys = {key.removeprefix(_OWN_COUNT): key for key in counts.names(_OWN_COUNT)}
-        figures = {}
+        figures: dict[str, Figure] = {}
         for name, key in (keys | {name: name for name in self.counters}).items():
             figures |= counter_figures(name, counts, key)
         return figures
@@ -184,7 +184,7 @@ class Lab(Generic[G]):
         return usual_mechanics(self.game)
 
     def choose_mechanics(self, asked: Asked) -> None:
-        """Measure these, and no others."""
+        """Measure these and no others, as far as the game has their moves under its rules."""
         self.mechanics = mechanics_in(self.game, asked, self.mechanics)
 
     def moves_of(self, mechanic: str) -> list[int] | None:

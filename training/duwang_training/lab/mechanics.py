@@ -95,32 +95,35 @@ def read_mechanics(given: MechanicsLike) -> Asked:
     return asked
 
 
+def _actions(game: GameSpec) -> dict[str, int]:
+    """By each way to write one: its number, unless that is another's name, and its name."""
+    numbers = {str(action): action for action in range(len(game.action_names))}
+    return numbers | {name: action for action, name in enumerate(move_names(game))}
+
+
+def check_mechanics(game: GameSpec, asked: Asked, own: Mapping[str, MaskFilter]) -> None:
+    actions, found = _actions(game), mechanics_in(game, asked, own)
+    for name, moves in asked.items():
+        for move in (each for each in moves if each not in actions):
+            if re.fullmatch(r"-?[0-9]+", move):
+                last = len(game.action_names) - 1
+                raise InputError(f"the mechanic {name} has {move}, but moves go from 0 to {last}")
+            raise unknown(f"move of the mechanic {name},", move, move_names(game))
+        if name not in found:
+            error = unknown("mechanic", name, [*own, *game.mechanics] or move_names(game))
+            raise InputError(f"{error}. To make one of some moves, give NAME=MOVE,MOVE")
+
+
 def mechanics_in(
     game: GameSpec, asked: Asked, own: Mapping[str, MaskFilter]
 ) -> dict[str, MaskFilter]:
-    """`own` are those of its lab. Any one move is a mechanic too, under its name."""
-    named = (*enumerate(game.action_names), *enumerate(move_names(game)))
-    actions = {name: action for action, name in named}
-    stated, found = game.mechanics, dict[str, MaskFilter]()
+    """Those that the game has. `own` are its lab's, and any one move is a mechanic too."""
+    actions, found = _actions(game), dict[str, MaskFilter]()
     for name, moves in asked.items():
-        if moves:
-            found[name] = Mechanic([_action(name, each, actions) for each in moves])
-        elif name in own:
+        if not moves and name in own:
             found[name] = own[name]
-        elif name in stated or name in actions:
-            found[name] = Mechanic(stated[name] if name in stated else [actions[name]])
-        else:
-            error = unknown("mechanic", name, [*own, *(stated or actions)])
-            raise InputError(f"{error}. To make one of some moves, give NAME=MOVE,MOVE")
+        elif not moves and name in game.mechanics:
+            found[name] = Mechanic(game.mechanics[name])
+        elif known := [actions[each] for each in moves or [name] if each in actions]:
+            found[name] = Mechanic(known)
     return found
-
-
-def _action(mechanic: str, move: str, actions: Mapping[str, int]) -> int:
-    if move in actions:
-        return actions[move]
-    if not re.fullmatch(r"-?[0-9]{1,18}", move):
-        raise unknown(f"move of the mechanic {mechanic},", move, actions)
-    last = max(actions.values())
-    if not 0 <= int(move) <= last:
-        raise InputError(f"the mechanic {mechanic} has move {move}, but moves go from 0 to {last}")
-    return int(move)

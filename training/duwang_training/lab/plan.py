@@ -11,7 +11,7 @@ from duwang_env import InputError
 from duwang_env.core.errors import one_of, unknown, whole_number
 from duwang_training.arena.scoring import deals_for, games_per_deal
 from duwang_training.lab.matchups import Matchups, MatchupsLike, read_matchups
-from duwang_training.lab.mechanics import MechanicsLike, read_mechanics
+from duwang_training.lab.mechanics import MechanicsLike, check_mechanics, read_mechanics
 
 if TYPE_CHECKING:
     from duwang_training.lab.game import Lab
@@ -149,8 +149,9 @@ def with_mechanics(plan: Plan, lab: "Lab", given: MechanicsLike | None) -> Plan:
         given = ()
     if lab.start is None:
         if given is not None:
-            plan = dataclasses.replace(plan, mechanics=dict(read_mechanics(given)))
-            lab.choose_mechanics(plan.mechanics or {})
+            check_mechanics(lab.game, asked := read_mechanics(given), lab.mechanics)
+            lab.choose_mechanics(asked)
+            plan = dataclasses.replace(plan, mechanics=dict(asked))
         retrained = () if plan.adapt == "given" else tuple(lab.main_mechanics)
         return dataclasses.replace(plan, retrained=retrained)
     if given is None and plan.preset == "full":

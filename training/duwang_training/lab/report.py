@@ -76,7 +76,7 @@ def _mismatches(arms: Sequence[Measured], words: Words) -> list[str]:
 
 def _method(arm: Measured, words: Words, seed: int) -> list[str]:
     plan = arm.plan
-    adapt = "not_retrained" if plan.adapt == "retrained" and not plan.steps else plan.adapt
+    adapt: str = "not_retrained" if plan.adapt == "retrained" and not plan.steps else plan.adapt
     if adapt == "retrained" and arm.start.agent == UNTRAINED:
         adapt = "learned"
     sizes = {"seeds": plan.seeds, "steps": plan.steps, "games": plan.games}

@@ -1,6 +1,7 @@
 """The search for the smallest change of rules that meets a set of goals."""
 
 import itertools
+import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -98,6 +99,12 @@ def _neighbours(trial: RuleTrial, goals: Goals) -> Iterator[Setting]:
     yield from (changes | each for each in stepped + added)
 
 
+def _every_variant(goals: Goals) -> Iterator[Setting]:
+    choices = ([{}, *({name: each} for each in values)] for name, values in goals.search.items())
+    for chosen in itertools.product(*choices):
+        yield {name: value for change in chosen for name, value in change.items()}
+
+
 def _key(changes: Setting) -> frozenset[tuple[str, Value]]:
     return frozenset(changes.items())
 
@@ -111,8 +118,13 @@ def search(
 ) -> list[RuleTrial]:
     """Up to `trials` distinct variants that are `allowed`, the best first.
 
-    Optuna explores with half of them, and the rest take small steps from the best so far.
+    If there are more, Optuna explores with half of them, and the rest take small steps from the
+    best so far.
     """
+    if math.prod(1 + len(values) for values in goals.search.values()) <= trials:
+        every = [each for each in _every_variant(goals) if allowed(each)]
+        batches = (every[at : at + AT_ONCE] for at in range(0, len(every), AT_ONCE))
+        return sorted((each for batch in batches for each in measure(batch)), key=RuleTrial.loss)
     import optuna  # of the train extra
 
     tried: dict[object, RuleTrial] = {}

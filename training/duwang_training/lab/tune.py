@@ -18,6 +18,7 @@ from duwang_training.jobs.job import Job
 from duwang_training.jobs.pool import Pool
 from duwang_training.lab import matches, rule_search
 from duwang_training.lab.arms import Arm, out_of_range
+from duwang_training.lab.exact import is_small
 from duwang_training.lab.experiment import effort, experiment, seed_for
 from duwang_training.lab.folder import ReportRun, report_run
 from duwang_training.lab.game import Lab, Setting, lab_of
@@ -29,11 +30,15 @@ from duwang_training.lab.plan import Plan, planned, with_mechanics
 from duwang_training.lab.players import StartingPoint, starting_point
 from duwang_training.lab.rule_search import RuleTrial
 from duwang_training.lab.tune_report import TuneResult, tune_report
+from duwang_training.solver.size import estimate, root_of
 
 MOST_TRIALS = 10_000
 # For the quick preset and the full one, by how the players of a trial adapt.
 _TRIALS = {"told": (300, 800), "retrained": (64, 160), "given": (32, 96), "learned": (24, 64)}
+_NODES_A_TRIAL, _MOST_EXTRA_TRIALS = 300_000, 8  # so many take as long to solve as one to learn
 _SCREENING_GAMES = 800
+_GAMES_IF_EXACT = 16  # of a trial whose goals are all solved; they show only whether it stalls
+_FIRST = "first_player_win_rate"
 _FINALISTS = 4
 _CONFIRMING_GAMES = 12  # times a plan's: it takes this many to fit 49 to 51%
 
@@ -75,8 +80,8 @@ def tune(
             does not confirm by retraining, and refuses a search beyond the start's range.
         trials: The variants to try, up to 10,000; by default 300, or 800 if full. If the search
             leaves the start's range, its variants need retraining, and those are 64 and 160.
-            Where nobody is retrained, they are 32 and 96, and where players learn from nothing
-            or the game is solved, 24 and 64.
+            Where nobody is retrained, they are 32 and 96, and where players learn from nothing,
+            24 and 64. A game that is solved gets up to 8 times those.
         games: As for `balance`. Each stage plays a multiple of them.
 
     Returns:
@@ -97,7 +102,7 @@ def tune(
     lab.rules_files()  # rules that no file can hold are refused before the work
     begun = starting_point(lab, plan, start, agent)
     stages = _Stages(with_matchups(lab, plan.matchups), wanted, begun, plan, seed)
-    quick, full = _TRIALS[stages.usual_screening()]
+    quick, full = stages.usual_trials()
     if trials is None:
         trials = full if preset == "full" else quick
     trials = whole_number("trials", trials, 1, MOST_TRIALS)
@@ -135,6 +140,8 @@ class _Stages:
     def __init__(self, lab: Lab, goals: Goals, start: StartingPoint, plan: Plan, seed: int) -> None:
         self._lab, self._goals, self._start, self._seed = lab, goals, start, seed
         figures = {lab.metrics()[name].figure for name in goals.by_metric}
+        # A seating gives its share of a matchup as the first seat's win rate.
+        self._needed = {_FIRST if each.startswith("matchup.") else each for each in figures}
         self._costs = [
             (mechanic, when)
             for mechanic in lab.main_mechanics
@@ -143,7 +150,7 @@ class _Stages:
         ]
         adapted = tuple(mechanic for mechanic, when in self._costs if when == "after")
         self._plan = dataclasses.replace(plan, retrained=adapted)
-        self._plans = _plans(self._plan)
+        self._plans = _plans(self._plan, lab)
 
     def _outside(self, changes: Setting) -> list[str]:
         if not self._start.checkpoint:
@@ -151,7 +158,18 @@ class _Stages:
         players = players_of(self._lab.changed(changes))
         return players.outside(self._start.checkpoint, self._plan.retrained)
 
-    def usual_screening(self) -> str:
+    def usual_trials(self) -> tuple[int, int]:
+        """For the quick preset and the full one. The smaller a solved game is, the more."""
+        game, plan, screening = self._lab.game, self._plan, self._usual_screening()
+        quick, full = _TRIALS[screening]
+        if screening == "learned" and plan.exact and is_small(game):
+            solves = len(plan.matchups.seatings(game.seats)) if plan.matchups else 1
+            nodes = solves * estimate(root_of(game), _NODES_A_TRIAL, deepest=0)[0]
+            factor = min(max(int(_NODES_A_TRIAL // (nodes + 1)), 1), _MOST_EXTRA_TRIALS)
+            return factor * quick, factor * full
+        return quick, full
+
+    def _usual_screening(self) -> str:
         """How the players of most trials adapt. An instant search must stay within the range."""
         if self._lab.start is None and self._plan.adapt == "retrained":
             return "learned"
@@ -186,7 +204,8 @@ class _Stages:
         return Arm(game, self._start, plan, seed_for(game, self._seed, stage))
 
     def _matches(self, arm: Arm) -> list[Job]:
-        jobs = matches.self_play(arm)
+        known = arm.plan.rough and arm.exact and self._needed <= arm.exact.figures.keys()
+        jobs = matches.self_play(arm, _GAMES_IF_EXACT if known else 0)
         for mechanic, when in self._costs:
             jobs += matches.cost(arm, mechanic, when)
         return jobs if arm.plan.rough else jobs + matches.strength(arm)
@@ -209,15 +228,20 @@ class _Stages:
         return sum(n * effort([self._arm(stage, {})], self._matches) for stage, n in arms.items())
 
 
-def _plans(plan: Plan) -> dict[str, Plan]:
+def _plans(plan: Plan, lab: Lab) -> dict[str, Plan]:
     games, rough = plan.games, dataclasses.replace(plan, rough=True)
     if plan.adapt == "given":  # whose games are all the work, and may be slow
         fewest = min(games, 100)
         sizes = max(games // 10, fewest), max(games // 3, fewest), 2 * games
+    elif lab.start is None:  # whose games are slow, and whose training is most of the work
+        sizes = max(games // 2, 2), games, 4 * games
     else:
         sizes = 2 * games, 4 * games, _CONFIRMING_GAMES * games
+    steps = plan.steps // 2 if lab.start is None else plan.steps
     return {
         "screen": dataclasses.replace(rough, seeds=1, steps=plan.steps // 4, games=sizes[0]),
-        "run-off": dataclasses.replace(rough, seeds=min(plan.seeds, 2), games=sizes[1]),
+        "run-off": dataclasses.replace(
+            rough, seeds=min(plan.seeds, 2), steps=steps, games=sizes[1]
+        ),
         "confirm": dataclasses.replace(plan, games=sizes[2]),
     }
