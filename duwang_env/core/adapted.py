@@ -14,7 +14,7 @@ import cloudpickle
 import numpy as np
 from gymnasium.spaces import Box
 
-from duwang_env.core.arrays import checked_observations
+from duwang_env.core.arrays import all_finite, checked_observations
 from duwang_env.core.errors import InputError, shown, unknown
 from duwang_env.core.nodes import hashed
 from duwang_env.core.objects import GameObject, ObjectBatch
@@ -27,8 +27,7 @@ _SAMPLE_GAMES = 32
 # A question is put to fewer games than that once they have made this many moves.
 _MOVES_FOR_REWARDS, _MOVES_FOR_CHANCE = 20_000, 500
 _SEAT_GAMES, _SEAT_MOVES = 12, 40  # the games, and the moves of each, in which seats are compared
-# To see whether moves are public: the most moves to replay, and the moves of a game to change.
-_MOVES_FOR_SECRETS, _CHANGED_MOVES = 4_000, 24
+_BLOCK_NUMBERS = 2**18  # in the observations of a block, so that they stay in the processor's cache
 F = TypeVar("F", bound=Callable[..., Any])
 
 
@@ -135,10 +134,7 @@ class AdaptedSpec(GameSpec):
         return self.library_shape[0] + self.seats, *self.library_shape[1:]
 
     def check_finite(self, observations: np.ndarray) -> None:
-        # The sum of squares is quicker, but may overflow.
-        if not (
-            math.isfinite(np.vdot(observations, observations)) or np.isfinite(observations).all()
-        ):
+        if not all_finite(observations):
             raise InputError(f"the game {self.name} gave an observation with NaN or infinity in it")
 
     def finished(self, observations: np.ndarray, movers: np.ndarray) -> np.ndarray:
@@ -230,49 +226,8 @@ class AdaptedSpec(GameSpec):
         return self._replays(dealt_from=0)
 
     @functools.cached_property
-    def perfect_information(self) -> bool:  # type: ignore[override]
-        """Without chance, it is enough that another move would always have shown to every seat."""
-        if self.has_chance:
-            return False
-        game, chooser, spent = self.make(), random.Random(0), 0
-        for _ in range(_SAMPLE_GAMES):
-            game.reset(0)
-            moves, others = [], []
-            while game.mover != NO_MOVER:
-                legal = np.flatnonzero(game.observe()[1]).tolist()
-                chooser.shuffle(legal)
-                others += [(len(moves), other) for other in legal[1:2]]
-                moves.append(legal[0])
-                game.play(legal[0])
-            # Secret bids often come first or last.
-            for at, other in {
-                *others[:2],
-                *others[-2:],
-                *chooser.sample(others, min(len(others), _CHANGED_MOVES)),
-            }:
-                if not self._shows(game, moves[:at], moves[at], other):
-                    return False
-                spent += 2 * at + 2
-            if spent > _MOVES_FOR_SECRETS:
-                break
-        return True
-
-    def _shows(self, game: GameObject, before: list[int], *moves: int) -> bool:
-        """Whether all the other seats can tell two moves apart, unless one ends the game."""
-        sights = []
-        for move in moves:
-            game.reset(0)
-            for action in before:
-                game.play(action)
-            others = [seat for seat in range(self.seats) if seat != game.mover]
-            game.play(move)
-            if game.mover == NO_MOVER:
-                return True
-            try:
-                sights.append([np.array(game.look(seat)) for seat in others])
-            except InputError:
-                return False
-        return not any(map(np.array_equal, *sights))
+    def block_deals(self) -> int:  # type: ignore[override]
+        return min(max(_BLOCK_NUMBERS // math.prod(self.library_shape), self.job_deals), 1024)
 
     def _replays(self, dealt_from: int) -> bool:
         """Whether the sampled games' moves make the same games, in the deals from that one on."""

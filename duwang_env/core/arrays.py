@@ -39,9 +39,14 @@ def _rows(name: str, values: object, shape: tuple[int, ...], dtype: type) -> np.
     return array if array.flags.behaved else array.copy()  # a kernel needs it aligned and writable
 
 
+def all_finite(array: np.ndarray) -> bool:
+    """The sum of squares is several times quicker than a test of each, but may overflow."""
+    return math.isfinite(np.vdot(array, array)) or bool(np.isfinite(array).all())
+
+
 def checked_observations(observations: object, shape: tuple[int, ...]) -> np.ndarray:
     array = _rows("observations", observations, shape, np.float32)
-    if not math.isfinite(np.add.reduce(array, axis=None)):
+    if not all_finite(array):
         raise InputError("observations must be finite, but hold NaN or infinity")
     return array
 

@@ -104,13 +104,18 @@ class ObjectBatch(GameBatch):
 
     def _start(self, rows: np.ndarray, seeds: list[int]) -> None:
         self._forfeited[rows] = self._heard[rows] = 0
-        movers = []
-        for row, seed in zip(rows.tolist(), seeds, strict=True):
-            game, self._seeds[row], self._moves[row] = self.objects[row], seed, []
-            game.reset(seed)
-            movers.append(game.mover)
-            self._stand_ins.pop(row, None)
-        self._movers[rows] = movers
+        listed = rows.tolist()
+        for row, seed in zip(listed, seeds, strict=True):
+            self._seeds[row], self._moves[row] = seed, []
+        for row in self._stand_ins.keys() & listed if self._stand_ins else ():
+            del self._stand_ins[row]
+        self._movers[rows] = self._reset(listed, seeds)
+
+    def _reset(self, rows: list[int], seeds: list[int]) -> list[int]:
+        """Start games, and give their movers."""
+        for row, seed in zip(rows, seeds, strict=True):
+            self.objects[row].reset(seed)
+        return [self.objects[row].mover for row in rows]
 
     def movers(self, rows: np.ndarray) -> np.ndarray:
         return self._movers[rows]
@@ -206,8 +211,16 @@ class ObjectBatch(GameBatch):
         """The seat and the action of each move so far."""
         return self._moves[row]
 
+    def _is_open(self) -> bool:
+        return self.game.perfect_information and not self.game.information_is_guessed
+
+    def clocks(self, rows: np.ndarray) -> np.ndarray | None:
+        if not self._is_open():
+            return None
+        return np.array([len(self._moves[row]) for row in rows.tolist()])
+
     def log(self, row: int, seat: int, since: int = 0) -> list[Move]:
-        names, is_open = self.game.action_names, self.game.perfect_information
+        names, is_open = self.game.action_names, self._is_open()
         known = [(by, action) for by, action in self._made(row) if is_open or by == seat]
         return [(by, names[action]) for by, action in known[since:]]
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import threading
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
     from duwang_env.core.openspiel_game import OpenSpielSpec
 
 _CHANCE = int(pyspiel.PlayerId.CHANCE)
+_State = pyspiel.State  # its methods are mapped over states, which spares binding each
+_FEW_ACTIONS = 16
 _COMPARED_MOVES = 12
 _RESAMPLE_TRIES = 100
 
@@ -53,7 +56,7 @@ class Tensors(threading.local):
             if not np.array_equal(observer.tensor, self._buffer):
                 return False
             game.play(game.state.legal_actions()[-1])
-        return True
+        return observer.tensor.dtype == np.float32
 
     @blames_the_game
     def library(self, state: pyspiel.State, seat: int) -> np.ndarray:
@@ -67,30 +70,34 @@ class Tensors(threading.local):
         observations = np.empty((count, *spec.observation_space.shape), np.float32)
         if not count:
             return observations
-        own = observations.reshape(count, -1)[:, : len(buffer)]
-        for index, state in enumerate(states):
-            fill(state, seats[index])
-            own[index] = buffer
+        out, source = observations.reshape(-1).data, buffer.data  # quicker to copy than arrays
+        size, start, step = len(buffer), 0, observations[0].size
+        for state, seat in zip(states, seats, strict=True):
+            fill(state, seat)
+            out[start : start + size] = source
+            start += step
         if spec.seat_added:
             added = observations[:, -spec.seats :]
             added[:] = 0
             added[np.arange(count), seats] = 1
-        spec.check_finite(observations)
+        if spec.in_python or fill == self._fill_from_list:  # as it does if it was seen to give NaN
+            spec.check_finite(observations)
         return observations
 
     @blames_the_game
     def masks(self, states: list[pyspiel.State]) -> np.ndarray:
         width = len(self._spec.action_names)
-        flags, start = bytearray(len(states) * width), 0
-        for state in states:
-            if not (legal := state.legal_actions()):
-                raise InputError(
-                    f"the game {self.name} asks a player to move, but allows no action"
-                )
-            for action in legal:
-                flags[start + action] = 1
-            start += width
-        return np.frombuffer(flags, np.int8).reshape(-1, width)
+        if width <= _FEW_ACTIONS:
+            flags = bytearray().join(map(bytes, map(_State.legal_actions_mask, states)))
+            masks = np.frombuffer(flags, np.int8).reshape(len(states), width)
+        else:
+            legal = list(map(_State.legal_actions, states))
+            masks = np.zeros((len(states), width), np.int8)
+            rows = np.arange(len(states)).repeat(list(map(len, legal)))
+            masks[rows, np.fromiter(chain.from_iterable(legal), np.int64, len(rows))] = 1
+        if not masks.any(axis=1).all():
+            raise InputError(f"the game {self.name} asks a player to move, but allows no action")
+        return masks
 
 
 class OpenSpielState(GameObject):
@@ -101,22 +108,30 @@ class OpenSpielState(GameObject):
 
     @blames_the_game
     def reset(self, seed: int) -> None:
+        self.start(seed)
+
+    def start(self, seed: int) -> int:
         self.state, self._luck = self._spec.game.new_initial_state(), Luck(seed)
-        self.find_mover()
+        return self.find_mover()
 
     def find_mover(self) -> int:
-        state = self.state
-        while not state.is_terminal():
-            if (mover := state.current_player()) != _CHANCE:
-                self.mover = mover
-                return mover
-            left = self._luck.random()
-            for outcome in state.chance_outcomes():
-                if (left := left - outcome[1]) < 0:
+        """Draw any chance that is due."""
+        # OpenSpiel tests that its own games name no player once they are over.
+        state, luck, in_python = self.state, self._luck, self._spec.in_python
+        while (mover := state.current_player()) == _CHANCE and not (
+            in_python and state.is_terminal()
+        ):
+            left = luck.random()
+            for outcome, odds in state.chance_outcomes():  # noqa: B007
+                left -= odds
+                if left < 0:
                     break
-            state.apply_action(outcome[0])
-        self.mover = NO_MOVER
-        return NO_MOVER
+            state.apply_action(outcome)
+        return NO_MOVER if mover < 0 or (in_python and state.is_terminal()) else mover
+
+    @property
+    def mover(self) -> int:  # type: ignore[override]
+        return NO_MOVER if self.state.is_terminal() else self.state.current_player()
 
     @property
     def returns(self) -> list[float]:  # type: ignore[override]
@@ -154,7 +169,7 @@ class OpenSpielState(GameObject):
 
     def resample(self, seed: int) -> OpenSpielState:
         world = OpenSpielState(self._spec)
-        world.mover, world._luck = self.mover, Luck(seed)
+        world._luck = Luck(seed)
         is_open = self._spec.perfect_information
         world.state = self.state.clone() if is_open else self._redrawn(world._luck)
         return world
@@ -162,11 +177,12 @@ class OpenSpielState(GameObject):
     @blames_the_game
     def _redrawn(self, luck: Luck) -> pyspiel.State:
         """Some games' own resampling now and then gives a state that does not fit."""
-        legal, text = self.state.legal_actions(), self._text(self.mover)
+        mover = self.mover
+        legal, text = self.state.legal_actions(), self._text(mover)
         for _ in range(_RESAMPLE_TRIES):
-            state = self.state.resample_from_infostate(self.mover, luck.random)
-            fits = state.current_player() == self.mover and state.legal_actions() == legal
-            if fits and state.information_state_string(self.mover) == text:
+            state = self.state.resample_from_infostate(mover, luck.random)
+            fits = state.current_player() == mover and state.legal_actions() == legal
+            if fits and state.information_state_string(mover) == text:
                 return state
         raise InputError(f"OpenSpiel cannot redraw this position of {self.name}")
 
@@ -178,6 +194,10 @@ class OpenSpielBatch(_AdaptedBatch):
     @property
     def name(self) -> str:
         return self.game.name
+
+    @blames_the_game
+    def _reset(self, rows: list[int], seeds: list[int]) -> list[int]:
+        return list(map(OpenSpielState.start, map(self.objects.__getitem__, rows), seeds))
 
     def _states(self, rows: np.ndarray) -> list[pyspiel.State]:
         objects = self.objects
@@ -193,13 +213,15 @@ class OpenSpielBatch(_AdaptedBatch):
 
     @blames_the_game
     def _play(self, rows: list[int], actions: list[int]) -> list[int]:
-        objects, movers, in_python = self.objects, [], self.game.in_python
-        for row, action in zip(rows, actions, strict=True):
-            game = objects[row]
-            game.state.apply_action(action)
-            # OpenSpiel tests that its own games name no player once they are over.
-            game.mover = game.state.current_player()
-            movers.append(game.find_mover() if game.mover < 0 or in_python else game.mover)
+        objects = self.objects
+        states = [objects[row].state for row in rows]
+        list(map(_State.apply_action, states, actions))
+        if self.game.in_python:
+            return [objects[row].find_mover() for row in rows]
+        movers = list(map(_State.current_player, states))
+        for index, mover in enumerate(movers):
+            if mover < 0:
+                movers[index] = objects[rows[index]].find_mover() if mover == _CHANCE else NO_MOVER
         return movers
 
     @blames_the_game
@@ -212,8 +234,12 @@ class OpenSpielBatch(_AdaptedBatch):
         for row in rows[self._movers[rows] != NO_MOVER].tolist():
             game = self.objects[row]
             pyspiel.evaluate_bots(game.state, bots, _seed_from(game._luck))
-            game.mover = NO_MOVER
         self._movers[rows] = NO_MOVER
+
+    def clocks(self, rows: np.ndarray) -> np.ndarray | None:
+        if not self._is_open():
+            return None
+        return np.array([state.move_number() for state in self._states(rows)])
 
     def move_names(self, row: int) -> dict[int, str]:
         return self.objects[row].move_names()

@@ -5,6 +5,7 @@ import functools
 import inspect
 import json
 import math
+import random
 import re
 from collections.abc import Callable, Mapping
 from numbers import Real
@@ -13,6 +14,7 @@ from typing import Any, Self, SupportsIndex
 import numpy as np
 from gymnasium import spaces
 from pettingzoo import AECEnv, ParallelEnv
+from pettingzoo.utils import wrappers
 
 from duwang_env.core.adapted import AdaptedSpec, blames_the_game, checked_mechanics, checked_words
 from duwang_env.core.errors import InputError, naming, shown
@@ -20,6 +22,15 @@ from duwang_env.core.objects import GameObject
 from duwang_env.core.spec import NO_MOVER
 
 MAX_MOVES = 10_000  # a longer game is truncated, so that two stubborn agents cannot hang a match
+_TESTED_GAMES, _TESTED_MOVES = 4, 3  # for secrets: random games, and the other moves to try
+_MOST_IDLE = 512
+# They only guard against misuse, which cannot happen here, and take half of a simple game's time.
+_CHECKING_WRAPPERS = (
+    wrappers.OrderEnforcingWrapper,
+    wrappers.AssertOutOfBoundsWrapper,
+    wrappers.TerminateIllegalWrapper,
+)
+_FLAGS = frozenset((0, 1))
 _MASK, _SB3_MASK = "action_mask", "action_masks"
 _LIKE_A_MASK = re.compile("masks?|(legal|valid|avail|available)_?(move|action|mask)s?(_mask)?")
 
@@ -35,10 +46,17 @@ def _without_mask(space: spaces.Space[Any]) -> tuple[spaces.Space[Any], str | No
     return spaces.Dict(rest), None
 
 
+@functools.lru_cache(maxsize=4)
+def _idle(make: Callable[..., Any], rules: str) -> list[Any]:
+    """Environments that are no longer in use. To make one takes as long as several games."""
+    return []
+
+
 class PettingZooSpec(AdaptedSpec):
     """Its rules are the keyword arguments of `make`. Seats follow `possible_agents`."""
 
-    observes_from_own_side = True
+    observes_from_own_side = information_is_guessed = True
+    block_deals = 128  # each game of a block is an environment, which is slow to make
 
     def __init__(self, make: Callable[..., Any], name: str, rules: Mapping[str, Any]) -> None:
         super().__init__(name)
@@ -86,6 +104,7 @@ class PettingZooSpec(AdaptedSpec):
             self.cooperative = bool(metadata["cooperative"])
         if "perfect_information" in metadata:
             self.perfect_information = bool(metadata["perfect_information"])
+            self.information_is_guessed = False
         with naming(f"the metadata of {self.name}"):
             self._name_moves(metadata)
 
@@ -99,6 +118,25 @@ class PettingZooSpec(AdaptedSpec):
                 )
             self.action_names, each = names, {name: (at,) for at, name in enumerate(names)}
         self.mechanics = each | checked_mechanics(metadata.get("mechanics", {}), self.action_names)
+
+    @functools.cached_property
+    def perfect_information(self) -> bool:  # type: ignore[override]
+        """Without chance, it is enough that two seats take turns, and can tell each other's moves
+        apart. That is tested here in random games, and again in each game that is resampled."""
+        if self.seats != 2 or self.has_chance:
+            return False
+        game, chooser = self.make(), random.Random(0)
+        for _ in range(_TESTED_GAMES):
+            game.reset(0)
+            while (mover := game.mover) != NO_MOVER:
+                game.play(chooser.choice(game.legal()))
+                if game.mover == mover or game.truncated:
+                    return False
+            # Secret bids often come first or last.
+            moves = range(len(game._actions))
+            if not all(game.showed(at, _TESTED_MOVES) for at in (*moves[:2], *moves[-3:])):
+                return False
+        return True
 
     @functools.cached_property
     def can_resample(self) -> bool:  # type: ignore[override]
@@ -150,18 +188,35 @@ class _Environment(GameObject):
         self._env: Any = None
         self._seed: int | None = None
         self._actions: list[int] = []
+        self._idle: list[Any] | None = None
+        self._shown = 0  # how many of the first moves are known to have been no secret
         self._is_maskless = False  # until it is seen to have no mask under any name
 
     def _fault(self, fault: str) -> InputError:
         return InputError(f"the game {self.name} {fault}")
 
+    def _new_env(self) -> Any:
+        game = self._game
+        if vars(game).get("follows_seed"):  # so a used one is known to be as good as a new one
+            with contextlib.suppress(TypeError, IndexError):  # `make` has no hash, or none is idle
+                self._idle = _idle(game._make, json.dumps(game.changes()))
+                return self._idle.pop()
+        env = game._make(**game.rules)
+        while type(env) in _CHECKING_WRAPPERS:
+            env = env.env
+        return env
+
+    def __del__(self) -> None:
+        if self._idle is not None and self._env is not None and len(self._idle) < _MOST_IDLE:
+            self._idle.append(self._env)
+
     @blames_the_game
     def reset(self, seed: int) -> None:
         if self._env is None:
-            self._env = self._game._make(**self._game.rules)
+            self._env = self._new_env()
         self._env.reset(seed=seed >> 33)  # a C or C++ engine takes a signed 32-bit integer
         self.returns: list[float] = [0.0] * self._game.seats
-        self.truncated, self._seed, self._actions = False, seed, []
+        self.truncated, self._seed, self._actions, self._shown = False, seed, [], 0
         self.counts: dict[str, float] = {}
         # The sums of `rewards`, and how what `last` gave has compared with them.
         self._listed = dict.fromkeys(self._game.agents, 0.0)
@@ -220,19 +275,51 @@ class _Environment(GameObject):
                         float(count), self.counts.get(str(name), -math.inf)
                     )
 
+    def legal(self) -> list[int]:
+        return np.flatnonzero(self.observe()[1]).tolist()
+
+    def showed(self, at: int, most: int | None = None) -> bool:
+        """Whether the other seat can tell that move from each other, or from `most` of them."""
+        before, made = self._actions[:at], self._actions[at]
+        game = _replayed(self._game, 0, before)
+        mover, others = game.mover, [action for action in game.legal() if action != made]
+        game.play(made)
+        if game.mover in (mover, NO_MOVER):
+            return game.mover == NO_MOVER
+        seat, seen = game.mover, game.look(game.mover).copy()
+        for other in others[:most]:
+            game.replay(0, [*before, other])
+            if game.mover == mover or (
+                game.mover == seat and np.array_equal(game.look(seat), seen)
+            ):
+                return False
+        return True
+
+    def replay(self, seed: int, actions: list[int]) -> None:
+        self.reset(seed)
+        for action in actions:
+            self.play(action)
+
     def resample(self, seed: int) -> "_Environment":
         """By replay, since PettingZoo's games are copied as they were before their first move."""
+        made = len(self._actions)
+        if self._game.information_is_guessed and self._shown < made:
+            theirs = range(made - 1, self._shown - 1, -2)
+            if not all(map(self.showed, theirs)):
+                raise self._fault("has a secret move, which a search of it would see")
+            self._shown = made
         twin = _replayed(self._game, seed, self._actions)
         if twin.mover != self.mover or not np.array_equal(
             twin.look(twin.mover), self.look(self.mover)
         ):
             raise self._fault("was taken to have no chance, but the same moves made another game")
+        twin._shown = MAX_MOVES  # its moves to come are the search's own
         return twin
 
     def __reduce_ex__(self, protocol: SupportsIndex) -> str | tuple[Any, ...]:
-        if not vars(self._game).get("can_resample"):
-            return super().__reduce_ex__(protocol)
-        return _replayed, (self._game, self._seed, self._actions)
+        if vars(self._game).get("can_resample"):
+            return _replayed, (self._game, self._seed, self._actions), {"_shown": self._shown}
+        return _Environment, (self._game,), vars(self) | {"_idle": None}
 
     @blames_the_game
     def view_of(self, seat: int) -> Any:
@@ -271,18 +358,16 @@ class _Environment(GameObject):
     def observe(self) -> tuple[Any, Any]:
         game, agent = self._game, self._env.agent_selection
         whole, actions = self._env.observe(agent), int(game.actions[self.mover].n)
-        mask = np.zeros(len(game.action_names), np.int8)
-        if (given := self._mask(whole, self._env.infos[agent])) is None:
-            mask[:actions] = 1
-        elif np.size(given) == actions and set(flags := np.ravel(given).tolist()) <= {0, 1}:
-            mask[:actions] = flags
-        else:
+        given = self._mask(whole, self._env.infos[agent])
+        flags = [1] * actions if given is None else np.asarray(given).ravel().tolist()
+        if len(flags) != actions or not _FLAGS.issuperset(flags):
             raise self._fault(
                 f"must give {agent} a mask with 0 or 1 for each of {actions} actions, "
                 f"not {' '.join(shown(given).split())}"
             )
-        if not mask.any():
+        if 1 not in flags:
             raise self._fault(f"asks {agent} to move, but allows no action")
+        mask = flags + [0] * (len(game.action_names) - actions)
         return self._as_array(whole, self.mover), mask
 
     def _mask(self, observation: Any, info: Mapping[str, Any]) -> Any:
@@ -346,7 +431,5 @@ class _Environment(GameObject):
 def _replayed(spec: PettingZooSpec, seed: int | None, actions: list[int]) -> _Environment:
     game = _Environment(spec)
     if seed is not None:
-        game.reset(seed)
-        for action in actions:
-            game.play(action)
+        game.replay(seed, actions)
     return game

@@ -66,6 +66,11 @@ class GameBatch(ABC):
         """What each mover has seen happen since this was last asked for its seat."""
         return [[] for _ in rows]
 
+    def clocks(self, rows: np.ndarray) -> np.ndarray | None:
+        """For each game, a number that rises with every move and that its mover knows, if there is
+        one. Users' agents can then play each other in many games at once. It needs `history`."""
+        return None
+
     def views(self, rows: np.ndarray) -> list[Any]:
         """What each mover may know, in readable form, if the game has one."""
         return [None] * len(rows)
@@ -156,6 +161,7 @@ class GameSpec(ABC):
     mechanics: Mapping[str, tuple[int, ...]] = {}
     description = ""
     perfect_information = False
+    information_is_guessed = False  # whether random games are all that says that it is perfect
     range_is_stated = True  # if not, it is a guess
     has_records = can_resample = False
     cooperative = False  # whether all seats always get the same reward

@@ -15,9 +15,10 @@ from duwang_env.duwang.engine.jit import kernel
 from duwang_env.duwang.engine.layout import HIGH, OBSERVATION_SIZE, SLICES, VIEW
 from duwang_env.duwang.engine.log import CARD, KIND, LOG, Consequence
 from duwang_env.duwang.engine.state import NOBODY, OVER, STATE
+from duwang_env.duwang.history import History
 from duwang_env.duwang.notation import ACTION_NAMES, DECISIONS, names
 from duwang_env.duwang.rules import Rules, packed
-from duwang_env.duwang.views import Event, readable_events
+from duwang_env.duwang.views import Event
 
 RECORD_FORMAT = "duwang-record/1"
 PLAYERS = ("player_0", "player_1")
@@ -93,7 +94,8 @@ class DuwangBatch(GameBatch):
         self.rows = np.arange(size)
         self.states = np.zeros(size, STATE)
         self.logs = np.zeros(size if logged else 1, LOG)
-        self.logs["on"], self._histories = logged, list[_History]()
+        self.logs["on"] = logged
+        self._history: History | None = None
         if history:
             self.keep_events()
 
@@ -107,9 +109,8 @@ class DuwangBatch(GameBatch):
             numbers = rows if deals is None else deals
             self.states["stream"][rows] = streams(derive(seed, "deals"), numbers)
         kernels.start_games(self.states, self.packed, self.logs, rows)
-        for row in rows.tolist() if self._histories else ():
-            self._histories[row] = _History()
-            self._histories[row].add(self.logs[row])
+        if self._history:
+            self._history.restart(rows, self.logs)
 
     def check(self, rows: np.ndarray, actions: object, *, forfeits: bool = False) -> np.ndarray:
         """The actions, if each is legal or, with `forfeits`, at least in the action space."""
@@ -129,9 +130,8 @@ class DuwangBatch(GameBatch):
     def play_checked(self, rows: np.ndarray, actions: np.ndarray) -> None:
         """An action that is not legal forfeits."""
         kernels.play_games(self.states, self.packed, self.logs, rows, actions)
-        if self._histories:
-            for row, action in zip(rows.tolist(), actions.tolist(), strict=True):
-                self._histories[row].add(self.logs[row], action)
+        if self._history:
+            self._history.add(rows, self.logs, actions)
 
     def movers(self, rows: np.ndarray) -> np.ndarray:
         movers = np.empty(len(rows), np.int64)
@@ -176,15 +176,19 @@ class DuwangBatch(GameBatch):
 
     def keep_events(self) -> None:
         self.logs = np.zeros(len(self.rows), LOG)
-        self.logs["on"], self._histories = True, [_History() for _ in self.rows]
+        self.logs["on"], self._history = True, History(len(self.rows))
+
+    def clocks(self, rows: np.ndarray) -> np.ndarray | None:
+        """Both seats see every event, if not its card, and a forced pass is one too."""
+        return self._history.sizes[rows] if self._history else None
 
     def events(self, rows: np.ndarray) -> list[list[Event]]:
-        seats = self.states["mover"][rows].tolist()
-        return [self._histories[row].news(seat) for row, seat in zip(rows, seats, strict=True)]
+        assert self._history
+        return self._history.news(rows, self.states["mover"][rows].astype(np.int64))
 
     def record(self, row: int) -> dict[str, Any]:
-        history = self._histories[row]
-        return record_of(self.rules, np.concatenate(history.steps), history.moves)
+        assert self._history
+        return record_of(self.rules, *self._history.events_and_moves(row))
 
     @property
     def over(self) -> np.ndarray:
@@ -205,19 +209,3 @@ def after_moves(
     batch.states.view(np.uint8)[:] = dealt.view(np.uint8).reshape(len(seen), -1)[games].ravel()
     batch.play(batch.rows, actions.repeat(samples))
     return batch, dealt[::samples]
-
-
-class _History:
-    def __init__(self) -> None:
-        self.steps: list[np.ndarray] = []  # the events of each
-        self.moves: list[int] = []
-        self._told = [0, 0]  # steps, by seat
-
-    def add(self, log: np.void, action: int = FORFEIT) -> None:
-        self.steps.append(log["events"][: log["size"]].copy())
-        if action != FORFEIT:
-            self.moves.append(action)
-
-    def news(self, seat: int) -> list[Event]:
-        steps, self._told[seat] = self.steps[self._told[seat] :], len(self.steps)
-        return [event for step in steps for event in readable_events(seat, step)]

@@ -33,7 +33,7 @@ class TurnBasedGame(ABC):
             guessed from some random games.
         perfect_information: Set it to True if no move is secret and nothing lies face down, not
             even a shuffled deck; dice are fine. Search is then much faster, and a person is shown
-            the others' moves. A game without chance is tested for it.
+            the others' moves.
 
     Example:
         >>> from duwang_env import load_game

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import bisect
 import itertools
 import math
 import random
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 
 MAX_MOVES = 10_000  # a longer game is truncated, so that two stubborn agents cannot hang a match
 RECORD_FORMAT = "turn-based-record/1"
+_MASK_BYTES = 2**16  # of those that are kept to be used again
 _SEQUENCES = (list, range, tuple, str, np.ndarray, Sequence)  # the slow test comes last
 
 
@@ -50,10 +52,13 @@ class Referee(GameObject):
         self.spec = spec
 
     def reset(self, seed: int) -> None:
-        self.follow((), (), random.Random(seed))
+        self.follow((), (), Luck(seed))
 
     def follow(
-        self, steps: Sequence[str | int], draws: Sequence[int], luck: random.Random | None = None
+        self,
+        steps: Sequence[str | int],
+        draws: Sequence[int],
+        luck: Luck | random.Random | None = None,
     ) -> Referee:
         """Play a new game. After `draws` chance comes from `luck`, or raises `UndrawnError`."""
         self.steps: list[str | int] = []
@@ -62,23 +67,27 @@ class Referee(GameObject):
         self.draws, self.drawn, self._luck = list(draws), 0, luck
         self.returns, self._is_over, self.truncated = [0.0] * self.spec.seats, False, False
         self.game = self.spec.new_game()
-        self._run(self.game.start)
+        self.take(None)
         for step in steps:
             self.take(step)
         return self
 
-    def take(self, step: str | int) -> None:
-        self.steps.append(step)
-        self._run(self.game.play if isinstance(step, str) else self.game.resample, step)
-
     def play(self, action: int) -> None:
         self.take(self.spec.action_names[action])
 
-    def _run(self, method: Callable[..., None], *arguments: str | int) -> None:
+    def take(self, step: str | int | None) -> None:
+        """None starts the game."""
         game = self.game
         game._referee = self
         try:
-            method(*arguments)
+            if step is None:
+                game.start()
+            elif isinstance(step, str):
+                self.steps.append(step)
+                game.play(step)
+            else:
+                self.steps.append(step)
+                game.resample(step)
         except (Exception, SystemExit) as error:
             raise self.spec.blame(error) from error
         game._referee = None
@@ -95,13 +104,13 @@ class Referee(GameObject):
     def draw(self, options: Sequence[object], weights: Sequence[float] | None) -> int:
         if not (isinstance(options, _SEQUENCES) and (size := len(options))):
             raise InputError(f"chance needs a list of one option or more, not {shown(options)}")
-        if weights is not None and not (
-            len(weights) == size and min(weights) >= 0 and 0 < sum(weights) < math.inf
-        ):
-            raise InputError(
-                f"chance needs a weight of 0 or more for each of its {size} options, and not all "
-                f"0, but got {shown(weights)}"
-            )
+        if weights is not None:
+            sums = list(itertools.accumulate(weights))
+            if not (len(sums) == size and min(weights) >= 0 and 0 < sums[-1] < math.inf):
+                raise InputError(
+                    f"chance needs a weight of 0 or more for each of its {size} options, and not "
+                    f"all 0, but got {shown(weights)}"
+                )
         if self.drawn < len(self.draws):
             place = self.draws[self.drawn]
             if place >= size or (weights is not None and not weights[place]):
@@ -111,7 +120,7 @@ class Referee(GameObject):
         elif weights is None:
             self.draws.append(place := int(self._luck.random() * size))
         else:
-            self.draws.append(place := self._luck.choices(range(size), weights)[0])
+            self.draws.append(place := bisect.bisect(sums, self._luck.random() * sums[-1]))
         self.drawn += 1
         return place
 
@@ -125,13 +134,19 @@ class Referee(GameObject):
             )
         self.returns, self._is_over = list(map(float, rewards)), True
 
-    def mask(self) -> bytearray:
-        mask, actions = bytearray(len(self.spec.action_names)), self.spec.actions
+    def mask(self) -> bytes:
         try:
-            legal = self.game.legal()
-            legal = list(legal) if legal is not None else []
+            given = self.game.legal()
+            legal = () if given is None else tuple(given)
         except (Exception, SystemExit) as error:
             raise self.spec.blame(error) from error
+        try:
+            return self.spec.masks[legal]
+        except (KeyError, TypeError):
+            return self._new_mask(legal)
+
+    def _new_mask(self, legal: tuple[str, ...]) -> bytes:
+        mask, actions = bytearray(len(self.spec.action_names)), self.spec.actions
         try:
             for move in legal:
                 mask[actions[move]] = 1
@@ -139,7 +154,9 @@ class Referee(GameObject):
             raise self.spec.fault("legal", f"gave {shown(move)}, which is not in moves") from None
         if not legal:
             raise self.spec.fault("legal", "gave no move; call finish, or add a move that passes")
-        return mask
+        if len(self.spec.masks) * len(mask) < _MASK_BYTES:
+            self.spec.masks[legal] = bytes(mask)
+        return bytes(mask)
 
     def legal(self) -> list[str]:
         return list(itertools.compress(self.spec.action_names, self.mask()))
@@ -151,7 +168,10 @@ class Referee(GameObject):
             raise self.spec.blame(error) from error
 
     def seen(self, seat: int) -> bytes:
-        view = self.raw_view(seat)
+        try:
+            view = self.game.view(seat)
+        except (Exception, SystemExit) as error:
+            raise self.spec.blame(error) from error
         try:
             return self.spec.encoder.encode(view, seat)
         except InputError as error:

@@ -1,6 +1,7 @@
 """A `TurnBasedGame` class, as the tools see it."""
 
 import contextlib
+import functools
 import inspect
 import itertools
 import json
@@ -10,11 +11,14 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Self, TypeGuard
 
+import msgspec
 import numpy as np
 
 from duwang_env.core.adapted import AdaptedSpec, _AdaptedBatch, checked_mechanics, checked_words
+from duwang_env.core.arrays import all_finite
 from duwang_env.core.batch_env import BatchEnv
 from duwang_env.core.errors import InputError, naming, shown, unknown, whole_number
+from duwang_env.core.seeds import Luck, derive
 from duwang_env.core.turn_based import records, resampling
 from duwang_env.core.turn_based.game import TurnBasedGame
 from duwang_env.core.turn_based.referee import Referee
@@ -22,6 +26,7 @@ from duwang_env.core.turn_based.tree import TurnBasedNodes
 from duwang_env.core.turn_based.views import ViewEncoder
 
 _MOST_SEATS = 1000
+_GAMES_FOR_CHANCE, _MOVES_FOR_CHANCE = 200, 20_000
 
 
 def is_turn_based(game: object) -> TypeGuard[Callable[..., TurnBasedGame]]:
@@ -91,7 +96,8 @@ class TurnBasedSpec(AdaptedSpec):
 
     def _describe(self, game: TurnBasedGame) -> int:
         self.seats = whole_number("seats", game.seats, 2, _MOST_SEATS)
-        self.seat_numbers = range(self.seats)
+        self.seat_numbers = tuple(range(self.seats))
+        self.masks: dict[tuple[str, ...], bytes] = {}  # by what `legal` gave
         moves = checked_words("moves", game.moves)
         if not moves:
             raise InputError("it must list the name of every move in moves")
@@ -111,7 +117,7 @@ class TurnBasedSpec(AdaptedSpec):
 
     def new_game(self) -> TurnBasedGame:
         try:  # each gets its own copy of the rules, which it may use up, as it would a deck
-            return self.game_class(**json.loads(self._arguments))
+            return self.game_class(**msgspec.json.decode(self._arguments))
         except (Exception, SystemExit) as error:
             raise self.blame(error) from error
 
@@ -143,9 +149,19 @@ class TurnBasedSpec(AdaptedSpec):
         split = 4 * self.encoder.size
         both = np.frombuffer(b"".join(decisions), np.int8).reshape(-1, split + len(self.actions))
         observations = both[:, :split].copy().view(np.float32)
-        if not np.isfinite(observations).all():
+        if not all_finite(observations):
             raise self.fault("view", "has NaN or infinity in it")
         return observations, both[:, split:].copy()
+
+    @functools.cached_property
+    def has_chance(self) -> bool:  # type: ignore[override]
+        """Whether any of some random games drew, even if nobody saw it."""
+        game, luck, moves = self.make(), Luck(derive(0, "chance")), 0
+        for _ in range(_GAMES_FOR_CHANCE):
+            game.follow((), (), luck).play_out(luck)
+            if game.draws or (moves := moves + len(game.steps)) > _MOVES_FOR_CHANCE:
+                break
+        return bool(game.draws)
 
     def all_rules(self) -> dict[str, Any]:
         return self._plain_defaults | self.changes()
@@ -186,4 +202,27 @@ class TurnBasedBatch(_AdaptedBatch):
     objects: list[Referee]  # type: ignore[assignment]
 
     def observe(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        return self.game.arrays([self.objects[row].decision() for row in rows.tolist()])
+        games = map(self.objects.__getitem__, rows.tolist())
+        return self.game.arrays([game.seen(game.mover) + game.mask() for game in games])
+
+    def _play(self, rows: list[int], actions: list[int]) -> list[int]:
+        objects, names, movers = self.objects, self.game.action_names, []
+        for row, action in zip(rows, actions, strict=True):
+            game = objects[row]
+            game.take(names[action])
+            movers.append(game.mover)
+        return movers
+
+    def clocks(self, rows: np.ndarray) -> np.ndarray | None:
+        if not self._is_open():
+            return None
+        return np.array([len(self.objects[row].steps) for row in rows.tolist()])
+
+    def _made(self, row: int) -> list[tuple[int, int]]:
+        real, made = self.objects[row], []
+        game = self.game.make().follow((), real.draws)
+        for step in real.steps:
+            if isinstance(step, str):
+                made.append((game.mover, self.game.actions[step]))
+            game.take(step)
+        return made

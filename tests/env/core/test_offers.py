@@ -10,6 +10,7 @@ import cloudpickle
 import numpy as np
 import pyspiel
 import pytest
+from gymnasium import spaces
 
 from duwang_env import InputError, TurnBasedGame, load_game
 from duwang_env.core.spec import NO_MOVER, play_at_random
@@ -110,6 +111,37 @@ def test_worlds_look_like_the_game_and_play_apart_from_it(game, moves):
     worlds.play_out(rows, 2)
     assert (worlds.movers(rows) == NO_MOVER).all() and len(set(worlds.returns(rows)[:, 0])) > 1
     assert np.array_equal(batch.observe(ROW)[0], seen[0])
+
+
+class LateSecret(Heap):
+    """Forty stones. The move that begins at 25 shows only later."""
+
+    def __init__(self):
+        super().__init__(mask=None)
+
+    def reset(self, seed=None, options=None):
+        super().reset(seed)
+        self.left = self.seen = 40
+
+    def step(self, action):
+        is_secret = self.left == 25
+        super().step(action)
+        self.seen = self.seen if is_secret else self.left
+
+    def observation_space(self, agent):
+        return spaces.Box(0, 40, (1,))
+
+    def observe(self, agent):
+        return np.array([self.seen], np.float32)
+
+
+def test_a_secret_move_that_random_games_missed_stops_a_search():
+    batch = after(LateSecret, *[0] * 15)
+    assert batch.game.can_resample and batch.log(0, 1) == [(1, "0")] * 7
+    batch.resample(ROW, 0)
+    batch.play(ROW, np.array([0]))
+    with pytest.raises(InputError, match="has a secret move"):
+        batch.resample(ROW, 0)
 
 
 def test_the_other_card_is_redrawn_evenly():

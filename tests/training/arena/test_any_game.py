@@ -145,7 +145,10 @@ def test_the_commands_take_any_game_and_its_rules(tmp_path):
         (lambda out: match("random", "random", game=KUHN, cut_luck=True), "works for duwang, but"),
         (lambda out: match("champion", "random", game=KUHN), "unknown openspiel:kuhn_poker agent"),
         (lambda out: tournament("random", out=out, ladder=True, **WAR), "the ladder works for"),
-        (lambda out: tournament(Greedy(), out=out, game=KUHN, records=True), "has no records"),
+        (
+            lambda out: tournament(Greedy(), out=out, game=toy_games.Unseeded, records=True),
+            "has no records",
+        ),
         (lambda out: match(Greedy(), "random", game=toy_games.Broken), "the game Broken raised"),
     ],
 )

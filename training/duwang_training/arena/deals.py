@@ -5,7 +5,7 @@ import numpy as np
 from duwang_agents.sampling import pick_evenly
 from duwang_env import InputError
 from duwang_env.core.errors import whole_number
-from duwang_env.core.seeds import derive
+from duwang_env.core.seeds import Luck, derive, numbered
 from duwang_env.core.spec import NO_MOVER, GameBatch, GameSpec, play_at_random
 from duwang_training.reports.words import Finding
 
@@ -62,10 +62,12 @@ def opening_length(game: GameSpec) -> int:
 
 def play_openings(batch: GameBatch, seed: int, deals: np.ndarray, length: int) -> None:
     """Start each row with the opening of its deal. One that ends the game is drawn again."""
-    streams = [np.random.default_rng(derive(seed, "opening", deal)) for deal in deals.tolist()]
+    key = derive(seed, "opening")
+    streams = [Luck(numbered(key, deal)) for deal in deals.tolist()]
     rows = np.arange(len(deals))
     for _ in range(_MOST_DRAWS):
-        for draws in np.transpose([streams[row].random(length) for row in rows]):
+        for _ in range(length):
+            draws = np.array([streams[row].random() for row in rows.tolist()])
             if (live := batch.movers(rows) != NO_MOVER).any():
                 masks = batch.observe(rows[live])[1]
                 batch.play(rows[live], pick_evenly(masks != 0, draws[live]))

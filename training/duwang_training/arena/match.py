@@ -296,7 +296,10 @@ def _play_as_jobs(
     schedule: Schedule, sides: Sequence[GuardedAgent], deals: range, jobs: Pool
 ) -> Iterator[Block]:
     # Smaller blocks for slow agents, so that the workers share them and the progress bar moves.
-    size = max(int(schedule.game.job_deals / max(side.slowdown for side in sides) ** 0.5), 1)
+    game, slowdown = schedule.game, max(side.slowdown for side in sides)
+    size = max(int(game.job_deals / slowdown**0.5), 1)
+    if slowdown == 1:  # most of a small block's time would go on the calls
+        size = max(size, game.block_deals // 2 if game.compiled else game.block_deals)
     parts = blocks(deals, size)
     jobs.expect(block_job(schedule, sides, deals).effort)
     while batch := [block_job(schedule, sides, each) for each in islice(parts, _JOBS_AT_ONCE)]:

@@ -1,6 +1,8 @@
 """Playing deals between two agents, a block of games at a time, so that neither can peek."""
 
+import contextlib
 import functools
+import gc
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -15,6 +17,7 @@ from duwang_env.core.spec import FORFEIT, NO_MOVER, GameBatch, GameSpec
 from duwang_training.arena.deals import play_openings
 from duwang_training.arena.outcomes import Outcomes, RunningOutcomes
 
+_YOUNG_OBJECTS = 100_000
 Lineups = tuple[tuple[int, ...], ...]  # in each, the agent (0 or 1) in every seat
 Advance = Callable[[float], None]  # is told of the deals that have been finished
 
@@ -70,6 +73,21 @@ def _blas() -> ThreadpoolController:
     return ThreadpoolController().select(user_api="blas")
 
 
+@contextlib.contextmanager
+def _fewer_collections() -> Iterator[None]:
+    """A block's games and events would outlive Python's quick collections, and so bring on full
+    ones, which took a third of a match."""
+    usual = gc.get_threshold()
+    if not 0 < usual[0] < _YOUNG_OBJECTS:  # as in a thread, while another has raised it
+        yield
+        return
+    gc.set_threshold(_YOUNG_OBJECTS, *usual[1:])
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
+
+
 def blocks(deals: int | range, size: int) -> Iterator[range]:
     """A number stands for the first so many deals."""
     every = deals if isinstance(deals, range) else range(deals)
@@ -101,6 +119,7 @@ class Schedule:
             outcomes.add(self.play_block(sides, block, watcher, advance))
         return outcomes.total()
 
+    @_fewer_collections()
     def play_block(
         self,
         agents: Sequence[AgentLike | AgentDriver],
@@ -113,6 +132,9 @@ class Schedule:
         sides = [driver_of(agent, game) for agent in agents]
         numbers = np.arange(each * deals.start, each * deals.stop)
         history = isinstance(watcher, Recorder) or any(side.wants_events for side in sides)
+        history |= not self.trusted and any(  # for its clocks
+            sum(not sides[agent].traits.trusted for agent in lineup) > 1 for lineup in self.lineups
+        )
         batch = game.batch(len(numbers), history=history, watched=watcher is not None)
         rows = np.arange(len(numbers))
         dealt = numbers // each if self.mirrored else numbers
@@ -179,27 +201,54 @@ class Schedule:
 
         An agent that is asked about some of its games and not others learns where another seat
         had a choice, which can give away a card. So an untrusted agent is asked only once all its
-        games wait for it; and if there are two such agents, the games are played one at a time.
+        games wait for it. Two such agents cannot both wait. Then the games move in the order of
+        their clocks, which their movers know anyway, or else are played one at a time.
         """
         drivers = list(dict.fromkeys(each for seats in lineups for each in seats))
         by_seat = np.array([[drivers.index(each) for each in seats] for seats in lineups])
         unknown = np.array([not (each.traits.trusted or self.trusted) for each in drivers])
-        for going in rows[:, None] if unknown.sum() > 1 else [rows]:
-            while len(going):
-                movers = batch.movers(going)
-                live = movers != NO_MOVER
-                if not live.all():
-                    yield int((~live).sum())
-                    going = going[live]
-                    continue
-                due, moving = going, by_seat[going % len(lineups), movers]
-                if not (ready := ~unknown[moving]).all() and ready.any():
-                    due, movers, moving = going[ready], movers[ready], moving[ready]
-                actions = np.empty(len(due), np.int64)
-                for index, driver in enumerate(drivers):
-                    if len(asked := due[theirs := moving == index]):
-                        actions[theirs] = driver.act(batch, asked, ids[asked, movers[theirs]])
-                before = batch.snapshot(due) if watcher else None
-                batch.play(due, actions)
-                if watcher:
-                    watcher.moved(batch, due, before, actions)
+        by_clock = unknown.sum() > 1 and batch.clocks(rows) is not None
+        if unknown.sum() > 1 and not by_clock:
+            yield from _play_singly(batch, rows, lineups, ids, watcher)
+            return
+        going, waits = rows, unknown.any() and not unknown.all()
+        while len(going):
+            movers = batch.movers(going)
+            if not (live := movers != NO_MOVER).all():
+                yield len(going) - np.count_nonzero(live)
+                going, movers = going[live], movers[live]
+                if not len(going):
+                    return
+            due = going
+            if by_clock and (clocks := batch.clocks(going)) is not None:
+                ready = clocks == clocks.min()
+                due, movers = going[ready], movers[ready]
+            moving = by_seat[due % len(lineups), movers]
+            if waits and not by_clock and (ready := ~unknown[moving]).any():
+                due, movers, moving = due[ready], movers[ready], moving[ready]
+            actions = np.empty(len(due), np.int64)
+            for index, driver in enumerate(drivers):
+                if len(asked := due[theirs := moving == index]):
+                    actions[theirs] = driver.act(batch, asked, ids[asked, movers[theirs]])
+            _move(batch, due, actions, watcher)
+
+
+def _play_singly(
+    batch: GameBatch,
+    rows: np.ndarray,
+    lineups: Sequence[Sequence[AgentDriver]],
+    ids: np.ndarray,
+    watcher: Watcher | None,
+) -> Iterator[int]:
+    for row in rows.tolist():
+        drivers, one = lineups[row % len(lineups)], np.array([row])
+        while (seat := batch.movers(one).item()) != NO_MOVER:
+            _move(batch, one, drivers[seat].act(batch, one, ids[row, seat : seat + 1]), watcher)
+        yield 1
+
+
+def _move(batch: GameBatch, rows: np.ndarray, actions: np.ndarray, watcher: Watcher | None) -> None:
+    before = batch.snapshot(rows) if watcher else None
+    batch.play(rows, actions)
+    if watcher:
+        watcher.moved(batch, rows, before, actions)

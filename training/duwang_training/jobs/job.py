@@ -5,6 +5,7 @@ import hashlib
 import importlib.metadata
 import inspect
 import io
+import sys
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, is_dataclass
 from pathlib import Path
@@ -12,7 +13,7 @@ from typing import Any
 
 import msgspec
 import numpy as np
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 import duwang_agents
 import duwang_env
@@ -109,6 +110,12 @@ def key(work: Callable[..., Any], inputs: Mapping[str, Any]) -> str:
     return hashlib.sha256(packed([code, named])).hexdigest()
 
 
+@functools.lru_cache(maxsize=1)
+def _thread_pools(modules: int) -> ThreadpoolController:
+    """The search takes milliseconds, so it is made again only after an import."""
+    return ThreadpoolController()
+
+
 def perform(work: Callable[..., Any], inputs: Mapping[str, Any], source: str) -> bytes:
     """Run on one thread, since sums round differently when they are shared out."""
     if source != source_digest():
@@ -116,5 +123,5 @@ def perform(work: Callable[..., Any], inputs: Mapping[str, Any], source: str) ->
             "a worker has different code from this process; install the same duwang on every "
             "node, and do not change it during a run"
         )
-    with threadpool_limits(1):
+    with _thread_pools(len(sys.modules)).limit(limits=1):
         return packed(work(**inputs))
