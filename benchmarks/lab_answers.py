@@ -220,6 +220,7 @@ _DIVING: dict[str, Any] = {"lanterns": [1]}
 # The method and its allowance for error were chosen on these alone.
 CALIBRATION = {
     "another small Duwang": _duwang("miniature-small", deck="S5 H5 H6 S2 SQ SK", start_hp=4),
+    "a longer small Duwang": _duwang("miniature", deck="S6 S7 H7 H2 HQ HK", start_hp=4),
     "Oshi-Zumo": _openspiel(
         "oshi_zumo",
         {"coins": 6, "size": 1, "horizon": 6, "min_bid": 1},
