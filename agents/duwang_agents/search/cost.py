@@ -1,12 +1,14 @@
 """Roughly what search costs in a game.
 
-The work is counted in function calls and not timed, so that every process and every repeat of a
-run makes the same choices from it.
+The work is counted in function calls, so that every process and every repeat of a run makes the
+same choices from it. Playouts in compiled code make no calls, and a clock only tells whether their
+moves are quick or slow.
 """
 
 import functools
 import math
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
@@ -16,7 +18,7 @@ from duwang_env import InputError
 from duwang_env.core.spec import NO_MOVER, GameSpec
 
 _SECONDS_A_CALL = 1.4e-7
-_SECONDS_A_MOVE = 2.5e-6  # compiled playouts make no calls; OpenSpiel's take from 0.3 to 8 us
+_QUICK_MOVE, _SLOW_MOVE = 3e-7, 5e-6  # seconds, as in OpenSpiel's Connect Four and its chess
 _MOST_CALLS = 3_000_000  # a game that needs more for the whole probe is too slow
 _GAMES, _STOPS, _WORLDS = 2, 4, 4  # it stops so many times in each game, to play so many worlds out
 
@@ -54,7 +56,8 @@ def _probe(game: GameSpec, deal: int, meter: _Meter) -> Cost:
         moves.append(random.choice(legal, 1))
         batch.play(row, moves[-1])
     batch.deal(row, deal)
-    stops, fixed, played = choices[:: len(choices) // _STOPS + 1], 0, 0
+    stops = choices[:: len(choices) // _STOPS + 1]
+    fixed = played = played_out = 0
     for number, move in enumerate(moves):
         if number in stops:
             start = meter.calls
@@ -62,13 +65,26 @@ def _probe(game: GameSpec, deal: int, meter: _Meter) -> Cost:
             fixed, start = fixed + meter.calls - start, meter.calls
             drawn = twin.resample(np.zeros_like(worlds), 0)
             drawn.observe(worlds)
+            observed = meter.calls
             drawn.play_out(worlds, 0)
-            played += meter.calls - start
+            played, played_out = played + meter.calls - start, played_out + meter.calls - observed
         batch.play(row, move)
-    each = (
-        _SECONDS_A_CALL * played / max(len(stops) * _WORLDS, 1) + _SECONDS_A_MOVE * len(moves) / 2
-    )
+    calls = played / max(len(stops) * _WORLDS, 1)
+    each = _SECONDS_A_CALL * calls
+    if played_out < len(stops) * _WORLDS * len(moves):
+        each += _compiled_move(game, len(moves)) * len(moves) / 2
     return Cost(_SECONDS_A_CALL * fixed, each * len(choices))
+
+
+def _compiled_move(game: GameSpec, length: int) -> float:
+    batch, rows, times = game.batch(16), np.arange(16), []
+    for seed in range(3):
+        batch.deal(rows, seed)
+        start = time.thread_time()
+        batch.play_out(rows, seed)
+        times.append((time.thread_time() - start) / len(rows))
+    # The line lies far from both kinds, and allows for what a playout costs to set up.
+    return _SLOW_MOVE if min(times) > 5 * _QUICK_MOVE * (length + 10) else _QUICK_MOVE
 
 
 def _measured(game: GameSpec) -> Cost:

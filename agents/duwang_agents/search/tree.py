@@ -86,12 +86,16 @@ class TreeSearch(Search):
 
     def _choose(self, seen: np.ndarray, masks: np.ndarray, uniforms: np.ndarray) -> np.ndarray:
         choices, games = masks.argmax(axis=1), np.flatnonzero(masks.sum(axis=1) > 1)
-        wave = math.isqrt(self.budget)
+        wave = self._wave()
         at_once = min(_MOST_WORLDS // wave, _MOST_EDGES // (self.budget * masks.shape[1])) or 1
         for first in range(0, len(games), at_once):
             some = games[first : first + at_once]
             choices[some] = self._search(some, self._priors(seen[some], masks[some]), wave)
         return choices
+
+    def _wave(self) -> int:
+        """Larger waves learn less from each simulation, but make fewer calls to a network."""
+        return max(math.isqrt(self.budget) // (1 if self.guide and self.guide.has_value else 3), 1)
 
     def _search(self, games: np.ndarray, priors: np.ndarray, wave: int) -> np.ndarray:
         resample, roots = needed(self._resample), np.arange(len(games))

@@ -40,7 +40,7 @@ if TYPE_CHECKING:
     from duwang_training.ppo.run import Run
 
 # Games against a search are dear. They get this share of a run, and the last evaluation half of it.
-_SEARCH_SHARE, _LEAST_SECONDS = 0.07, 2.0
+_SEARCH_SHARE, _LEAST_SECONDS, _LEAST_DEALS = 0.07, 2.0, 10
 _SECONDS_A_STEP = 3e-5  # roughly, for a run whose budget is in steps
 
 
@@ -97,7 +97,8 @@ class TrainingMonitor(BaseCallback):
         """The learner takes each seat in turn among the baseline, or with none has them all."""
         game, state, policy, other = self._run.game, self._state, self.model.policy, self._baseline
         agent, seats = policy.agent(game, bool(state.opponent), averaged=True), game.seats
-        deals, seed = self._deals(), derive(state.seed, "evaluation", state.steps)
+        deals = min(max(int(self._affordable_deals()), _LEAST_DEALS), self._usual_deals())
+        seed = derive(state.seed, "evaluation", state.steps)
         lineups: Lineups = each_seat(seats) if other else ((0,) * seats,) * seats
         schedule = Schedule(game, seed, lineups, mirrored=seats == 2 and bool(other), trusted=True)
         start = time.process_time()
@@ -116,23 +117,32 @@ class TrainingMonitor(BaseCallback):
             score=rate(scores, repeats=played.counts),
         )
 
-    def _deals(self) -> int:
+    def _usual_deals(self) -> int:
         """At a table, where games are slow, `evaluation_deals` counts games."""
+        deals, seats = self._state.settings.evaluation_deals, self._run.game.seats
+        return deals if seats == 2 else max(deals // seats, 2)
+
+    def _affordable_deals(self) -> float:
+        """Those that fit in the time of one stage's evaluation, or by then of the last."""
         game, state, settings = self._run.game, self._state, self._state.settings
-        deals = settings.evaluation_deals // (1 if game.seats == 2 else game.seats)
-        if each := self._search_seconds() * game.seats:
-            is_last = state.progress() >= 1 or self._finished
-            # A run by steps must repeat exactly, as must a last evaluation that resuming checks.
-            is_checked = is_last and (state.own_network or not game.fingerprint())
-            if state.budget_minutes and not is_checked:
-                each = self._seconds_a_deal or each
-            whole = 60 * (state.budget_minutes or 0) + _SECONDS_A_STEP * (state.budget_steps or 0)
-            seconds = max(_SEARCH_SHARE * whole, _LEAST_SECONDS) / 2
-            seconds /= 1 if is_last else settings.evaluations
-            # A user who asks for more deals than usual gets more in proportion.
-            seconds *= max(settings.evaluation_deals / Settings.evaluation_deals, 1)
-            deals = min(deals, int(seconds / each))
-        return max(deals, 2)
+        if not (each := self._search_seconds() * game.seats):
+            return self._usual_deals()
+        is_last = state.progress() >= 1 or self._finished
+        # A run by steps must repeat exactly, as must a last evaluation that resuming checks.
+        if state.budget_minutes and not (is_last and (state.own_network or not game.fingerprint())):
+            each = self._seconds_a_deal or each
+        whole = 60 * (state.budget_minutes or 0) + _SECONDS_A_STEP * (state.budget_steps or 0)
+        seconds = max(_SEARCH_SHARE * whole, _LEAST_SECONDS) / 2
+        # A user who asks for more deals than usual gets more in proportion.
+        seconds *= max(settings.evaluation_deals / Settings.evaluation_deals, 1)
+        return seconds / each / (1 if is_last else settings.evaluations)
+
+    def _is_due(self) -> bool:
+        """Stages go without an evaluation until they can pay for one that says something."""
+        if (stages := self._current_stage() - self._stage) <= 0:
+            return False
+        enough = min(self._usual_deals(), _LEAST_DEALS)
+        return self._stage < 0 or stages * self._affordable_deals() >= enough
 
     def _search_seconds(self) -> float:
         """What a game costs the baseline, if that is a search that the user did not choose."""
@@ -153,7 +163,7 @@ class TrainingMonitor(BaseCallback):
         state.cpu_seconds = time.process_time() - self._cpu_zero
         self._finished = last or (state.progress() >= 1 and state.steps > 0)
         self._count_faults()
-        due = self._current_stage() > self._stage or self._finished
+        due = self._finished or self._is_due()
         overdue = state.seconds >= self._saved_at + state.settings.checkpoint_seconds
         if due or overdue:
             self.model.finish_update()
