@@ -9,10 +9,11 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 import rich.console
+from rich.columns import Columns
 from rich.table import Column, Table
 from rich.text import Text
 
-from duwang_app.presenter import Option
+from duwang_app.presenter import Option, keyed
 from duwang_env import InputError
 from duwang_env.core.errors import one_of, printable
 from duwang_env.core.files import read_text, write_atomically
@@ -20,7 +21,7 @@ from duwang_env.core.texts import LANGUAGES, folded
 from duwang_training.reports.folders import new_file, run_folder, write_new
 from duwang_training.reports.words import Words
 
-_BARRED = "×"
+_LONGEST_LIST = 12  # more options than this go in columns, if they are only names
 
 
 class QuitError(Exception):
@@ -38,6 +39,24 @@ def chosen_language(language: str | None) -> str:
         if code and code.lower().startswith("zh"):
             return "zh"
     return "en"
+
+
+def _listed(options: Sequence[Option]) -> Table | Columns:
+    rows = [
+        (
+            Text(f"{each.key:>3}", "bold cyan"),
+            Text(printable(each.name), "dim" if each.barred else each.style),
+            Text(printable(each.does), "dim"),
+        )
+        for each in options
+    ]
+    if len(rows) > _LONGEST_LIST and not any(each.does for each in options):
+        return Columns(Text(" ").join([key, name]) for key, name, _ in rows)
+    # Chinese has no spaces to break a line at.
+    table = Table.grid(*(Column(overflow="fold") for _ in range(3)), padding=(0, 2))
+    for row in rows:
+        table.add_row(*row)
+    return table
 
 
 class Console:
@@ -58,7 +77,7 @@ class Console:
         except (EOFError, KeyboardInterrupt, OSError, RuntimeError, ValueError):
             self.rich.print()
             raise QuitError from None
-        return folded(typed)
+        return typed.strip()
 
     def choose(
         self,
@@ -68,17 +87,14 @@ class Console:
         move_named: Callable[[str], str],
     ) -> Option:
         """Ask until the person picks an option, by its key or its name."""
-        # Chinese has no spaces to break a line at.
-        table = Table.grid(*(Column(overflow="fold") for _ in range(3)), padding=(0, 2))
+        options = keyed(options)
+        self.rich.print(_listed(options))
+        # In chess, only their case tells bxc3 from Bxc3.
+        exact = {each.move: each for each in options} | {each.key: each for each in options}
         named = {folded(name): each for each in options for name in (each.move, each.name)}
-        for number, each in enumerate(options, 1):
-            key = _BARRED if each.barred else each.key or str(number)
-            name = Text(printable(each.name), "dim" if each.barred else each.style)
-            table.add_row(Text(f"{key:>3}", "bold cyan"), name, Text(printable(each.does), "dim"))
-            named[key] = each
-        self.rich.print(table)
-        while (typed := self.read(question)) not in ("q", "quit"):
-            option = named.get(typed) or named.get(folded(move_named(typed)))
+        named |= {each.key: each for each in options}
+        while (typed := folded(line := self.read(question))) not in ("q", "quit"):
+            option = exact.get(line) or named.get(typed) or named.get(folded(move_named(typed)))
             if option and not option.barred:
                 return option
             if typed in commands:
@@ -120,7 +136,7 @@ class RecordSaver:
         if getattr(sys.stdin, "closed", False):  # an agent that calls exit() closes it
             return True
         with contextlib.suppress(QuitError):
-            return self._console.read(self._console.words("terminal.offer_save")) == "s"
+            return folded(self._console.read(self._console.words("terminal.offer_save"))) == "s"
         return False
 
     @contextlib.contextmanager

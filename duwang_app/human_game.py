@@ -5,14 +5,17 @@ from __future__ import annotations
 import itertools
 import secrets
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, Generic, Literal, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, Literal, Protocol, TypeVar, cast
+
+import numpy as np
 
 from duwang_agents.loading import load, packed_agent
 from duwang_agents.origins import origin_of
 from duwang_agents.players import players_of
+from duwang_app.batch_game import ROW, BatchGame
 from duwang_env import IllegalMoveError, InputError
 from duwang_env.core.driver import SingleGame
-from duwang_env.core.errors import shown, unknown
+from duwang_env.core.errors import one_of, shown, unknown
 from duwang_env.core.records import Stop
 from duwang_env.core.seeds import derive
 from duwang_env.core.spec import GameSpec
@@ -26,8 +29,12 @@ Viewer = int | Literal["spectator", "referee"]
 _GAME_IDS = itertools.count()
 
 
-class Playable(SingleGame, Protocol):
-    """One game, in which a person can move."""
+class Playable(Protocol):
+    """One game, in which a person can move. For agents it is a `SingleGame` or a `BatchGame`."""
+
+    @property
+    def player(self) -> int | None:
+        """Who is asked; None once the game is over."""
 
     @property
     def legal(self) -> Sequence[str]:
@@ -69,7 +76,8 @@ class AgentMenu:
 
 
 class HumanGame(Generic[P]):
-    """`players` names each seat's player, or has None for the person. A record may name nobody."""
+    """`players` names each seat's player, or has None for the person. A record may name nobody,
+    or give each seat an empty name."""
 
     def __init__(
         self,
@@ -81,8 +89,9 @@ class HumanGame(Generic[P]):
         self.game, self.players, self.title, self.stopped = game, list(players), title, stopped
         self.seat = self.players.index(None) if None in self.players else None
         self.seed: int | None = None
-        self.rules: dict[str, object] = {}  # the changes from the defaults, if it was dealt here
+        self.spec: GameSpec | None = None  # if it was dealt here
         self.moves_made = 0  # by the person
+        self.picks: list[str] = []  # the steps so far of a choice, which can still be taken back
         self._unfamiliar: list[str] = []  # the agents to which the rules are new
         self._agents: dict[int, tuple[GuardedAgent, int]] = {}  # by seat, with a game id
 
@@ -104,7 +113,7 @@ class HumanGame(Generic[P]):
         if len(players) != game.seats:
             raise InputError(f"agents must be one opponent, or one for each of {game.seats} seats")
         dealt = HumanGame(presenter.deal(seed), players)
-        dealt.seed, dealt.rules = seed, game.changes()
+        dealt.seed, dealt.spec = seed, game
         for place, name in enumerate(players):
             if name is not None:
                 agent = menu.make(name, game)
@@ -115,6 +124,12 @@ class HumanGame(Generic[P]):
                 if name not in dealt._unfamiliar and menu.is_unfamiliar(name, game):
                     dealt._unfamiliar.append(name)
         return dealt
+
+    @staticmethod
+    def seen_by(viewer: Viewer, game: P, seats: int, title: str | None = None) -> HumanGame[P]:
+        """A record's game, with the reader in the viewer's seat if that is one."""
+        one_of("viewer", viewer, (*range(seats), "spectator", "referee"))
+        return HumanGame(game, [None if seat == viewer else "" for seat in range(seats)], title)
 
     @property
     def over(self) -> bool:
@@ -139,11 +154,30 @@ class HumanGame(Generic[P]):
         sentences = (words("game.unfamiliar", who=name) for name in self._unfamiliar)
         return words("game.between_sentences").join(sentences)
 
+    def seat_names(self, words: Words) -> list[str]:
+        """Each seat's number, with its player's name if that is known."""
+        keys = {None: "plain.you", "": "plain.seat"}
+        return [
+            words(keys.get(name, "plain.named"), name=name, seat=seat)
+            for seat, name in enumerate(self.players)
+        ]
+
+    def stop_text(self, words: Words) -> str | None:
+        """Who lost a game that was not played out, and how."""
+        if not (stop := self.stopped):
+            return None
+        if stop.reason == "resigned":
+            return words("plain.resigned", who=words("page.you"))
+        return words("game.forfeit", who=self.players[stop.player], cause=stop.cause)
+
     def let_agents_move(self) -> None:
         """Until the person is asked, or to the end."""
         while not self.stopped and (seat := self.game.player) is not None and seat in self._agents:
             agent, game_id = self._agents[seat]
-            action = agent.choose(self.game, game_id)
+            if isinstance(self.game, BatchGame):
+                action = int(agent.act(self.game.batch, ROW, np.array([game_id]))[0])
+            else:
+                action = agent.choose(cast(SingleGame, self.game), game_id)
             if cause := agent.faults.first_cause:
                 self.stopped = Stop(seat, "forfeit", cause)
             else:

@@ -5,9 +5,9 @@ from __future__ import annotations
 import contextlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Generic, NamedTuple, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, Protocol, TypeVar
 
 from rich.console import RenderableType
 
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 G = TypeVar("G", bound=GameSpec)
 _LOCALES = Path(__file__).with_name("locales")
+_CANCEL = "cancel"
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,14 @@ class Prompt:
     # Where a choice takes several moves, what takes back the last. It is offered only while
     # nothing has happened, and nobody else has been asked.
     undo: Callable[[], None] | None = None
+
+
+def keyed(options: Sequence[Option]) -> list[Option]:
+    """Each with the key that picks it, or else with a mark that it is barred."""
+    return [
+        replace(each, key="×" if each.barred else each.key or str(number))
+        for number, each in enumerate(options, 1)
+    ]
 
 
 class Topic(NamedTuple):
@@ -88,8 +97,11 @@ class Presenter(ABC, Generic[G, P]):
         """The game's own, by dotted key."""
         return {}
 
+    def all_texts(self, language: str) -> dict[str, str]:
+        return {**catalogue(_LOCALES, language), **self.texts(language)}
+
     def words(self, language: str) -> Words:
-        return Words(language, {**catalogue(_LOCALES, language), **self.texts(language)})
+        return Words(language, self.all_texts(language))
 
     @abstractmethod
     def deal(self, seed: int) -> P:
@@ -122,6 +134,35 @@ class Presenter(ABC, Generic[G, P]):
     def record(self, played: HumanGame[P]) -> Mapping[str, object]:
         return played.game.record()
 
+    def replayed(
+        self, record: Mapping[str, Any], viewer: Viewer, moves: int | None = None
+    ) -> HumanGame[P]:
+        """A record's game at its end, or after that many moves. `HumanGame.seen_by` makes one."""
+        raise InputError(f"a record of {self.game.name} cannot be stepped through in the browser")
+
+    def question(self, played: HumanGame[P], words: Words) -> Prompt:
+        """The prompt, with an option to cancel the last pick while that can be done."""
+        prompt = self.prompt(played, words)
+        if not (prompt.undo and played.picks):
+            return replace(prompt, undo=None)
+        cancel = Option(_CANCEL, words("terminal.cancel", name=played.picks[-1]), key="c")
+        return replace(prompt, options=[*prompt.options, cancel])
+
+    def answer(
+        self, played: HumanGame[P], question: Prompt, move: str, lines: int, words: Words
+    ) -> None:
+        """Play one of a question's options. `lines` is the length of the log before it."""
+        picks = played.picks if question.undo else []
+        if question.undo and move == _CANCEL:
+            question.undo()
+            played.picks = picks[:-1]
+            played.moves_made += 1
+            return
+        played.play(move)
+        name = next((each.name for each in question.options if each.move == move), move)
+        unnoticed = played.game.player == played.seat and not self.log(played, lines, words)
+        played.picks = [*picks, name] if unnoticed else []
+
     def move_named(self, typed: str) -> str:
         """The move that a person means, if a move has several spellings."""
         return typed
@@ -136,6 +177,8 @@ class Presenter(ABC, Generic[G, P]):
             raise InputError(f"--coach does not go with --game {self.game.name}")
         return None
 
-    def site(self, options: TableOptions) -> Site[G, P] | None:
-        """Its page in a browser."""
-        return None
+    def site(self, options: TableOptions) -> Site[G, P]:
+        """Its page in a browser. The plain one shows what the terminal does."""
+        from duwang_app.web.plain_site import PlainSite  # which imports this file
+
+        return PlainSite(self, options)

@@ -1,7 +1,7 @@
 """A person in one seat of any game, at the terminal."""
 
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any, Generic
 
@@ -35,7 +35,6 @@ class Terminal(Generic[P]):
         self._console, self._words = console, console.words
         self._saver = RecordSaver(console, lambda: presenter.record(played), out)
         self._lines_shown = 0
-        self._picks: list[str] = []  # the steps so far of a choice, which can still be taken back
 
     def run(self, opening: str = "") -> None:
         played, words, say = self._played, self._words, self._console.say
@@ -48,12 +47,7 @@ class Terminal(Generic[P]):
                 played.let_agents_move()
             self._show_log()
             self._show_view()
-            if stop := played.stopped:
-                say(
-                    words("game.forfeit", who=played.players[stop.player], cause=stop.cause), "bold"
-                )
-            else:
-                say(self._presenter.ending(played, words), "bold")
+            say(played.stop_text(words) or self._presenter.ending(played, words), "bold")
             if self._coach:
                 self._show(self._coach.review(played, words))
             say(words("game.seed", seed=played.seed), "dim")
@@ -62,25 +56,16 @@ class Terminal(Generic[P]):
         """Ask for one move and play it, or take back the last pick."""
         played, words = self._played, self._words
         self._show_log()
-        prompt = self._presenter.prompt(played, words)
+        prompt = self._presenter.question(played, words)
         if prompt.with_view:
             self._show_view()
         self._console.say(prompt.title, "bold")
         self._console.say(prompt.text)
-        options, picks = list(prompt.options), self._picks if prompt.undo else []
-        if picks:
-            options.append(Option("cancel", words("terminal.cancel", name=picks[-1]), key="c"))
-        chosen = self._choose(options)
-        if picks and prompt.undo and chosen is options[-1]:
-            prompt.undo()
-            self._picks = picks[:-1]
-            return
-        played.play(chosen.move)
-        happened = self._show_log()
-        unnoticed = played.game.player == played.seat and not happened
-        self._picks = [*picks, chosen.name] if unnoticed else []
+        move = self._choose(prompt.options).move
+        self._presenter.answer(played, prompt, move, self._lines_shown, words)
+        self._show_log()
 
-    def _choose(self, options: list[Option]) -> Option:
+    def _choose(self, options: Sequence[Option]) -> Option:
         played, words, coach = self._played, self._words, self._coach
         commands: dict[str, Callable[[], None]] = {}
         if coach:
@@ -97,13 +82,11 @@ class Terminal(Generic[P]):
             lambda typed: "pass" if typed == "p" else self._presenter.move_named(typed),
         )
 
-    def _show_log(self) -> bool:
-        """Whether it had new lines."""
+    def _show_log(self) -> None:
         lines = self._presenter.log(self._played, self._lines_shown, self._words)
         self._lines_shown += len(lines)
         for line in lines:
             self._console.say(line, "bold" if line.startswith("\n") else "")
-        return bool(lines)
 
     def _show_view(self) -> None:
         self._console.rich.print(self._presenter.view(self._played, self._words))

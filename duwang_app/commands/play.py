@@ -12,15 +12,16 @@ from duwang_app.commands import command, tool
 from duwang_app.console import Console, QuitError, chosen_language
 from duwang_app.human_game import AgentMenu, HumanGame, Viewer
 from duwang_app.options import argument, arguments, option, refuse_with, switch
+from duwang_app.plain_presenter import presenter_of
 from duwang_app.terminal import Terminal, choose_opponent
 from duwang_app.web.site import Site, TableOptions
 from duwang_env import InputError, load_game
 from duwang_env.core.errors import printable, shown, whole_number
 from duwang_env.core.extras import require
 from duwang_env.core.files import read_mapping
-from duwang_env.core.plugin import needed
+from duwang_env.core.spec import GameSpec
 from duwang_env.core.texts import folded
-from duwang_env.registry import game_of_format
+from duwang_env.registry import DEFAULT, game_of_record
 from duwang_training.reports.results import Result
 
 _LOOPBACK = "127.0.0.1"
@@ -54,19 +55,17 @@ def _serve(site: Site[Any, Any], given: Mapping[str, Any]) -> None:
     **options.GAME,
 )
 def play(agents: Sequence[str] = (), **given: Any) -> None:
-    """Play against an agent, here, or in a browser if the game has a page."""
+    """Play any game against an agent, in a browser or here."""
     coach, seat, seed, lang = map(given.get, ("coach", "seat", "seed", "lang"))
     language = chosen_language(lang)
     chosen = arguments(given, [*agents, coach])
     spec = load_game(chosen["game"], rules=chosen["rules"])
-    presenter = needed(spec, "play", lambda plugin: plugin.presenter())
+    presenter = presenter_of(spec)
     whole_number("seed", seed or 0, 0)
     whole_number("seat", seat or 0, 0, spec.seats - 1)
     if "terminal" not in given:
         refuse_with("the browser, whose page has a button to save", given, "out")
-        if not (site := presenter.site(TableOptions(agents, coach, seat, seed, lang))):
-            raise InputError(f"{spec.name} cannot be played in the browser; add --terminal")
-        return _serve(site, given)
+        return _serve(presenter.site(TableOptions(agents, coach, seat, seed, lang)), given)
     refuse_with("--terminal", given, *_SERVER)
     if len(agents) > 1:
         raise InputError("--terminal takes one opponent")
@@ -88,24 +87,37 @@ def play(agents: Sequence[str] = (), **given: Any) -> None:
     web=switch("--web", "Step through it in a browser."),
     lang=_LANGUAGE,
     **_SERVER,
+    game=option(str, "The game that it is of, as module:name, if that is your own code."),
     content=option(Path, "The Python module of content that it was played with, if any.", "FILE"),
     json=options.AS_JSON,
 )
 def replay(file: Path, **given: Any) -> None:
     """Narrate a record turn by turn, and check its checkpoints."""
-    spec = load_game(game_of_format(read_mapping(file).get("format")), content=given.get("content"))
-    presenter = needed(spec, "replay", lambda plugin: plugin.presenter())
+    presenter = presenter_of(_game_of(file, given.get("game"), given.get("content")))
     words = presenter.words(chosen_language(given.get("lang")))
     if "web" in given:
         refuse_with("--web, whose page has its own choice of view", given, "viewer", "json")
-        if not (site := presenter.site(TableOptions(language=given.get("lang")))):
-            raise InputError(f"{spec.name} cannot be shown in the browser; leave out --web")
-        site.record = site.read_record(file)
+        site = presenter.site(TableOptions(language=given.get("lang")))
+        with presenter.reporting():
+            site.record = site.read_record(file)
         return _serve(site, given)
     refuse_with("a replay without --web", given, *_SERVER)
     title, text, data = presenter.narration(file, _viewer(given.get("viewer", "referee")), words)
     told = f"{title}\n\n{text}" if title else text
     print(json.dumps(data, indent=2) if "json" in given else printable(told), flush=True)
+
+
+def _game_of(file: Path, name: str | None, content: Path | None) -> GameSpec:
+    record = read_mapping(file)
+    if not (name := name or game_of_record(record)) and "game" in record:
+        raise InputError(
+            f"{file} is a record of {shown(record['game'])}, and opening it runs no code; "
+            "name that game, as --game module:name"
+        )
+    try:
+        return load_game(name or DEFAULT, content=content)
+    except InputError:  # it may need its rules to be made at all
+        return load_game(name or DEFAULT, rules=record.get("rules"), content=content)
 
 
 def _viewer(typed: str) -> Viewer:

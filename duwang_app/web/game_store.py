@@ -80,6 +80,12 @@ class GameStore:
         with self._lock:
             game, lock = self._find(game_id)
         with lock:
-            yield game
+            moves_made = game.moves_made
+            try:
+                yield game
+            except Exception:
+                if game.moves_made != moves_made:  # a user's rules failed part way through a move
+                    self._games.pop(game_id, None)
+                raise
             if saving:
                 self._save(game_id, game)

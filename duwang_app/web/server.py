@@ -57,6 +57,7 @@ class _Query(msgspec.Struct, forbid_unknown_fields=True):
     viewer: str | None = None
     since: int = 0
     at: int | None = None
+    step: int | None = None
 
 
 async def _body(request: Request, words: Words, *, is_file: bool) -> bytes:
@@ -103,9 +104,10 @@ def _route(
             game_id = request.path_params.get("game", "")
             data = await _body(request, words, is_file=is_file)
             body = data if is_file else _parsed(data)
-            asked = ApiRequest(words, query.viewer, query.since, body, query.at)
+            asked = ApiRequest(words, query.viewer, query.since, body, query.at, query.step)
             # In a thread, so that a slow agent holds up only its own game.
-            content, status = await run_in_threadpool(answer, game_id, asked), 200
+            with site.presenter.reporting():
+                content, status = await run_in_threadpool(answer, game_id, asked), 200
         except (InputError, ClientDisconnect) as error:
             content, status = {"error": str(error)}, _STATUS.get(type(error), 400)
         return Response(_encoded(content), status, media_type="application/json")
@@ -168,7 +170,11 @@ def application(site: Site[Any, Any], bound_to: str) -> SameSiteOnly:
         *(page_route(*where, handle) for where, handle in site.page_routes.items()),
         *(game_route(*where, handle) for where, handle in site.routes.items()),
         Route("/reports/{id}", report),
-        Mount("/", StaticFiles(directory=site.static, html=True)),
+        # A page's own files come before those that all pages share.
+        Mount(
+            "/",
+            StaticFiles(directory=site.static, packages=[("duwang_app.web", "static")], html=True),
+        ),
     ]
     return SameSiteOnly(Starlette(routes=routes), bound_to)
 

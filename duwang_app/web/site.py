@@ -9,18 +9,22 @@ from typing import TYPE_CHECKING, Annotated, Any, Generic, NamedTuple
 
 import msgspec
 
+from duwang_agents.players import players_of
 from duwang_app.human_game import AgentMenu, HumanGame, P
 from duwang_app.presenter import G, Presenter
 from duwang_env import InputError
-from duwang_env.core.errors import whole_number
+from duwang_env.core.errors import notice, whole_number
 from duwang_env.core.files import check_format, convert
 from duwang_env.core.records import Stop
+from duwang_env.registry import DEFAULT
 from duwang_training.reports.words import Words
 
 if TYPE_CHECKING:
     from duwang_app.workbench.bench import Workbench
 
-_SAVED_FORMAT = "duwang-saved-game/1"
+_SAVED_FORMAT = "duwang-saved-game/2"
+_FIRST_SAVED_FORMAT = "duwang-saved-game/1"  # it names no game
+_FIXED_RULES = "this page cannot change the rules; give them to duwang play"
 
 
 class StaleError(InputError):
@@ -43,6 +47,7 @@ class ApiRequest(NamedTuple):
     since: int  # the frames that the page already has
     body: Any  # parsed from JSON, or the bytes of a file
     at: int | None = None  # the person's moves so far, as the page has them
+    step: int | None = None  # the moves after which a finished game is shown
 
 
 class _NewGame(msgspec.Struct, forbid_unknown_fields=True):
@@ -66,6 +71,9 @@ class _SavedGame(msgspec.Struct, forbid_unknown_fields=True):
     seed: int
     moves: list[str]
     stopped: Stop | None
+    game: str = DEFAULT
+    content: dict[str, Any] | None = None
+    made_by: str | None = None  # a user's code, which is only compared with the server's
 
 
 def check_current(played: HumanGame[P], at: int | None) -> None:
@@ -78,11 +86,14 @@ class Site(ABC, Generic[G, P]):
 
     static: Path  # the folder of index.html
     workbench: Workbench | None = None
+    takes_rules = False  # from a request. They are arguments of the game's code, and may name files
 
     def __init__(self, presenter: Presenter[G, P], options: TableOptions) -> None:
         self.presenter, self.options = presenter, options
         self.check_rules(presenter.game)
-        self.menu = AgentMenu(presenter.game, options.agents, presenter.opponents)
+        built_in = players_of(presenter.game).built_in()
+        usual = presenter.opponents or (presenter.usual_opponent, *built_in)
+        self.menu = AgentMenu(presenter.game, options.agents, usual)
         self.record: HumanGame[P] | None = None  # the game with the id "record"
         # What answers each method and path: under /api/games/ID, and elsewhere under /api/.
         # A game that is answered is stored, and the page gets its id.
@@ -102,13 +113,12 @@ class Site(ABC, Generic[G, P]):
     def state(self, played: HumanGame[P], request: ApiRequest) -> object:
         """A game as the page draws it."""
 
-    @abstractmethod
     def check_rules(self, game: G) -> None:
         """Refuse rules under which a game could be too long for the page."""
 
-    @abstractmethod
     def read_rules(self, fields: Mapping[str, object], words: Words) -> Mapping[str, object]:
         """The changes to the default rules, given a rules file's content."""
+        raise InputError(_FIXED_RULES)
 
     @abstractmethod
     def read_record(self, record: Path | Mapping[str, object]) -> HumanGame[P]:
@@ -118,12 +128,16 @@ class Site(ABC, Generic[G, P]):
     def reminder(self, played: HumanGame[P], words: Words) -> str:
         """A sentence on where an unfinished game stands."""
 
-    def _presenter_for(self, rules: Mapping[str, object]) -> Presenter[G, P]:
-        return type(self.presenter)(self.presenter.game.with_rules(rules))
+    def _presenter_for(self, game: G, rules: Mapping[str, object]) -> Presenter[G, P]:
+        same = rules == game.changes()  # an adapted game is slow to make again
+        return type(self.presenter)(game if same else game.with_rules(rules))
 
     def new_game(self, body: object) -> HumanGame[P]:
         form = convert(body, _NewGame, "game")
-        presenter = self._presenter_for(self.presenter.game.changes() | form.rules)
+        if form.rules and not self.takes_rules:
+            raise InputError(_FIXED_RULES)
+        game = self.presenter.game
+        presenter = self._presenter_for(game, game.changes() | form.rules)
         self.check_rules(presenter.game)
         whole_number("seat", form.seat or 0, 0, presenter.game.seats - 1)
         played = HumanGame.deal(presenter, self.menu, form.agents, form.seed, form.seat)
@@ -137,9 +151,12 @@ class Site(ABC, Generic[G, P]):
     def _move(self, played: HumanGame[P], request: ApiRequest) -> object:
         move = convert(request.body, _Move, "move")
         check_current(played, move.at)
-        played.play(move.move)
+        self.play(played, move.move, request.words)
         played.let_agents_move()
         return self.state(played, request._replace(viewer=None))
+
+    def play(self, played: HumanGame[P], move: str, words: Words) -> None:
+        played.play(move)
 
     def _resign(self, played: HumanGame[P], request: ApiRequest) -> object:
         check_current(played, request.at)
@@ -152,19 +169,42 @@ class Site(ABC, Generic[G, P]):
 
     def saved(self, played: HumanGame[P]) -> Mapping[str, object] | None:
         """What `restored` needs, if a person plays this game."""
-        if played.seat is None or played.seed is None:
+        if played.seat is None or played.seed is None or not (game := played.spec):
             return None
-        moves = played.game.record()["moves"]
+        if not game.follows_seed:
+            notice(f"games will not outlast the server, as a seed does not repeat {game.name}")
+            return None
+        setup = game.setup()
         saved = _SavedGame(
-            _SAVED_FORMAT, played.players, played.rules, played.seed, moves, played.stopped
+            format=_SAVED_FORMAT,
+            players=played.players,
+            rules=game.changes(),
+            seed=played.seed,
+            moves=played.game.record()["moves"],
+            stopped=played.stopped,
+            game=game.name,
+            content=setup.get("content"),
+            made_by=setup.get("made_by"),
         )
         return msgspec.to_builtins(saved)
 
+    def _game_of(self, saved: _SavedGame) -> G:
+        """The server's game, with the saved content if that is only data. Nothing is imported."""
+        game = self.presenter.game
+        setup = game.setup()
+        if saved.game == game.name:
+            if (saved.content, saved.made_by) == (setup.get("content"), setup.get("made_by")):
+                return game
+            if saved.made_by is None:
+                return game.with_content(saved.content)
+        raise InputError("it is a saved game of another game, or of other code")
+
     def restored(self, data: Mapping[str, object], *, with_agents: bool = True) -> HumanGame[P]:
         """The opponent's past moves are replayed, not asked for: it may have been retrained."""
-        check_format(data.get("format"), _SAVED_FORMAT)
+        if data.get("format") != _FIRST_SAVED_FORMAT:
+            check_format(data.get("format"), _SAVED_FORMAT)
         saved = convert(data, _SavedGame, "saved game")
-        presenter = self._presenter_for(saved.rules)
+        presenter = self._presenter_for(self._game_of(saved), saved.rules)
         seats, stop = presenter.game.seats, saved.stopped
         if len(saved.players) != seats or saved.players.count(None) != 1:
             raise InputError("a saved game has one person, and an agent in each other seat")

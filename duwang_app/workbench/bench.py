@@ -92,7 +92,7 @@ class Workbench(ABC):
 
     def _words(self, request: ApiRequest) -> Words:
         language = request.words.language
-        texts = {**self._site.presenter.texts(language), **catalogue(self.locales, language)}
+        texts = {**self._site.presenter.all_texts(language), **catalogue(self.locales, language)}
         return Words(language, texts)
 
     @functools.cached_property

@@ -108,18 +108,6 @@ def test_a_closed_pipe_gives_no_traceback(command, tmp_path):
     assert (tmp_path / "g").exists() == ("play" in command)
 
 
-@pytest.mark.parametrize(
-    ("arguments", "line"),
-    [
-        (["play", "--game", "openspiel:kuhn_poker"], "play works for duwang and kingdom-war, but"),
-        (["replay", RECORDS[1], "--web"], "kingdom-war cannot be shown in the browser"),
-    ],
-)
-def test_a_game_that_cannot_be_shown_gets_one_line(arguments, line):
-    code, _, err = duwang(*arguments)
-    assert code == 2 and line in err and err.count("\n") == 1
-
-
 @pytest.mark.parametrize(("lang", "language"), [("zh_TW.UTF-8", "zh"), ("C", "en"), ("x", "en")])
 def test_the_language_follows_the_locale(lang, language, monkeypatch):
     monkeypatch.setenv("LC_ALL", lang)

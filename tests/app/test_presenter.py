@@ -11,6 +11,7 @@ from duwang_app.presenter import Narration, Option, Presenter, Prompt, Topic
 from duwang_env import GameSpec, Plugin
 from duwang_env.core import installed, plugin
 from helpers import duwang
+from serving import serving
 
 MOVES, STONES = ("one", "two"), 9
 
@@ -119,10 +120,17 @@ def test_it_is_played_saved_and_replayed(language, again, tmp_path, monkeypatch)
     assert duwang("replay", tmp_path / "g.json")[1].splitlines() == story
 
 
-@pytest.mark.parametrize(
-    ("flags", "cause"),
-    [([], "add --terminal"), (["--terminal", "--coach", "random"], "--coach does not go with")],
-)
-def test_what_it_lacks_is_refused(flags, cause):
-    code, _, err = duwang("play", "--game", "stones", *flags)
-    assert code == 2 and cause in err
+@pytest.mark.parametrize("flags", [[], ["--terminal"]])
+def test_a_coach_that_it_lacks_is_refused(flags):
+    code, _, err = duwang("play", "--game", "stones", "--coach", "random", *flags)
+    assert code == 2 and "--coach does not go with" in err
+
+
+def test_it_gets_the_plain_page():
+    with serving(f"{__name__}:takes_one", game=StonesSpec()) as server:
+        game = server.begin(f"{__name__}:takes_one", seat=1)
+        state = server.ask(f"{game}/moves", {"at": 0, "move": "two"})[1]
+        assert state["log"] == told(["one", "two", "one", "one"])
+        assert state["view"][0]["text"] == "4 left"
+        assert server.ask(f"{game}/resign", {})[1]["ending"] == "You gave up."
+        assert "cannot be stepped through" in server.ask(f"{game}?step=1")[1]["error"]

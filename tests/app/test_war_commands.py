@@ -39,7 +39,7 @@ def test_the_commands_take_the_game(tmp_path):
         (("balance", *WAR, "--draft", "best"), "draft"),
         (("match", "random", "random", *WAR, "--seats", 4, "--set", "seats=5"), "disagree"),
         (("match", "random", "random", "--rules", STORED / "options-1.toml"), "--game kingdom-war"),
-        (("play", *WAR), "add --terminal"),
+        (("play", *WAR, "--coach", "master"), "--coach does not go with"),
         (
             ("replay", STORED / "record-1.json", "--viewer", 4),
             "viewer must be one of 0, 1, 2, 3, '",

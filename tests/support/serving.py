@@ -8,6 +8,7 @@ import tempfile
 import threading
 from unittest import mock
 
+from duwang_app.plain_presenter import presenter_of
 from duwang_app.web.server import listen, server_for
 from duwang_app.web.site import TableOptions
 from presenting import DUWANG
@@ -38,9 +39,9 @@ class Client:
 
 
 @contextlib.contextmanager
-def serving(*agents, bound_to="127.0.0.1", games=None, port=0, replay=None, **options):
+def serving(*agents, game=None, bound_to="127.0.0.1", games=None, port=0, replay=None, **options):
     """A server starts with no saved games, unless `games` is the folder of an earlier one."""
-    site = DUWANG.site(TableOptions(agents, **options))
+    site = (presenter_of(game) if game else DUWANG).site(TableOptions(agents, **options))
     site.record = replay and site.read_record(replay)
     with listen("127.0.0.1", port) as listener, tempfile.TemporaryDirectory() as empty:
         with mock.patch.dict(os.environ, DUWANG_GAMES=str(games or empty)):

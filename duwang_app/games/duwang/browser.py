@@ -35,6 +35,7 @@ def _help(request: ApiRequest) -> object:
 
 class DuwangSite(Site[DuwangSpec, Game]):
     static = Path(__file__).with_name("static")
+    takes_rules = True
 
     def __init__(self, presenter: DuwangPresenter, options: TableOptions) -> None:
         super().__init__(presenter, options)
@@ -51,7 +52,7 @@ class DuwangSite(Site[DuwangSpec, Game]):
             "seat": self.options.seat,
             "seed": None if seed is None else str(seed),
             "language": self.options.language,
-            "words": {language: self.presenter.texts(language) for language in LANGUAGES},
+            "words": {language: self.presenter.all_texts(language) for language in LANGUAGES},
             "opening": "record" if self.record else None,
         }
 

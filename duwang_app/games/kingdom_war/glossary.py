@@ -51,7 +51,8 @@ class Glossary:
 
     def topics(self, view: View) -> Iterator[Topic]:
         """One each for generals, cards and markers, if any are in view."""
-        names = [*view.seats[int(view.viewer)].hand, *view.offer, *view.in_play]
+        own = view.seats[view.viewer].hand if isinstance(view.viewer, int) else ()
+        names = [*own, *view.offer, *view.in_play]
         names += dict(view.peeked).values()
         markers = [marker for seat in view.seats for marker in seat.markers]
         if asked := view.asked:

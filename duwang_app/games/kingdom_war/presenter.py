@@ -3,6 +3,7 @@
 import contextlib
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 from rich import box
 from rich.console import Group
@@ -87,14 +88,15 @@ class KingdomWarPresenter(Presenter[KingdomWarSpec, Game]):
         narrator = WarNarrator(played.game.content, words, played.seat)
         view = played.game.view("referee" if played.game.outcome else played.viewer)
         reach = view.seats[played.seat or 0].range
-        title = words("table.heading", turn=view.turn, pile=view.pile, range=reach)
+        heading = "table.referee_heading" if played.seat is None else "table.heading"
+        title = words(heading, turn=view.turn, pile=view.pile, range=reach)
         if view.last_stand:
             title += f" · {narrator.name('last_stand')}"
         rows = [_cells(narrator, index, seat) for index, seat in enumerate(view.seats)]
         # Chinese has no spaces to break a line at.
         columns = (Column(words(f"column.{name}"), overflow="fold") for name in rows[0])
         table = Table(*columns, title=title, title_justify="left", box=box.SIMPLE_HEAD)
-        lines, others = [], "table.held" if played.game.outcome else "table.known"
+        lines, others = [], "table.held" if view.viewer == "referee" else "table.known"
         for index, (row, seat) in enumerate(zip(rows, view.seats, strict=True)):
             cells = (Text(printable(cell)) for cell in row.values())
             table.add_row(*cells, style="" if seat.alive else "dim")
@@ -133,6 +135,14 @@ class KingdomWarPresenter(Presenter[KingdomWarSpec, Game]):
 
     def ending(self, played: HumanGame[Game], words: Words) -> str:
         return WarNarrator(played.game.content, words, played.seat).ending(played.game)
+
+    def replayed(
+        self, record: Mapping[str, Any], viewer: Viewer, moves: int | None = None
+    ) -> HumanGame[Game]:
+        if moves is not None:
+            record = {**record, "moves": record["moves"][:moves], "checksum": None}
+        replayed = replay(record, content=self.game.content)
+        return HumanGame.seen_by(viewer, replayed.game, replayed.game.options.seats, replayed.title)
 
     def narration(self, file: Path, viewer: Viewer, words: Words) -> Narration:
         with faults.reporting():  # our content supplies any code of the user's that it names
