@@ -76,6 +76,11 @@ class _SavedGame(msgspec.Struct, forbid_unknown_fields=True):
     made_by: str | None = None  # a user's code, which is only compared with the server's
 
 
+def _usual_agents(presenter: Presenter[G, P]) -> list[str]:
+    names = [presenter.usual_opponent, *players_of(presenter.game).built_in()]
+    return [*names, "search"] if presenter.game.can_resample else names
+
+
 def check_current(played: HumanGame[P], at: int | None) -> None:
     if at not in (None, played.moves_made):
         raise StaleError("the game has moved on since that move was chosen")
@@ -91,8 +96,7 @@ class Site(ABC, Generic[G, P]):
     def __init__(self, presenter: Presenter[G, P], options: TableOptions) -> None:
         self.presenter, self.options = presenter, options
         self.check_rules(presenter.game)
-        built_in = players_of(presenter.game).built_in()
-        usual = presenter.opponents or (presenter.usual_opponent, *built_in)
+        usual = presenter.opponents or _usual_agents(presenter)
         self.menu = AgentMenu(presenter.game, options.agents, usual)
         self.record: HumanGame[P] | None = None  # the game with the id "record"
         # What answers each method and path: under /api/games/ID, and elsewhere under /api/.

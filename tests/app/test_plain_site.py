@@ -131,3 +131,13 @@ def test_a_game_that_its_seed_does_not_repeat_is_not_restored_as_another(tmp_pat
     with serving(game=load_game("toy_games:Unseeded"), games=tmp_path) as server:
         assert server.ask(server.begin("random", seat=0))[0] == 200
     assert not list(tmp_path.iterdir()) and "will not outlast" in capsys.readouterr().err
+
+
+def test_search_is_offered_and_is_given_the_position():
+    with serving("search@8", game=war()) as server:
+        assert server.ask(server.begin("search@8", seat=2, seed=0))[1]["prompt"]
+    with serving(game=load_game("openspiel:tic_tac_toe")) as server:
+        game = server.begin("search", seat=0, seed=0)
+        while (state := move(server, game))["prompt"]:
+            pass
+        assert state["ending"].startswith("You lose.")
