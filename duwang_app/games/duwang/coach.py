@@ -85,11 +85,12 @@ class NetworkCoach:
         for first in range(0, len(choices), _CHOICES_AT_ONCE):
             part = choices[first : first + _CHOICES_AT_ONCE]
             observations, masks = (np.stack([each[column] for each in part]) for column in (0, 1))
-            chances += ((1 + agent.value(observations)) / 2).tolist()
+            policies, values = agent.evaluate(observations, masks)
+            chances += ((1 + values) / 2).tolist()
             by_move = self._estimator.chances_by_move(
                 rules, observations, masks, _DETERMINIZATIONS, 0
             )
-            for row, policy in enumerate(agent.probabilities(observations, masks)):
+            for row, policy in enumerate(policies):
                 best, played = np.bincount(MOVE_OF, policy, MOVES).argmax(), part[row].action
                 chance = float(by_move[row, MOVE_OF[played]])
                 cost = float(by_move[row, best]) - chance
