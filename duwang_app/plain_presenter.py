@@ -90,7 +90,8 @@ class PlainPresenter(Presenter[GameSpec, BatchGame]):
         with naming(file):
             played = self.replayed(record, viewer)
         game, title = played.game, played.title
-        is_secret = viewer == "spectator" and not game.spec.perfect_information
+        is_open = not game.spec.information_is_guessed and game.spec.perfect_information
+        is_secret = viewer == "spectator" and not is_open
         log = [] if is_secret else self.log(played, 0, words)
         view = [] if is_secret else list(map(str, self.view(played, words).renderables))
         data = {
