@@ -157,7 +157,7 @@ class Site(ABC, Generic[G, P]):
         check_current(played, move.at)
         self.play(played, move.move, request.words)
         played.let_agents_move()
-        return self.state(played, request._replace(viewer=None))
+        return self.state(played, request._replace(viewer=None, step=None))
 
     def play(self, played: HumanGame[P], move: str, words: Words) -> None:
         played.play(move)
@@ -165,7 +165,7 @@ class Site(ABC, Generic[G, P]):
     def _resign(self, played: HumanGame[P], request: ApiRequest) -> object:
         check_current(played, request.at)
         played.resign()
-        return self.state(played, request._replace(viewer=None))
+        return self.state(played, request._replace(viewer=None, step=None))
 
     def _record(self, played: HumanGame[P], request: ApiRequest) -> object:
         played.check_over("the record")
