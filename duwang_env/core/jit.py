@@ -16,6 +16,7 @@ from typing import Any, TypeVar
 
 import numba
 from numba.core import caching, serialize
+from numba.core.registry import cpu_target
 from numba.extending import register_jitable
 
 from duwang_env.core.errors import notice
@@ -81,7 +82,8 @@ class _Cache(caching.FunctionCache):
         self._cache_file = _CheckedFiles(self.cache_path, self._impl.filename_base, own_stamp)
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        found = super().load_overload(signature, context)
+        # Numba's own first loads its whole compiler, which takes longer than all the kernels do.
+        found = self._load_overload(signature, context)
         if found is None:
             _notice("compiling (under 30 s; later runs use the cache)")
         return found
@@ -107,6 +109,8 @@ class _CheckedFiles(caching.IndexDataCacheFile):
         with contextlib.suppress(Exception):  # a damaged pickle can raise anything
             checksum, payload = super().load(key)
             if checksum == self._checksum(payload):
+                if b"NRT_" in payload:  # code that calls Numba's runtime needs it to be loaded
+                    cpu_target.target_context.refresh()
                 stored_key, data = pickle.loads(payload)
                 return data if stored_key == key else None
         return None

@@ -129,3 +129,10 @@ def test_a_users_own_numba_code_is_untouched(capsys):
     triple = numba.njit(scope["triple"])
     assert triple(2) == 6 and not capsys.readouterr().err
     assert numba.njit(lambda size: np.ones(size).sum())(3) == 3  # our kernels cannot allocate
+
+
+@pytest.mark.slow
+def test_cached_code_runs_without_loading_the_compiler(run_kernel):
+    report = "atexit.register(lambda: print('numba.np.arraymath' in sys.modules))"
+    answers = [run_kernel(f"import atexit, sys; {report}")[0].split() for _ in range(2)]
+    assert answers == [["2", "1.5", "True"], ["2", "1.5", "False"]]
