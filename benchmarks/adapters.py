@@ -131,5 +131,5 @@ def users_agents() -> list[float]:
         _match_rate(FirstLegal(), "random", games=4000),
         _match_rate(Listener(), "random", games=4000),
         _match_rate(FirstLegal(), FirstLegal(), games=4000, trust=True),
-        _match_rate(FirstLegal(), FirstLegal(), games=400),
+        _match_rate(FirstLegal(), FirstLegal(), games=4000),
     ]

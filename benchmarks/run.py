@@ -14,6 +14,7 @@ from pathlib import Path
 from statistics import mean, median
 from typing import Any
 
+from adapters import GAMES
 from duwang_env.duwang.engine.state import STATE
 from other_games import CLASSICS
 
@@ -46,10 +47,11 @@ def against(work: str, ours: float, peer: str, theirs: float) -> Row:
 
 
 def engine() -> Iterator[Row]:
-    works = ("pgx_leduc", 1, 1024), ("batch", 1, 1024), ("playouts", 1)
-    leduc, ours, random_games = side_by_side(*works)
+    works = ("pgx_leduc", 1, 1024), ("envpool_leduc", 2, 1024), ("batch", 1, 1024), ("playouts", 1)
+    leduc, in_cpp, ours, random_games = side_by_side(*works)
     one, two = measure("batch_on_one_and_two_threads", 2, 16384)
     yield against("batch of 1,024 with observation and mask", ours, "Pgx's Leduc", leduc)
+    yield against("the same batch", ours, "EnvPool's C++ Leduc", in_cpp)
     yield against("batch of 16,384 on 2 threads", two, "the same on 1", one)
     yield against("random playouts", random_games, "Pgx's Leduc", leduc)
 
@@ -57,6 +59,18 @@ def engine() -> Iterator[Row]:
 def aec() -> Iterator[Row]:
     leduc, ours = side_by_side(("pettingzoo_leduc", 1), ("aec", 1))
     yield against("AEC `env()`", ours, "PettingZoo's Leduc", leduc)
+
+
+def adapters() -> Iterator[Row]:
+    for number, name in enumerate(GAMES):
+        ours, bare = measure("match_and_bare_loop", 1, number)
+        yield against(f"games of {name} in a match", ours, "a bare loop", bare)
+
+
+def users_agents() -> Iterator[Row]:
+    plain, listening, trusted, guarded = measure("users_agents", 1)
+    yield against("games of a Python agent that takes `events`", listening, "without", plain)
+    yield against("games of two Python agents", guarded, "with `--trust`", trusted)
 
 
 def training() -> Iterator[Row]:
@@ -88,6 +102,8 @@ def scale() -> Iterator[Row]:
 def arena() -> Iterator[Row]:
     aec_rate, rate = side_by_side(("match_through_aec", 2), ("match", 2))
     yield against("games of `champion` against `adept` on 2 cores", rate, "the AEC env", aec_rate)
+    floats, rate = side_by_side(("masters", 1, 1), ("masters", 1, 0))
+    yield against("games of `master` against `master`", rate, "the same in floats", floats)
     few, many = (measure("match_megabytes", 2, games) for games in (5000, 50_000))
     yield "peak memory of that match at 5 k and 50 k games", f"{few:.0f} MB, {many:.0f} MB"
     yield "`champion` on the ladder", f"{measure('ladder_seconds', 2):.1f} s"
@@ -154,6 +170,7 @@ def other_games() -> Iterator[Row]:
         rate, low, high = measure("classic_against_random", 1, number, seconds)
         work = f"PettingZoo's {name} against `random`, after {seconds} s"
         yield work, f"{rate:.1%} ({low:.1%} to {high:.1%})"
+    yield from measure("connect_four", 2)
 
 
 def solver() -> Iterator[Row]:
@@ -173,6 +190,8 @@ def main() -> None:
         for part in (
             engine,
             aec,
+            adapters,
+            users_agents,
             training,
             start_up,
             scale,
@@ -191,7 +210,16 @@ def main() -> None:
     chosen = parser.parse_args().parts or list(parts)
     if strays := set(chosen) - set(parts):
         parser.error(f"unknown part {strays.pop()!r}")
-    packages = ("numba", "torch", "sb3-contrib", "pettingzoo", "pgx", "jax")
+    packages = (
+        "numba",
+        "torch",
+        "sb3-contrib",
+        "pettingzoo",
+        "pgx",
+        "jax",
+        "envpool",
+        "open-spiel",
+    )
     versions = ", ".join(f"{name} {version(name)}" for name in packages)
     print(f"{platform.machine()}, Python {platform.python_version()}, {versions}\n")
     print("| work | measured |\n|---|---|")

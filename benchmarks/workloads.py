@@ -14,6 +14,7 @@ from collections.abc import Callable
 from statistics import mean, median, quantiles
 from typing import Any
 
+import adapters
 import other_games
 import programs
 import solving
@@ -56,6 +57,30 @@ def pgx_leduc(size: int) -> float:
         return size * len(script)
 
     return _rate(replay)
+
+
+def envpool_leduc(size: int) -> float:
+    """Like `pgx_leduc`. It steps in a thread of its own, so it is given a second core."""
+    import envpool
+    import numpy as np
+
+    def make() -> Any:
+        games = envpool.make_gymnasium("LeducHoldem-v1", num_envs=size, num_threads=1, seed=0)
+        return games, games.reset()[1]
+
+    (games, info), generator, script = make(), np.random.default_rng(0), []
+    for _ in range(100):
+        masks = info["legal_action_mask"]
+        script.append(((1 + generator.random(masks.shape)) * masks).argmax(axis=1).astype(np.int32))
+        info = games.step(script[-1])[-1]
+    seconds = 0.0
+    for _ in range(10):
+        games = make()[0]
+        start = time.perf_counter()
+        for actions in script:
+            games.step(actions)
+        seconds += time.perf_counter() - start
+    return 10 * size * len(script) / seconds
 
 
 def _batch_replay(size: int, threads: int) -> Callable[[], int]:
@@ -252,6 +277,15 @@ def match() -> float:
     return _rate(lambda: duwang_training.match("champion", "adept", games=4096).games)
 
 
+def masters(exact: int) -> float:
+    import duwang_agents
+    import duwang_training
+
+    agents = [duwang_agents.load("master") for _ in range(2)]
+    sides = [each.exact() for each in agents] if exact else agents
+    return _rate(lambda: duwang_training.match(*sides, games=4096).games)
+
+
 def match_through_aec() -> float:
     import duwang_agents
     from duwang_env import duwang_v0
@@ -375,5 +409,5 @@ if __name__ == "__main__":
     if hasattr(os, "sched_setaffinity"):
         os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[: int(cores)])
     os.environ.update(OMP_NUM_THREADS=cores, OPENBLAS_NUM_THREADS=cores, JAX_PLATFORMS="cpu")
-    workloads = vars(other_games) | vars(programs) | vars(solving) | globals()
+    workloads = vars(adapters) | vars(other_games) | vars(programs) | vars(solving) | globals()
     print(json.dumps(workloads[name](*map(int, arguments))))

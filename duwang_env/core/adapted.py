@@ -114,8 +114,8 @@ class AdaptedSpec(GameSpec):
         return InputError(f"{self.name} does not fit: {reason}")
 
     def _set_sizes(self, seats: int, actions: int, shape: Sequence[int]) -> None:
-        if seats < 2:
-            raise self.refuse("it has fewer than two players")
+        if seats < 1:
+            raise self.refuse("it has no players")
         for what, size, most in (
             ("numbers in an observation", math.prod(shape), MAX_OBSERVATION),
             ("actions", actions, MAX_ACTIONS),
@@ -205,6 +205,8 @@ class AdaptedSpec(GameSpec):
 
     @functools.cached_property
     def cooperative(self) -> bool:  # type: ignore[override]
+        if self.seats == 1:
+            return True
         paid = False  # games in which nobody ever scores may be draws
         for each in self._sampled(_MOVES_FOR_REWARDS):
             if not np.allclose(each.returns, each.returns[0]):

@@ -85,13 +85,13 @@ class Tensors(threading.local):
         return observations
 
     @blames_the_game
-    def masks(self, states: list[pyspiel.State]) -> np.ndarray:
+    def masks(self, states: list[pyspiel.State], movers: list[int]) -> np.ndarray:
         width = len(self._spec.action_names)
         if width <= _FEW_ACTIONS:
-            flags = bytearray().join(map(bytes, map(_State.legal_actions_mask, states)))
+            flags = bytearray().join(map(bytes, map(_State.legal_actions_mask, states, movers)))
             masks = np.frombuffer(flags, np.int8).reshape(len(states), width)
         else:
-            legal = list(map(_State.legal_actions, states))
+            legal = list(map(_State.legal_actions, states, movers))
             masks = np.zeros((len(states), width), np.int8)
             rows = np.arange(len(states)).repeat(list(map(len, legal)))
             masks[rows, np.fromiter(chain.from_iterable(legal), np.int64, len(rows))] = 1
@@ -138,7 +138,7 @@ class OpenSpielState(GameObject):
         return self.state.returns()
 
     def observe(self) -> tuple[np.ndarray, np.ndarray]:
-        return self.look(self.mover), self._spec.tensors.masks([self.state])[0]
+        return self.look(self.mover), self._spec.tensors.masks([self.state], [self.mover])[0]
 
     def look(self, seat: int) -> np.ndarray:
         return self._spec.tensors.library(self.state, seat)
@@ -204,9 +204,9 @@ class OpenSpielBatch(_AdaptedBatch):
         return [objects[row].state for row in rows.tolist()]
 
     def observe(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        tensors, states = self.game.tensors, self._states(rows)
-        masks = tensors.masks(states)
-        return tensors.observations(states, self._movers[rows].tolist()), masks
+        tensors, states, movers = self.game.tensors, self._states(rows), self._movers[rows].tolist()
+        masks = tensors.masks(states, movers)
+        return tensors.observations(states, movers), masks
 
     def look(self, rows: np.ndarray, seats: np.ndarray) -> np.ndarray:
         return self.game.tensors.observations(self._states(rows), seats.tolist())

@@ -97,8 +97,9 @@ class OpenSpielSpec(AdaptedSpec):
         self.range_is_stated = math.isfinite(game.max_utility() - game.min_utility())
         if self.range_is_stated:
             self.reward_range = game.min_utility(), game.max_utility()
-        self.cooperative, self.follows_seed = kind.utility == kind.Utility.IDENTICAL, True
-        self.general_sum = kind.utility == kind.Utility.GENERAL_SUM
+        self.cooperative = kind.utility == kind.Utility.IDENTICAL or self.seats == 1
+        self.general_sum = kind.utility == kind.Utility.GENERAL_SUM and not self.cooperative
+        self.follows_seed = True
         if kind.chance_mode == kind.ChanceMode.DETERMINISTIC:
             self.has_chance = False
         self.description = kind.long_name

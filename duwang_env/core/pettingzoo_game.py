@@ -100,7 +100,7 @@ class PettingZooSpec(AdaptedSpec):
         self.range_is_stated = math.isfinite(high - low)
         if self.range_is_stated:
             self.reward_range = low, high
-        if "cooperative" in metadata:
+        if "cooperative" in metadata and self.seats > 1:
             self.cooperative = bool(metadata["cooperative"])
         if "perfect_information" in metadata:
             self.perfect_information = bool(metadata["perfect_information"])

@@ -1,7 +1,11 @@
+import pickle
+import sys
+
 import pytest
 
-from duwang_env import InputError, TurnBasedGame
+from duwang_env import InputError, TurnBasedGame, load_game
 from duwang_training import exploit, export, match, solve, tournament, train
+from duwang_training.jobs.shipping import shipped
 from examples.pearl_divers import PearlDivers
 from examples.smugglers import Smugglers
 
@@ -101,3 +105,24 @@ def test_a_trained_agent_plays_and_exports_but_never_imports_its_game(tmp_path):
     assert match(tmp_path / "agent.onnx", "random", game=SMUGGLERS, games=2000).win_rate.low > 0.5
     with pytest.raises(InputError, match="--game"):
         match(run.checkpoint, "random")
+
+
+def test_a_game_is_shipped_with_its_code_to_a_machine_without_its_files(tmp_path, monkeypatch):
+    (tmp_path / "far_prizes.py").write_text("def prize():\n    return 3\n")
+    (tmp_path / "far_game.py").write_text(
+        "import far_prizes\nfrom duwang_env import TurnBasedGame\n"
+        "class Far(TurnBasedGame):\n"
+        "    moves, seats = ('go',), 1\n"
+        "    def start(self): pass\n"
+        "    def legal(self): return self.moves\n"
+        "    def view(self, seat): return {}\n"
+        "    def play(self, move): self.finish([far_prizes.prize()])\n"
+    )
+    with monkeypatch.context() as here:
+        here.syspath_prepend(tmp_path)
+        job = shipped({"game": load_game("far_game:Far")})
+    del sys.modules["far_game"], sys.modules["far_prizes"]
+    with pytest.raises(ImportError):
+        import far_game  # noqa: F401
+    game = pickle.loads(job)["game"]
+    assert match("random", "random", game=game, games=4).mean_reward.value == 3

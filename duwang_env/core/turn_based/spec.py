@@ -95,7 +95,7 @@ class TurnBasedSpec(AdaptedSpec):
         self.rules = {rule: each for rule, each in given.items() if each != usual.get(rule, ...)}
 
     def _describe(self, game: TurnBasedGame) -> int:
-        self.seats = whole_number("seats", game.seats, 2, _MOST_SEATS)
+        self.seats = whole_number("seats", game.seats, 1, _MOST_SEATS)
         self.seat_numbers = tuple(range(self.seats))
         self.masks: dict[tuple[str, ...], bytes] = {}  # by what `legal` gave
         moves = checked_words("moves", game.moves)

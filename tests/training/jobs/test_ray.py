@@ -75,6 +75,15 @@ def test_a_cluster_plays_a_content_module_that_its_nodes_do_not_have(
     assert submit.called and found[0] == found[1] and found[0].value < 7
 
 
+def test_a_cluster_plays_a_users_game_that_its_nodes_do_not_have(address, monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "examples")
+    game = {"game": "smugglers:Smugglers", "games": 40}
+    submit = mock.create_autospec(workers.Cluster.submit, side_effect=workers.Cluster.submit)
+    monkeypatch.setattr(workers.Cluster, "submit", submit)
+    assert match("random", "random", ray=address, **game) == match("random", "random", **game)
+    assert submit.called
+
+
 def test_an_address_with_no_cluster_is_refused_at_once(tmp_path):
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))

@@ -1,5 +1,6 @@
 """The places where jobs run: local processes, or a Ray cluster."""
 
+import pickle
 import socket
 from collections.abc import Callable, Iterable
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
@@ -8,6 +9,7 @@ from typing import Any, TypeVar
 from duwang_env import InputError
 from duwang_env.core.extras import require
 from duwang_training.jobs.child import Child, ChildEndedError
+from duwang_training.jobs.shipping import shipped
 
 T = TypeVar("T")
 _ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
@@ -46,7 +48,11 @@ class Processes:
         self._callers.shutdown()
 
 
-def _call(work: Callable[..., bytes], *arguments: object) -> bytes:
+def _call(job: bytes) -> bytes:
+    try:
+        work, arguments = pickle.loads(job)
+    except ImportError as error:
+        raise InputError(f"a Ray node lacks code that the job needs: {error}") from None
     return work(*arguments)
 
 
@@ -88,7 +94,7 @@ class Cluster:
         self._tasks: dict[Future[bytes], Any] = {}
 
     def submit(self, work: Callable[..., bytes], *arguments: object) -> Future[bytes]:
-        task = self._remote.remote(work, *arguments)
+        task = self._remote.remote(shipped((work, arguments)))
         self._tasks[future := task.future()] = task
         return future
 
