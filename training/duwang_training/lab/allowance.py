@@ -106,7 +106,9 @@ def with_error(found: Measured, arm: Arm) -> Measured:
         sampled = {name: counts.pop(name) for name in ("positions", "new positions")}
         found, standing = with_drift(found, arm), _standing(found, lead, sampled)
     least = ONE_RUN if arm.plan.adapt == "from_nothing" else LEAST
-    reach, estimates = math.hypot(least * found.stake, lead), dict(found.estimates)
+    # A lead is a mean over the seats, and weak players may owe all of it to one.
+    seen = 2 * lead if standing == "weak" else lead
+    reach, estimates = math.hypot(least * found.stake, seen), dict(found.estimates)
     for name, each in found.estimates.items():
         if each and not name.startswith(_OF_THE_PLAYERS):
             allowance = _in_unit(name, found.units[name], each.value, reach, arm.game)
