@@ -119,8 +119,8 @@ class RecordSaver:
 
     def save(self) -> None:
         """Save the record so far. It replaces an earlier save of this game, and no other file."""
-        text = json.dumps(self._record(), ensure_ascii=False) + "\n"
         try:
+            text = json.dumps(self._record(), ensure_ascii=False) + "\n"
             self._out = self._out or new_file(f"{run_folder(None, 'game', resume=False)}.json")
             if self._holds_our_record(self._out):
                 write_atomically(self._out, text)

@@ -74,6 +74,8 @@ def play(agents: Sequence[str] = (), **given: Any) -> None:
         named = agents[0] if agents else choose_opponent(presenter, console)
         opponent = presenter.usual_opponent if named is None else named
         played = HumanGame.deal(presenter, AgentMenu(spec, [opponent]), [opponent], seed, seat)
+        if "out" in given:
+            presenter.record(played)  # to refuse a game that has none before it is played
         opening = "" if named else console.words("terminal.usual_opponent", who=opponent)
         Terminal(presenter, played, console, adviser, given.get("out")).run(opening)
 

@@ -76,7 +76,9 @@ class _SavedGame(msgspec.Struct, forbid_unknown_fields=True):
     made_by: str | None = None  # a user's code, which is only compared with the server's
 
 
-def _usual_agents(presenter: Presenter[G, P]) -> list[str]:
+def _usual_agents(presenter: Presenter[G, P]) -> Sequence[str]:
+    if presenter.opponents:
+        return presenter.opponents
     names = [presenter.usual_opponent, *players_of(presenter.game).built_in()]
     return [*names, "search"] if presenter.game.can_resample else names
 
@@ -96,8 +98,7 @@ class Site(ABC, Generic[G, P]):
     def __init__(self, presenter: Presenter[G, P], options: TableOptions) -> None:
         self.presenter, self.options = presenter, options
         self.check_rules(presenter.game)
-        usual = presenter.opponents or _usual_agents(presenter)
-        self.menu = AgentMenu(presenter.game, options.agents, usual)
+        self.menu = AgentMenu(presenter.game, options.agents, _usual_agents(presenter))
         self.record: HumanGame[P] | None = None  # the game with the id "record"
         # What answers each method and path: under /api/games/ID, and elsewhere under /api/.
         # A game that is answered is stored, and the page gets its id.
@@ -214,7 +215,10 @@ class Site(ABC, Generic[G, P]):
             raise InputError("a saved game has one person, and an agent in each other seat")
         whole_number("stopped.player", stop.player if stop else 0, 0, seats - 1)
         if with_agents:
-            played = HumanGame.deal(presenter, self.menu, saved.players, saved.seed)
+            menu = self.menu
+            if not set(saved.players) <= {None, *menu.names}:  # the baseline follows the rules
+                menu = AgentMenu(presenter.game, (), _usual_agents(presenter))
+            played = HumanGame.deal(presenter, menu, saved.players, saved.seed)
         else:
             played = HumanGame(presenter.deal(saved.seed), saved.players)
         for move in saved.moves:

@@ -5,6 +5,7 @@ import json
 
 import pytest
 
+from duwang_env.core.turn_based.spec import TurnBasedSpec
 from helpers import FIXTURES, duwang
 from table_games import Hider
 
@@ -93,3 +94,11 @@ def test_a_pettingzoo_game_is_played_and_replayed(play, tmp_path):
     game, file = "pettingzoo.classic.tictactoe.tictactoe:env", tmp_path / "game.json"
     assert "You win!" in play(game, [6, 7, 8], "--out", file)
     assert "Won by Seat 0" in duwang("replay", file, "--game", game, "--lang", "en")[1]
+
+
+def test_asking_for_a_record_that_the_game_lacks_does_not_end_it(play, monkeypatch):
+    monkeypatch.setattr(TurnBasedSpec, "has_records", False)
+    out = play("table_games:Awkward", ["s", "stop"])
+    assert "keeps no records" in out and "You win!" in out
+    code, _, err = duwang("play", "--game", DIVERS, "--terminal", "--out", "game.json")
+    assert code == 2 and "keeps no records" in err

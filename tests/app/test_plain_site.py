@@ -4,12 +4,13 @@ import json
 
 import pytest
 
+from duwang_agents.players import players_of
 from duwang_env import load_game
 from helpers import FIXTURES
 from serving import serving
 from table_games import Awkward, Hider, Shells
 
-HIDER = "table_games:Hider"
+HIDER, DIVERS = "table_games:Hider", "examples.pearl_divers:PearlDivers"
 CONTENT = FIXTURES / "kingdom-war" / "content-1.toml"
 MODULE = """
 from duwang_env.kingdom_war_v0 import Content, effects, skill
@@ -141,3 +142,12 @@ def test_search_is_offered_and_is_given_the_position():
         while (state := move(server, game))["prompt"]:
             pass
         assert state["ending"].startswith("You lose.")
+
+
+def test_a_game_keeps_its_rules_and_its_baseline_when_the_server_has_others(tmp_path):
+    small, large = (load_game(DIVERS, rules={"target": each}) for each in (2, 200))
+    usual = players_of(small).baseline
+    with serving(game=small, games=tmp_path) as server:
+        before = server.ask(game := server.begin(usual, seat=0))
+    with serving(game=large, games=tmp_path) as server:
+        assert usual not in server.ask("api/setup")[1]["agents"] and server.ask(game) == before
