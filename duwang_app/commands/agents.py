@@ -1,4 +1,4 @@
-"""The commands that make an agent."""
+"""The commands that make an agent, or take one apart."""
 
 from pathlib import Path
 from typing import Any
@@ -11,6 +11,7 @@ from duwang_training.guides.explain import DEFAULT_GAMES, DEFAULT_RULES
 from duwang_training.onnx_export import DEFAULT_FILE
 from duwang_training.ppo.train import game_sources
 from duwang_training.reports.results import Result
+from duwang_training.responders.exploit import DEFAULT_MINUTES
 from duwang_training.solver.solve import DEFAULT_ITERATIONS, DEFAULT_TARGET
 
 
@@ -31,6 +32,31 @@ def train(**given: Any) -> Result:
     out, start, opponent = map(given.get, ("out", "start", "opponent"))
     sources = game_sources(out, "resume" in given, start, opponent)
     return duwang_training.train(progress=True, **arguments(given, sources))
+
+
+@tool(
+    "duwang exploit runs/mine --minutes 5",
+    agent=argument(str, "AGENT", options.AGENT),
+    exact=switch(
+        "--exact/--no-exact",
+        "Compute the best response, or learn one. By default it is exact where that can be done.",
+    ),
+    max_nodes=options.MAX_NODES,
+    start=option(
+        str,
+        "A checkpoint or shipped agent to start the responder's network from, or nothing. "
+        "By default, AGENT's own network or master, whichever does better against it.",
+    ),
+    games=option(int, "To score the responder; by default, as many as the budget allows."),
+    move_timeout=options.MOVE_TIMEOUT,
+    **options.TRAINING
+    | {"minutes": option(float, f"To learn, pick and score; {DEFAULT_MINUTES:g} by default.")},
+    **options.GAME,
+)
+def exploit(agent: str, **given: Any) -> Result:
+    """Measure how much can be won from AGENT: exactly in a small game, or else a lower bound."""
+    sources = game_sources(given.get("out"), "resume" in given, given.get("start"), agent)
+    return duwang_training.exploit(agent, progress=True, **arguments(given, sources))
 
 
 @tool(

@@ -6,7 +6,6 @@ import duwang_training
 from duwang_app import options
 from duwang_app.commands import tool
 from duwang_app.options import argument, arguments, option, switch
-from duwang_training.ppo.train import game_sources
 from duwang_training.reports.results import Result
 
 _PLAYING = {
@@ -63,24 +62,3 @@ def tournament(agents: list[str], **given: Any) -> Result:
     if sets_rules or "resume" not in given:  # otherwise its plan has them
         given = arguments(given, () if "ladder" in given else agents)
     return duwang_training.tournament(*agents, progress=True, **given)
-
-
-@tool(
-    "duwang exploit runs/mine --minutes 5",
-    agent=argument(str, "AGENT", options.AGENT),
-    exact=switch("--exact", "On a small game, compute the best response instead."),
-    max_nodes=options.MAX_NODES,
-    start=option(
-        str,
-        "A checkpoint or shipped agent to start the responder from, or nothing. "
-        "By default, master where it can start one.",
-    ),
-    games=option(int, "To score the responder; 10,000, or 500 a seat at a table."),
-    move_timeout=options.MOVE_TIMEOUT,
-    **options.TRAINING,
-    **options.GAME,
-)
-def exploit(agent: str, **given: Any) -> Result:
-    """Train a best response to AGENT, for 20 minutes by default."""
-    sources = game_sources(given.get("out"), "resume" in given, given.get("start"), agent)
-    return duwang_training.exploit(agent, progress=True, **arguments(given, sources))

@@ -15,13 +15,13 @@ from duwang_training.lab.sweep_report import SweepResult
 from duwang_training.lab.tune import tune
 from duwang_training.lab.tune_report import TuneResult
 from duwang_training.onnx_export import ExportResult, export
-from duwang_training.ppo.exploit import ExploitResult, TableExploitResult, exploit
 from duwang_training.ppo.learner import Learner
 from duwang_training.ppo.run import TrainResult
 from duwang_training.ppo.settings import Settings
 from duwang_training.ppo.train import SeedsResult, train
+from duwang_training.responders.exploit import exploit
+from duwang_training.responders.results import ExactExploitResult, ExploitResult, TableExploitResult
 from duwang_training.sb3 import sb3_env
-from duwang_training.solver.exploit import ExactExploitResult
 from duwang_training.solver.solve import SolveResult, solve
 from duwang_training.stats.intervals import Estimate
 

@@ -1,0 +1,1 @@
+"""`exploit`: the responders that it tries against an agent, and how it picks and scores one."""
