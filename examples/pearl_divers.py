@@ -1,4 +1,4 @@
-"""A push-your-luck game. Try: duwang train --game examples.pearl_divers:PearlDivers"""
+"""A push-your-luck game. Try: duwang balance --game examples.pearl_divers:PearlDivers"""
 
 from duwang_env import TurnBasedGame
 
@@ -10,6 +10,7 @@ class PearlDivers(TurnBasedGame):
 
     moves = ("dive", "lantern", "surface")
     reward_range = (-1, 1)
+    perfect_information = True  # nothing is hidden
 
     def __init__(self, target: int = 20, head_start: int = 0, seats: int = 2) -> None:
         self.target = target
@@ -51,6 +52,3 @@ class PearlDivers(TurnBasedGame):
             "depth": self.depth,
             "bag": self.bag,
         }
-
-    def resample(self, seat: int) -> None:
-        """Nothing is hidden, so there is nothing to redraw."""

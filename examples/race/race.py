@@ -49,6 +49,7 @@ class RaceSpec(GameSpec):
     action_names = ("walk", "leap")
     observation_space = Box(0, 100, (2,), np.float32)  # the squares left: mine, then yours
     portable = True  # it is installed, so workers can import it
+    has_records = True  # of the seed and the moves
 
     def __init__(self, changes: Mapping[str, Any] | None = None) -> None:
         self.rules = DEFAULTS | dict(changes or {})

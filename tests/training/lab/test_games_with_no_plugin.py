@@ -120,6 +120,20 @@ def test_where_rewards_are_points_a_cost_is_given_in_points_too(tmp_path):
     assert result.figures["first_player_win_rate"] is None and "shared_reward" in keys(result)
 
 
+def test_a_game_of_one_seat_is_measured_by_its_reward(tmp_path):
+    rules = {"heroes": ["elf"], "pays": "together"}
+    result = balance(tmp_path, rules=rules, agent="random", **SMALL)
+    reward, cost = (
+        result.figures[n] for n in ("first_player_mean_reward", "reward_cost.sulk.before")
+    )
+    assert reward.low < -2.5 / 3 < reward.high and cost.low < -2.5 / 3 - 3.25 < cost.high < 0
+    assert result.control is None
+
+
+def test_a_pause_at_the_start_does_not_make_a_game_slow():
+    assert survey._usual([2.0] * 16 + [1e-5] * 240) == pytest.approx(1e-5)
+
+
 def test_a_game_of_hundreds_of_moves_gets_only_its_groups_unasked():
     class Wide(Showdown):
         moves = (*Showdown.moves, *(f"bid {n}" for n in range(300)))

@@ -1,6 +1,7 @@
 """One arm of an experiment: the game under one set of rules, with the players that adapt to it."""
 
 import dataclasses
+import math
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
@@ -101,9 +102,11 @@ class Arm:
     ) -> dict[Seating, "Arm"]:
         seatings = matchups.seatings(self.game.seats)
         plan = dataclasses.replace(plan, matchups=None)
-        if self.lab.start is None and not plan.fixed_steps:
+        if self.lab.start is None:
             share = min(max(_MATCHUP_BUDGETS / len(seatings), _LEAST_SHARE), 1)
-            plan = dataclasses.replace(plan, steps=int(share * plan.steps))
+            steps = plan.steps if plan.fixed_steps else int(share * plan.steps)
+            games = plan.games if plan.fixed_games else math.ceil(share * plan.games)
+            plan = dataclasses.replace(plan, steps=steps, games=games)
         return {
             each: Arm(seated(self.lab, matchups, each), start, plan, derive(seed, repr(each)))
             for each in seatings

@@ -28,6 +28,8 @@ from duwang_training.lab.mechanics import MechanicsLike
 from duwang_training.lab.plan import Plan, planned, with_mechanics
 from duwang_training.lab.players import StartingPoint, starting_point
 
+_GAMES_IF_EXACT = 2000  # of a seating whose win rate is solved, for its length and counters
+
 
 def balance(
     out: PathLike | None = None,
@@ -163,7 +165,9 @@ def report_arms(
 
 def _matchup(arm: Arm) -> list[Job]:
     """The matches of one seating, in a table of matchups."""
-    jobs = matches.self_play(arm) + matches.strength(arm)
+    decided = arm.exact and "first_player_win_rate" in arm.exact.figures
+    games = min(arm.plan.games, _GAMES_IF_EXACT) if decided and not arm.plan.fixed_games else 0
+    jobs = matches.self_play(arm, games) + matches.strength(arm, games // 4)
     when = "before" if arm.plan.adapt == "given" else "after"
     for mechanic in arm.plan.retrained or arm.plan.mechanics or ():
         jobs += matches.cost(arm, mechanic, when)

@@ -4,6 +4,7 @@ import dataclasses
 import itertools
 from collections import Counter
 from collections.abc import Mapping
+from typing import get_args
 
 from duwang_env.core.texts import Phrase
 from duwang_training.lab import cautions
@@ -11,7 +12,7 @@ from duwang_training.lab.arms import Arm
 from duwang_training.lab.figures import SHARE
 from duwang_training.lab.findings import remedy, verdict
 from duwang_training.lab.matchups import Matchups, Seating, figure_of, seatings_of, with_matchups
-from duwang_training.lab.measured import Measured
+from duwang_training.lab.measured import Measured, Standing
 from duwang_training.lab.sections import Sheet
 from duwang_training.reports.charts import Bars, Chart
 from duwang_training.reports.page import Cell, FigureTable, Part
@@ -33,7 +34,7 @@ def pooled(arm: Arm, matchups: Matchups, found: Mapping[Seating, Measured]) -> M
         estimates[figure_of(own, other)] = SeedEstimate.mean(rates)
         estimates[f"{figure_of(own, other)}.first"] = rates[0]
     # The report gives the cautions and the method of the arm that has most to doubt.
-    worst = max(arms, key=lambda each: (len(cautions.every_caution(each)), each.plan.steps))
+    worst = max(arms, key=_doubt)
     return dataclasses.replace(
         worst,
         lab=with_matchups(arm.lab, matchups),
@@ -44,6 +45,11 @@ def pooled(arm: Arm, matchups: Matchups, found: Mapping[Seating, Measured]) -> M
         networks=[],
         paths={},
     )
+
+
+def _doubt(arm: Measured) -> tuple[int, int]:
+    standing = get_args(Standing).index(arm.standing) if arm.standing else 0
+    return standing, len(cautions.every_caution(arm))
 
 
 def _mean(name: str, arms: list[Measured]) -> SeedEstimate | None:
@@ -100,6 +106,8 @@ def matchup_findings(studied: Measured, matchups: Matchups) -> list[Finding]:
         values["remedy"] = remedy(studied.plan, leads[wide[0]], len(pairs), _FAIR)
     else:
         key = "even"
+    if key != "unsettled" and studied.standing in ("unproven", "large", "weak"):
+        values["unproven"] = True
     return [Finding(f"matchups.{key}", values, "answer"), *_unfair_seat(studied, matchups)]
 
 

@@ -77,7 +77,7 @@ RETRAINING_PRESETS = (
 )
 # For a game that ships no network. These steps are all of a seed's, restricted ones too.
 LEARNING_PRESETS = (
-    Plan(preset="quick", adapt="retrained", seeds=4, steps=800_000, games=2000),
+    Plan(preset="quick", adapt="retrained", seeds=4, steps=1_200_000, games=2000),
     Plan(preset="full", adapt="retrained", seeds=6, steps=4_800_000, games=6000),
 )
 

@@ -6,7 +6,7 @@ from duwang_env.core.texts import Phrase
 from duwang_training.lab.counts import MOVE_COUNTS
 from duwang_training.lab.measured import Measured
 from duwang_training.lab.mechanics import MOST_USUAL, move_names
-from duwang_training.lab.plan import FEWEST_STEPS
+from duwang_training.lab.plan import FEWEST_STEPS, all_steps
 from duwang_training.reports.page import Cell, FigureTable, Part
 from duwang_training.reports.words import Finding, Words
 
@@ -42,7 +42,8 @@ def play_findings(arm: Measured) -> list[Finding]:
     lab, found, uses = arm.lab, list[Finding](), move_uses(arm)
     if lab.game.cooperative and (reward := arm.figures.get("first_player_mean_reward")):
         found.append(Finding("shared_reward", {"reward": reward}, "answer"))
-    knowing = arm.plan.adapt == "solved" or arm.plan.steps >= FEWEST_STEPS
+    steps = all_steps(arm.plan.steps, len(arm.plan.retrained))
+    knowing = arm.plan.adapt == "solved" or steps >= FEWEST_STEPS
     if lab.start is None and knowing:
         found += _skill(arm)
     if shunned := [move for move, use in uses.items() if use.shunned]:

@@ -99,7 +99,7 @@ def figures_of(data: Data) -> dict[str, Estimate]:
         for place, table in _tables(data)
         if table.keys() == {"value", "low", "high"}
     )
-    for name in _EXACT:
+    for name in () if data.get("exact") is False else _EXACT:  # a learned responder's is a bound
         if data.get(name) is not None:
             value = convert(data[name], float, name)
             found[name] = Estimate(value, value, value)

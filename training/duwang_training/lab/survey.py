@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from duwang_agents.sampling import pick_evenly
 from duwang_env.core.spec import NO_MOVER, GameSpec
 
 _AT_ONCE, _MOST_GAMES, _ENOUGH_DECISIONS = 16, 256, 4000
@@ -28,14 +27,16 @@ class Survey:
 def survey(game: GameSpec) -> Survey:
     batch, every = game.batch(_AT_ONCE), np.arange(_AT_ONCE)
     random, counters = np.random.default_rng(0), dict[str, None]()
-    returns, decisions, seconds = list[np.ndarray](), 0, 0.0
+    returns, decisions, seconds = list[np.ndarray](), 0, list[float]()
     while decisions < _ENOUGH_DECISIONS and len(returns) < _MOST_GAMES:
         batch.deal(every, 0, every + len(returns))
-        rows, began = every, time.thread_time()
+        rows = every
         while len(rows := rows[batch.movers(rows) != NO_MOVER]):
-            batch.play(rows, pick_evenly(batch.observe(rows)[1] != 0, random.random(len(rows))))
+            began = time.thread_time()
+            masks = batch.observe(rows)[1]
+            batch.play(rows, ((1 + random.random(masks.shape)) * masks).argmax(axis=1))
+            seconds += [(time.thread_time() - began) / len(rows)] * len(rows)
             decisions += len(rows)
-        seconds += time.thread_time() - began
         returns += list(batch.returns(every))
         counters |= {name: None for counts in batch.counts(every) for name in counts}
     return Survey(
@@ -43,8 +44,14 @@ def survey(game: GameSpec) -> Survey:
         decisions=max(decisions / len(returns), 1),
         mean_reward=float(np.mean(returns)),
         by_reward=game.cooperative or game.seats == 1 or _varies(game, np.array(returns)),
-        slowness=_slowness(game, seconds / max(decisions, 1)),
+        slowness=_slowness(game, _usual(seconds)),
     )
+
+
+def _usual(seconds: list[float]) -> float:
+    """Their mean, but for the longest tenth, which may include imports and compiling."""
+    kept = sorted(seconds)[: math.ceil(0.9 * len(seconds))]
+    return sum(kept) / max(len(kept), 1)
 
 
 def _varies(game: GameSpec, returns: np.ndarray) -> bool:
