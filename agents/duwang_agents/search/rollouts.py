@@ -81,7 +81,7 @@ class Rollouts:
         return self._judge(trials).reshape(trials.rows.shape)
 
     def play(self, trials: Trials[Any]) -> None:
-        worlds, rows, samples = trials.worlds, trials.rows.ravel(), trials.rows.shape[1]
+        worlds, rows, samples = trials.worlds, trials.rows.ravel(), len(trials.rows[0])
         if not self._policies:
             return worlds.play_out(rows, int(trials.random.integers(2**63)))
         horizon = self._horizon(trials)

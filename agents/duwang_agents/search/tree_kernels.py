@@ -162,10 +162,10 @@ def best_actions(
     """At each root, the most visited move that is not proven, or a proven one that is as good."""
     for root in range(len(out)):
         node, best = nodes[root], (-np.inf, -np.inf)
-        most = (0, -np.inf)
+        most = (0.0, -np.inf)
         out[root] = edges[node["first"]]["action"]
         for edge in edges[node["first"] : node["end"]]:
-            visits = np.int64(edge["visits"])
+            visits = float(edge["visits"])
             if edge["proof"] == NONE and visits and (visits, edge["total"]) > most:
                 most, best = (visits, edge["total"]), (edge["total"] / visits, 0.0)
                 out[root] = edge["action"]
