@@ -15,12 +15,11 @@ from duwang_agents import Agent
 from duwang_agents.players import players_of
 from duwang_agents.sampling import RandomAgent
 from duwang_env import InputError
-from duwang_env.core.errors import unknown
 from duwang_env.core.plugin import plugin_of
-from duwang_env.core.spec import NO_MOVER, GameBatch, GameSpec
+from duwang_env.core.spec import GameBatch, GameSpec
 from duwang_env.core.validation import GameConfig, parse_field, typed_value
 from duwang_training.lab import rule_fields, told
-from duwang_training.lab.counts import MOVE_COUNTS, Counts, Tally
+from duwang_training.lab.counts import Counts, Tally
 from duwang_training.lab.figures import COST, NUMBER, RATING, SHARE, Figure, Metric, Section, Unit
 from duwang_training.lab.mechanics import Asked, MaskFilter, Mechanic, mechanics_in, usual_mechanics
 from duwang_training.lab.networks import Network, Retraining
@@ -28,8 +27,8 @@ from duwang_training.lab.plan import GIVEN_PRESETS, LEARNING_PRESETS, Plan
 from duwang_training.lab.rule_fields import Setting as Setting
 from duwang_training.lab.rule_fields import Value as Value
 from duwang_training.lab.survey import Survey, survey
+from duwang_training.lab.tally import OWN_COUNT, CountingTally, counter_figures
 from duwang_training.reports.words import Finding, Words
-from duwang_training.stats.intervals import rate
 
 if TYPE_CHECKING:
     from duwang_training.jobs.job import Job
@@ -38,8 +37,6 @@ if TYPE_CHECKING:
     from duwang_training.lab.worth import Components
 
 G = TypeVar("G", bound=GameSpec)
-_OWN_COUNT = "counter "  # before a name that the game chose, which may be any
-_MOST_MASKS = 2**24  # bytes, of the games whose moves are counted
 
 
 class Lab(Generic[G]):
@@ -123,11 +120,11 @@ class Lab(Generic[G]):
 
     def tally(self, games: int, draft: str | None, examples: bool) -> Tally:
         """A watcher of so many games. Give your own where `count` cannot see enough."""
-        return _CountingTally(games, self)
+        return CountingTally(games, self)
 
     def figures(self, counts: Counts) -> dict[str, Figure]:
         """The game's own figures, from the counts of its self-play."""
-        keys = {key.removeprefix(_OWN_COUNT): key for key in counts.names(_OWN_COUNT)}
+        keys = {key.removeprefix(OWN_COUNT): key for key in counts.names(OWN_COUNT)}
         figures: dict[str, Figure] = {}
         for name, key in (keys | {name: name for name in self.counters}).items():
             figures |= counter_figures(name, counts, key)
@@ -287,57 +284,6 @@ class Lab(Generic[G]):
     def sections(self, studied: Measured) -> list[Section]:
         """Its own tables and charts."""
         return []
-
-
-def counter_figures(name: str, counts: Counts, key: str) -> dict[str, Figure]:
-    return {
-        f"{name}.per_game": Figure(NUMBER, counts.per_game(key)),
-        f"{name}.games_with": Figure(SHARE, rate(counts[key] != 0)),
-    }
-
-
-class _CountingTally(Tally):
-    """It also keeps, for each move, how often it was legal and how often it was chosen."""
-
-    def __init__(self, games: int, lab: Lab[Any]) -> None:
-        super().__init__(games)
-        self._lab, self._rows = lab, np.arange(games)
-        actions = len(lab.game.action_names)
-        self._legal = np.zeros((min(games, _MOST_MASKS // actions), actions), np.bool_)
-        for name in MOVE_COUNTS:
-            self.counts[name] = np.zeros((1, actions))
-
-    def begin(self, batch: GameBatch) -> None:
-        self._batch = batch
-        self._look(self._rows)
-
-    def moved(self, batch: GameBatch, rows: np.ndarray, before: Any, actions: np.ndarray) -> None:
-        super().moved(batch, rows, before, actions)
-        for name, amounts in self._lab.count(batch, rows, before, actions).items():
-            if name not in self._lab.counters:
-                raise unknown("counter", name, self._lab.counters)
-            self.counts[name][rows] += amounts
-        watched = rows < len(self._legal)
-        self._count_moves(self._legal[rows[watched]], actions[watched])
-        self._look(rows)
-
-    def _look(self, rows: np.ndarray) -> None:
-        rows = rows[rows < len(self._legal)]
-        if len(rows := rows[self._batch.movers(rows) != NO_MOVER]):
-            self._legal[rows] = self._batch.observe(rows)[1]
-
-    def _count_moves(self, legal: np.ndarray, actions: np.ndarray) -> None:
-        options = legal.sum(axis=1)
-        choice = options > 1
-        self.counts["moves legal"] += legal.sum(axis=0)
-        self.counts["moves offered"] += legal[choice].sum(axis=0)
-        self.counts["moves by luck"] += (1 / options[choice]) @ legal[choice]
-        np.add.at(self.counts["moves chosen"][0], actions[choice], 1)
-
-    def end(self) -> None:
-        for row, counts in enumerate(self._batch.counts(self._rows)):
-            for name, amount in counts.items():
-                self.counts[f"{_OWN_COUNT}{name}"][row] = amount
 
 
 def lab_of(game: GameSpec) -> Lab[Any]:

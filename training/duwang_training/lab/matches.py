@@ -27,10 +27,11 @@ from duwang_training.lab.arms import Arm
 from duwang_training.lab.convergence import GAIN
 from duwang_training.lab.counts import MOVE_COUNTS, Block, Counts, Example, Tally, compact
 from duwang_training.lab.figures import COST, NUMBER, POINTS, RATING, SHARE, Figure
-from duwang_training.lab.game import counter_figures, lab_of, restriction
+from duwang_training.lab.game import lab_of, restriction
 from duwang_training.lab.measured import Reading
 from duwang_training.lab.mechanics import MaskFilter
 from duwang_training.lab.players import UNTRAINED, Player, agent_for
+from duwang_training.lab.tally import counter_figures
 from duwang_training.stats.intervals import Estimate, bounded_mean, rate
 
 _GAMES_AT_ONCE, _FIRST_DEALS = 4096, 8
@@ -80,11 +81,8 @@ def self_play(arm: Arm, games: int = 0, purpose: str = "", examples: bool = Fals
     """Each seed's player takes every seat, and each game is a deal of its own."""
     games = games or arm.plan.games
     parts = list(blocks(games, arm.lab.job_games if arm.plan.adapt == "given" else games))
-    jobs, opening_moves, whole = (
-        [],
-        opening(arm),
-        {"wanted": _Wanted(arm.lab.by_reward, list(arm.lab.all_counters))},
-    )
+    jobs, opening_moves = list[Job](), opening(arm)
+    whole = {"wanted": _Wanted(arm.lab.by_reward, list(arm.lab.all_counters))}
     for number, player in enumerate(arm.players):
         own = [
             arm.job(

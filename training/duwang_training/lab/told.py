@@ -7,7 +7,6 @@ change of bias. That leaves a plain network, which any tool can play.
 
 import copy
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import numpy as np
 
@@ -49,21 +48,23 @@ def retrain(game: GameSpec, request: Retraining, mechanics: Mapping[str, MaskFil
     if network["weights"]:
         start = Trained(weights=_with_flags(network, plain, flags), critic=network["critic"])
     settings = learner.start_settings if start else learner.settings
-    learner = copy.copy(learner)
-    learner.architecture = _FlaggedArchitecture(plain, len(flags))
-    encoding = learner.encoding(settings.games, request.seed, None)
-    restricting = _Restricting(
-        encoding, game, list(mechanics.values()), settings.games, request.seed
-    )
+    encoding = _Restricting(plain, list(mechanics.values()), settings.games, request.seed)
+    learner.architecture = _widened(plain, len(flags))
     steps = all_steps(request.steps, len(mechanics))
-    trained = train_network(learner, steps, request.seed, start, settings, restricting)
+    trained = train_network(learner, steps, request.seed, start, settings, encoding)
     return _without_flags(trained, plain, flags)
+
+
+def _widened(plain: Architecture, flags: int) -> Architecture:
+    wide = copy.copy(plain)
+    wide.inputs += flags
+    return wide
 
 
 def _first_layers(plain: Architecture, weights: Tensors) -> list[str]:
     """Those that read the inputs."""
     dimensions = plain.dimensions(weights)
-    narrow, wide = plain.sizes(dimensions), _FlaggedArchitecture(plain, 1).sizes(dimensions)
+    narrow, wide = plain.sizes(dimensions), _widened(plain, 1).sizes(dimensions)
     return [name for name in narrow if narrow[name] != wide[name]]
 
 
@@ -87,70 +88,38 @@ def _without_flags(trained: Trained, plain: Architecture, flags: Sequence[str]) 
     return Network(weights=weights, critic=trained["critic"], told=told)
 
 
-class _FlaggedArchitecture(Architecture):
-    """For flat observations with flags after them."""
-
-    def __init__(self, plain: Architecture, flags: int) -> None:
-        super().__init__(plain.game)
-        self._plain, self._flags, self.inputs = plain, flags, plain.inputs + flags
-        self.output_gains = plain.output_gains
-
-    def features(self, observations: np.ndarray) -> np.ndarray:
-        seen, flags = np.hsplit(observations, [observations.shape[1] - self._flags])
-        features = self._plain.features(seen.reshape(-1, *self.game.observation_space.shape))
-        return np.concatenate([features, flags], axis=1)
-
-
 class _Restricting(Encoding[GameBatch]):
-    """Stands between an encoding and its batch, where it narrows the masks and adds the flags.
+    """It narrows the masks, and adds the flags to the features.
 
     A row keeps its mechanic, so that games which stall cannot fill the rollouts. The seat that must
     do without is drawn for each game. In a cooperative game all must.
     """
 
     def __init__(
-        self,
-        encoding: Encoding[Any],
-        game: GameSpec,
-        mechanics: Sequence[MaskFilter],
-        rows: int,
-        seed: int,
+        self, plain: Architecture, mechanics: Sequence[MaskFilter], rows: int, seed: int
     ) -> None:
-        self.inputs, self.moves = encoding.inputs, encoding.moves
-        self._encoding, self._game, self._mechanics = encoding, game, mechanics
+        super().__init__(_widened(plain, 2 * len(mechanics)))
+        self._plain, self._mechanics = plain, mechanics
         shares = [np.full(RESTRICTED_SHARE.denominator, _FREE)]
         shares += [np.full(RESTRICTED_SHARE.numerator, each) for each in range(len(mechanics))]
         slots = np.concatenate(shares)
-        self._without = slots[np.arange(rows) * len(slots) // rows]
+        by_row = slots[np.arange(rows) * len(slots) // rows]
+        self._without = by_row[:, None] == np.arange(len(mechanics))
         self._seats = np.zeros(rows, np.int64)
         self._random = np.random.default_rng(derive(seed, "restricted seats"))
 
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._batch, name)
-
     def before_deal(self, batch: GameBatch, rows: np.ndarray) -> None:
-        self._seats[rows] = self._random.integers(self._game.seats, size=len(rows))
+        self._seats[rows] = self._random.integers(self._plain.game.seats, size=len(rows))
 
     def encode(self, batch: GameBatch, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        self._batch = batch
-        return self._encoding.encode(self, rows)
-
-    def observe(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        (seen, masks), movers = self._batch.observe(rows), self._batch.movers(rows)
-        without = np.where(self._is_restricted(rows, movers), self._without[rows], _FREE)
+        seen, masks = batch.observe(rows)
+        is_restricted = (batch.movers(rows) == self._seats[rows]) | self._plain.game.cooperative
+        own, other = (
+            self._without[rows] & each[:, None] for each in (is_restricted, ~is_restricted)
+        )
         removed = np.zeros(masks.shape, np.bool_)
-        for number, mechanic in enumerate(self._mechanics):
-            if (its := without == number).any():
+        for mechanic, its in zip(self._mechanics, own.T, strict=True):
+            if its.any():
                 removed[its] = mechanic.removed(seen[its], masks[its])
-        return self._flagged(seen, rows, movers), narrowed(masks, removed).masks
-
-    def look(self, rows: np.ndarray, seats: np.ndarray) -> np.ndarray:
-        return self._flagged(self._batch.look(rows, seats), rows, seats)
-
-    def _is_restricted(self, rows: np.ndarray, seats: np.ndarray) -> np.ndarray:
-        return (seats == self._seats[rows]) | self._game.cooperative
-
-    def _flagged(self, seen: np.ndarray, rows: np.ndarray, seats: np.ndarray) -> np.ndarray:
-        without = self._without[rows, None] == np.arange(len(self._mechanics))
-        own = self._is_restricted(rows, seats)[:, None]
-        return np.concatenate([seen.reshape(len(rows), -1), without & own, without & ~own], axis=1)
+        inputs = np.hstack([self._plain.features(seen), own, other])
+        return inputs, narrowed(masks, removed).masks
