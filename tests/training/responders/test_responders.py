@@ -18,7 +18,7 @@ from duwang_training.arena.schedule import Schedule
 from duwang_training.arena.scoring import played_score
 from duwang_training.responders.beliefs import learn_beliefs
 from duwang_training.responders.budget import Budget
-from duwang_training.responders.learned import usual_start
+from duwang_training.responders.exploit import usual_start
 from duwang_training.responders.practice import Practice
 from duwang_training.responders.search import SearchResponder
 from duwang_training.responders.table import TableResponder
@@ -154,6 +154,22 @@ def test_search_makes_the_same_moves_whatever_the_hidden_cards_are():
         driver.reset(0)
         moves.append(driver.act(batch, rows, rows).tolist())
     assert moves[0] == moves[1] != network.probabilities(*real.observe(rows)).argmax(1).tolist()
+
+
+class Chatty(FirstLegal):
+    def act(self, observations, action_masks, events):
+        return super().act(observations, action_masks)
+
+
+@pytest.mark.parametrize(
+    ("agent", "game", "rules"), [(FirstLegal, KUHN, {"players": 3}), (Chatty, "duwang", TINY)]
+)
+def test_search_is_tried_at_a_table_and_against_a_memory(agent, game, rules, tmp_path, monkeypatch):
+    monkeypatch.setattr("duwang_training.responders.learned.survey", lambda *_: ("search", 1e-5))
+    found = exploit(agent(), tmp_path, game=game, rules=rules, steps=1, games=12, settings=SMALL)
+    assert [each.responder for each in found.trials] == ["network", "search"]
+    assert found.responder == max(found.trials, key=lambda each: each.gain.value).responder
+    assert found.trials[1].gain.value > 0 == found.conduct.forfeits
 
 
 def test_the_network_starts_as_the_target_unless_master_does_better():

@@ -4,7 +4,8 @@ import time
 
 from duwang_training.jobs.progress import ProgressBar
 
-MOVES_A_STEP = 2  # about what a step of training costs, in moves of plain play
+# A step of training costs about two moves of plain play, and the network has a fifth of the whole.
+MOVES_A_STEP = 10
 
 
 class Budget:

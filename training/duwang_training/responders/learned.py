@@ -1,16 +1,11 @@
 """`exploit` without the solver: make responders, pick one on some deals, and score it on others."""
 
-import contextlib
 from dataclasses import astuple
-from typing import NamedTuple
 
-import numpy as np
 from threadpoolctl import threadpool_limits
 
 from duwang_agents import load
-from duwang_agents.loading import checkpoint_of
-from duwang_agents.players import GREEDY, players_of
-from duwang_agents.sampling import pick_evenly
+from duwang_agents.players import GREEDY
 from duwang_env import InputError
 from duwang_env.core.driver import Agent, AgentDriver
 from duwang_env.core.errors import notice
@@ -20,7 +15,6 @@ from duwang_training.arena.outcomes import RunningOutcomes
 from duwang_training.arena.schedule import Schedule, match_lineups
 from duwang_training.arena.scoring import AnyScore, default_deals, played_score, score
 from duwang_training.jobs import progress as progress_bar
-from duwang_training.ppo.learner import learner_of
 from duwang_training.ppo.opponents import check_plays
 from duwang_training.ppo.run import Run
 from duwang_training.reports.keeping import write_keeping
@@ -29,46 +23,11 @@ from duwang_training.responders.beliefs import learn_beliefs
 from duwang_training.responders.budget import MOVES_A_STEP, Budget
 from duwang_training.responders.practice import Practice
 from duwang_training.responders.results import ExploitResult, TableExploitResult, Trial
-from duwang_training.responders.table import TableResponder, history_keys
+from duwang_training.responders.survey import FEWEST_SEARCHED, SHARES, survey
+from duwang_training.responders.table import TableResponder
 from duwang_training.stats.intervals import Estimate
 
 _MOST_DEALS = 2_000_000  # to score by default
-_FEWEST_SEARCHED = 250  # deals to score, for a search to be worth its share
-_SURVEY_TURNS = 8000
-
-
-class _Shares(NamedTuple):
-    """Of the budget. Each responder's trial has one, and the scoring has the rest."""
-
-    network: float
-    second: float = 0  # for the second responder to learn
-    first_trial: float = 0.01
-    second_trial: float = 0
-
-
-_SHARES = {
-    "table": _Shares(0.2, 0.45, 0.04, 0.04),
-    "search": _Shares(0.2, 0.08, 0.02, 0.12),
-    None: _Shares(0.8),
-}
-
-
-def usual_start(target: GuardedAgent) -> str | None:
-    """The target's own network, or the game's shipped one if that does better against it."""
-    game, starts = target.game, []
-    players, shipped = players_of(game), learner_of(game).responder_start
-    own = players.split(target.name)[0] if target.source else None
-    with contextlib.suppress(InputError):
-        if own and checkpoint_of(own, game):
-            starts.append(own)
-    if shipped and shipped not in starts and not players.outside(checkpoint_of(shipped, game)):
-        starts.append(shipped)
-    if len(starts) < 2 or target.slowdown > 1:
-        return starts[0] if starts else None
-    # Its own network would draw with it.
-    edge = played_score(game, [starts[1], target], 0, default_deals(game)).edge
-    target.take_faults()
-    return starts[1] if edge.value > 0 else starts[0]
 
 
 def learned_exploit(
@@ -82,13 +41,13 @@ def learned_exploit(
 ) -> ExploitResult | TableExploitResult:
     """`minutes` are those of the whole work, if they are new to the planned run."""
     game, state, seed = run.game, run.state, run.state.seed
-    # A run stores its network's part of the budget, from which the whole follows.
     whole = Budget(60 * (minutes or state.budget_minutes or 0), is_seconds=True)
     if state.budget_steps:
-        whole = Budget(MOVES_A_STEP * state.budget_steps / _SHARES["table"].network, False)
+        whole = Budget(MOVES_A_STEP * state.budget_steps, is_seconds=False)
     with threadpool_limits(1):
-        second, moves_a_deal = _survey(target, whole, derive(seed, "survey"))
-    shares = _SHARES[second]
+        second, moves_a_deal = survey(target, whole, derive(seed, "survey"))
+    shares = SHARES[second]
+    # A run stores only its network's part of the time, from which the whole follows.
     if minutes:
         state.budget_minutes = minutes * shares.network
     elif whole.is_seconds:
@@ -105,15 +64,15 @@ def learned_exploit(
             responders[second] = _second(second, run, target, whole.part(shares.second, bar))
 
     trials, affordable = [], {}
-    for (name, responder), share in zip(responders.items(), shares[2:], strict=False):
+    for (name, responder), share in zip(responders.items(), shares.trials, strict=True):
         with progress_bar.bar(f"trying the {name}", 1, shown=progress) as bar:
             budget = whole.part(share, bar)
             cost = moves_a_deal * (search.SLOWDOWN if name == "search" else 1)
             tried, spent = _try(responder, target, seed, budget, cost, deals or _MOST_DEALS)
         trials.append(Trial(name, tried.games, _gain(tried)))
-        affordable[name] = int(tried.games / game.seats / spent * (1 - sum(shares)) / share)
+        affordable[name] = int(tried.games / game.seats / spent * shares.scoring / share)
     # A search that has turned out slow could show nothing, and leads only by luck.
-    able = [each for each in trials[1:] if affordable[each.responder] >= _FEWEST_SEARCHED]
+    able = [each for each in trials[1:] if affordable[each.responder] >= FEWEST_SEARCHED]
     picked = max([trials[0], *able], key=lambda each: each.gain.value).responder
     deals = deals or min(max(affordable[picked], default_deals(game) // 2), _MOST_DEALS)
 
@@ -147,30 +106,6 @@ def learned_exploit(
 def _gain(figures: AnyScore) -> Estimate:
     low, high = figures.reward_range
     return Estimate(*((high - low) * each for each in astuple(figures.edge)))
-
-
-def _survey(target: GuardedAgent, whole: Budget, seed: int) -> tuple[str | None, float]:
-    """Play at random against the target, to find which second responder suits the game and the
-    budget, if any, and about how many moves a match makes for each deal."""
-    game, random, deals = target.game, np.random.default_rng(seed), 1
-    while True:
-        budget, practice, keys = whole.part(1), Practice(target, deals, seed + deals), []
-        latest = np.zeros(len(practice.rows), np.uint64)
-        for rows in practice.turns():
-            seen, masks = practice.batch.observe(rows)
-            keys.append(history_keys(latest[rows], seen, masks))
-            latest[rows] = keys[-1]
-            practice.batch.play(rows, pick_evenly(masks != 0, random.random(len(rows))))
-        moves = max(practice.turns_taken, deals) * game.seats
-        spent = budget.spent(moves)
-        # The first batch may have waited for a compiler.
-        if deals > 1 and (moves >= _SURVEY_TURNS * game.seats or spent > 0.005):
-            break
-        deals *= 4
-    if keys and len(np.unique(np.concatenate(keys))) < practice.turns_taken / 2:
-        return "table", moves / deals
-    searched = deals / spent / search.SLOWDOWN * (1 - sum(_SHARES["search"]))
-    return "search" if game.can_resample and searched >= _FEWEST_SEARCHED else None, moves / deals
 
 
 def _second(name: str, run: Run, target: GuardedAgent, budget: Budget) -> Agent:
