@@ -15,7 +15,7 @@ from duwang_training.solver.policies import strategy_of
 from duwang_training.solver.tree import build
 
 STEPS = {"miniature-small": 900_000, "miniature": 1_300_000, "miniature-large": 800_000}
-MINUTES = dict.fromkeys(STEPS, 1) | {"leduc": 5}
+MINUTES = dict.fromkeys(STEPS, 0.5) | {"leduc": 3}
 
 
 def trained(name: str, folder: Path) -> tuple[GameSpec, Path]:
