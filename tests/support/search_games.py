@@ -161,3 +161,14 @@ class Spy:
         if resample is None:
             return action_masks.argmax(axis=1)
         return np.array([LETTERS.index(each.game.card) for each in resample._games.objects])
+
+
+class Needle(GuessTheCard):
+    """The first seat is shown one deal of a billion, which no replay will hit on."""
+
+    def start(self):
+        super().start()
+        self.hand = [self.chance(range(1000)) for _ in range(3)]
+
+    def view(self, seat):
+        return {"hand": self.hand}
