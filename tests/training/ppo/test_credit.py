@@ -74,12 +74,21 @@ def test_a_turn_limit_is_worth_nothing_to_any_seat_of_kingdom_war():
     assert infos == [{}]  # which is where SB3 would be told to add the critic's value
 
 
-def one_game(ended=False, zero_sum=False, movers=(0, 1, 1, 1), rewards=(0, 0), shaping=(0, 0)):
+def one_game(
+    ended=False,
+    zero_sum=False,
+    movers=(0, 1, 1, 1),
+    rewards=(0, 0),
+    shaping=(0, 0),
+    ratios=(1, 1, 1),
+):
     """The advantages of three decisions, with lambda a half. The gains come with the second."""
     gains = np.zeros((2, 3, 1, 2))
     gains[:, 1, 0] = rewards, shaping
     values, ends = np.c_[[0.2, 0.1, 0.3, 0.7]], np.c_[[False, False, ended]]
-    return advantages(np.c_[list(movers)], values, *gains, ends, 0.5, zero_sum)[:, 0]
+    return advantages(
+        np.c_[list(movers)], values, *gains, ends, np.c_[list(ratios)], 0.5, zero_sum
+    )[:, 0]
 
 
 def test_a_seat_that_never_moves_again_is_still_charged_for_what_befell_it():

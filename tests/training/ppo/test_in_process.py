@@ -20,7 +20,9 @@ def test_a_seed_repeats_a_network_and_training_goes_on_from_its_start():
     first = train_network(learner, 128, 0, settings=replace(small, width=8))
     assert same(first, train_network(learner, 128, 0, settings=replace(small, width=8)))
 
-    second = train_network(learner, 128, 1, first, replace(small, learning_rate=1e-4))
+    second = train_network(
+        learner, 128, 1, first, replace(small, learning_rate=1e-4, matrix_learning_rate=1e-4)
+    )
     assert not same(first, second)
     for name, each in first["weights"].items():
         np.testing.assert_allclose(second["weights"][name], each, atol=0.02)

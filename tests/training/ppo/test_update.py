@@ -15,7 +15,7 @@ from duwang_env import InputError, load_game
 from duwang_training import Settings, train
 from duwang_training.ppo.algorithm import PPO
 from duwang_training.ppo.buffer import advantages
-from duwang_training.ppo.learner import learner_of
+from duwang_training.ppo.learner import Learner, learner_of
 from duwang_training.ppo.optimizer import MuonAndAdam
 
 LEDUC = "openspiel:leduc_poker"
@@ -33,7 +33,7 @@ IN_SB3 = {
 
 def model_of(game=LEDUC, progress=0, **changes):
     learner = learner_of(load_game(game))
-    settings = replace(learner.settings, games=16, rollout_steps=8, width=16, **changes)
+    settings = replace(Learner.settings, games=16, rollout_steps=8, width=16, **changes)
     model = PPO(learner, settings, 0, lambda: progress, learner.encoding(16, 0, None))
     model.set_logger(Logger(None, []))
     return model
@@ -102,7 +102,9 @@ def test_for_one_seat_the_advantages_are_those_of_stable_baselines3():
     buffer.episode_starts[1:] = ended[:-1]
     buffer.compute_returns_and_advantage(torch.tensor(values[20]), ended[-1])
     gains = rewards[:20, :, None], shaping[:20, :, None]
-    ours = advantages(np.zeros((21, 4), int), values, *gains, ended, 0.8, zero_sum=False)
+    ours = advantages(
+        np.zeros((21, 4), int), values, *gains, ended, np.ones((20, 4)), 0.8, zero_sum=False
+    )
     np.testing.assert_allclose(ours, buffer.advantages, atol=1e-5)
 
 

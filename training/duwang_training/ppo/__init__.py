@@ -1,1 +1,1 @@
-"""PPO on Stable-Baselines3, for any game. `run`, `exploit` and `learner` import no torch."""
+"""PPO on Stable-Baselines3, for any game. `run`, `learner` and `in_process` import no torch."""

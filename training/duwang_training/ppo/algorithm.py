@@ -3,7 +3,6 @@
 sb3-contrib plays each rollout and calls the callbacks. A game comes in through its `Learner`.
 """
 
-import copy
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
@@ -24,12 +23,21 @@ from duwang_training.ppo.buffer import SeatBuffer
 from duwang_training.ppo.learner import Encoding, Learner
 from duwang_training.ppo.opponents import OpponentPool
 from duwang_training.ppo.own_network import Flattened, ModulePolicy, NetworkLike, made
-from duwang_training.ppo.policy import LogitPolicy, NetworkPolicy, masked_log_softmax, seeded_torch
+from duwang_training.ppo.policy import (
+    LogitPolicy,
+    NetworkPolicy,
+    explored,
+    masked_log_softmax,
+    seeded_torch,
+)
 from duwang_training.ppo.settings import Settings
 from duwang_training.ppo.vec_envs import Inputs, TrainingVecEnv
 
 _OWN_VALUE_WEIGHT = 0.1
 _AVERAGE_POWER = 3  # in the average, an update counts by its number to about this power
+# Below this log-probability a move is lifted, by so much advantage for each unit. It can then come
+# back soon if the other seat's play changes, as a bluff must.
+_FLOOR, _LIFT = -6, 0.5
 _LOGGED = "loss", "policy_gradient_loss", "value_loss", "entropy_loss", "approx_kl", "clip_fraction"
 
 
@@ -53,13 +61,15 @@ class PPO(MaskablePPO):
         device: str = "cpu",
     ) -> None:
         if network is not None:
-            encoding, settings = Encoding(Flattened(learner.game)), replace(settings, overlap=False)
+            encoding = Encoding(Flattened(learner.game))
+            settings = replace(settings, overlap=False, central_critic=False)
         self.game, self.settings = learner.game, settings
         self._seed, self._progress = seed, progress
         self._random = np.random.default_rng(derive(seed, "minibatches"))
         self._pool = OpponentPool(learner.game, settings, opponents, seed)
         self._update: Future[None] | None = None
-        games = TrainingVecEnv(learner, encoding, self._pool, settings.games, derive(seed, "games"))
+        deals, central = derive(seed, "games"), settings.central_critic
+        games = TrainingVecEnv(learner, encoding, self._pool, settings.games, deals, central)
         # SB3 is given no seed, with which it would reseed the global generators.
         super().__init__(LogitPolicy, games, _init_setup_model=False)
         self.n_steps, self.device = settings.rollout_steps, _usable_device(device)
@@ -72,7 +82,10 @@ class PPO(MaskablePPO):
             module = made(network, encoding, seed).to(self.device)
             spaces = games.observation_space, games.action_space
             self.policy = ModulePolicy(*spaces, module=module, seed=own_seed)
-        zero_sum = learner.zero_sum and network is None
+        self.policy.exploration = settings.exploration
+        # The other seat's value says how a move turned out only if the critic sees what both do.
+        sees_all = central or self.game.perfect_information
+        zero_sum = (learner.zero_sum and network is None) or (sees_all and learner.probe.is_duel)
         self.rollout_buffer = SeatBuffer(games, settings, zero_sum, self.policy.dtype, self.device)
 
     def train(self) -> None:
@@ -92,26 +105,43 @@ class PPO(MaskablePPO):
             kept, weights = rollout.priority_sample(minibatches * settings.minibatch, self._random)
             for rows in np.sort(self._random.permutation(kept).reshape(minibatches, -1)):
                 batch, weight = rollout.take(rows), rollout.to_torch(weights[rows])
+                reach = rollout.to_torch(rollout.reach.take(rows))
                 logits, values, own_values = policy.outputs(batch.observations)
                 log_probs = masked_log_softmax(logits, batch.action_masks)
 
                 # Make moves with an advantage likelier, but by no more than the clip range.
-                advantages = batch.advantages - batch.advantages.mean()
+                advantages = batch.advantages - (batch.returns - batch.old_values).mean()
                 advantages /= batch.advantages.std() + 1e-8
                 log_ratio = log_probs.gather(1, batch.actions)[:, 0] - batch.old_log_prob
                 ratio = log_ratio.exp()
                 clipped = ratio.clamp(1 - settings.clip_range, 1 + settings.clip_range)
-                policy_loss = -(weight * torch.min(advantages * ratio, advantages * clipped)).mean()
+                gains = torch.min(advantages * ratio, advantages * clipped)
+                policy_loss = -(weight * reach * gains).mean()
 
-                # The critic learns the returns, and the entropy keeps the play varied.
+                # A move pays for the entropy that it costs, and for straying from the magnet.
+                # This is the gradient of both, with each move counted as often as it is played.
+                with torch.no_grad():
+                    odds = log_probs.softmax(1)  # exp is ten times slower where it underflows
+                    entropy = -(weight * (odds * log_probs).sum(1)).mean()
+                    costs = entropy_weight * log_probs
+                    if settings.magnet_weight:
+                        magnet = policy.magnet_logits(batch.observations)
+                        strayed = log_probs - masked_log_softmax(magnet, batch.action_masks)
+                        costs += settings.magnet_weight * strayed
+                    costs -= (odds * costs).sum(1, keepdim=True)
+                    if settings.exploration:
+                        costs -= _LIFT * (_FLOOR - log_probs).relu()
+                        odds = explored(odds, batch.action_masks, settings.exploration)
+                loss = policy_loss + (weight * reach * (odds * costs * log_probs).sum(1)).mean()
+
+                # The critic learns the returns.
                 value_loss = (weight * (values - batch.returns).square()).mean()
-                # softmax, since exp is ten times slower where it underflows.
-                entropy = -(weight * (log_probs.softmax(1) * log_probs).sum(1)).mean()
-                loss = policy_loss + settings.value_weight * value_loss - entropy_weight * entropy
+                loss += settings.value_weight * value_loss
 
                 # If the critic sees hidden cards, the player's own value learns to imitate it.
                 if own_values is not None:
-                    loss += _OWN_VALUE_WEIGHT * (own_values - values.detach()).square().mean()
+                    errors = (own_values - values.detach()).square()
+                    loss += _OWN_VALUE_WEIGHT * (reach * errors).mean()
 
                 policy.zero_grad()
                 loss.backward()
@@ -122,8 +152,11 @@ class PPO(MaskablePPO):
                     kl, share = (ratio - 1 - log_ratio).mean(), (ratio != clipped).float().mean()
                     logs.append(torch.stack([loss, policy_loss, value_loss, -entropy, kl, share]))
 
+        latest = (_AVERAGE_POWER + 1) / (self._n_updates + _AVERAGE_POWER)
         if policy.averages:
-            policy.add_to_average((_AVERAGE_POWER + 1) / (self._n_updates + _AVERAGE_POWER))
+            policy.add_to_average(latest)
+        if settings.magnet_weight:
+            policy.move_magnet(max(latest, settings.magnet_rate))
 
         for name, mean in zip(_LOGGED, torch.stack(logs).mean(0).tolist(), strict=True):
             self.logger.record(f"train/{name}", mean)
@@ -144,7 +177,7 @@ class PPO(MaskablePPO):
         assert games is not None
         self._played = self.rollout_buffer
         if overlap:
-            self._played = copy.deepcopy(self.rollout_buffer, {id(games): games})
+            self._played = self.rollout_buffer.twin()
         # Dropout draws from torch's stream.
         with (
             seeded_torch(derive(self._seed, "torch"), self.device),

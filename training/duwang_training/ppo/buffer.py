@@ -1,6 +1,7 @@
 """A rollout in which the seats take turns, and the advantage of each decision in it."""
 
-from typing import Any
+import copy
+from typing import Any, Self
 
 import numpy as np
 import torch
@@ -16,13 +17,15 @@ def advantages(
     rewards: np.ndarray,
     shaping: np.ndarray,
     ended: np.ndarray,
+    ratios: np.ndarray,
     gae_lambda: float,
     zero_sum: bool,
 ) -> np.ndarray:
     """Generalised advantage estimation with no discount, from a decision to its seat's next one.
 
     The arrays go by step and game, and `rewards` and `shaping` then by seat. `movers` and their
-    `values` have one step more, for the position after the rollout.
+    `values` have one step more, for the position after the rollout. `ratios` are the importance
+    weights of the moves, by which what follows an exploring move counts little (V-trace).
     """
     steps, games = len(rewards), np.arange(movers.shape[1])
     future = np.zeros_like(rewards[0])  # for each game and seat: the return expected from here
@@ -43,12 +46,17 @@ def advantages(
         future[ended[step]] = 0
         future += rewards[step] + shaping[step]
         result[step] = future[games, movers[step]] - values[step]
-        expect(step, values[step] + gae_lambda * result[step])
+        future *= ratios[step, :, None]
+        expect(step, values[step] + gae_lambda * ratios[step] * result[step])
     return result
 
 
 class SeatBuffer(MaskableRolloutBuffer):
-    """It also keeps who moved and what each seat gained. Values are the mover's."""
+    """It also keeps who moved and what each seat gained. Values are the mover's.
+
+    `reach` is how likely the other seats were to lead to a decision by their policy, over how
+    likely they were while exploring. Weighted by it, a seat learns to read true play.
+    """
 
     def __init__(
         self,
@@ -61,11 +69,17 @@ class SeatBuffer(MaskableRolloutBuffer):
         steps, spaces = settings.rollout_steps, (games.observation_space, games.action_space)
         super().__init__(steps, *spaces, device, settings.gae_lambda, n_envs=games.num_envs)
         super().reset()
-        self._games, self._zero_sum = games, zero_sum
+        self._games, self._zero_sum, self._exploration = games, zero_sum, settings.exploration
+        self.reach = np.ones((steps, self.n_envs), np.float32)
+        self._reached = np.ones((self.n_envs, games.game.seats), np.float32)  # so far, by seat
         self._inputs = torch.empty(self.observations.shape, dtype=dtype)  # NumPy has no bfloat16
         self.action_masks = np.empty(self.action_masks.shape, np.bool_)
         self._movers = np.zeros((steps + 1, self.n_envs), np.int64)
         self._gains = np.zeros((2, steps, self.n_envs, games.game.seats), np.float32)
+
+    def twin(self) -> Self:
+        """Another, which takes turns with this one to hold the same games."""
+        return copy.deepcopy(self, {id(each): each for each in (self._games, self._reached)})
 
     def reset(self) -> None:
         """Each rollout overwrites the last, since fresh memory is slow to touch."""
@@ -85,10 +99,25 @@ class SeatBuffer(MaskableRolloutBuffer):
         values = np.vstack([self.values, last_values.cpu().numpy()])
         ended = np.vstack([self.episode_starts[1:] != 0, dones])
         rewards, shaping = self._gains
+        ratios = self._follow_exploration() if self._exploration else np.ones_like(self.values)
         self.advantages = advantages(
-            self._movers, values, rewards, shaping, ended, self.gae_lambda, self._zero_sum
+            self._movers, values, rewards, shaping, ended, ratios, self.gae_lambda, self._zero_sum
         )
-        self.returns = self.advantages + self.values
+        self.returns = ratios * self.advantages + self.values
+
+    def _follow_exploration(self) -> np.ndarray:
+        """Set `reach`, and give each move's probability by the policy over that in the rollout."""
+        odds, legal = np.exp(self.log_probs), self.action_masks.sum(2, np.float32)
+        ratios = odds / (odds + self._exploration * (1 / legal - odds))
+        if self._games.game.perfect_information:  # then a move says nothing that must be read
+            return ratios
+        games = np.arange(self.n_envs)
+        for step, movers in enumerate(self._movers[:-1]):
+            self._reached[self.episode_starts[step] != 0] = 1
+            self.reach[step] = self._reached[games, movers]
+            self._reached *= ratios[step, :, None]
+            self._reached[games, movers] = self.reach[step]
+        return ratios
 
     def priority_sample(
         self, count: int, random: np.random.Generator

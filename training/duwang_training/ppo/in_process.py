@@ -51,6 +51,10 @@ def train_network(
         model: PPO = PPO(learner, settings, seed, progress, encoding, opponents)
         if start:
             critic = {f"critic.{name}": array for name, array in start["critic"].items()}
+            # A critic that was given other inputs starts afresh, and soon catches up.
+            shapes = {name: each.shape for name, each in model.policy.state_dict().items()}
+            if any(shapes.get(name) != array.shape for name, array in critic.items()):
+                critic = {}
             model.policy.restore(Checkpoint(learner.game.layout, start["weights"], {}, critic))
         model.set_logger(Logger(None, []))
         model.learn(steps)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
@@ -14,6 +15,7 @@ from duwang_agents.players import players_of
 from duwang_env import InputError
 from duwang_env.core.plugin import plugin_of
 from duwang_env.core.spec import GameBatch, GameSpec
+from duwang_training.ppo.probe import Probe, probe
 from duwang_training.ppo.settings import Settings
 
 if TYPE_CHECKING:
@@ -97,6 +99,10 @@ class Learner:
     def __init__(self, game: GameSpec) -> None:
         self.game, self.architecture = game, players_of(game).architecture
 
+    @functools.cached_property
+    def probe(self) -> Probe:
+        return probe(self.game)
+
     def encoding(self, games: int, seed: int, vary: RangeData | None) -> Encoding[Any]:
         """The features for so many games at once, under rules from `vary` if that is given."""
         return Encoding(self.architecture)
@@ -120,5 +126,53 @@ class Learner:
         return np.zeros((len(rows), self.game.seats))
 
 
+class UsualLearner(Learner):
+    """For a game with no learner of its own. The settings follow what kind of game it is."""
+
+    @functools.cached_property
+    def settings(self) -> Settings:  # type: ignore[override]
+        game, probe = self.game, self.probe
+        central = probe.shows_all and not game.perfect_information
+        settings = replace(
+            Learner.settings,
+            rollout_steps=16,
+            epochs=1,
+            learning_rate=0.01,
+            muon=True,
+            matrix_learning_rate=0.02,
+            clip_range=0.2,
+            entropy_start=0.25,
+            entropy_end=0.02,
+            magnet_weight=0.4,
+            magnet_rate=0.15,
+            central_critic=central,
+            width=64,
+        )
+        if game.perfect_information:  # then play need not mix, and self-play does not circle
+            settings = replace(settings, entropy_start=0.08, entropy_end=0, magnet_weight=0)
+        if not (probe.is_duel and (central or game.perfect_information)):
+            return replace(settings, rollout_steps=32)  # credit comes only at a seat's next move
+        # About one exploring move a game, since more would leave little of true play.
+        exploration = round(1 / max(probe.choices, 4), 3)
+        return replace(settings, gae_lambda=0.8, exploration=exploration)
+
+    @property
+    def start_settings(self) -> Settings:  # type: ignore[override]
+        return replace(_gentler(self.settings), entropy_start=self.settings.entropy_start / 2)
+
+    @property
+    def response_settings(self) -> Settings:  # type: ignore[override]
+        return replace(self.settings, entropy_start=0.05, entropy_end=0.001, magnet_weight=0)
+
+    @property
+    def warm_settings(self) -> Settings:  # type: ignore[override]
+        return _gentler(self.response_settings)
+
+
+def _gentler(settings: Settings) -> Settings:
+    rate, matrix_rate = settings.learning_rate / 2, settings.matrix_learning_rate / 2
+    return replace(settings, learning_rate=rate, matrix_learning_rate=matrix_rate)
+
+
 def learner_of(game: GameSpec) -> Learner:
-    return plugin_of(game).learner() or Learner(game)
+    return plugin_of(game).learner() or UsualLearner(game)

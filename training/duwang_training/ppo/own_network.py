@@ -64,6 +64,9 @@ class ModulePolicy(LogitPolicy):
         logits, values = self.layers(inputs.float().flatten(1))
         return Prediction(logits.float(), values.float().flatten())
 
+    def _logits(self, layers: torch.nn.Module, inputs: torch.Tensor) -> torch.Tensor:
+        return layers(inputs.float().flatten(1))[0]
+
     def agent(self, game: GameSpec, greedy: bool = False, averaged: bool = False) -> PolicyAgent:
         """These weights are never averaged, and `predict` takes the likeliest move itself."""
         module = copy.deepcopy(self.layers).cpu().eval()

@@ -1,16 +1,16 @@
 """A game's network as a MaskablePPO policy, and what a checkpoint keeps of it."""
 
 import contextlib
+import copy
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
 import numpy as np
 import torch
-from gymnasium import Space
+from gymnasium import Space, spaces
 from llvmlite.binding import get_host_cpu_features
 from sb3_contrib.common.maskable.distributions import MaskableDistribution
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
-from stable_baselines3.common.vec_env import VecEnv
 from torch import Tensor, nn
 
 from duwang_agents.checkpoints import Checkpoint, Tensors
@@ -23,6 +23,7 @@ from duwang_env.core.spec import GameSpec
 from duwang_training.ppo.learner import Learner, Prediction, Weights
 from duwang_training.ppo.optimizer import MuonAndAdam
 from duwang_training.ppo.settings import Settings
+from duwang_training.ppo.vec_envs import TrainingVecEnv
 
 TORCH = Backend(nn.functional.linear, torch.relu_, torch.cat)
 Masks = Tensor | np.ndarray | None
@@ -58,19 +59,27 @@ def masked_log_softmax(logits: Tensor, masks: Masks) -> Tensor:
     return logits.log_softmax(1)
 
 
+def explored(odds: Tensor, masks: Masks, share: float) -> Tensor:
+    """The probabilities if that share of the moves is drawn evenly from the legal ones."""
+    legal = torch.as_tensor(masks, device=odds.device).view_as(odds).float()
+    return odds.lerp(legal / legal.sum(1, keepdim=True), share)
+
+
 class LogitPolicy(MaskableActorCriticPolicy):
-    """A subclass makes `layers` and `optimizer`, and gives `outputs` and `agent`."""
+    """A subclass makes `layers` and `optimizer`, and gives `outputs`, `_logits` and `agent`."""
 
     layers: nn.Module
     critic: nn.Module
     dtype = torch.float32  # that the layers work in; the parameters are always float32
     averages = False
+    exploration = 0.0
     _average: Tensors | None = None
     _grown: Callable[[Tensors, Tensors], Tensors] | None = None
 
     def __init__(self, observation_space: Space, action_space: Space, seed: int) -> None:
         super().__init__(observation_space, action_space, lambda _: 0)
         self._random = np.random.default_rng(derive(seed, "moves"))
+        self._magnet: list[nn.Module] = []  # in a list, so that torch does not train or store it
 
     def _build(self, lr_schedule: object) -> None:
         """SB3's own layers are not wanted."""
@@ -78,6 +87,22 @@ class LogitPolicy(MaskableActorCriticPolicy):
     def outputs(self, inputs: Tensor, frozen: bool = False) -> Prediction:
         """In float32. With `frozen`, by the weights that `freeze` last took."""
         raise NotImplementedError
+
+    def _logits(self, layers: nn.Module, inputs: Tensor) -> Tensor:
+        """By a copy of `layers`."""
+        raise NotImplementedError
+
+    def magnet_logits(self, inputs: Tensor) -> Tensor:
+        """The magnet is a copy of the layers that trails them. It begins where the run does."""
+        if not self._magnet:
+            self._magnet.append(copy.deepcopy(self.layers).eval())
+        return self._logits(self._magnet[0], inputs).float()
+
+    @torch.no_grad()
+    def move_magnet(self, share: float) -> None:
+        latest = self.layers.state_dict()
+        for name, each in self._magnet[0].state_dict().items():
+            each.copy_(each.lerp(latest[name], share) if each.is_floating_point() else latest[name])
 
     def agent(self, game: GameSpec, greedy: bool = False, averaged: bool = False) -> SamplingAgent:
         raise NotImplementedError
@@ -91,10 +116,14 @@ class LogitPolicy(MaskableActorCriticPolicy):
     def forward(
         self, obs: Tensor, deterministic: bool = False, action_masks: Masks = None
     ) -> tuple[Tensor, Tensor, Tensor]:
-        """One step of a rollout: the moves, the values, and the moves' log-probabilities."""
+        """One step of a rollout: the moves, the values, and the moves' log-probabilities,
+        which leave out the exploration."""
         logits, values, _ = self.outputs(obs, frozen=True)
         log_probs = masked_log_softmax(logits, action_masks)
-        odds = log_probs.detach().softmax(1).cpu().numpy()
+        policy = log_probs.detach().softmax(1)
+        if self.exploration:
+            policy = explored(policy, action_masks, self.exploration)
+        odds = policy.cpu().numpy()
         if not np.isfinite(odds.sum()):
             raise DivergedError
         picked = odds.argmax(1) if deterministic else pick(odds, self._random.random(len(obs)))
@@ -156,15 +185,28 @@ def _linear_layers(sizes: Sizes, gains: Mapping[str, float], random: torch.Gener
 
 
 class NetworkPolicy(LogitPolicy):
-    """The layers of the game's `Architecture`, and those of its learner's critic."""
+    """The layers of the game's `Architecture`, and those of its learner's critic or a central one.
+
+    A central critic adds to the mover's own value a correction for what the other seats see.
+    """
 
     def __init__(
-        self, games: VecEnv, learner: Learner, settings: Settings, seed: int, device: torch.device
+        self,
+        games: TrainingVecEnv,
+        learner: Learner,
+        settings: Settings,
+        seed: int,
+        device: torch.device,
     ) -> None:
         super().__init__(games.observation_space, games.action_space, seed)
         self._forward, self._grown = learner.forward, learner.grown
         self.dtype = fastest_dtype(device) if settings.bfloat16 else torch.float32
         sizes, critic = learner.architecture.sizes(vars(settings)), learner.critic_sizes(settings)
+        self._own_inputs, self._central = games.own_inputs, settings.central_critic
+        if self._central:
+            width, inputs = settings.width, spaces.flatdim(games.observation_space)
+            critic |= {"central_0": (width, inputs), "central_1": (width, width)}
+            critic |= {"central": (1, width)}
         gains = dict(learner.architecture.output_gains) | dict.fromkeys(list(critic)[-1:], 0.1)
         random = torch.Generator().manual_seed(derive(seed, "weights"))
         self.layers = _linear_layers(sizes, gains, random).to(device)
@@ -175,9 +217,18 @@ class NetworkPolicy(LogitPolicy):
         self.optimizer = MuonAndAdam(list(self.parameters()), matrices, settings, self.dtype)
 
     def outputs(self, inputs: Tensor, frozen: bool = False) -> Prediction:
-        layers, critic = self._frozen if frozen else self._cast(copy=False)
-        logits, values, own_values = self._forward(layers, critic, inputs.to(self.dtype), TORCH)
-        return Prediction(logits.float(), values.float(), own_values)
+        layers, critic = self._frozen if frozen else map(self._cast, (self.layers, self.critic))
+        inputs = inputs.to(self.dtype)
+        logits, values, own = self._forward(layers, critic, inputs[:, : self._own_inputs], TORCH)
+        if self._central:
+            layer, own = TORCH.layers(critic), values if own is None else own
+            hidden = layer("central_1", layer("central_0", inputs).relu_()).relu_()
+            values = values + layer("central", hidden)[:, 0]
+        return Prediction(logits.float(), values.float(), own)
+
+    def _logits(self, layers: nn.Module, inputs: Tensor) -> Tensor:
+        own = inputs[:, : self._own_inputs].to(self.dtype)
+        return self._forward(self._cast(layers), self._frozen[1], own, TORCH).logits
 
     def agent(self, game: GameSpec, greedy: bool = False, averaged: bool = False) -> SamplingAgent:
         weights = self.weights() if averaged else arrays(self.layers)
@@ -185,10 +236,7 @@ class NetworkPolicy(LogitPolicy):
 
     @torch.no_grad()
     def freeze(self) -> None:
-        self._frozen = self._cast(copy=True)
+        self._frozen = [self._cast(part, copy=True) for part in (self.layers, self.critic)]
 
-    def _cast(self, copy: bool) -> list[Weights]:
-        return [
-            {name: each.to(self.dtype, copy=copy) for name, each in part.named_parameters()}
-            for part in (self.layers, self.critic)
-        ]
+    def _cast(self, part: nn.Module, copy: bool = False) -> Weights:
+        return {name: each.to(self.dtype, copy=copy) for name, each in part.named_parameters()}

@@ -211,9 +211,10 @@ class Run:
             self.game = asked.restored(stored.training).for_stored(stored.training)
         own = stored.training.get("own_network") and stored.environment == self.game.layout
         self.start = stored if own else checkpoint_of(self.folder, self.game)
-        # A run lacks the settings that came after it, and for two the default is not what it had.
+        # A run lacks the settings that came after it, and for some the default is not what it had.
         known = vars(learner_of(self.game).settings)
         known = known | {"value_weight": 0.5, "muon": bool(stored.critic())}
+        known |= {"magnet_weight": 0, "exploration": 0, "central_critic": False}
         known |= convert(stored.training.get("settings"), dict[str, object], "checkpoint")
         state = self.state = convert(stored.training | {"settings": known}, RunState, "checkpoint")
         state.baseline = state.baseline or learner_of(self.game).baseline  # if it stored none

@@ -39,6 +39,10 @@ class Settings:
     value_weight: Annotated[float, between(0, 100)] = 2.0
     entropy_start: Fraction = 0.08
     entropy_end: Fraction = 0.01
+    magnet_weight: Annotated[float, between(0, 100)] = 0.0
+    magnet_rate: Fraction = 0.03
+    exploration: Annotated[float, between(0, 0.9)] = 0.0
+    central_critic: bool = False
     width: Width = 96
     suit_width: Width = 32
     depth: Annotated[int, between(0, 32)] = 1

@@ -1,5 +1,6 @@
 """Batches of games behind SB3's `VecEnv` interface."""
 
+import math
 from typing import Any
 
 import gymnasium
@@ -61,15 +62,24 @@ class TrainingVecEnv(NativeVecEnv):
     game is dealt again at once. A limit on its length is a rule, so no value is bootstrapped there.
 
     After a step, `moved` holds who moved, `rewards` and `shaping` what each seat gained, and
-    `movers` who is next.
+    `movers` who is next. For a `central` critic, the other seats' observations follow the inputs.
     """
 
     def __init__(
-        self, learner: Learner, encoding: Encoding, pool: OpponentPool, size: int, seed: int
+        self,
+        learner: Learner,
+        encoding: Encoding,
+        pool: OpponentPool,
+        size: int,
+        seed: int,
+        central: bool = False,
     ) -> None:
-        space = spaces.Box(-np.inf, np.inf, (encoding.inputs,), np.float32)
-        super().__init__(size, space, spaces.Discrete(encoding.moves))
         game = self.game = learner.game
+        self._others = np.arange(1, game.seats if central else 1)  # counted from the mover
+        self.own_inputs = encoding.inputs
+        inputs = encoding.inputs + len(self._others) * math.prod(game.observation_space.shape)
+        space = spaces.Box(-np.inf, np.inf, (inputs,), np.float32)
+        super().__init__(size, space, spaces.Discrete(encoding.moves))
         self._potentials, self._encoding, self._pool = learner.potentials, encoding, pool
         self._batch, self._rows = game.batch(size, history=pool.wants_events), np.arange(size)
         self._seed, self._random = seed, np.random.default_rng(derive(seed, "seats"))
@@ -129,4 +139,8 @@ class TrainingVecEnv(NativeVecEnv):
     def _observe(self) -> np.ndarray:
         self.movers = self._batch.movers(self._rows)
         inputs, self._masks = self._encoding.encode(self._batch, self._rows)
+        if len(self._others):
+            seats = (self.movers[:, None] + self._others) % self.game.seats
+            seen = self._batch.look(self._rows.repeat(len(self._others)), seats.ravel())
+            inputs = np.hstack([inputs, np.arcsinh(seen.reshape(self.num_envs, -1))])
         return inputs.view(Inputs)
