@@ -29,7 +29,7 @@ def test_self_play_nears_the_equilibrium_of_kuhn_poker(tmp_path):
 
 
 def test_the_best_response_to_always_folding_wins_the_ante_every_game(tmp_path):
-    result = exploit(FirstLegal(), tmp_path, game=KUHN, steps=20_000, games=400)
+    result = exploit(FirstLegal(), tmp_path, game=KUHN, steps=20_000, games=400, exact=False)
     assert (
         result.mean_reward.value == 1 and result.edge.value == 1 / 4 and result.lower_bound > 0.18
     )
@@ -45,7 +45,7 @@ def test_in_poker_a_responder_is_measured_by_the_money_that_it_wins(tmp_path):
     result = exploit(Raiser(), tmp_path, game=LEDUC, steps=40_000, games=2000, settings=QUICK)
     assert result.win_rate.high < 0.5
     assert 0.5 < 26 * result.lower_bound < 2.37  # the range is 26, and 2.37 is the exact figure
-    assert f"at least {26 * result.lower_bound:.3f} in mean reward" in str(result)
+    assert f"at least {26 * result.lower_bound:.4f}, or" in str(result)
     last = result.training.curve[-1]
     assert last.score.value == pytest.approx((last.mean_reward.value + 13) / 26)
     assert "Mean reward against Raiser" in str(result.training)
@@ -74,7 +74,7 @@ def test_at_a_table_a_responder_takes_one_seat_and_is_measured_by_its_edge(tmp_p
     result = exploit("random", tmp_path, game=toy_games.Heap, rules=rules, steps=12_000, games=300)
     assert result.lower_bound == result.edge.low > 0.04
     stored = json.loads((tmp_path / "exploit.json").read_text())
-    assert stored["format"] == "duwang-table-exploit/1" and stored["rules"] == rules
+    assert stored["format"] == "duwang-exploitability/1" and stored["rules"] == rules
 
 
 def test_every_seat_of_a_table_learns_from_its_own_rewards(tmp_path):
