@@ -8,7 +8,8 @@ import numpy as np
 
 from duwang_env.core.spec import NO_MOVER, GameSpec
 
-_AT_ONCE, _MOST_GAMES, _ENOUGH_DECISIONS = 16, 256, 4000
+_FIRST_GAMES, _AT_ONCE, _MOST_GAMES = 4, 16, 256
+_ENOUGH_DECISIONS, _ENOUGH_SECONDS = 4000, 3
 # For one decision of training in a small game: the game's own work, the network's, and that for
 # each number in an observation or a mask.
 _USUAL_GAME_SECONDS, _NETWORK_SECONDS, _SECONDS_A_NUMBER = 15e-6, 25e-6, 6e-8
@@ -25,10 +26,13 @@ class Survey:
 
 
 def survey(game: GameSpec) -> Survey:
-    batch, every = game.batch(_AT_ONCE), np.arange(_AT_ONCE)
+    batch = game.batch(_AT_ONCE)
     random, counters = np.random.default_rng(0), dict[str, None]()
     returns, decisions, seconds = list[np.ndarray](), 0, list[float]()
     while decisions < _ENOUGH_DECISIONS and len(returns) < _MOST_GAMES:
+        if _usual(seconds) * decisions > _ENOUGH_SECONDS:
+            break
+        every = np.arange(_AT_ONCE if returns else _FIRST_GAMES)
         batch.deal(every, 0, every + len(returns))
         rows = every
         while len(rows := rows[batch.movers(rows) != NO_MOVER]):
