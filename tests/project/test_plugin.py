@@ -70,6 +70,12 @@ def test_its_agent_and_counters_give_the_exact_figures(race):
         assert figures[name].low < value < figures[name].high < figures[name].low + 0.12
 
 
+def test_the_lab_trains_players_on_its_features_and_under_its_restriction(race):
+    result = balance(game="race", seeds=2, steps=2, games=8, workers=1)
+    assert {"cost.leaps.after", "strength.careful"} <= result.figures.keys()
+    assert match(result.agents[0], "random", games=4).games == 4
+
+
 def test_its_own_network_is_trained_and_its_checkpoint_brings_the_game(race):
     run = train(game="race", rules={"length": LENGTH}, steps=20_000, settings={"evaluations": 1})
     assert checkpoints.read(run.checkpoint).weights["policy_0.weight"].shape[1] == 3

@@ -64,6 +64,10 @@ class Goals:
     present: dict[str, Value | None]  # and the one that it has
     matchups: Matchups | None = None
 
+    def variants(self) -> int:
+        """Each field takes one of its values, or stays as it is."""
+        return math.prod(1 + len(values) for values in self.search.values())
+
     def shortfall(self, metrics: Mapping[str, Estimate | None]) -> float:
         return sum(goal.shortfall(metrics.get(name)) for name, goal in self.by_metric.items())
 

@@ -1,7 +1,6 @@
 """The search for the smallest change of rules that meets a set of goals."""
 
 import itertools
-import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -121,7 +120,7 @@ def search(
     If there are more, Optuna explores with half of them, and the rest take small steps from the
     best so far.
     """
-    if math.prod(1 + len(values) for values in goals.search.values()) <= trials:
+    if goals.variants() <= trials:
         every = [each for each in _every_variant(goals) if allowed(each)]
         batches = (every[at : at + AT_ONCE] for at in range(0, len(every), AT_ONCE))
         return sorted((each for batch in batches for each in measure(batch)), key=RuleTrial.loss)

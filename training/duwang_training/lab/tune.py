@@ -114,7 +114,8 @@ def tune(
 
 def _search(stages: "_Stages", goals: Goals, trials: int, run: ReportRun) -> TuneResult:
     """Screen many variants cheaply, run off the leaders, and confirm the winner."""
-    run.jobs.expect(stages.effort({"screen": trials, "run-off": _FINALISTS, "confirm": 1}))
+    arms = {"screen": min(trials, goals.variants()), "run-off": _FINALISTS, "confirm": 1}
+    run.jobs.expect(stages.effort(arms))
     screen = functools.partial(stages.trials, "screen", run.jobs)
     screened = rule_search.search(goals, screen, stages.allows, trials, derive(run.seed, "search"))
     leaders = [each.changes for each in screened[: _FINALISTS - 1]]
