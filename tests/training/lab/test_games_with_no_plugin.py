@@ -96,6 +96,15 @@ def test_tuning_a_nested_field_evens_the_matchups_and_writes_rules_that_load(tmp
     assert load_game(Showdown, rules=rules).all_rules()["sides"] == SIDES | {"imp": 8}
 
 
+def test_of_two_changes_from_zero_that_meet_a_goal_the_smaller_wins(tmp_path):
+    goals = {"goals": {"first_player_win_rate": {"min": "99%"}}, "search": {"bonus": [-1, 4, 9]}}
+    assert first_win_rate(bonus=4) == 1
+    result = tune(goals, tmp_path, **SMALL | {"games": 8})
+    assert result.changes == {"bonus": 4}
+    sizes = {each.changes.get("bonus"): each.size for each in result.trials}
+    assert sizes[4] < sizes[9]
+
+
 def test_sweeps_and_reports_of_a_users_game_can_be_compared(tmp_path):
     options = SMALL | {"games": 40, "mechanics": ["roll"]}
     swept = sweep({"bonus": [0, 2]}, tmp_path / "swept", **options)

@@ -34,7 +34,8 @@ class RuleTrial:
 def _distance(new: Value, old: Value | None) -> float:
     """From 0 to 1. For text, such as two decks, it is the share of words that only one has."""
     if isinstance(new, int | float) and isinstance(old, int | float):
-        return min(abs(new - old) / max(abs(new), abs(old)), 1)
+        scale = max(abs(new), abs(old)) if old else 1 + abs(new)  # from 0, further is still more
+        return min(abs(new - old) / scale, 1)
     ours, theirs = set(str(new).split()), set(str(old).split())
     return len(ours ^ theirs) / len(ours | theirs)
 
