@@ -25,7 +25,7 @@ from duwang_env.core.user_code import describe, is_findable
 MAX_ACTIONS, MAX_OBSERVATION = 2**20, 2**22
 _SAMPLE_GAMES = 32
 # A question is put to fewer games than that once they have made this many moves.
-_MOVES_FOR_REWARDS, _MOVES_FOR_CHANCE = 20_000, 500
+MOVES_FOR_REWARDS, _MOVES_FOR_CHANCE = 20_000, 500
 _SEAT_GAMES, _SEAT_MOVES = 12, 40  # the games, and the moves of each, in which seats are compared
 _BLOCK_NUMBERS = 2**18  # in the observations of a block, so that they stay in the processor's cache
 F = TypeVar("F", bound=Callable[..., Any])
@@ -79,13 +79,14 @@ class _Sample(NamedTuple):
     decisions: list[int]  # a hash of each
     returns: list[float]
     paid: bool  # whether anybody had a reward at any time
+    drew: bool  # whether it is known to have drawn chance
 
 
 class AdaptedSpec(GameSpec):
     """What a library does not state of a game is found when it is first asked for, by playing."""
 
     observes_from_own_side: bool  # whether the library's custom is to show a seat its own view
-    _make: Callable[..., object]  # the user's class or function
+    _make: Callable[..., Any]  # the user's class or function
 
     def __init__(self, name: str) -> None:
         self.name = name
@@ -199,7 +200,7 @@ class AdaptedSpec(GameSpec):
     def stakes(self) -> tuple[float, float]:
         if self.range_is_stated:
             return self.reward_range
-        returns = np.array([each.returns for each in self._sampled(_MOVES_FOR_REWARDS)])
+        returns = np.array([each.returns for each in self._sampled(MOVES_FOR_REWARDS)])
         low, high = float(returns.min()), float(returns.max())
         return (low, high) if low < high else (low - 1, high + 1)  # a forfeit must cost something
 
@@ -208,7 +209,7 @@ class AdaptedSpec(GameSpec):
         if self.seats == 1:
             return True
         paid = False  # games in which nobody ever scores may be draws
-        for each in self._sampled(_MOVES_FOR_REWARDS):
+        for each in self._sampled(MOVES_FOR_REWARDS):
             if not np.allclose(each.returns, each.returns[0]):
                 return False
             paid |= each.paid
@@ -216,7 +217,7 @@ class AdaptedSpec(GameSpec):
 
     @functools.cached_property
     def general_sum(self) -> bool:  # type: ignore[override]
-        totals = [sum(each.returns) for each in self._sampled(_MOVES_FOR_REWARDS)]
+        totals = [sum(each.returns) for each in self._sampled(MOVES_FOR_REWARDS)]
         return not (self.cooperative or np.allclose(totals, totals[0], atol=1e-6))
 
     @functools.cached_property
@@ -256,7 +257,9 @@ def _decisions(game: GameObject, deal: int, moves: int) -> Iterator[int]:
     while game.mover != NO_MOVER:
         seen, mask = game.observe()
         legal = np.flatnonzero(mask).tolist()
-        yield hashed(np.asarray(seen, np.float32).tobytes() + repr((game.mover, legal)).encode())
+        yield hashed(
+            np.asarray(seen, np.float32).tobytes() + np.array([game.mover, *legal]).tobytes()
+        )
         game.play(chooser.choice(legal))
 
 
@@ -265,7 +268,8 @@ def _sample(game: GameObject, deal: int, moves: int) -> _Sample:
     for decision in _decisions(game, deal, moves):
         decisions.append(decision)
         paid |= any(game.returns)
-    return _Sample(decisions, list(game.returns), paid or any(game.returns))
+    drew = bool(getattr(game, "draws", ()))
+    return _Sample(decisions, list(game.returns), paid or any(game.returns), drew)
 
 
 class _AdaptedBatch(ObjectBatch):

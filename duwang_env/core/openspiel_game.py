@@ -162,7 +162,7 @@ class OpenSpielSpec(AdaptedSpec):
         return f"{self.environment} {sorted(self.rules.items())} {self.seat_added}"
 
     @property
-    def portable(self) -> bool:  # type: ignore[override]
+    def portable(self) -> bool:
         """A worker has only the games that come with OpenSpiel."""
         package = type(self.loaded).__module__.partition(".")[0]
         return package in ("pyspiel", "open_spiel") and not self._is_from_outside()

@@ -7,6 +7,7 @@ import json
 import math
 import random
 import re
+import uuid
 from collections.abc import Callable, Mapping
 from numbers import Real
 from typing import Any, Self, SupportsIndex
@@ -47,7 +48,7 @@ def _without_mask(space: spaces.Space[Any]) -> tuple[spaces.Space[Any], str | No
 
 
 @functools.lru_cache(maxsize=4)
-def _idle(make: Callable[..., Any], rules: str) -> list[Any]:
+def _idle(loading: uuid.UUID) -> list[Any]:
     """Environments that are no longer in use. To make one takes as long as several games."""
     return []
 
@@ -61,6 +62,7 @@ class PettingZooSpec(AdaptedSpec):
     def __init__(self, make: Callable[..., Any], name: str, rules: Mapping[str, Any]) -> None:
         super().__init__(name)
         self._make, self.rules = make, dict(rules)
+        self._loading = uuid.uuid4()  # by the next, the same function may make another game
         try:
             self._changes = json.loads(json.dumps(self.rules, allow_nan=False))
         except (TypeError, ValueError) as error:
@@ -198,10 +200,10 @@ class _Environment(GameObject):
     def _new_env(self) -> Any:
         game = self._game
         if vars(game).get("follows_seed"):  # so a used one is known to be as good as a new one
-            with contextlib.suppress(TypeError, IndexError):  # `make` has no hash, or none is idle
-                self._idle = _idle(game._make, json.dumps(game.changes()))
+            self._idle = _idle(game._loading)
+            with contextlib.suppress(IndexError):
                 return self._idle.pop()
-        env = game._make(**game.rules)
+        env: Any = game._make(**game.rules)
         while type(env) in _CHECKING_WRAPPERS:
             env = env.env
         return env

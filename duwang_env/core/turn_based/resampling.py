@@ -35,7 +35,7 @@ def _knowledge(real: Referee) -> tuple[list[bytes], list[str]]:
     return [*shown, game.decision()], made
 
 
-def _state(game: Referee, line: Line) -> object:
+def state_of(game: Referee, line: Line) -> object:
     """Lines with the same one have the same future. It is compared, and never loaded."""
     try:
         return pickle.dumps(vars(game.game))
@@ -80,7 +80,7 @@ class Belief:
                     is_own and game.decision() != self._shown[self.decisions]
                 ):
                     continue
-                found, state = fits if is_own else others, _state(game, line)
+                found, state = fits if is_own else others, state_of(game, line)
                 first, earlier = found.get(state, (line, 0.0))
                 found[state] = first, earlier + weight
                 if not is_own and first is line:

@@ -14,11 +14,16 @@ from typing import Any, Self, TypeGuard
 import msgspec
 import numpy as np
 
-from duwang_env.core.adapted import AdaptedSpec, _AdaptedBatch, checked_mechanics, checked_words
+from duwang_env.core.adapted import (
+    MOVES_FOR_REWARDS,
+    AdaptedSpec,
+    _AdaptedBatch,
+    checked_mechanics,
+    checked_words,
+)
 from duwang_env.core.arrays import all_finite
 from duwang_env.core.batch_env import BatchEnv
 from duwang_env.core.errors import InputError, naming, shown, unknown, whole_number
-from duwang_env.core.seeds import Luck, derive
 from duwang_env.core.turn_based import records, resampling
 from duwang_env.core.turn_based.game import TurnBasedGame
 from duwang_env.core.turn_based.referee import Referee
@@ -26,7 +31,6 @@ from duwang_env.core.turn_based.tree import TurnBasedNodes
 from duwang_env.core.turn_based.views import ViewEncoder
 
 _MOST_SEATS = 1000
-_GAMES_FOR_CHANCE, _MOVES_FOR_CHANCE = 200, 20_000
 
 
 def is_turn_based(game: object) -> TypeGuard[Callable[..., TurnBasedGame]]:
@@ -156,12 +160,7 @@ class TurnBasedSpec(AdaptedSpec):
     @functools.cached_property
     def has_chance(self) -> bool:  # type: ignore[override]
         """Whether any of some random games drew, even if nobody saw it."""
-        game, luck, moves = self.make(), Luck(derive(0, "chance")), 0
-        for _ in range(_GAMES_FOR_CHANCE):
-            game.follow((), (), luck).play_out(luck)
-            if game.draws or (moves := moves + len(game.steps)) > _MOVES_FOR_CHANCE:
-                break
-        return bool(game.draws)
+        return any(each.drew for each in self._sampled(MOVES_FOR_REWARDS))
 
     def all_rules(self) -> dict[str, Any]:
         return self._plain_defaults | self.changes()

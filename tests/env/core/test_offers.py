@@ -12,7 +12,7 @@ import pyspiel
 import pytest
 from gymnasium import spaces
 
-from duwang_env import InputError, TurnBasedGame, load_game
+from duwang_env import InputError, TurnBasedGame, check_game, duwang_v0, load_game
 from duwang_env.core.spec import NO_MOVER, play_at_random
 from duwang_env.registry import game_of_record
 from toy_games import Heap
@@ -111,6 +111,28 @@ def test_worlds_look_like_the_game_and_play_apart_from_it(game, moves):
     worlds.play_out(rows, 2)
     assert (worlds.movers(rows) == NO_MOVER).all() and len(set(worlds.returns(rows)[:, 0])) > 1
     assert np.array_equal(batch.observe(ROW)[0], seen[0])
+
+
+def test_a_face_down_deal_is_not_perfect_information():
+    class Decked(Dice):
+        def start(self):
+            self.rolls, self.deck = [], [self.chance(range(6))]
+
+    check_game(Dice, deals=2)
+    with pytest.raises(InputError, match="start draws what seat 0 does not see"):
+        check_game(Decked, deals=2)
+
+
+def test_a_batchs_events_are_those_of_the_game_that_its_record_replays():
+    batch = load_game("duwang", rules={"start_hp": 40}).batch(1, history=True)
+    batch.deal(ROW, 0)
+    chooser, told = np.random.default_rng(0), ([], [])
+    while (seat := batch.movers(ROW)[0]) != NO_MOVER:
+        told[seat].extend(batch.events(ROW)[0])
+        batch.play(ROW, chooser.choice(np.flatnonzero(batch.observe(ROW)[1]), 1))
+    game = duwang_v0.replay(batch.record(0)).game
+    for seat, events in enumerate(told):
+        assert len(events) > 1000 and events == game.events(seat)[: len(events)]
 
 
 class LateSecret(Heap):

@@ -1,7 +1,7 @@
 """Asking an agent for moves without trusting it to give any."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,6 +18,10 @@ class Query(NamedTuple):
     masks: np.ndarray
     extras: dict[str, Any]
 
+    def part(self, rows: slice) -> "Query":
+        extras = {name: values[rows] for name, values in self.extras.items()}
+        return Query(self.observations[rows], self.masks[rows], extras)
+
 
 def failure(fault: str, seconds: float) -> Moves:
     """That of a whole call, which is put down to its first game."""
@@ -26,10 +30,16 @@ def failure(fault: str, seconds: float) -> Moves:
 
 def one_by_one(query: Query) -> Iterator[Query]:
     """The same query, one game at a time."""
-    for row in range(len(query.masks)):
-        one = slice(row, row + 1)
-        extras = {name: values[one] for name, values in query.extras.items()}
-        yield Query(query.observations[one], query.masks[one], extras)
+    return (query.part(slice(row, row + 1)) for row in range(len(query.masks)))
+
+
+def _raised(error: BaseException) -> str:
+    cause: BaseException | None = error
+    while isinstance(cause, SystemError):  # Numba wraps a Ctrl-C in these
+        cause = cause.__cause__
+    if isinstance(cause, KeyboardInterrupt):
+        raise cause from None
+    return describe(error)
 
 
 def answer(agent: Agent, query: Query) -> Moves:
@@ -37,17 +47,28 @@ def answer(agent: Agent, query: Query) -> Moves:
     try:
         actions = agent.act(query.observations, query.masks.copy(), **query.extras)
     except (Exception, SystemExit) as error:
-        cause: BaseException | None = error
-        while isinstance(cause, SystemError):  # Numba wraps a Ctrl-C in these
-            cause = cause.__cause__
-        if isinstance(cause, KeyboardInterrupt):
-            raise cause from None
-        return failure(describe(error), time.perf_counter() - start)
+        return failure(_raised(error), time.perf_counter() - start)
     seconds = time.perf_counter() - start
     try:
         return Moves(checked_actions(actions, len(query.masks)), {}, seconds)
     except Exception as error:
         return failure(f"gave no move: {error}", seconds)
+
+
+def answer_each(choose: Callable[[np.ndarray, np.ndarray], Any], query: Query) -> Moves:
+    """Ask a function about each game, once. A fault costs only its own."""
+    actions, faults, start = np.zeros(len(query.masks), np.int64), {}, time.perf_counter()
+    for row, mask in enumerate(query.masks.copy()):
+        try:
+            move = choose(query.observations[row], mask)
+        except (Exception, SystemExit) as error:
+            faults[row] = _raised(error)
+            continue
+        try:
+            actions[row] = move if type(move) in (int, np.int64) else checked_actions([move], 1)[0]
+        except Exception as error:
+            faults[row] = f"gave no move: {error}"
+    return Moves(actions, faults, time.perf_counter() - start)
 
 
 def warm_up(driver: AgentDriver) -> None:

@@ -19,7 +19,7 @@ from duwang_env.core.driver import AgentDriver, AgentLike
 from duwang_env.core.errors import real_number
 from duwang_env.core.spec import FORFEIT, GameSpec
 from duwang_env.core.user_code import describe
-from duwang_training.arena.answers import Query, answer, one_by_one, warm_up
+from duwang_training.arena.answers import Query, answer, answer_each, one_by_one, warm_up
 from duwang_training.arena.isolation import AgentProcess
 
 _SEARCH_SLOWDOWN = 300
@@ -179,9 +179,11 @@ class GuardedAgent(AgentDriver):
         return Moves(actions, faults, seconds)
 
     def _one_by_one(self, query: Query) -> Moves:
+        if isinstance(self.agent, FunctionAgent) and not self._process:
+            return answer_each(self.agent.choose, query)
         actions, faults, seconds = np.zeros(len(query.masks), np.int64), {}, 0.0
-        for row, single in enumerate(one_by_one(query)):
-            reply = self._process.answer(single) if self._process else answer(self.agent, single)
+        asked_here = (answer(self.agent, single) for single in one_by_one(query))
+        for row, reply in enumerate(self._process.answers(query) if self._process else asked_here):
             actions[row], seconds = reply.actions[0], seconds + reply.seconds
             if reply.faults:
                 faults[row] = reply.faults[0]

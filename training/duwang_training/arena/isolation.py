@@ -3,17 +3,20 @@
 import contextlib
 import pickle
 import signal
+from collections.abc import Iterator
+from multiprocessing.connection import Connection
 from typing import NoReturn
 
 import cloudpickle
+import numpy as np
 
 from duwang_agents.program_agent import Moves
 from duwang_env import InputError
 from duwang_env.core.driver import AgentDriver
 from duwang_env.core.spec import GameSpec
 from duwang_env.core.user_code import describe
-from duwang_training.arena.answers import Query, answer, failure, warm_up
-from duwang_training.jobs.child import Child, ChildEndedError
+from duwang_training.arena.answers import Query, answer, failure, one_by_one, warm_up
+from duwang_training.jobs.child import Child, ChildEndedError, send
 
 GRACE_SECONDS = 2.0  # for an overrun to stop by itself before its process is killed
 _ENDED = "ended its process"
@@ -35,26 +38,34 @@ class AgentProcess:
         """Neither this nor loading is timed."""
         self._seed = seed
         pickled = None if self._child else self._pickled
-        self._child = self._child or Child(dumps=pickle.dumps)  # quicker, and enough for a move
+        self._child = self._child or Child(_serve, dumps=pickle.dumps)  # quicker than cloudpickle
         try:
-            fault = self._child.call(_reset, pickled, seed)
+            self._child.send((pickled, seed))
+            fault = self._child.receive()
         except ChildEndedError:
             fault = _ENDED
         if fault:
             self.stop()
             raise InputError(f"an agent cannot start in its own process: it {fault}")
 
-    def answer(self, query: Query) -> Moves:
-        if not self._child:
-            self.reset(self._seed)
-        assert self._child
-        patience = self._timeout + GRACE_SECONDS
-        try:
-            return self._child.call(_timed_answer, query, self._timeout, timeout=patience)
-        except (TimeoutError, ChildEndedError) as error:
-            self.stop()
-            ended = isinstance(error, ChildEndedError)
-            return failure(_ENDED, 0) if ended else _overran(self._timeout)
+    def answers(self, query: Query) -> Iterator[Moves]:
+        """One for each game. They are sent together, and come back as they are made."""
+        is_sent = False
+        for row in range(len(query.masks)):
+            if not self._child:
+                self.reset(self._seed)
+            assert self._child
+            if not is_sent:
+                self._child.send((query.part(slice(row, None)), self._timeout))
+                is_sent = True
+            try:
+                action, faults, seconds = self._child.receive(self._timeout + GRACE_SECONDS)
+            except (TimeoutError, ChildEndedError) as error:
+                self.stop()
+                is_sent, ended = False, isinstance(error, ChildEndedError)
+                yield failure(_ENDED, 0) if ended else _overran(self._timeout)
+            else:
+                yield Moves(np.array([action]), faults, seconds)
 
     def stop(self) -> None:
         if self._child:
@@ -72,6 +83,17 @@ class _Overrun(BaseException):
 
 def _interrupt(*_: object) -> NoReturn:
     raise _Overrun
+
+
+def _serve(pipe: Connection) -> None:
+    while True:
+        match pipe.recv():
+            case Query() as query, timeout:
+                for single in one_by_one(query):
+                    actions, faults, seconds = _timed_answer(single, timeout)
+                    send(pipe, (int(actions[0]), faults, seconds))
+            case pickled, seed:
+                send(pipe, _reset(pickled, seed))
 
 
 def _reset(pickled: bytes | None, seed: int) -> str | None:

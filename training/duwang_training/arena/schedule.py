@@ -215,7 +215,7 @@ class Schedule:
         while len(going):
             movers = batch.movers(going)
             if not (live := movers != NO_MOVER).all():
-                yield len(going) - np.count_nonzero(live)
+                yield len(going) - int(np.count_nonzero(live))
                 going, movers = going[live], movers[live]
                 if not len(going):
                     return
