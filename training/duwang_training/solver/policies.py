@@ -20,7 +20,8 @@ from duwang_training.solver.tree import Tree
 
 _MEMORY = ("game_ids", "events")
 _BATCH, _FIRST_BATCH = 2048, 32  # a small first one soon shows that a slow agent is random
-_REPEATED_ANSWERS, _MOST_REPEATS = 256, 32  # a small batch is asked more often than twice
+_REPEATED_ANSWERS, _MOST_REPEATS = 2048, 256  # a small batch is asked more often than twice
+_SPOT_CHECKS, _MOST_ERRORS = 1024, 6  # moves, and the standard errors by which they may be odd
 _SLACK = 1e-3  # on probabilities that should sum to 1
 
 
@@ -114,7 +115,19 @@ class _Interview:
         odds = np.zeros(own.masks.shape)
         for views in _batches(np.arange(len(odds))):
             odds[views] = self._checked(seat, views[None], np.empty((1, len(views)), object))
+        if self._method == "probabilities" and not self._driver.traits.trusted and len(odds):
+            self._check_played(seat, odds)
         return own.spread(odds)
+
+    def _check_played(self, seat: int, odds: np.ndarray) -> None:
+        """The moves of `act` must be as likely as moves drawn from `odds` are, and no likelier."""
+        views = np.random.default_rng(0).integers(len(odds), size=(1, _SPOT_CHECKS))
+        asked = _Interview(self._tree, self._driver, "act", self._seed, None)
+        moves, stated = asked._play(seat, views, np.empty(views.shape, object)), odds[views[0]]
+        means = (stated**2).sum(axis=1)
+        variance = max(((stated**3).sum(axis=1) - means**2).sum(), 1)
+        if abs(stated[moves].sum() - means.sum()) > _MOST_ERRORS * variance**0.5:
+            raise InputError(f"{self._driver.name}.act does not play by its probabilities")
 
     def _with_memory(self, seat: int) -> np.ndarray:
         """Memory cannot be copied, so each question is the end of a game told from its start."""
