@@ -91,7 +91,7 @@ def test_the_rules_are_the_arguments_of_the_class():
     [
         (PearlDivers, {"targte": 5}, "nearest known one is 'target'"),
         (PearlDivers, {"target": "ten"}, "target must be like 20"),
-        (PearlDivers, {"seats": 1}, "seats must be a whole number from 2"),
+        (PearlDivers, {"seats": 0}, "seats must be a whole number from 1"),
         (PearlDivers, {"target": object()}, "plain data"),
         (Smugglers, {"cards": 9}, r"from 1 to 4 \(smugglers.py, line \d+\)"),
         (Smugglers(), None, "give the class Smugglers"),
