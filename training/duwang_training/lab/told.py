@@ -82,8 +82,9 @@ def _without_flags(trained: Trained, plain: Architecture, flags: Sequence[str]) 
     told: dict[str, dict[str, np.ndarray]] = {flag: {} for flag in flags}
     for layer in _first_layers(plain, weights):
         wide = weights[f"{layer}.weight"]
-        weights[f"{layer}.weight"] = wide[:, : plain.inputs].copy()
-        for flag, column in zip(flags, wide[:, plain.inputs :].T, strict=True):
+        own = wide.shape[1] - len(flags)
+        weights[f"{layer}.weight"] = wide[:, :own].copy()
+        for flag, column in zip(flags, wide[:, own:].T, strict=True):
             told[flag][f"{layer}.bias"] = column.copy()
     return Network(weights=weights, critic=trained["critic"], told=told)
 
