@@ -7,7 +7,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 LEDUC, CONNECT_FOUR = "leduc_poker", "connect_four"
 CLASSICS = {
@@ -73,7 +73,17 @@ def classic_against_random(number: int, seconds: int) -> list[float]:
     return list(vars(result.win_rate).values())
 
 
-def against_mcts(agent: str, playouts: int, deals: int, at_once: int) -> str:
+class Played(NamedTuple):
+    score: str
+    our_seconds: float  # a move, of CPU time
+    their_seconds: float
+
+    def __str__(self) -> str:
+        ours, theirs = 1e3 * self.our_seconds, 1e3 * self.their_seconds
+        return f"{self.score}, at {ours:.2f} ms a move to its {theirs:.2f} ms"
+
+
+def against_mcts(agent: str, playouts: int, deals: int, at_once: int) -> Played:
     """Connect Four from the empty board, in each seat in turn. The peer is OpenSpiel's C++ bot,
     at the settings of its `examples/mcts.py`, and its own states keep the score."""
     import numpy as np
@@ -108,8 +118,16 @@ def against_mcts(agent: str, playouts: int, deals: int, at_once: int) -> str:
                     states[row].apply_action(action)
                 rows = rows[[not states[row].is_terminal() for row in rows]]
             scores += [(1 + state.returns()[seat]) / 2 for state in states]
-    ours, theirs = (f"{1e3 * seconds[side] / moves[side]:.2f} ms" for side in (0, 1))
-    return f"{rate(np.array(scores)).percent()}, at {ours} a move to its {theirs}"
+    return Played(rate(np.array(scores)).percent(), seconds[0] / moves[0], seconds[1] / moves[1])
+
+
+def _budget_in_its_time(run: str, at_once: int) -> int:
+    """The largest that a short trial shows to be quicker than the peer, with a tenth to spare."""
+    for budget in (512, 384, 320, 256, 192, 160, 128, 96, 64):
+        trial = against_mcts(f"{run}+search@{budget}", 1000, max(at_once, 8), at_once)
+        if trial.our_seconds < 0.9 * trial.their_seconds:
+            break
+    return budget
 
 
 def connect_four(run: str | None = None) -> list[tuple[str, str]]:
@@ -119,18 +137,19 @@ def connect_four(run: str | None = None) -> list[tuple[str, str]]:
     with tempfile.TemporaryDirectory() as folder:
         if run is None:
             train(run := folder, game=f"openspiel:{CONNECT_FOUR}")
-        matches = [
-            ("a default run's network", run, 100, 500, 100),
-            ("that network with search, 100 games at once,", f"{run}+search", 1000, 200, 100),
-            ("that network with search, one game at a time,", f"{run}+search", 1000, 200, 1),
-            ("`search@1000`", "search@1000", 1000, 100, 100),
-        ]
+        matches = [("a default run's network", run, 100, 500, 100)]
+        for at_once, how in ((25, "25 games at once"), (1, "one game at a time")):
+            search = f"+search@{_budget_in_its_time(run, at_once)}"
+            matches.append(
+                (f"that network with `{search}`, {how},", run + search, 1000, 200, at_once)
+            )
+        matches.append(("`search@1000`", "search@1000", 1000, 100, 100))
         return [
             (
                 f"Connect Four: {what} against OpenSpiel's MCTS at {playouts:,} playouts",
-                against_mcts(agent, playouts, *sizes),
+                str(against_mcts(agent, playouts, deals, at_once)),
             )
-            for what, agent, playouts, *sizes in matches
+            for what, agent, playouts, deals, at_once in matches
         ]
 
 

@@ -20,7 +20,8 @@ class Search(SeededAgent):
     ) -> None:
         super().__init__(game)
         self.guide, self.rollouts = guide, rollouts
-        self.budget = budget or (self.VALUED_BUDGET if guide and guide.has_value else self.BUDGET)
+        self.is_valued = bool(guide and guide.has_value)
+        self.budget = budget or (self.VALUED_BUDGET if self.is_valued else self.BUDGET)
 
     def reset(self, rules: object, seed: int | None) -> None:
         super().reset(rules, seed)

@@ -36,13 +36,14 @@ class _Forest:
         room = min((roots + simulations) * actions, _MOST_EDGES + roots * actions)
         self._nodes, self._edges = np.empty(roots + simulations, NODE), np.empty(roots + room, EDGE)
         self._edges[:roots] = 0, 0, 0, 0, NONE, NONE, NONE, NONE
+        self._proofs = self._edges["proof"][:roots]
         self._rewards = np.empty((simulations, game.seats))
         self._arrays = self._nodes, self._edges, self._rewards
         self._roots, self._used, self._simulations = roots, np.array([0, roots]), 0
 
     def open_roots(self) -> np.ndarray:
         """Those whose value is not proven."""
-        return np.flatnonzero(self._edges["proof"][: self._roots] == NONE)
+        return (self._proofs == NONE).nonzero()[0]
 
     def descend(self, worlds: GameBatch, at: np.ndarray) -> np.ndarray:
         """Play each world from the edge that it is `at` until it leaves the tree, and give the
@@ -58,15 +59,26 @@ class _Forest:
         return keys
 
     def expand(
-        self, parents: np.ndarray, keys: np.ndarray, movers: np.ndarray, priors: np.ndarray
+        self,
+        parents: np.ndarray,
+        keys: np.ndarray,
+        movers: np.ndarray,
+        masks: np.ndarray,
+        policies: np.ndarray,
     ) -> None:
-        priors = priors.astype(np.float32, copy=False)
-        kernels.expand(self._nodes, self._edges, self._used, parents, keys, movers, priors)
+        moves = masks.view(np.int8), policies.astype(np.float32, copy=False)
+        kernels.expand(self._nodes, self._edges, self._used, parents, keys, movers, *moves)
 
     def back_up(self, at: np.ndarray, rewards: np.ndarray, ended: np.ndarray) -> None:
         first, self._simulations = self._simulations, self._simulations + len(at)
         self._rewards[first : self._simulations] = rewards
-        kernels.back_up(*self._arrays, self._highest, at, first, ended & (not self._has_chance))
+        kernels.back_up(
+            *self._arrays,
+            self._highest,
+            at,
+            first,
+            np.zeros_like(ended) if self._has_chance else ended,
+        )
 
     def best_actions(self) -> np.ndarray:
         actions = np.empty(self._roots, np.int64)
@@ -79,73 +91,62 @@ class TreeSearch(Search):
     and otherwise by a playout. Without chance, it also proves wins and losses."""
 
     traits = Traits(trusted=True, resamples=True)
-    VALUED_BUDGET = 64
     # PUCT's constant, for rewards from -1 to 1. A playout's result is noisier than a value.
     EXPLORATION, VALUED_EXPLORATION = 3.0, 1.5
-    EVEN_SHARE = 0.2  # of the priors, so that a guide's blind spot is still looked at
 
     def _choose(self, seen: np.ndarray, masks: np.ndarray, uniforms: np.ndarray) -> np.ndarray:
         choices, games = masks.argmax(axis=1), np.flatnonzero(masks.sum(axis=1) > 1)
-        wave = self._wave()
-        at_once = min(_MOST_WORLDS // wave, _MOST_EDGES // (self.budget * masks.shape[1])) or 1
+        most = _MOST_WORLDS // max(self._waves), _MOST_EDGES // (self.budget * masks.shape[1])
+        at_once = max(min(most), 1)
         for first in range(0, len(games), at_once):
             some = games[first : first + at_once]
-            choices[some] = self._search(some, self._priors(seen[some], masks[some]), wave)
+            choices[some] = self._search(some, seen[some], masks[some])
         return choices
 
-    def _wave(self) -> int:
-        """Larger waves learn less from each simulation, but make fewer calls to a network."""
-        return max(math.isqrt(self.budget) // (1 if self.guide and self.guide.has_value else 3), 1)
+    @functools.cached_property
+    def _waves(self) -> list[int]:
+        """Their sizes. Larger ones learn less from each simulation, but call a network less often.
+        A young tree has room for only a few."""
+        root, sizes = math.isqrt(self.budget), list[int]()
+        largest = 2 * root if self.is_valued else max(root // 3, 1)
+        while (done := sum(sizes)) < self.budget:
+            sizes.append(min(largest, 2 * done + 8, self.budget - done))
+        return sizes
 
-    def _search(self, games: np.ndarray, priors: np.ndarray, wave: int) -> np.ndarray:
+    def _search(self, games: np.ndarray, seen: np.ndarray, masks: np.ndarray) -> np.ndarray:
         resample, roots = needed(self._resample), np.arange(len(games))
-        valued = self.guide and self.guide.has_value
-        exploration = self.VALUED_EXPLORATION if valued else self.EXPLORATION
+        exploration = self.VALUED_EXPLORATION if self.is_valued else self.EXPLORATION
         forest = _Forest(self.game, len(games), len(games) * self.budget, exploration)
-        forest.expand(roots, np.zeros_like(roots), resample(games, 0).movers(roots), priors)
-        seed = int(self._random.integers(2**62))
-        for done in range(0, self.budget, wave):
-            if not len(at := forest.open_roots().repeat(min(wave, self.budget - done))):
+        movers, seed = resample(games, 0).movers(roots), int(self._random.integers(2**62))
+        forest.expand(roots, np.zeros_like(roots), movers, masks, self._policies(seen, masks))
+        for number, size in enumerate(self._waves):
+            if not len(at := forest.open_roots().repeat(size)):
                 break
-            worlds = resample(games[at], seed + done)
-            keys, rows = forest.descend(worlds, at), np.arange(len(at))
-            movers = worlds.movers(rows)
-            live = rows[movers != NO_MOVER]
-            judge = self._by_value if valued else self._by_playouts
-            priors, rewards = judge(worlds, rows, live, movers[live])
-            forest.expand(at[live], keys[live], movers[live], priors)
-            forest.back_up(at, rewards, movers == NO_MOVER)
+            self._simulate(forest, resample(games[at], seed + number), at)
         return forest.best_actions()
 
-    def _by_value(
-        self, worlds: GameBatch, rows: np.ndarray, live: np.ndarray, movers: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
-        assert self.guide
-        rewards = worlds.returns(rows)
-        if not len(live):
-            return np.empty((0, 0)), rewards
-        seen, masks = worlds.observe(live)
-        policies, values = self.guide.evaluate(seen, masks)
-        rewards[live, movers] = own = rewards[live, movers] + values
-        rewards[live, 1 - movers] = self._total - own
-        return self._evened(policies, masks), rewards
+    def _simulate(self, forest: _Forest, worlds: GameBatch, at: np.ndarray) -> None:
+        """One wave, in which each world starts `at` its game's root."""
+        keys, rows = forest.descend(worlds, at), np.arange(len(at))
+        ended = (movers := worlds.movers(rows)) == NO_MOVER
+        if not len(live := rows[~ended]):
+            return forest.back_up(at, worlds.returns(rows), ended)
+        (seen, masks), movers = worlds.observe(live), movers[live]
+        if self.guide and self.is_valued:
+            (policies, values), rewards = self.guide.evaluate(seen, masks), worlds.returns(rows)
+            rewards[live, movers] = own = rewards[live, movers] + values
+            rewards[live, 1 - movers] = self._total - own
+        else:
+            self.rollouts.play(Trials(worlds, rows[None], NO_MOVER, self._random))
+            policies, rewards = self._policies(seen, masks), worlds.returns(rows)
+        forest.expand(at[live], keys[live], movers, masks, policies)
+        return forest.back_up(at, rewards, ended)
 
-    def _by_playouts(
-        self, worlds: GameBatch, rows: np.ndarray, live: np.ndarray, movers: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
-        priors = self._priors(*worlds.observe(live)) if len(live) else np.empty((0, 0))
-        self.rollouts.play(Trials(worlds, rows[None], NO_MOVER, self._random))
-        return priors, worlds.returns(rows)
-
-    def _priors(self, seen: np.ndarray, masks: np.ndarray) -> np.ndarray:
+    def _policies(self, seen: np.ndarray, masks: np.ndarray) -> np.ndarray:
         if self.guide and self.guide.has_policy:
-            return self._evened(self.guide.probabilities(seen, masks), masks)
+            return self.guide.probabilities(seen, masks)
         odds = masks * self._random.uniform(1, 1.01, masks.shape)  # which settles ties
         return odds / odds.sum(axis=1, keepdims=True)
-
-    def _evened(self, policies: np.ndarray, masks: np.ndarray) -> np.ndarray:
-        shares = self.EVEN_SHARE / masks.sum(axis=1, keepdims=True)
-        return (1 - self.EVEN_SHARE) * policies + shares * masks
 
     @functools.cached_property
     def _total(self) -> float:

@@ -9,6 +9,7 @@ import numpy as np
 from duwang_env.core.jit import compiled, kernel
 
 NONE = -1
+_EVEN_SHARE = 0.2  # of the priors, so that a guide's blind spot is still looked at
 NODE = np.dtype(
     [("key", "i8"), *((name, "i4") for name in ("parent", "sibling", "first", "end", "mover"))],
     align=True,
@@ -94,21 +95,24 @@ def expand(
     parents: np.ndarray,
     keys: np.ndarray,
     movers: np.ndarray,
-    priors: np.ndarray,
+    masks: np.ndarray,
+    policies: np.ndarray,
 ) -> None:
-    """Add a node for each row, with an edge for each action that has a prior, while there is
-    room. `used` counts the nodes and the edges."""
+    """Add a node for each row, with an edge for each legal action, while there is room.
+    `used` counts the nodes and the edges."""
     for row, parent in enumerate(parents):
-        is_full = used[1] + priors.shape[1] > len(edges)
+        is_full = used[1] + masks.shape[1] > len(edges)
         if is_full or _child(nodes, edges[parent], keys[row]) != NONE:
             continue
         node = nodes[used[0]]
         node["key"], node["mover"], node["first"] = keys[row], movers[row], used[1]
         node["parent"], node["sibling"] = parent, edges[parent]["child"]
-        for action, prior in enumerate(priors[row]):
-            if prior > 0:
+        even = _EVEN_SHARE / masks[row].sum()
+        for action, policy in enumerate(policies[row]):
+            if masks[row, action]:
                 edge = edges[used[1]]
-                edge["action"], edge["prior"], edge["node"] = action, prior, used[0]
+                edge["action"], edge["node"] = action, used[0]
+                edge["prior"] = even + (1 - _EVEN_SHARE) * policy
                 edge["total"] = edge["visits"] = edge["pending"] = 0
                 edge["child"] = edge["proof"] = NONE
                 used[1] += 1
