@@ -52,6 +52,6 @@ def openspiel(rules: RulesLike = None) -> Any:
     require("openspiel")
     import pyspiel
 
-    from duwang_env.duwang.openspiel import NAME
+    from duwang_env.duwang.openspiel import NAME, parameters
 
-    return pyspiel.load_game(NAME, checked_rules(rules).changes())
+    return pyspiel.load_game(NAME, parameters(checked_rules(rules)))

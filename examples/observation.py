@@ -38,7 +38,9 @@ class Player:
 
 class Table:
     def __init__(self, rules: dict[str, Any]) -> None:
-        self.rules, self.players = rules, [Player(rules["start_hp"]) for _ in range(2)]
+        changes = [rules["roster"][name] for name in rules.get("characters", ())] or [{}, {}]
+        self.rules, self.own = rules, [{**rules, **each} for each in changes]  # by seat
+        self.players = [Player(each["start_hp"]) for each in self.own]
         self.discards: set[str] = set()
         self.stance: int | None = None
         self.begin_turn(0, 1)
@@ -130,7 +132,7 @@ class Table:
             *(card in each for each in ({self.strike}, me.face_down) for card in STRIKES),
             *(each == decision for each in DECISIONS),
             *(each.hp / 20 for each in (me, opp)),
-            *(each.hp <= self.rules["rage_threshold"] for each in (me, opp)),
+            *(self.players[at].hp <= self.own[at]["rage_threshold"] for at in (seat, 1 - seat)),
             *(self.stance == each for each in (seat, 1 - seat)),
             *(len(each.hand) / 10 for each in (me, opp)),
             (len(self.rules["deck"].split()) - len(out_of_pile)) / 52,

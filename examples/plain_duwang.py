@@ -1,9 +1,9 @@
-"""Duwang in plain Python, to copy and edit. D1 to D30 are the numbered rules of docs/rules.md.
+"""Duwang in plain Python, to copy and edit. D1 to D31 are the numbered rules of docs/rules.md.
 
 Try: duwang match random random --game examples.plain_duwang:Duwang --set seats=3 --set jokers=2
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from duwang_env import TurnBasedGame
@@ -26,6 +26,12 @@ ROLES = {
     "finishers": FINISHERS,
 }
 JOKERS = ("big_joker", "small_joker")
+
+CHARACTER_FIELDS = {
+    *("start_hp", "refill_to", "strike_damage", "rage_damage", "rage_threshold", "heavy_bonus"),
+    *("finisher_damage", "finisher_min_hits", "finisher_per_hit", "potion_heal"),
+    *("king_as_heavy", "king_blocks"),
+}
 
 NOBODY = -1
 PASS, STANCE, MULLIGAN = "pass", "stance", "mulligan"
@@ -108,6 +114,8 @@ class Duwang(TurnBasedGame):
     king_as_heavy: bool = False  # D28
     king_blocks: bool = False  # D29
     fatigue_from: int = 0  # D30
+    roster: dict[str, dict] | None = None  # D31
+    characters: tuple[str, ...] = ()  # D31
 
     def __post_init__(self) -> None:
         listed = self.deck.replace(",", " ").split()
@@ -132,6 +140,12 @@ class Duwang(TurnBasedGame):
             if not is_met:
                 raise ValueError(need)
 
+        # D31: `own[seat]` holds for that seat's HP, refills, attacks, potions and defences.
+        cast = {name: self.as_character(name) for name in self.roster or {}}
+        if len(self.characters) not in (0, self.seats) or set(self.characters) - set(cast):
+            raise ValueError("characters must list a name from the roster for each seat")
+        self.own = [cast[name] for name in self.characters] or [self for _ in range(self.seats)]
+
         self.cards = self.suited + JOKERS[: self.jokers]
         targets = TARGETS[: self.seats - 1] if self.seats > 2 else ()
         self.moves = (*self.cards, PASS, STANCE, MULLIGAN, *targets)
@@ -143,9 +157,18 @@ class Duwang(TurnBasedGame):
             if cards.intersection(self.suited)
         }
 
+    def as_character(self, name: str) -> "Duwang":  # D31
+        changes = (self.roster or {})[name]
+        for rule in changes.keys() - CHARACTER_FIELDS:
+            raise ValueError(f"the character {name} cannot change {rule}")
+        try:
+            return replace(self, **changes, roster=None, characters=())
+        except ValueError as error:
+            raise ValueError(f"for the character {name}, {error}") from None
+
     def start(self) -> None:
         seats = range(self.seats)
-        self.hp = [self.start_hp for _ in seats]
+        self.hp = [self.own[seat].start_hp for seat in seats]
         self.in_stance = [False for _ in seats]
         self.pile = list(self.cards)
         self.hands: list[list[str]] = [[] for _ in seats]
@@ -171,7 +194,7 @@ class Duwang(TurnBasedGame):
             self.play(PASS)
 
     def legal(self) -> list[str]:
-        hand = self.hands[self.mover]
+        hand, own = self.hands[self.mover], self.own[self.mover]
         match self.decision:
             case "trim":  # D6
                 return list(hand)
@@ -186,18 +209,18 @@ class Duwang(TurnBasedGame):
             case "target":
                 return [TARGETS[(seat - self.mover) % self.seats - 1] for seat in self.opponents()]
             case "defend":  # D11, D29
-                cards = STRIKES | FINISHERS if self.king_blocks else STRIKES
+                cards = STRIKES | FINISHERS if own.king_blocks else STRIKES
             case "clash" | "clash_reply" | "counter":  # D15, D16
                 cards = STRIKES
             case "heavy":  # D17, D28
-                cards = HEAVIES | FINISHERS if self.king_as_heavy else HEAVIES
+                cards = HEAVIES | FINISHERS if own.king_as_heavy else HEAVIES
             case "break":  # D23
                 cards = BREAKS
             case "chain":  # D19
                 cards = self.links_from_here()
             case "after_combo":  # D21, D22
                 hits = self.hits + self.combos if self.combos_count_as_hits else self.hits
-                cards = STRIKES | FINISHERS if hits >= self.finisher_min_hits else STRIKES
+                cards = STRIKES | FINISHERS if hits >= own.finisher_min_hits else STRIKES
         return [*self.playable(hand, cards), PASS]
 
     def play(self, move: str) -> None:
@@ -212,7 +235,7 @@ class Duwang(TurnBasedGame):
             self.hp[self.owner] -= 1
             if self.hp[self.owner] == 0:
                 return self.knock_out(self.owner)
-        self.draw(self.owner, self.refill_to - len(self.hands[self.owner]))  # D6
+        self.draw(self.owner, self.own[self.owner].refill_to - len(self.hands[self.owner]))  # D6
         self.trim_or_act()
 
     def trim_or_act(self) -> None:  # D6
@@ -224,7 +247,8 @@ class Duwang(TurnBasedGame):
 
     def main_moves(self, hand: list[str]) -> list[str]:  # D7
         strikes, combos = self.playable(hand, STRIKES), []
-        if self.hp[self.owner] < self.start_hp and self.potions < self.potions_per_turn:  # D8
+        wounded = self.hp[self.owner] < self.own[self.owner].start_hp
+        if wounded and self.potions < self.potions_per_turn:  # D8
             for combo in self.playable(hand, COMBOS):
                 spent = self.card_for(combo)  # one joker cannot be both halves
                 if self.playable([card for card in hand if card != spent], HEAVIES):
@@ -261,7 +285,8 @@ class Duwang(TurnBasedGame):
         self.spend(heavy)
         self.count("potion")
         self.potions += 1
-        self.hp[self.owner] = min(self.hp[self.owner] + self.potion_heal, self.start_hp)
+        own = self.own[self.owner]
+        self.hp[self.owner] = min(self.hp[self.owner] + own.potion_heal, own.start_hp)
         self.ask(self.owner, "main")
 
     def on_stance_cost(self, card: str) -> None:  # D9
@@ -385,14 +410,15 @@ class Duwang(TurnBasedGame):
 
     def hit(self, bonus: int) -> None:
         self.hits += 1
-        damage = self.rage_damage if self.in_rage(self.attacker) else self.strike_damage
+        own = self.own[self.attacker]
+        damage = own.rage_damage if self.in_rage(self.attacker) else own.strike_damage
         self.hurt(damage + bonus)
         if self.hp[self.defender] == 0:
             return self.knock_out(self.defender)
         self.ask(self.attacker, "chain")
 
     def in_rage(self, seat: int) -> bool:  # D4
-        return 0 < self.hp[seat] <= self.rage_threshold
+        return 0 < self.hp[seat] <= self.own[seat].rage_threshold
 
     def hurt(self, damage: int) -> None:  # D18
         self.hp[self.defender] = max(self.hp[self.defender] - damage, 0)
@@ -427,7 +453,8 @@ class Duwang(TurnBasedGame):
         if move in STRIKES:
             return self.land(move)
         self.count("finisher")
-        self.hurt(self.finisher_damage + self.hits * self.finisher_per_hit)  # D22, D27
+        own = self.own[self.attacker]
+        self.hurt(own.finisher_damage + self.hits * own.finisher_per_hit)  # D22, D27
         if self.hp[self.defender] == 0:
             return self.knock_out(self.defender)
         self.end_turn()
@@ -444,7 +471,7 @@ class Duwang(TurnBasedGame):
         pending, broken = self.pending, self.breaks % 2 == 1
         self.pending, self.breaks = None, 0
         if pending == "heavy":
-            self.hit(bonus=0 if broken else self.heavy_bonus)
+            self.hit(bonus=0 if broken else self.own[self.attacker].heavy_bonus)
         elif broken:
             self.end_turn()
         else:

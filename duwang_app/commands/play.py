@@ -145,6 +145,7 @@ _POSITION = {
     "discards": option(str, "The other face-up discards.", "CARDS"),
     "stance": switch("--stance", "The player whose turn it is not is in the stance."),
     "potions": option(int, "Potions drunk so far in this turn."),
+    "character": option(str, "The one that you play, if the rules have characters.", "NAME"),
 }
 
 

@@ -22,6 +22,7 @@ from duwang_env.core.spec import GameSpec
 from duwang_env.core.texts import LANGUAGES, catalogue
 from duwang_training.jobs.job import source_digest
 from duwang_training.lab.game import lab_of
+from duwang_training.lab.matchups import Matchups, MatchupsLike, read_matchups, seated
 from duwang_training.lab.plan import planned
 from duwang_training.lab.players import StartingPoint, starting_point
 from duwang_training.reports.words import Words
@@ -84,6 +85,20 @@ class Workbench(ABC):
     def outside(self, game: GameSpec, words: Words) -> list[str]:
         """The ways in which the rules are new to the agent. With any, there is no estimate."""
 
+    def matchups(self, game: GameSpec) -> MatchupsLike | None:
+        """If the rules call for a table of who beats whom, as `balance` takes its request."""
+        return None
+
+    def _matchups(self, game: GameSpec) -> Matchups | None:
+        asked = self.matchups(game)
+        return read_matchups(asked, lab_of(game)) if asked else None
+
+    def _outside(self, game: GameSpec, words: Words) -> list[str]:
+        if not (matchups := self._matchups(game)):
+            return self.outside(game, words)
+        games = (seated(lab_of(game), matchups, each) for each in matchups.seatings(game.seats))
+        return list(dict.fromkeys(each for one in games for each in self.outside(one, words)))
+
     def _texts(self, language: str) -> dict[str, str]:
         """The page's own, and each figure's label as a report has it."""
         label, metrics = self._lab.words(language).label, shown_metrics(self._lab).items()
@@ -125,16 +140,18 @@ class Workbench(ABC):
         }
 
     def _estimate(self, request: ApiRequest) -> dict[str, object]:
-        if self.outside(game := self._game(request), self._words(request)):
+        if self._outside(game := self._game(request), self._words(request)):
             return self._state(request)
         with self._lock:
             task = self._estimates.pop(variant_id := self._id(game), Task(status="stopped"))
             if task.status != "working":
                 if not (self._estimator and self._estimator.alive):
                     self._estimator = Worker(ESTIMATE_NICENESS)
-                plan = planned(self._lab, "instant", games=ESTIMATE_GAMES)
+                asked = self.matchups(game)
+                plan = planned(lab_of(game), "instant", games=ESTIMATE_GAMES, matchups=asked)
+                work = estimating.estimate_matchups if asked else estimating.estimate
                 # Even a finished one is asked for again, since that stops the work before it.
-                task = self._estimator.start(Task(task.latest), estimating.estimate, game, plan)
+                task = self._estimator.start(Task(task.latest), work, game, plan)
             self._estimates[variant_id] = task
             if len(self._estimates) > estimating.MOST_VARIANTS:
                 del self._estimates[next(iter(self._estimates))]
@@ -155,6 +172,7 @@ class Workbench(ABC):
                 self._end_confirmation()
                 worker = Worker(CONFIRM_NICENESS, once=True)
                 options = {**CONFIRM_OPTIONS, "lang": words.language}
+                options["matchups"] = self.matchups(game)
                 worker.start(Task(0), confirming.confirm, game, folder, options)
                 self._confirmation = game, worker
         return self._state(request)
@@ -179,9 +197,10 @@ class Workbench(ABC):
             "reports": self._reports(),
             "rules": game.changes(),
             "file": lab_of(game).rules_files()["rules.toml"],
+            "has_matchups": bool(self.matchups(game)),
             "estimate": self._estimate_state(game, words),
             "confirmation": confirmation,
-            "confirmed": self._confirmed(self._id(game), words),
+            "confirmed": self._confirmed(game, words),
         }
 
     def _reports(self) -> list[str]:
@@ -190,7 +209,7 @@ class Workbench(ABC):
         return sorted(page.parent.name.removeprefix(_PREFIX) for page in pages)
 
     def _estimate_state(self, game: GameSpec, words: Words) -> dict[str, object]:
-        if reasons := self.outside(game, words):
+        if reasons := self._outside(game, words):
             return {"status": "outside", "outside": reasons}
         if not (task := self._estimates.get(self._id(game))):
             return {"status": "unasked"}  # of this server, though the page may have asked another
@@ -208,21 +227,23 @@ class Workbench(ABC):
             return None
         return _status(task, words) | {"rules": game.changes(), "progress": task.latest}
 
-    def _confirmed(self, variant_id: str, words: Words) -> dict[str, object] | None:
+    def _confirmed(self, game: GameSpec, words: Words) -> dict[str, object] | None:
+        variant_id, matchups = self._id(game), self._matchups(game)
         if not ((folder := self._folder(variant_id)) / _PAGE).exists():  # it is written last
             return None
         place = {"id": variant_id, "folder": folder.as_posix()}
         try:
-            return place | confirming.confirmed(self._lab, folder, words.language)
+            return place | confirming.confirmed(self._lab, folder, words.language, matchups)
         except InputError as error:
             return place | {"error": str(error)}
 
     def _example(self, request: ApiRequest) -> HumanGame[Any]:
         """One of the games behind the figures that the page shows."""
-        variant_id, kind = self._id(self._game(request, _Example)), request.body["kind"]
+        game = self._game(request, _Example)
+        variant_id, kind = self._id(game), request.body["kind"]
         if (title := f"example.{kind}") not in (words := self._words(request)):
             raise InputError(words("page.no_example"))
-        if "examples" in (self._confirmed(variant_id, words) or ()):
+        if "examples" in (self._confirmed(game, words) or ()):
             record = read_mapping(self._folder(variant_id) / "games" / f"{kind}.json")
         else:
             latest = self._estimates.get(variant_id, Task()).latest

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from duwang_training.lab.figures import Metric, stalls
 from duwang_training.lab.game import Lab
+from duwang_training.lab.matchups import Matchups, figure_of
 from duwang_training.stats.intervals import Estimate
 
 Figures = Mapping[str, Estimate | None]
@@ -31,3 +32,11 @@ def comparison(lab: Lab, ours: Figures, control: Figures, changes: Figures) -> d
         "changes": by_metric(changes),
         "stalling": any(stalls(ours, cost) for cost in costs),
     }
+
+
+def matchup_table(matchups: Matchups, figures: Figures) -> dict[str, object]:
+    """It takes the place of the other figures, which have no control to stand beside."""
+    names = matchups.values
+    rates = [[figures.get(figure_of(own, other)) for other in names] for own in names]
+    table = {"names": list(map(str, names)), "rates": rates}
+    return {"matchups": table, "figures": {}, "control": {}, "changes": {}}

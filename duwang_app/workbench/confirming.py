@@ -8,13 +8,14 @@ from typing import Any
 
 import msgspec
 
-from duwang_app.workbench.comparison import comparison, shown_metrics
+from duwang_app.workbench.comparison import comparison, matchup_table, shown_metrics
 from duwang_app.workbench.worker import Channel
 from duwang_env import InputError
 from duwang_env.core.files import check_format, convert, read_mapping
 from duwang_env.core.spec import GameSpec
 from duwang_training import BalanceResult, balance
 from duwang_training.lab.game import Lab
+from duwang_training.lab.matchups import Matchups
 from duwang_training.reports.folders import claimed
 from duwang_training.reports.words import Finding
 from duwang_training.stats.intervals import Estimate
@@ -49,15 +50,25 @@ class _Report(msgspec.Struct):
     example_games: dict[str, str]
 
 
-def confirmed(lab: Lab, folder: Path, language: str) -> dict[str, object]:
+def confirmed(
+    lab: Lab, folder: Path, language: str, matchups: Matchups | None
+) -> dict[str, object]:
     """What the page shows of a finished report, in whichever language that was written."""
     data = read_mapping(folder / "report.json")
     check_format(data.get("format"), BalanceResult.FORMAT)
     report = convert(data, _Report, "report")
-    control = report.control or _Control(report.figures, {})
-    moving = {name for name, path in report.paths.items() if path.moving}
-    return comparison(lab, report.figures, control.figures, control.differences) | {
+    told = {
         "findings": lab.words(language).findings(report.findings),
-        "moving": [name for name, each in shown_metrics(lab).items() if each.figure in moving],
         "examples": list(report.example_games),
     }
+    if matchups:
+        return matchup_table(matchups, report.figures) | told
+    control = report.control or _Control(report.figures, {})
+    moving = {name for name, path in report.paths.items() if path.moving}
+    return (
+        comparison(lab, report.figures, control.figures, control.differences)
+        | told
+        | {
+            "moving": [name for name, each in shown_metrics(lab).items() if each.figure in moving],
+        }
+    )

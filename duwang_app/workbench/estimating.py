@@ -6,13 +6,15 @@ import functools
 
 from threadpoolctl import threadpool_limits
 
-from duwang_app.workbench.comparison import comparison
+from duwang_app.workbench.comparison import comparison, matchup_table
 from duwang_app.workbench.worker import Channel
 from duwang_env.core.spec import GameSpec
 from duwang_training.jobs.pool import Pool, pool
+from duwang_training.lab import matches
 from duwang_training.lab.arms import Arm
-from duwang_training.lab.balance import everything
+from duwang_training.lab.balance import everything, report_arms
 from duwang_training.lab.changes import changes_from, differences
+from duwang_training.lab.experiment import experiment
 from duwang_training.lab.game import lab_of
 from duwang_training.lab.plan import Plan
 from duwang_training.lab.players import StartingPoint, starting_point
@@ -68,3 +70,17 @@ def estimate(channel: Channel, game: GameSpec, plan: Plan) -> None:
             (result,) = _jobs().results(behind.waiting[:1]).values()
         behind.add(result)
         channel.send(_state(ours, control))
+
+
+def estimate_matchups(channel: Channel, game: GameSpec, plan: Plan) -> None:
+    """Send the table of who beats whom, once every pair has played."""
+    assert plan.matchups
+    start = _warm_start(game.with_rules({}), dataclasses.replace(plan, matchups=None))
+    arms = report_arms(game, None, start, plan, seed=0)
+    with channel.interruptible():
+        (found,) = experiment(arms, matches.self_play, _jobs())
+    games = sum(each.plan.games for each in arms[0].seatings.values())
+    channel.send(
+        matchup_table(plan.matchups, found.figures)
+        | {"games": games, "progress": 1, "examples": {}}
+    )

@@ -16,7 +16,7 @@ from duwang_env.duwang.engine.cards import ACTIONS
 from duwang_env.duwang.engine.layout import OBSERVATION_SIZE, VIEW
 from duwang_env.duwang.engine.state import STATE
 from duwang_env.duwang.game_batch import DuwangBatch, observe
-from duwang_env.duwang.rules import Rules, RulesLike, checked_rules, packed
+from duwang_env.duwang.rules import Rules, RulesLike, checked_rules
 from duwang_env.duwang.views import VIEWERS, Event, Viewer, readable_events
 
 
@@ -142,7 +142,7 @@ class Batch:
         """Make one move in every game, or none if any is refused. A finished game restarts."""
         if not self._started:
             raise ResetNeededError(NOT_RESET)
-        batch, size, rules = self._games, self.size, packed(self.rules)
+        batch, size, rules = self._games, self.size, self._games.packed
         checked = batch.check(batch.rows, actions, forfeits=self._forfeits)
         if self._logged:
             return self._logged_step(checked)

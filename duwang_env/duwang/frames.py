@@ -12,7 +12,7 @@ from weakref import WeakKeyDictionary
 from duwang_env.duwang.engine.chain import in_rage
 from duwang_env.duwang.game import Game
 from duwang_env.duwang.notation import action_id
-from duwang_env.duwang.rules import Rules
+from duwang_env.duwang.rules import Rules, by_seat
 from duwang_env.duwang.views import HIDDEN, Event, Viewer
 
 _ROLES = {"A": "combo", "2": "combo", "10": "break", "J": "heavy", "Q": "heavy", "K": "finisher"}
@@ -66,8 +66,10 @@ class Frame:
 
 class _FrameBuilder:
     def __init__(self, rules: Rules, position: Mapping[str, Any] | None, viewer: Viewer) -> None:
-        start = position or {"hp": [rules.start_hp] * 2, "hands": [[], []], "discards": []}
-        self._rules, self._hp = rules, list(start["hp"])
+        self._seats = by_seat(rules)
+        full = [each.start_hp for each in self._seats]
+        start = position or {"hp": full, "hands": [[], []], "discards": []}
+        self._hp = list(start["hp"])
         self._hands = [
             list(hand) if viewer in (player, "referee") else [HIDDEN] * len(hand)
             for player, hand in enumerate(start["hands"])
@@ -106,7 +108,7 @@ class _FrameBuilder:
                 self._turn,
                 self._owner,
                 tuple(self._hp),
-                tuple(in_rage(self._rules, hp) for hp in self._hp),
+                tuple(map(in_rage, self._seats, self._hp)),
                 self._stance,
                 tuple(map(_in_order, self._hands)),
                 self._pile,

@@ -61,6 +61,8 @@ class Narrator:
         earlier, *frames = frames_of(game, viewer)
         names = [one_line(name) for name in self.names]
         yield self.line(earlier)
+        for who, character in zip(names, game.rules.characters, strict=False):
+            yield "  " + self._say("replay.character", who=who, character=character)
         if "position" in game.record():
             for who, hp, hand in zip(names, earlier.hp, earlier.hands, strict=True):
                 key = "replay.holds" if hand else "replay.holds_nothing"

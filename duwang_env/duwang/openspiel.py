@@ -1,8 +1,9 @@
 """Duwang as an OpenSpiel game. Every draw is a chance node, and its outcome is the card's id."""
 
-import dataclasses
+import json
 from collections.abc import Callable
 from typing import Any
+from urllib.parse import quote, unquote
 
 import numpy as np
 import pyspiel
@@ -23,6 +24,9 @@ _LARGEST_HISTORY = 20_000  # numbers in an information state tensor
 _RECALLED = {"draw", "show", "reveal", *DECISIONS}
 _Past = dict[Viewer, list[Event]]
 _NO_PAST: _Past = {0: [], 1: [], "spectator": [], "referee": []}
+# A parameter cannot be a list or a table, and a game's name cannot hold a comma within one. So
+# these are JSON, which may be percent-encoded.
+_AS_TEXT = {"roster": "{}", "characters": "[]"}
 _TYPE = pyspiel.GameType(
     short_name=NAME,
     long_name="Duwang",
@@ -37,8 +41,18 @@ _TYPE = pyspiel.GameType(
     provides_information_state_tensor=True,
     provides_observation_string=True,
     provides_observation_tensor=True,
-    parameter_specification=dataclasses.asdict(Rules()),
+    parameter_specification=Rules().to_dict() | _AS_TEXT,
 )
+
+
+def parameters(rules: Rules) -> dict[str, Any]:
+    """The changes from the defaults, as `pyspiel.load_game` takes them."""
+    return {
+        name: quote(json.dumps(value, separators=(",", ":")), '{}[]":')
+        if name in _AS_TEXT
+        else value
+        for name, value in rules.changes().items()
+    }
 
 
 class DuwangGame(pyspiel.Game):
@@ -46,7 +60,9 @@ class DuwangGame(pyspiel.Game):
     history. Under rules that would make it too large, it is the observation alone."""
 
     def __init__(self, params: dict[str, Any] | None = None) -> None:
-        self.rules = Rules.from_dict(params or {})
+        given = params or {}
+        decoded = {name: unquote(given[name]) for name in _AS_TEXT if name in given}
+        self.rules = Rules.from_dict(given | decoded)
         info = pyspiel.GameInfo(
             num_distinct_actions=ACTIONS,
             max_chance_outcomes=CARDS,
@@ -56,12 +72,12 @@ class DuwangGame(pyspiel.Game):
             utility_sum=0.0,
             max_game_length=self.rules.max_turns * _MOST_DECISIONS_A_TURN,
         )
-        super().__init__(_TYPE, info, params or {})
+        super().__init__(_TYPE, info, given)
         self.perfect_recall = _history_shape(self.rules)[0] > 0
 
     def __reduce__(self) -> tuple[Any, ...]:
         # OpenSpiel's own pickle rebuilds only the C++ half of the object.
-        return type(self), (self.rules.changes(),)
+        return type(self), (parameters(self.rules),)
 
     def new_initial_state(self) -> "DuwangState":
         return DuwangState(self)

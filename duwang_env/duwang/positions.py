@@ -9,7 +9,7 @@ import msgspec
 from duwang_env.core.errors import InputError, naming, whole_number
 from duwang_env.core.files import convert
 from duwang_env.duwang.notation import ACTION_NAMES, card_ids
-from duwang_env.duwang.rules import Rules
+from duwang_env.duwang.rules import Rules, by_seat
 
 
 class _WrittenPosition(msgspec.Struct, forbid_unknown_fields=True):
@@ -43,9 +43,10 @@ def checked_position(data: Mapping[str, Any], rules: Rules) -> StartPosition:
     written = convert(data, _WrittenPosition, "position")
     with naming("position"):
         owner = whole_number("turn_owner", written.turn_owner, 0, 1)
+        full = [each.start_hp for each in by_seat(rules)]
         hp = [
-            whole_number(f"player_{player}'s hp", each, 1, rules.start_hp)
-            for player, each in enumerate(written.hp or (rules.start_hp,) * 2)
+            whole_number(f"player_{player}'s hp", each, 1, full[player])
+            for player, each in enumerate(written.hp or full)
         ]
         given = {f"player_{player}'s hand": hand for player, hand in enumerate(written.hands)}
         given["discards"] = written.discards

@@ -77,7 +77,7 @@ class Replay:
             "format": "duwang-replay/1",
             "title": self.title,
             **{key: value for key, value in named.items() if value},
-            "rules": asdict(self.game.rules),
+            "rules": self.game.rules.to_dict(),
             "checkpoints": self.checkpoints,
             "events": [event._asdict() for event in self.game.events(viewer)],
             "table": asdict(self.game.view(viewer)),

@@ -3,18 +3,26 @@
 import dataclasses
 import functools
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
 import numpy as np
 
-from duwang_env.core.errors import InputError, RulesError
+from duwang_env.core.errors import InputError, RulesError, unknown, whole_number
 from duwang_env.core.texts import card_text
 from duwang_env.core.validation import GameConfig, between, check_fields, parse_field
 from duwang_env.duwang.engine.cards import DECK
-from duwang_env.duwang.engine.state import RULES
+from duwang_env.duwang.engine.state import RULES, SEAT_RULES, SHARED_FIELDS
 from duwang_env.duwang.notation import ACTION_NAMES, card_ids, card_set, names
+from duwang_env.duwang.roster import (
+    FrozenDict,
+    Roster,
+    character_error,
+    read_characters,
+    read_roster,
+    undotted,
+)
 
 Value = int | bool | str  # of any one field
 
@@ -23,6 +31,7 @@ FULL_DECK = " ".join(names(DECK))
 _Number = Annotated[int, between(0, 99)]
 _Dealt = Annotated[int, between(0, 26)]
 _HandSize = Annotated[int, between(1, 26)]
+_NO_ROSTER: Roster = FrozenDict()
 _ORDERED = (
     ("refill_to", "trim_to"),
     ("trim_to", "hand_limit"),
@@ -35,8 +44,8 @@ _ORDERED = (
 class Rules(GameConfig):
     """The numbers and switches of one variant of Duwang. The defaults are the author's game.
 
-    Rules cannot be changed once made, and equal rules hash alike. The last five fields are house
-    rules, which are not the author's. D1 to D30 are the numbered rules of docs/rules.md. A number
+    Rules cannot be changed once made, and equal rules hash alike. The last seven fields are house
+    rules, which are not the author's. D1 to D31 are the numbered rules of docs/rules.md. A number
     with no stated range runs from 0 to 99.
 
     Attributes:
@@ -68,6 +77,11 @@ class Rules(GameConfig):
         king_blocks: Whether a king may defend, blocking any opening strike (D29).
         fatigue_from: From this turn on, counting from 1, a turn costs its owner 1 HP; 0 means
             never (D30).
+        roster: Characters by name, each a mapping of its changes to any of `start_hp`,
+            `refill_to`, `strike_damage`, `rage_damage`, `rage_threshold`, `heavy_bonus`,
+            `finisher_damage`, `finisher_min_hits`, `finisher_per_hit`, `potion_heal`,
+            `king_as_heavy` and `king_blocks` (D31).
+        characters: Empty, or a name from `roster` for each seat, `player_0`'s first (D31).
 
     Raises:
         InputError: If a value is of the wrong type or out of range, or if fields conflict.
@@ -104,6 +118,8 @@ class Rules(GameConfig):
     king_as_heavy: bool = False
     king_blocks: bool = False
     fatigue_from: _Number = 0
+    roster: Roster = _NO_ROSTER
+    characters: Sequence[str] = ()
 
     def __post_init__(self) -> None:
         check_fields(self)
@@ -121,6 +137,76 @@ class Rules(GameConfig):
         if self.start_hp == self.fatigue_from == 1:
             message = "with start_hp = 1 and fatigue_from = 1, a game is over before its first move"
             raise RulesError(message, "no_first_move", ("fatigue_from", "start_hp"))
+        self._check_characters()
+
+    def _check_characters(self) -> None:
+        object.__setattr__(self, "roster", checked_value("roster", self.roster))
+        object.__setattr__(self, "characters", read_characters(self.characters))
+        for name in self.roster:
+            try:
+                self._as_character(name)
+            except RulesError as error:
+                raise character_error(name, error) from None
+        for name in self.characters:
+            if name not in self.roster:
+                message = f"characters: {unknown('character', name, self.roster)}"
+                raise RulesError(message, "no_character", ("characters",), name=name)
+
+    def _as_character(self, name: str | None) -> "Rules":
+        changes: dict[str, Any] = {} if name is None else dict(self.roster[name])
+        return dataclasses.replace(self, **changes, roster=_NO_ROSTER, characters=())
+
+    def for_seat(self, seat: int) -> "Rules":
+        """The rules as one seat has them: with its character's changes, and no roster.
+
+        Args:
+            seat: 0 or 1.
+
+        Example:
+            >>> roster = {"medic": {"potion_heal": 3}, "plain": {}}
+            >>> rules = Rules(roster=roster, characters=["plain", "medic"])
+            >>> rules.for_seat(0).potion_heal, rules.for_seat(1).potion_heal
+            (2, 3)
+        """
+        return by_seat(self)[whole_number("seat", seat, 0, 1)]
+
+    @classmethod
+    def from_dict(cls, fields: Mapping[str, Any]) -> Self:
+        """Make rules from parsed or typed-in data, where 3 may be written as 3.0 or "3".
+
+        Args:
+            fields: Values by field name. The other fields keep their defaults. A name such as
+                "roster.medic.potion_heal" sets one field of one character.
+
+        Returns:
+            The checked rules. An unknown field or a bad value raises `InputError`.
+
+        Example:
+            >>> Rules.from_dict({"potion_heal": "3"}).potion_heal
+            3
+        """
+        return super().from_dict(undotted(fields) if isinstance(fields, Mapping) else fields)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Every field as plain data, but `roster` and `characters` only if they are not empty.
+
+        Example:
+            >>> Rules().to_dict()["start_hp"]
+            20
+        """
+        roster = {name: dict(changes) for name, changes in self.roster.items()}
+        fields = vars(self) | {"roster": roster, "characters": list(self.characters)}
+        return {name: value for name, value in fields.items() if value not in ({}, [])}
+
+    def changes(self) -> dict[str, Any]:
+        """The fields that differ from the defaults, in a form that `from_dict` takes.
+
+        Example:
+            >>> Rules(potion_heal=3).changes()
+            {'potion_heal': 3}
+        """
+        usual = vars(_DEFAULT_RULES)
+        return {name: value for name, value in self.to_dict().items() if value != usual[name]}
 
 
 def _deck_text(deck: object) -> str:
@@ -135,6 +221,10 @@ def _deck_text(deck: object) -> str:
 
 def checked_value(name: str, value: object) -> Any:
     """One field's value from parsed or typed-in data, apart from the other fields."""
+    if name == "roster":
+        return read_roster(value, checked_value)
+    if name == "characters":
+        return read_characters(value)
     return _deck_text(value) if name == "deck" else parse_field(Rules, name, value, Rules._FIELD)
 
 
@@ -157,8 +247,18 @@ def checked_rules(rules: object) -> Rules:
 
 
 @functools.lru_cache(maxsize=256)
+def by_seat(rules: Rules) -> tuple[Rules, Rules]:
+    """Each seat's own rules (D31)."""
+    if not rules.roster:
+        return rules, rules
+    first, second = map(rules._as_character, rules.characters or (None, None))
+    return first, second
+
+
+@functools.lru_cache(maxsize=256)
 def packed(rules: Rules) -> np.ndarray:
     """The rules as the engine takes them."""
-    fields = dataclasses.asdict(rules)
-    fields["deck"] = card_set(card_ids("deck", rules.deck))
-    return np.array([tuple(fields[name] for name in RULES.names or ())], RULES)
+    deck = {"deck": card_set(card_ids("deck", rules.deck))}
+    fields = [vars(each) | deck for each in by_seat(rules)]
+    seats = [tuple(each[name] for name in SEAT_RULES.names or ()) for each in fields]
+    return np.array([(*(fields[0][name] for name in SHARED_FIELDS), seats)], RULES)

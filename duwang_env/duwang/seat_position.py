@@ -4,6 +4,7 @@ The observation is written from those facts alone. No guess at an unseen card go
 """
 
 from collections.abc import Mapping
+from itertools import takewhile
 from typing import Any
 
 import msgspec
@@ -12,11 +13,13 @@ import numpy as np
 from duwang_env.core.errors import InputError, unknown, whole_number
 from duwang_env.core.files import check_format, convert
 from duwang_env.duwang.engine.cards import (
+    BREAKS,
     COMBOS,
     FIRST_STRIKE,
     HEAVIES,
     STRIKES,
     bit,
+    has,
     of_rank,
     rank,
 )
@@ -26,7 +29,7 @@ from duwang_env.duwang.engine.state import SAME_RANK, STEP_DOWN, STEP_UP, Decisi
 from duwang_env.duwang.game import Game
 from duwang_env.duwang.notation import DECISIONS, card_ids, card_set
 from duwang_env.duwang.positions import check_places
-from duwang_env.duwang.rules import Rules
+from duwang_env.duwang.rules import Rules, by_seat
 from duwang_env.duwang.written_attack import WrittenAttack
 
 FORMAT = "duwang-position/1"
@@ -47,7 +50,8 @@ class _WrittenSeatPosition(msgspec.Struct, forbid_unknown_fields=True):
     stance: bool = False
     potions: int = 0
     my_turn: bool | None = None
-    turn: int = 1
+    turn: int | None = None
+    character: str | None = None
     face_down_discards: Any = ()
     opponent_face_down_discards: int = 0
     mulliganed: Any = ()
@@ -60,32 +64,63 @@ def _require(holds: object, otherwise: str) -> None:
         raise InputError(otherwise)
 
 
+def _seat_at(turn: int, my_turn: bool) -> int:
+    """The first player owns the odd turns."""
+    return (turn + my_turn) % 2
+
+
+def _turn_of(written: _WrittenSeatPosition, rules: Rules, my_turn: bool) -> int:
+    """The turn settles the seat, and so the character. By default it is the first that fits."""
+    name, (first, second) = written.character, by_seat(rules)
+    if name is not None and name not in rules.characters:
+        raise unknown("character", name, rules.characters)
+    _require(
+        first == second or name is not None or written.turn is not None,
+        f"say which character you play, as character: {' or '.join(rules.characters)}",
+    )
+    for turn in (1, 2) if written.turn is None else (written.turn,):
+        if name is None or name == rules.characters[_seat_at(turn, my_turn)]:
+            return whole_number("turn", turn, 1, rules.max_turns)
+    raise InputError(
+        f"{name} moves {('first', 'second')[rules.characters.index(name)]}, "
+        f"so turn {written.turn} is {'not ' if my_turn else ''}yours"
+    )
+
+
 class _SeatPosition:
     def __init__(self, written: _WrittenSeatPosition, rules: Rules) -> None:
-        self._written, self._rules, self._decision = written, rules, written.decision
+        self._written, self._decision = written, written.decision
         if self._decision not in DECISIONS:
             raise unknown("decision", self._decision, DECISIONS)
-        self._hp = [
-            whole_number(name, rules.start_hp if hp is None else hp, 1, rules.start_hp)
-            for name, hp in (("hp", written.hp), ("opponent_hp", written.opponent_hp))
-        ]
-        whole_number("turn", written.turn, 1, rules.max_turns)
         whole_number("opponent_cards", written.opponent_cards, 0, rules.hand_limit)
         whole_number("opponent_face_down_discards", written.opponent_face_down_discards, 0)
         whole_number("potions", written.potions, 0, min(rules.potions_per_turn, _MOST_POTIONS))
         cards = {name: card_ids(name, getattr(written, name)) for name in _CARD_FIELDS}
-        self._attack = WrittenAttack(cards["attack"], rules)
+        # The attacker answers an odd number of breaks.
+        breaks = len(list(takewhile(lambda card: has(BREAKS, card), reversed(cards["attack"]))))
+        self._my_attack = self._decision not in ("defend", "clash") and (
+            self._decision != "break" or breaks % 2 == 1
+        )
+        usual = self._my_attack and self._decision != "counter"
+        self._my_turn = usual if written.my_turn is None else written.my_turn
+        self._turn = _turn_of(written, rules, self._my_turn)
+        self._seat = _seat_at(self._turn, self._my_turn)
+        self._rules, self._theirs = rules.for_seat(self._seat), rules.for_seat(1 - self._seat)
+        self._hp = [
+            whole_number(name, own.start_hp if hp is None else hp, 1, own.start_hp)
+            for name, hp, own in (
+                ("hp", written.hp, self._rules),
+                ("opponent_hp", written.opponent_hp, self._theirs),
+            )
+        ]
+        attacker = self._rules if self._my_attack else self._theirs
+        self._attack = WrittenAttack(cards["attack"], attacker)
         # A card of the attack is a discard at once (D3), so a reshuffle takes it back.
         taken_back = whole_number("reshuffled", written.reshuffled, 0, len(cards["attack"]))
         check_places({"attack": set(cards["attack"][:taken_back])}, rules)
         del cards["attack"][:taken_back]
         check_places(cards, rules)
         self._sets = {name: card_set(each) for name, each in cards.items()}
-        self._my_attack = self._decision not in ("defend", "clash") and (
-            self._decision != "break" or self._attack.breaks % 2 == 1
-        )
-        usual = self._my_attack and self._decision != "counter"
-        self._my_turn = usual if written.my_turn is None else written.my_turn
         self._opponent_laid = self._decision in ("defend", "clash_reply")
         self._check_counts()
         self._check_attack()
@@ -119,7 +154,9 @@ class _SeatPosition:
         )
 
     def _check_attack(self) -> None:
-        attack, decision, rules = self._attack, self._decision, self._rules
+        attack, decision = self._attack, self._decision
+        sides = self._rules, self._theirs
+        attacker, victim = sides if self._my_attack else reversed(sides)
         table = "that attack on the table" if attack.strikes else "no cards given in attack"
         _require(
             decision in attack.decisions(),
@@ -130,9 +167,9 @@ class _SeatPosition:
                 self._sets["discards"] & of_rank(rank(attack.strike.bit_length() - 1)),
                 "a clash follows a defence of the same rank; list that card in discards",
             )
-        least = attack.hits(decision) * min(rules.strike_damage, rules.rage_damage)
+        least = attack.hits(decision) * min(attacker.strike_damage, attacker.rage_damage)
         _require(
-            self._hp[self._my_attack] <= rules.start_hp - least,
+            self._hp[self._my_attack] <= victim.start_hp - least,
             f"the attack has already dealt at least {least}, so "
             f"{'opponent_hp' if self._my_attack else 'hp'} cannot be {self._hp[self._my_attack]}; "
             "give it as it is now",
@@ -209,7 +246,7 @@ class _SeatPosition:
             "my_hp": self._hp[0],
             "opp_hp": self._hp[1],
             "my_rage": in_rage(self._rules, self._hp[0]),
-            "opp_rage": in_rage(self._rules, self._hp[1]),
+            "opp_rage": in_rage(self._theirs, self._hp[1]),
             "my_stance": written.stance and not self._my_turn,
             "opp_stance": written.stance and self._my_turn,
             "my_hand_size": held,
@@ -217,8 +254,8 @@ class _SeatPosition:
             "pile_size": self._pile_size(),
             "opp_buried_size": written.opponent_face_down_discards,
             "opp_face_down": self._opponent_laid,
-            "seat": (written.turn + self._my_turn) % 2,  # the first player owns the odd turns
-            "turns_played": written.turn - 1,
+            "seat": self._seat,
+            "turns_played": self._turn - 1,
             "my_turn": self._my_turn,
             "my_attack": self._my_attack,
             "drank": written.potions,

@@ -1,6 +1,5 @@
 """Duwang behind the game interface."""
 
-import dataclasses
 from typing import Any, Self
 
 from duwang_env.core.files import PathLike
@@ -45,7 +44,7 @@ class DuwangSpec(GameSpec):
         return Rules.load(path).changes()
 
     def setup(self) -> dict[str, Any]:
-        return {"rules": dataclasses.asdict(self.rules)}
+        return {"rules": self.rules.to_dict()}
 
     def fingerprint(self) -> str:
         return f"{self.environment} {self.changes()}"

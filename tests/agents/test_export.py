@@ -27,7 +27,7 @@ from duwang_env.core.spec import NO_MOVER
 from duwang_env.duwang_v0 import OBSERVATION_SLICES, Rules
 from duwang_training import exploit, export, match
 from duwang_training import onnx_export as export_tool
-from helpers import FIXTURES, ROOT, duwang, random_actions, rule_sets, seeds
+from helpers import FIGHTERS, FIXTURES, ROOT, duwang, random_actions, rule_sets, seeds
 
 HOUSE = {"king_blocks": True, "king_as_heavy": True, "finisher_per_hit": 1, "fatigue_from": 9}
 SAMPLE = FIXTURES / "agent-1.onnx"
@@ -101,6 +101,7 @@ def check_agreement(name, game, file):
     [
         ("master", {}),
         ("master", HOUSE | {"start_hp": 9, "max_turns": 15}),
+        ("master", FIGHTERS),
         ("champion", {}),
         ("novice", Rules.load(ROOT / "examples" / "miniature.toml")),
         (str(FIXTURES / "checkpoint-1.safetensors"), {}),

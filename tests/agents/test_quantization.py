@@ -15,6 +15,7 @@ from duwang_agents.duwang.network.moves import MOVE_OF
 from duwang_agents.positions import random_positions
 from duwang_agents.softmax import rows_with_a_choice, softmax
 from duwang_env.registry import load_game
+from helpers import FIGHTERS
 
 FAR = {"start_hp": 99, "strike_damage": 6}
 
@@ -32,7 +33,7 @@ def mean_divergence(exact, played):
     return np.sum(exact * np.log((exact + 1e-30) / (played + 1e-30)), axis=1).mean()
 
 
-@pytest.mark.parametrize("rules", [{}, FAR])
+@pytest.mark.parametrize("rules", [{}, FAR, FIGHTERS])
 def test_master_is_rounded_but_plays_as_in_floats(rules):
     agent = load("master", seed=0, game=load_game(rules=rules))
     seen = self_play(agent)
@@ -121,6 +122,7 @@ def test_only_a_large_network_loads_the_runtime_and_it_starts_no_thread():
     code = """
 import sys, psutil, duwang_agents
 from duwang_env import duwang_v0
+from helpers import FIGHTERS
 step = duwang_v0.batch(600, seed=0).reset()
 duwang_agents.load("champion").act(step.observation, step.action_mask)
 assert "onnxruntime" not in sys.modules

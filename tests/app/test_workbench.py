@@ -256,3 +256,14 @@ def test_the_page_has_words_for_every_figure_game_and_reason(monkeypatch):
         "A king blocks any attack: it has not met this setting.",
         "4 rules differ, where it met at most 3 at once.",
     ]
+
+
+def test_a_roster_gets_its_table_of_matchups_unless_the_agent_never_met_its_like(server):
+    alike = SHORT | {"roster": {"a": {"start_hp": 6}, "<b>": {"start_hp": 6}}}
+    ask(server, "estimate", alike)
+    table = ended(server, alike)["estimate"]["matchups"]
+    (same, rate), (rest, _) = table["rates"]
+    assert table["names"] == ["a", "<b>"] and same is None
+    assert rate["low"] < 0.5 < rate["high"] and rest["value"] == pytest.approx(1 - rate["value"])
+    unlike = ask(server, "estimate", SHORT | {"roster": {"a": {"start_hp": 6}, "b": {}}})
+    assert unlike["has_matchups"] and "differ in Starting HP" in unlike["estimate"]["outside"][0]

@@ -1,6 +1,7 @@
 """What many tests need: random play, random rules and the command line."""
 
 import contextlib
+import dataclasses
 import io
 import sys
 from pathlib import Path
@@ -13,6 +14,7 @@ from hypothesis import strategies as st
 from duwang_agents.loading import checkpoint_of
 from duwang_app.cli import main
 from duwang_env import load_game
+from duwang_env.duwang.engine.state import CHARACTER_FIELDS
 from duwang_env.duwang_v0 import ACTION_NAMES, OBSERVATION_SLICES, Game, Rules
 from duwang_training.arena.rewards import own_seat
 from duwang_training.arena.schedule import Schedule, each_seat
@@ -26,6 +28,17 @@ from duwang_training.lab.players import network_of, starting_point
 ROOT = Path(__file__).parents[2]
 FIXTURES = ROOT / "tests" / "fixtures"
 MINIATURE = Rules.load(ROOT / "examples" / "miniature.toml")
+# The two differ in every field that a character has.
+FIGHTERS = Rules(
+    max_turns=30,
+    characters=["brawler", "medic"],
+    roster={
+        "brawler": {"start_hp": 9, "refill_to": 6, "strike_damage": 2, "rage_damage": 3}
+        | {"heavy_bonus": 2, "finisher_damage": 5, "king_as_heavy": True},
+        "medic": {"start_hp": 14, "rage_threshold": 8, "potion_heal": 3, "king_blocks": True}
+        | {"finisher_min_hits": 1, "finisher_per_hit": 1},
+    },
+)
 seeds = st.integers(0, 2**64)
 
 
@@ -37,7 +50,7 @@ def any_rules(draw):
     start_hp = draw(st.sampled_from([20, 1, 6, 99]))
     deck_size = draw(st.sampled_from([52, 2 * hand_limit]) | st.integers(2 * hand_limit, 52))
     switches = [name for name, value in vars(Rules()).items() if isinstance(value, bool)]
-    return Rules(
+    rules = Rules(
         refill_to=refill_to,
         trim_to=trim_to,
         hand_limit=hand_limit,
@@ -53,9 +66,16 @@ def any_rules(draw):
         **{name: draw(st.sampled_from([1, 0, 2, 3, 99])) for name in amounts},
         **{name: draw(st.booleans()) for name in switches},
     )
+    if draw(st.booleans()):
+        return rules
+    own = {name: st.sampled_from([0, 1, 2, 3, 99]) for name in CHARACTER_FIELDS}
+    own |= {"start_hp": st.sampled_from([2, 7, 99]), "refill_to": st.integers(1, trim_to)}
+    own |= {"king_as_heavy": st.booleans(), "king_blocks": st.booleans()}
+    roster = {name: draw(st.fixed_dictionaries({}, optional=own)) for name in "ab"}
+    return dataclasses.replace(rules, roster=roster, characters=["a", "b"])
 
 
-rule_sets = st.sampled_from([Rules(max_turns=30), MINIATURE]) | any_rules()
+rule_sets = st.sampled_from([Rules(max_turns=30), MINIATURE, FIGHTERS]) | any_rules()
 
 
 def random_play(rules, seed):

@@ -21,7 +21,7 @@ from duwang_env.duwang.engine.cards import (
 from duwang_env.duwang.engine.jit import compiled
 from duwang_env.duwang.engine.layout import SLICES
 from duwang_env.duwang.engine.state import Decision, State
-from duwang_env.duwang.rules import Rules
+from duwang_env.duwang.rules import Rules, by_seat
 
 _ACTIONS = np.arange(ACTIONS)
 
@@ -35,7 +35,8 @@ class Restriction:
     house_rule: str | None = None  # the switch of `Rules` without which it removes nothing
 
     def applies_under(self, rules: Rules) -> bool:
-        return self.house_rule is None or getattr(rules, self.house_rule)
+        switch = self.house_rule
+        return switch is None or any(getattr(each, switch) for each in by_seat(rules))
 
     def removed(self, observations: np.ndarray, action_masks: np.ndarray) -> np.ndarray:
         here = observations[:, SLICES["decision"].start + self.decision, None] != 0

@@ -1,7 +1,7 @@
 """A range of rules: what a network is trained across, and so what it can be trusted to play."""
 
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Annotated, Any, NamedTuple
 
 import numpy as np
@@ -12,16 +12,19 @@ from duwang_env.core.errors import shown, unknown
 from duwang_env.core.files import check_format
 from duwang_env.core.texts import Phrase
 from duwang_env.core.validation import between, check_fields, parse_fields
-from duwang_env.duwang.rules import Rules, Value, checked_value
+from duwang_env.duwang.engine.state import CHARACTER_FIELDS
+from duwang_env.duwang.rules import Rules, Value, by_seat, checked_value
 
 FORMAT = "duwang-range/1"
 _ATTEMPTS = 200  # at drawing rules whose fields do not conflict
+_DRAWN = ("first", "second")  # the names of drawn characters
 _GAPS = {
     "outside.switch": "{rule} is {value}, and it met {low}",
     "outside.fixed": "{rule} is {value}, and it met {low}",
     "outside.range": "{rule} is {value}, and it met {low} to {high}",
     "outside.deck": "it met no deck like this one of {cards} cards",
     "outside.many": "{count} rules differ, and it met at most {most}",
+    "outside.characters": "the characters differ in {rules}, and it met none that do",
     "outside.mechanics": "it never played without {mechanics}",
 }
 
@@ -41,35 +44,42 @@ class RuleRange:
     unchanged_share: Annotated[float, between(0, 1)] = 0.0
     restricted_share: Annotated[float, between(0, 1)] = 0.0
     mechanics: Any = None  # those that may be restricted; by default, all
+    characters: Any = None  # the values that each field of a seat's character may take
+    character_share: Annotated[float, between(0, 1)] = 0.5
 
     def __post_init__(self) -> None:
         check_fields(self)
-        given = {} if self.rules is None else self.rules
-        if not isinstance(given, Mapping):
-            raise InputError(f"[rules] must be a table, not {shown(given)}")
-        object.__setattr__(self, "rules", {name: _values(name, given[name]) for name in given})
+        for table in ("rules", "characters"):
+            object.__setattr__(self, table, _table(table, getattr(self, table)))
+        for name in self.characters.keys() - CHARACTER_FIELDS:
+            raise InputError(f"a character cannot change {name}, so it belongs under [rules]")
+        if not self.characters and self.character_share != RuleRange.character_share:
+            raise InputError("character_share needs some fields under [characters]")
         if self.mechanics is not None:
             if not (isinstance(self.mechanics, list | tuple) and self.mechanics):
                 raise InputError(f"mechanics must be a list of names, not {shown(self.mechanics)}")
             object.__setattr__(self, "mechanics", list(map(str, self.mechanics)))
             for name in set(self.mechanics) - set(RESTRICTIONS):
                 raise unknown("mechanic", name, RESTRICTIONS)
-        if not (self.rules or self.most_cards_removed or self.restricted_share):
+        if not (self.rules or self.characters or self.most_cards_removed or self.restricted_share):
             raise InputError("the range varies nothing: list some fields under [rules]")
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> "RuleRange":
         fields = dict(data)
         check_format(fields.pop("format", FORMAT), FORMAT)
-        for name in fields.keys() & vars(Rules()).keys():
+        for name in fields.keys() & Rules().to_dict().keys():
             raise InputError(f"{name} belongs under [rules]")
         return parse_fields(cls, fields, "range field")
 
     def to_dict(self) -> dict[str, Any]:
-        return {"format": FORMAT, **vars(self)}
+        unused = () if self.characters else ("characters", "character_share")
+        return {"format": FORMAT} | {n: each for n, each in vars(self).items() if n not in unused}
 
     def draw(self, base: Rules, random: np.random.Generator) -> Variant:
         rules = base if random.random() < self.unchanged_share else self.changed(base, random)
+        if self.characters and random.random() < self.character_share:
+            rules = self.with_characters(rules, random)
         if random.random() >= self.restricted_share:
             return Variant(rules)
         if self.mechanics:
@@ -79,14 +89,11 @@ class RuleRange:
         return Variant(rules, _one_of(MAIN_MECHANICS if random.random() < 0.5 else every, random))
 
     def changed(self, base: Rules, random: np.random.Generator) -> Rules:
-        names = list(self.rules)
-        if self.most_cards_removed and "deck" not in names:
-            names.append("deck")
+        values = dict(self.rules)
+        if self.most_cards_removed:
+            values.setdefault("deck", [base.deck])
         for _ in range(_ATTEMPTS):
-            count = random.integers(self.most_changes) + 1 if self.most_changes else len(names)
-            changes = {}
-            for name in (names[index] for index in random.permutation(len(names))[:count]):
-                changes[name] = _one_of(self.rules.get(name, [base.deck]), random)
+            changes = self._some_changes(values, random)
             if "deck" in changes:
                 changes["deck"] = _thinned(changes["deck"].split(), self.most_cards_removed, random)
             try:
@@ -94,6 +101,24 @@ class RuleRange:
             except InputError as error:
                 conflict = error
         raise InputError(f"the range's values do not fit together: {conflict}")
+
+    def with_characters(self, base: Rules, random: np.random.Generator) -> Rules:
+        """Each seat's is drawn apart from the other's."""
+        for _ in range(_ATTEMPTS):
+            roster = {name: self._some_changes(self.characters, random) for name in _DRAWN}
+            try:
+                return replace(base, roster=roster, characters=_DRAWN)
+            except InputError as error:
+                conflict = error
+        raise InputError(f"the range's characters do not fit its rules: {conflict}")
+
+    def _some_changes(
+        self, values: Mapping[str, list[Value]], random: np.random.Generator
+    ) -> dict[str, Any]:
+        names = list(values)
+        count = random.integers(self.most_changes) + 1 if self.most_changes else len(names)
+        chosen = [names[index] for index in random.permutation(len(names))[:count]]
+        return {name: _one_of(values[name], random) for name in chosen}
 
 
 @dataclass(frozen=True)
@@ -105,6 +130,7 @@ class TrainedOn:
     most_cards_removed: int = 0
     most_changes: int = 0
     mechanics: Collection[str] = ()  # those that a seat had to do without
+    characters: Mapping[str, list[Any]] = field(default_factory=dict)  # values drawn for one seat
 
     @classmethod
     def of(cls, training: Mapping[str, Any]) -> "TrainedOn":
@@ -114,14 +140,28 @@ class TrainedOn:
             return cls(base, {})
         met = RuleRange.from_dict(training["vary"])
         mechanics = (met.mechanics or list(RESTRICTIONS)) if met.restricted_share else ()
-        return cls(base, met.rules, met.most_cards_removed, met.most_changes, mechanics)
+        characters = met.characters if met.character_share else {}
+        return cls(base, met.rules, met.most_cards_removed, met.most_changes, mechanics, characters)
 
     def gaps(self, rules: Rules, without: Collection[str] = ()) -> Iterator[Phrase]:
         """The ways in which rules and restrictions are new. A number between two others is not."""
-        base = vars(self.base)
-        changed = {name: each for name, each in vars(rules).items() if each != base[name]}
-        for name, value in changed.items():
-            values = [base[name], *self.values.get(name, ())]
+        usual = _differing(*by_seat(self.base))
+        unequal = _differing(*by_seat(rules))
+        if new := [name for name in unequal if name not in (*usual, *self.characters)]:
+            yield Phrase("outside.characters", {"rules": ", ".join(new)})
+        first, second = (list(self._seat_gaps(rules, seat)) for seat in (0, 1))
+        yield from first + [each for each in second if each not in first]
+        if unmet := [name for name in without if name not in self.mechanics]:
+            yield Phrase("outside.mechanics", {"mechanics": " or ".join(unmet)})
+
+    def _seat_gaps(self, rules: Rules, seat: int) -> Iterator[Phrase]:
+        base, own = self.base.for_seat(seat), rules.for_seat(seat)
+        # A range's [rules] do not reach what the run's own character sets.
+        fixed = self.base.roster[self.base.characters[seat]] if self.base.characters else {}
+        changed = _differing(base, own)
+        for name in changed:
+            value, drawn = getattr(own, name), () if name in fixed else self.values.get(name, ())
+            values = [getattr(base, name), *drawn, *self.characters.get(name, ())]
             if name == "deck":
                 cards, most = set(value.split()), self.most_cards_removed
                 decks = (set(each.split()) for each in values)
@@ -132,14 +172,17 @@ class TrainedOn:
                 kind = "switch" if isinstance(value, bool) else "range" if low < high else "fixed"
                 facts = {"rule": name, "value": value, "low": low, "high": high}
                 yield Phrase(f"outside.{kind}", facts)
-        if 0 < self.most_changes < len(changed):
-            yield Phrase("outside.many", {"count": len(changed), "most": self.most_changes})
-        if unmet := [name for name in without if name not in self.mechanics]:
-            yield Phrase("outside.mechanics", {"mechanics": " or ".join(unmet)})
+        most = self.most_changes + min(self.most_changes, len(self.characters))
+        if 0 < most < len(changed):
+            yield Phrase("outside.many", {"count": len(changed), "most": most})
 
     def outside(self, rules: Rules, without: Collection[str] = ()) -> list[str]:
         """The `gaps` in English, with switches as a rules file has them."""
         return [_GAPS[each.key].format(**each.values).lower() for each in self.gaps(rules, without)]
+
+
+def _differing(one: Rules, other: Rules) -> list[str]:
+    return [name for name, value in vars(one).items() if value != getattr(other, name)]
 
 
 def _one_of(values: Any, random: np.random.Generator) -> Any:
@@ -160,8 +203,18 @@ def _thinned(cards: list[str], most: int, random: np.random.Generator) -> list[s
     return kept
 
 
-def _values(name: str, given: Any) -> list[Value]:
+def _table(table: str, given: object) -> dict[str, list[Value]]:
+    if given is None:
+        return {}
+    if not isinstance(given, Mapping):
+        raise InputError(f"[{table}] must be a table, not {shown(given)}")
+    return {name: _values(table, name, each) for name, each in given.items()}
+
+
+def _values(table: str, name: str, given: Any) -> list[Value]:
     try:
+        if name in ("roster", "characters"):
+            raise InputError("to draw characters, list their fields' values under [characters]")
         if isinstance(given, Mapping) and name != "deck":
             for end in given.keys() - {"min", "max"}:
                 raise unknown("field", end, ("min", "max"))
@@ -171,4 +224,4 @@ def _values(name: str, given: Any) -> list[Value]:
             raise InputError("give a list of values, or { min = .., max = .. } with min first")
         return [checked_value(name, value) for value in given]
     except InputError as error:
-        raise InputError(f"rules.{name}: {error}") from None
+        raise InputError(f"{table}.{name}: {error}") from None

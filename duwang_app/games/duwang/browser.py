@@ -17,7 +17,7 @@ from duwang_env.core.files import convert
 from duwang_env.core.texts import LANGUAGES
 from duwang_env.duwang.frames import frames_of
 from duwang_env.duwang.narration import winner_of
-from duwang_env.duwang.rules import FULL_DECK
+from duwang_env.duwang.rules import FULL_DECK, by_seat
 from duwang_env.duwang.spec import DuwangSpec
 from duwang_env.duwang_v0 import Game, Rules, replay
 from duwang_training.reports.words import Words
@@ -30,7 +30,9 @@ def _check_form(request: ApiRequest) -> object:
 
 
 def _help(request: ApiRequest) -> object:
-    return [topic._asdict() for topic in help_topics(Rules.from_dict(request.body), request.words)]
+    one_of("viewer", request.viewer, [None, "0", "1"])
+    rules, seat = Rules.from_dict(request.body), int(request.viewer) if request.viewer else None
+    return [topic._asdict() for topic in help_topics(rules, request.words, seat)]
 
 
 class DuwangSite(Site[DuwangSpec, Game]):
@@ -73,7 +75,10 @@ class DuwangSite(Site[DuwangSpec, Game]):
             "title": played.title,
             "unfamiliar": played.unfamiliar(words),
             # A whole deck goes without saying, which spares every reply a list of 52 cards.
-            "rules": {name: each for name, each in vars(game.rules).items() if each != FULL_DECK},
+            "rules": {
+                name: each for name, each in game.rules.to_dict().items() if each != FULL_DECK
+            },
+            "full_hp": [each.start_hp for each in by_seat(game.rules)],
             "frames": [
                 vars(frame) | {"line": narrator.line(frame), "kind": frame.line.key}
                 for frame in frames_of(game, viewer)[request.since :]

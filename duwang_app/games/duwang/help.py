@@ -3,6 +3,7 @@
 from duwang_app.presenter import Topic
 from duwang_env.core.texts import card_text
 from duwang_env.duwang.frames import role_of
+from duwang_env.duwang.roster import Character
 from duwang_env.duwang_v0 import Rules
 from duwang_training.reports.words import Words
 
@@ -72,13 +73,41 @@ def _sentences(rules: Rules) -> dict[str, dict[str, object]]:
     }
 
 
-def help_topics(rules: Rules, words: Words) -> list[Topic]:
-    """The house rules in force come first."""
-    values = vars(rules) | {"deck": " ".join(map(card_text, rules.deck.split()))}
-    keys = (f"house_rule.{name}" for name in rules.changes())
-    house = [words(key, **values) for key in keys if key in words]
-    topics = [Topic(words("page.house_rules"), house)] if house else []
-    for topic, applies in _sentences(rules).items():
+def _changes_text(character: Character, words: Words) -> str:
+    def setting(field: str, value: int) -> str:
+        shown = words("page.on" if value else "page.off") if isinstance(value, bool) else value
+        return words("page.setting", label=words(f"rule.{field}"), value=shown)
+
+    settings = (setting(*each) for each in character.items())
+    return words("page.between_settings").join(settings) or words("character.plain")
+
+
+def _characters(rules: Rules, words: Words, seat: int | None) -> Topic:
+    """Those at the table, or else those that may be chosen."""
+    if not rules.characters:
+        roles, closing = [("choice", name) for name in rules.roster], "unchosen"
+    elif seat is None:
+        roles, closing = [*zip(("first", "second"), rules.characters, strict=True)], "general"
+    else:
+        roles = [("own", rules.characters[seat]), ("other", rules.characters[1 - seat])]
+        closing = "yours"
+    lines = [
+        words(f"character.{role}", name=name, changes=_changes_text(rules.roster[name], words))
+        for role, name in roles
+    ]
+    return Topic(words("rule.characters"), [*lines, words(f"character.{closing}")])
+
+
+def help_topics(rules: Rules, words: Words, seat: int | None = None) -> list[Topic]:
+    """The characters and house rules come first. The numbers are those of the reader's `seat`."""
+    topics = [_characters(rules, words, seat)] if rules.roster else []
+    own, other = (rules, rules) if seat is None else map(rules.for_seat, (seat, 1 - seat))
+    deck = " ".join(map(card_text, rules.deck.split()))
+    values = vars(own) | {"deck": deck, "opponent_hp": other.start_hp}
+    keys = (f"house_rule.{name}" for name in own.changes())
+    if house := [words(key, **values) for key in keys if key in words]:
+        topics.append(Topic(words("page.house_rules"), house))
+    for topic, applies in _sentences(own).items():
         if chosen := [words(f"help.{topic}.{key}", **values) for key in applies if applies[key]]:
             paragraph = words("game.between_sentences").join(chosen)
             topics.append(Topic(words(f"help.{topic}.title"), [paragraph]))

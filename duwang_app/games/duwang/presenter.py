@@ -61,13 +61,15 @@ class DuwangPresenter(Presenter[DuwangSpec, Game]):
 
     def view(self, played: HumanGame[Game], words: Words) -> Panel:
         frame, names = frames_of(played.game, played.viewer)[-1], narrator_of(played, words).names
-        near, most = played.seat or 0, played.game.rules.start_hp
+        near, rules = played.seat or 0, played.game.rules
 
         def side(player: int) -> Text:
+            most = rules.for_seat(player).start_hp
             full = -(-10 * frame.hp[player] // most)
             states = {"page.rage": frame.rage[player], "page.stance": frame.stance == player}
             return Text.assemble(
                 (printable(names[player]), "bold"),
+                f" · {rules.characters[player]}" if rules.characters else "",
                 f"  {'█' * full:░<10} {words('page.hp')} {frame.hp[player]}/{most}  ",
                 (" ".join(words(key) for key, holds in states.items() if holds), "bold red"),
                 "\n",
@@ -87,7 +89,7 @@ class DuwangPresenter(Presenter[DuwangSpec, Game]):
         return prompt_for(played.game, played.asked_seat(), words)
 
     def help(self, played: HumanGame[Game], words: Words) -> list[Topic]:
-        return help_topics(played.game.rules, words)
+        return help_topics(played.game.rules, words, played.seat)
 
     def ending(self, played: HumanGame[Game], words: Words) -> str:
         narrator, winner = narrator_of(played, words), winner_of(played.game, played.stopped)

@@ -26,7 +26,7 @@ class _Situation:
     """Picks the messages that fit a decision, from only what the player can see."""
 
     def __init__(self, game: Game, seat: int) -> None:
-        self.view, self.rules = view, rules = game.view(seat), game.rules
+        self.view, self.rules = view, rules = game.view(seat), game.rules.for_seat(seat)
         observation = game.observe(seat)["observation"]
         self.drank, self.combos, mulliganed = (
             round(observation[SLICES[name].start] * _DIVISORS[name])
@@ -35,6 +35,7 @@ class _Situation:
         self.in_stance, self.attacking = view.stance == seat, view.attacker == seat
         damage = rules.rage_damage if view.rage[seat] else rules.strike_damage
         self.numbers = vars(rules) | {
+            "heavy_bonus": game.rules.for_seat(view.attacker).heavy_bonus,
             "damage": damage,
             "with_heavy": damage + rules.heavy_bonus,
             "finisher": finisher_damage(rules, view.hits),

@@ -3,10 +3,11 @@
 import dataclasses
 import difflib
 from collections.abc import Mapping
-from typing import Any, get_args
+from typing import Any
 
 from duwang_env import InputError
 from duwang_env.core.errors import RulesError, unknown
+from duwang_env.duwang.engine.state import CHARACTER_FIELDS
 from duwang_env.duwang.rules import FORMAT, checked_value
 from duwang_env.duwang_v0 import Rules
 from duwang_training.reports.words import Words
@@ -21,12 +22,13 @@ _GROUPS = {
     "turn": "potion_heal potions_per_turn attack_after_potion stance_costs_card "
     "mulligan_needs_no_strike",
     "house": "deck finisher_per_hit king_as_heavy king_blocks fatigue_from",
+    "characters": "roster characters",
 }
 _DEFAULTS = vars(Rules())
 _RANGES = {
     field.name: (limits.ge, limits.le)
     for field in dataclasses.fields(Rules)
-    for limits in get_args(field.type)[1:]
+    for limits in getattr(field.type, "__metadata__", ())
 } | {"max_turns": (1, MOST_TURNS)}
 
 
@@ -36,6 +38,16 @@ def form_layout() -> dict[str, object]:
 
 
 def _worded(error: RulesError, words: Words) -> str:
+    if error.key == "character":
+        field, cause = error.values["field"], error.values["cause"]
+        if isinstance(cause, RulesError):
+            told = _worded(cause, words)
+        elif field in CHARACTER_FIELDS:
+            told = _bad_value(str(field), words)
+        else:
+            key = "rule_error.not_own" if field else "rule_error.no_table"
+            told = words(key, field=field, fields=", ".join(CHARACTER_FIELDS))
+        return words("rule_error.character", name=error.values["name"], cause=told)
     labels = dict(zip(("label", "other"), error.fields, strict=False))
     named = {role: words(f"rule.{field}") for role, field in labels.items()}
     return words(f"rule_error.{error.key}", **named, **error.values)
@@ -45,7 +57,8 @@ def _bad_value(name: str, words: Words) -> str:
     label = words(f"rule.{name}")
     if name in _RANGES:
         return words("rule_error.number", label=label, low=_RANGES[name][0], high=_RANGES[name][1])
-    return words("rule_error.not_cards" if name == "deck" else "rule_error.switch", label=label)
+    kind = {"deck": "not_cards", "roster": "not_a_roster"}.get(name, "switch")
+    return words(f"rule_error.{kind}", label=label)
 
 
 def check_form(typed: Mapping[str, object], words: Words) -> dict[str, Any]:

@@ -5,19 +5,19 @@ from duwang_env.duwang.engine.cards import COMBOS, FINISHERS, NO_CARD, PASS, has
 from duwang_env.duwang.engine.jit import compiled
 from duwang_env.duwang.engine.legal import link_kind
 from duwang_env.duwang.engine.log import Consequence, Log, note
-from duwang_env.duwang.engine.state import Decision, RulesRecord, State
+from duwang_env.duwang.engine.state import Decision, RulesRecord, SeatRules, State
 from duwang_env.duwang.engine.turn import ask, end_game, end_turn
 from duwang_env.duwang.engine.zones import draw, reveal
 
 
 @compiled
-def in_rage(rules: RulesRecord, hp: int) -> bool:
+def in_rage(rules: SeatRules, hp: int) -> bool:
     """D4."""
     return 0 < hp <= rules.rage_threshold
 
 
 @compiled
-def finisher_damage(rules: RulesRecord, hits: int) -> int:
+def finisher_damage(rules: SeatRules, hits: int) -> int:
     """What a finisher deals after so many strikes (D22, D27)."""
     return rules.finisher_damage + rules.finisher_per_hit * hits
 
@@ -37,11 +37,12 @@ def hurt(game: State, rules: RulesRecord, log: Log, damage: int) -> None:
 def land_strike(game: State, rules: RulesRecord, log: Log, heavy: bool) -> None:
     """D17."""
     attacker = game.attacker
-    raging = in_rage(rules, game.hp[attacker])
-    damage = rules.rage_damage if raging else rules.strike_damage
+    own = rules.seats[attacker]
+    raging = in_rage(own, game.hp[attacker])
+    damage = own.rage_damage if raging else own.strike_damage
     if heavy:
-        damage += rules.heavy_bonus
-        note(log, Consequence.HEAVY_LANDS.value, attacker, NO_CARD, rules.heavy_bonus)
+        damage += own.heavy_bonus
+        note(log, Consequence.HEAVY_LANDS.value, attacker, NO_CARD, own.heavy_bonus)
     note(
         log,
         Consequence.RAGE_HIT.value if raging else Consequence.HIT.value,
@@ -97,7 +98,7 @@ def play_chain(game: State, rules: RulesRecord, log: Log, action: int) -> None:
         game.combo_pending = True
         ask(game, 1 - game.attacker, Decision.BREAK.value)
     elif has(FINISHERS, action):
-        damage = finisher_damage(rules, game.hits)
+        damage = finisher_damage(rules.seats[game.attacker], game.hits)
         note(log, Consequence.FINISHER.value, game.attacker, action, damage)
         end_turn(game)
         hurt(game, rules, log, damage)

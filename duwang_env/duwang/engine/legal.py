@@ -23,6 +23,7 @@ from duwang_env.duwang.engine.state import (
     STEP_UP,
     Decision,
     RulesRecord,
+    SeatRules,
     State,
 )
 
@@ -35,7 +36,7 @@ def link_kind(before: Card, after: Card) -> int:
 
 
 @compiled
-def follow_ups(rules: RulesRecord, strike: Card, links: int, combos: int) -> Cards:
+def follow_ups(rules: SeatRules, strike: Card, links: int, combos: int) -> Cards:
     """The cards that may follow a strike, given the links and combos used so far (D19, D20)."""
     cards = 0 if links & STEP_DOWN else COMBOS
     if combos:
@@ -51,19 +52,19 @@ def follow_ups(rules: RulesRecord, strike: Card, links: int, combos: int) -> Car
 
 
 @compiled
-def can_finish(rules: RulesRecord, hits: int, combos: int) -> bool:
+def can_finish(rules: SeatRules, hits: int, combos: int) -> bool:
     """Whether an attack that has just played an unbroken combo is long enough (D22)."""
     return hits + (combos if rules.combos_count_as_hits else 0) >= rules.finisher_min_hits
 
 
 @compiled
-def heavies(rules: RulesRecord) -> Cards:
+def heavies(rules: SeatRules) -> Cards:
     """The cards that may be added to a strike (D17, D28)."""
     return HEAVIES | FINISHERS if rules.king_as_heavy else HEAVIES
 
 
 @compiled
-def main_actions(game: State, rules: RulesRecord, hand: Cards) -> int:
+def main_actions(game: State, rules: SeatRules, hand: Cards) -> int:
     """D7 to D10."""
     actions = hand & STRIKES if rules.attack_after_potion or not game.drank else 0
     wounded = game.hp[game.owner] < rules.start_hp
@@ -81,8 +82,9 @@ def main_actions(game: State, rules: RulesRecord, hand: Cards) -> int:
 @compiled
 def legal_actions(game: State, rules: RulesRecord) -> int:
     hand, decision = game.hand[game.mover], game.decision
+    own = rules.seats[game.mover]
     if decision == Decision.MAIN.value:
-        return main_actions(game, rules, hand)
+        return main_actions(game, own, hand)
     if decision == Decision.TRIM.value:
         return hand
     if decision == Decision.POTION.value:
@@ -92,13 +94,13 @@ def legal_actions(game: State, rules: RulesRecord) -> int:
     if decision == Decision.MULLIGAN.value:
         return hand | (CAN_PASS if game.mulliganed else 0)
     if decision == Decision.HEAVY.value:
-        return hand & heavies(rules) | CAN_PASS
+        return hand & heavies(own) | CAN_PASS
     if decision == Decision.BREAK.value:
         return hand & BREAKS | CAN_PASS
     if decision == Decision.CHAIN.value:
-        return hand & follow_ups(rules, game.strike, game.links, game.combos) | CAN_PASS
-    if decision == Decision.AFTER_COMBO.value and can_finish(rules, game.hits, game.combos):
+        return hand & follow_ups(own, game.strike, game.links, game.combos) | CAN_PASS
+    if decision == Decision.AFTER_COMBO.value and can_finish(own, game.hits, game.combos):
         return hand & (STRIKES | FINISHERS) | CAN_PASS
-    if decision == Decision.DEFEND.value and rules.king_blocks:  # D29
+    if decision == Decision.DEFEND.value and own.king_blocks:  # D29
         return hand & (STRIKES | FINISHERS) | CAN_PASS
     return hand & STRIKES | CAN_PASS

@@ -8,6 +8,7 @@ import numpy as np
 # Numba has no static type for a structured record.
 State = Any
 RulesRecord = Any
+SeatRules = Any
 
 
 class Decision(IntEnum):
@@ -68,7 +69,23 @@ STATE = np.dtype(
     align=True,
 )
 
-RULES = np.dtype(
+CHARACTER_FIELDS = (
+    "start_hp",
+    "refill_to",
+    "strike_damage",
+    "rage_damage",
+    "rage_threshold",
+    "heavy_bonus",
+    "finisher_damage",
+    "finisher_min_hits",
+    "finisher_per_hit",
+    "potion_heal",
+    "king_as_heavy",
+    "king_blocks",
+)
+
+# All the rules as one seat has them. In Python, a `Rules` from `for_seat` serves as one.
+SEAT_RULES = np.dtype(
     [
         (name, np.int64)
         for name in (
@@ -100,4 +117,10 @@ RULES = np.dtype(
         )
     ],
     align=True,
+)
+
+# A field that a character may change is only in `seats`, so no code can read it for nobody (D31).
+SHARED_FIELDS = tuple(name for name in SEAT_RULES.names or () if name not in CHARACTER_FIELDS)
+RULES = np.dtype(
+    [*((name, np.int64) for name in SHARED_FIELDS), ("seats", SEAT_RULES, 2)], align=True
 )

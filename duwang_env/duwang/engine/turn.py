@@ -60,7 +60,7 @@ def new_game(game: State, rules: RulesRecord) -> None:
     game.pile, game.face_up = rules.deck, 0  # D26
     for player in range(2):
         game.hand[player] = game.buried[player] = 0
-        game.hp[player] = rules.start_hp
+        game.hp[player] = rules.seats[player].start_hp
         trace(game, player, game.hand[player])
     game.turns_played = game.owner = 0
     game.winner = game.stance = NOBODY
@@ -98,7 +98,7 @@ def begin_turn(game: State, rules: RulesRecord, log: Log) -> None:
         if game.hp[owner] == 0:
             end_game(game, 1 - owner)
             return
-    draw(game, log, owner, rules.refill_to - count(game.hand[owner]))
+    draw(game, log, owner, rules.seats[owner].refill_to - count(game.hand[owner]))
     trim_or_act(game, rules)
 
 
@@ -152,7 +152,8 @@ def play_potion(game: State, rules: RulesRecord, log: Log, heavy: Card) -> None:
     """D8."""
     owner = game.owner
     reveal(game, owner, heavy)
-    healed = min(rules.potion_heal, rules.start_hp - game.hp[owner])
+    own = rules.seats[owner]
+    healed = min(own.potion_heal, own.start_hp - game.hp[owner])
     game.hp[owner] += healed
     game.drank += 1
     note(log, Consequence.HEAL.value, owner, NO_CARD, healed)

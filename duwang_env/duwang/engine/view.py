@@ -36,7 +36,8 @@ def look(game: State, rules: RulesRecord, me: int, view: View) -> int:
     view.decision = bit(game.decision) if asked else 0
 
     view.my_hp, view.opp_hp = game.hp[me], game.hp[opp]
-    view.my_rage, view.opp_rage = in_rage(rules, game.hp[me]), in_rage(rules, game.hp[opp])
+    view.my_rage = in_rage(rules.seats[me], game.hp[me])
+    view.opp_rage = in_rage(rules.seats[opp], game.hp[opp])
     view.my_stance, view.opp_stance = game.stance == me, game.stance == opp
     view.my_hand_size, view.opp_hand_size = count(game.hand[me]), count(game.hand[opp])
     view.pile_size, view.opp_buried_size = count(game.pile), count(game.buried[opp])

@@ -515,3 +515,23 @@ def test_axe_finds_no_fault_in_the_form_the_help_the_game_or_the_review(page, se
     give_up(page)
     expect(page.locator("#review svg")).to_be_visible()
     assert accessibility_faults(page) == []
+
+
+def test_characters_are_chosen_from_a_typed_roster_and_shown_with_their_own_numbers(page, server):
+    page.goto(server.address)
+    choices = page.locator("[name=characters]")
+    expect(choices.first).to_be_hidden()
+    set_rules(page, roster='"<i>imp</i>" = { start_hp = 7 }\nmedic = { potion_heal = 5 }')
+    choices.first.select_option("medic")
+    expect(choices.last).to_have_value("<i>imp</i>")
+    assert not accessibility_faults(page)
+    page.select_option("[name=seat]", "0")
+    page.click("#start")
+    expect(page.locator("#far-side .character")).to_have_text("<i>imp</i>")
+    expect(page.locator("#far-side .hp")).to_contain_text("/ 7")
+    expect(page.locator("#near-side .hp")).to_contain_text("/ 20")
+    page.click("#open-help")
+    expect(page.locator("#topics")).to_contain_text("heals 5, but never past 20 HP")
+    page.goto(server.address)
+    page.reload()
+    expect(choices.first).to_have_value("medic")

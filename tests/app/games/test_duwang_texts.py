@@ -1,5 +1,6 @@
 """The help, the form of rules and the review, in both languages."""
 
+import json
 import re
 
 import pytest
@@ -8,16 +9,18 @@ from hypothesis import strategies as st
 
 from duwang_app.games.duwang.coach import Choice, CostlyMove, explain
 from duwang_app.games.duwang.help import help_topics
+from duwang_app.games.duwang.prompts import prompt_for
 from duwang_app.games.duwang.rule_form import MOST_TURNS, check_form, form_layout
 from duwang_env import InputError
 from duwang_env.core.texts import LANGUAGES
 from duwang_env.duwang_v0 import ACTION_NAMES, Rules
 from hands import position
-from helpers import rule_sets
+from helpers import FIGHTERS, rule_sets
 from presenting import DUWANG, section
 
 ENGLISH, CHINESE = map(DUWANG.words, LANGUAGES)
 DEFAULTS = vars(Rules())
+HEAVY_HANDED = {"brawler": {"heavy_bonus": 4}, "medic": {}}
 
 
 def help_text(rules, words=ENGLISH):
@@ -30,7 +33,7 @@ def without(*ranks):
 
 @pytest.mark.parametrize("words", [ENGLISH, CHINESE], ids=LANGUAGES)
 def test_changing_any_one_rule_changes_the_help(words):
-    for name, usual in DEFAULTS.items():
+    for name, usual in Rules().to_dict().items():
         if name == "deck":
             other = without("3")
         else:
@@ -61,6 +64,7 @@ def test_the_help_drops_what_is_no_longer_true(changes, gone):
 def test_any_rules_have_help_and_pass_the_form_as_typed(rules):
     assert "{" not in help_text(rules) + help_text(rules, CHINESE)
     typed = {name: v if isinstance(v, bool) else str(v) for name, v in vars(rules).items()}
+    typed |= {name: json.dumps(getattr(rules, name)) for name in ("roster", "characters")}
     assert check_form(typed, ENGLISH) == {"errors": {}, "changes": rules.changes()}
 
 
@@ -109,3 +113,38 @@ def test_a_costly_move_is_told_with_its_situation(words, lines):
     choices = [Choice(*game.observe(0).values(), ACTION_NAMES.index("pass"), 4, 0)]
     told = explain(CostlyMove(0, 4, "pass", "SJ", 0.01, 0.6), choices, game.rules, words)
     assert all(part in line for part, line in zip(lines, told, strict=True))
+
+
+def test_the_help_has_the_readers_own_numbers_and_names_both_characters():
+    def text(seat):
+        topics = help_topics(FIGHTERS, ENGLISH, seat)
+        return " ".join(each for topic in topics for each in topic.paragraphs)
+
+    brawler, medic = text(0), text(1)
+    assert "You play brawler. Starting HP: 9;" in brawler and "opponent plays medic" in brawler
+    assert "from 14 HP down" in brawler and "heals 2, but never past 9 HP" in brawler
+    assert "from 9 HP down" in medic and "heals 3, but never past 14 HP" in medic
+    assert "A K blocks any strike" in medic and "A K blocks any strike" not in brawler
+
+
+def test_a_prompt_gives_the_attackers_heavy_to_either_player():
+    game = position("S5 SJ", "S10", hp=(9, 14), **FIGHTERS.changes() | {"roster": HEAVY_HANDED})
+    game.play("S5")
+    assert prompt_for(game, 0, ENGLISH).options[0].does == "Hit for 5"
+    game.play("SJ")
+    assert "would add 4 damage" in prompt_for(game, 1, ENGLISH).text
+
+
+@pytest.mark.parametrize(
+    ("roster", "said"),
+    [
+        ("imp = { start_hp = 0 }", "Character “imp”: “Starting HP” must be a whole number"),
+        ("imp = { refill_to = 9 }", "Character “imp”: “Draw up to” (9) cannot be more than"),
+        ("imp = { deck = 9 }", "Character “imp”: it cannot change deck"),
+        ("imp = 3", "Character “imp”: its changes must be in braces"),
+        ("imp {", "one character a line"),
+    ],
+)
+def test_the_form_names_the_character_at_fault(roster, said):
+    assert said in check_form({"roster": roster}, ENGLISH)["errors"]["roster"]
+    assert check_form({"roster": roster}, CHINESE)["errors"]["roster"]

@@ -60,7 +60,7 @@ class Reference(PlainTable):
                 self.count(link(self.strike, move))
             case "break" if move == PASS:
                 self.count(f"{self.breaks} breaks")
-            case "after_combo" if move in FINISHERS and self.finisher_per_hit:
+            case "after_combo" if move in FINISHERS and self.own[self.mover].finisher_per_hit:
                 self.count("grown finisher")
         super().play(move)
 
@@ -105,7 +105,20 @@ def random_rules(rng):
         fewest = 2 * fields.get("hand_limit", 10)
         fields["deck"] = rng.sample(DECK, rng.choice([fewest, rng.randint(fewest, 52)]))
         fields["max_turns"] = min(fields["max_turns"], 12)  # it may hold no strike
+    if rng.random() < 0.4:
+        fields["roster"] = {name: random_character(rng, fields) for name in "abc"}
+        fields["characters"] = rng.choices("abc", k=2)
+        fields["max_turns"] = min(fields["max_turns"], 12)  # they may do no damage
     return Rules(**fields)
+
+
+def random_character(rng, fields):
+    changes = {name: rng.choice([0, 1, 2, 3, 7, 99]) for name in AMOUNTS}
+    changes |= {name: rng.random() < 0.5 for name in ("king_as_heavy", "king_blocks")}
+    changes["start_hp"] = rng.choice([2, 4, 9, 99])
+    changes["refill_to"] = rng.randint(1, fields.get("trim_to", 6))
+    del changes["potions_per_turn"]
+    return {name: value for name, value in changes.items() if rng.random() < 0.6}
 
 
 def random_position(rng, rules):
@@ -115,7 +128,10 @@ def random_position(rng, rules):
     pile = rng.choice([0, 3, rng.randint(0, len(deck))])
     return {
         "turn_owner": rng.randrange(2),
-        "hp": [rng.randint(1 + (rules.fatigue_from == 1), rules.start_hp) for _ in range(2)],
+        "hp": [
+            rng.randint(1 + (rules.fatigue_from == 1), rules.for_seat(seat).start_hp)
+            for seat in (0, 1)
+        ],
         "hands": hands,
         "discards": deck[pile:],
     }
@@ -235,7 +251,7 @@ def compare(seed, rules=None):
 
 
 def test_the_reference_has_every_rule_with_the_same_default():
-    assert vars(Duwang()).items() >= vars(Rules()).items()
+    assert vars(Duwang()).items() >= Rules().to_dict().items()
 
 
 def test_the_engine_matches_the_reference_under_random_rules():

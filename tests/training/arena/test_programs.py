@@ -80,7 +80,7 @@ def test_it_is_sent_what_its_seat_saw_and_no_more(tmp_path):
     ]
     assert sent == as_json(expected)
     resets = bot.log("seed")
-    assert resets[0]["rules"] == dataclasses.asdict(Rules(max_turns=12))
+    assert resets[0]["rules"] == Rules(max_turns=12).to_dict() | {"roster": {}, "characters": []}
     assert len({each["seed"] for each in resets}) == 2 and resets[0]["seed"] < 2**31
 
 

@@ -10,7 +10,7 @@ from duwang_env import InputError
 from duwang_env.duwang.seat_position import observe_position
 from duwang_env.duwang_v0 import ACTION_NAMES, DECISIONS, OBSERVATION_SLICES, Game, Rules
 from duwang_training import advise
-from helpers import FIXTURES, MINIATURE, duwang, full_width, random_play
+from helpers import FIGHTERS, FIXTURES, MINIATURE, duwang, full_width, random_play
 
 TRACES = [each for name, each in OBSERVATION_SLICES.items() if "traced" in name]
 
@@ -182,3 +182,28 @@ def test_the_command_reads_a_file_and_its_options_override_it():
 def test_a_bad_command_names_its_cause(options, cause):
     code, _, error = duwang("advise", *options.split())
     assert code == 2 and cause in error
+
+
+def test_a_position_says_which_character_its_writer_plays():
+    written = {"hand": "S9 H3 DK", "opponent_cards": 4, "decision": "defend"}
+    assert "DK" in advise(written | {"character": "medic"}, rules=FIGHTERS).probabilities
+    assert "DK" not in advise(written | {"character": "brawler"}, rules=FIGHTERS).probabilities
+    with pytest.raises(InputError, match="say which character you play"):
+        advise(written, rules=FIGHTERS)
+    with pytest.raises(InputError, match="brawler moves first, so turn 3 is yours"):
+        advise(written | {"character": "brawler", "turn": 3}, rules=FIGHTERS)
+
+
+def test_a_position_with_characters_gives_the_games_own_observation():
+    for seed in range(3):
+        for game in random_play(FIGHTERS, seed):
+            if game.player is not None:
+                ours, real = (
+                    observe_position(written_down(game), FIGHTERS),
+                    game.observe(game.player),
+                )
+                np.testing.assert_equal(ours["action_mask"], real["action_mask"])
+                numbers = slice(
+                    OBSERVATION_SLICES["my_hp"].start, OBSERVATION_SLICES["breaks"].stop
+                )
+                np.testing.assert_equal(ours["observation"][numbers], real["observation"][numbers])

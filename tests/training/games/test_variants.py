@@ -21,7 +21,7 @@ from duwang_env.duwang.game_batch import observe
 from duwang_env.duwang_v0 import Rules
 from duwang_training import match
 from duwang_training.games.duwang.encoding import VariedEncoding
-from helpers import FIXTURES, ROOT, random_actions
+from helpers import FIGHTERS, FIXTURES, ROOT, random_actions
 from training_games import training_games
 
 MASTER = checkpoint_of("master")
@@ -29,7 +29,11 @@ HOUSE = Rules(start_hp=6, king_blocks=True, king_as_heavy=True, finisher_min_hit
 
 
 def test_training_sees_what_an_agent_sees_under_each_games_own_rules_and_restriction():
-    variants = [Variant(Rules(start_hp=3)), *(Variant(HOUSE, name) for name in RESTRICTIONS)]
+    variants = [
+        Variant(Rules(start_hp=3)),
+        Variant(FIGHTERS),
+        *(Variant(HOUSE, name) for name in RESTRICTIONS),
+    ]
     encoding = VariedEncoding(variants, 192, 0)
     games, random = training_games(load_game(), 192, encoding=encoding), np.random.default_rng(0)
     games.reset()
@@ -40,7 +44,7 @@ def test_training_sees_what_an_agent_sees_under_each_games_own_rules_and_restric
         for number, (rules, name) in enumerate(variants):
             rows = np.flatnonzero(encoding._variant == number)
             observations, masks = observe(states, rules, rows)
-            assert states["hp"][rows].max() <= rules.start_hp
+            assert states["hp"][rows].max() <= rules.for_seat(1).start_hp
             assert {names[each] for each in restricted[rows].max(axis=1)} == {name}
             own = restricted[rows, states["mover"][rows]] != FREE
             if name:
@@ -50,6 +54,8 @@ def test_training_sees_what_an_agent_sees_under_each_games_own_rules_and_restric
             np.testing.assert_equal(games.action_masks()[rows], ways_to_move(masks) > 0)
             np.testing.assert_equal(seen[rows, inputs.FEATURES :], secrets(states[rows], rules))
             plain = inputs.features(observations, rules)
+            theirs = slice(inputs.OPPONENT, inputs.FEATURES)
+            np.testing.assert_equal(seen[rows, theirs], plain[:, theirs])
             for side, sides in ((own, (name, None)), (~own, (None, name))):
                 told = inputs.under_restrictions(MASTER.weights, *sides)
                 np.testing.assert_allclose(
@@ -66,7 +72,7 @@ def test_masters_range_is_the_example_and_holds_whatever_is_drawn_from_it():
     met, random = TrainedOn.of(MASTER.training), np.random.default_rng(0)
     drawn = [rules.draw(Rules(), random) for _ in range(1500)]
     assert not any(met.outside(each.rules) for each in drawn)
-    assert {name for each in drawn for name in each.rules.changes()} == set(vars(Rules()))
+    assert {name for each in drawn for name in each.rules.changes()} == set(Rules().to_dict())
     assert {each.without for each in drawn} >= {None, "links", "stance"}
 
 

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from duwang_env import __version__
 from duwang_env.core.errors import printable
 from duwang_env.core.spec import GameSpec
+from duwang_env.core.validation import GameConfig
 
 
 class Printable:
@@ -30,6 +31,17 @@ class Printable:
                 return printable(text).encode(encoding, "backslashreplace").decode(encoding)
 
             cls.__str__ = escaped  # type: ignore[method-assign]
+
+
+def _fields(instance: Any) -> dict[str, object]:
+    return {field.name: getattr(instance, field.name) for field in dataclasses.fields(instance)}
+
+
+def _plain(value: object) -> object:
+    """For what JSON has no form of. A game's rules may have a stored form of their own."""
+    if isinstance(value, GameConfig) and hasattr(value, "to_dict"):
+        return value.to_dict()
+    return _fields(value) if dataclasses.is_dataclass(value) else str(value)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,6 +69,6 @@ class Result(Printable):
         """The result as JSON text, with its format and the game and version that made it."""
         game = self.game
         made_by = {"format": self.FORMAT, "version": __version__, "environment": game.environment}
-        own = {name: each for name, each in dataclasses.asdict(self).items() if name != "rules"}
+        own = {name: each for name, each in _fields(self).items() if name != "rules"}
         fields = made_by | {"seed": self.seed} | game.setup() | own
-        return json.dumps(fields, indent=2, allow_nan=False, default=str) + "\n"
+        return json.dumps(fields, indent=2, allow_nan=False, default=_plain) + "\n"

@@ -28,7 +28,7 @@ from duwang_env.duwang.engine.layout import View
 from duwang_env.duwang.engine.legal import follow_ups, heavies
 from duwang_env.duwang.engine.observation import decode, gather
 from duwang_env.duwang.engine.play import play
-from duwang_env.duwang.engine.state import OVER, Decision, RulesRecord
+from duwang_env.duwang.engine.state import OVER, Decision, SeatRules
 from duwang_env.duwang.engine.turn import is_fatigued
 from duwang_env.duwang.engine.view import links_of, look
 
@@ -36,7 +36,7 @@ _KING_BLOCK_VALUE = 2  # a sure block, in points of damage
 
 
 @compiled
-def best_attack(view: View, rules: RulesRecord, stack: Stack, hand: Cards) -> tuple[int, int]:
+def best_attack(view: View, rules: SeatRules, stack: Stack, hand: Cards) -> tuple[int, int]:
     return plan(view, rules, stack, hand, hand & STRIKES, False)
 
 
@@ -53,12 +53,12 @@ def ranks_below(card: Card) -> Cards:
 
 
 @compiled
-def potion_helps(view: View, rules: RulesRecord) -> bool:
+def potion_helps(view: View, rules: SeatRules) -> bool:
     return rules.potion_heal > 0 and rules.start_hp - view.my_hp >= (rules.potion_heal + 1) // 2
 
 
 @compiled
-def least_useful(view: View, rules: RulesRecord, stack: Stack, cards: Cards) -> int:
+def least_useful(view: View, rules: SeatRules, stack: Stack, cards: Cards) -> int:
     """The card whose loss leaves the best mix of chain, potions and breaks."""
     choice, best = PASS, -1
     while cards:
@@ -77,7 +77,7 @@ def least_useful(view: View, rules: RulesRecord, stack: Stack, cards: Cards) -> 
 
 
 @compiled
-def act_on_turn(view: View, rules: RulesRecord, stack: Stack, legal: int) -> int:
+def act_on_turn(view: View, rules: SeatRules, stack: Stack, legal: int) -> int:
     damage, opener = best_attack(view, rules, stack, view.hand)
     next_turn = view.turns_played + 2
     if is_fatigued(rules, next_turn) and next_turn <= rules.max_turns:
@@ -90,7 +90,7 @@ def act_on_turn(view: View, rules: RulesRecord, stack: Stack, legal: int) -> int
 
 
 @compiled
-def defend(view: View, rules: RulesRecord, stack: Stack, legal: int) -> int:
+def defend(view: View, rules: SeatRules, stack: Stack, legal: int) -> int:
     """Guard with the strike that its own chain misses least, then the one that stops most.
 
     Where a king may block, it does, unless its own chain needs the king much more.
@@ -115,7 +115,7 @@ def defend(view: View, rules: RulesRecord, stack: Stack, legal: int) -> int:
 
 
 @compiled
-def add_king(view: View, rules: RulesRecord, stack: Stack, king: Card) -> int:
+def add_king(view: View, rules: SeatRules, stack: Stack, king: Card) -> int:
     """Spend a king as a heavy, unless it is worth more later in this chain or as a block."""
     view.hits += 1  # plan from after this strike has landed
     options = view.hand & follow_ups(rules, lowest(view.strike), links_of(view), view.combos)
@@ -128,7 +128,7 @@ def add_king(view: View, rules: RulesRecord, stack: Stack, king: Card) -> int:
 
 
 @compiled
-def choose(view: View, rules: RulesRecord, stack: Stack, legal: int) -> int:
+def choose(view: View, rules: SeatRules, stack: Stack, legal: int) -> int:
     decision, hand = lowest(view.decision), view.hand
     if decision == Decision.MAIN.value:
         return act_on_turn(view, rules, stack, legal)
@@ -170,7 +170,7 @@ def choose_all(
     for row in range(len(actions)):
         decode(observations, row, scratch[0])
         legal = gather(masks, row, 0, ACTIONS)
-        action = choose(scratch[0], rules[0], stack, legal)
+        action = choose(scratch[0], rules[0].seats[scratch[0].seat & 1], stack, legal)
         # The mask may be narrower than the rules, as when a study forbids a move.
         actions[row] = action if has(legal, action) else lowest(legal)
 
@@ -189,7 +189,7 @@ def roll_out(
         game = games[row]
         while game.decision != OVER and game.turns_played < until[row]:
             legal = look(game, rules[0], 0 + game.mover, scratch[0])
-            action = choose(scratch[0], rules[0], stack, legal)
+            action = choose(scratch[0], rules[0].seats[game.mover], stack, legal)
             if not has(legal, action):
                 break
             play(game, rules[0], logs[0], action)

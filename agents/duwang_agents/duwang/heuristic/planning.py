@@ -19,7 +19,7 @@ from duwang_env.duwang.engine.chain import finisher_damage
 from duwang_env.duwang.engine.jit import compiled
 from duwang_env.duwang.engine.layout import View
 from duwang_env.duwang.engine.legal import can_finish, follow_ups, heavies, link_kind
-from duwang_env.duwang.engine.state import RulesRecord
+from duwang_env.duwang.engine.state import SeatRules
 from duwang_env.duwang.engine.view import links_of
 
 Stack = Any
@@ -43,13 +43,13 @@ def one_of_each_role(cards: Cards) -> Cards:
 
 
 @compiled
-def strike_damage(view: View, rules: RulesRecord) -> int:
+def strike_damage(view: View, rules: SeatRules) -> int:
     return rules.rage_damage if view.my_rage else rules.strike_damage
 
 
 @compiled
 def plan(
-    view: View, rules: RulesRecord, stack: Stack, hand: Cards, options: Cards, goes_on: bool
+    view: View, rules: SeatRules, stack: Stack, hand: Cards, options: Cards, goes_on: bool
 ) -> tuple[int, int]:
     """The best chain that starts with one of `options`: its damage and its first card.
 

@@ -10,7 +10,7 @@ import numpy as np
 from duwang_agents.backends import NUMPY, Backend
 from duwang_agents.checkpoints import Tensors, digest
 from duwang_agents.duwang.network import layers
-from duwang_agents.duwang.network.features import features, is_told, under_rules
+from duwang_agents.duwang.network.features import features, is_told, shared_inputs, under_rules
 from duwang_agents.duwang.network.moves import MOVE_OF, ways_to_move
 from duwang_agents.network import Architecture, Logits, NetworkAgent, Sizes
 from duwang_agents.positions import random_positions
@@ -62,7 +62,7 @@ class SuitArchitecture(Architecture):
         return layers.layer_sizes(dimensions)
 
     def sizes_of(self, weights: Tensors) -> Sizes:
-        return layers.layer_sizes(self.dimensions(weights), is_told(weights))
+        return layers.layer_sizes(self.dimensions(weights), shared_inputs(weights))
 
     def outputs(self, weights: Tensors, seen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         inputs = features(seen, self.game.rules, is_told(weights))

@@ -23,6 +23,7 @@ _LOW_HP = _STEPS + 2 * _ROLES
 _DECISION = _LOW_HP + 2
 _NUMBERS = _DECISION + len(Decision)
 SHARED = _NUMBERS + len(NUMBERS)
+SEAT = _NUMBERS + [field.name for field in NUMBERS].index("seat")
 
 _DIVISORS = np.array([field.divisor for field in NUMBERS], np.float32)
 # A variant's 10,000 turns must not swamp the other inputs. The mask carries any limit on potions.

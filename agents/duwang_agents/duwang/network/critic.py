@@ -41,8 +41,9 @@ def describe_secrets(game: State, rules: RulesRecord, out: np.ndarray, at: int) 
             column = move % RANKS + (RANKS if card == game.face_down else 0)
             out[at + move // RANKS * _PER_SUIT + column] = 1
             out[at + _BY_SUIT + column] += 1
+    theirs = rules.seats[other]
     describe_threat(
-        rules, hand, in_rage(rules, game.hp[other]), game.hp[game.mover], out, at + _THREAT
+        theirs, hand, in_rage(theirs, game.hp[other]), game.hp[game.mover], out, at + _THREAT
     )
 
 

@@ -1,7 +1,7 @@
 """A network's inputs, in one row: each suit's strikes in turn, and then all that has no suit.
 
 A network is *told* the rules, unless an older release trained it. Such a one has the card
-features alone.
+features alone. A told one from before characters lacks the last inputs, which give the opponent's.
 """
 
 import functools
@@ -12,7 +12,12 @@ import numpy as np
 from duwang_agents.duwang.network import card_features, rule_features
 from duwang_agents.duwang.network.card_features import describe_cards
 from duwang_agents.duwang.network.moves import SUITS
-from duwang_agents.duwang.network.rule_features import RULE_INPUTS, describe_stakes, rule_inputs
+from duwang_agents.duwang.network.rule_features import (
+    OPPONENT_INPUTS,
+    RULE_INPUTS,
+    describe_stakes,
+    rule_inputs,
+)
 from duwang_agents.duwang.restrictions import RESTRICTIONS
 from duwang_env.duwang.engine.jit import compiled, kernel
 from duwang_env.duwang.engine.layout import VIEW, View
@@ -24,15 +29,24 @@ CARDS_PER_SUIT, CARDS_SHARED = card_features.PER_SUIT, card_features.SHARED
 PER_SUIT = CARDS_PER_SUIT + rule_features.PER_SUIT
 _STAKES = SUITS * PER_SUIT + CARDS_SHARED
 _RULES = _STAKES + rule_features.SHARED
-# Last come the restriction that the mover is under, and the one that the opponent is under.
+# Then come the restriction that the mover is under, and the one that the opponent is under.
 OWN_RESTRICTION = _RULES + RULE_INPUTS
 OTHER_RESTRICTION = OWN_RESTRICTION + len(RESTRICTIONS)
-FEATURES = OTHER_RESTRICTION + len(RESTRICTIONS)
+OPPONENT = OTHER_RESTRICTION + len(RESTRICTIONS)
+FEATURES = OPPONENT + OPPONENT_INPUTS
 SHARED = FEATURES - SUITS * PER_SUIT
 
 
 def is_told(weights: Mapping[str, np.ndarray]) -> bool:
     return np.shape(weights.get("suit.weight", ()))[1:] != (CARDS_PER_SUIT,)
+
+
+def shared_inputs(weights: Mapping[str, np.ndarray]) -> int:
+    """How many of the inputs that have no suit these weights should take."""
+    if not is_told(weights):
+        return CARDS_SHARED
+    is_narrow = np.shape(weights.get("context.weight", ()))[1:] == (SHARED - OPPONENT_INPUTS,)
+    return SHARED - OPPONENT_INPUTS if is_narrow else SHARED
 
 
 @compiled
@@ -41,8 +55,12 @@ def describe(view: View, rules: RulesRecord, inputs: np.ndarray, out: np.ndarray
     that ends before them gets the position alone."""
     describe_cards(view, rules.deck, PER_SUIT, out)
     describe_stakes(view, rules, PER_SUIT, out, _STAKES)
-    for index in range(min(RULE_INPUTS, len(out) - _RULES)):
-        out[_RULES + index] = inputs[index]
+    if len(out) > _RULES:
+        seat = view.seat & 1
+        for index in range(RULE_INPUTS):
+            out[_RULES + index] = inputs[seat, index]
+        for index in range(OPPONENT_INPUTS):
+            out[OPPONENT + index] = inputs[seat, RULE_INPUTS + index]
 
 
 @kernel
@@ -77,14 +95,19 @@ def features(
 def under_rules(weights: Mapping[str, np.ndarray], rules: Rules) -> dict[str, np.ndarray]:
     """The weights of a network that plays under these rules alone, and so takes fewer inputs.
 
-    The rules never change in a game, so they are added to the first layer's bias.
+    The rules never change in a game, so the first seat's are added to the first layer's bias, and
+    how the second seat's differ to the weights of the input that gives the seat.
     """
     if not is_told(weights):
         return dict(weights)
     weight, first = weights["context.weight"], _RULES - SUITS * PER_SUIT
-    told = (weight[:, first : first + RULE_INPUTS] * _inputs(rules)).sum(axis=1)
-    narrower = np.ascontiguousarray(weight[:, :first])
-    return {**weights, "context.weight": narrower, "context.bias": weights["context.bias"] + told}
+    own, theirs = np.split(_inputs(rules)[0, :, None], [RULE_INPUTS], axis=2)
+    told = (weight[:, first : first + RULE_INPUTS] * own).sum(axis=2)
+    if shared_inputs(weights) == SHARED:
+        told += (weight[:, -OPPONENT_INPUTS:] * theirs).sum(axis=2)
+    narrower, bias = weight[:, :first].copy(), weights["context.bias"] + told[0]
+    narrower[:, card_features.SEAT] += told[1] - told[0]
+    return {**weights, "context.weight": narrower, "context.bias": bias}
 
 
 def under_restrictions(

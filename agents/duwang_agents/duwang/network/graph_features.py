@@ -4,15 +4,16 @@ It follows `card_features.py` and `rule_features.py` function by function, and a
 them. A set of cards is a row of ones and zeros, a number is a column, and "and" is a product.
 """
 
+from collections.abc import Callable
 from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 
 from duwang_agents.duwang.network.card_features import _DIVISORS, _MOST
-from duwang_agents.duwang.network.features import FEATURES, OWN_RESTRICTION
+from duwang_agents.duwang.network.features import OPPONENT, OWN_RESTRICTION
 from duwang_agents.duwang.network.moves import RANKS, ROLES, SUITS
-from duwang_agents.duwang.network.rule_features import rule_inputs
+from duwang_agents.duwang.network.rule_features import RULE_INPUTS, rule_inputs
 from duwang_agents.network import Backend
 from duwang_env.duwang.engine.cards import (
     CARDS,
@@ -27,7 +28,7 @@ from duwang_env.duwang.engine.cards import (
 from duwang_env.duwang.engine.chain import finisher_damage
 from duwang_env.duwang.engine.layout import NUMBERS, SETS, SLICES
 from duwang_env.duwang.engine.legal import can_finish, heavies
-from duwang_env.duwang.rules import Rules, packed
+from duwang_env.duwang.rules import Rules, by_seat, packed
 
 _STRIKES = slice(FIRST_STRIKE, FIRST_STRIKE + STRIKE_CARDS)
 _BY_SUIT = np.arange(STRIKE_CARDS).reshape(RANKS, SUITS).T  # of the strikes: [suit, rank]
@@ -145,13 +146,34 @@ def _clock(view: SimpleNamespace, rules: Rules) -> list[Any]:
     ]
 
 
-def _attack(view: SimpleNamespace, rules: Rules, runs: Any) -> list[Any]:
-    begun = view.strike.sum(1, keepdims=True)
+def _attack(view: SimpleNamespace, own: Rules, theirs: Rules, runs: Any) -> list[Any]:
+    def by_attacker(value: Callable[[Rules], Any]) -> Any:
+        if own == theirs:
+            return value(own)
+        return view.my_attack * value(own) + (1 - view.my_attack) * value(theirs)
+
+    begun, hits = view.strike.sum(1, keepdims=True), view.hits + np.arange(3)
     victim_hp = view.my_attack * view.opp_hp + (1 - view.my_attack) * view.my_hp
     return [
         ((runs - 1) / 2 * view.strike[:, None]).sum(2) * view.my_attack,
-        begun * can_finish(rules, view.hits + np.arange(3), view.combos + 1),
-        begun * _share(finisher_damage(rules, view.hits), victim_hp),
+        begun * by_attacker(lambda rules: can_finish(rules, hits, view.combos + 1)),
+        begun * _share(by_attacker(lambda rules: finisher_damage(rules, view.hits)), victim_hp),
+    ]
+
+
+def _told(view: SimpleNamespace, rules: Rules, seat: int, runs: Any) -> list[Any]:
+    """The shared columns that depend on the rules, for a viewer in this seat."""
+    own, theirs = rules.for_seat(seat), rules.for_seat(1 - seat)
+    no_restrictions = np.zeros(OPPONENT - OWN_RESTRICTION)
+    return [
+        *_threat(view, own, runs),
+        *_side(own, view.my_hp, view.my_rage, view.my_hand_size, view.opp_hp),
+        *_side(theirs, view.opp_hp, view.opp_rage, view.opp_hand_size, view.my_hp),
+        *_clock(view, rules),
+        *_attack(view, own, theirs, runs),
+        # Adding a column of zeros repeats these for each game.
+        0 * view.seat
+        + np.insert(rule_inputs(packed(rules))[0, seat], RULE_INPUTS, no_restrictions),
     ]
 
 
@@ -163,14 +185,9 @@ def features(observations: Any, rules: Rules, told: bool, backend: Backend) -> A
         runs = _runs(view.hand)
         begins = (runs - 1) / 2 * view.hand[:, _STRIKES][:, None]
         suits.append(begins.reshape(games, 2 * RANKS, SUITS).swapaxes(1, 2))
-        no_restrictions = np.zeros(FEATURES - OWN_RESTRICTION)
-        shared += [
-            *_threat(view, rules, runs),
-            *_side(rules, view.my_hp, view.my_rage, view.my_hand_size, view.opp_hp),
-            *_side(rules, view.opp_hp, view.opp_rage, view.opp_hand_size, view.my_hp),
-            *_clock(view, rules),
-            *_attack(view, rules, runs),
-            # Adding a column of zeros repeats these for each game.
-            0 * view.seat + np.append(rule_inputs(packed(rules)), no_restrictions),
-        ]
+        stakes = backend.join(_told(view, rules, 0, runs), 1)
+        if len(set(by_seat(rules))) > 1:
+            second = backend.join(_told(view, rules, 1, runs), 1)
+            stakes = stakes * (1 - view.seat) + second * view.seat
+        shared.append(stakes)
     return backend.join([backend.join(suits, 2).reshape(games, -1), *shared], 1)

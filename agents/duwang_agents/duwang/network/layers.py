@@ -10,11 +10,11 @@ from duwang_agents.duwang.network.moves import MOVES, RANKS, SUITS
 from duwang_agents.network import Backend, Sizes
 
 
-def layer_sizes(dimensions: Mapping[str, int], told: bool = True) -> Sizes:
+def layer_sizes(dimensions: Mapping[str, int], shared: int = SHARED) -> Sizes:
     width, suit_width = dimensions["width"], dimensions["suit_width"]
     return {
-        "context": (width, SHARED if told else CARDS_SHARED),
-        "suit": (suit_width, PER_SUIT if told else CARDS_PER_SUIT),
+        "context": (width, shared),
+        "suit": (suit_width, CARDS_PER_SUIT if shared == CARDS_SHARED else PER_SUIT),
         "context_to_suit": (suit_width, width),
         "trunk": (width, width + suit_width),
         **{f"block_{index}": (width, width) for index in range(dimensions["depth"])},
@@ -50,7 +50,8 @@ def by_suit(columns: Any) -> Any:
 def forward(weights: Mapping[str, Any], features: Any, backend: Backend) -> Outputs:
     relu, layer = backend.relu, backend.layers(weights)
     split = SUITS * weights["suit.weight"].shape[1]
-    context = relu(layer("context", features[:, split:]))
+    end = split + weights["context.weight"].shape[1]
+    context = relu(layer("context", features[:, split:end]))
     suits = relu(layer("suit", by_suit(features[:, :split])) + layer("context_to_suit", context))
     trunk = relu(layer("trunk", backend.join([context, suits.sum(0)], 1)))
     depth = 0

@@ -22,7 +22,7 @@ from duwang_env.duwang.engine.chain import finisher_damage
 from duwang_env.duwang.engine.jit import compiled
 from duwang_env.duwang.engine.layout import View
 from duwang_env.duwang.engine.legal import can_finish, heavies
-from duwang_env.duwang.engine.state import RULES, RulesRecord
+from duwang_env.duwang.engine.state import CHARACTER_FIELDS, SEAT_RULES, RulesRecord, SeatRules
 from duwang_env.duwang.rules import Rules, packed
 
 PER_SUIT = 2 * RANKS  # the run that each strike in hand could begin, upwards and downwards
@@ -30,14 +30,19 @@ THREAT, _SIDE, _CLOCK, _ATTACK = 8, 16, 9, 6
 SHARED = THREAT + 2 * _SIDE + _CLOCK + _ATTACK
 
 # The two limits on turns are given by how near they are.
-_NUMBERS = [name for name in RULES.names or () if name not in ("deck", "max_turns", "fatigue_from")]
+_LEFT_OUT = ("deck", "max_turns", "fatigue_from")
+_NUMBERS = [name for name in SEAT_RULES.names or () if name not in _LEFT_OUT]
 _GROUPS = np.array([*ROLES, *(of_rank(rank(FIRST_STRIKE) + each) for each in range(RANKS))])
 RULE_INPUTS = len(_NUMBERS) + len(_GROUPS)
-_DEFAULT = packed(Rules())
+OPPONENT_INPUTS = len(CHARACTER_FIELDS)
+_OF_A_CHARACTER = [_NUMBERS.index(name) for name in CHARACTER_FIELDS]
+_DEFAULT = packed(Rules())["seats"][0, 0]
 
 
 def rule_inputs(rules: np.ndarray) -> np.ndarray:
-    """For an array of packed rules: how far each rule is from its default, which gives 0."""
+    """For an array of packed rules, by game and seat: how far each of the seat's rules is from its
+    default, and then how far each of the opponent's character is from the seat's own."""
+    rules = rules["seats"]
     most = {"potions_per_turn": 4}  # more are never drunk
     columns = [
         np.log2(
@@ -45,8 +50,10 @@ def rule_inputs(rules: np.ndarray) -> np.ndarray:
         )
         for name in _NUMBERS
     ]
-    kept = np.bitwise_count(rules["deck"][:, None] & _GROUPS) / np.bitwise_count(_GROUPS)
-    return np.column_stack([*columns, kept - 1]).astype(np.float32)
+    kept = np.bitwise_count(rules["deck"][..., None] & _GROUPS) / np.bitwise_count(_GROUPS)
+    own = np.stack(columns, axis=-1)
+    theirs = (own[:, ::-1] - own)[..., _OF_A_CHARACTER]
+    return np.concatenate([own, kept - 1, theirs], axis=-1).astype(np.float32, order="C")
 
 
 @compiled
@@ -72,7 +79,7 @@ def _share(part: int, whole: int) -> np.float32:
 
 @compiled
 def describe_threat(
-    rules: RulesRecord, hand: Cards, rage: int, target_hp: int, out: np.ndarray, at: int
+    rules: SeatRules, hand: Cards, rage: int, target_hp: int, out: np.ndarray, at: int
 ) -> None:
     """What a hand could do in one attack, if nothing were blocked or broken."""
     up, down, strikes = 0, 0, hand & STRIKES
@@ -96,7 +103,7 @@ def describe_threat(
 
 @compiled
 def _describe_side(
-    rules: RulesRecord, hp: int, rage: int, cards: int, target_hp: int, out: np.ndarray, at: int
+    rules: SeatRules, hp: int, rage: int, cards: int, target_hp: int, out: np.ndarray, at: int
 ) -> None:
     strike = rules.rage_damage if rage else rules.strike_damage
     finisher = finisher_damage(rules, rules.finisher_min_hits)
@@ -129,7 +136,8 @@ def _describe_clock(view: View, rules: RulesRecord, out: np.ndarray, at: int) ->
 
 
 @compiled
-def _describe_attack(view: View, rules: RulesRecord, out: np.ndarray, at: int) -> None:
+def _describe_attack(view: View, rules: SeatRules, out: np.ndarray, at: int) -> None:
+    """`rules` are the attacker's."""
     if view.strike and view.my_attack:
         card = lowest(view.strike)
         out[at], out[at + 1] = (
@@ -153,10 +161,11 @@ def describe_stakes(
             column = (suit(card) + 1) * per_suit - PER_SUIT + rank(card) - rank(FIRST_STRIKE)
             out[column] = (_run(view.hand, card, 1) - 1) / 2
             out[column + RANKS] = (_run(view.hand, card, -1) - 1) / 2
-    describe_threat(rules, view.hand, view.my_rage, view.opp_hp, out, at)
+    own, theirs = rules.seats[view.seat & 1], rules.seats[~view.seat & 1]
+    describe_threat(own, view.hand, view.my_rage, view.opp_hp, out, at)
     at += THREAT
-    _describe_side(rules, view.my_hp, view.my_rage, view.my_hand_size, view.opp_hp, out, at)
+    _describe_side(own, view.my_hp, view.my_rage, view.my_hand_size, view.opp_hp, out, at)
     at += _SIDE
-    _describe_side(rules, view.opp_hp, view.opp_rage, view.opp_hand_size, view.my_hp, out, at)
+    _describe_side(theirs, view.opp_hp, view.opp_rage, view.opp_hand_size, view.my_hp, out, at)
     _describe_clock(view, rules, out, at + _SIDE)
-    _describe_attack(view, rules, out, at + _SIDE + _CLOCK)
+    _describe_attack(view, own if view.my_attack else theirs, out, at + _SIDE + _CLOCK)

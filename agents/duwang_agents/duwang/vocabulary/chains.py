@@ -13,7 +13,7 @@ from duwang_env.duwang.engine.cards import ACTIONS, FINISHERS, STRIKES, Cards, b
 from duwang_env.duwang.engine.layout import VIEW, View
 from duwang_env.duwang.engine.legal import can_finish, follow_ups, heavies
 from duwang_env.duwang.engine.observation import decode, gather
-from duwang_env.duwang.engine.state import Decision, RulesRecord
+from duwang_env.duwang.engine.state import Decision, SeatRules
 from duwang_env.duwang.engine.view import links_of
 from duwang_env.duwang.rules import Rules, packed
 
@@ -25,7 +25,7 @@ CHAINS = np.dtype(
 
 
 @jit.compiled
-def _from_here(view: View, rules: RulesRecord) -> tuple[int, Cards, Cards]:
+def _from_here(view: View, rules: SeatRules) -> tuple[int, Cards, Cards]:
     """For an attacker: the damage of a strike that is about to land, the hand after that, and the
     cards that may come next. It moves the view on to that point."""
     decision, hand, damage = lowest(view.decision), view.hand, 0
@@ -52,23 +52,24 @@ def _find_all(
     for row in range(len(out)):
         view, found = views[row], out[row]
         decode(observations, row, view)
+        own = rules[0].seats[view.seat & 1]
         found.legal, found.spare = gather(masks, row, 0, ACTIONS), 0
         hits, combos, landing, hand, options = view.hits, view.combos, 0, view.hand, STRIKES
         goes_on = view.my_attack != 0 and view.strike != 0
         goes_on &= lowest(view.decision) >= Decision.HEAVY.value
         if goes_on:
-            landing, hand, options = _from_here(view, rules[0])
-        damage, first = plan(view, rules[0], stack, hand, hand & options, goes_on)
+            landing, hand, options = _from_here(view, own)
+        damage, first = plan(view, own, stack, hand, hand & options, goes_on)
         found.damage, found.first = landing + damage, bit(first) if damage else 0
         plain = hand & STRIKES
-        run, first = plan(view, rules[0], stack, plain, plain & options, goes_on)
+        run, first = plan(view, own, stack, plain, plain & options, goes_on)
         found.run, found.run_first = run, bit(first) if run else 0
         view.hits, view.combos = hits, combos
         strikes = 0 if goes_on else hand & STRIKES
         while strikes:
             card = strikes & -strikes
             strikes, rest = strikes & ~card, hand & ~card
-            if plan(view, rules[0], stack, rest, rest & STRIKES, goes_on)[0] == damage:
+            if plan(view, own, stack, rest, rest & STRIKES, goes_on)[0] == damage:
                 found.spare |= card
 
 

@@ -3,8 +3,9 @@
 import { ask } from "./api.js";
 import { find, html } from "./page.js";
 
-export async function openHelp(rules) {
-  const topics = await ask("help", {}, rules);
+// With a `seat`, it has that seat's own numbers.
+export async function openHelp(rules, seat = null) {
+  const topics = await ask("help", seat === null ? {} : { viewer: seat }, rules);
   find("topics").replaceChildren(...topics.flatMap(({ title, paragraphs }) =>
     [html("h3", {}, title), ...paragraphs.map((text) => html("p", {}, text))]));
   if (!find("help").open) find("help").showModal();

@@ -203,7 +203,7 @@ function toggleCoach() {
   askCoach().catch(showError);
 }
 
-const help = () => (game ? openHelp(game.rules).catch(showError) : helpForForm());
+const help = () => (game ? openHelp(game.rules, game.seat).catch(showError) : helpForForm());
 const clicks = {
   "new-game": () => newGameForm(),
   "open-record": () => chooseFile(openRecord),

@@ -30,15 +30,25 @@ export function reveal(control) {
   control.closest(".field").scrollIntoView({ block: "center" });
 }
 
+const isTable = (value) => value?.constructor === Object;
+
+// A roster as a rules file has it, one character a line.
+const rosterText = (roster) => Object.entries(roster).map(([name, changes]) => {
+  const settings = Object.entries(changes).map(([field, value]) => `${field} = ${value}`).join(", ");
+  return `${/^[\w-]+$/.test(name) ? name : JSON.stringify(name)} = {${settings && ` ${settings} `}}`;
+}).join("\n");
+
 let forms = 0; // keeps the ids of several forms apart
 
 export class RuleForm {
   #node;
   #layout;
   #controls = new Map();
+  #seats; // the choice of a character for each
 
   // Fills `node`, which gets an "input" event at each change. `layout` is `setup.rule_form`.
-  constructor(node, layout) {
+  // The choice of characters goes in `choice`, if that is given.
+  constructor(node, layout, choice = null) {
     this.#node = node;
     this.#layout = layout;
     const prefix = `rules${forms++}`;
@@ -58,7 +68,11 @@ export class RuleForm {
         html("button", { type: "button", class: "open", onclick: () => chooseFile(open) })),
       fileError,
       ...Object.entries(layout.groups).map(([group, names]) => html("fieldset", {},
-        html("legend", { "data-group": group }), names.map((name) => this.#field(name, `${prefix}-${name}`)))));
+        html("legend", { "data-group": group }),
+        names.filter((name) => name !== "characters").map((name) => this.#field(name, `${prefix}-${name}`)))));
+    this.#seats = [0, 1].map((seat) => this.#seat(`${prefix}-character-${seat}`));
+    (choice ?? node.lastChild).append(...this.#seats.map((each) => each.parentElement));
+    this.#controls.get("roster").addEventListener("input", () => this.#followRoster().catch(() => {}));
     this.fill({});
     this.translate();
   }
@@ -69,11 +83,50 @@ export class RuleForm {
       boolean: () => html("input", { ...shared, type: "checkbox" }),
       number: () => html("input", { ...shared, inputmode: "numeric", maxlength: 12 }),
       string: () => html("textarea", { ...shared, rows: 4, spellcheck: "false", maxlength: 600 }),
+      object: () => html("textarea", { ...shared, rows: 4, spellcheck: "false" }),
     }[typeof this.#layout.defaults[name]]();
     control.addEventListener("input", () => showError(control));
     this.#controls.set(name, control);
     return html("div", { class: "field" }, html("label", { for: id }), control,
       html("small", { id: `${id}-help` }), html("p", { id: `${id}-error`, class: "error", "aria-live": "polite" }));
+  }
+
+  // Both seats have a character, or neither.
+  #seat(id) {
+    const select = html("select", { id, name: "characters", "aria-describedby": `${id}-error` });
+    select.addEventListener("input", () => {
+      const other = this.#seats.find((each) => each !== select);
+      const unlike = [...other.options].find(({ value }) => value && value !== select.value);
+      other.value = select.value && (other.value || (unlike ?? select).value);
+      for (const each of this.#seats) showError(each);
+    });
+    html("div", { class: "field" }, html("label", { for: id }), select,
+      html("p", { id: `${id}-error`, class: "error", "aria-live": "polite" }));
+    return select;
+  }
+
+  get #characters() {
+    return this.#seats.map(({ value }) => value).filter(Boolean);
+  }
+
+  #offer(names, chosen) {
+    this.#seats.forEach((select, seat) => {
+      select.replaceChildren(html("option", { value: "" }, say("no_character")),
+        ...names.map((value) => html("option", { value }, value)));
+      select.value = chosen.every((name) => names.includes(name)) ? chosen[seat] ?? "" : "";
+      select.parentElement.hidden = !names.length;
+      showError(select);
+    });
+  }
+
+  // Only the server can read the names in a roster that is being typed.
+  async #followRoster() {
+    const { characters, ...rules } = this.edits;
+    const { changes } = await ask("rules", {}, rules);
+    if (!changes || rules.roster !== this.edits.roster) return;
+    const before = `${this.#characters}`;
+    this.#offer(Object.keys(changes.roster ?? {}), this.#characters);
+    if (before !== `${this.#characters}`) this.#node.dispatchEvent(new Event("input", { bubbles: true }));
   }
 
   // Call it after `setLanguage`.
@@ -86,17 +139,26 @@ export class RuleForm {
       control.previousSibling.textContent = rule[name];
       control.nextSibling.textContent = help[name];
     }
+    this.#seats.forEach((select, seat) => {
+      select.previousSibling.textContent = say(`character_${seat}`);
+      select.options[0].textContent = say("no_character");
+      select.title = help.characters;
+    });
     if (this.#node.querySelector("[aria-invalid=true]")) this.#showErrors().catch(() => {});
   }
 
   // Shows the usual rules with these changes. Changes that no control can hold throw a TypeError.
   fill(changes) {
     const { defaults } = this.#layout;
-    const fits = ([name, value]) => this.#controls.has(name)
+    const fits = ([name, value]) => Object.hasOwn(defaults, name)
       && (typeof value === "boolean") === (typeof defaults[name] === "boolean");
-    if (changes?.constructor !== Object || !Object.entries(changes).every(fits)) throw new TypeError("not rules");
+    if (!isTable(changes) || !Object.entries(changes).every(fits)) throw new TypeError("not rules");
+    const { roster = {}, characters = [] } = changes;
+    if (!isTable(roster) || !Object.values(roster).every(isTable) || !Array.isArray(characters)) throw new TypeError("not rules");
+    const values = { ...changes, roster: rosterText(roster) };
+    this.#offer(Object.keys(roster), characters);
     for (const [name, control] of this.#controls) {
-      control[control.type === "checkbox" ? "checked" : "value"] = changes[name] ?? defaults[name];
+      control[control.type === "checkbox" ? "checked" : "value"] = values[name] ?? defaults[name];
       showError(control);
     }
   }
@@ -104,20 +166,23 @@ export class RuleForm {
   // The fields that differ from the usual rules, as they were typed.
   get edits() {
     const values = [...this.#controls].map(([name, control]) =>
-      [name, control.type === "checkbox" ? control.checked : typed(control)]);
-    return Object.fromEntries(values.filter(([name, value]) => `${value}` !== `${this.#layout.defaults[name]}`));
+      [name, control.type === "checkbox" ? control.checked : name === "roster" ? control.value.trim() : typed(control)]);
+    values.push(["characters", this.#characters]);
+    const usual = { ...this.#layout.defaults, roster: "" };
+    return Object.fromEntries(values.filter(([name, value]) => `${value}` !== `${usual[name]}`));
   }
 
   async #showErrors() {
     const answer = await ask("rules", {}, this.edits);
     for (const [name, control] of this.#controls) showError(control, answer.errors[name]);
+    showError(this.#seats[0], answer.errors.characters);
     return answer.changes;
   }
 
   // The checked changes; or null, with each error at its field and the first of them in view.
   async check() {
     const changes = await this.#showErrors();
-    if (!changes) reveal(this.#node.querySelector("[aria-invalid=true]"));
+    if (!changes) reveal(this.#node.querySelector("[aria-invalid=true]") ?? this.#seats[0]);
     return changes;
   }
 }

@@ -17,9 +17,9 @@ function refresh() {
   find("rules-summary").textContent = say(count ? "rules_changed" : "rules", { count });
 }
 
-function remember() {
+function remember(rules) {
   const fields = Object.fromEntries(REMEMBERED_FIELDS.map((name) => [name, field(name).value]));
-  remembered("form", JSON.stringify({ preset, fields, rules: ruleForm.edits }));
+  remembered("form", JSON.stringify({ preset, fields, rules }));
 }
 
 // What was chosen under other options of the command line gives way to today's options.
@@ -78,7 +78,7 @@ export function prepareSetup(setup, begin) {
   field("seat").value = setup.seat ?? "";
   field("seed").value = setup.seed ?? "";
   usualRules = setup.rule_form.defaults;
-  ruleForm = new RuleForm(find("rules"), setup.rule_form);
+  ruleForm = new RuleForm(find("rules"), setup.rule_form, find("characters"));
   ruleForm.fill(setup.rules);
   preset = JSON.stringify([setup.agents[0], setup.seat, ruleForm.edits]);
   recall();
@@ -93,7 +93,7 @@ export function prepareSetup(setup, begin) {
     form.ariaBusy = "true";
     await explainingErrors(async () => {
       const request = await newGame();
-      if (request && await begin(request)) remember();
+      if (request && await begin(request)) remember(request.rules);
     });
     form.ariaBusy = null;
   });

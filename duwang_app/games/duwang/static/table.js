@@ -7,13 +7,14 @@ const CARD_KEYS = "1234567890";
 const MOVE_KEYS = { pass: "P", stance: "S", mulligan: "M" };
 
 function drawSide(node, game, frame, player) {
-  const hp = frame.hp[player], most = game.rules.start_hp, inStance = frame.stance === player;
+  const hp = frame.hp[player], most = game.full_hp[player], inStance = frame.stance === player;
   node.classList.toggle("owner", frame.owner === player);
   node.replaceChildren(
     html("div", { class: inStance ? "joker sideways" : "joker" }, drawJoker(player, frame.rage[player])),
     html("div", { class: "standing" },
       html("div", { class: "name" },
         html("strong", {}, game.names[player]),
+        game.rules.characters && html("span", { class: "badge character" }, game.rules.characters[player]),
         frame.rage[player] && html("span", { class: "badge rage" }, say("rage")),
         inStance && html("span", { class: "badge stance" }, say("stance"))),
       html("progress", { max: most, value: hp, class: frame.rage[player] && "low", "aria-hidden": "true" })),

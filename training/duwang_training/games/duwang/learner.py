@@ -47,7 +47,9 @@ class DuwangLearner(Learner):
 
     def checked_range(self, vary: RangeData) -> dict[str, Any]:
         rules = RuleRange.from_dict(vary)
-        rules.changed(self.game.rules, np.random.default_rng(0))  # its values must fit together
+        random = np.random.default_rng(0)
+        rules.changed(self.game.rules, random)  # its values must fit together
+        rules.with_characters(self.game.rules, random)
         return rules.to_dict()
 
     def critic_sizes(self, settings: Settings) -> Sizes:

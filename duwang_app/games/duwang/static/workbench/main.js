@@ -3,6 +3,7 @@
 import { ask, errorText } from "../api.js";
 import { find, html, locale, remembered, say, setLanguage } from "../page.js";
 import { reveal, RuleForm, showError, tableAddress } from "../rule_form.js";
+import { matchupTable } from "./matchups.js";
 import { drawPlots } from "./plots.js";
 import { Tried } from "./tried.js";
 import { sentence, variantName } from "./words.js";
@@ -45,6 +46,7 @@ function setChildren(id, children) {
 function finding(shown, isVariant, finished) {
   if (invalid) return say("fix_rules");
   if (shown.outside) return say("no_estimate");
+  if (state.has_matchups) return say(shown.matchups ? "matchups" : "matchups_working");
   if (!isVariant) return say("unchanged");
   if (!Object.keys(shown.changes ?? {}).length) return say("starting");
   return (shown.stalling ? `(${say("tag_stalling")}) ` : "") + sentence(shown, units, finished);
@@ -65,10 +67,14 @@ function drawFigures(shown) {
     shown.stalling && html("div", { class: "warning" }, html("p", {}, say("stalling"))),
   ].filter(Boolean));
   const source = shown !== estimate ? "confirmed" : !finished && !estimate.games ? "starting" : estimate.status;
-  setText("source", outside ? "" : say(source, { agent, error: estimate.error, games: estimate.games?.toLocaleString("en") }));
+  const note = shown.matchups && source === "done" ? "matchups_estimated" : source;
+  setText("source", outside ? "" : say(note, { agent, error: estimate.error, games: estimate.games?.toLocaleString("en") }));
   find("figures").dataset.source = source;
   find("go-on").hidden = !["stopped", "failed"].includes(source);
   find("estimate-progress").value = shown !== estimate ? 1 : estimate.progress ?? 0;
+  find("figures").classList.toggle("matchups", state.has_matchups);
+  find("to-matchups").hidden = !rules.characters || Object.keys(rules.roster).length < 2;
+  setChildren("matchups", shown.matchups ? [matchupTable(shown.matchups)] : []);
   drawPlots(shown, units, isVariant);
 }
 
@@ -228,6 +234,10 @@ const clicks = {
   "go-on"() {
     find("variant-name").focus();
     request("estimate");
+  },
+  "to-matchups"() {
+    setRules({ ...state.rules, characters: [] });
+    find("variant-name").focus();
   },
   "to-rules": () => (find("rules").querySelector(".edited [name]") ?? find("rules-heading")).focus(),
 };

@@ -1,6 +1,7 @@
 // The variants tried, which the browser keeps, each with its figures.
 
 import { find, html, locale, remembered, say } from "../page.js";
+import { matchupTable } from "./matchups.js";
 import { arrow, intervalText, isBlurred, valueText, variantName } from "./words.js";
 
 const FORMAT = "duwang-tried/1", AUTHORS = "{}";
@@ -59,9 +60,9 @@ export class Tried {
     const isConfirmed = Boolean(confirmed?.figures), provisional = !isConfirmed && estimate.status !== "done";
     const hasReport = (each) => (each.id === id ? isConfirmed : reports.includes(each.id));
     this.#variants = this.#variants.map((each) => (each.confirmed && !hasReport(each) ? { rules: each.rules } : each));
-    const { figures, changes, games, outside, stalling, rough } = isConfirmed ? confirmed : estimate;
+    const { figures, changes, matchups, games, outside, stalling, rough } = isConfirmed ? confirmed : estimate;
     if (!this.#removed && (!provisional || (!halfTyped && (outside || rough === false)))) {
-      this.#put({ id, rules, figures, changes, games, stalling, provisional, outside: Boolean(outside), confirmed: isConfirmed });
+      this.#put({ id, rules, figures, changes, matchups, games, stalling, provisional, outside: Boolean(outside), confirmed: isConfirmed });
     }
     if (estimate.control_games) {
       this.#put({ rules: {}, figures: estimate.control, games: estimate.control_games, provisional: estimate.status !== "done" });
@@ -87,11 +88,12 @@ export class Tried {
       key !== AUTHORS && html("button", remove, say("remove"))), html("div"));
   }
 
-  #fill(row, { rules, figures, changes, games, stalling, provisional, outside, confirmed }) {
+  #fill(row, { rules, figures, changes, matchups, games, stalling, provisional, outside, confirmed }) {
     const tag = outside ? "tag_outside" : !figures ? "tag_stale" : confirmed ? "tag_confirmed"
       : provisional ? "tag_provisional" : "tag_estimate";
     row.querySelector("button").ariaCurrent = keyOf(rules) === this.#current;
     row.querySelector("small").textContent = say(tag, { games: games?.toLocaleString("en") });
+    if (matchups) return row.lastChild.replaceChildren(matchupTable(matchups));
     const cells = Object.entries(figures ? this.#bench.units : {}).map(([name, unit]) => {
       const found = figures[name];
       return html("div", {}, html("dt", {}, locale.messages.metric[name]), html("dd", {}, found

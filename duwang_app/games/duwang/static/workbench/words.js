@@ -28,12 +28,22 @@ function deckName(deck, usualDeck) {
     : say("deck_less", { cards: cardList(removed, usual) });
 }
 
+function setting([name, value]) {
+  const shown = typeof value === "boolean" ? say(value ? "on" : "off") : value;
+  return say("setting", { label: locale.messages.rule[name], value: shown });
+}
+
+function characterText([name, own]) {
+  const changes = Object.entries(own).map(setting).join(say("between_cards"));
+  return changes ? say("character_changes", { name, changes }) : name;
+}
+
 // `rules` holds the changes from `defaults`.
 export function variantName(rules, defaults) {
   const settings = Object.entries(rules).map(([name, value]) => {
     if (name === "deck") return deckName(value, defaults.deck);
-    const shown = typeof value === "boolean" ? say(value ? "on" : "off") : value;
-    return say("setting", { label: locale.messages.rule[name], value: shown });
+    if (name === "roster") return Object.entries(value).map(characterText).join(say("between_settings"));
+    return name === "characters" ? say("versus", { first: value[0], second: value[1] }) : setting([name, value]);
   });
   return settings.join(say("between_settings")) || say("authors");
 }

@@ -7,7 +7,9 @@ from pathlib import Path
 from duwang_agents import Agent
 from duwang_agents.duwang.restrictions import MAIN_MECHANICS, RESTRICTIONS
 from duwang_agents.duwang.rule_range import RuleRange
+from duwang_env.core.errors import InputError, unknown
 from duwang_env.core.texts import catalogue
+from duwang_env.duwang.roster import read_field
 from duwang_env.duwang.rules import checked_value
 from duwang_env.duwang.spec import DuwangSpec
 from duwang_training.games.duwang.lab import decks, playtest, positions, report, retraining, skill
@@ -105,7 +107,21 @@ class DuwangLab(Lab[DuwangSpec]):
         return retraining.retrain(self.game, request)
 
     def checked_value(self, field: str, value: object) -> Value:
+        match field.split("."):
+            case ["roster", name, own]:
+                if name not in self.game.rules.roster:
+                    raise unknown("character", name, self.game.rules.roster)
+                return read_field(name, own, value, checked_value)
+            case ["characters", "0" | "1"]:
+                return str(value)
+            case ["roster", *_]:
+                raise InputError("give one field of one character, as in roster.medic.potion_heal")
         return checked_value(field, value)
+
+    def value_of(self, field: str) -> Value | None:
+        """A field that a character leaves out has the game's value."""
+        value = super().value_of(field)
+        return super().value_of(field.rpartition(".")[2]) if value is None else value
 
     def grid_values(self, field: str, values: list[object]) -> list[object]:
         return decks.rejoined(values) if field == "deck" else values
@@ -114,7 +130,9 @@ class DuwangLab(Lab[DuwangSpec]):
         decks.check_sizes(self.game, allowed)
 
     def written_rule(self, value: Value) -> str:
-        return decks.written(value) if isinstance(value, str) else super().written_rule(value)
+        if isinstance(value, str) and value not in self.game.rules.roster:
+            return decks.written(value)
+        return super().written_rule(value)
 
     def texts(self, language: str) -> Mapping[str, str]:
         return catalogue(Path(__file__).with_name("locales"), language)

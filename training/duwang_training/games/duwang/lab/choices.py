@@ -16,8 +16,8 @@ from duwang_env.duwang.engine.cards import (
 )
 from duwang_env.duwang.engine.jit import compiled
 from duwang_env.duwang.engine.log import CARD, KIND, PLAYER, Consequence, Log
-from duwang_env.duwang.engine.state import NOBODY, OVER, Decision, RulesRecord, State
-from duwang_env.duwang.rules import Rules
+from duwang_env.duwang.engine.state import NOBODY, OVER, Decision, RulesRecord, SeatRules, State
+from duwang_env.duwang.rules import Rules, by_seat
 from duwang_training.lab.counts import Counts, average, share
 from duwang_training.lab.figures import NUMBER, SHARE, Figure, Figures, figures_in
 
@@ -49,18 +49,20 @@ FIELDS = (
 
 
 @compiled
-def _band(hp: Any, rules: RulesRecord, count: int) -> Any:
+def _band(hp: Any, rules: SeatRules, count: int) -> Any:
     return np.minimum((rules.start_hp - hp) * count // rules.start_hp, count - 1)
 
 
 def stages(states: Array, rules: Rules) -> Array:
-    """By the third of the starting HP in which the lower of the two players stands."""
-    return _band(states["hp"].min(axis=1).astype(np.int64), rules, len(STAGES))
+    """By the third of their starting HP in which the lower of the two players stands."""
+    sides = zip(states["hp"].T.astype(np.int64), by_seat(rules), strict=True)
+    return np.maximum(*(_band(hp, own, len(STAGES)) for hp, own in sides))
 
 
 @compiled
 def _note_spending(counts: Record, rules: RulesRecord, before: State, action: int) -> None:
-    band, decision = _band(before.hp[before.mover], rules, len(HP_BANDS)), before.decision
+    own, decision = rules.seats[before.mover], before.decision
+    band = _band(before.hp[before.mover], own, len(HP_BANDS))
     combo, heavy = has(COMBOS, action), has(HEAVIES, action)
     counts.potion[0, band] += combo and decision == Decision.MAIN
     counts.damage[0, band] += combo and decision == Decision.CHAIN
@@ -88,7 +90,8 @@ def _note_opening(counts: Record, before: State, action: int) -> None:
 
 @compiled
 def note_draws(counts: Record, rules: RulesRecord, game: State, log: Log) -> None:
-    stage = _band(min(game.hp[0], game.hp[1]), rules, len(STAGES))
+    stage = _band(game.hp[0], rules.seats[0], len(STAGES))
+    stage = max(stage, _band(game.hp[1], rules.seats[1], len(STAGES)))
     for index in range(log.size):
         if log.events[index, KIND] == Consequence.DRAW:
             cell = stage * len(KINDS) + KIND_OF[log.events[index, CARD]]
@@ -104,7 +107,7 @@ def _note_win(counts: Record, rules: RulesRecord, before: State, game: State) ->
     counts.won_by_attack = game.turns_played == before.turns_played
     counts.last_attack = counts.hp_before_attack[1 - game.winner] * counts.won_by_attack
     for index, part in enumerate(_PARTS):
-        counts.kills[index] = counts.last_attack >= part * rules.start_hp
+        counts.kills[index] = counts.last_attack >= part * rules.seats[1 - game.winner].start_hp
 
 
 @compiled
@@ -142,7 +145,8 @@ def choice_figures(counts: Counts, rules: Rules) -> dict[str, Figure]:
     decided = counts["decided"]
     bands = {band: index for index, band in enumerate(HP_BANDS)}
     strikes = {KINDS[kind]: kind for kind in _STRIKE_KINDS}
-    guards = strikes | ({"K": KINDS.index("K")} if rules.king_blocks else {})
+    king_blocks = any(own.king_blocks for own in by_seat(rules))
+    guards = strikes | ({"K": KINDS.index("K")} if king_blocks else {})
     opened, defended, by_attack = counts["opened"], counts["defended"], counts["won by attack"]
     rates = {
         **({"wins_by_fatigue": share(decided - by_attack, decided)} if rules.fatigue_from else {}),

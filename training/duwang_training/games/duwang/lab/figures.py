@@ -3,7 +3,7 @@
 import numpy as np
 
 from duwang_env.duwang.engine.chain import finisher_damage
-from duwang_env.duwang.rules import Rules
+from duwang_env.duwang.rules import Rules, by_seat
 from duwang_training.games.duwang.lab.tally import DEFICITS, LONGEST_CHAIN, mechanics_of
 from duwang_training.lab.counts import Counts, average, share
 from duwang_training.lab.figures import NUMBER, SHARE, Figure, figures_in
@@ -11,15 +11,15 @@ from duwang_training.lab.figures import NUMBER, SHARE, Figure, figures_in
 
 def _damage_sources(rules: Rules) -> dict[str, tuple[str, int]]:
     """For each source of damage: the name of its count, and about what one use takes."""
+    seats = by_seat(rules)
     amounts = {
-        "strikes": rules.strike_damage,
-        "strikes in rage": rules.rage_damage,
-        "heavies": rules.heavy_bonus,
-        "finishers": finisher_damage(rules, hits=1),
+        "strikes": max(own.strike_damage for own in seats),
+        "strikes in rage": max(own.rage_damage for own in seats),
+        "heavies": max(own.heavy_bonus for own in seats),
+        "finishers": max(finisher_damage(own, hits=1) for own in seats),
     }
-    sources = {
-        name: (f"lost to {name}", min(each, rules.start_hp)) for name, each in amounts.items()
-    }
+    most = max(own.start_hp for own in seats)
+    sources = {name: (f"lost to {name}", min(each, most)) for name, each in amounts.items()}
     return sources | ({"fatigue": ("fatigue", 1)} if rules.fatigue_from else {})
 
 
@@ -31,10 +31,11 @@ def play_figures(counts: Counts, rules: Rules) -> dict[str, Figure]:
     all_chains = np.sum(list(chains.values()), axis=0)
     defences = counts["block used"] + counts["king_blocks used"]
     blocks, counters = counts["block"], counts["counterattack"]
+    heal = max(own.potion_heal for own in by_seat(rules))
     numbers = {
         "turns": counts.per_game("turns"),
         "potions_per_game": counts.per_game("heal"),
-        "healing_per_game.potions": counts.per_game("healed", rules.potion_heal),
+        "healing_per_game.potions": counts.per_game("healed", heal),
         "strikes_per_chain": average(counts["hit"] + counts["rage_hit"], all_chains, least=1),
     }
     shares = {

@@ -19,7 +19,7 @@ from duwang_env.duwang.engine.jit import compiled, kernel
 from duwang_env.duwang.engine.log import AMOUNT, KIND, PLAYER, Consequence, Log
 from duwang_env.duwang.engine.state import NOBODY, OVER, Decision, RulesRecord, State
 from duwang_env.duwang.game_batch import DuwangBatch
-from duwang_env.duwang.rules import Rules
+from duwang_env.duwang.rules import Rules, by_seat
 from duwang_training.games.duwang.lab.choices import (
     FIELDS,
     Array,
@@ -61,7 +61,8 @@ DEFICITS = (5, 10, 15)
 
 def mechanics_of(rules: Rules) -> dict[str, MechanicUse]:
     """The author's mechanics, and the uses of the king that these rules add."""
-    return MECHANICS | {name: each for name, each in KING_MECHANICS.items() if getattr(rules, name)}
+    added = [name for name in KING_MECHANICS if any(getattr(own, name) for own in by_seat(rules))]
+    return MECHANICS | {name: KING_MECHANICS[name] for name in added}
 
 
 _TABLE = np.array([*MECHANICS.values(), *KING_MECHANICS.values()])
@@ -113,7 +114,8 @@ def _count_events(counts: Record, rules: RulesRecord, before: State, log: Log) -
             counts.lost[_BY_FINISHERS] += min(amount, before.hp[1 - player])
         elif Consequence.HIT <= kind <= Consequence.RAGE_HIT:
             raging, lost = kind == Consequence.RAGE_HIT, min(amount, before.hp[1 - player])
-            own = min(lost, rules.rage_damage if raging else rules.strike_damage)
+            attacker = rules.seats[player]
+            own = min(lost, attacker.rage_damage if raging else attacker.strike_damage)
             counts.lost[_IN_RAGE if raging else _BY_STRIKES] += own
             counts.lost[_BY_HEAVIES] += lost - own
             counts.chain += 1
@@ -125,7 +127,7 @@ def _count_events(counts: Record, rules: RulesRecord, before: State, log: Log) -
 @compiled
 def _follow_hp(counts: Record, rules: RulesRecord, game: State) -> None:
     for player in range(2):
-        raging = in_rage(rules, game.hp[player])
+        raging = in_rage(rules.seats[player], game.hp[player])
         if raging and not counts.raging[player]:
             counts.offered[_RAGE] += 1
             counts.rage_unused[player] = counts.was_raging[player] = 1
@@ -192,8 +194,11 @@ class PlayTally(Tally):
         for field, names in _COLUMNS.items():
             self.counts.update(zip(names, play[field].T, strict=True))
         # Fatigue and rage can begin on the first turn, before any move.
-        self.counts["fatigue"] += (batch.rules.start_hp - hp).sum(axis=1)
-        raging = np.array([in_rage(batch.rules, each) for each in range(100)])[hp]
+        seats = by_seat(batch.rules)
+        self.counts["fatigue"] += ([own.start_hp for own in seats] - hp).sum(axis=1)
+        raging = np.array([[in_rage(own, each) for own in seats] for each in range(100)])[
+            hp, [0, 1]
+        ]
         play["raging"] = play["was_raging"] = play["rage_unused"] = raging
         self.counts["rage offered"] += raging.sum(axis=1)
         play["hp_before_attack"] = hp
