@@ -34,7 +34,7 @@ def first_moves(agent, game, size=20):
 
 
 @pytest.mark.parametrize("game", [GuessTheCard, CallTheDie])
-@pytest.mark.parametrize("name", ["search@24", "search_games:Even+search@24"])
+@pytest.mark.parametrize("name", ["search@16", "search_games:Valued+search@16"])
 def test_search_guesses_a_hidden_card_or_the_next_die_no_better_than_chance(game, name):
     driver = AgentDriver(name, spec := load_game(game))
     driver.reset(0)
@@ -80,6 +80,11 @@ def test_search_keeps_the_exact_value_of_tic_tac_toe():
         batch.play(rows, actions)
         for row, action in zip(rows, actions.tolist(), strict=True):
             lines[row] += (action,)
+
+
+@pytest.mark.parametrize("guide", ["Even", "Valued", "first_legal"])
+def test_where_cards_are_hidden_search_overrules_its_guides_blunder(guide):
+    assert set(first_moves(f"search_games:{guide}+search@600", Doors, 2)) == {"leave"}
 
 
 @pytest.mark.parametrize("guide", ["Even", "first_legal"])

@@ -142,6 +142,11 @@ class Even:
         return action_masks / action_masks.sum(axis=1, keepdims=True)
 
 
+class Valued(Even):
+    def value(self, observations):
+        return np.zeros(len(observations))
+
+
 class KnowsTheHeap(Even):
     def value(self, observations):
         return (observations.max(axis=1) % 3 != 0).astype(float)

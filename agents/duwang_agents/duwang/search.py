@@ -85,5 +85,5 @@ def duwang_search(game: DuwangSpec, guide: Guide | None, budget: int | None) -> 
     guide = guide or Guide(HeuristicAgent(), game)
     is_heuristic = type(guide.agent) is HeuristicAgent
     rollouts = HeuristicRollouts() if is_heuristic else DuwangRollouts.by(guide, game)
-    kind = DuwangGuidedSearch if guide.has_policy else DuwangRolloutSearch
+    kind = DuwangGuidedSearch if guide.has_value else DuwangRolloutSearch
     return kind(game, guide, rollouts, budget)
