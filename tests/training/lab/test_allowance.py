@@ -8,6 +8,7 @@ from duwang_env import TurnBasedGame, load_game
 from duwang_training import Lab, balance, study
 from duwang_training.games.duwang.lab import DuwangLab
 from duwang_training.lab import allowance, matches
+from duwang_training.lab.players import agent_for
 from duwang_training.lab.sharpening import sharpened
 
 
@@ -46,11 +47,12 @@ def report(folder, monkeypatch, logit):
     return result, [each.key for each in result.findings]
 
 
-def test_sharpening_raises_the_odds_to_a_power():
+@pytest.mark.parametrize(("odds", "path"), [(20, 1), (3, 0.75)])
+def test_sharpening_drops_a_rare_move_and_keeps_a_mix(odds, path):
     game = load_game(Climb)
-    agent = players_of(game).make(sharpened(leaning(np.log(3)), game, 2)["weights"], "")
-    odds = agent.probabilities(np.zeros((1, *game.observation_space.shape)), [[1, 1]])
-    assert odds[0] == pytest.approx([0.9, 0.1])
+    with agent_for(sharpened(leaning(np.log(odds))), game) as driver:
+        found = driver.agent.probabilities(np.zeros((1, *game.observation_space.shape)), [[1, 1]])
+    assert found[0] == pytest.approx([path, 1 - path])
 
 
 def test_loose_players_that_agree_are_called_weak_and_nothing_is_claimed(tmp_path, monkeypatch):

@@ -45,7 +45,7 @@ def test_longer_games_are_fewer_unless_their_number_was_given():
     usual, given = (
         plan.planned(DuwangLab(load_game()), "quick", games=games) for games in (None, 1600)
     )
-    assert [usual.games_for(each) for each in (0.01, 1, 5)] == [25_600, 3200, 800]
+    assert [usual.games_for(each) for each in (0.01, 1, 5)] == [19_200, 2400, 600]
     assert given.games_for(5) == 1600
 
 

@@ -35,14 +35,21 @@ def adapt(arm: Arm) -> Work[None]:
         yield from arm.components.adapt()
 
 
-def training_effort(arm: Arm, steps: int) -> float:
+def training_effort(arm: Arm) -> float:
+    """Rough seconds for the whole budget of all the seeds."""
+    return arm.plan.seeds * _effort(
+        arm, arm.plan.steps if arm.start.checkpoint else sum(_rounds(arm))
+    )
+
+
+def _effort(arm: Arm, steps: int) -> float:
     """Rough seconds for one seed."""
     return all_steps(steps, len(arm.plan.retrained)) * arm.plan.slowness / arm.lab.steps_a_second
 
 
 def _solve(arm: Arm) -> Work[None]:
     job = arm.job(exact.solved, ("solve",), 0, mechanics=_mechanics(arm))
-    (found,) = yield [dataclasses.replace(job, effort=training_effort(arm, arm.plan.steps))]
+    (found,) = yield [dataclasses.replace(job, effort=_effort(arm, arm.plan.steps))]
     if found is None:
         return
     arm.players, arm.exact = [Solution(**found[0])], msgspec.convert(found[1], Reading)
@@ -52,22 +59,24 @@ def _solve(arm: Arm) -> Work[None]:
 
 def _retrain(arm: Arm) -> Work[None]:
     """In rounds that each double the training, until the figures settle or the budget is spent."""
-    steps, networks = 0, arm.players
+    steps, networks, afresh = 0, arm.players, not arm.start.checkpoint
     for goal in _rounds(arm):
-        if not arm.plan.rough and (steps or arm.start.checkpoint):
+        if not arm.plan.rough and (steps or not afresh):
             found = Measured.of(arm, (yield _round_matches(arm, steps)))
             arm.rounds.append((steps, found))
             arm.fit_length(found)
             if _has_settled(arm):
                 break
-        networks = yield _round_training(arm, networks, steps, goal)
+        trained = yield _round_training(arm, networks, 0 if afresh else steps, goal)
+        networks = networks if afresh else trained
         arm.earlier = arm.players if steps else []
-        arm.players, steps = _at_their_best(arm, networks), goal
+        arm.players, steps = _at_their_best(arm, trained), goal
     arm.plan = dataclasses.replace(arm.plan, steps=steps)
 
 
 def _rounds(arm: Arm) -> list[int]:
-    """Learning from nothing goes best in one stretch, but it takes two to see what is left."""
+    """Learning from nothing goes best in one stretch, so each of its rounds starts afresh. The
+    shorter one is there to show how much a doubling still changes."""
     steps = arm.plan.steps
     if arm.start.checkpoint or arm.plan.rough or steps < 2:
         return arm.plan.rounds()
@@ -78,7 +87,7 @@ def _at_their_best(arm: Arm, networks: Sequence[Any]) -> list[Player]:
     """A shipped network that stays within its range was never loosened to explore."""
     if arm.plan.adapt == "retrained" and arm.lab.start and not arm.outside:
         return list(networks)
-    return [sharpened(each, arm.game) for each in networks]
+    return [sharpened(each) for each in networks]
 
 
 def _mechanics(arm: Arm) -> dict[str, list[int] | None]:
@@ -98,7 +107,7 @@ def _round_matches(arm: Arm, steps: int) -> list[Job]:
 def _round_training(arm: Arm, networks: Sequence[Player], steps: int, goal: int) -> list[Job]:
     inputs = {"steps": goal - steps, "mechanics": _mechanics(arm)}
     inputs |= {"unfamiliar": bool(arm.outside), "first": not steps}
-    effort = training_effort(arm, goal - steps)
+    effort = _effort(arm, goal - steps)
     return [
         dataclasses.replace(
             arm.job(_train, (number, "retrain", goal), 0, network=network, **inputs), effort=effort
@@ -119,7 +128,7 @@ def _has_settled(arm: Arm) -> bool:
     names = [arm.lab.metrics()[name].figure for name in arm.lab.headline]
     names += [f"cost.{name}.after" for name in arm.plan.retrained]
     return not any(
-        convergence.drift(then.estimates[name], now.estimates[name], now.units[name])
+        convergence.drift(then.estimates[name], now.estimates[name], now.units[name], len(names))
         for _, then in earlier[-2:]
         for name in names
     )

@@ -7,7 +7,6 @@ judged from what beats them, on a scale that benchmarks/lab_accuracy.py calibrat
 import dataclasses
 import math
 from collections import Counter
-from typing import cast
 
 import numpy as np
 
@@ -20,8 +19,7 @@ from duwang_training.lab.arms import Arm
 from duwang_training.lab.convergence import GAIN, beyond_luck, with_drift
 from duwang_training.lab.figures import NUMBER, SHARE, Unit
 from duwang_training.lab.measured import Measured, Reading, Standing
-from duwang_training.lab.networks import Network
-from duwang_training.lab.sharpening import GREEDY, sharpened
+from duwang_training.lab.sharpening import LIKELIEST_ONLY, sharpened
 
 # In win rate. LEAST is the allowance for players that nothing here beats, and ONE_RUN stands in
 # for the spread of seeds where there is only one.
@@ -41,7 +39,7 @@ def checks(arm: Arm) -> list[Job]:
     """The jobs that `with_error` needs, beside those of the question."""
     if not _is_trained(arm):
         return []
-    rivals = [sharpened(cast(Network, each), arm.game, GREEDY) for each in arm.players]
+    rivals = [sharpened(each, LIKELIEST_ONLY) for each in arm.players]
     deals = arm.side_deals if arm.plan.seeds > 1 else arm.deals
     jobs = matches.against(arm, LIKELIEST, rivals, deals)
     return [*jobs, arm.job(_positions, ("positions",), _AT_ONCE)]

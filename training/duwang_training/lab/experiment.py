@@ -49,7 +49,7 @@ def effort(arms: Iterable[Arm], question: Question) -> float:
             jobs += next(arm.components.adapt(), []) + next(arm.components.measure(), [])
         total += sum(each.effort for job in jobs for each in (job, *job.needs()))
         if arm.plan.adapt == "retrained":
-            total += arm.plan.seeds * training_effort(arm, arm.plan.steps)
+            total += training_effort(arm)
     return total
 
 

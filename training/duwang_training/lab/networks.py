@@ -10,6 +10,7 @@ from duwang_agents.checkpoints import Tensors
 class Network(TypedDict):
     weights: Tensors  # none, if it has yet to be trained
     critic: Tensors
+    cutoff: NotRequired[float]  # it skips moves with less than this share of the top probability
     told: NotRequired[Mapping[str, Tensors]]  # by restriction, what is added to its weights
 
 

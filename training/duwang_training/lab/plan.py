@@ -72,12 +72,12 @@ class Plan:
 GIVEN_PRESETS = (Plan(preset="quick", games=3000), Plan(preset="full", games=30_000))
 RETRAINING_PRESETS = (
     Plan(preset="instant", adapt="told", games=2400),
-    Plan(preset="quick", adapt="retrained", seeds=5, steps=800_000, games=3200),
-    Plan(preset="full", adapt="retrained", seeds=6, steps=2_400_000, games=8000),
+    Plan(preset="quick", adapt="retrained", seeds=5, steps=800_000, games=2400),
+    Plan(preset="full", adapt="retrained", seeds=6, steps=2_400_000, games=6000),
 )
 # For a game that ships no network. These steps are all of a seed's, restricted ones too.
 LEARNING_PRESETS = (
-    Plan(preset="quick", adapt="retrained", seeds=4, steps=1_200_000, games=2000),
+    Plan(preset="quick", adapt="retrained", seeds=4, steps=1_000_000, games=2000),
     Plan(preset="full", adapt="retrained", seeds=6, steps=4_800_000, games=6000),
 )
 

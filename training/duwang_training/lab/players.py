@@ -18,6 +18,7 @@ from duwang_training.lab.exact_player import Solution
 from duwang_training.lab.game import Lab, lab_of
 from duwang_training.lab.networks import Network as Network
 from duwang_training.lab.plan import Plan, refuse
+from duwang_training.lab.sharpening import without_rare_moves
 
 UNTRAINED = "untrained"  # the name of the start, where players learn from nothing
 Player = Network | Solution | PackedAgent | Agent | PathLike
@@ -72,7 +73,8 @@ def agent_for(
     A forfeit would count as the loss of a seat or a component, so it stops the report.
     """
     if isinstance(player, dict):
-        yield AgentDriver(lab_of(game).agent(player, own, other), game)
+        plain, cutoff = lab_of(game).agent(player, own, other), player.get("cutoff")
+        yield AgentDriver(without_rare_moves(plain, game, cutoff) if cutoff else plain, game)
         return
     if isinstance(player, Solution):
         yield AgentDriver(player.agent(game), game)

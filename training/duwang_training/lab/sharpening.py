@@ -1,19 +1,28 @@
-"""Taking out the looseness that training puts into a policy."""
+"""Taking out the looseness that training leaves in a policy.
+
+A move that is only rarely played is mostly a mistake that exploration kept alive. Dropping it keeps
+the proportions of the rest, on which a bluff rests. Raising the odds to a power does not.
+"""
+
+from typing import Any
 
 import numpy as np
 
-from duwang_agents.players import players_of
+from duwang_agents.sampling import PolicyAgent
 from duwang_env.core.spec import GameSpec
 from duwang_training.lab.networks import Network
 
-MEASURING, GREEDY = 2.0, 100.0  # the powers to which a policy's probabilities are raised
+MEASURING, LIKELIEST_ONLY = 0.1, 1.0  # shares of the likeliest move's probability
 
 
-def sharpened(network: Network, game: GameSpec, power: float = MEASURING) -> Network:
-    """Its logits are multiplied, so it is still a plain network that any tool can play."""
-    layers = players_of(game).architecture.output_gains.keys() - {"value"}
-    weights = {
-        name: each * np.float32(power) if name.rpartition(".")[0] in layers else each
-        for name, each in network["weights"].items()
-    }
-    return network | {"weights": weights}
+def sharpened(network: Any, cutoff: float = MEASURING) -> Network:
+    return network | {"cutoff": cutoff}
+
+
+def without_rare_moves(agent: Any, game: GameSpec, cutoff: float) -> PolicyAgent:
+    def policy(seen: np.ndarray, masks: np.ndarray) -> np.ndarray:
+        odds = agent.probabilities(seen, masks)
+        odds = np.where(odds >= cutoff * odds.max(axis=1, keepdims=True), odds, 0)
+        return odds / odds.sum(axis=1, keepdims=True)
+
+    return PolicyAgent(game, policy)

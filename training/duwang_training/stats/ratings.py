@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 
 import numpy as np
-from scipy.sparse.csgraph import connected_components, shortest_path
 from scipy.special import expit, stdtrit
 
 from duwang_training.stats.intervals import Estimate
@@ -89,6 +88,8 @@ def ratings(
 
 def cycles(beats: np.ndarray) -> list[list[int]]:
     """A shortest cycle through each win that lies on one. `beats[a, b]` says that a beats b."""
+    from scipy.sparse.csgraph import connected_components, shortest_path  # slow to import
+
     _, group = connected_components(beats, connection="strong")
     _, previous = shortest_path(beats, unweighted=True, return_predecessors=True)
     found = set()
