@@ -3,7 +3,6 @@
 All see the same observation. One that finds its file in `path` does not train again.
 """
 
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +12,7 @@ from duwang_agents.sampling import PolicyAgent
 from duwang_env import load_game
 from duwang_env.duwang.engine.layout import SLICES
 from duwang_env.duwang_v0 import Rules
-from duwang_training import exploit, sb3_env, train
+from duwang_training import sb3_env, train
 
 _ONE_EVALUATION = {"evaluations": 1}  # along the way; it changes nothing that is learned
 
@@ -23,14 +22,6 @@ def our_ppo(rules: Rules, steps: int, seed: int, path: Path) -> Path:
         options: dict[str, Any] = {"settings": _ONE_EVALUATION, "resume": path.exists()}
         train(path, steps=steps, seed=seed, rules=rules, threads=1, **options)
     return path
-
-
-def responder(target: Callable[[], Any], rules: Rules, steps: int, seed: int, path: Path) -> str:
-    """The agent that `exploit` trains with its usual settings, from a fresh network."""
-    if not (path / "exploit.json").exists():
-        options: dict[str, Any] = {"resume": path.exists(), "threads": 1}
-        exploit(target(), path, steps=steps, seed=seed, rules=rules, **options)
-    return f"{path}+greedy"
 
 
 class _Latest:
