@@ -8,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from duwang_agents.backends import NUMPY, Backend
+from duwang_agents.boards import windows_of
 from duwang_agents.checkpoints import Tensors
 from duwang_agents.sampling import SamplingAgent, checked
 from duwang_agents.softmax import rows_with_a_choice, softmax
@@ -31,7 +32,10 @@ def _perceptron(
 
 class Architecture:
     """The default: one perceptron for the policy and another for the value. A game may subclass
-    it. `depth` counts the hidden layers after the first."""
+    it. `depth` counts the hidden layers after the first.
+
+    With `filters`, both read a board through two shared layers, the first a convolution.
+    """
 
     # Small output layers start the policy near uniform and the value near 0.
     output_gains: Mapping[str, float] = {"logits": 0.01, "value": 0.1}
@@ -49,13 +53,29 @@ class Architecture:
     def dimensions(self, weights: Tensors) -> dict[str, int]:
         """The settings that these weights were made with."""
         hidden = sum(name.startswith("policy_") for name in weights) // 2
-        return {"width": np.size(weights.get("policy_0.bias", ())), "depth": hidden - 1}
+        width, filters = (
+            np.size(weights.get(name, ())) for name in ("policy_0.bias", "cells.bias")
+        )
+        return {"width": width, "depth": hidden - 1, "filters": filters}
+
+    @functools.cached_property
+    def windows(self) -> np.ndarray | None:
+        return windows_of(self.game)
+
+    @functools.cached_property
+    def _observed(self) -> int:
+        """Any inputs after so many are not the game's, and go round the board's layers."""
+        return int(np.prod(self.game.observation_space.shape))
 
     def sizes(self, dimensions: Mapping[str, int]) -> Sizes:
-        width, sizes = dimensions["width"], {}
+        width, inputs, sizes = dimensions["width"], self.inputs, {}
+        if (filters := dimensions.get("filters")) and self.windows is not None:
+            count, cells = self.windows.shape
+            sizes = {"cells": (filters, cells), "board": (width, count * filters)}
+            inputs += width - self._observed
         for part, last, outputs in (("policy", "logits", self.actions), ("value", "value", 1)):
             for index in range(dimensions["depth"] + 1):
-                sizes[f"{part}_{index}"] = width, width if index else self.inputs
+                sizes[f"{part}_{index}"] = width, width if index else inputs
             sizes[last] = outputs, width
         return sizes
 
@@ -69,8 +89,19 @@ class Architecture:
 
     def forward(self, weights: Mapping[str, Any], inputs: Any, backend: Backend) -> tuple[Any, Any]:
         """Each action's logit, and the mover's value."""
+        inputs = self._shared(weights, inputs, backend)
         logits = _perceptron(weights, inputs, backend, "policy", "logits")
         return logits, _perceptron(weights, inputs, backend, "value", "value")[:, 0]
+
+    def _shared(self, weights: Mapping[str, Any], inputs: Any, backend: Backend) -> Any:
+        if "cells.bias" not in weights:
+            return inputs
+        layer = backend.layers(weights)
+        patterns = backend.relu(layer("cells", inputs[:, self.windows]))
+        board = backend.relu(layer("board", patterns.reshape(len(inputs), -1)))
+        if self.inputs == self._observed:
+            return board
+        return backend.join([board, inputs[:, self._observed :]], 1)
 
     @property
     def reward_scale(self) -> float:
@@ -83,9 +114,14 @@ class Architecture:
 
     def policy(self, weights: Tensors, exact: bool) -> Logits:
         """What a player runs. Unless it must be `exact`, it may round for speed."""
-        if type(self).forward is Architecture.forward:  # a move needs only one of its perceptrons
-            return lambda seen: _perceptron(weights, self.features(seen), NUMPY, "policy", "logits")
-        return lambda seen: self.outputs(weights, seen)[0]
+        if type(self).forward is not Architecture.forward:
+            return lambda seen: self.outputs(weights, seen)[0]
+
+        def logits(seen: np.ndarray) -> np.ndarray:  # a move needs only one of the perceptrons
+            inputs = self._shared(weights, self.features(seen), NUMPY)
+            return _perceptron(weights, inputs, NUMPY, "policy", "logits")
+
+        return logits
 
     def rewards(self, values: np.ndarray) -> np.ndarray:
         """The rewards that the network's values stand for."""

@@ -158,6 +158,7 @@ _SETTINGS = {
     "width": "of the hidden layers",
     "suit_width": "of each suit's layers",
     "depth": "hidden layers after the first",
+    "filters": "of the convolution, if the observation is a board; 0 for none",
     "bfloat16": "the layers work in it where the processor has AVX-512 BF16; weights stay float32",
     "overlap": "given two threads and no callbacks, the next rollout is played during an update",
     "frozen_seats": "seats of each game that a frozen copy plays; the learner keeps at least one",

@@ -26,6 +26,19 @@ Weights = Mapping[str, "Tensor"]
 RangeData = Mapping[str, Any]  # a range of rules, as its file has it
 
 
+_BOARD_FEATURES = 1024  # that a convolution gives, over all its windows
+_FOR_A_BOARD: dict[str, Any] = {
+    "games": 256,
+    "minibatch": 1024,
+    "learning_rate": 3e-3,
+    "matrix_learning_rate": 0.01,
+    "value_weight": 2.0,
+    "width": 128,
+    "depth": 0,
+    "bfloat16": True,
+}
+
+
 class Prediction(NamedTuple):
     logits: Tensor
     values: Tensor  # the mover's, by the critic if there is one
@@ -99,6 +112,12 @@ class Learner:
     def __init__(self, game: GameSpec) -> None:
         self.game, self.architecture = game, players_of(game).architecture
 
+    @property
+    def module_settings(self) -> Settings:
+        """For a user's own torch module, all of which Adam trains."""
+        rate = min(self.settings.learning_rate, Settings.learning_rate)
+        return replace(self.settings, learning_rate=rate)
+
     @functools.cached_property
     def probe(self) -> Probe:
         return probe(self.game)
@@ -129,6 +148,10 @@ class Learner:
 class UsualLearner(Learner):
     """For a game with no learner of its own. The settings follow what kind of game it is."""
 
+    @property
+    def averages(self) -> bool:  # type: ignore[override]
+        return not self.game.perfect_information
+
     @functools.cached_property
     def settings(self) -> Settings:  # type: ignore[override]
         game, probe = self.game, self.probe
@@ -150,6 +173,9 @@ class UsualLearner(Learner):
         )
         if game.perfect_information:  # then play need not mix, and self-play does not circle
             settings = replace(settings, entropy_start=0.08, entropy_end=0, magnet_weight=0)
+            if (windows := self.architecture.windows) is not None:
+                filters = int(np.clip(_BOARD_FEATURES // len(windows) // 8 * 8, 16, 64))
+                settings = replace(settings, filters=filters, **_FOR_A_BOARD)
         if not (probe.is_duel and (central or game.perfect_information)):
             return replace(settings, rollout_steps=32)  # credit comes only at a seat's next move
         # About one exploring move a game, since more would leave little of true play.

@@ -171,6 +171,10 @@ class LogitPolicy(MaskableActorCriticPolicy):
                 self.optimizer.state[parameters[name]][slot] = tensor
             else:
                 parameters[name].data.copy_(tensor)
+        # A run that has kept an average goes on keeping it.
+        self.averages |= any(
+            key.startswith("layers.") and ":" not in key for key in checkpoint.learner
+        )
         if self.averages:
             self._average = checkpoint.weights
 

@@ -109,7 +109,7 @@ def _starting_point(start: PathLike, game: GameSpec) -> checkpoints.Checkpoint:
 def unused_sizes(learner: Learner) -> list[str]:
     """The settings for sizes that make no difference to the game's network."""
     sizes, usual = learner.architecture.sizes, vars(learner.settings)
-    names = "width", "suit_width", "depth"
+    names = "width", "suit_width", "depth", "filters"
     return [name for name in names if sizes(usual | {name: usual[name] + 1}) == sizes(usual)]
 
 
@@ -214,7 +214,7 @@ class Run:
         # A run lacks the settings that came after it, and for some the default is not what it had.
         known = vars(learner_of(self.game).settings)
         known = known | {"value_weight": 0.5, "muon": bool(stored.critic())}
-        known |= {"magnet_weight": 0, "exploration": 0, "central_critic": False}
+        known |= {"magnet_weight": 0, "exploration": 0, "central_critic": False, "filters": 0}
         known |= convert(stored.training.get("settings"), dict[str, object], "checkpoint")
         state = self.state = convert(stored.training | {"settings": known}, RunState, "checkpoint")
         state.baseline = state.baseline or learner_of(self.game).baseline  # if it stored none

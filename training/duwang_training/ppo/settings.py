@@ -46,6 +46,7 @@ class Settings:
     width: Width = 96
     suit_width: Width = 32
     depth: Annotated[int, between(0, 32)] = 1
+    filters: Annotated[int, between(0, 4096)] = 0
     bfloat16: bool = True
     overlap: bool = True
     frozen_seats: Annotated[int, between(0, 7)] = 0

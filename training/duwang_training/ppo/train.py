@@ -144,7 +144,8 @@ def train(
 
     def planned(own: Path, seed: int | None, resume: bool) -> Run:
         stack.enter_context((run := Run(own, spec, resume)).held())
-        run.plan(minutes, steps, seed, rules, settings, start)
+        usual = None if network is None else learner_of(spec).module_settings
+        run.plan(minutes, steps, seed, rules, settings, start, usual)
         if run.state.opponent:
             raise InputError(f"{own} trains against {run.state.opponent}; resume it with exploit")
         run.state.exact |= exact
