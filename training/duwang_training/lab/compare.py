@@ -22,6 +22,7 @@ from duwang_training.lab.figures import Metric, stalls
 from duwang_training.lab.game import lab_of
 from duwang_training.lab.matches import figures_of_play
 from duwang_training.lab.plan import FEWEST_GAMES
+from duwang_training.lab.players import UNTRAINED
 from duwang_training.lab.sweep_report import SweepResult
 from duwang_training.lab.tune_report import TuneResult
 from duwang_training.reports.page import Cell, FigureTable, findings_text
@@ -224,7 +225,11 @@ def _stored(name: str, data: stored.Data, lang: str) -> Source:
     if names.game:
         rules = names.game.with_rules(rules).changes()
     player = (start if isinstance(start := data.get("start"), dict) else data).get("agent", "")
-    about = [kind, "instant" if stored.is_instant(data) else "", str(player)]
+    about = [
+        kind,
+        "instant" if stored.is_instant(data) else "",
+        "" if player == UNTRAINED else str(player),
+    ]
     if "conduct" in data and isinstance(data.get("agents"), list):
         about[-1] = names.words("compare.against").join(map(str, data["agents"]))
     # A search names its figures as goals do.
