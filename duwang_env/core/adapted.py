@@ -10,22 +10,23 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, Self, TypeVar
 
-import cloudpickle
 import numpy as np
 from gymnasium.spaces import Box
 
 from duwang_env.core.arrays import all_finite, checked_observations
+from duwang_env.core.by_value import CodePickler
 from duwang_env.core.errors import InputError, shown, unknown
 from duwang_env.core.nodes import hashed
 from duwang_env.core.objects import GameObject, ObjectBatch
 from duwang_env.core.seeds import derive, numbered
 from duwang_env.core.spec import NO_MOVER, GameSpec
-from duwang_env.core.user_code import describe, is_findable
+from duwang_env.core.user_code import describe
 
 MAX_ACTIONS, MAX_OBSERVATION = 2**20, 2**22
-_SAMPLE_GAMES = 32
-# A question is put to fewer games than that once they have made this many moves.
-MOVES_FOR_REWARDS, _MOVES_FOR_CHANCE = 20_000, 500
+_SAMPLE_GAMES, _STARTS = 32, 200
+# A question is put to fewer games than that once they have done this much work. A move counts as
+# one, and as one more for so many numbers in its observation and mask.
+WORK_FOR_REWARDS, _WORK_FOR_CHANCE, _NUMBERS_A_MOVE = 20_000, 500, 500
 _SEAT_GAMES, _SEAT_MOVES = 12, 40  # the games, and the moves of each, in which seats are compared
 _BLOCK_NUMBERS = 2**18  # in the observations of a block, so that they stay in the processor's cache
 F = TypeVar("F", bound=Callable[..., Any])
@@ -86,7 +87,6 @@ class AdaptedSpec(GameSpec):
     """What a library does not state of a game is found when it is first asked for, by playing."""
 
     observes_from_own_side: bool  # whether the library's custom is to show a seat its own view
-    _make: Callable[..., Any]  # the user's class or function
 
     def __init__(self, name: str) -> None:
         self.name = name
@@ -104,12 +104,12 @@ class AdaptedSpec(GameSpec):
 
     @functools.cached_property
     def portable(self) -> bool:
-        """A worker imports the game's module. One from a script or a notebook goes by value."""
+        """A game that ignores its seed would repeat its deals, from each copy of its generator."""
         try:
-            cloudpickle.dumps(self)
+            CodePickler().dumps(self)
         except Exception:  # it holds something such as a lock or an open file
             return False
-        return is_findable(getattr(self._make, "func", self._make))
+        return self.follows_seed
 
     def refuse(self, reason: str) -> InputError:
         return InputError(f"{self.name} does not fit: {reason}")
@@ -190,6 +190,19 @@ class AdaptedSpec(GameSpec):
                     break
                 yield game.mover, np.array(seen)
 
+    def _blind_seat(
+        self, state_of: Callable[[Any], object], shown_to: Callable[[Any, int], object]
+    ) -> int | None:
+        """A seat that is shown the same in two deals that differ, if some deals have one."""
+        game, states = self.make(), dict[tuple[int, object], object]()
+        for number in range(_STARTS):
+            game.reset(numbered(0, number))
+            state = state_of(game)
+            for seat in range(self.seats if game.mover != NO_MOVER else 0):
+                if states.setdefault((seat, shown_to(game, seat)), state) != state:
+                    return seat
+        return None
+
     @functools.cached_property
     def reward_range(self) -> tuple[float, float]:  # type: ignore[override]
         """If the game states none, that of some random games, and at least -1 to 1."""
@@ -200,7 +213,7 @@ class AdaptedSpec(GameSpec):
     def stakes(self) -> tuple[float, float]:
         if self.range_is_stated:
             return self.reward_range
-        returns = np.array([each.returns for each in self._sampled(MOVES_FOR_REWARDS)])
+        returns = np.array([each.returns for each in self._sampled(WORK_FOR_REWARDS)])
         low, high = float(returns.min()), float(returns.max())
         return (low, high) if low < high else (low - 1, high + 1)  # a forfeit must cost something
 
@@ -209,7 +222,7 @@ class AdaptedSpec(GameSpec):
         if self.seats == 1:
             return True
         paid = False  # games in which nobody ever scores may be draws
-        for each in self._sampled(MOVES_FOR_REWARDS):
+        for each in self._sampled(WORK_FOR_REWARDS):
             if not np.allclose(each.returns, each.returns[0]):
                 return False
             paid |= each.paid
@@ -217,7 +230,7 @@ class AdaptedSpec(GameSpec):
 
     @functools.cached_property
     def general_sum(self) -> bool:  # type: ignore[override]
-        totals = [sum(each.returns) for each in self._sampled(MOVES_FOR_REWARDS)]
+        totals = [sum(each.returns) for each in self._sampled(WORK_FOR_REWARDS)]
         return not (self.cooperative or np.allclose(totals, totals[0], atol=1e-6))
 
     @functools.cached_property
@@ -237,16 +250,18 @@ class AdaptedSpec(GameSpec):
         game = self.make()
         return all(
             _sample(game, dealt_from + number, number) == first
-            for number, first in enumerate(self._sampled(_MOVES_FOR_CHANCE))
+            for number, first in enumerate(self._sampled(_WORK_FOR_CHANCE))
         )
 
-    def _sampled(self, moves: int) -> Iterator[_Sample]:
+    def _sampled(self, work: int) -> Iterator[_Sample]:
+        """At least two, so that `_replays` also tries a game that has been used."""
+        a_move = 1 + (math.prod(self.library_shape) + len(self.action_names)) // _NUMBERS_A_MOVE
         for number in range(_SAMPLE_GAMES):
             if number not in self._samples:
                 self._samples[number] = _sample(self.make(), number, number)
             yield self._samples[number]
-            moves -= len(self._samples[number].decisions)
-            if moves <= 0:
+            work -= a_move * len(self._samples[number].decisions)
+            if work <= 0 and number:
                 return
 
 

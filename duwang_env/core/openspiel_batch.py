@@ -152,8 +152,10 @@ class OpenSpielState(GameObject):
 
     @blames_the_game
     def _text(self, seat: int) -> str | None:
-        kind = self._spec.game.get_type()
-        if kind.provides_information_state_string:
+        spec, kind = self._spec, self._spec.game.get_type()
+        # A game that wrongly claims to have no secret gives its whole history as what a seat knows.
+        is_truthful = spec.perfect_information or not spec.claims_no_secret
+        if kind.provides_information_state_string and is_truthful:
             return self.state.information_state_string(seat)
         return self.state.observation_string(seat) if kind.provides_observation_string else None
 

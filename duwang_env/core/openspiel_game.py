@@ -18,7 +18,7 @@ from duwang_env.core.seeds import Luck, derive
 from duwang_env.core.spec import NO_MOVER
 
 PREFIX = "openspiel:"
-_FOUND_BY_PLAY = {"seat_added", "can_resample", "has_chance", "mechanics"}
+_FOUND_BY_PLAY = {"seat_added", "can_resample", "has_chance", "mechanics", "perfect_information"}
 _MOST_NAMED = 64  # actions, for each to be a mechanic
 _NAMING_GAMES, _NAMING_MOVES = 32, 200
 
@@ -104,10 +104,20 @@ class OpenSpielSpec(AdaptedSpec):
             self.has_chance = False
         self.description = kind.long_name
         # A game of simultaneous moves has secrets once it is played in turns.
-        self.perfect_information = (
-            game.get_type().information == kind.Information.PERFECT_INFORMATION
-        )
+        self.claims_no_secret = game.get_type().information == kind.Information.PERFECT_INFORMATION
         self.in_python = type(self.loaded).__module__.partition(".")[0] != "pyspiel"
+
+    @functools.cached_property
+    def perfect_information(self) -> bool:  # type: ignore[override]
+        """OpenSpiel also claims it of a game with a secret that no player holds, as in hangman."""
+
+        def shown_to(game: OpenSpielState, seat: int) -> object:
+            has_text = self.game.get_type().provides_observation_string
+            return game.state.observation_string(seat) if has_text else game.look(seat).tobytes()
+
+        if not self.claims_no_secret:
+            return False
+        return self._blind_seat(lambda game: str(game.state), shown_to) is None
 
     @functools.cached_property
     def can_resample(self) -> bool:  # type: ignore[override]

@@ -8,6 +8,7 @@ import functools
 import random
 import subprocess
 import sys
+from collections.abc import Iterator
 
 import pyspiel
 
@@ -26,40 +27,40 @@ def _knowledge(state: pyspiel.State) -> tuple[int, str] | None:
     return (mover, state.information_state_string(mover)) if mover >= 0 else None
 
 
-def _steps(state: pyspiel.State) -> set[tuple[int, int]]:
-    return {(each.player, each.action) for each in state.full_history()}
+def _facts(state: pyspiel.State) -> set[tuple[int, object]]:
+    """Its steps, and what each seat knows, since the steps do not say who got which card."""
+    seats = range(state.num_players())
+    steps: set[tuple[int, object]] = {(each.player, each.action) for each in state.full_history()}
+    return steps | {(seat, state.information_state_string(seat)) for seat in seats}
 
 
-def _is_secret(real: pyspiel.State, at: int, chooser: random.Random) -> bool:
-    """Whether that step of its history could have been another, for all that the mover knows."""
-    history, before = real.history(), real.get_game().new_initial_state()
-    for action in history[:at]:
-        before.apply_action(action)
-    others = [action for action in before.legal_actions() if action != history[at]]
-    for other in chooser.sample(others, min(len(others), _CHANGES)):
-        state = before.child(other)
-        for action in history[at + 1 :]:
-            if action not in state.legal_actions():
-                break
-            state.apply_action(action)
-        else:
-            step = before.current_player(), history[at]
-            if _knowledge(state) == _knowledge(real) and step not in _steps(state):
-                return True
-    return False
+def _twins(real: pyspiel.State, chooser: random.Random) -> Iterator[pyspiel.State]:
+    """Some games that the mover cannot tell from it, with a step changed or two cards swapped."""
+    steps, before = real.full_history(), real.get_game().new_initial_state()
+    for at, step in enumerate(steps):
+        others = [action for action in before.legal_actions() if action != step.action]
+        for other in chooser.sample(others, min(len(others), _CHANGES)):
+            state = before.child(other)
+            for later in steps[at + 1 :]:
+                legal = state.legal_actions()
+                is_swapped = later.action == other and other not in legal
+                if (action := step.action if is_swapped else later.action) not in legal:
+                    break
+                state.apply_action(action)
+            else:
+                if _knowledge(state) == _knowledge(real):
+                    yield state
+        before.apply_action(step.action)
 
 
 def _leaks(real: pyspiel.State, chooser: random.Random) -> bool:
-    """Whether every world shares some secret step with the real game, or too few worlds fit."""
-    mover, kept, fitting = real.current_player(), _steps(real), 0
+    """Whether every world shares some secret with the real game, or too few worlds fit."""
+    mover, kept, fitting = real.current_player(), _facts(real), 0
     for _ in range(_WORLDS):
         world = real.resample_from_infostate(mover, chooser.random)
         if _knowledge(world) == _knowledge(real):
-            kept, fitting = kept & _steps(world), fitting + 1
-    return fitting < _WORLDS // 2 or any(
-        (each.player, each.action) in kept and _is_secret(real, at, chooser)
-        for at, each in enumerate(real.full_history())
-    )
+            kept, fitting = kept & _facts(world), fitting + 1
+    return fitting < _WORLDS // 2 or any(kept - _facts(twin) for twin in _twins(real, chooser))
 
 
 def _is_safe(game: pyspiel.Game) -> bool:

@@ -145,6 +145,10 @@ class PettingZooSpec(AdaptedSpec):
         """A copy of a game with chance would hold its generator, and so the dice to come."""
         return self.perfect_information and not self.has_chance
 
+    @functools.cached_property
+    def follows_seed(self) -> bool:  # type: ignore[override]
+        return not self.has_chance or self._replays(dealt_from=0)
+
     @property
     def has_records(self) -> bool:  # type: ignore[override]
         return self.follows_seed
@@ -306,8 +310,7 @@ class _Environment(GameObject):
         """By replay, since PettingZoo's games are copied as they were before their first move."""
         made = len(self._actions)
         if self._game.information_is_guessed and self._shown < made:
-            theirs = range(made - 1, self._shown - 1, -2)
-            if not all(map(self.showed, theirs)):
+            if not all(map(self.showed, range(self._shown, made))):
                 raise self._fault("has a secret move, which a search of it would see")
             self._shown = made
         twin = _replayed(self._game, seed, self._actions)

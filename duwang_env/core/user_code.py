@@ -3,7 +3,6 @@
 import os
 import pkgutil
 import re
-import sys
 import traceback
 from pathlib import Path
 from typing import Any
@@ -21,15 +20,6 @@ def imported(name: str) -> Any:
         return pkgutil.resolve_name(name)
     except (Exception, SystemExit) as error:
         raise InputError(f"cannot import {name}: {type(error).__name__}: {error}") from error
-
-
-def is_findable(code: object) -> bool:
-    """Whether a process with our `sys.path` can get at it. cloudpickle sends by value what is in
-    no module, and names all else, even a module that was loaded from a file off the path."""
-    top = str(getattr(code, "__module__", "")).partition(".")[0]
-    if top == "__main__" or top not in sys.modules:
-        return True
-    return any(finder.find_spec(top, None) for finder in sys.meta_path)
 
 
 def describe(error: BaseException) -> str:

@@ -4,17 +4,16 @@ import contextlib
 import importlib.util
 import pkgutil
 import sys
-import sysconfig
 import traceback
 from collections.abc import Iterator
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from duwang_env.core.by_value import users_modules
 from duwang_env.core.errors import InputError
 
 _MODULE = "kingdom_war_content"
-_OURS = ("duwang_env", "duwang_agents", "duwang_training", "duwang_app")
 
 
 def find(name: str) -> Path | None:
@@ -30,23 +29,6 @@ def find(name: str) -> Path | None:
     except (ImportError, ValueError):
         return None
     return Path(found.origin) if found and found.origin and found.origin.endswith(".py") else None
-
-
-def users_modules() -> dict[str, ModuleType]:
-    """Those that are imported now, and are neither ours nor installed."""
-    libraries = tuple(map(sysconfig.get_path, ("stdlib", "platstdlib", "purelib", "platlib")))
-    found = {}
-    for name, module in list(sys.modules.items()):
-        if type(module) is not ModuleType or name != module.__name__:
-            continue
-        if file := vars(module).get("__file__"):
-            place = file if file.endswith(".py") else ""
-        else:  # a folder with no __init__.py
-            place = next(iter(vars(module).get("__path__", ())), "")
-        installed = "site-packages" in place or place.startswith(libraries)
-        if place and not installed and name.partition(".")[0] not in _OURS:
-            found[name] = module
-    return found
 
 
 @contextlib.contextmanager

@@ -12,8 +12,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from duwang_env.core.by_value import users_modules
 from duwang_env.core.errors import InputError
-from duwang_env.kingdom_war.content_modules import users_modules
 
 
 @functools.lru_cache(maxsize=64)

@@ -5,27 +5,22 @@ The process that loads a module plays the unpacked code too, and so plays what i
 
 import builtins
 import dis
-import functools
 import io
-import marshal
 import pickle
 import sys
 import uuid
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any, NamedTuple
 
-import cloudpickle
-
+from duwang_env.core.by_value import CodePickler, users_modules
 from duwang_env.core.errors import InputError
-from duwang_env.kingdom_war.content_modules import users_modules
 
 # The global that holds what a module's functions import from the user's files. Those are not in
 # `sys.modules`, where another content's files of the same name would be mistaken for them.
 IMPORTED = "__imported__"
 _Import = tuple[str, tuple[str, ...], int]  # the name, the names taken from it, and leading dots
-_CACHED = type(functools.cache(print))
 
 
 class Packed(NamedTuple):
@@ -69,10 +64,6 @@ def _fill(function: FunctionType, state: tuple[Any, ...]) -> None:
     function.__globals__.setdefault(IMPORTED, {}).update(imported)
 
 
-def _cached(function: Callable[..., Any], settings: dict[str, Any]) -> Callable[..., Any]:
-    return functools.lru_cache(**settings)(function)
-
-
 def _imports_in(code: CodeType) -> Iterator[_Import]:
     steps = [each for each in dis.get_instructions(code) if each.opname != "EXTENDED_ARG"]
     for at, step in enumerate(steps):
@@ -104,26 +95,15 @@ def _imported_by(function: FunctionType) -> dict[_Import, ModuleType]:
     return found
 
 
-class _Pickler(cloudpickle.Pickler):
-    def __init__(self, file: io.BytesIO, shipped: Sequence[object]) -> None:
-        super().__init__(file)
-        self._own = set(users_modules().values())
+class _Pickler(CodePickler):
+    def __init__(self, shipped: Sequence[object]) -> None:
+        super().__init__()
         self._places = {id(each): place for place, each in enumerate(shipped)}
 
     def persistent_id(self, thing: object) -> int | None:
         return self._places.get(id(thing))
 
-    def _by_value(self, thing: Any) -> bool:
-        module = sys.modules.get(thing.__module__)
-        return getattr(module, thing.__name__, None) is not thing or module in self._own
-
     def reducer_override(self, thing: Any) -> Any:
-        if isinstance(thing, CodeType):  # cloudpickle would drop the file's name, which errors give
-            return marshal.loads, (marshal.dumps(thing),)
-        if isinstance(thing, _CACHED) and self._by_value(thing):  # it would go by name
-            return _cached, (thing.__wrapped__, thing.cache_parameters())
-        if isinstance(thing, io.IOBase) and thing.closed:  # as `with open(...) as file` leaves it
-            return type(None), ()
         reduced = super().reducer_override(thing)
         if not isinstance(thing, FunctionType) or reduced is NotImplemented:
             return reduced
@@ -131,26 +111,12 @@ class _Pickler(cloudpickle.Pickler):
         return _function, arguments, (set_state, state, _imported_by(thing)), None, None, _fill
 
 
-def _pickled(parts: object, shipped: Sequence[object]) -> bytes:
-    """Modules of the user's own go by value, and installed ones and ours by name."""
-    already = cloudpickle.list_registry_pickle_by_value()
-    own = [module for name, module in users_modules().items() if name not in already]
-    for module in own:
-        cloudpickle.register_pickle_by_value(module)
-    try:
-        _Pickler(data := io.BytesIO(), shipped).dump(parts)
-    finally:
-        for module in own:
-            cloudpickle.unregister_pickle_by_value(module)
-    return data.getvalue()
-
-
 def pack(path: Path, parts: object, shipped: Sequence[object]) -> Packed:
     """`shipped` is what a worker has already."""
     try:
         known = None
         while known != (now := users_modules()):  # its functions' imports may bring in more
-            known, data = now, _pickled(parts, shipped)
+            known, data = now, _Pickler(shipped).dumps(parts)
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
     except Exception as error:

@@ -11,9 +11,7 @@ from duwang_env.core.spec import NO_MOVER
 from duwang_env.core.turn_based import resampling
 from duwang_env.core.turn_based.referee import MAX_MOVES, Referee, UndrawnError
 from duwang_env.core.turn_based.spec import TurnBasedSpec
-from duwang_env.core.turn_based.tree import Line
 
-_STARTS = 200
 _MOST_GAMES, _MOST_MOVES = 20_000, 200_000  # in the search for a move that is seldom legal
 
 
@@ -44,7 +42,7 @@ def _check_one(spec: TurnBasedSpec, luck: random.Random) -> None:
     game, moments = Referee(spec).follow((), (), luck), []
     while game.mover != NO_MOVER:
         moments.append(_moment(game))
-        if spec.resample is resampling.by_author and luck.random() < 4 / (4 + len(moments)):
+        if spec.has_own_resample and luck.random() < 4 / (4 + len(moments)):
             resampling.by_author(game, luck)
         game.take(luck.choice(game.legal()))
     if _shared_generators() != before:
@@ -58,25 +56,11 @@ def _check_one(spec: TurnBasedSpec, luck: random.Random) -> None:
         )
 
 
-def _check_nothing_is_dealt_face_down(spec: TurnBasedSpec, luck: random.Random) -> None:
-    """Search copies such a game, and so would see the cards."""
-    states: dict[tuple[int, bytes], object] = {}
-    for _ in range(_STARTS):
-        game = Referee(spec).follow((), (), luck)
-        state = resampling.state_of(game, Line((), tuple(game.draws)))
-        for seat in spec.seat_numbers:
-            if states.setdefault((seat, game.seen(seat)), state) != state:
-                raise spec.refuse(
-                    f"it sets perfect_information, but start draws what seat {seat} does not see"
-                )
-
-
 def check(spec: TurnBasedSpec, deals: int, seed: int) -> None:
     luck = random.Random(seed)
+    spec.perfect_information  # noqa: B018  (a false claim is refused)
     for _ in range(deals):
         _check_one(spec, luck)
-    if spec.perfect_information:
-        _check_nothing_is_dealt_face_down(spec, luck)
     unseen, games, moves = set(spec.action_names), 0, 0
     while unseen and games < _MOST_GAMES and moves < _MOST_MOVES:
         game = Referee(spec).follow((), (), luck)

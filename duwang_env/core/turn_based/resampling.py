@@ -43,6 +43,11 @@ def state_of(game: Referee, line: Line) -> object:
         return line
 
 
+def dealt(game: Referee) -> object:
+    """The state of a game in which nobody has moved."""
+    return state_of(game, Line((), tuple(game.draws)))
+
+
 class Belief:
     """Every game that fits a seat's first `decisions`, for as long as they can be listed."""
 

@@ -15,7 +15,7 @@ import msgspec
 import numpy as np
 
 from duwang_env.core.adapted import (
-    MOVES_FOR_REWARDS,
+    WORK_FOR_REWARDS,
     AdaptedSpec,
     _AdaptedBatch,
     checked_mechanics,
@@ -72,10 +72,19 @@ class TurnBasedSpec(AdaptedSpec):
             raise self.fault("view", str(error)) from None
         self._set_sizes(seats, len(self.actions), (self.encoder.size,))
         self.action_names = tuple(self.actions)
-        has_own = type(game).resample is not TurnBasedGame.resample
-        self.resample = resampling.by_author if has_own else resampling.by_replay
-        if game.perfect_information:
-            self.perfect_information, self.resample = True, resampling.by_copy
+        self.has_own_resample = type(game).resample is not TurnBasedGame.resample
+        self._claims_no_secret = bool(game.perfect_information)
+
+    @functools.cached_property
+    def perfect_information(self) -> bool:  # type: ignore[override]
+        """Search copies such a game, and so would see any cards that were dealt face down."""
+        if not self._claims_no_secret:
+            return False
+        if (seat := self._blind_seat(resampling.dealt, Referee.seen)) is not None:
+            raise self.refuse(
+                f"it sets perfect_information, but start draws what seat {seat} does not see"
+            )
+        return True
 
     def _set_rules(self, rules: dict[str, Any]) -> None:
         parameters = inspect.signature(self.game_class).parameters.values()
@@ -160,7 +169,7 @@ class TurnBasedSpec(AdaptedSpec):
     @functools.cached_property
     def has_chance(self) -> bool:  # type: ignore[override]
         """Whether any of some random games drew, even if nobody saw it."""
-        return any(each.drew for each in self._sampled(MOVES_FOR_REWARDS))
+        return any(each.drew for each in self._sampled(WORK_FOR_REWARDS))
 
     def all_rules(self) -> dict[str, Any]:
         return self._plain_defaults | self.changes()
@@ -185,6 +194,11 @@ class TurnBasedSpec(AdaptedSpec):
         batch = game.batch(1)
         batch._movers[0] = batch.objects[0].follow((), read.draws).mover
         return game, batch, [game.actions[move] for move in read.moves]
+
+    def resample(self, real: Referee, luck: random.Random) -> Referee:
+        if self.perfect_information:
+            return resampling.by_copy(real, luck)
+        return (resampling.by_author if self.has_own_resample else resampling.by_replay)(real, luck)
 
     def root(self) -> TurnBasedNodes:
         return TurnBasedNodes(self)

@@ -303,10 +303,23 @@ def test_what_kind_of_game_it_is_is_found(game, traits):
 
 
 def test_a_game_that_never_ends_is_not_sampled_for_ever(monkeypatch):
-    monkeypatch.setattr("duwang_env.core.adapted._MOVES_FOR_REWARDS", 20)
+    monkeypatch.setattr("duwang_env.core.adapted.WORK_FOR_REWARDS", 20)
     monkeypatch.setattr(pettingzoo_game, "MAX_MOVES", 10)
     game = load_game(Endless)
     assert not game.cooperative and len(game._samples) == 2
+
+
+def test_a_large_game_is_sampled_less():
+    class Large(Heap):
+        def observation_space(self, agent):
+            return spaces.Box(0, 1, (1000, 1000))
+
+        def observe(self, agent):
+            return np.zeros((1000, 1000), np.float32)
+
+    small, large = load_game(Heap), load_game(Large, rules={"mask": None})
+    assert small.general_sum and large.general_sum
+    assert len(large._samples) <= 3 < len(small._samples)
 
 
 def test_a_game_that_only_seemed_cooperative_is_not_scored_as_one():

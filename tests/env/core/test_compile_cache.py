@@ -136,3 +136,11 @@ def test_cached_code_runs_without_loading_the_compiler(run_kernel):
     report = "atexit.register(lambda: print('numba.np.arraymath' in sys.modules))"
     answers = [run_kernel(f"import atexit, sys; {report}")[0].split() for _ in range(2)]
     assert answers == [["2", "1.5", "True"], ["2", "1.5", "False"]]
+
+
+@pytest.mark.slow
+def test_cached_code_that_allocates_has_numbas_runtime(run_kernel, tmp_path):
+    callee = "import numba, numpy\nSTEP = numba.njit(_nrt=True)(lambda: len(numpy.ones(9)) - 8)"
+    (tmp_path / "callee.py").write_text(callee, encoding="utf-8")
+    (tmp_path / "mine.py").write_text(KERNEL.replace("+ STEP", "+ STEP()"), encoding="utf-8")
+    assert [run_kernel(), run_kernel()] == [("2 1.5", [COMPILING]), ("2 1.5", [])]

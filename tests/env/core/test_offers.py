@@ -2,6 +2,7 @@
 
 import json
 import pickle
+import random
 import threading
 from collections import Counter
 from pathlib import Path
@@ -13,6 +14,7 @@ import pytest
 from gymnasium import spaces
 
 from duwang_env import InputError, TurnBasedGame, check_game, duwang_v0, load_game
+from duwang_env.core import openspiel_leaks
 from duwang_env.core.spec import NO_MOVER, play_at_random
 from duwang_env.registry import game_of_record
 from toy_games import Heap
@@ -82,6 +84,7 @@ def test_wrong_names_in_metadata_are_refused(metadata, fault):
         (RPS, False, False),  # the first hand is secret
         (Dice.env, False, False),  # a copy would hold the dice to come
         ("openspiel:pig", True, True),
+        ("openspiel:yacht", True, True),  # only its text has the order of the dice
         ("openspiel:leduc_poker", False, True),
         ("openspiel:oshi_zumo", False, False),  # its players bid at the same time
         ("openspiel:liars_dice", False, False),
@@ -121,6 +124,24 @@ def test_a_face_down_deal_is_not_perfect_information():
     check_game(Dice, deals=2)
     with pytest.raises(InputError, match="start draws what seat 0 does not see"):
         check_game(Decked, deals=2)
+    with pytest.raises(InputError, match="start draws what seat 0 does not see"):
+        after(Decked).resample(ROW, 0)
+
+
+def test_a_word_that_openspiel_calls_no_secret_stays_one():
+    batch = after("openspiel:python_hangman", 25)
+    state = batch.objects[0].state
+    assert not (batch.game.perfect_information or batch.game.can_resample)
+    assert batch.log(0, 0) == [(0, "Guess letter z")]
+    assert batch.view(0, 0) == batch.views(ROW)[0] == state.observation_string(0)
+    assert state.word in str(state) and state.word not in batch.view(0, 0)
+
+
+def test_a_resampling_that_keeps_the_hands_is_found_where_every_card_is_dealt(monkeypatch):
+    state = after("openspiel:bridge(use_double_dummy_result=False)").objects[0].state
+    assert not openspiel_leaks._leaks(state, random.Random(0))
+    monkeypatch.setattr(pyspiel.State, "resample_from_infostate", lambda self, *_: self.clone())
+    assert openspiel_leaks._leaks(state, random.Random(0))
 
 
 def test_a_batchs_events_are_those_of_the_game_that_its_record_replays():
@@ -161,6 +182,15 @@ def test_a_secret_move_that_random_games_missed_stops_a_search():
     batch = after(LateSecret, *[0] * 15)
     assert batch.game.can_resample and batch.log(0, 1) == [(1, "0")] * 7
     batch.resample(ROW, 0)
+    batch.play(ROW, np.array([0]))
+    with pytest.raises(InputError, match="has a secret move"):
+        batch.resample(ROW, 0)
+
+
+def test_one_seats_search_does_not_vouch_for_its_own_moves_to_the_other():
+    batch = after(LateSecret, *[0] * 17)
+    with pytest.raises(InputError, match="has a secret move"):
+        batch.resample(ROW, 0)  # by the seat that made the move
     batch.play(ROW, np.array([0]))
     with pytest.raises(InputError, match="has a secret move"):
         batch.resample(ROW, 0)

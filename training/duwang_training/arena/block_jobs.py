@@ -11,8 +11,8 @@ from duwang_training.arena.schedule import Advance, Recorder, Schedule, Watcher
 from duwang_training.jobs.job import Job
 
 PLAYED_HERE = (
-    "games with your own agents in them, a move timeout, luck cut out or a game that cannot be "
-    "pickled are played in this process, and not on workers or Ray"
+    "games with your own agents in them, a move timeout, luck cut out or a game that ignores its "
+    "seed or cannot be pickled are played in this process, and not on workers or Ray"
 )
 
 

@@ -49,14 +49,15 @@ def opening_length(game: GameSpec) -> int:
     batch.deal(rows, 0)
     random = np.random.default_rng(0)
     choices: list[float] = []  # the mean number of legal moves, move by move
-    while len(choices) < _MOST_MOVES * _GAME_TO_OPENING:
+    varieties = np.ones(1)  # of the openings that are short enough, by their length
+    while len(varieties) <= _MOST_MOVES and varieties[-1] < _ENOUGH_OPENINGS:
         rows = rows[batch.movers(rows) != NO_MOVER]
         if len(rows) < _SAMPLE_GAMES / 2:
             break
         masks = batch.observe(rows)[1]
         choices.append(masks.sum(axis=1).mean())
         batch.play(rows, pick_evenly(masks != 0, random.random(len(rows))))
-    varieties = np.cumprod([1, *choices[: len(choices) // _GAME_TO_OPENING]])
+        varieties = np.cumprod([1, *choices[: len(choices) // _GAME_TO_OPENING]])
     return int(np.argmax(varieties >= min(varieties[-1], _ENOUGH_OPENINGS)))
 
 

@@ -1,18 +1,44 @@
 """The places where jobs run: local processes, or a Ray cluster."""
 
+import io
 import pickle
 import socket
 from collections.abc import Callable, Iterable
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from typing import Any, TypeVar
 
+import cloudpickle
+
 from duwang_env import InputError
+from duwang_env.core.adapted import AdaptedSpec
+from duwang_env.core.by_value import CodePickler
 from duwang_env.core.extras import require
 from duwang_training.jobs.child import Child, ChildEndedError
-from duwang_training.jobs.shipping import shipped
 
 T = TypeVar("T")
 _ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
+
+
+class _JobPickler(cloudpickle.Pickler):
+    """A user's game goes with its code."""
+
+    def reducer_override(self, thing: object) -> Any:
+        if isinstance(thing, AdaptedSpec) and thing.fingerprint() is None:
+            return pickle.loads, (CodePickler().dumps(thing),)
+        return super().reducer_override(thing)
+
+
+def _pickled(work: Callable[..., object], arguments: tuple[object, ...]) -> bytes:
+    _JobPickler(data := io.BytesIO()).dump((work, arguments))
+    return data.getvalue()
+
+
+def _call(job: bytes) -> Any:
+    try:
+        work, arguments = pickle.loads(job)
+    except ImportError as error:
+        raise InputError(f"a worker lacks code that the job needs: {error}") from None
+    return work(*arguments)
 
 
 class Processes:
@@ -27,12 +53,13 @@ class Processes:
 
     def submit(self, work: Callable[..., T], *arguments: object) -> Future[T]:
         """It waits for a free worker, if `slots` are at work."""
+        job = _pickled(work, arguments)
         running = [future for future in self._latest.values() if not future.done()]
         if len(running) == self.slots:
             wait(running, return_when=FIRST_COMPLETED)
         idle = (child for child, future in self._latest.items() if future.done() and child.alive)
         child = next(idle, None) or Child(environment=_ONE_THREAD, suspends=True)
-        self._latest[child] = future = self._callers.submit(child.call, work, *arguments)
+        self._latest[child] = future = self._callers.submit(child.call, _call, job)
         return future
 
     def result(self, future: Future[bytes]) -> bytes:
@@ -46,14 +73,6 @@ class Processes:
         for child in self._latest:
             child.stop()
         self._callers.shutdown()
-
-
-def _call(job: bytes) -> bytes:
-    try:
-        work, arguments = pickle.loads(job)
-    except ImportError as error:
-        raise InputError(f"a Ray node lacks code that the job needs: {error}") from None
-    return work(*arguments)
 
 
 def _check_reachable(address: str) -> None:
@@ -94,7 +113,7 @@ class Cluster:
         self._tasks: dict[Future[bytes], Any] = {}
 
     def submit(self, work: Callable[..., bytes], *arguments: object) -> Future[bytes]:
-        task = self._remote.remote(shipped((work, arguments)))
+        task = self._remote.remote(_pickled(work, arguments))
         self._tasks[future := task.future()] = task
         return future
 
