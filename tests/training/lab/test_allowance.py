@@ -65,7 +65,7 @@ def test_loose_players_that_agree_are_called_weak_and_nothing_is_claimed(tmp_pat
 
 def test_players_that_nothing_beats_give_findings_about_the_game(tmp_path, monkeypatch):
     result, keys = report(tmp_path, monkeypatch, 20)
-    assert {"seats.above", "cost.above"} <= set(keys) and "these players" not in str(result)
+    assert {"seats.above", "cost.above"} <= set(keys) and "For these" not in str(result)
     assert not [each for each in result.findings if each.role == "caution"]
     rate = result.figures["first_player_win_rate"]
     assert allowance.LEAST < rate.high - rate.value < 0.03

@@ -1,7 +1,7 @@
 """One arm of an instant report, a job at a time, so that rough figures come at once."""
 
 from duwang_env.core.spec import GameSpec
-from duwang_training.lab import instant, matches
+from duwang_training.lab import allowance, instant, matches
 from duwang_training.lab.balance import everything, report_arms
 from duwang_training.lab.measured import Measured
 from duwang_training.lab.plan import Plan
@@ -37,4 +37,4 @@ class RunningEstimate:
             if arm.plan.games >= 2 * _PREVIEW_GAMES:
                 self.waiting += matches.self_play(arm, _PREVIEW_GAMES, "preview", examples=True)
             self.waiting += everything(arm)
-        self.measured, self.played = instant.with_error(found), self.played + 1
+        self.measured, self.played = allowance.with_error(found, arm), self.played + 1
