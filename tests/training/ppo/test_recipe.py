@@ -86,6 +86,19 @@ def test_the_magnet_pulls_by_the_gradient_of_the_divergence():
     torch.testing.assert_close(bias.grad, 0.3 * logits.grad)
 
 
+def test_exploring_lifts_only_a_move_that_is_far_below_an_even_share():
+    def push(logit):
+        model = model_of(entropy_end=0, magnet_weight=0, **SMALL).learn(1)
+        model.rollout_buffer.advantages[:] = 0
+        model.rollout_buffer.returns = model.rollout_buffer.values
+        bias = model.policy.layers["logits"].bias
+        bias.data[:] = torch.tensor([logit, 0])
+        model.train()
+        return -bias.grad[0]
+
+    assert push(-5.5) == 0 < push(-6)
+
+
 def test_only_the_central_critic_sees_the_other_seats_card():
     model = model_of(**SMALL)
     model.policy.layers["logits"].weight.data[:] = torch.arange(16.0).view(2, 8)

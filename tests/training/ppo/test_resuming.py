@@ -99,7 +99,8 @@ def test_a_released_agent_with_a_users_network_plays_by_its_weights():
 
 
 def test_a_start_that_was_made_without_the_seat_gains_it_and_plays_as_it_did(tmp_path):
-    start, still = FIXTURES / "run-1-hanabi.safetensors", TINY | {"learning_rate": 1e-12}
+    start = FIXTURES / "run-1-hanabi.safetensors"
+    still = TINY | {"learning_rate": 1e-12, "matrix_learning_rate": 0}
     run = train(tmp_path, start=start, steps=1, settings=still)
     old, new = (checkpoints.read(each).weights["policy_0.weight"] for each in (start, tmp_path))
     assert new.shape[1] == old.shape[1] + 2

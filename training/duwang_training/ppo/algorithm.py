@@ -35,9 +35,9 @@ from duwang_training.ppo.vec_envs import Inputs, TrainingVecEnv
 
 _OWN_VALUE_WEIGHT = 0.1
 _AVERAGE_POWER = 3  # in the average, an update counts by its number to about this power
-# Below this log-probability a move is lifted, by so much advantage for each unit. It can then come
-# back soon if the other seat's play changes, as a bluff must.
-_FLOOR, _LIFT = -6, 0.5
+# A move whose log-probability is this far below an even share is lifted, by so much advantage for
+# each further unit. It can then come back soon if the other seat's play changes, as a bluff must.
+_FLOOR, _LIFT = 5, 0.5
 _LOGGED = "loss", "policy_gradient_loss", "value_loss", "entropy_loss", "approx_kl", "clip_fraction"
 
 
@@ -130,7 +130,8 @@ class PPO(MaskablePPO):
                         costs += settings.magnet_weight * strayed
                     costs -= (odds * costs).sum(1, keepdim=True)
                     if settings.exploration:
-                        costs -= _LIFT * (_FLOOR - log_probs).relu()
+                        even = -batch.action_masks.sum(1, keepdim=True).log()
+                        costs -= _LIFT * (even - _FLOOR - log_probs).relu()
                         odds = explored(odds, batch.action_masks, settings.exploration)
                 loss = policy_loss + (weight * reach * (odds * costs * log_probs).sum(1)).mean()
 

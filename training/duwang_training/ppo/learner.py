@@ -79,8 +79,9 @@ class Learner:
         128
     """
 
-    # With hidden cards, self-play circles the equilibrium. Much entropy keeps the circle small,
-    # and the average of the weights lies nearer to its centre.
+    # Cautious settings, which assume nothing of a plugin's game or network. With hidden cards,
+    # self-play circles the equilibrium. Much entropy keeps the circle small, and the average of
+    # the weights lies nearer to its centre.
     settings = Settings(
         games=128,
         minibatch=512,
@@ -173,7 +174,8 @@ class UsualLearner(Learner):
         )
         if game.perfect_information:  # then play need not mix, and self-play does not circle
             settings = replace(settings, entropy_start=0.08, entropy_end=0, magnet_weight=0)
-            if (windows := self.architecture.windows) is not None:
+            usual_layers = type(self.architecture) is Architecture
+            if usual_layers and (windows := self.architecture.windows) is not None:
                 filters = int(np.clip(_BOARD_FEATURES // len(windows) // 8 * 8, 16, 64))
                 settings = replace(settings, filters=filters, **_FOR_A_BOARD)
         if not (probe.is_duel and (central or game.perfect_information)):
