@@ -105,7 +105,7 @@ class PPO(MaskablePPO):
             kept, weights = rollout.priority_sample(minibatches * settings.minibatch, self._random)
             for rows in np.sort(self._random.permutation(kept).reshape(minibatches, -1)):
                 batch, weight = rollout.take(rows), rollout.to_torch(weights[rows])
-                reach = rollout.to_torch(rollout.reach.take(rows))
+                reach = rollout.to_torch(rollout.reach.ravel()[rows])
                 logits, values, own_values = policy.outputs(batch.observations)
                 log_probs = masked_log_softmax(logits, batch.action_masks)
 

@@ -1,13 +1,12 @@
 """Training as one step of another tool: in this process, on one thread, and with no files."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import TypedDict
 
 from duwang_agents.checkpoints import Checkpoint, Tensors
 from duwang_env.core.driver import AgentDriver
 from duwang_training.ppo.learner import Encoding, Learner
-from duwang_training.ppo.settings import Settings
+from duwang_training.ppo.settings import Settings, changed
 
 
 class Trained(TypedDict):
@@ -37,7 +36,7 @@ def train_network(
 
     settings = settings or (learner.start_settings if start else learner.settings)
     if start:
-        settings = replace(settings, **learner.architecture.dimensions(start["weights"]))
+        settings = changed(settings, learner.architecture.dimensions(start["weights"]))
     rollout = settings.games * settings.rollout_steps
 
     def progress() -> float:
