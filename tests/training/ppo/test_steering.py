@@ -48,7 +48,7 @@ def test_a_start_can_grow_and_still_play_as_it_did(tmp_path):
     step = games.reset()
     for _ in range(60):
         step = games.step(random_actions(step.action_mask, random))
-    old, new = load("champion"), load(result.agent)
+    old, new = load("champion").exact(), load(result.agent).exact()  # each rounds in its own way
     assert checkpoints.read(tmp_path).weights["block_2.weight"].shape == (160, 160)
     np.testing.assert_allclose(new.value(step.observation), old.value(step.observation), atol=0.02)
     seen = step.observation, step.action_mask
