@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 Purpose = tuple[int | str, ...]  # each has a random stream of its own
 # Of a seed's games, for a game that ships no network: the decisions in one of each main match.
-_DECISIONS_A_ROUND = 100
+_DECISIONS_A_ROUND = 250
 # A table of matchups gets the budget of so many arms, but each seating at least this share of one.
 _MATCHUP_BUDGETS, _LEAST_SHARE = 3, 0.25
 _MOST_OVERRUN = 4  # times the decisions that a match was expected to take
