@@ -16,10 +16,9 @@ from duwang_env.core.validation import typed_value
 from duwang_training.lab.rule_fields import with_fields
 
 AGENT = (
-    "random, a checkpoint or its folder, a solved strategy, an .onnx file, "
-    "an SB3 .zip, module:callable or program:COMMAND; the "
-    "last three run code. Both of our games also have heuristic, and Duwang has novice, adept, "
-    "champion, master, search and master+search."
+    "random, search, AGENT+search, a checkpoint or its folder, a solved strategy, an .onnx file, "
+    "an SB3 .zip, module:callable or program:COMMAND; the last three run code. Both of our games "
+    "also have heuristic and master, and Duwang has novice, adept and champion."
 )
 
 
