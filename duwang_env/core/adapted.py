@@ -23,12 +23,13 @@ from duwang_env.core.spec import NO_MOVER, GameSpec
 from duwang_env.core.user_code import describe
 
 MAX_ACTIONS, MAX_OBSERVATION = 2**20, 2**22
+MAX_MOVES = 10_000  # a longer game is truncated, so that two stubborn agents cannot hang a match
 _SAMPLE_GAMES, _STARTS = 32, 200
 # A question is put to fewer games than that once they have done this much work. A move counts as
 # one, and as one more for so many numbers in its observation and mask.
 WORK_FOR_REWARDS, _WORK_FOR_CHANCE, _NUMBERS_A_MOVE = 20_000, 500, 500
 _SEAT_GAMES, _SEAT_MOVES = 12, 40  # the games, and the moves of each, in which seats are compared
-_BLOCK_NUMBERS = 2**18  # in the observations of a block, so that they stay in the processor's cache
+_BLOCK_NUMBERS = 2**20  # in the observations of a block
 F = TypeVar("F", bound=Callable[..., Any])
 
 
@@ -87,6 +88,7 @@ class AdaptedSpec(GameSpec):
     """What a library does not state of a game is found when it is first asked for, by playing."""
 
     observes_from_own_side: bool  # whether the library's custom is to show a seat its own view
+    most_block_deals = 1024  # more games would not stay in the processor's cache
 
     def __init__(self, name: str) -> None:
         self.name = name
@@ -243,7 +245,8 @@ class AdaptedSpec(GameSpec):
 
     @functools.cached_property
     def block_deals(self) -> int:  # type: ignore[override]
-        return min(max(_BLOCK_NUMBERS // math.prod(self.library_shape), self.job_deals), 1024)
+        fitting = _BLOCK_NUMBERS // math.prod(self.library_shape)
+        return min(max(fitting, self.job_deals), self.most_block_deals)
 
     def _replays(self, dealt_from: int) -> bool:
         """Whether the sampled games' moves make the same games, in the deals from that one on."""
@@ -292,8 +295,7 @@ class _AdaptedBatch(ObjectBatch):
 
     def _own_seeds(self, rows: list[int], seed: int | None, deals: list[int]) -> list[int]:
         if seed is not None:
-            key = derive(seed, "deal")
-            return [numbered(key, deal) for deal in deals]
+            return numbered(derive(seed, "deal"), np.array(deals, np.uint64)).tolist()
         return [numbered(self._seeds[row] or derive(None), 1) for row in rows]
 
     def observe(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -51,14 +51,24 @@ def checked_observations(observations: object, shape: tuple[int, ...]) -> np.nda
     return array
 
 
+@kernel
+def first_closed(masks: np.ndarray) -> int:
+    """The first row that allows no action, or -1."""
+    for row in range(len(masks)):
+        is_open = False
+        for action in range(masks.shape[1]):
+            is_open |= masks[row, action]
+        if not is_open:
+            return row
+    return -1
+
+
 def checked_masks(action_masks: object, games: int, actions: int) -> np.ndarray:
     masks = _rows("action_masks", action_masks, (actions,), np.bool_)
     if len(masks) != games:
         raise InputError(f"there are {games} observations but {len(masks)} action masks")
-    if np.count_nonzero(open_rows := np.logical_or.reduce(masks, axis=1)) < games:
-        raise InputError(
-            f"action mask {open_rows.argmin()} allows nothing: that player is not the one to move"
-        )
+    if (row := first_closed(masks)) >= 0:
+        raise InputError(f"action mask {row} allows nothing: that player is not the one to move")
     return masks
 
 

@@ -3,7 +3,9 @@
 import copy
 import random
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import chain
 from typing import Any, Self
 
 import numpy as np
@@ -83,11 +85,11 @@ class ObjectBatch(GameBatch):
 
     def __init__(self, game: GameSpec, size: int, make: Callable[[], GameObject]) -> None:
         self.game, self.objects = game, [make() for _ in range(size)]
-        self._seeds: list[int | None] = [None] * size
+        self._seeds = np.full(size, None)
         self._movers = np.full(size, NO_MOVER)
         self._forfeited = np.zeros((size, game.seats), np.bool_)
         self._heard = np.zeros((size, game.seats), np.int64)
-        self._moves: list[list[tuple[int, int]]] = [[] for _ in range(size)]  # seats and actions
+        self._moves = defaultdict[int, list[tuple[int, int]]](list)  # by row: seats and actions
         self._stand_ins: dict[int, random.Random] = {}  # by row
 
     def deal(self, rows: np.ndarray, seed: int | None = None, deals: Any = None) -> None:
@@ -104,11 +106,10 @@ class ObjectBatch(GameBatch):
 
     def _start(self, rows: np.ndarray, seeds: list[int]) -> None:
         self._forfeited[rows] = self._heard[rows] = 0
-        listed = rows.tolist()
-        for row, seed in zip(listed, seeds, strict=True):
-            self._seeds[row], self._moves[row] = seed, []
-        for row in self._stand_ins.keys() & listed if self._stand_ins else ():
-            del self._stand_ins[row]
+        self._seeds[rows], listed = np.array(seeds, object), rows.tolist()
+        for row in listed if self._moves or self._stand_ins else ():
+            self._moves.pop(row, None)
+            self._stand_ins.pop(row, None)
         self._movers[rows] = self._reset(listed, seeds)
 
     def _reset(self, rows: list[int], seeds: list[int]) -> list[int]:
@@ -135,25 +136,24 @@ class ObjectBatch(GameBatch):
         return np.array([self.objects[row].look(seat) for row, seat in pairs], np.float32)
 
     def play(self, rows: np.ndarray, actions: np.ndarray) -> None:
-        listed, moves = rows.tolist(), actions.tolist()
-        if NO_MOVER in self._movers[rows].tolist():
+        if self._movers[rows].min(initial=0) == NO_MOVER:
             raise IllegalMoveError("no move can be played: the game is over")
-        if not (self._stand_ins or FORFEIT in moves):
-            self._movers[rows] = self._play(listed, moves)
+        if not (self._stand_ins or actions.min(initial=0) == FORFEIT):
+            self._movers[rows] = self._play(rows, actions)
             return
-        for row, action in zip(listed, moves, strict=True):
+        for row, action in zip(rows.tolist(), actions.tolist(), strict=True):
             if action != FORFEIT:
-                (self._movers[row],) = self._play([row], [action])
+                (self._movers[row],) = self._play(np.array([row]), np.array([action]))
             else:
                 self._forfeited[row, self._movers[row]] = True
                 self._stand_ins.setdefault(row, random.Random(derive(self._seeds[row], "forfeit")))
             if row in self._stand_ins:
                 self._movers[row] = self._after_forfeit(row)
 
-    def _play(self, rows: list[int], actions: list[int]) -> list[int]:
+    def _play(self, rows: np.ndarray, actions: np.ndarray) -> list[int] | np.ndarray:
         """Make legal moves, and give the next movers."""
         movers = []
-        for row, action in zip(rows, actions, strict=True):
+        for row, action in zip(rows.tolist(), actions.tolist(), strict=True):
             game = self.objects[row]
             self._moves[row].append((game.mover, action))
             game.play(action)
@@ -166,7 +166,7 @@ class ObjectBatch(GameBatch):
         game = self.objects[row]
         while game.mover != NO_MOVER and self._forfeited[row, game.mover]:
             legal = np.flatnonzero(game.observe()[1]).tolist()
-            self._play([row], [self._stand_ins[row].choice(legal)])
+            self._play(np.array([row]), np.array([self._stand_ins[row].choice(legal)]))
         return game.mover
 
     def play_out(self, rows: np.ndarray, seed: int) -> None:
@@ -175,9 +175,12 @@ class ObjectBatch(GameBatch):
             self.objects[row].play_out(luck)
         self._movers[rows] = NO_MOVER
 
+    def _earned(self, rows: np.ndarray) -> Iterable[Sequence[float]]:
+        return [self.objects[row].returns for row in rows.tolist()]
+
     def returns(self, rows: np.ndarray) -> np.ndarray:
-        earned = [self.objects[row].returns for row in rows.tolist()]
-        returns = np.array(earned, float).reshape(len(rows), self.game.seats)
+        earned = chain.from_iterable(self._earned(rows))
+        returns = np.fromiter(earned, float).reshape(len(rows), self.game.seats)
         if self._stand_ins:
             (low, high), forfeited = self.game.stakes, self._forfeited[rows]
             if self.game.seats == 2 and self.game.range_is_stated:
@@ -215,9 +218,7 @@ class ObjectBatch(GameBatch):
         return self.game.perfect_information and not self.game.information_is_guessed
 
     def clocks(self, rows: np.ndarray) -> np.ndarray | None:
-        if not self._is_open():
-            return None
-        return np.array([len(self._moves[row]) for row in rows.tolist()])
+        return np.zeros(len(rows), np.int64) if self._is_open() else None
 
     def log(self, row: int, seat: int, since: int = 0) -> list[Move]:
         names, is_open = self.game.action_names, self._is_open()
@@ -250,15 +251,15 @@ class ObjectBatch(GameBatch):
         if NO_MOVER in (movers := self._movers[rows]).tolist():
             raise InputError("the game is over, so there is nothing to resample")
         key = numbered(derive(None) if seed is None else int(seed), 2)
-        numbers = range(len(rows)) if deals is None else deals.tolist()
-        return self._worlds(rows, movers, [numbered(key, number) for number in numbers])
+        numbers = np.arange(len(rows)) if deals is None else deals
+        return self._worlds(rows, movers, numbered(key, numbers.astype(np.uint64)).tolist())
 
     def _worlds(self, rows: np.ndarray, movers: np.ndarray, seeds: list[int]) -> Self:
         batch, pairs = copy.copy(self), zip(rows.tolist(), seeds, strict=True)
         batch.objects = [self.objects[row].resample(seed) for row, seed in pairs]
-        batch._seeds, batch._movers, batch._heard = [*seeds], movers, self._heard[rows]
+        batch._seeds, batch._movers = np.array(seeds, object), movers
+        batch._heard, batch._moves = self._heard[rows], defaultdict(list)
         batch._forfeited, batch._stand_ins = self._forfeited[rows], {}
-        batch._moves = [[] for _ in seeds]
         if self._stand_ins:
             for index in np.flatnonzero(batch._forfeited.any(axis=1)).tolist():
                 batch._stand_ins[index] = random.Random(derive(seeds[index], "forfeit"))

@@ -3,15 +3,20 @@
 from __future__ import annotations
 
 import contextlib
+import functools
+import math
+import operator
 import threading
-from itertools import chain
-from typing import TYPE_CHECKING, Any
+from array import array
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pyspiel
 from open_spiel.python.observation import INFO_STATE_OBS_TYPE, make_observation
 
 from duwang_env.core.adapted import _AdaptedBatch, blames_the_game
+from duwang_env.core.arrays import first_closed
 from duwang_env.core.errors import InputError
 from duwang_env.core.objects import GameObject
 from duwang_env.core.seeds import Luck, numbered
@@ -27,6 +32,10 @@ _COMPARED_MOVES = 12
 _RESAMPLE_TRIES = 100
 
 
+def _joined(lists: Iterable[list[int]]) -> list[int]:
+    return functools.reduce(operator.iadd, lists, [])
+
+
 class Tensors(threading.local):
     """It makes observations through a buffer, of which each thread has its own."""
 
@@ -40,6 +49,13 @@ class Tensors(threading.local):
             if self._agrees(observer):
                 self._buffer = observer.tensor
                 self._fill = getattr(observer, "_observation", observer).set_from
+
+    @functools.cached_property
+    def _endings(self) -> list[bytes]:
+        """What is added to each seat's observations."""
+        spec = self._spec
+        seats = np.eye(spec.seats, spec.seats if spec.seat_added else 0, dtype=np.float32)
+        return [each.repeat(math.prod(spec.library_shape[1:])).tobytes() for each in seats]
 
     def _fill_from_list(self, state: pyspiel.State, seat: int) -> None:
         tensor = state.information_state_tensor if self._spec.recalls else state.observation_tensor
@@ -66,36 +82,29 @@ class Tensors(threading.local):
 
     @blames_the_game
     def observations(self, states: list[pyspiel.State], seats: list[int]) -> np.ndarray:
-        spec, fill, buffer, count = self._spec, self._fill, self._buffer, len(states)
-        observations = np.empty((count, *spec.observation_space.shape), np.float32)
-        if not count:
-            return observations
-        out, source = observations.reshape(-1).data, buffer.data  # quicker to copy than arrays
-        size, start, step = len(buffer), 0, observations[0].size
+        spec, fill, buffer = self._spec, self._fill, self._buffer
+        data, source, endings = bytearray(), buffer.data, self._endings
         for state, seat in zip(states, seats, strict=True):
             fill(state, seat)
-            out[start : start + size] = source
-            start += step
-        if spec.seat_added:
-            added = observations[:, -spec.seats :]
-            added[:] = 0
-            added[np.arange(count), seats] = 1
+            data += source  # quicker than a copy into an array
+            data += endings[seat]
+        observations = np.frombuffer(data, np.float32).reshape(-1, *spec.observation_space.shape)
         if spec.in_python or fill == self._fill_from_list:  # as it does if it was seen to give NaN
             spec.check_finite(observations)
         return observations
 
     @blames_the_game
-    def masks(self, states: list[pyspiel.State], movers: list[int]) -> np.ndarray:
+    def masks(self, states: list[pyspiel.State]) -> np.ndarray:
         width = len(self._spec.action_names)
         if width <= _FEW_ACTIONS:
-            flags = bytearray().join(map(bytes, map(_State.legal_actions_mask, states, movers)))
+            flags = bytearray(_joined(map(_State.legal_actions_mask, states)))
             masks = np.frombuffer(flags, np.int8).reshape(len(states), width)
         else:
-            legal = list(map(_State.legal_actions, states, movers))
+            legal = list(map(_State.legal_actions, states))
             masks = np.zeros((len(states), width), np.int8)
-            rows = np.arange(len(states)).repeat(list(map(len, legal)))
-            masks[rows, np.fromiter(chain.from_iterable(legal), np.int64, len(rows))] = 1
-        if not masks.any(axis=1).all():
+            starts = np.arange(0, masks.size, width).repeat(array("q", map(len, legal)))
+            masks.reshape(-1)[starts + array("q", _joined(legal))] = 1
+        if first_closed(masks.view(np.bool_)) >= 0:
             raise InputError(f"the game {self.name} asks a player to move, but allows no action")
         return masks
 
@@ -104,7 +113,11 @@ class OpenSpielState(GameObject):
     """Chance is drawn here, as it falls due, so a state never holds the dice to come."""
 
     def __init__(self, spec: OpenSpielSpec) -> None:
-        self._spec, self.name = spec, spec.name
+        self._spec = spec
+
+    @property
+    def name(self) -> str:
+        return self._spec.name
 
     @blames_the_game
     def reset(self, seed: int) -> None:
@@ -138,7 +151,7 @@ class OpenSpielState(GameObject):
         return self.state.returns()
 
     def observe(self) -> tuple[np.ndarray, np.ndarray]:
-        return self.look(self.mover), self._spec.tensors.masks([self.state], [self.mover])[0]
+        return self.look(self.mover), self._spec.tensors.masks([self.state])[0]
 
     def look(self, seat: int) -> np.ndarray:
         return self._spec.tensors.library(self.state, seat)
@@ -193,38 +206,51 @@ class OpenSpielBatch(_AdaptedBatch):
     game: OpenSpielSpec
     objects: list[OpenSpielState]  # type: ignore[assignment]
 
+    def __init__(self, game: OpenSpielSpec, size: int) -> None:
+        super().__init__(game, size, functools.partial(OpenSpielState, game))
+        self._states = np.empty(size, object)  # those of `objects`, to be picked out at once
+
     @property
     def name(self) -> str:
         return self.game.name
 
     @blames_the_game
     def _reset(self, rows: list[int], seeds: list[int]) -> list[int]:
-        return list(map(OpenSpielState.start, map(self.objects.__getitem__, rows), seeds))
+        """A deal's games are adjacent, and to copy the first is quicker than to deal it again."""
+        movers, dealt, copies = list[int](), None, not self.game.in_python
+        for row, seed in zip(rows, seeds, strict=True):
+            game = self.objects[row]
+            if seed != dealt:
+                first, mover, dealt = game, game.start(seed), seed if copies else None
+            else:
+                game.state, game._luck = first.state.clone(), Luck(first._luck.word)
+            self._states[row] = game.state
+            movers.append(mover)
+        return movers
 
-    def _states(self, rows: np.ndarray) -> list[pyspiel.State]:
-        objects = self.objects
-        return [objects[row].state for row in rows.tolist()]
+    def _worlds(self, rows: np.ndarray, movers: np.ndarray, seeds: list[int]) -> Self:
+        batch = super()._worlds(rows, movers, seeds)
+        batch._states = np.fromiter((each.state for each in batch.objects), object)
+        return batch
 
     def observe(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        tensors, states, movers = self.game.tensors, self._states(rows), self._movers[rows].tolist()
-        masks = tensors.masks(states, movers)
-        return tensors.observations(states, movers), masks
+        tensors, states = self.game.tensors, self._states[rows].tolist()
+        masks = tensors.masks(states)
+        return tensors.observations(states, self._movers[rows].tolist()), masks
 
     def look(self, rows: np.ndarray, seats: np.ndarray) -> np.ndarray:
-        return self.game.tensors.observations(self._states(rows), seats.tolist())
+        return self.game.tensors.observations(self._states[rows].tolist(), seats.tolist())
 
     @blames_the_game
-    def _play(self, rows: list[int], actions: list[int]) -> list[int]:
-        objects = self.objects
-        states = [objects[row].state for row in rows]
-        list(map(_State.apply_action, states, actions))
+    def _play(self, rows: np.ndarray, actions: np.ndarray) -> list[int] | np.ndarray:
+        objects, states = self.objects, self._states[rows].tolist()
+        list(map(_State.apply_action, states, actions.tolist()))
         if self.game.in_python:
-            return [objects[row].find_mover() for row in rows]
-        movers = list(map(_State.current_player, states))
-        for index, mover in enumerate(movers):
-            if mover < 0:
-                movers[index] = objects[rows[index]].find_mover() if mover == _CHANCE else NO_MOVER
-        return movers
+            return [objects[row].find_mover() for row in rows.tolist()]
+        movers = np.array(array("q", map(_State.current_player, states)))
+        if len(due := np.flatnonzero(movers == _CHANCE)):
+            movers[due] = [objects[row].find_mover() for row in rows[due].tolist()]
+        return np.maximum(movers, NO_MOVER)
 
     @blames_the_game
     def play_out(self, rows: np.ndarray, seed: int) -> None:
@@ -238,10 +264,11 @@ class OpenSpielBatch(_AdaptedBatch):
             pyspiel.evaluate_bots(game.state, bots, _seed_from(game._luck))
         self._movers[rows] = NO_MOVER
 
-    def clocks(self, rows: np.ndarray) -> np.ndarray | None:
-        if not self._is_open():
-            return None
-        return np.array([state.move_number() for state in self._states(rows)])
+    def _earned(self, rows: np.ndarray) -> Iterable[Sequence[float]]:
+        return map(_State.returns, self._states[rows].tolist())
+
+    def truncated(self, rows: np.ndarray) -> np.ndarray:
+        return np.zeros(len(rows), np.bool_)
 
     def move_names(self, row: int) -> dict[int, str]:
         return self.objects[row].move_names()

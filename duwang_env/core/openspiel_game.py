@@ -44,6 +44,7 @@ class OpenSpielSpec(AdaptedSpec):
 
     observes_from_own_side = False
     has_records = True
+    most_block_deals = 2048
 
     def __init__(self, name: str, rules: Mapping[str, Any] | None = None) -> None:
         """`name` may hold parameters too, as in "kuhn_poker(players=3)"."""
@@ -181,7 +182,7 @@ class OpenSpielSpec(AdaptedSpec):
         return OpenSpielState(self)
 
     def batch(self, size: int, *, history: bool = False, watched: bool = False) -> OpenSpielBatch:
-        return OpenSpielBatch(self, size, self.make)
+        return OpenSpielBatch(self, size)
 
     def root(self) -> OpenSpielNodes:
         kind, refusal = self.game.get_type(), f"{self.name} cannot be solved"

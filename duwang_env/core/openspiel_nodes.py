@@ -55,9 +55,7 @@ class OpenSpielNodes(Nodes):
 
     def observe(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         states, movers = [self._states[row] for row in rows.tolist()], self.movers[rows].tolist()
-        return self._spec.tensors.observations(states, movers), self._spec.tensors.masks(
-            states, movers
-        )
+        return self._spec.tensors.observations(states, movers), self._spec.tensors.masks(states)
 
     def describe(self, row: int) -> str:
         return " ".join(self._states[row].information_state_string().split()) or "The first move"

@@ -67,8 +67,9 @@ class GameBatch(ABC):
         return [[] for _ in rows]
 
     def clocks(self, rows: np.ndarray) -> np.ndarray | None:
-        """For each game, a number that rises with every move and that its mover knows, if there is
-        one. Users' agents can then play each other in many games at once. It needs `history`."""
+        """For each game, a number that its mover knows and that rises with every move, or 0 if
+        nothing is hidden. Users' agents can then play each other in many games at once. It needs
+        `history`."""
         return None
 
     def views(self, rows: np.ndarray) -> list[Any]:

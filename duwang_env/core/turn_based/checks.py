@@ -6,10 +6,11 @@ import random
 
 import numpy as np
 
+from duwang_env.core.adapted import MAX_MOVES
 from duwang_env.core.errors import InputError
 from duwang_env.core.spec import NO_MOVER
 from duwang_env.core.turn_based import resampling
-from duwang_env.core.turn_based.referee import MAX_MOVES, Referee, UndrawnError
+from duwang_env.core.turn_based.referee import Referee, UndrawnError
 from duwang_env.core.turn_based.spec import TurnBasedSpec
 
 _MOST_GAMES, _MOST_MOVES = 20_000, 200_000  # in the search for a move that is seldom legal

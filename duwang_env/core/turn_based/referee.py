@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from duwang_env.core.adapted import MAX_MOVES
 from duwang_env.core.errors import InputError, shown
 from duwang_env.core.objects import GameObject
 from duwang_env.core.seeds import Luck
@@ -20,7 +21,6 @@ if TYPE_CHECKING:
     from duwang_env.core.turn_based.resampling import Belief
     from duwang_env.core.turn_based.spec import TurnBasedSpec
 
-MAX_MOVES = 10_000  # a longer game is truncated, so that two stubborn agents cannot hang a match
 RECORD_FORMAT = "turn-based-record/1"
 _MASK_BYTES = 2**16  # of those that are kept to be used again
 _SEQUENCES = (list, range, tuple, str, np.ndarray, Sequence)  # the slow test comes last

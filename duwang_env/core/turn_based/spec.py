@@ -31,6 +31,7 @@ from duwang_env.core.turn_based.tree import TurnBasedNodes
 from duwang_env.core.turn_based.views import ViewEncoder
 
 _MOST_SEATS = 1000
+_MANY_VIEWS = 32  # fewer are encoded sooner one by one
 
 
 def is_turn_based(game: object) -> TypeGuard[Callable[..., TurnBasedGame]]:
@@ -215,21 +216,28 @@ class TurnBasedBatch(_AdaptedBatch):
     objects: list[Referee]  # type: ignore[assignment]
 
     def observe(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        games = map(self.objects.__getitem__, rows.tolist())
+        games = list(map(self.objects.__getitem__, rows.tolist()))
+        if len(games) >= _MANY_VIEWS:
+            with contextlib.suppress(Exception, SystemExit):  # one by one, the fault is named
+                return self._observed_together(games, self._movers[rows])
         return self.game.arrays([game.seen(game.mover) + game.mask() for game in games])
 
-    def _play(self, rows: list[int], actions: list[int]) -> list[int]:
+    def _observed_together(
+        self, games: list[Referee], movers: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        views = [each.game.view(each.mover) for each in games]
+        observations = self.game.encoder.encode_all(views, movers)
+        self.game.check_finite(observations)
+        masks = np.frombuffer(bytearray().join(map(Referee.mask, games)), np.int8)
+        return observations, masks.reshape(len(games), -1)
+
+    def _play(self, rows: np.ndarray, actions: np.ndarray) -> list[int]:
         objects, names, movers = self.objects, self.game.action_names, []
-        for row, action in zip(rows, actions, strict=True):
+        for row, action in zip(rows.tolist(), actions.tolist(), strict=True):
             game = objects[row]
             game.take(names[action])
             movers.append(game.mover)
         return movers
-
-    def clocks(self, rows: np.ndarray) -> np.ndarray | None:
-        if not self._is_open():
-            return None
-        return np.array([len(self.objects[row].steps) for row in rows.tolist()])
 
     def _made(self, row: int) -> list[tuple[int, int]]:
         real, made = self.objects[row], []

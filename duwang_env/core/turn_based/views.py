@@ -1,7 +1,9 @@
 """How a view, which is a dict, becomes an observation."""
 
+import operator
 import struct
 from collections.abc import Mapping, Sequence
+from itertools import chain
 from numbers import Real
 from typing import Any
 
@@ -44,7 +46,8 @@ class ViewEncoder:
     def __init__(self, first: object, names: Sequence[str], seats: int) -> None:
         self._shapes = _shapes_of(first)
         self._places = {name: place for place, name in enumerate(names)}
-        self._seats = np.eye(seats).tolist()
+        self._columns = {name: place for place, name in enumerate((*names, None))}
+        self._one_hot, self._seats = np.eye(seats), np.eye(seats).tolist()
         widths = {_NUMBER: 1, _WORDS: len(names)}
         self.size = seats + sum(widths.get(shape, shape) for shape in self._shapes.values())
         self._packing = f"={self.size}f"
@@ -72,6 +75,34 @@ class ViewEncoder:
             return struct.pack(self._packing, *row, *self._seats[seat])
         except (LookupError, TypeError, OverflowError, struct.error):
             raise InputError(self._mistake(view)) from None
+
+    def encode_all(self, views: Sequence[Mapping[str, Any]], seats: np.ndarray) -> np.ndarray:
+        """What `encode` gives for each, made key by key, which is quicker for many. Where `encode`
+        would name a mistake, it raises any error."""
+        if set(map(len, views)) != {len(self._shapes)}:
+            raise KeyError
+        columns = []
+        for key, shape in self._shapes.items():
+            values = list(map(operator.itemgetter(key), views))
+            if shape == _WORDS:
+                columns.append(self._counted(values))
+                continue
+            if shape != _NUMBER:
+                if set(map(len, values)) != {shape}:
+                    raise TypeError
+                values = list(chain.from_iterable(values))
+            numbers = struct.pack(f"={len(values)}f", *values)
+            columns.append(np.frombuffer(numbers, np.float32).reshape(len(views), -1))
+        return np.hstack([*columns, self._one_hot[seats]], dtype=np.float32)
+
+    def _counted(self, values: list[Any]) -> np.ndarray:
+        rows, width = len(values), len(self._columns)
+        starts = np.arange(rows) * width
+        if not set(map(type, values)) <= {str, type(None)}:
+            lists = [each if isinstance(each, _LISTS) else (each,) for each in values]
+            starts, values = starts.repeat(list(map(len, lists))), list(chain.from_iterable(lists))
+        places = np.fromiter(map(self._columns.__getitem__, values), np.int64, len(values))
+        return np.bincount(starts + places, minlength=rows * width).reshape(-1, width)[:, :-1]
 
     def _mistake(self, view: Mapping[str, Any]) -> str:
         shapes = _shapes_of(view)

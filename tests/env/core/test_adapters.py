@@ -13,7 +13,7 @@ from gymnasium import spaces
 from pettingzoo.utils import parallel_to_aec
 
 from duwang_env import InputError, check_game, load_game
-from duwang_env.core import pettingzoo_game
+from duwang_env.core import pettingzoo_play
 from duwang_env.core.spec import FORFEIT, NO_MOVER, play_at_random
 from toy_games import Endless, Heap, Lopsided, Unseeded
 
@@ -169,7 +169,7 @@ def test_pettingzoos_games_pay_what_its_own_loop_collects(name):
 
 
 def test_a_game_that_is_cut_off_pays_what_it_owes(monkeypatch):
-    monkeypatch.setattr(pettingzoo_game, "MAX_MOVES", 3)
+    monkeypatch.setattr(pettingzoo_play, "MAX_MOVES", 3)
     assert first_legal(dealt(Plain)) == [2, 1]
 
 
@@ -304,7 +304,7 @@ def test_what_kind_of_game_it_is_is_found(game, traits):
 
 def test_a_game_that_never_ends_is_not_sampled_for_ever(monkeypatch):
     monkeypatch.setattr("duwang_env.core.adapted.WORK_FOR_REWARDS", 20)
-    monkeypatch.setattr(pettingzoo_game, "MAX_MOVES", 10)
+    monkeypatch.setattr(pettingzoo_play, "MAX_MOVES", 10)
     game = load_game(Endless)
     assert not game.cooperative and len(game._samples) == 2
 

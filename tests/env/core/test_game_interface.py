@@ -8,7 +8,7 @@ import pytest
 
 import toy_games
 from duwang_env import InputError, check_game, load_game
-from duwang_env.core import pettingzoo_game
+from duwang_env.core import pettingzoo_play
 from duwang_env.core.spec import FORFEIT, NO_MOVER
 
 ROW = np.array([0])
@@ -131,7 +131,7 @@ def test_a_range_of_rewards_that_is_not_stated_is_found_by_random_play():
 
 
 def test_a_game_that_would_never_end_is_truncated(monkeypatch):
-    monkeypatch.setattr(pettingzoo_game, "MAX_MOVES", 5)
+    monkeypatch.setattr(pettingzoo_play, "MAX_MOVES", 5)
     batch = dealt(toy_games.Endless)
     for _ in range(5):
         batch.play(ROW, np.array([0]))

@@ -5,7 +5,6 @@ import pickle
 import random
 import threading
 from collections import Counter
-from pathlib import Path
 
 import cloudpickle
 import numpy as np
@@ -17,6 +16,7 @@ from duwang_env import InputError, TurnBasedGame, check_game, duwang_v0, load_ga
 from duwang_env.core import openspiel_leaks
 from duwang_env.core.spec import NO_MOVER, play_at_random
 from duwang_env.registry import game_of_record
+from helpers import FIXTURES
 from toy_games import Heap
 
 pytestmark = pytest.mark.filterwarnings("ignore:The old environment creation API")
@@ -240,6 +240,32 @@ def test_an_observation_is_openspiels_own(name):
         batch.play(rows, masks.argmax(axis=1))
 
 
+def test_two_games_of_one_deal_have_the_same_chance_and_play_apart():
+    def histories(deals):
+        batch, rows = load_game("openspiel:leduc_poker").batch(len(deals)), np.arange(len(deals))
+        batch.deal(rows, 0, np.array(deals))
+        for row in rows.repeat(2):  # two calls, after which a card is turned up
+            batch.play(np.array([row]), np.array([1]))
+        return [each.state.history() for each in batch.objects]
+
+    alone = histories(list(range(20)))
+    assert histories(np.arange(20).repeat(2)) == [each for each in alone for _ in "ab"]
+
+
+def test_every_move_of_duwang_advances_its_clock():
+    """Or the order of two users' agents' calls would tell where the other had a choice."""
+    rules = load_game("duwang").read_rules(FIXTURES / "rules-1-characters.toml")
+    batch, rows = load_game("duwang", rules=rules).batch(50, history=True), np.arange(50)
+    batch.deal(rows, 0)
+    chooser, told = np.random.default_rng(0), np.zeros((50, 2), int)
+    while len(rows := rows[batch.movers(rows) != NO_MOVER]):
+        before, masks, movers = batch.clocks(rows), batch.observe(rows)[1], batch.movers(rows)
+        told[rows, movers] += list(map(len, batch.events(rows)))
+        assert (told[rows, movers] == before).all()
+        batch.play(rows, ((1 + chooser.random(masks.shape)) * masks).argmax(axis=1))
+        assert (batch.clocks(rows) > before).all()
+
+
 def test_a_seat_is_told_only_of_what_it_may_know():
     poker, four = after("openspiel:leduc_poker", 2), after("openspiel:connect_four", 3, 4)
     assert (poker.log(0, 0), poker.log(0, 1)) == ([(0, "Raise")], [])
@@ -266,7 +292,7 @@ def test_a_record_makes_the_same_game(game):
 
 
 def test_a_stored_seed_deals_the_same_cards():
-    record = json.loads((Path(__file__).parents[2] / "fixtures/seeded-record-1.json").read_text())
+    record = json.loads((FIXTURES / "seeded-record-1.json").read_text())
     _, batch, _ = load_game(game_of_record(record)).replay(record)
     assert isinstance(state := batch.objects[0].state, pyspiel.State)
     assert state.history() == [4, 2]

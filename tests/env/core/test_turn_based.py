@@ -71,6 +71,28 @@ def test_an_observation_is_the_view_in_order_and_then_the_seat():
     assert mask.tolist() == [0, 0, 0, 1, 1]
 
 
+class Mixed(Urn):
+    names = ("odd", "even")
+
+    def view(self, seat):
+        word = self.names[self.total % 2] if self.total else None
+        words = [word, "odd", None][: self.total] if self.secret else word
+        return {"word": word, "words": words, "pair": (self.total / 3, True), "none": set()}
+
+
+@pytest.mark.parametrize("game", [Smugglers, PearlDivers, Mixed])
+def test_many_views_are_encoded_as_each_is_alone(game):
+    spec, rows, chooser = load_game(game), np.arange(40), np.random.default_rng(0)
+    batch = spec.batch(40)
+    batch.deal(rows, 0)
+    for _ in range(7):
+        games = batch.objects
+        seen, masks = batch._observed_together(games, batch.movers(rows))
+        assert seen.tobytes() == b"".join(each.seen(each.mover) for each in games)
+        assert masks.tobytes() == b"".join(each.mask() for each in games)
+        batch.play(rows, ((1 + chooser.random(masks.shape)) * masks).argmax(axis=1))
+
+
 def test_a_readable_view_is_a_copy_that_hides_the_order_of_words():
     game = load_game(Smugglers).make().follow([], [7, 0, 3, 3])
     assert game.view()["hand"] == ["fish", "gold"]
@@ -160,6 +182,11 @@ def test_a_mistake_is_named_with_its_line(members, message, monkeypatch):
     with pytest.raises(InputError, match=re.escape(message)) as raised:
         check_game(type("Faulty", (Urn,), members), deals=2)
     assert re.search(r"\(test_turn_based.py, line \d+\)$", str(raised.value))
+    if members.keys() == {"view"}:  # among many games too
+        with pytest.raises(InputError, match=re.escape(message)):
+            batch, rows = load_game(type("Faulty", (Urn,), members)).batch(40), np.arange(40)
+            batch.deal(rows, 0)
+            play_at_random(batch, rows, np.random.default_rng(0))
 
 
 @pytest.mark.parametrize(

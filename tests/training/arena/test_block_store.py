@@ -49,6 +49,19 @@ def test_games_stored_without_openings_are_not_mixed_with_those_that_have_them(t
         assert len(list(out.glob("blocks/*"))) == blocks
 
 
+def test_games_stored_from_another_stream_of_deals_are_kept_and_the_rest_played(tmp_path):
+    """Each deal is a fair sample, whichever stream it came from."""
+    out = shutil.copytree(FIXTURES / "tournament-2-kuhn", tmp_path / "run")
+    stored = (out / "blocks/0-1-128.json").read_text()
+    options = {"game": "openspiel:kuhn_poker", "games": 260, "out": out, "resume": True}
+    (pairing,) = tournament("random", "random", **options).pairings
+    blocks = [json.loads(path.read_text())["returns"] for path in sorted(out.glob("blocks/*"))]
+    assert (out / "blocks/0-1-128.json").read_text() == stored
+    assert list(map(len, blocks)) == [128, 2]
+    total = sum(first[0] + second[1] for block in blocks for first, second in block)
+    assert pairing.mean_reward.value == pytest.approx(total / 260)
+
+
 def test_the_first_format_is_checked_as_far_as_it_can_be(tmp_path, capsys):
     out = shutil.copytree(FIXTURES / "tournament-1", tmp_path / "run")
     agent, block, plan = "random", out / "blocks/0-1-0.json", out / "plan.json"

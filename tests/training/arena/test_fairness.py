@@ -194,9 +194,9 @@ def test_every_pass_of_every_block_has_a_new_seed_that_numpy_takes(tool, tmp_pat
             return action_masks.argmax(axis=1)
 
     options = {"out": tmp_path} if tool is tournament else {}
-    tool(spy := Noting(), "random", game="openspiel:kuhn_poker", games=4096, **options)
+    tool(spy := Noting(), "random", game="openspiel:kuhn_poker", games=8192, **options)
     seeds = [seed for _, seed in spy.log]
-    assert len(set(seeds)) == len(seeds) == (4 if tool is match else 32) and max(seeds) < 2**31
+    assert len(set(seeds)) == len(seeds) == (4 if tool is match else 64) and max(seeds) < 2**31
 
 
 def test_a_sealed_match_has_unrelated_deals_and_can_be_played_again():

@@ -12,6 +12,7 @@ import pytest
 from duwang_env import load_game
 from duwang_env.core.by_value import CodePickler
 from duwang_training import match
+from examples.pearl_divers import PearlDivers
 from toy_games import Heap, Unseeded
 
 SOURCE = """
@@ -64,3 +65,12 @@ def test_a_shared_generator_is_not_copied(shuffle):
 
 def test_a_game_that_ignores_its_seed_is_not_copied_to_workers():
     assert load_game(Heap).portable and not load_game(Unseeded).portable
+
+
+@pytest.mark.slow
+def test_a_search_under_a_time_limit_is_sent_a_game_that_has_no_module():
+    class Local(PearlDivers):
+        pass
+
+    options = {"game": Local, "rules": {"target": 3}, "games": 4, "move_timeout": 60}
+    assert not any(each.forfeits for each in match("search@8", "random", **options).conduct)

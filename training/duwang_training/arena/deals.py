@@ -49,7 +49,7 @@ def opening_length(game: GameSpec) -> int:
     batch.deal(rows, 0)
     random = np.random.default_rng(0)
     choices: list[float] = []  # the mean number of legal moves, move by move
-    varieties = np.ones(1)  # of the openings that are short enough, by their length
+    varieties: np.ndarray = np.ones(1)  # of the openings that are short enough, by their length
     while len(varieties) <= _MOST_MOVES and varieties[-1] < _ENOUGH_OPENINGS:
         rows = rows[batch.movers(rows) != NO_MOVER]
         if len(rows) < _SAMPLE_GAMES / 2:
@@ -63,12 +63,12 @@ def opening_length(game: GameSpec) -> int:
 
 def play_openings(batch: GameBatch, seed: int, deals: np.ndarray, length: int) -> None:
     """Start each row with the opening of its deal. One that ends the game is drawn again."""
-    key = derive(seed, "opening")
-    streams = [Luck(numbered(key, deal)) for deal in deals.tolist()]
     rows = np.arange(len(deals))
+    seeds = numbered(derive(seed, "opening"), deals.astype(np.uint64))
+    luck = Luck(seeds)  # type: ignore[arg-type]  # it then draws for every deal at once
     for _ in range(_MOST_DRAWS):
         for _ in range(length):
-            draws = np.array([streams[row].random() for row in rows.tolist()])
+            draws = np.asarray(luck.random())[rows]
             if (live := batch.movers(rows) != NO_MOVER).any():
                 masks = batch.observe(rows[live])[1]
                 batch.play(rows[live], pick_evenly(masks != 0, draws[live]))

@@ -5,13 +5,14 @@ import pickle
 import signal
 from collections.abc import Iterator
 from multiprocessing.connection import Connection
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import cloudpickle
 import numpy as np
 
 from duwang_agents.program_agent import Moves
 from duwang_env import InputError
+from duwang_env.core.by_value import CodePickler
 from duwang_env.core.driver import AgentDriver
 from duwang_env.core.spec import GameSpec
 from duwang_env.core.user_code import describe
@@ -21,6 +22,13 @@ from duwang_training.jobs.child import Child, ChildEndedError, send
 GRACE_SECONDS = 2.0  # for an overrun to stop by itself before its process is killed
 _ENDED = "ended its process"
 _driver: AgentDriver  # in the agent's process
+
+
+def _dumps(message: Any) -> bytes:
+    """A search is sent games, whose code may be the user's. Plain data pickles sooner."""
+    if isinstance(query := message[0], Query) and "resample" in query.extras:
+        return CodePickler().dumps(message)
+    return pickle.dumps(message)
 
 
 class AgentProcess:
@@ -38,7 +46,7 @@ class AgentProcess:
         """Neither this nor loading is timed."""
         self._seed = seed
         pickled = None if self._child else self._pickled
-        self._child = self._child or Child(_serve, dumps=pickle.dumps)  # quicker than cloudpickle
+        self._child = self._child or Child(_serve, dumps=_dumps)
         try:
             self._child.send((pickled, seed))
             fault = self._child.receive()
