@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from duwang_env import InputError
-from duwang_env.core.extras import require
 from duwang_env.core.files import check_format
 
 if TYPE_CHECKING:
@@ -17,7 +16,6 @@ _PRODUCER = "duwang"
 
 
 def parsed(content: bytes, name: str) -> "ModelProto":
-    require("onnx")
     import onnx
 
     try:

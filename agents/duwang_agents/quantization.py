@@ -11,8 +11,7 @@ import numpy as np
 
 from duwang_agents import onnx_runtime
 from duwang_agents.backends import NUMPY, Backend
-from duwang_agents.onnx_messages import CONTRIB
-from duwang_agents.tracing import Graph, Tensor
+from duwang_agents.tracing import CONTRIB, Graph, Tensor
 
 # The mean KL divergence that is allowed, over the standard deviation of the legal moves' logits.
 # Sharpening a policy multiplies both, and does not make rounding cost it more games.

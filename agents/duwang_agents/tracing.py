@@ -11,9 +11,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 
-from duwang_agents import onnx_messages as messages
 from duwang_agents.backends import Backend
 
+CONTRIB = "com.microsoft"  # the domain of ONNX Runtime's own operators
+_IR_VERSION, _OPSET = 7, 13  # old ones, which more runtimes have
+_FLOAT = 1  # onnx.TensorProto.FLOAT
 _ARITHMETIC = {
     np.add: "Add",
     np.subtract: "Sub",
@@ -35,7 +37,7 @@ _COMPARISONS = {
 
 
 class _Node(NamedTuple):
-    operator: str
+    operator: str  # one outside the standard is written after its domain and a dot
     inputs: list[str]
     output: str
     options: Mapping[str, Any]
@@ -43,16 +45,16 @@ class _Node(NamedTuple):
 
 class Graph:
     def __init__(self) -> None:
-        self._inputs: list[bytes] = []
+        self._inputs: dict[str, np.ndarray] = {}
         self._nodes: list[_Node] = []
         self._constants: dict[str, np.ndarray] = {}
         self.backend = Backend(lambda x, weight, bias: x @ weight.T + bias, self._relu, self._join)
 
     def input(self, name: str, example: np.ndarray) -> "Tensor":
-        self._inputs.append(messages.declaration(name, example))
+        self._inputs[name] = example
         if example.dtype == np.float32:
             return Tensor(self, name, example)
-        return self.node("Cast", [name], example, to=messages.FLOAT)
+        return self.node("Cast", [name], example, to=_FLOAT)
 
     def node(self, operator: str, inputs: Sequence[Any], example: Any, **options: Any) -> "Tensor":
         """`inputs` are tensors, names or constant arrays. `example` is what the node gives."""
@@ -68,13 +70,9 @@ class Graph:
             if node.output in needed:
                 needed.update(node.inputs)
         nodes = [node for node in self._nodes + last if node.output in needed]
-        return messages.model(
-            (messages.node(*node) for node in nodes),
-            (messages.constant(*each) for each in self._constants.items() if each[0] in needed),
-            self._inputs,
-            (messages.declaration(name, each.example) for name, each in outputs.items()),
-            contrib=any(node.operator.startswith(messages.CONTRIB) for node in nodes),
-        )
+        constants = {name: each for name, each in self._constants.items() if name in needed}
+        examples = {name: each.example for name, each in outputs.items()}
+        return _model(nodes, constants, self._inputs, examples)
 
     def _name(self, operand: Any) -> str:
         if isinstance(operand, np.ndarray):
@@ -88,6 +86,36 @@ class Graph:
     def _join(self, parts: list["Tensor"], axis: int) -> "Tensor":
         example = np.concatenate([each.example for each in parts], axis)
         return self.node("Concat", parts, example, axis=axis)
+
+
+def _model(
+    nodes: Sequence[_Node],
+    constants: Mapping[str, np.ndarray],
+    inputs: Mapping[str, np.ndarray],
+    outputs: Mapping[str, np.ndarray],
+) -> bytes:
+    from onnx import ValueInfoProto, helper, numpy_helper  # it takes half a second
+
+    def declared(name: str, example: np.ndarray) -> ValueInfoProto:
+        kind = helper.np_dtype_to_tensor_dtype(example.dtype)
+        return helper.make_tensor_value_info(name, kind, ["batch", *example.shape[1:]])
+
+    written, opsets = [], [helper.make_opsetid("", _OPSET)]
+    for operator, names, output, options in nodes:
+        domain, _, kind = operator.rpartition(".")
+        # Older runtimes name the nodes that they fuse after these, and refuse two of one name.
+        written.append(helper.make_node(kind, names, [output], output, domain=domain, **options))
+    if any(node.domain for node in written):
+        opsets.append(helper.make_opsetid(CONTRIB, 1))
+    graph = helper.make_graph(
+        written,
+        "agent",
+        [declared(*each) for each in inputs.items()],
+        [declared(*each) for each in outputs.items()],
+        [numpy_helper.from_array(array, name) for name, array in constants.items()],
+    )
+    model = helper.make_model(graph, ir_version=_IR_VERSION, opset_imports=opsets)
+    return model.SerializeToString()
 
 
 def _integers(*values: int) -> np.ndarray:
@@ -116,7 +144,7 @@ class Tensor(NDArrayOperatorsMixin):
         example = function(*(getattr(each, "example", each) for each in inputs))
         if function in _COMPARISONS:
             truth = self._node(_COMPARISONS[function], inputs, example)
-            return self._node("Cast", [truth], example, to=messages.FLOAT)
+            return self._node("Cast", [truth], example, to=_FLOAT)
         return self._node(_ARITHMETIC[function], inputs, example)
 
     def __getitem__(self, index: Any) -> "Tensor":

@@ -6,7 +6,6 @@ from importlib.util import find_spec
 
 _MODULES = {
     "train": ("torch", "stable_baselines3", "sb3_contrib", "tensorboard", "optuna"),
-    "onnx": ("onnx", "onnxruntime"),
     "ray": ("ray",),
     "web": ("starlette", "uvicorn"),
     "openspiel": ("pyspiel",),

@@ -22,7 +22,6 @@ from duwang_agents.origins import game_for, mismatches
 from duwang_agents.players import players_of
 from duwang_agents.tracing import Graph
 from duwang_env import InputError, load_game
-from duwang_env.core import extras
 from duwang_env.core.spec import NO_MOVER
 from duwang_env.duwang_v0 import OBSERVATION_SLICES, Rules
 from duwang_training import exploit, export, match
@@ -271,13 +270,6 @@ def test_what_cannot_be_exported_gets_one_line(arguments, cause, tmp_path, monke
     code, _, error = duwang("export", *arguments)
     assert code == 2 and cause in error and len(error.splitlines()) == 1
     assert not list(tmp_path.iterdir())
-
-
-def test_a_missing_library_is_named(champion, monkeypatch):
-    monkeypatch.setattr(extras, "find_spec", lambda name: None)
-    for command in (["export", "novice"], ["match", champion, "random"]):
-        code, _, error = duwang(*command)
-        assert code == 2 and 'pip install ".[onnx]"' in error
 
 
 def test_the_stored_sample_still_plays():

@@ -125,10 +125,10 @@ from duwang_env import duwang_v0
 from helpers import FIGHTERS
 step = duwang_v0.batch(600, seed=0).reset()
 duwang_agents.load("champion").act(step.observation, step.action_mask)
-assert "onnxruntime" not in sys.modules
+assert not {"onnx", "onnxruntime"} & set(sys.modules)
 threads = psutil.Process().num_threads()
 duwang_agents.load("master").act(step.observation, step.action_mask)
-assert "onnxruntime" in sys.modules and not {"onnx", "torch"} & set(sys.modules)
+assert "onnxruntime" in sys.modules and "torch" not in sys.modules
 assert psutil.Process().num_threads() == threads
 """
     subprocess.run([sys.executable, "-c", code], check=True)

@@ -47,6 +47,8 @@ def test_an_install_runs_a_short_study(source, tmp_path):
 
     run(*install, url, cwd=tmp_path)
     assert "win rate" in run(duwang, "match", "heuristic", "random", cwd=tmp_path).stdout
+    assert "win rate" in run(duwang, "match", "master", "random", cwd=tmp_path).stdout
+    run(duwang, "export", "novice", cwd=tmp_path)
     assert ".[web]" in run(duwang, "play", cwd=tmp_path, expect=2).stderr
     assert ".[train]" in run(duwang, "study", cwd=tmp_path, expect=2).stderr
 

@@ -15,7 +15,6 @@ from duwang_agents.players import players_of
 from duwang_agents.positions import random_positions
 from duwang_env import InputError
 from duwang_env.core.driver import AgentDriver
-from duwang_env.core.extras import require
 from duwang_env.core.files import PathLike
 from duwang_env.core.spec import GameSpec
 from duwang_env.registry import GameLike
@@ -65,7 +64,7 @@ def export(
     """Write a network as one ONNX file, which plays without this package.
 
     The file goes from `observation` and `action_mask` to `probabilities` and `value`, for a batch
-    of any size. It needs the `onnx` extra.
+    of any size.
 
     Args:
         agent: A shipped network or a checkpoint, with or without "+greedy", or one of
@@ -85,7 +84,6 @@ def export(
         >>> export("champion", "champion.onnx").largest_difference < 1e-4
         True
     """
-    require("onnx")
     spec = game_for([agent], game, rules)
     if not (isinstance(out, str | os.PathLike) and Path(out).suffix.lower() == SUFFIX):
         raise InputError(f"the file's name must end in {SUFFIX}, and {out} does not")
