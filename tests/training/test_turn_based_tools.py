@@ -5,7 +5,7 @@ import pytest
 
 from duwang_env import InputError, TurnBasedGame, load_game
 from duwang_training import exploit, export, match, solve, tournament, train
-from duwang_training.jobs.shipping import shipped
+from duwang_training.jobs.workers import _pickled
 from examples.pearl_divers import PearlDivers
 from examples.smugglers import Smugglers
 
@@ -120,9 +120,9 @@ def test_a_game_is_shipped_with_its_code_to_a_machine_without_its_files(tmp_path
     )
     with monkeypatch.context() as here:
         here.syspath_prepend(tmp_path)
-        job = shipped({"game": load_game("far_game:Far")})
+        job = _pickled(print, (load_game("far_game:Far"),))
     del sys.modules["far_game"], sys.modules["far_prizes"]
     with pytest.raises(ImportError):
         import far_game  # noqa: F401
-    game = pickle.loads(job)["game"]
+    _, (game,) = pickle.loads(job)
     assert match("random", "random", game=game, games=4).mean_reward.value == 3
