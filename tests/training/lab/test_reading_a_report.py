@@ -183,3 +183,9 @@ def test_a_users_text_stays_text():
     assert odd in "".join(ElementTree.fromstring(files["plots/turns.svg"]).itertext())
     rows = csv.reader(io.StringIO(files["report.csv"].decode("utf-8-sig")))
     assert all(row[0].startswith(f"'{odd}") for row in rows)
+
+
+@pytest.mark.parametrize(("drawn", "stalling"), [(1, True), (0, False)])
+def test_a_game_of_a_fixed_length_is_not_said_to_stall(drawn, stalling):
+    result, _ = reported(arm(truncation_rate=(1, 0), no_winner=(drawn, 0)))
+    assert ("stall" in str(result), "stalling" in by_key(result)) == (stalling, stalling)

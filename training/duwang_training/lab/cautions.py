@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from duwang_env.core.texts import Phrase
 from duwang_training.arena.scoring import TRUNCATION_LIMIT
 from duwang_training.lab.convergence import GAIN, still_gains
+from duwang_training.lab.figures import ends_by_the_clock
 from duwang_training.lab.measured import Measured
 from duwang_training.lab.plan import FEWEST_STEPS, Plan, all_steps
 from duwang_training.reports.words import Finding
@@ -34,6 +35,8 @@ def of_plan(plan: Plan) -> list[Finding]:
 
 
 def _stalled_matches(figures: Mapping[str, Estimate | None]) -> list[Phrase]:
+    if ends_by_the_clock(figures):
+        return []
     rates = {n: each for n, each in figures.items() if each and each.value > TRUNCATION_LIMIT}
     if "truncation_rate" in rates:  # then the restricted matches stall too
         return [Phrase("stalled.play", {"rate": rates["truncation_rate"]})]

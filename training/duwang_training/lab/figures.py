@@ -69,13 +69,20 @@ def figures_in(unit: Unit, tree: Mapping[str, object], path: str = "") -> dict[s
     return found
 
 
+def ends_by_the_clock(figures: Mapping[str, Estimate | None]) -> bool:
+    """Whether every game is cut off and still has a result, as in one of a fixed length."""
+    cut_off, drawn = figures.get("truncation_rate"), figures.get("no_winner")
+    has_results = drawn.value < 1 if drawn else "no_winner" in figures  # a team has no winner
+    return bool(cut_off and cut_off.value == 1 and has_results)
+
+
 def stalls(figures: Mapping[str, Estimate | None], cost: str | None = None) -> bool:
     """Whether too many games reach the turn limit, in self-play or in a restricted match.
 
     Given the name of a `cost`, its own is the only restricted match that counts.
     """
     restricted = "truncated" + (cost or "").removeprefix("cost")
-    return any(
+    return not ends_by_the_clock(figures) and any(
         rate and rate.value > TRUNCATION_LIMIT
         for name, rate in figures.items()
         if name == "truncation_rate" or name.startswith(restricted)
