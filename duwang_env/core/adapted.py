@@ -88,7 +88,7 @@ class AdaptedSpec(GameSpec):
     """What a library does not state of a game is found when it is first asked for, by playing."""
 
     observes_from_own_side: bool  # whether the library's custom is to show a seat its own view
-    most_block_deals = 1024  # more games would not stay in the processor's cache
+    most_block_deals = 512  # more games would not stay in the processor's cache
 
     def __init__(self, name: str) -> None:
         self.name = name

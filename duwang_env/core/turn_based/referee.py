@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import bisect
+import functools
 import itertools
 import math
 import random
@@ -44,6 +45,13 @@ class MisdrawnError(InputError):
     """A replay's draw is not one that the game offers."""
 
 
+@functools.lru_cache(maxsize=1024)
+def _running_sums(*weights: float) -> list[float]:
+    """Empty if they are no odds. A game mostly draws by the same few."""
+    sums = list(itertools.accumulate(weights))
+    return sums if sums and min(weights) >= 0 and 0 < sums[-1] < math.inf else []
+
+
 class Referee(GameObject):
     """Its `steps` and `draws` settle the game. A step is a move, or the number of a seat for which
     the author's `resample` was called. A draw is a place in the options of `chance`."""
@@ -80,11 +88,11 @@ class Referee(GameObject):
         game = self.game
         game._referee = self
         try:
-            if step is None:
-                game.start()
-            elif isinstance(step, str):
+            if isinstance(step, str):
                 self.steps.append(step)
                 game.play(step)
+            elif step is None:
+                game.start()
             else:
                 self.steps.append(step)
                 game.resample(step)
@@ -104,13 +112,11 @@ class Referee(GameObject):
     def draw(self, options: Sequence[object], weights: Sequence[float] | None) -> int:
         if not (isinstance(options, _SEQUENCES) and (size := len(options))):
             raise InputError(f"chance needs a list of one option or more, not {shown(options)}")
-        if weights is not None:
-            sums = list(itertools.accumulate(weights))
-            if not (len(sums) == size and min(weights) >= 0 and 0 < sums[-1] < math.inf):
-                raise InputError(
-                    f"chance needs a weight of 0 or more for each of its {size} options, and not "
-                    f"all 0, but got {shown(weights)}"
-                )
+        if weights is not None and len(sums := _running_sums(*weights)) != size:
+            raise InputError(
+                f"chance needs a weight of 0 or more for each of its {size} options, and not "
+                f"all 0, but got {shown(weights)}"
+            )
         if self.drawn < len(self.draws):
             place = self.draws[self.drawn]
             if place >= size or (weights is not None and not weights[place]):
