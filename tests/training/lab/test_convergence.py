@@ -65,9 +65,9 @@ def report(folder, monkeypatch, work, tool=balance, **options):
 
 
 def test_a_sweep_marks_a_figure_that_still_moves(tmp_path, monkeypatch):
-    options = {"grid": {"start_hp": [8]}, "start": "novice", "games": 100}
+    options = {"grid": {"start_hp": [8]}, "start": "novice", "games": 200}
     result = report(tmp_path, monkeypatch, weak_in_round_two, sweep, **options)
-    assert result.points[0].steps == 1_000_000 and "lead_changes" in result.points[0].moving
+    assert result.points[0].steps == 1_000_000 and "damage_healed" in result.points[0].moving
     assert "[still moving]" in str(result) and result.agents[0].exists()
 
 
