@@ -122,7 +122,6 @@ def test_only_a_large_network_loads_the_runtime_and_it_starts_no_thread():
     code = """
 import sys, psutil, duwang_agents
 from duwang_env import duwang_v0
-from helpers import FIGHTERS
 step = duwang_v0.batch(600, seed=0).reset()
 duwang_agents.load("champion").act(step.observation, step.action_mask)
 assert not {"onnx", "onnxruntime"} & set(sys.modules)
