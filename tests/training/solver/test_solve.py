@@ -10,7 +10,7 @@ from pytest import approx
 
 from duwang_agents import load
 from duwang_env import InputError, duwang_v0
-from duwang_env.core.openspiel_game import OpenSpielSpec
+from duwang_env.core.openspiel_batch import Tensors
 from duwang_env.core.openspiel_nodes import OpenSpielNodes
 from duwang_training import exploit, match, solve, tournament
 from duwang_training.solver.cfr import Solver
@@ -85,7 +85,7 @@ def test_with_nothing_hidden_the_strategy_is_perfect_from_every_position(name, t
         if (key := (str(state), mover := state.current_player())) not in values:
             after = {move: minimax(state.child(move)) for move in state.legal_actions()}
             values[key] = (min if mover else max)(after.values())
-            seen = game.finished(game.tensor(state, mover)[None], np.array([mover]))
+            seen = game.tensors.observations([state], [mover])
             odds = agent.probabilities(seen, np.array([state.legal_actions_mask()]))[0]
             assert {after[move] for move in np.flatnonzero(odds)} == {values[key]}
         return values[key]
@@ -96,7 +96,8 @@ def test_with_nothing_hidden_the_strategy_is_perfect_from_every_position(name, t
 def test_a_strategy_that_no_agent_could_follow_is_not_saved_but_gives_its_value(
     tmp_path, monkeypatch
 ):
-    monkeypatch.setattr(OpenSpielSpec, "tensor", lambda game, *_: np.zeros(11, np.float32))
+    seen = Tensors.observations
+    monkeypatch.setattr(Tensors, "observations", lambda *given: np.zeros_like(seen(*given)))
     with pytest.raises(InputError, match=r"is -0\.055\d, but its strategy cannot be saved"):
         solve(tmp_path / "solved", game=KUHN)
     assert not list(tmp_path.iterdir())
