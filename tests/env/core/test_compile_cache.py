@@ -31,7 +31,7 @@ def test_the_cache_is_used_until_a_called_function_is_edited(tmp_path):
 
     assert [run(), run()] == [("20", 1), ("20", 0)]
     turn = tmp_path / "duwang_env/duwang/engine/turn.py"
-    turn.write_text(turn.read_text().replace("] = rules.start_hp", "] = rules.start_hp - 1"))
+    turn.write_text(turn.read_text().replace("[player].start_hp", "[player].start_hp - 1"))
     assert run() == ("19", 1)
 
 
