@@ -28,7 +28,7 @@ from duwang_training.solver.tree import build
 from helpers import FIXTURES, FirstLegal, duwang
 from small_games import KUHN, TINY
 
-SMALL = {"games": 16, "minibatch": 512, "width": 8, "evaluations": 1, "evaluation_deals": 2}
+SMALL = {"games": 16, "minibatch": 256, "width": 8, "evaluations": 1, "evaluation_deals": 2}
 SHARED = {"format", "agent", "exact", "exploitability", "lower_bound", "responder", "gain"}
 
 
