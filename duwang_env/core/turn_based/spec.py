@@ -95,18 +95,23 @@ class TurnBasedSpec(AdaptedSpec):
             if rule not in self.defaults and len(named) == len(parameters):
                 raise unknown("rule", rule, self.defaults)
             default = self.defaults.get(rule)
-            if isinstance(default, int | float) and isinstance(value, str):
-                raise InputError(f"{rule} must be like {json.dumps(default)}, not {shown(value)}")
+            if isinstance(default, int | float | list | tuple | dict) and isinstance(value, str):
+                example = json.dumps(default, default=repr, skipkeys=True, ensure_ascii=False)
+                raise InputError(f"{rule} must be like {example:.200}, not {shown(value)}")
         try:
-            self._arguments = json.dumps(rules, allow_nan=False)
+            given = json.loads(json.dumps(rules, allow_nan=False))
         except (TypeError, ValueError) as error:
             raise InputError(f"its rules must be plain data, to be stored ({error})") from None
         self._plain_defaults = {}
         for rule, default in self.defaults.items():
             with contextlib.suppress(TypeError, ValueError):
                 self._plain_defaults[rule] = json.loads(json.dumps(default, allow_nan=False))
-        given, usual = json.loads(self._arguments), self._plain_defaults
+        usual = self._plain_defaults
         self.rules = {rule: each for rule, each in given.items() if each != usual.get(rule, ...)}
+        # Python shares a default list or dict among all the games, so they are given copies.
+        shared = {rule: each for rule, each in usual.items() if isinstance(each, list | dict)}
+        copied = {rule: each for rule, each in shared.items() if each == self.defaults[rule]}
+        self._arguments = json.dumps(copied | given)
 
     def _describe(self, game: TurnBasedGame) -> int:
         self.seats = whole_number("seats", game.seats, 1, _MOST_SEATS)
