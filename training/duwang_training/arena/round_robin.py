@@ -13,7 +13,7 @@ from duwang_training.arena.guarded import FaultCounts, GuardedAgent
 from duwang_training.arena.outcomes import Outcomes, RunningOutcomes
 from duwang_training.arena.rewards import RewardRange, compared, own_seat
 from duwang_training.arena.schedule import Lineups, Schedule, blocks, each_seat, match_lineups
-from duwang_training.arena.scoring import TRUNCATION_LIMIT, score, seat_scores
+from duwang_training.arena.scoring import score, seat_scores, stalls
 from duwang_training.arena.standings import AnyPairing, Pairing, TablePairing, TeamPairing
 from duwang_training.jobs.pool import Pool
 from duwang_training.stats.intervals import bounded_mean, rate
@@ -72,7 +72,7 @@ def pairing(
         win_rates_alone=[rate(each, repeats=counts) for each in wins],
         mean_rewards_alone=[bounded_mean(each, *within, counts) for each in rewards],
         truncation_rate=truncation_rate,
-        stalling=truncation_rate.value > TRUNCATION_LIMIT,
+        stalling=stalls(game, outcomes, 2 * seats),
     )
 
 

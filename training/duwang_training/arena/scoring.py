@@ -127,6 +127,13 @@ class TeamScore(_Figures):
 AnyScore = Score | TableScore | TeamScore
 
 
+def stalls(game: GameSpec, outcomes: Outcomes, lineups: int) -> bool:
+    """Whether too many games of the first lineups were cut off with no winner."""
+    drawn = outcomes.truncated & ~game.wins(outcomes.returns).any(axis=-1)
+    share = np.average(drawn[:, :lineups].mean(axis=1), weights=outcomes.counts)
+    return bool(share > TRUNCATION_LIMIT)
+
+
 def seat_scores(game: GameSpec, outcomes: Outcomes) -> np.ndarray:
     """By deal, lineup and seat: 1 for a win, and with two seats 1/2 for a draw."""
     wins = game.wins(outcomes.returns).astype(float)
@@ -200,7 +207,7 @@ class _Scorer:
                 win_rate_as_second=share(own[:, 1]),
                 first_player_win_rate=share(wins[:, :2, 0].mean(axis=1)),
                 truncation_rate=truncation_rate,
-                stalling=truncation_rate.value > TRUNCATION_LIMIT,
+                stalling=stalls(self.game, outcomes, 2),
                 first_player_mean_reward=reward(outcomes.returns[:, :2, 0].mean(axis=1)),
             )
         usual, (lead, ratio) = wins[:, seats], self.contrast(wins)
