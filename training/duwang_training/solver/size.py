@@ -12,6 +12,7 @@ from duwang_env.core.spec import GameSpec
 
 MOST_NODES = 10**9  # so that 32 bits can number them
 _SAMPLE, _SMALL_SAMPLE = 500, 20  # nodes a level, before and after the limit is passed
+_GLANCE, _FAR_WITHIN = 50, 30  # nodes a level, for a tree this many times under the limit
 _DEEPEST = 200  # levels that are looked at once it is passed
 
 
@@ -45,6 +46,14 @@ def estimate(nodes: Nodes, limit: float = math.inf, deepest: int = _DEEPEST) -> 
     It goes down level by level with a uniform sample of each. The sample's mean number of
     branches says how much wider the next level is.
     """
+    if math.isfinite(limit):  # a full sample of a small tree takes as long as building it
+        size, complete = _sampled(nodes, limit / _FAR_WITHIN, 0, _GLANCE)
+        if complete and size <= limit / _FAR_WITHIN:
+            return size, True
+    return _sampled(nodes, limit, deepest, _SAMPLE)
+
+
+def _sampled(nodes: Nodes, limit: float, deepest: int, sample: int) -> tuple[float, bool]:
     random, total, width, depth = np.random.default_rng(0), 0.0, 1.0, 0
     while True:
         total += width * float(np.mean(nodes.branches != 1))
@@ -52,7 +61,7 @@ def estimate(nodes: Nodes, limit: float = math.inf, deepest: int = _DEEPEST) -> 
         if not ends[-1] or total > 1e99 or (total > limit and depth > deepest):
             return total, not ends[-1]
         width, depth = width * float(nodes.branches.mean()), depth + 1
-        size = min(ends[-1], _SMALL_SAMPLE if total > limit else _SAMPLE)
+        size = min(ends[-1], _SMALL_SAMPLE if total > limit else sample)
         picks = random.choice(ends[-1], size, replace=False)
         rows = np.searchsorted(ends, picks, "right")
         nodes = nodes.children(rows, picks - (ends - nodes.branches)[rows])[0]
