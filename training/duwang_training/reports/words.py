@@ -141,7 +141,9 @@ class Words(string.Formatter):
             value = self("figure.points", value=value)
         # An end that rounds to zero keeps its sign, which says whether zero is inside.
         low, high = (format(scale * end, sign + style) for end in (estimate.low, estimate.high))
-        return value if brief else self("figure.interval", value=value, low=low, high=high)
+        if brief or float(low.rstrip("%")) == float(high.rstrip("%")):  # it is exact, as written
+            return value
+        return self("figure.interval", value=value, low=low, high=high)
 
     def format_field(self, value: object, format_spec: str) -> str:
         if format_spec == "Name":
