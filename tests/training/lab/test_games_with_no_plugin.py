@@ -7,7 +7,7 @@ import tomllib
 import numpy as np
 import pytest
 
-from duwang_env import TurnBasedGame, load_game
+from duwang_env import InputError, TurnBasedGame, load_game
 from duwang_training import balance, compare, match, sweep, tune
 from duwang_training.arena.schedule import Schedule, match_lineups
 from duwang_training.lab import matches, rule_fields, survey, told
@@ -18,9 +18,11 @@ from duwang_training.lab.measured import Reading
 from duwang_training.lab.networks import Network, Retraining
 from duwang_training.lab.plan import planned, with_mechanics
 from duwang_training.lab.players import starting_point
+from duwang_training.lab.rule_search import AT_ONCE
 from duwang_training.stats.intervals import Estimate
 from helpers import duwang
 from showdown import SIDES, Showdown, first_win_rate, roll_cost
+from timed_game import Timed
 
 GAME = "showdown:Showdown"
 SMALL = {"game": Showdown, "games": 400, "workers": 1}
@@ -105,9 +107,47 @@ def test_of_two_changes_from_zero_that_meet_a_goal_the_smaller_wins(tmp_path):
     assert sizes[4] < sizes[9]
 
 
+def test_a_solved_search_stops_at_the_smallest_change_that_meets_its_goal(tmp_path):
+    goals = {"goals": {"first_player_win_rate": {"min": "99%"}}, "search": {"bonus": range(1, 21)}}
+    least = next(bonus for bonus in range(21) if first_win_rate(bonus=bonus) >= 0.99)
+    result = tune(goals, tmp_path, **SMALL | {"games": 8})
+    assert result.met and result.changes == {"bonus": least} and "solved" in keys(result)
+    assert least < len(result.trials) <= least + AT_ONCE
+
+
+def test_a_path_into_a_rule_that_defaults_to_none_says_what_to_do():
+    class Lazy(Showdown):
+        def __init__(self, sides=None):
+            super().__init__(sides=sides or SIDES)
+
+    with pytest.raises(InputError, match="no part imp; make the whole dict or list its default"):
+        rule_fields.with_fields(load_game(Lazy), {"sides.imp": 5})
+
+
+def test_a_comparison_says_which_result_is_a_mean_over_matchups(tmp_path):
+    options = SMALL | {"games": 8, "mechanics": ["roll"]}
+    balance(tmp_path / "a", **options)
+    balance(tmp_path / "b", matchups={"heroes": ["imp", "orc"]}, **options)
+    compared = compare(tmp_path / "a", tmp_path / "b")
+    plain, pooled = compared.sources
+    assert plain.kind.endswith(", solved") and pooled.kind.endswith("matchups heroes=imp,orc")
+    rate = f"{first_win_rate():.1%}"
+    assert rate in str(compared) and f"({rate} to {rate})" not in str(compared)
+
+
+@pytest.mark.parametrize(("pays", "stalling"), [("own", False), ("sum", False), ("nothing", True)])
+def test_a_game_that_is_scored_at_its_turn_limit_does_not_stall(pays, stalling, tmp_path):
+    options = {"agent": "random", "mechanics": ["top=3"], "games": 20, "workers": 1}
+    result = balance(tmp_path, game=Timed, rules={"pays": pays}, **options)
+    assert result.figures["truncation_rate"].value == 1
+    assert ("stalling" in keys(result)) is stalling
+    assert bool(compare(tmp_path).sources[0].stalling) is stalling
+
+
 def test_sweeps_and_reports_of_a_users_game_can_be_compared(tmp_path):
     options = SMALL | {"games": 40, "mechanics": ["roll"]}
     swept = sweep({"bonus": [0, 2]}, tmp_path / "swept", **options)
+    assert "solved" in keys(swept)
     for point in swept.points:
         assert point.metrics["adapted_cost_of_roll"].value == exactly(roll_cost(**point.setting))
     assert "bonus=2: Cost of losing roll" in str(compare(tmp_path / "swept"))
@@ -117,6 +157,21 @@ def test_sweeps_and_reports_of_a_users_game_can_be_compared(tmp_path):
     assert compared.differences[0]["cost.roll.after"].value == exactly(
         roll_cost(sure=5) - roll_cost()
     )
+
+
+def test_a_sweep_solves_the_cost_of_a_move_that_only_its_points_have(tmp_path):
+    class Unlockable(Showdown):
+        def __init__(self, dice=False):
+            super().__init__()
+            self.moves = ("take", "roll") if dice else ("take",)
+
+        def legal(self):
+            return self.moves
+
+    options = SMALL | {"game": Unlockable, "games": 8}
+    without, unlocked = sweep({"dice": [False, True]}, tmp_path, **options).points
+    assert unlocked.metrics["adapted_cost_of_roll"].value == exactly(roll_cost())
+    assert "adapted_cost_of_roll" not in without.metrics
 
 
 def test_where_rewards_are_points_a_cost_is_given_in_points_too(tmp_path):

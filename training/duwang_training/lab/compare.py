@@ -225,16 +225,13 @@ def _stored(name: str, data: stored.Data, lang: str) -> Source:
     if names.game:
         rules = names.game.with_rules(rules).changes()
     player = (start if isinstance(start := data.get("start"), dict) else data).get("agent", "")
-    about = [
-        kind,
-        "instant" if stored.is_instant(data) else "",
-        "" if player == UNTRAINED else str(player),
-    ]
+    about = [kind, *stored.method_of(data), "" if player == UNTRAINED else str(player)]
     if "conduct" in data and isinstance(data.get("agents"), list):
         about[-1] = names.words("compare.against").join(map(str, data["agents"]))
     # A search names its figures as goals do.
     as_figure = {metric: each.figure for metric, each in names.metrics.items()}
     figures = {as_figure.get(key, key): each for key, each in stored.figures_of(data).items()}
+    every = stored.never_arose(data) | figures
     return Source(
         name=name,
         kind=", ".join(filter(None, about)),
@@ -242,7 +239,7 @@ def _stored(name: str, data: stored.Data, lang: str) -> Source:
         rules=convert(rules, dict[str, Any], "rules"),
         figures=figures,
         cautions=_sentences(stored.cautions_of(data), names.words),
-        stalling=[each for each in figures if each.startswith("cost.") and stalls(figures, each)],
+        stalling=[each for each in figures if each.startswith("cost.") and stalls(every, each)],
         unreliable=stored.is_unreliable(data),
     )
 

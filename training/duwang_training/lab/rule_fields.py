@@ -63,7 +63,8 @@ def _replaced(whole: object, path: list[str], value: object, place: str, may_add
         return value
     (key, *rest), entries = path, _entries(whole)
     if not isinstance(whole, Mapping | list | tuple):
-        raise InputError(f"{place} is {shown(whole)}, so it has no part {key}")
+        remedy = "; make the whole dict or list its default" if whole is None else ""
+        raise InputError(f"{place} is {shown(whole)}, so it has no part {key}{remedy}")
     if key not in entries and not (may_add and isinstance(whole, Mapping)):
         raise unknown(f"part of {place},", key, entries)
     entries[key] = _replaced(entries.get(key, {}), rest, value, f"{place}.{key}", may_add)

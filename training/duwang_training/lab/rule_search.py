@@ -1,6 +1,7 @@
 """The search for the smallest change of rules that meets a set of goals."""
 
 import itertools
+import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -12,6 +13,7 @@ from duwang_training.stats.intervals import Estimate
 AT_ONCE = 4  # trials; fixed, so that the search does not depend on the number of workers
 SCREEN_NARROWING = 0.2  # the confirming interval's width beside a screening trial's, roughly
 _LEAST_CHANCE = 0.05
+_EXACT_WIDTH = 1e-3  # of an interval that is only a solver's remaining gap
 _MISS_WEIGHT = 10  # missing by a goal's whole width counts as much as changing ten fields
 
 
@@ -40,19 +42,27 @@ def _distance(new: Value, old: Value | None) -> float:
     return len(ours ^ theirs) / len(ours | theirs)
 
 
+def _size(changes: Setting, goals: Goals) -> float:
+    """Each changed field counts 1, and up to ½ more by how far it moved."""
+    return sum(1 + _distance(new, goals.present[name]) / 2 for name, new in changes.items())
+
+
+def _surely_meets(trial: RuleTrial, goals: Goals) -> bool:
+    """As in a solved game, where no later stage can find other figures."""
+    exact = all(each and each.high - each.low < _EXACT_WIDTH for each in trial.metrics.values())
+    return exact and not goals.shortfall(trial.metrics)
+
+
 def judged(
     changes: Setting,
     goals: Goals,
     figures: Mapping[str, Estimate | None],
     narrowing: float = SCREEN_NARROWING,
 ) -> RuleTrial:
-    """Each changed field counts 1, and up to ½ more by how far it moved.
-
-    A trial is too small for its interval to fit a narrow goal, so its value is judged instead,
+    """A trial is too small for its interval to fit a narrow goal, so its value is judged instead,
     against a goal narrowed by the room that the confirming interval will need, which is
     `narrowing` times as wide.
     """
-    size = sum(1 + _distance(new, goals.present[name]) / 2 for name, new in changes.items())
     metrics, shortfall, chance = {name: figures.get(name) for name in goals.by_metric}, 0.0, 1.0
     for name, goal in goals.by_metric.items():
         if (found := metrics[name]) is None:
@@ -62,7 +72,7 @@ def judged(
         room = reach * narrowing
         shortfall += goal.shortfall(Estimate(value, value - room, value + room))
         chance *= goal.chance(value, reach / 1.96, room)
-    return RuleTrial(changes, size, shortfall, chance, metrics, stalls(figures))
+    return RuleTrial(changes, _size(changes, goals), shortfall, chance, metrics, stalls(figures))
 
 
 def ranked(finalists: Iterable[RuleTrial]) -> list[RuleTrial]:
@@ -119,22 +129,29 @@ def search(
     """Up to `trials` distinct variants that are `allowed`, the best first.
 
     If there are more, Optuna explores with half of them, and the rest take small steps from the
-    best so far.
+    best so far. Once a variant surely meets the goals, only smaller ones are tried.
     """
-    if goals.variants() <= trials:
-        every = [each for each in _every_variant(goals) if allowed(each)]
-        batches = (every[at : at + AT_ONCE] for at in range(0, len(every), AT_ONCE))
-        return sorted((each for batch in batches for each in measure(batch)), key=RuleTrial.loss)
-    import optuna  # of the train extra
-
     tried: dict[object, RuleTrial] = {}
+    size_to_beat = math.inf
 
     def attempt(variants: Iterable[Setting], most: int) -> bool:
+        nonlocal size_to_beat
         distinct = {_key(each): each for each in variants}
-        untried = (each for key, each in distinct.items() if key not in tried and allowed(each))
-        new = list(itertools.islice(untried, min(most - len(tried), AT_ONCE)))
-        tried.update((_key(each.changes), each) for each in measure(new))
+        untried = (each for key, each in distinct.items() if key not in tried)
+        useful = (each for each in untried if _size(each, goals) < size_to_beat and allowed(each))
+        new = list(itertools.islice(useful, min(most - len(tried), AT_ONCE)))
+        for trial in measure(new):
+            tried[_key(trial.changes)] = trial
+            if _surely_meets(trial, goals):
+                size_to_beat = min(size_to_beat, trial.size)
         return bool(new)
+
+    if goals.variants() <= trials:
+        every = sorted(_every_variant(goals), key=lambda each: _size(each, goals))
+        for at in range(0, len(every), AT_ONCE):
+            attempt(every[at : at + AT_ONCE], trials)
+        return sorted(tried.values(), key=RuleTrial.loss)
+    import optuna  # of the train extra
 
     def suggested(trial: optuna.Trial) -> Setting:
         """Whether a field changes is a choice of its own, which favours changing few."""

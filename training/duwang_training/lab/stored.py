@@ -33,6 +33,12 @@ _RELEASED_CAUTION = re.compile(
 
 
 @dataclass(frozen=True)
+class _Matchups:
+    rule: str
+    values: list[bool | str | int | float]
+
+
+@dataclass(frozen=True)
 class _Plan:
     """What every release's has."""
 
@@ -41,6 +47,7 @@ class _Plan:
     games: int
     instant: bool = False  # in release 0.1.0
     adapt: str = ""
+    matchups: _Matchups | None = None
 
 
 def _item_name(item: object, number: int) -> str:
@@ -122,6 +129,22 @@ def is_instant(data: Data) -> bool:
     return bool(plan and (plan.instant or plan.adapt == "told"))
 
 
+def method_of(data: Data) -> list[str]:
+    """What sets a result apart from another under the same rules."""
+    if not (plan := _field(data, "plan", _Plan, None)):
+        return []
+    words = ["instant"] if is_instant(data) else ["solved"] if plan.adapt == "solved" else []
+    if plan.matchups:  # then its other figures are means over these
+        words.append(f"matchups {plan.matchups.rule}={','.join(map(str, plan.matchups.values))}")
+    return words
+
+
+def never_arose(data: Data) -> dict[str, None]:
+    """A report's figures that are null."""
+    figures = data.get("figures")
+    return {n: None for n in figures if figures[n] is None} if isinstance(figures, Mapping) else {}
+
+
 def is_unreliable(data: Data) -> bool:
     """Release 0.1.0 gave instant estimates outside the agent's range too."""
     stated = (each for each in _field(data, "findings", list[Finding], []) if not each.key)
@@ -159,7 +182,7 @@ def _of_parts(data: Data) -> Iterator[Finding]:
         if "plan" in data and (moving := _field(table, "moving", list[str], [])):
             yield caution("stored.moving", at=at, metrics=moving)
         own = {"metrics": table.get("metrics")} if place else table
-        if table.get("stalling") is True or stalls(figures_of(own)):
+        if table.get("stalling", stalls(figures_of(own))) is True:
             yield caution("stored.stalling", at=at)
 
 

@@ -82,6 +82,10 @@ def sweep(
     check_fields(plan.matchups, grid)
     if mechanics is not None or lab.start is None:
         plan = with_mechanics(plan, lab, mechanics)
+    if lab.start is None and plan.adapt == "retrained" and plan.mechanics is None:
+        # A point may have moves that the starting rules lack. Each arm keeps those that it has.
+        names = (name for each in variants for name in lab_of(each).main_mechanics)
+        plan = dataclasses.replace(plan, retrained=tuple(dict.fromkeys(names)))
     if plan.adapt == "given" and not plan.fixed_games:
         plan = dataclasses.replace(plan, games=plan.games // 3)
     if (agents := len(variants) * plan.seeds) > MOST_AGENTS:

@@ -87,6 +87,8 @@ def sweep_report(
     metrics = {name: metric for arm in arms for name, metric in arm.known_metrics().items()}
     spreads, parts = _spreads(measured, metrics), _parts(measured, metrics, words)
     answer = change_findings(spreads, functools.partial(change_remedy, arms[0].plan))
+    if all(arm.standing == "solved" for arm in arms):  # it says which figures are not exact
+        answer += cautions.of_players(arms[0])
     pictured = [*(each.name for each in notable(spreads)), *arms[0].headline(), *parts]
     common, files = drafted(
         edition,

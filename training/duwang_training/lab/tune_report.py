@@ -92,7 +92,7 @@ def tune_report(
         *cautions.every_caution(confirmed),
         Finding("tune.met" if met else "tune.missed", made | {"tried": len(trials)}, "answer"),
         *(_goal_finding(goal, name, confirmed) for name, goal in goals.by_metric.items()),
-        *(each for each in cautions.of_players(confirmed) if each.role == "detail"),
+        *(each for each in cautions.of_players(confirmed) if each.role != "caution"),
     ]
     if confirmations > 1:
         findings.append(Finding("tune.best_of", {"count": confirmations}))
