@@ -50,7 +50,9 @@ LANGUAGE = option(str, "The report's language: en, the default, or zh.")
 RESUME = switch("--resume", "Go on with the run in --out.")
 MOVE_TIMEOUT = option(float, "A slower move forfeits its game. Agents then run apart.", "SECONDS")
 MAX_NODES = option(
-    int, "Refuse a larger game tree; by default 100 million, or 2 million for OpenSpiel."
+    int,
+    "Refuse a larger game tree; by default 100 million for Duwang, 2 million for OpenSpiel, and 1 "
+    "million for a TurnBasedGame.",
 )
 
 RULES = {
