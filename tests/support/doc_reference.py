@@ -146,6 +146,8 @@ _SETTINGS = {
     "learning_rate": "Adam's, at the start",
     "muon": "Muon updates the hidden matrices, with weight decay, and Adam only the rest",
     "matrix_learning_rate": "Muon's, at the start",
+    "quick_steps": "after so many steps, the learning rates and `magnet_rate` also fall as one "
+    "over the steps, to a tenth; 0 for never",
     "gae_lambda": "as in PPO",
     "clip_range": "as in PPO",
     "value_weight": "of the critic's error in the loss",

@@ -69,6 +69,15 @@ def test_exploring_games_teach_the_worth_of_true_play():
     np.testing.assert_allclose(rollout.reach[2:-1][third], 0.9 / 0.66, rtol=1e-5)
 
 
+@pytest.mark.parametrize(
+    ("quick", "steps", "share"), [(100, 50, 1), (100, 400, 0.25), (100, 10**6, 0.1), (0, 400, 1)]
+)
+def test_the_learning_rate_falls_further_after_the_quick_steps(quick, steps, share):
+    model = model_of(quick_steps=quick, learning_rate=0.01, **SMALL)
+    model.num_timesteps = steps
+    assert model.lr_schedule(0.5) == pytest.approx(0.005 * share)
+
+
 def test_the_magnet_pulls_by_the_gradient_of_the_divergence():
     model = model_of(exploration=0, entropy_end=0, magnet_weight=0.3, magnet_rate=0, **SMALL)
     model.max_grad_norm = np.inf
@@ -143,7 +152,7 @@ def test_a_run_stored_without_the_newer_settings_resumes_without_them(tmp_path):
     off = {"magnet_weight": 0, "exploration": 0, "central_critic": False}
     file = train(tmp_path, game=KUHN, steps=1, settings=TINY | off | {"muon": False}).checkpoint
     stored = checkpoints.read(file)
-    for name in [*off, "magnet_rate", "filters"]:
+    for name in [*off, "magnet_rate", "filters", "quick_steps"]:
         del stored.training["settings"][name]
     checkpoints.save(stored, file)
     resumed = train(tmp_path, steps=128, resume=True)

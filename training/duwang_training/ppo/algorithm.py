@@ -38,6 +38,7 @@ _AVERAGE_POWER = 3  # in the average, an update counts by its number to about th
 # A move whose log-probability is this far below an even share is lifted, by so much advantage for
 # each further unit. It can then come back soon if the other seat's play changes, as a bluff must.
 _FLOOR, _LIFT = 5, 0.5
+_SLOWEST = 0.1  # of the rates, after the quick steps
 _LOGGED = "loss", "policy_gradient_loss", "value_loss", "entropy_loss", "approx_kl", "clip_fraction"
 
 
@@ -73,7 +74,7 @@ class PPO(MaskablePPO):
         # SB3 is given no seed, with which it would reseed the global generators.
         super().__init__(LogitPolicy, games, _init_setup_model=False)
         self.n_steps, self.device = settings.rollout_steps, _usable_device(device)
-        self.lr_schedule = lambda remaining: settings.learning_rate * remaining
+        self.lr_schedule = lambda remaining: settings.learning_rate * remaining * self._pace
         own_seed = derive(seed, "policy")
         if network is None:
             self.policy = NetworkPolicy(games, learner, settings, own_seed, self.device)
@@ -87,6 +88,13 @@ class PPO(MaskablePPO):
         sees_all = central or self.game.perfect_information
         zero_sum = (learner.zero_sum and network is None) or (sees_all and learner.probe.is_duel)
         self.rollout_buffer = SeatBuffer(games, settings, zero_sum, self.policy.dtype, self.device)
+
+    @property
+    def _pace(self) -> float:
+        """The large steps that make a quick start are only noise later, so they shrink."""
+        if not self.settings.quick_steps:
+            return 1.0
+        return float(np.clip(self.settings.quick_steps / max(self.num_timesteps, 1), _SLOWEST, 1))
 
     def train(self) -> None:
         """Learn from the rollout just played, whose advantages `buffer.advantages` has given."""
@@ -157,7 +165,7 @@ class PPO(MaskablePPO):
         if policy.averages:
             policy.add_to_average(latest)
         if settings.magnet_weight:
-            policy.move_magnet(max(latest, settings.magnet_rate))
+            policy.move_magnet(max(latest, settings.magnet_rate * self._pace))
 
         for name, mean in zip(_LOGGED, torch.stack(logs).mean(0).tolist(), strict=True):
             self.logger.record(f"train/{name}", mean)

@@ -169,6 +169,7 @@ class UsualLearner(Learner):
             entropy_end=0.02,
             magnet_weight=0.4,
             magnet_rate=0.15,
+            quick_steps=0 if game.perfect_information else 1_200_000,
             central_critic=central,
             width=64,
         )

@@ -34,6 +34,7 @@ class Settings:
     learning_rate: Annotated[float, Meta(gt=0, le=1)] = 2e-3
     muon: bool = True
     matrix_learning_rate: Fraction = 0.01
+    quick_steps: Annotated[int, between(0)] = 0
     gae_lambda: Fraction = 0.85
     clip_range: Fraction = 0.3
     value_weight: Annotated[float, between(0, 100)] = 2.0
