@@ -69,6 +69,13 @@ def lead_over(found: Measured) -> float:
     return max([0.0, *(beyond_luck(each) for each in edges if each)])
 
 
+def _leads_in(name: str, standing: Standing) -> int:
+    """A lead is a mean over the seats, as a cost is, and all of it may be owed to one seat. In a
+    large game each seat makes many like choices, and so they share it."""
+    of_one_seat = name.startswith(("first_player", "seat.")) and standing != "large"
+    return 2 if of_one_seat or standing == "weak" else 1
+
+
 def _in_unit(name: str, unit: Unit, value: float, reach: float, game: GameSpec) -> float:
     """An allowance in win rate, as one for a figure of another kind."""
     if unit == SHARE:
@@ -104,11 +111,10 @@ def with_error(found: Measured, arm: Arm) -> Measured:
         sampled = {name: counts.pop(name) for name in ("positions", "new positions")}
         found, standing = with_drift(found, arm), _standing(found, lead, sampled)
     least = ONE_RUN if arm.plan.adapt == "from_nothing" else LEAST
-    # A lead is a mean over the seats, and weak players may owe all of it to one.
-    seen = 2 * lead if standing == "weak" else lead
-    reach, estimates = math.hypot(least * found.stake, seen), dict(found.estimates)
+    estimates = dict(found.estimates)
     for name, each in found.estimates.items():
         if each and not name.startswith(_OF_THE_PLAYERS):
+            reach = math.hypot(least * found.stake, _leads_in(name, standing) * lead)
             allowance = _in_unit(name, found.units[name], each.value, reach, arm.game)
             estimates[name] = dataclasses.replace(each, allowance=allowance)
     found = dataclasses.replace(
