@@ -10,6 +10,7 @@ from duwang_training.games.duwang.lab import DuwangLab
 from duwang_training.lab import allowance, matches
 from duwang_training.lab.players import agent_for
 from duwang_training.lab.sharpening import sharpened
+from small_games import KUHN
 
 
 class Climb(TurnBasedGame):
@@ -111,3 +112,15 @@ def test_a_large_game_says_so_first_and_what_settled_is_not_called_moving(tmp_pa
     assert result.plan.steps == 400_000 and result.findings[0].key == "too_large"
     assert "moving" not in [each.key for each in result.findings]
     assert "--steps" not in str(result)
+
+
+def test_players_that_learn_kuhn_poker_come_near_its_exact_figures(tmp_path):
+    """One case of benchmarks/lab_accuracy.py, at a tenth of the training."""
+    sizes = {"seeds": 2, "steps": 64_000, "games": 10_000, "workers": 1}
+    result = balance(tmp_path, game=KUHN, mechanics=["passing=0"], exact=False, **sizes)
+    for name, exact in (
+        ("first_player_mean_reward", -1 / 18),
+        ("reward_cost.passing.after", 1 / 3),
+    ):
+        found = result.figures[name]
+        assert found.low < exact < found.high and abs(found.value - exact) < 0.06  # 1.5 points
