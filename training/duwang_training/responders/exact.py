@@ -48,6 +48,8 @@ def exact_exploit(
     file = None if out is None else new_file(Path(out, "exploit.json"))
     driver.reset(seed)  # an agent that refuses these rules says so before the long part
     try:
+        if driver.traits.resamples:
+            raise InputError(f"{driver.name} searches, so its policy cannot be read")
         tree = build(game, max_nodes, progress)
         if not insists:
             _check_shown_all(driver, tree)
