@@ -44,6 +44,9 @@ class BatchGame:
     def legal(self) -> Sequence[str]:
         return list(self._actions)
 
+    def action_of(self, move: str) -> int:
+        return self._actions[move]
+
     def play(self, move: int | str, /) -> None:
         if not isinstance(move, str):
             move = next(name for name, action in self._actions.items() if action == move)

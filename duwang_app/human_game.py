@@ -12,6 +12,7 @@ import numpy as np
 from duwang_agents.loading import load, packed_agent
 from duwang_agents.origins import origin_of
 from duwang_agents.players import players_of
+from duwang_agents.strategy import RememberingAgent
 from duwang_app.batch_game import ROW, BatchGame
 from duwang_env import IllegalMoveError, InputError
 from duwang_env.core.driver import SingleGame
@@ -196,6 +197,11 @@ class HumanGame(Generic[P]):
             raise IllegalMoveError(f"{shown(move)} is not a legal move now")
         if self.game.player == seat:
             self.moves_made += 1
+        elif self.game.player in self._agents and isinstance(self.game, BatchGame):
+            agent, game_id = self._agents[self.game.player]
+            if isinstance(agent.agent, RememberingAgent):  # no events tell it what it missed
+                seen, _ = self.game.batch.observe(ROW)
+                agent.agent.replay(seen, game_id, self.game.action_of(move))
         self.game.play(move)
 
     def resign(self) -> None:

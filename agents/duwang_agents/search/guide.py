@@ -21,7 +21,8 @@ class Guide:
     def __init__(self, agent: AgentLike, game: GameSpec, name: str | None = None) -> None:
         self._driver = driver = AgentDriver(agent, game, name)
         self.agent, self.traits = driver.agent, driver.traits
-        if driver.wants_events or driver.traits.reads_views or driver.traits.resamples:
+        remembers = getattr(getattr(self.agent, "strategy", None), "by_memory", False)
+        if remembers or driver.wants_events or driver.traits.reads_views or driver.traits.resamples:
             raise InputError(
                 f"{driver.name} cannot guide a search: it needs more than observations"
             )

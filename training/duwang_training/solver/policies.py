@@ -8,15 +8,21 @@ import numpy as np
 from scipy import sparse
 
 from duwang_agents.players import players_of
-from duwang_agents.strategy import Strategy, observation_keys
+from duwang_agents.strategy import (
+    Strategy,
+    after_playing,
+    after_seeing,
+    memory_keys,
+    observation_keys,
+)
 from duwang_env import InputError
 from duwang_env.core.driver import AgentDriver
 from duwang_env.core.seeds import derive
 from duwang_env.core.spec import GameSpec
 from duwang_env.core.user_code import describe
 from duwang_training.jobs.progress import ProgressBar
-from duwang_training.solver.cfr import normalised
-from duwang_training.solver.tree import Tree
+from duwang_training.solver.cfr import measure, normalised, plan_of
+from duwang_training.solver.tree import InformationSets, Tree
 
 _MEMORY = ("game_ids", "events")
 _BATCH, _FIRST_BATCH = 2048, 32  # a small first one soon shows that a slow agent is random
@@ -29,23 +35,46 @@ class _RandomAgentError(InputError):
     pass
 
 
-def _keys(tree: Tree, seat: int, game: GameSpec) -> np.ndarray:
-    """The key that a strategy made for `game` has for each of a seat's information sets."""
-    own = tree.seats[seat]
+def _memories(own: InformationSets, game: GameSpec) -> np.ndarray:
+    """What a `RememberingAgent` remembers at each of a seat's information sets."""
+    seen, (sets, actions) = game.checked_observations(own.observations), own.sequences()
+    above = np.append(-1, sets)[own.parents]  # each set's previous one
+    memories, level = np.zeros(len(above), np.uint64), np.flatnonzero(above < 0)
+    while len(level):
+        memories[level] = after_seeing(memories[level], seen[own.views[level]])
+        level = np.flatnonzero(np.isin(above, level))
+        memories[level] = after_playing(memories[above[level]], actions[own.parents[level] - 1])
+    return memories
+
+
+def _keys(own: InformationSets, game: GameSpec, by_memory: bool) -> list[np.ndarray]:
+    """The keys that a strategy made for `game` has for each of a seat's information sets. Any but
+    the first serve when a restriction has changed the legal moves."""
+    if by_memory:
+        memories = _memories(own, game)
+        return [memory_keys(memories, own.masks[own.views]), memories]
     if players_of(game).strategy_agent():
-        return own.keys
-    return observation_keys(game.checked_observations(own.observations), own.masks)[own.views]
+        return [own.keys]
+    return [observation_keys(game.checked_observations(own.observations), own.masks)[own.views]]
 
 
-def strategy_of(tree: Tree, policies: list[np.ndarray]) -> Strategy:
+def strategy_of(tree: Tree, policies: list[np.ndarray], by_memory: bool = False) -> Strategy:
     """Information sets that look alike to an agent all get the policy of one of them."""
     keys, tables = [], []
-    for index, (seat, policy) in enumerate(zip(tree.seats, policies, strict=True)):
-        shape = len(seat.keys), len(tree.game.action_names)
-        tables.append(sparse.csr_array((policy[1:], seat.sequences()), shape)[seat.sizes > 1])
-        keys.append(_keys(tree, index, tree.game)[seat.sizes > 1])
+    for seat, policy in zip(tree.seats, policies, strict=True):
+        shape, choice = (len(seat.keys), len(tree.game.action_names)), seat.sizes > 1
+        table = sparse.csr_array((policy[1:], seat.sequences()), shape)[choice]
+        for each in _keys(seat, tree.game, by_memory):
+            keys.append(each[choice])
+            tables.append(table)
     distinct, order = np.unique(np.concatenate(keys), return_index=True)
-    return Strategy(tree.game.changes(), distinct, sparse.vstack(tables, "csr")[order])
+    return Strategy(tree.game.changes(), distinct, sparse.vstack(tables, "csr")[order], by_memory)
+
+
+def as_played(tree: Tree, strategy: Strategy) -> tuple[float, tuple[float, float]]:
+    """The value and the best responses of a strategy, as its agent plays it."""
+    played = [looked_up(tree, seat, strategy, tree.game) for seat in (0, 1)]
+    return measure(tree, list(map(plan_of, tree.seats, played)))
 
 
 def strategy_in(driver: AgentDriver) -> Strategy | None:
@@ -87,7 +116,8 @@ def _memory(method: Callable[..., object]) -> set[str]:
 
 def looked_up(tree: Tree, seat: int, strategy: Strategy, game: GameSpec) -> np.ndarray:
     """The policy of a strategy that was made for `game`."""
-    own, keys, policy = tree.seats[seat], _keys(tree, seat, game), [np.ones(1)]
+    own, policy = tree.seats[seat], [np.ones(1)]
+    keys = _keys(own, game, strategy.by_memory)[0]
     for first in range(0, len(keys), _BATCH):
         masks = own.masks[own.views[first : first + _BATCH]]
         policy.append(strategy.probabilities(keys[first : first + _BATCH], masks)[masks])

@@ -1,5 +1,6 @@
 """Solving a game: its value, an equilibrium, and the exact cost of losing a mechanic."""
 
+import itertools
 import math
 import time
 from dataclasses import dataclass
@@ -23,7 +24,7 @@ from duwang_training.reports.folders import new_file, write_new
 from duwang_training.reports.results import Result
 from duwang_training.solver import cfr
 from duwang_training.solver.cfr import Solver
-from duwang_training.solver.policies import looked_up, strategy_of
+from duwang_training.solver.policies import as_played, strategy_of
 from duwang_training.solver.tree import Tree, build
 
 if TYPE_CHECKING:
@@ -109,13 +110,14 @@ def solve(
 
     Args:
         out: A new file to save the strategy in.
-        game: Duwang or an OpenSpiel game, as `duwang_env.load_game` takes it.
+        game: Duwang, a `TurnBasedGame` or an OpenSpiel game, as `duwang_env.load_game` takes it.
         rules: The game's rules, or a dict of changes from its defaults.
         without: A mechanic, such as "links", that one seat may not use. Both seats know it.
         seat: That seat: 0 or 1.
         target: Stop at this exploitability.
         iterations: Stop after this many in any case.
-        max_nodes: Refuse a larger tree: by default 100 million, or 2 million for OpenSpiel.
+        max_nodes: Refuse a larger tree: by default 100 million, 2 million for OpenSpiel, or 1
+            million for a `TurnBasedGame`.
         progress: Show progress bars.
 
     Returns:
@@ -143,7 +145,7 @@ def solve(
     if file and players_of(spec).strategy_agent():
         table = strategy_of(tree, solver.average())
     elif file:
-        table, value, responses = _by_observation(solver, target)
+        table, value, responses = _playable(solver, target)
     exploitability = max(sum(responses) / 2, 0.0)
     if file:
         facts = {"value": value, "exploitability": exploitability, "without": without, "seat": seat}
@@ -174,24 +176,25 @@ def _strategy_file(out: PathLike) -> Path:
     return new_file(out)
 
 
-def _by_observation(
+def _playable(
     solver: Solver, target: float
 ) -> tuple[strategy.Strategy, float, tuple[float, float]]:
-    """A strategy for an agent that sees only its observation, with its value and best responses.
+    """A strategy, with its value and best responses, for an agent that goes by its observation
+    or, if that will not do, by its memory.
 
     An equilibrium may play badly after moves that it never makes, so perfect play is tried first.
     """
     tree, (value, responses) = solver.tree, solver.measure()
     allowed = max(target, sum(responses) / 2) + _ROUNDING
-    for policies in (cfr.backward_induction(tree), solver.average()):
-        table = strategy_of(tree, policies)
-        played = [looked_up(tree, seat, table, tree.game) for seat in (0, 1)]
-        measured = cfr.measure(tree, list(map(cfr.plan_of, tree.seats, played)))
+    candidates = cfr.backward_induction(tree), solver.average()
+    for by_memory, policies in itertools.product((False, True), candidates):
+        table = strategy_of(tree, policies, by_memory)
+        measured = as_played(tree, table)
         if sum(measured[1]) / 2 <= allowed:
             return table, *measured
     raise InputError(
         f"the value of {tree.game.name} for the first player is {value:z.4f}, but its strategy "
-        "cannot be saved: its observations leave out things that a player must remember"
+        "cannot be saved: a player must know things that are in none of its observations"
     )
 
 
