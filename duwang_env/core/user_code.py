@@ -19,7 +19,8 @@ def imported(name: str) -> Any:
     try:
         return pkgutil.resolve_name(name)
     except (Exception, SystemExit) as error:
-        raise InputError(f"cannot import {name}: {type(error).__name__}: {error}") from error
+        hint = "; leave out .py" if isinstance(error, ImportError) and ".py:" in name else ""
+        raise InputError(f"cannot import {name}: {type(error).__name__}: {error}{hint}") from error
 
 
 def describe(error: BaseException) -> str:

@@ -75,6 +75,7 @@ def test_a_game_that_breaks_the_contract_is_told_how(game, rule):
         (toy_games.Heap, 5, "are a dict"),
         (dict, None, "gives a dict, not a PettingZoo AEC environment"),
         ("toy_games:Absent", None, "cannot import"),
+        ("toy_games.py:Absent", None, "; leave out .py"),
         ("poker", None, "a game is duwang, kingdom-war, openspiel:NAME"),
     ],
 )
