@@ -74,7 +74,7 @@ def test_players_that_nothing_beats_give_findings_about_the_game(tmp_path, monke
 
 def test_a_small_game_is_solved_unasked(tmp_path):
     result = balance(tmp_path, game=Climb, games=100, workers=1)
-    assert result.plan.adapt == "solved" and not result.agents
+    assert result.plan.adapt == "solved"
     for name, exact in (("first_player_win_rate", 0.9), ("cost.path.after", 0.4)):
         found = result.figures[name]
         assert exact - 1e-3 < found.low <= exact <= found.high < exact + 1e-3

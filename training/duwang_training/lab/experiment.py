@@ -14,6 +14,7 @@ from duwang_training.jobs.pool import Pool
 from duwang_training.lab import allowance
 from duwang_training.lab.adapt import adapt, training_effort
 from duwang_training.lab.arms import Arm
+from duwang_training.lab.exact_player import Solution
 from duwang_training.lab.matches import with_every_counter
 from duwang_training.lab.matchup_report import pooled
 from duwang_training.lab.measured import Measured
@@ -35,6 +36,8 @@ def _measure(arm: Arm, question: Question) -> Work[Measured]:
     if arm.components:
         readings += yield from arm.components.measure()
     found = Measured.of(arm, readings)
+    if solutions := [each for each in arm.players if isinstance(each, Solution)]:
+        found = dataclasses.replace(found, networks=solutions)
     if arm.components:
         found = dataclasses.replace(found, generals=arm.components.reports(found))
     return found.by_deals_alone() if arm.plan.rough else allowance.with_error(found, arm)

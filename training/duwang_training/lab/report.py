@@ -4,8 +4,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from duwang_agents import checkpoints
+from duwang_agents import checkpoints, strategy
 from duwang_env.core.texts import Phrase
+from duwang_training.lab.exact_player import Solution
 from duwang_training.lab.figures import Metric
 from duwang_training.lab.folder import PAGE, Edition
 from duwang_training.lab.game import Lab, Setting, Value
@@ -53,15 +54,20 @@ def rules_phrase(lab: Lab) -> Phrase:
 
 
 def saved_agents(arm: Measured, stem: str = "seed") -> dict[str, bytes]:
-    """Its retrained networks as checkpoints, by their paths in a report's folder."""
+    """Its retrained networks or its solved strategy, by their paths in a report's folder."""
     game, files = arm.lab.game, {}
     training = game.setup() | {"started_from": arm.start.agent, "steps": arm.plan.steps}
     for number, network in enumerate(arm.networks):
-        critic = {f"critic.{name}": array for name, array in network["critic"].items()}
+        name = f"agents/{stem}-{number}.safetensors"
+        if isinstance(network, Solution):
+            if network.perfect:
+                files[name] = strategy.encoded(network.strategy(game), game, {})
+            continue
+        critic = {f"critic.{part}": array for part, array in network["critic"].items()}
         if network.get("told"):  # its critic reads inputs that only the lab gives
             critic = {}
         checkpoint = checkpoints.Checkpoint(game.layout, network["weights"], training, critic)
-        files[f"agents/{stem}-{number}.safetensors"] = checkpoints.encoded(checkpoint)
+        files[name] = checkpoints.encoded(checkpoint)
     return files
 
 
