@@ -180,11 +180,12 @@ def test_an_sb3_zip_enters_a_match_and_warns_that_it_runs_code(algorithm, tmp_pa
 def test_a_cached_match_says_so_and_gives_no_old_time(tmp_path, monkeypatch):
     monkeypatch.setenv("DUWANG_CACHE", str(tmp_path))
     options = {"game": "openspiel:kuhn_poker", "workers": 1}
-    fresh, again = (match("random", "random", games=2048, **options) for _ in "ab")
-    assert again == fresh and (fresh.cached_games, again.cached_games) == (0, 2048)
-    assert "cache" not in str(fresh) and "2,048 games came from the cache" in str(again)
+    games = 2 * load_game(options["game"]).block_deals  # a longer match shares only whole blocks
+    fresh, again = (match("random", "random", games=games, **options) for _ in "ab")
+    assert again == fresh and (fresh.cached_games, again.cached_games) == (0, games)
+    assert "cache" not in str(fresh) and f"{games:,} games came from the cache" in str(again)
     assert again.conduct[0].seconds == 0 and "not timed against not timed" in str(again)
-    longer = match("random", "random", games=2100, **options).conduct[0]
+    longer = match("random", "random", games=games + 52, **options).conduct[0]
     assert longer.moves > longer.cached_moves == fresh.conduct[0].moves and longer.seconds
 
 
