@@ -49,7 +49,7 @@ def _effort(arm: Arm, steps: int) -> float:
 
 def _solve(arm: Arm) -> Work[None]:
     job = arm.job(exact.solved, ("solve",), 0, mechanics=_mechanics(arm))
-    (found,) = yield [dataclasses.replace(job, effort=_effort(arm, arm.plan.steps))]
+    (found,) = yield [dataclasses.replace(job, effort=training_effort(arm))]
     if found is None:
         return
     arm.players, arm.exact = [Solution(**found[0])], msgspec.convert(found[1], Reading)

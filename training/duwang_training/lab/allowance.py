@@ -27,6 +27,7 @@ LEAST, ONE_RUN = 0.005, 0.02
 TOO_WEAK = 0.05  # the lead over them, beyond which nothing is said of perfect play
 LIKELIEST = "strength.likeliest_moves"  # against a copy that always makes them
 _OF_THE_PLAYERS = ("strength.", "skill.", GAIN)  # figures that are not of the game
+_OF_A_SEAT = ("first_player", "seat.")
 _POSITIONS, _AT_ONCE = 20_000, 64
 _MOSTLY_NEW = 0.5
 
@@ -72,13 +73,13 @@ def lead_over(found: Measured) -> float:
 def _leads_in(name: str, standing: Standing) -> int:
     """A lead is a mean over the seats, as a cost is, and all of it may be owed to one seat. In a
     large game each seat makes many like choices, and so they share it."""
-    of_one_seat = name.startswith(("first_player", "seat.")) and standing != "large"
+    of_one_seat = name.startswith(_OF_A_SEAT) and standing != "large"
     return 2 if of_one_seat or standing == "weak" else 1
 
 
 def _in_unit(name: str, unit: Unit, value: float, reach: float, game: GameSpec) -> float:
     """An allowance in win rate, as one for a figure of another kind."""
-    if unit == SHARE:
+    if unit == SHARE and not name.startswith(_OF_A_SEAT):  # poor play may win every game
         return 2 * reach * math.sqrt(value * (1 - value) + reach**2)
     if unit == NUMBER:
         return 2 * reach * abs(value)

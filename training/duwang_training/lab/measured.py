@@ -12,6 +12,7 @@ import msgspec
 
 from duwang_training.lab.convergence import ConvergenceCurve
 from duwang_training.lab.counts import Example
+from duwang_training.lab.exact_player import Solution
 from duwang_training.lab.figures import POINTS, Figure, Metric, Unit
 from duwang_training.lab.game import Lab
 from duwang_training.lab.plan import FEWEST_STEPS, Plan, all_steps
@@ -50,7 +51,7 @@ class Measured:
     examples: dict[str, Example]
     outside: Sequence[str]  # the ways in which the rules were new to a start that then adapted
     mismatches: Sequence[str]  # a sentence if the start was made for other rules
-    networks: Sequence[Network]  # each seed's, if they were retrained
+    networks: Sequence[Network | Solution]  # each seed's, if they were retrained or solved
     paths: dict[str, ConvergenceCurve] = field(default_factory=dict)
     standing: Standing | None = None  # None if the players were given
     lead: float = 0.0  # the most that anything was seen to gain on them
