@@ -66,7 +66,9 @@ def by_linear_program(case: Case) -> Value:
                 for action, odds in state.chance_outcomes():
                     walk(state.child(action), chance * odds, last)
             else:
-                seat, seen = state.current_player(), state.information_state_string()
+                seat = state.current_player()
+                # Goofspiel's string forgets the order of the bids, and the program needs recall.
+                seen = f"{last[seat]} {state.information_state_string()}"
                 actions = case.left(state.legal_actions(), seat, ban)
                 if seen not in sets[seat]:
                     sets[seat][seen] = last[seat], range(sizes[seat], sizes[seat] + len(actions))
