@@ -96,7 +96,7 @@ def test_a_figure_that_still_moves_is_marked_and_its_agents_can_be_played(tmp_pa
 def test_the_quick_preset_finds_a_small_games_exact_first_player_rate(tmp_path):
     """benchmarks/lab_accuracy.py also checks the costs, on all three small games."""
     rules = Rules.load(ROOT / "examples/miniature-small.toml")
-    (point,) = sweep({"max_turns": [3]}, tmp_path, rules=rules, workers=1).points
+    (point,) = sweep({"max_turns": [3]}, tmp_path, rules=rules, exact=False, workers=1).points
     found, exact = point.metrics["first_player_win_rate"], (1 + solve(rules=rules).value) / 2
     # Each kind of processor trains other agents, and a 95% interval would fail on one in twenty.
     assert abs(found.value - exact) < min(1.5 * (found.high - found.low) / 2, 0.02)
