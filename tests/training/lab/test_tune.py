@@ -107,9 +107,15 @@ def test_a_goal_is_met_only_by_a_whole_interval():
     assert goal.shortfall(Estimate(0.5, 0.485, 0.505)) > 0 and goal.shortfall(None) > 0
 
 
-@pytest.mark.parametrize("path", [ROOT / "examples/goals.toml", FIXTURES / "goals-1.toml"])
-def test_the_stored_goals_format_is_read(path):
-    assert read_goals(path, LAB).by_metric["first_player_win_rate"] == Goal(0.49, 0.51)
+@pytest.mark.parametrize(
+    ("path", "goal"),
+    [
+        (ROOT / "examples/goals.toml", Goal(0.47, 0.53)),
+        (FIXTURES / "goals-1.toml", Goal(0.49, 0.51)),
+    ],
+)
+def test_the_stored_goals_format_is_read(path, goal):
+    assert read_goals(path, LAB).by_metric["first_player_win_rate"] == goal
 
 
 @pytest.mark.parametrize(
