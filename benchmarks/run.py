@@ -166,6 +166,7 @@ def other_games() -> Iterator[Row]:
         for name, values in (("our PPO", ours), ("OpenSpiel's NFSP", theirs))
     )
     yield f"Leduc's exploitability after {seconds} CPU s, for three seeds", found
+    yield "the same after the default 3 minutes", f"{measure('leduc_ppo', 1, 180, 0)[0]:.3f}"
     for number, name in enumerate(CLASSICS):
         rate, low, high = measure("classic_against_random", 1, number, seconds)
         work = f"PettingZoo's {name} against `random`, after {seconds} s"
