@@ -22,7 +22,8 @@ NUMBERS = [
     for field in dataclasses.fields(shape)
     if isinstance(field.default, int | float)
 ]
-INTERVALS = ("evaluations", "checkpoint_seconds", "rollouts_a_copy")  # a long one costs nothing
+# A long one costs nothing.
+INTERVALS = ("evaluations", "checkpoint_seconds", "rollouts_a_copy", "quick_steps")
 
 
 @pytest.mark.parametrize(("shape", "name"), NUMBERS)
