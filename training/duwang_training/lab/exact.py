@@ -14,7 +14,7 @@ from duwang_training.lab.game import restriction
 from duwang_training.lab.measured import Reading
 from duwang_training.lab.mechanics import MaskFilter
 from duwang_training.solver.cfr import Solver
-from duwang_training.solver.size import estimate, root_of
+from duwang_training.solver.size import fits, root_of
 from duwang_training.solver.solve import DEFAULT_ITERATIONS, allowed_by, converge
 from duwang_training.solver.tree import Tree, build
 from duwang_training.stats.intervals import Estimate
@@ -25,17 +25,8 @@ _TARGET = 2e-4  # exploitability, as a share of the largest reward: 0.01 points 
 _ROUNDING = 1e-9
 
 
-def _limit(game: GameSpec) -> int:
-    return min(root_of(game).limit, _MOST_NODES)
-
-
 def is_small(game: GameSpec) -> bool:
-    """Whether it seems that it can be solved. It stops looking as soon as it has seen too much."""
-    try:
-        limit = _limit(game)
-        return estimate(root_of(game), limit, deepest=0)[0] <= limit
-    except InputError:  # it has no tree, or is not zero-sum
-        return False
+    return fits(game, most=_MOST_NODES)
 
 
 def _value(solver: Solver) -> Estimate:
@@ -69,7 +60,7 @@ def solved(
     """A perfect player and the exact figures. None if the whole tree shows that it cannot be
     solved after all: it is larger than it seemed, or some rare ending is not zero-sum."""
     try:
-        tree = build(game, _limit(game))
+        tree = build(game, min(root_of(game).limit, _MOST_NODES))
     except InputError:
         return None
     free = _value(solver := Solver(tree))

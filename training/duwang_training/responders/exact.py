@@ -17,20 +17,9 @@ from duwang_training.reports.folders import new_file, write_new
 from duwang_training.responders.results import ExactExploitResult
 from duwang_training.solver.exploit import best_responses, worst_mistakes
 from duwang_training.solver.policies import policies_of, strategy_in
-from duwang_training.solver.size import estimate, root_of
 from duwang_training.solver.solve import DEFAULT_TARGET
 from duwang_training.solver.tree import Tree, build
 from duwang_training.stats.intervals import Estimate
-
-
-def is_small(game: GameSpec, max_nodes: int | None) -> bool:
-    """Whether it has a tree within the limit. It stops counting there, so it is quick."""
-    try:
-        root = root_of(game)
-        limit = max_nodes or root.limit
-        return estimate(root, limit, deepest=0)[0] <= limit
-    except InputError:
-        return False
 
 
 def exact_exploit(

@@ -23,6 +23,17 @@ def root_of(game: GameSpec) -> Nodes:
     return game.root() if own is None else own
 
 
+def fits(game: GameSpec, max_nodes: int | None = None, most: float = math.inf) -> bool:
+    """Whether it seems to have a tree within `max_nodes`, or its own limit, and within `most`.
+    It stops counting there, so it is quick."""
+    try:
+        root = root_of(game)
+        limit = min(max_nodes or root.limit, most)
+        return estimate(root, limit, deepest=0)[0] <= limit
+    except InputError:  # it has no tree, or is not zero-sum
+        return False
+
+
 def checked_root(game: GameSpec, max_nodes: int | None) -> tuple[Nodes, int, float]:
     """The root of a game that can be solved, the limit on its nodes, and about how many it has."""
     root = root_of(game)
