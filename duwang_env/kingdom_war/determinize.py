@@ -2,10 +2,12 @@
 
 import copy
 import dataclasses
+import functools
 import random
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from duwang_env.kingdom_war.definitions import Card, General
@@ -22,7 +24,9 @@ _WITH_TARGET, _WITH_SEAT = ("give", "gift", "view_hand"), ("steal", "harvest")
 _NOT_EXCHANGED = {
     *("log", "sightings", "reshuffled", "pile", "pool", "discards", "seats", "in_order", "moments"),
     *("commands", "hand", "equipment", "drafted", "posts", "abilities", "passed_over", "pairs"),
+    *("table", "owner", "options", "content", "deeds", "_random", "__dict__", "__weakref__"),
 }
+_SCALARS, _CONTAINERS = {int, bool, str, type(None)}, {list, tuple, dict, set}
 _NOT_USERS = ("duwang_env", "builtins", "numpy", "random")  # packages whose objects hold no secret
 _TRIES = 20
 
@@ -89,9 +93,11 @@ class Redraw(NamedTuple):
                 exchanged[thing] = next(spare, thing)
             return exchanged.get(thing, thing)
 
-        met: set[int] = set()
+        met = {id(owner) for owner in (table, *table.seats)}
         for owner in (table, *table.seats):
-            _exchange_within(owner, exchange, met)
+            names, read = _exchanged_slots(type(owner))
+            held = [*zip(names, read(owner), strict=True), *vars(owner).items()]
+            _exchange_among(owner, held, exchange, met)
         table.sightings = {cards[at]: dict(known) for at, known in self.sightings.items()}
         table.log[:], table._random = self.log, random.Random(self.seed)
         if self.shuffles or "shuffled" in vars(table):
@@ -114,30 +120,35 @@ class _Shuffler:
         return [fixed[at] if at in fixed else next(rest) for at in range(len(mixed))]
 
 
-def _exchange_within(owner: Any, exchange: Callable[[Any], Any], met: set[int]) -> None:
-    met.add(id(owner))
-    state: Any = object.__getstate__(owner)
-    skipped = _NOT_EXCHANGED if isinstance(owner, Table | Seat) else ()
-    for part in state if isinstance(state, tuple) else [state]:
-        for name, value in list((part or {}).items()):
-            if name in skipped or type(value) in (int, bool, str) or value is None:
-                continue
-            if (new := _exchanged(value, exchange, met)) is not value:
-                object.__setattr__(owner, name, new)
+@functools.cache
+def _exchanged_slots(owner: Any) -> tuple[list[str], Callable[[Any], tuple[Any, ...]]]:
+    """Those of a table or a seat, and what reads them all at once."""
+    names = [each for each in owner.__slots__ if each not in _NOT_EXCHANGED]
+    return names, attrgetter(*names)
+
+
+def _exchange_among(
+    owner: Any, held: list[tuple[str, Any]], exchange: Callable[[Any], Any], met: set[int]
+) -> None:
+    for name, value in held:
+        if type(value) in _SCALARS or (type(value) in _CONTAINERS and not value):
+            continue
+        if (new := _exchanged(value, exchange, met)) is not value:
+            object.__setattr__(owner, name, new)
 
 
 def _exchanged(value: Any, exchange: Callable[[Any], Any], met: set[int]) -> Any:
     """`value`, with its cards and generals exchanged. Whatever is mutable is changed in place."""
     if type(value) in (Card, General):
         return exchange(value)
-    if type(value) in (list, tuple, dict, set) and not value:
+    if type(value) in _SCALARS or (type(value) in _CONTAINERS and not value):
         return value
     if isinstance(value, tuple | frozenset):
         items = [_exchanged(each, exchange, met) for each in value]
         if all(new is old for new, old in zip(items, value, strict=True)):
             return value
         return value._make(items) if hasattr(value, "_make") else type(value)(items)
-    if id(value) in met or isinstance(value, int | str) or value is None:
+    if id(value) in met or isinstance(value, int | str):
         return value
     met.add(id(value))
     if isinstance(value, list):
@@ -151,7 +162,9 @@ def _exchanged(value: Any, exchange: Callable[[Any], Any], met: set[int]) -> Any
         value.clear()
         dict.update(value, pairs)
     elif not callable(value) and type(value).__module__.partition(".")[0] not in _NOT_USERS:
-        _exchange_within(value, exchange, met)
+        state: Any = object.__getstate__(value)
+        for part in state if isinstance(state, tuple) else [state]:
+            _exchange_among(value, list((part or {}).items()), exchange, met)
     return value
 
 
@@ -162,7 +175,8 @@ class Knowledge:
     def __init__(self, table: Table, viewer: int) -> None:
         self._table, self._viewer, self._pause = table, viewer, table.pauses
         self._events, me = events_for(table, viewer), table.seats[viewer]
-        self._log = [(new, old[1]) for new, old in zip(self._events, table.log, strict=True)]
+        entries = zip(self._events, table.log, strict=True)
+        self._log = [old if new is old[0] else (new, old[1]) for new, old in entries]
         self._in_view = names_in(view_of(table, None, viewer))
         self._pile, self._pool, self._admitted = table.pile[:], table.pool[:], table.admitted[:]
         self._hands = {seat.index: seat.hand[:] for seat in table.seats if seat is not me}

@@ -25,6 +25,10 @@ _NEVER_SECRET = ("play", "how", "reveal", "dodge", "slash", "nullify", "rescue")
 _ANY, _UNSEEN = "any option", "any card or general that is not seen later"
 
 
+class NoWorldError(InputError):
+    """What a seat has seen is too unlikely to be met again by chance."""
+
+
 @dataclasses.dataclass
 class _Answer:
     occasion: tuple[Any, ...]
@@ -79,7 +83,7 @@ class Resampler:
 
                 table.shuffled = noted  # type: ignore[method-assign]
 
-        for move in twin._rewind(game._moves, game._table.turn_pause, at_pause):
+        for move in twin._rewind(game._moves, last_pause, at_pause):
             if twin._table.pauses > last_pause and (question := twin._question):
                 mine = question.seat.index == self._viewer
                 occasion = _occasion(twin._table, question)
@@ -174,7 +178,7 @@ class Resampler:
                 world._resampled, world._redraws = True, (*game._redraws, redraw)
                 if self._follows(world, chance):
                     return world
-        raise InputError(f"none of {_TRIES} tries looked like this game to seat {self._viewer}")
+        raise NoWorldError(f"none of {_TRIES} tries looked like this game to seat {self._viewer}")
 
 
 def _is_piece(option: object) -> bool:
