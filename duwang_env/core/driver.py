@@ -51,6 +51,8 @@ class Traits:
             view or None.
         resamples: Its `act` also takes `resample`, a `Resampler` of the games. It is ignored in
             an agent that is named as module:callable.
+        simulates: It is `trusted`, and takes `resample` for only some of its moves. So no game is
+            redrawn until it asks.
 
     Example:
         >>> class FirstLegal:
@@ -64,6 +66,7 @@ class Traits:
     thread_safe: bool = False
     reads_views: bool = False
     resamples: bool = False
+    simulates: bool = False
 
 
 class Resampler:
@@ -78,6 +81,22 @@ class Resampler:
 
     def __getitem__(self, part: slice) -> "Resampler":
         return Resampler(self._games, self._rows[part])
+
+
+class _LazyResampler(Resampler):
+    """For a trusted agent. It holds the real games, and redraws them before it is pickled."""
+
+    def __init__(self, batch: GameBatch, rows: np.ndarray) -> None:
+        self._games, self._rows = batch, rows
+
+    def __call__(self, rows: np.ndarray, seed: int, deals: np.ndarray | None = None) -> GameBatch:
+        return self._games.resample(self._rows[rows], seed, deals)
+
+    def __getitem__(self, part: slice) -> Resampler:
+        return _LazyResampler(self._games, self._rows[part])
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return object.__new__, (Resampler,), vars(Resampler(self._games, self._rows))
 
 
 def _traits_in(game: GameSpec, agent: object) -> Traits:
@@ -154,6 +173,9 @@ class AgentDriver:
         parameters = inspect.signature(act).parameters
         self.wants_ids, self.wants_events = "game_ids" in parameters, "events" in parameters
         self.wants_views = self.traits.reads_views
+        self.resampler = Resampler if self.traits.resamples else None
+        if self.traits.simulates and self.traits.trusted:
+            self.resampler = _LazyResampler
         self._heard: dict[int, tuple[int, int]] = {}  # by seat: a game's id, and its events told
         self._copies: list[Any] = []
 
@@ -202,8 +224,8 @@ class AgentDriver:
         if self.traits.reads_views:
             extras["seats"] = batch.movers(rows).tolist()
             extras["views"] = batch.views(rows) if self.wants_views else [None] * len(rows)
-        if self.traits.resamples:
-            extras["resample"] = Resampler(batch, rows)
+        if self.resampler:
+            extras["resample"] = self.resampler(batch, rows)
         return self._ask(*batch.observe(rows), extras)
 
     def choose(self, game: SingleGame, game_id: int) -> int:
@@ -219,8 +241,8 @@ class AgentDriver:
         if self.traits.reads_views:
             extras["seats"] = [seat]
             extras["views"] = [game.view(seat) if self.wants_views else None]
-        if self.traits.resamples:
-            extras["resample"] = Resampler(self.game.batch_of(game), np.zeros(1, np.int64))
+        if self.resampler:
+            extras["resample"] = self.resampler(self.game.batch_of(game), np.zeros(1, np.int64))
         seen = game.observe(seat)
         return int(self._ask(seen["observation"][None], seen["action_mask"][None], extras)[0])
 
