@@ -13,7 +13,14 @@ import msgspec
 from duwang_env.core.errors import InputError, naming, one_of, unknown, whole_number
 from duwang_env.core.files import PathLike, check_format, read_mapping
 from duwang_env.kingdom_war import content_data, content_modules, packing
-from duwang_env.kingdom_war.content_data import GeneralRow, Sections, check_name, roster_data
+from duwang_env.kingdom_war.content_data import (
+    BLANKED,
+    GIFT,
+    GeneralRow,
+    Sections,
+    check_name,
+    roster_data,
+)
 from duwang_env.kingdom_war.definitions import (
     LASTING,
     MODIFIERS,
@@ -32,6 +39,7 @@ from duwang_env.kingdom_war.faults import functions_of
 D = TypeVar("D", Skill, CardKind, CommandEffect)
 FORMAT = "kingdom-war-content/1"
 ROSTERS = ("standard", "classic")
+BLANK = CardKind("_blank", "basic", chinese="空白牌")  # a name that no user's kind can have
 
 
 def _by_name(what: str, shape: type[D], known: Iterable[D], new: Iterable[D]) -> dict[str, D]:
@@ -73,6 +81,9 @@ class Content:
         self.kingdoms = (*KINGDOMS, *added)
         rows = content_data.general_rows(data, self.kingdoms, self.kinds)
         faces = content_data.deck_faces(data, self.kinds)
+        self.kinds.pop(BLANK.name, None)
+        if any(face.endswith(BLANKED) for some in faces.values() for face in some):
+            self.kinds[BLANK.name] = BLANK
         self._data = {"generals": msgspec.to_builtins(rows), "deck": faces}
         if added:
             self._data["kingdoms"] = msgspec.to_builtins(added)
@@ -124,11 +135,12 @@ class Content:
         copies: Counter[str] = Counter()
         listed = ((kind, face) for kind, some in faces.items() for face in some)
         for index, (kind, marked) in enumerate(listed):
-            face = marked.removesuffix("*")
+            face = marked.rstrip(GIFT + BLANKED)
+            kind = BLANK.name if marked.endswith(BLANKED) else kind
             copies[name := f"{face}_{kind}"] += 1
             if copies[name] > 1:
                 name += f"_{copies[name]}"
-            yield Card(name, index, self.kinds[kind], face[0], face[1:], face != marked)
+            yield Card(name, index, self.kinds[kind], face[0], face[1:], marked.endswith(GIFT))
 
     def _check_skills(self) -> None:
         for name, count in Counter(skill.name for skill in self.skills).items():
@@ -262,6 +274,29 @@ class Content:
         plain = {name: rows[name] | {"hp": hp, "plain": True} for name in names}
         return self.extended({"generals": plain})
 
+    def with_blanks(self, cards: Iterable[Card]) -> "Content":
+        """With blanks in the place of some cards, to measure what those are worth.
+
+        A blank has the card's suit and rank, and no effect or gift mark. A seed deals the same game
+        as before.
+
+        Args:
+            cards: Some of this content's `cards`.
+
+        Returns:
+            The new content.
+
+        Example:
+            >>> standard = Content.standard()
+            >>> standard.with_blanks(standard.cards[:1]).cards[0].kind.effect is None
+            True
+        """
+        chosen, deck = set(cards), {kind: list[str]() for kind in self._data["deck"]}
+        listed = ((kind, face) for kind, some in self._data["deck"].items() for face in some)
+        for card, (kind, face) in zip(self.cards, listed, strict=True):
+            deck[kind].append(card.suit + card.rank + BLANKED if card in chosen else face)
+        return self.extended({"deck": deck})
+
     def _packed_like(self, parent: "Content") -> Self:
         """A module's code can still be sent to workers after a change of data alone."""
         if parent._module and self._has_code_of(parent):
@@ -304,14 +339,14 @@ class Content:
     def _own_parts(self) -> tuple[Sections, list[CardKind], list[Skill], list[CommandEffect]]:
         """Its data, and the code that is not ours."""
         ours = self.standard()
-        kinds = [each for name, each in self.kinds.items() if ours.kinds.get(name) is not each]
+        kinds = [each for n, each in self.kinds.items() if each not in (ours.kinds.get(n), BLANK)]
         own = [each for n, each in self._skill_book.items() if ours._skill_book.get(n) is not each]
         return self._data, kinds, own, list(self._commands.values())
 
     def _own_code(self) -> list[str]:
         """The names of the skills and kinds of card in use that are not the standard ones."""
         ours = self.standard()
-        used = dict.fromkeys(card.kind for card in self.cards)
+        used = dict.fromkeys(card.kind for card in self.cards if card.kind is not BLANK)
         held = dict.fromkeys(skill for general in self.generals for skill in general.skills)
         kinds = [each.name for each in used if ours.kinds.get(each.name) is not each]
         skills = [str(each) for each in held if ours._skill_book.get(each.name) is not each]

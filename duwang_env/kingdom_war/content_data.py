@@ -9,10 +9,10 @@ from typing import Annotated, Any
 
 import msgspec
 
-from duwang_env.core.errors import InputError, unknown
+from duwang_env.core.errors import InputError, shown, unknown
 from duwang_env.core.files import convert, read_mapping
 from duwang_env.core.texts import folded
-from duwang_env.kingdom_war.definitions import NAME
+from duwang_env.kingdom_war.definitions import NAME_RULE, is_name
 from duwang_env.kingdom_war.engine.asking import WORDS
 from duwang_env.kingdom_war.factions import CAREERIST, KINGDOMS
 from duwang_env.kingdom_war.options import RANKS, SUITS
@@ -21,6 +21,7 @@ from duwang_env.kingdom_war.views import SOLDIER
 Sections = Mapping[str, Mapping[str, Any]]  # each holds entries by name
 _SYMBOLS = str.maketrans("♠♥♦♣♤♡♢♧", "".join(SUITS) * 2, "\ufe0e\ufe0f")
 _FACES = re.compile(r"[^\s,;\u3001\uff0c\uff1b]+")  # between spaces or commas, Chinese ones too
+GIFT, BLANKED = "*", "~"  # after a face
 _MOST = 1000  # generals, or cards
 _MOST_KINGDOMS = 8
 
@@ -45,10 +46,8 @@ def _check_count(count: int) -> None:
 
 
 def check_name(what: str, name: object) -> None:
-    if not (isinstance(name, str) and NAME.fullmatch(name)) or name in (*WORDS, SOLDIER):
-        raise InputError(
-            f"{what} {name!r}: a name is up to 40 small letters, digits and _, and not an action's"
-        )
+    if not (isinstance(name, str) and is_name(name)) or name in (*WORDS, SOLDIER):
+        raise InputError(f"{what} {shown(name)}: {NAME_RULE}, and is not an action's")
 
 
 def fold(name: Any) -> Any:
@@ -60,14 +59,14 @@ def _unique_names(names: Iterable[str]) -> list[str]:
 
 
 def _face(kind: str, written: object) -> str:
-    """Such as "S4", or "S4*" with the gift mark."""
+    """Such as "S4"; "S4*" with the gift mark; or "S4~" where a blank stands in for it."""
     text = folded(str(written)).translate(_SYMBOLS).strip().upper()
-    face = text.removesuffix("*")
+    face, mark = (text[:-1], text[-1]) if text.endswith((GIFT, BLANKED)) else (text, "")
     if face[-1:] in SUITS:
         face = face[-1] + face[:-1]
     if face[:1] not in SUITS or face[1:] not in RANKS:
         raise InputError(f"deck.{kind}: {written!r} is not a card such as S4, H10 or D2* (a gift)")
-    return f"{face}*" if text.endswith("*") else face
+    return face + mark
 
 
 @functools.cache
@@ -75,9 +74,16 @@ def roster_data(name: str) -> dict[str, Any]:
     return read_mapping(Path(__file__).with_name(name) / "content.toml")
 
 
+@functools.cache
+def shipped_chinese() -> dict[str, str]:
+    """The Chinese names of the standard generals, which their skills go by too."""
+    return {name: row["chinese"] for name, row in roster_data("standard")["generals"].items()}
+
+
 def _in_order(data: Sections, section: str) -> list[tuple[str, Any]]:
     """Ours first and the rest by name, so that no deal depends on the order of a file's keys."""
     places = {name: at for at, name in enumerate(roster_data("standard")[section])}
+    places |= {shipped_chinese().get(name, name): at for name, at in places.items()}
     return sorted(data[section].items(), key=lambda e: (places.get(e[0], len(places)), str(e[0])))
 
 

@@ -7,6 +7,7 @@ from dataclasses import KW_ONLY, dataclass, field
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from duwang_env.core.errors import InputError, one_of, unknown, whole_number
+from duwang_env.core.texts import folded
 from duwang_env.kingdom_war.options import COMMANDS
 
 if TYPE_CHECKING:
@@ -44,7 +45,12 @@ _ONLY_FOR = {  # fields of a kind of card, with the categories for which the rul
     "on_leaving": SLOTS,
 }
 _DECLARED = ("choices", "marks", "piles", "secret_piles")
-NAME = re.compile(r"(?!seat_\d|skill_)[a-z][a-z0-9_]{0,39}")
+NAME_RULE = "a name begins with a letter of any script, and is up to 40 small letters, digits and _"
+
+
+def is_name(text: str) -> bool:
+    reserved = re.match(r"_|seat_\d|skill_", text)
+    return len(text) <= 40 and text.isidentifier() and text == folded(text) and not reserved
 
 
 class _Definition:
@@ -67,8 +73,8 @@ def _check_all(what: str, given: object, shape: type) -> None:
 def _check_words(what: str, given: object) -> None:
     _check_all(what, given, str)
     for word in given:  # type: ignore[attr-defined]
-        if not NAME.fullmatch(word):
-            raise InputError(f"{what}: a name is up to 40 small letters, digits and _: {word!r}")
+        if not is_name(word):
+            raise InputError(f"{what}: {NAME_RULE}: {word!r}")
 
 
 def _check_plain(what: str, function: object) -> None:
