@@ -23,7 +23,8 @@ _EXPERIMENT = {
     "preset": option(
         str,
         "quick, the default; full, with more seeds, steps and games; or instant, an estimate "
-        "with no retraining, if the game has that.",
+        "with no retraining, if the game has that. In balance, instant is the default for "
+        "matchups that master has met.",
     ),
     "mechanics": option(
         list[str],

@@ -22,7 +22,7 @@ from duwang_env.core.spec import GameSpec
 from duwang_env.core.texts import LANGUAGES, catalogue
 from duwang_training.jobs.job import source_digest
 from duwang_training.lab.game import lab_of
-from duwang_training.lab.matchups import Matchups, MatchupsLike, read_matchups, seated
+from duwang_training.lab.matchups import Matchups, MatchupsLike, games_in, read_matchups
 from duwang_training.lab.plan import planned
 from duwang_training.lab.players import StartingPoint, starting_point
 from duwang_training.reports.words import Words
@@ -94,9 +94,7 @@ class Workbench(ABC):
         return read_matchups(asked, lab_of(game)) if asked else None
 
     def _outside(self, game: GameSpec, words: Words) -> list[str]:
-        if not (matchups := self._matchups(game)):
-            return self.outside(game, words)
-        games = (seated(lab_of(game), matchups, each) for each in matchups.seatings(game.seats))
+        games = games_in(lab_of(game), self._matchups(game))
         return list(dict.fromkeys(each for one in games for each in self.outside(one, words)))
 
     def _texts(self, language: str) -> dict[str, str]:

@@ -79,7 +79,7 @@ def estimate_matchups(channel: Channel, game: GameSpec, plan: Plan) -> None:
     arms = report_arms(game, None, start, plan, seed=0)
     with channel.interruptible():
         (found,) = experiment(arms, matches.self_play, _jobs())
-    games = sum(each.plan.games for each in arms[0].seatings.values())
+    games = found.plan.games * len(arms[0].seated)
     channel.send(
         matchup_table(plan.matchups, found.figures)
         | {"games": games, "progress": 1, "examples": {}}

@@ -46,6 +46,7 @@ class RuleRange:
     mechanics: Any = None  # those that may be restricted; by default, all
     characters: Any = None  # the values that each field of a seat's character may take
     character_share: Annotated[float, between(0, 1)] = 0.5
+    matchups: Any = None  # names from the roster, of which each seat gets one
 
     def __post_init__(self) -> None:
         check_fields(self)
@@ -55,13 +56,12 @@ class RuleRange:
             raise InputError(f"a character cannot change {name}, so it belongs under [rules]")
         if not self.characters and self.character_share != RuleRange.character_share:
             raise InputError("character_share needs some fields under [characters]")
-        if self.mechanics is not None:
-            if not (isinstance(self.mechanics, list | tuple) and self.mechanics):
-                raise InputError(f"mechanics must be a list of names, not {shown(self.mechanics)}")
-            object.__setattr__(self, "mechanics", list(map(str, self.mechanics)))
-            for name in set(self.mechanics) - set(RESTRICTIONS):
-                raise unknown("mechanic", name, RESTRICTIONS)
-        if not (self.rules or self.characters or self.most_cards_removed or self.restricted_share):
+        for listing in ("mechanics", "matchups"):
+            object.__setattr__(self, listing, _names(listing, getattr(self, listing)))
+        for name in set(self.mechanics or ()) - set(RESTRICTIONS):
+            raise unknown("mechanic", name, RESTRICTIONS)
+        drawn = self.rules or self.characters or self.matchups
+        if not (drawn or self.most_cards_removed or self.restricted_share):
             raise InputError("the range varies nothing: list some fields under [rules]")
 
     @classmethod
@@ -73,11 +73,14 @@ class RuleRange:
         return parse_fields(cls, fields, "range field")
 
     def to_dict(self) -> dict[str, Any]:
-        unused = () if self.characters else ("characters", "character_share")
+        unused = [] if self.characters else ["characters", "character_share"]
+        unused += [] if self.matchups else ["matchups"]
         return {"format": FORMAT} | {n: each for n, each in vars(self).items() if n not in unused}
 
     def draw(self, base: Rules, random: np.random.Generator) -> Variant:
         rules = base if random.random() < self.unchanged_share else self.changed(base, random)
+        if self.matchups:
+            rules = replace(rules, characters=[_one_of(self.matchups, random) for _ in _DRAWN])
         if self.characters and random.random() < self.character_share:
             rules = self.with_characters(rules, random)
         if random.random() >= self.restricted_share:
@@ -131,6 +134,7 @@ class TrainedOn:
     most_changes: int = 0
     mechanics: Collection[str] = ()  # those that a seat had to do without
     characters: Mapping[str, list[Any]] = field(default_factory=dict)  # values drawn for one seat
+    roster: Collection[Rules] = ()  # a seat's rules, for each character that met all the others
 
     @classmethod
     def of(cls, training: Mapping[str, Any]) -> "TrainedOn":
@@ -141,18 +145,24 @@ class TrainedOn:
         met = RuleRange.from_dict(training["vary"])
         mechanics = (met.mechanics or list(RESTRICTIONS)) if met.restricted_share else ()
         characters = met.characters if met.character_share else {}
-        return cls(base, met.rules, met.most_cards_removed, met.most_changes, mechanics, characters)
+        roster = [replace(base, characters=[name, name]).for_seat(0) for name in met.matchups or ()]
+        limits = met.most_cards_removed, met.most_changes
+        return cls(base, met.rules, *limits, mechanics, characters, roster)
 
     def gaps(self, rules: Rules, without: Collection[str] = ()) -> Iterator[Phrase]:
         """The ways in which rules and restrictions are new. A number between two others is not."""
+        if not all(each in self.roster for each in by_seat(rules)):
+            yield from self._rule_gaps(rules)
+        if unmet := [name for name in without if name not in self.mechanics]:
+            yield Phrase("outside.mechanics", {"mechanics": " or ".join(unmet)})
+
+    def _rule_gaps(self, rules: Rules) -> Iterator[Phrase]:
         usual = _differing(*by_seat(self.base))
         unequal = _differing(*by_seat(rules))
         if new := [name for name in unequal if name not in (*usual, *self.characters)]:
             yield Phrase("outside.characters", {"rules": ", ".join(new)})
         first, second = (list(self._seat_gaps(rules, seat)) for seat in (0, 1))
         yield from first + [each for each in second if each not in first]
-        if unmet := [name for name in without if name not in self.mechanics]:
-            yield Phrase("outside.mechanics", {"mechanics": " or ".join(unmet)})
 
     def _seat_gaps(self, rules: Rules, seat: int) -> Iterator[Phrase]:
         base, own = self.base.for_seat(seat), rules.for_seat(seat)
@@ -201,6 +211,14 @@ def _thinned(cards: list[str], most: int, random: np.random.Generator) -> list[s
             break
         kept = fewer
     return kept
+
+
+def _names(listing: str, given: object) -> list[str] | None:
+    if given is None:
+        return None
+    if not (isinstance(given, list | tuple) and given):
+        raise InputError(f"{listing} must be a list of names, not {shown(given)}")
+    return list(map(str, given))
 
 
 def _table(table: str, given: object) -> dict[str, list[Value]]:

@@ -1,6 +1,8 @@
 """Characters (D31) in the agents, in training and in the lab."""
 
+import itertools
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -15,7 +17,7 @@ from duwang_agents.positions import random_positions
 from duwang_env import InputError, load_game
 from duwang_env.duwang.engine.state import CHARACTER_FIELDS
 from duwang_env.duwang_v0 import OBSERVATION_SLICES, Rules
-from duwang_training import balance, match, solve, train
+from duwang_training import balance, match, solve, train, tune
 from duwang_training.games.duwang.lab.tally import PlayTally
 from duwang_training.lab.game import lab_of
 from helpers import FIGHTERS, FIXTURES, duwang, play_block
@@ -165,3 +167,44 @@ def test_the_command_gives_a_table_of_matchups(tmp_path):
     report = json.loads((tmp_path / "report.json").read_bytes())
     assert report["figures"]["matchup.medic.brawler"]["value"] > 0.8
     assert report["rules"]["roster"]["brawler"] == {"start_hp": 2, "heavy_bonus": 2}
+
+
+@pytest.mark.slow
+def test_one_network_a_seed_learns_every_seating_and_is_saved(tmp_path):
+    rules = Rules(start_hp=3, roster={"imp": {"start_hp": 2}, "ogre": {"strike_damage": 4}})
+    sizes = {"seeds": 2, "steps": 1, "games": 8, "workers": 1, "mechanics": ["links"]}
+    result = balance(tmp_path, rules=rules, matchups={"characters": ["imp", "ogre"]}, **sizes)
+    assert result.plan.preset == "quick" and len(result.agents) == 2
+    assert {"cost.links.imp.after", "matchup.ogre.ogre.seats"} <= result.figures.keys()
+    met = TrainedOn.of(checkpoints.read(result.agents[0]).training)
+    assert not met.outside(replace(rules, characters=["ogre", "imp"]))
+    assert met.outside(pair({"start_hp": 2}, {"strike_damage": 5}, start_hp=3))
+
+
+def test_seatings_that_share_a_player_share_its_errors(tmp_path):
+    """The mean of four seatings has half the luck of one, but all of the method's error."""
+    rules = Rules(start_hp=5, roster={"a": {}, "b": {}})
+    result = balance(tmp_path, rules=rules, matchups={"characters": ["a", "b"]}, games=200)
+    turns, error = result.figures["turns"], lab_of(load_game()).instant_errors["turns"]
+    assert result.plan.preset == "instant" and turns.high / turns.value > 1 + 0.9 * error
+
+
+def test_a_range_seats_every_pair_of_its_matchups():
+    rules, random = RuleRange(matchups=["brawler", "medic"]), np.random.default_rng(0)
+    drawn = {rules.draw(FIGHTERS, random).rules.characters for _ in range(40)}
+    assert drawn == set(itertools.product(FIGHTERS.roster, repeat=2))
+    with pytest.raises(InputError, match="the nearest known one is 'medic'"):
+        train(steps=1, rules=FIGHTERS, vary={"matchups": ["medik"]})
+
+
+@pytest.mark.slow
+def test_tuning_evens_two_characters_and_their_seats(tmp_path):
+    goals = {
+        "matchups": {"characters": ["imp", "ogre"]},
+        "goals": {name: {"min": 0.4, "max": 0.6} for name in ("matchups", "matchup_seats")},
+        "search": {"roster.imp.start_hp": [11, 20]},
+    }
+    rules = {"roster": {"imp": {"start_hp": 10}, "ogre": {}}, "potion_heal": 0}
+    result = tune(goals, tmp_path, rules=rules, games=60, steps=0, seeds=4, workers=1)
+    assert result.met and result.changes == {"roster.imp.start_hp": 20}
+    assert {"matchup.imp.imp.seats", "matchup.imp.ogre.seats"} < result.verdicts.keys()

@@ -69,9 +69,32 @@ def test_matchups_are_exact_and_shown_as_a_table(tmp_path):
     for own, other in [("imp", "orc"), ("orc", "imp"), ("elf", "imp")]:
         assert stored["figures"][f"matchup.{own}.{other}"]["value"] == exactly(matchup(own, other))
     assert stored["figures"]["matchup.orc.elf.first"]["value"] == exactly(first_win_rate(8, 6))
+    assert stored["figures"]["matchup.orc.orc.seats"]["value"] == exactly(first_win_rate(8, 8))
+    either = (first_win_rate(8, 6) + first_win_rate(6, 8)) / 2
+    assert stored["figures"]["matchup.elf.orc.seats"]["value"] == exactly(either)
+    assert len(stored["agents"]) == 9 and "seating-2-0" in " ".join(stored["agents"])
     assert "matchups.uneven" in [each["key"] for each in stored["findings"]]
     shown = f"{matchup('orc', 'imp'):.1%}"
     assert shown in printed and shown in (tmp_path / "report.html").read_text("utf-8")
+
+
+def test_each_heros_cost_is_that_in_its_mirror(tmp_path):
+    result = balance(tmp_path, matchups={"heroes": ["imp", "orc"]}, mechanics=["roll"], **SMALL)
+    for hero in ("imp", "orc"):
+        expected = roll_cost(first=SIDES[hero], second=SIDES[hero])
+        assert result.figures[f"cost.roll.{hero}.after"].value == exactly(expected)
+    assert "What each loses without each mechanic" in result.report.read_text("utf-8")
+
+
+def test_a_game_that_wants_its_heroes_to_differ_has_no_mirrors():
+    class Unique(Showdown):
+        def __init__(self, heroes=("imp", "elf")):
+            if heroes[0] == heroes[1]:
+                raise ValueError("one of each")
+            super().__init__(heroes)
+
+    plan = planned(lab_of(load_game(Unique)), "quick", matchups={"heroes": ["imp", "orc"]})
+    assert plan.matchups.seatings(2) == [("imp", "orc"), ("orc", "imp")]
 
 
 def test_with_three_seats_a_hero_sits_alone_among_the_other(tmp_path):

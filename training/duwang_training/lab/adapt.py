@@ -1,6 +1,7 @@
 """How an arm's players come to know its rules."""
 
 import dataclasses
+import functools
 from collections.abc import Sequence
 from typing import Any
 
@@ -17,6 +18,7 @@ from duwang_training.lab.measured import Measured, Reading
 from duwang_training.lab.networks import Network, Retraining
 from duwang_training.lab.plan import all_steps
 from duwang_training.lab.players import Player
+from duwang_training.lab.pooling import readings
 from duwang_training.lab.sharpening import sharpened
 from duwang_training.lab.work import Work
 
@@ -30,7 +32,7 @@ def adapt(arm: Arm) -> Work[None]:
     elif arm.plan.adapt == "from_nothing":
         arm.players = _at_their_best(arm, arm.players)
     elif arm.plan.adapt == "told" and not arm.plan.fixed_games:
-        arm.fit_length(Measured.of(arm, (yield instant.pilot(arm))))
+        arm.fit_length(Measured.of(arm, (yield from readings(arm, instant.pilot))))
     if arm.components:
         yield from arm.components.adapt()
 
@@ -62,7 +64,8 @@ def _retrain(arm: Arm) -> Work[None]:
     steps, networks, afresh = 0, arm.players, not arm.start.checkpoint
     for goal in _rounds(arm):
         if not arm.plan.rough and (steps or not afresh):
-            found = Measured.of(arm, (yield _round_matches(arm, steps)))
+            question = functools.partial(_round_matches, steps=steps)
+            found = Measured.of(arm, (yield from readings(arm, question)))
             arm.rounds.append((steps, found))
             arm.fit_length(found)
             if _has_settled(arm):
@@ -107,6 +110,7 @@ def _round_matches(arm: Arm, steps: int) -> list[Job]:
 def _round_training(arm: Arm, networks: Sequence[Player], steps: int, goal: int) -> list[Job]:
     inputs = {"steps": goal - steps, "mechanics": _mechanics(arm)}
     inputs |= {"unfamiliar": bool(arm.outside), "first": not steps}
+    inputs |= {"seatings": list(arm.seated.values())}
     effort = _effort(arm, goal - steps)
     return [
         dataclasses.replace(

@@ -1,8 +1,9 @@
 """One arm of an experiment: the game under one set of rules, with the players that adapt to it."""
 
+import copy
 import dataclasses
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from duwang_agents.checkpoints import Checkpoint
@@ -15,8 +16,9 @@ from duwang_training.arena.block_jobs import can_reuse, can_travel
 from duwang_training.arena.guarded import GuardedAgent
 from duwang_training.arena.scoring import games_per_deal
 from duwang_training.jobs.job import Job
+from duwang_training.lab.exact import is_small
 from duwang_training.lab.game import lab_of
-from duwang_training.lab.matchups import Matchups, Seating, seated
+from duwang_training.lab.matchups import Matchups, Seating, games_in, seated, with_matchups
 from duwang_training.lab.measured import Measured, Reading
 from duwang_training.lab.plan import RESTRICTED_SHARE, Plan, refuse
 from duwang_training.lab.players import Network, Player, StartingPoint
@@ -28,7 +30,8 @@ Purpose = tuple[int | str, ...]  # each has a random stream of its own
 # Of a seed's games, for a game that ships no network: the decisions in one of each main match.
 _DECISIONS_A_ROUND = 250
 # A table of matchups gets the budget of so many arms, but each seating at least this share of one.
-_MATCHUP_BUDGETS, _LEAST_SHARE = 3, 0.25
+_MATCHUP_BUDGETS, _INSTANT_BUDGETS, _LEAST_SHARE = 4, 8, 0.25
+_SHARED_STEPS = 2  # times an arm's, for a network that learns every seating
 _MOST_OVERRUN = 4  # times the decisions that a match was expected to take
 _SECONDS_A_DECISION = 15e-6  # in a match of a small game
 
@@ -38,6 +41,27 @@ def out_of_range(start: StartingPoint, reasons: Sequence[str]) -> InputError:
     return InputError(
         f"the instant preset does not retrain, and this is outside the range of {start.name.agent}"
         f": {'; '.join(reasons)}. Use --preset quick, which retrains"
+    )
+
+
+def new_to(checkpoint: Checkpoint, game: GameSpec, plan: Plan) -> list[str]:
+    """The ways in which what the plan would have it play is new to a network."""
+    games = games_in(lab_of(game), plan.matchups)
+    reasons = (
+        why for each in games for why in players_of(each).outside(checkpoint, plan.retrained)
+    )
+    return list(dict.fromkeys(reasons))
+
+
+def _for_a_seating(plan: Plan, seatings: int, shared: bool) -> Plan:
+    """The sizes that were not given, cut to its share. `shared` players train for all at once."""
+    budgets = _INSTANT_BUDGETS if plan.instant else _MATCHUP_BUDGETS
+    share = min(max(budgets / seatings, _LEAST_SHARE), 1)
+    steps = int(plan.steps * (_SHARED_STEPS if shared else share))
+    return dataclasses.replace(
+        plan,
+        steps=plan.steps if plan.fixed_steps else steps,
+        games=plan.games if plan.fixed_games else math.ceil(share * plan.games),
     )
 
 
@@ -60,12 +84,20 @@ class Arm:
         self.game, self.lab, self.start = game, lab_of(game), start
         self._usual_decisions = self.lab.usual_decisions
         self._seconds_a_game = game.seconds_a_game
-        self.seatings: dict[Seating, Arm] = {}
-        if plan.matchups:
-            refuse("matchups", general=general)
-            self.seatings = self._seatings(plan.matchups, start, plan, seed)
         if plan.mechanics is not None:
             self.lab.choose_mechanics(plan.mechanics)
+        # A table of matchups has either arms with players of their own, or games for its players.
+        self.seatings: dict[Seating, Arm] = {}
+        self.seated: dict[Seating, GameSpec] = {}
+        self.has_costs = True
+        if matchups := plan.matchups:
+            refuse("matchups", general=general)
+            games = {n: seated(self.lab, matchups, n) for n in matchups.seatings(game.seats)}
+            if self.lab.start and not (plan.adapt == "retrained" and plan.exact and is_small(game)):
+                self.seated, plan = games, _for_a_seating(plan, len(games), shared=True)
+                self.lab = with_matchups(self.lab, matchups)
+            else:
+                self.seatings = _seatings(matchups, games, start, plan, seed)
         if self.lab.start is None and plan.adapt == "retrained":
             plan = self._fitted(plan)
         self.plan, self.seed, self._budget = plan, seed, plan
@@ -73,10 +105,12 @@ class Arm:
         self._travels, self._cached = game.portable, bool(game.fingerprint())
         self.outside: list[str] = []  # the ways in which the rules are new to the start
         player: Player = start.player
-        self.mismatches = mismatches([start.name.agent if start.checkpoint else player], game)
+        agents = [start.name.agent if start.checkpoint else player]
+        notes = (n for each in self.seated.values() or [game] for n in mismatches(agents, each))
+        self.mismatches = list(dict.fromkeys(notes))
         if start.checkpoint:
             _check_fit(start, start.checkpoint, game)
-            self.outside = players_of(game).outside(start.checkpoint, plan.retrained)
+            self.outside = new_to(start.checkpoint, game, plan)
             if self.outside and plan.instant:
                 raise out_of_range(start, self.outside)
             if plan.instant:
@@ -97,20 +131,16 @@ class Arm:
         if self._usual_decisions != self.lab.usual_decisions:
             self._fit_games(self.lab.survey.decisions)
 
-    def _seatings(
-        self, matchups: Matchups, start: StartingPoint, plan: Plan, seed: int
-    ) -> dict[Seating, "Arm"]:
-        seatings = matchups.seatings(self.game.seats)
-        plan = dataclasses.replace(plan, matchups=None)
-        if self.lab.start is None:
-            share = min(max(_MATCHUP_BUDGETS / len(seatings), _LEAST_SHARE), 1)
-            steps = plan.steps if plan.fixed_steps else int(share * plan.steps)
-            games = plan.games if plan.fixed_games else math.ceil(share * plan.games)
-            plan = dataclasses.replace(plan, steps=steps, games=games)
-        return {
-            each: Arm(seated(self.lab, matchups, each), start, plan, derive(seed, repr(each)))
-            for each in seatings
-        }
+    def at(self, seating: Seating, number: int) -> "Arm":
+        """One seed's player in one of the games that are `seated`."""
+        assert self.plan.matchups
+        arm = copy.copy(self)
+        arm.game, arm.lab, arm.seated = self.seated[seating], lab_of(self.seated[seating]), {}
+        arm.plan = dataclasses.replace(self.plan, matchups=None)
+        arm.seed = derive(self.seed, number, repr(seating))
+        arm.players, arm.earlier = [self.players[number]], self.earlier[number : number + 1]
+        arm.has_costs = self.plan.matchups.has_costs(seating)
+        return arm
 
     def _fitted(self, plan: Plan) -> Plan:
         """The mechanics share one budget, which is smaller the slower the game is."""
@@ -170,3 +200,18 @@ class Arm:
             self.job(work, (number, *purpose), size, player=player, **inputs)
             for number, player in enumerate(self.players)
         ]
+
+
+def _seatings(
+    matchups: Matchups,
+    games: Mapping[Seating, GameSpec],
+    start: StartingPoint,
+    plan: Plan,
+    seed: int,
+) -> dict[Seating, Arm]:
+    plan, arms = dataclasses.replace(_for_a_seating(plan, len(games), False), matchups=None), {}
+    for seating, game in games.items():
+        own = plan if matchups.has_costs(seating) else dataclasses.replace(plan, retrained=())
+        arms[seating] = Arm(game, start, own, derive(seed, repr(seating)))
+        arms[seating].has_costs = matchups.has_costs(seating)
+    return arms

@@ -18,11 +18,12 @@ from duwang_env.registry import GameLike
 from duwang_training.jobs.job import Job
 from duwang_training.jobs.progress import Shown
 from duwang_training.lab import matches
-from duwang_training.lab.arms import Arm
+from duwang_training.lab.arms import Arm, new_to
 from duwang_training.lab.balance_report import BalanceResult, balance_report
+from duwang_training.lab.exact import is_small
 from duwang_training.lab.experiment import effort, experiment
 from duwang_training.lab.folder import report_run
-from duwang_training.lab.game import lab_of
+from duwang_training.lab.game import Lab, lab_of
 from duwang_training.lab.matchups import MatchupsLike
 from duwang_training.lab.mechanics import MechanicsLike
 from duwang_training.lab.plan import Plan, planned, with_mechanics
@@ -37,7 +38,7 @@ def balance(
     game: GameLike | None = None,
     rules: object = None,
     control: object = None,
-    preset: str = "quick",
+    preset: str | None = None,
     mechanics: MechanicsLike | None = None,
     matchups: MatchupsLike | None = None,
     exact: bool = True,
@@ -69,7 +70,9 @@ def balance(
         control: Rules to compare with. Except in Kingdom War, changed rules are compared with the
             defaults if it is left out.
         preset: "quick"; "full" for more seeds, steps and games; or for Duwang "instant", an
-            estimate with no retraining, which refuses rules that are new to the start.
+            estimate with no retraining, which refuses rules that are new to the start. By default
+            "quick", but "instant" for matchups that `master` has met, unless you give `seeds`,
+            `steps` or `start`.
         mechanics: Those to retrain without, in place of the preset's. Except in Duwang, one may be
             made of moves, by name or number: `["heal=2,5"]` or `{"heal": [2, 5]}`. Up to 32.
         matchups: A rule that lists one value for each seat, with the values to set against each
@@ -103,6 +106,9 @@ def balance(
     """
     spec, seed = game_for([start, agent], game, rules), whole_number("seed", seed, 0)
     lab = lab_of(spec)
+    if preset is None:
+        asks_for_training = any(each is not None for each in (seeds, steps, start))
+        preset = "instant" if not asks_for_training and _can_estimate(lab, matchups) else "quick"
     plan = planned(
         lab, preset, seeds, steps, games, draft, exact=exact, agent=agent, matchups=matchups
     )
@@ -120,6 +126,15 @@ def balance(
         run.jobs.expect(effort(arms, question))
         studied, *controls = experiment(arms, question, run.jobs)
         return run.write(*balance_report(run, studied, controls[0] if controls else None))
+
+
+def _can_estimate(lab: Lab, matchups: MatchupsLike | None) -> bool:
+    """Whether a table of matchups needs no retraining, which would be slow for so many seatings."""
+    if matchups is None or not lab.instant_errors or is_small(lab.game):
+        return False
+    plan = planned(lab, "instant", matchups=matchups)
+    checkpoint = starting_point(lab, plan).checkpoint
+    return checkpoint is not None and not new_to(checkpoint, lab.game, plan)
 
 
 def _is_variant(game: GameSpec, rules: object) -> bool:

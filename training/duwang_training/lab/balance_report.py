@@ -13,7 +13,12 @@ from duwang_training.lab.counts import MOVE_COUNTS
 from duwang_training.lab.figures import Figures, Metric, Section
 from duwang_training.lab.findings import Analysis, change_remedy, groups_in, stem
 from duwang_training.lab.folder import Edition, Files
-from duwang_training.lab.matchup_report import matchup_findings, matchup_parts, matchup_table
+from duwang_training.lab.matchup_report import (
+    matchup_findings,
+    matchup_parts,
+    matchup_table,
+    shown_figures,
+)
 from duwang_training.lab.measured import Measured
 from duwang_training.lab.plan import Plan
 from duwang_training.lab.play_report import MoveUse, move_uses, moves_part, play_findings
@@ -177,7 +182,7 @@ def _parts(
     general = [each for each in _usual_sections(arm) if not sheet.names_in(each) <= shown]
     shown |= {name for each in general for name in sheet.names_in(each)}
     if matchups := arm.plan.matchups:
-        shown |= {name + end for name in matchups.figures() for end in ("", ".first")}
+        shown |= shown_figures(arm, matchups)
     main = [name for name in arm.main_figures() if name not in shown]
     sections = [*general, *own]
     if not analysis.control:

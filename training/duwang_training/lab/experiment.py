@@ -5,22 +5,18 @@ Every command of the lab is a choice of arms and a question.
 
 import dataclasses
 import hashlib
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 
 from duwang_env.core.seeds import derive
 from duwang_env.core.spec import GameSpec
-from duwang_training.jobs.job import Job
 from duwang_training.jobs.pool import Pool
 from duwang_training.lab import allowance
 from duwang_training.lab.adapt import adapt, training_effort
 from duwang_training.lab.arms import Arm
 from duwang_training.lab.exact_player import Solution
-from duwang_training.lab.matches import with_every_counter
-from duwang_training.lab.matchup_report import pooled
 from duwang_training.lab.measured import Measured
+from duwang_training.lab.pooling import Question, pooled, readings
 from duwang_training.lab.work import Work, finish, together
-
-Question = Callable[[Arm], list[Job]]  # each job gives a `Reading`
 
 
 def experiment(arms: Sequence[Arm], question: Question, pool: Pool) -> list[Measured]:
@@ -28,14 +24,14 @@ def experiment(arms: Sequence[Arm], question: Question, pool: Pool) -> list[Meas
 
 
 def _measure(arm: Arm, question: Question) -> Work[Measured]:
-    if arm.plan.matchups:
+    if arm.plan.matchups and arm.seatings:
         each_found = yield from together(_measure(each, question) for each in arm.seatings.values())
         return pooled(arm, arm.plan.matchups, dict(zip(arm.seatings, each_found, strict=True)))
     yield from adapt(arm)
-    readings = with_every_counter((yield question(arm) + allowance.checks(arm)))
+    results = yield from readings(arm, lambda each: question(each) + allowance.checks(each))
     if arm.components:
-        readings += yield from arm.components.measure()
-    found = Measured.of(arm, readings)
+        results += yield from arm.components.measure()
+    found = Measured.of(arm, results)
     if solutions := [each for each in arm.players if isinstance(each, Solution)]:
         found = dataclasses.replace(found, networks=solutions)
     if arm.components:
@@ -47,7 +43,7 @@ def effort(arms: Iterable[Arm], question: Question) -> float:
     """Rough seconds on one core, for the time left. It includes the whole budget of retraining."""
     total = 0.0
     for arm in (each for whole in arms for each in whole.seatings.values() or [whole]):
-        jobs = question(arm)
+        jobs = next(readings(arm, question), [])
         if arm.components:
             jobs += next(arm.components.adapt(), []) + next(arm.components.measure(), [])
         total += sum(each.effort for job in jobs for each in (job, *job.needs()))

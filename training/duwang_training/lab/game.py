@@ -212,11 +212,19 @@ class Lab(Generic[G]):
         mechanics = {name: restriction(self.game, name, each) for name, each in moves}
         return told.retrain(self.game, request, mechanics)
 
+    def range_of(self, matchups: Sequence[Value]) -> Mapping[str, Any] | None:
+        """For the checkpoint of a `start` that was retrained on every seating of these values."""
+        return None
+
     # Changing the rules
 
     def changed(self, setting: Mapping[str, Value]) -> G:
         """The game with these fields changed."""
         return self.game.with_changes(rule_fields.with_fields(self.game, setting))
+
+    def seated(self, rule: str, seating: tuple[Value, ...]) -> G:
+        """The game of one seating, in a table of matchups."""
+        return self.changed({rule: seating})
 
     def value_of(self, field: str) -> Value | None:
         """A field's present value, if it is known."""

@@ -23,6 +23,7 @@ from duwang_training.stats.intervals import Estimate
 
 FORMAT = "duwang-goals/1"
 _SECTIONS = ("format", "goals", "search", "matchups")
+_OF_EVERY_PAIR = ("matchups", "matchup_seats")
 MOST_VALUES = 10_000  # of one field
 
 
@@ -114,7 +115,8 @@ def _goal(name: str, given: object, unit: Unit) -> Goal:
 
 
 def _by_metric(table: Mapping[str, Any], lab: Lab, matchups: Matchups | None) -> dict[str, Goal]:
-    """A metric may go by its figure's name. "matchups" stands for those that have no goal."""
+    """A metric may go by its figure's name. Each of `_OF_EVERY_PAIR` stands for those of its
+    figures that have no goal of their own."""
     metrics, goals = lab.metrics(), dict[str, Goal]()
     names = {each.figure: name for name, each in metrics.items()} | {n: n for n in metrics}
     for name, given in table.items():
@@ -122,8 +124,13 @@ def _by_metric(table: Mapping[str, Any], lab: Lab, matchups: Matchups | None) ->
             goals[names[name]] = _goal(name, given, metrics[names[name]].unit)
         elif name.startswith("matchup") and not matchups:
             raise InputError(f"the goal {name} needs matchups, as in --matchups heroes=a,b,c")
-        elif name != "matchups":
-            raise unknown("goal", name, [*metrics, "matchups"] if matchups else metrics)
+        elif name not in _OF_EVERY_PAIR:
+            raise unknown("goal", name, [*metrics, *_OF_EVERY_PAIR] if matchups else metrics)
+    if matchups and "matchup_seats" in table:
+        if not (figures := matchups.seat_figures(lab.game.seats)):
+            raise InputError("the goal matchup_seats is for games of two seats")
+        goal = _goal("matchup_seats", table["matchup_seats"], SHARE)
+        goals = dict.fromkeys(figures, goal) | goals
     if matchups and "matchups" in table:
         goal, seats = _goal("matchups", table["matchups"], SHARE), lab.game.seats
         pairs = matchups.pairs(seats)

@@ -45,6 +45,7 @@ def with_error(found: Measured) -> Measured:
     reaches = found.lab.instant_errors
     of_any_cost = max(each for name, each in reaches.items() if name.startswith("cost."))
     by_kind = {"cost": of_any_cost, "truncated": reaches["truncation_rate"]}
+    by_kind["matchup"] = reaches["first_player_win_rate"]
     estimates = {
         name: each and _widened(each, found.units[name], reach)
         for name, each in found.by_deals_alone().estimates.items()

@@ -208,7 +208,7 @@ def figures_of_play(game: GameSpec, counts: Counts, by_reward: bool = False) -> 
 
 def cost(arm: Arm, mechanic: str, when: str, deals: int = 0, purpose: str = "") -> list[Job]:
     """One seat must do without a mechanic. With `when="after"`, every seat knows of that."""
-    if mechanic not in arm.lab.mechanics or (when == "after" and arm.exact):
+    if mechanic not in arm.lab.mechanics or (when == "after" and arm.exact) or not arm.has_costs:
         return []
     main = mechanic in arm.plan.retrained or mechanic in arm.lab.main_mechanics
     if when == "before" and arm.lab.start is None:  # the answer is about the adapted cost

@@ -1,18 +1,10 @@
-"""The figures of a table of matchups, from the arms of its seatings, and what they support."""
-
-import dataclasses
-import itertools
-from collections import Counter
-from collections.abc import Mapping
-from typing import get_args
+"""What a table of matchups supports, and its parts of a report."""
 
 from duwang_env.core.texts import Phrase
-from duwang_training.lab import cautions
-from duwang_training.lab.arms import Arm
-from duwang_training.lab.figures import SHARE
 from duwang_training.lab.findings import remedy, verdict
-from duwang_training.lab.matchups import Matchups, Seating, figure_of, seatings_of, with_matchups
-from duwang_training.lab.measured import Measured, Standing
+from duwang_training.lab.matchups import Matchups, figure_of
+from duwang_training.lab.measured import Measured
+from duwang_training.lab.pooling import shifted
 from duwang_training.lab.sections import Sheet
 from duwang_training.reports.charts import Bars, Chart
 from duwang_training.reports.page import Cell, FigureTable, Part
@@ -20,58 +12,6 @@ from duwang_training.reports.words import Finding
 from duwang_training.stats.seed_estimates import SeedEstimate
 
 _FAIR = 0.05  # of win rate, on either side of even
-_COUNTED = (".per_game", ".games_with")
-
-
-def pooled(arm: Arm, matchups: Matchups, found: Mapping[Seating, Measured]) -> Measured:
-    """The matchups, and each other figure as its mean over the seatings."""
-    arms, seats = list(found.values()), arm.game.seats
-    units = {name: unit for each in arms for name, unit in each.units.items()}
-    estimates = {name: _mean(name, arms) for name in units}
-    for own, other in itertools.permutations(matchups.values, 2):
-        seatings = enumerate(seatings_of(own, other, seats))
-        rates = [_win_rate(found[seating], seat) for seat, seating in seatings]
-        estimates[figure_of(own, other)] = SeedEstimate.mean(rates)
-        estimates[f"{figure_of(own, other)}.first"] = rates[0]
-    # The report gives the cautions and the method of the arm that has most to doubt.
-    worst = max(arms, key=_doubt)
-    return dataclasses.replace(
-        worst,
-        lab=with_matchups(arm.lab, matchups),
-        plan=dataclasses.replace(worst.plan, matchups=matchups),
-        estimates=estimates,
-        units=dict.fromkeys(estimates, SHARE) | units,
-        counts=dict(sum((Counter(each.counts) for each in arms), Counter[str]())),
-        networks=[],
-        paths={},
-    )
-
-
-def _doubt(arm: Measured) -> tuple[int, int]:
-    standing = get_args(Standing).index(arm.standing) if arm.standing else 0
-    return standing, len(cautions.every_caution(arm))
-
-
-def _mean(name: str, arms: list[Measured]) -> SeedEstimate | None:
-    found = [estimate for each in arms if (estimate := each.estimates.get(name))]
-    if not found:
-        return None
-    mean = SeedEstimate.mean(found)
-    if name.endswith(_COUNTED):  # where it has no figure, it never came up
-        return dataclasses.replace(mean.times(len(found) / len(arms)), most=mean.most)
-    return mean
-
-
-def _win_rate(arm: Measured, seat: int) -> SeedEstimate:
-    two = arm.lab.game.seats == 2
-    rate = arm.estimates["first_player_win_rate" if two else f"seat.{seat}.win_rate"]
-    assert rate
-    return _shifted(rate.times(-1), 1) if two and seat else rate
-
-
-def _shifted(estimate: SeedEstimate, by: float) -> SeedEstimate:
-    ends = {"least": estimate.least + by, "most": estimate.most + by}
-    return dataclasses.replace(estimate, value=estimate.value + by, **ends)
 
 
 def matchup_findings(studied: Measured, matchups: Matchups) -> list[Finding]:
@@ -108,30 +48,49 @@ def matchup_findings(studied: Measured, matchups: Matchups) -> list[Finding]:
         key = "even"
     if key != "unsettled" and studied.standing in ("unproven", "large", "weak"):
         values["unproven"] = True
-    return [Finding(f"matchups.{key}", values, "answer"), *_unfair_seat(studied, matchups)]
+    found = [Finding(f"matchups.{key}", values, "answer"), *_unfair_seat(studied, matchups)]
+    return found + _greatest_costs(studied, matchups)
 
 
 def _lead(studied: Measured, name: str) -> SeedEstimate:
     rate = studied.estimates[name]
     assert rate
-    return _shifted(rate, -1 / studied.lab.game.seats)
+    return shifted(rate, -1 / studied.lab.game.seats)
 
 
 def _unfair_seat(studied: Measured, matchups: Matchups) -> list[Finding]:
     """The mean over all the pairs may be fair, though no one pair is."""
-    if studied.lab.game.seats != 2:
+    pairs = matchups.seat_figures(studied.lab.game.seats)
+    if not pairs:
         return []
-    leads = {
-        pair: SeedEstimate.mean(
-            [_lead(studied, f"{figure_of(*n)}.first") for n in (pair, pair[::-1])]
-        )
-        for pair in matchups.pairs(2)
-    }
-    (own, other), lead = max(leads.items(), key=lambda each: abs(each[1].value))
-    if abs(lead.value) <= _FAIR or verdict(lead, len(leads)) not in ("above", "below"):
+    name = max(pairs, key=lambda each: abs(_lead(studied, each).value))
+    lead, (own, other) = _lead(studied, name), pairs[name]
+    if abs(lead.value) <= _FAIR or verdict(lead, len(pairs)) not in ("above", "below"):
         return []
-    values = {"own": str(own), "other": str(other), "rate": _shifted(lead, 0.5).interval()}
+    values = {"own": str(own), "other": str(other), "rate": studied.figures[name]}
     return [Finding("matchups.seats", values, "answer")]
+
+
+def own_costs(studied: Measured, matchups: Matchups) -> dict[str, dict[str, str]]:
+    """By value and then by mechanic, the figure of what it loses in its mirror."""
+    plan = studied.plan
+    when = "before" if plan.adapt == "given" else "after"
+    mechanics = plan.retrained or plan.mechanics or ()
+    return {
+        str(own): {each: f"cost.{each}.{own}.{when}" for each in mechanics}
+        for own, _ in matchups.mirror_seatings()
+        if mechanics
+    }
+
+
+def _greatest_costs(studied: Measured, matchups: Matchups) -> list[Finding]:
+    losses = []
+    for own, names in own_costs(studied, matchups).items():
+        costs = {each: cost for each, name in names.items() if (cost := studied.figures.get(name))}
+        if len(costs) > 1:
+            most = max(costs, key=lambda each: costs[each].value)
+            losses.append(Phrase("own_cost", {"own": own, "mechanic": most, "cost": costs[most]}))
+    return [Finding("matchups.costs", {"losses": losses}, "answer")] if losses else []
 
 
 def matchup_table(sheet: Sheet, matchups: Matchups, suffix: str = "") -> FigureTable:
@@ -151,7 +110,20 @@ def matchup_parts(sheet: Sheet, matchups: Matchups) -> list[Part]:
     caption = words("chart.bars", what=words("sections.matchups.title")) + words("chart.even")
     text = words("sections.matchups.text" if seats == 2 else "sections.matchups.alone")
     chart, table = Chart("matchups", caption, [bars]), matchup_table(sheet, matchups)
-    return [
+    parts = [
         Part(words("sections.matchups.title"), text, chart, table),
         Part.of(words, "first_seat", matchup_table(sheet, matchups, ".first")),
     ]
+    if seats == 2:
+        parts.append(Part.of(words, "pair_seats", matchup_table(sheet, matchups, ".seats")))
+    if costs := own_costs(sheet.arm, matchups):
+        rows = [[Cell(words.name(n)), *map(sheet.cell, each.values())] for n, each in costs.items()]
+        headings = ["", *map(words.label, next(iter(costs.values())))]
+        parts.append(Part.of(words, "own_costs", FigureTable(headings, rows)))
+    return parts
+
+
+def shown_figures(studied: Measured, matchups: Matchups) -> set[str]:
+    """Those that `matchup_parts` has."""
+    costs = (name for each in own_costs(studied, matchups).values() for name in each.values())
+    return {*costs, *(name for name in studied.units if name.startswith("matchup."))}

@@ -1,8 +1,10 @@
 """Who beats whom, among the values of a rule that takes one for each seat, such as characters.
 
-Each seating of each pair is an arm of its own, whose players adapt in any of the usual ways.
+A seating gives each seat its value. In a mirror, two seats have the same one.
 """
 
+import contextlib
+import dataclasses
 import itertools
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -28,6 +30,7 @@ Seating = tuple[Value, ...]  # the rule's value for each seat
 class Matchups:
     rule: str
     values: tuple[Value, ...]
+    mirrors: bool = False  # whether the game has two seats, and lets both have the same value
 
     def pairs(self, seats: int) -> list[tuple[Value, Value]]:
         """Those that tell all. With two seats, B against A is the rest of A against B."""
@@ -36,10 +39,22 @@ class Matchups:
 
     def seatings(self, seats: int) -> list[Seating]:
         every = (each for pair in self.pairs(seats) for each in seatings_of(*pair, seats))
-        return list(dict.fromkeys(every))
+        return [*dict.fromkeys(every), *self.mirror_seatings()]
+
+    def mirror_seatings(self) -> list[tuple[Value, Value]]:
+        return [(each, each) for each in self.values] if self.mirrors else []
+
+    def has_costs(self, seating: Seating) -> bool:
+        """A cost in a mirror belongs to one value. In any other seating it mixes two."""
+        return not self.mirrors or seating[0] == seating[1]
 
     def figures(self) -> list[str]:
         return [figure_of(*pair) for pair in itertools.permutations(self.values, 2)]
+
+    def seat_figures(self, seats: int) -> dict[str, tuple[Value, Value]]:
+        """Each is the first player's win rate within its pair, whichever of the two that is."""
+        pairs = self.pairs(seats) + self.mirror_seatings() if seats == 2 else []
+        return {f"{figure_of(*pair)}.seats": pair for pair in pairs}
 
 
 def seatings_of(own: Value, other: Value, seats: int) -> list[Seating]:
@@ -53,12 +68,19 @@ def figure_of(own: Value, other: Value) -> str:
 
 def seated(lab: "Lab", matchups: Matchups, seating: Seating) -> GameSpec:
     try:
-        game = lab.changed({matchups.rule: seating})
+        game = lab.seated(matchups.rule, seating)
     except InputError as error:
         raise InputError(f"matchups, with {matchups.rule} = {list(seating)}: {error}") from None
     if game.seats != len(seating):
         raise InputError(f"matchups: {matchups.rule} must not change the number of seats")
     return game
+
+
+def games_in(lab: "Lab", matchups: Matchups | None) -> list[GameSpec]:
+    """Those that get played: each seating's, or with no matchups the lab's own."""
+    if not matchups:
+        return [lab.game]
+    return [seated(lab, matchups, each) for each in matchups.seatings(lab.game.seats)]
 
 
 def read_matchups(given: MatchupsLike, lab: "Lab") -> Matchups:
@@ -85,8 +107,11 @@ def read_matchups(given: MatchupsLike, lab: "Lab") -> Matchups:
     matchups = Matchups(rule, tuple(cast(list[Value], values)))
     if (count := len(matchups.pairs(game.seats)) * game.seats) > MOST_SEATINGS:
         raise InputError(f"matchups may have {MOST_SEATINGS} seatings, and these have {count:,}")
-    for seating in matchups.seatings(game.seats):
-        seated(lab, matchups, seating)
+    games_in(lab, matchups)
+    if game.seats == 2:
+        with contextlib.suppress(InputError):  # the game may want its seats to differ
+            games_in(lab, mirrored := dataclasses.replace(matchups, mirrors=True))
+            return mirrored
     return matchups
 
 
@@ -107,7 +132,8 @@ class _MatchupLab:
         return getattr(self._lab, name)
 
     def metrics(self) -> dict[str, Metric]:
-        return {name: Metric(name) for name in self._matchups.figures()} | self._lab.metrics()
+        names = *self._matchups.figures(), *self._matchups.seat_figures(self._lab.game.seats)
+        return {name: Metric(name) for name in names} | self._lab.metrics()
 
     @property
     def headline(self) -> Sequence[str]:

@@ -15,6 +15,7 @@ from duwang_training.lab.counts import Example
 from duwang_training.lab.exact_player import Solution
 from duwang_training.lab.figures import POINTS, Figure, Metric, Unit
 from duwang_training.lab.game import Lab
+from duwang_training.lab.matchups import Seating
 from duwang_training.lab.plan import FEWEST_STEPS, Plan, all_steps
 from duwang_training.lab.players import UNTRAINED, Network, Start
 from duwang_training.stats.intervals import Estimate
@@ -52,6 +53,8 @@ class Measured:
     outside: Sequence[str]  # the ways in which the rules were new to a start that then adapted
     mismatches: Sequence[str]  # a sentence if the start was made for other rules
     networks: Sequence[Network | Solution]  # each seed's, if they were retrained or solved
+    # In a table of matchups, if each seating had players of its own.
+    seatings: Mapping[Seating, "Measured"] = field(default_factory=dict)
     paths: dict[str, ConvergenceCurve] = field(default_factory=dict)
     standing: Standing | None = None  # None if the players were given
     lead: float = 0.0  # the most that anything was seen to gain on them

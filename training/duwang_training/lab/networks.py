@@ -1,10 +1,11 @@
 """A network as the plain data that jobs pass on, and a request to train one further."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NotRequired, TypedDict
 
 from duwang_agents.checkpoints import Tensors
+from duwang_env.core.spec import GameSpec
 
 
 class Network(TypedDict):
@@ -25,3 +26,4 @@ class Retraining:
     mechanics: Mapping[str, list[int] | None] = field(default_factory=dict)
     unfamiliar: bool = True  # whether the start never met the rules
     first: bool = True  # whether this is the first round
+    seatings: Sequence[GameSpec] = ()  # if given, it learns all of these in the game's place

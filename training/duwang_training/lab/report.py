@@ -55,8 +55,14 @@ def rules_phrase(lab: Lab) -> Phrase:
 
 def saved_agents(arm: Measured, stem: str = "seed") -> dict[str, bytes]:
     """Its retrained networks or its solved strategy, by their paths in a report's folder."""
-    game, files = arm.lab.game, {}
+    game, files = arm.lab.game, dict[str, bytes]()
     training = game.setup() | {"started_from": arm.start.agent, "steps": arm.plan.steps}
+    if matchups := arm.plan.matchups:
+        training["vary"] = arm.lab.range_of(matchups.values)
+        for seating, each in arm.seatings.items():
+            # Numbers, since a user's words may not fit in a file's name.
+            places = "-".join(str(matchups.values.index(value)) for value in seating)
+            files |= saved_agents(each, f"seating-{places}-{stem}")
     for number, network in enumerate(arm.networks):
         name = f"agents/{stem}-{number}.safetensors"
         if isinstance(network, Solution):

@@ -8,7 +8,6 @@ from collections.abc import Mapping, Sequence
 
 from duwang_agents import Agent
 from duwang_agents.origins import game_for
-from duwang_agents.players import players_of
 from duwang_env import InputError
 from duwang_env.core.errors import whole_number
 from duwang_env.core.files import PathLike
@@ -17,13 +16,13 @@ from duwang_env.registry import GameLike
 from duwang_training.jobs.job import Job
 from duwang_training.jobs.pool import Pool
 from duwang_training.lab import matches, rule_search
-from duwang_training.lab.arms import Arm, out_of_range
+from duwang_training.lab.arms import Arm, new_to, out_of_range
 from duwang_training.lab.exact import is_small
 from duwang_training.lab.experiment import effort, experiment, seed_for
 from duwang_training.lab.folder import ReportRun, report_run
 from duwang_training.lab.game import Lab, Setting, lab_of
 from duwang_training.lab.goals import Goals, read_goals
-from duwang_training.lab.matchups import MatchupsLike, seated, with_matchups
+from duwang_training.lab.matchups import MatchupsLike, games_in, with_matchups
 from duwang_training.lab.measured import Measured
 from duwang_training.lab.mechanics import MechanicsLike
 from duwang_training.lab.plan import Plan, planned, with_mechanics
@@ -35,6 +34,7 @@ from duwang_training.solver.size import estimate, root_of
 MOST_TRIALS = 10_000
 # For the quick preset and the full one, by how the players of a trial adapt.
 _TRIALS = {"told": (300, 800), "retrained": (64, 160), "given": (32, 96), "learned": (24, 64)}
+_MATCHUP_TRIALS = 100, 300  # of instant estimates, each of which plays many seatings
 _NODES_A_TRIAL, _MOST_EXTRA_TRIALS = 300_000, 8  # so many take as long to solve as one to learn
 _SCREENING_GAMES = 800
 _GAMES_IF_EXACT = 16  # of a trial whose goals are all solved; they show only whether it stalls
@@ -75,13 +75,15 @@ def tune(
     Args:
         goals: A goals file, or its content: "goals" gives metrics a "min", a "max" or both, and
             "search", if present, gives the values that each field may take, up to 10,000. The goal
-            "matchups" holds for each pair of `matchups`, which the file may give too.
+            "matchups" holds for each pair of `matchups`, which the file may give too, and
+            "matchup_seats" for the first player within each pair and each mirror.
         preset: "quick"; "full" for more seeds, steps and games; or for Duwang "instant", which
             does not confirm by retraining, and refuses a search beyond the start's range.
         trials: The variants to try, up to 10,000; by default 300, or 800 if full. If the search
             leaves the start's range, its variants need retraining, and those are 64 and 160.
             Where nobody is retrained, they are 32 and 96, and where players learn from nothing,
-            24 and 64. A game that is solved gets up to 8 times those.
+            24 and 64. A game that is solved gets up to 8 times those. Instant estimates of
+            matchups get 100 and 300.
         games: As for `balance`. Each stage plays a multiple of them.
 
     Returns:
@@ -156,13 +158,14 @@ class _Stages:
     def _outside(self, changes: Setting) -> list[str]:
         if not self._start.checkpoint:
             return []
-        players = players_of(self._lab.changed(changes))
-        return players.outside(self._start.checkpoint, self._plan.retrained)
+        return new_to(self._start.checkpoint, self._lab.changed(changes), self._plan)
 
     def usual_trials(self) -> tuple[int, int]:
         """For the quick preset and the full one. The smaller a solved game is, the more."""
         game, plan, screening = self._lab.game, self._plan, self._usual_screening()
         quick, full = _TRIALS[screening]
+        if screening == "told" and plan.matchups:
+            return _MATCHUP_TRIALS
         if screening == "learned" and plan.exact and is_small(game):
             solves = len(plan.matchups.seatings(game.seats)) if plan.matchups else 1
             nodes = solves * estimate(root_of(game), _NODES_A_TRIAL, deepest=0)[0]
@@ -190,9 +193,7 @@ class _Stages:
     def allows(self, changes: Setting) -> bool:
         """Changes that are each possible, and in range, may not be so together."""
         try:
-            game, matchups = self._lab.changed(changes), self._plan.matchups
-            for seating in matchups.seatings(game.seats) if matchups else ():
-                seated(lab_of(game), matchups, seating)  # type: ignore[arg-type]
+            games_in(lab_of(self._lab.changed(changes)), self._plan.matchups)
         except InputError:
             return False
         return not (self._plan.instant and self._outside(changes))
@@ -202,6 +203,11 @@ class _Stages:
         if stage == "screen" and self._lab.instant_errors and not self._outside(changes):
             games = plan.games if plan.fixed_games else _SCREENING_GAMES
             plan = dataclasses.replace(plan, adapt="told", steps=0, games=games)
+        if plan.matchups and plan.instant:
+            # With the same deals for all variants, only the seatings that change are played again.
+            games = plan.games if plan.fixed_games else plan.games // 2
+            plan = dataclasses.replace(plan, games=games, fixed_games=True)
+            return Arm(game, self._start, plan, derive(self._seed, stage))
         return Arm(game, self._start, plan, seed_for(game, self._seed, stage))
 
     def _matches(self, arm: Arm) -> list[Job]:

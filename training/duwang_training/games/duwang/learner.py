@@ -12,6 +12,7 @@ from duwang_agents.duwang.network.features import FEATURES
 from duwang_agents.duwang.network.layers import forward
 from duwang_agents.duwang.rule_range import RuleRange
 from duwang_agents.network import Backend, Sizes
+from duwang_env.core.errors import unknown
 from duwang_env.core.seeds import derive
 from duwang_training.games.duwang import growing
 from duwang_training.games.duwang.encoding import DuwangEncoding, VariedEncoding
@@ -50,6 +51,8 @@ class DuwangLearner(Learner):
         random = np.random.default_rng(0)
         rules.changed(self.game.rules, random)  # its values must fit together
         rules.with_characters(self.game.rules, random)
+        for name in set(rules.matchups or ()) - self.game.rules.roster.keys():
+            raise unknown("character", name, self.game.rules.roster)
         return rules.to_dict()
 
     def critic_sizes(self, settings: Settings) -> Sizes:

@@ -106,6 +106,9 @@ class DuwangLab(Lab[DuwangSpec]):
     def retrain(self, request: Retraining) -> Network:
         return retraining.retrain(self.game, request)
 
+    def range_of(self, matchups: Sequence[Value]) -> Mapping[str, object]:
+        return RuleRange(matchups=matchups).to_dict()
+
     def checked_value(self, field: str, value: object) -> Value:
         match field.split("."):
             case ["roster", name, own]:
@@ -117,6 +120,13 @@ class DuwangLab(Lab[DuwangSpec]):
             case ["roster", *_]:
                 raise InputError("give one field of one character, as in roster.medic.potion_heal")
         return checked_value(field, value)
+
+    def seated(self, rule: str, seating: tuple[Value, ...]) -> DuwangSpec:
+        """Without the rest of the roster, so that a change to one character leaves the others'
+        matches in the cache."""
+        game = super().seated(rule, seating)
+        roster = {name: game.rules.roster[name] for name in game.rules.characters}
+        return game.with_changes({"roster": roster})
 
     def value_of(self, field: str) -> Value | None:
         """A field that a character leaves out has the game's value."""

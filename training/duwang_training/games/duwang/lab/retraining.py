@@ -102,12 +102,16 @@ def exploring(network: Network, game: GameSpec, seed: int) -> Settings:
 def retrain(game: GameSpec, request: Retraining) -> Network:
     """One network learns the free game, and meanwhile each of the restricted ones."""
     start, seed = request.network, request.seed
+    free = request.seatings or [game]
+    # Among seatings, costs are measured in the mirrors.
+    mirrors = [each for each in free if len(set(each.rules.characters)) == 1] or free
     if request.unfamiliar and request.first:
-        start = reopened(start, game, seed)
-    settings = exploring(start, game, seed) if request.unfamiliar else FAMILIAR
-    restricted = [Variant(game.rules, name) for name in request.mechanics]
-    variants = [Variant(game.rules)] * RESTRICTED_SHARE.denominator
-    variants += restricted * RESTRICTED_SHARE.numerator
+        for each in mirrors:
+            start = reopened(start, each, seed)
+    settings = exploring(start, free[0], seed) if request.unfamiliar else FAMILIAR
+    restricted = [Variant(each.rules, name) for each in mirrors for name in request.mechanics]
+    variants = [Variant(each.rules) for each in free] * RESTRICTED_SHARE.denominator * len(mirrors)
+    variants += restricted * RESTRICTED_SHARE.numerator * len(free)
     encoding = VariedEncoding(variants, settings.games, seed)
-    steps = all_steps(request.steps, len(restricted))
+    steps = all_steps(request.steps, len(request.mechanics))
     return Network(**train_network(DuwangLearner(game), steps, seed, start, settings, encoding))
