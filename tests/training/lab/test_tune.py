@@ -2,13 +2,14 @@ import dataclasses
 import json
 import random
 
+import numpy as np
 import pytest
 
 from duwang_env import InputError, load_game
 from duwang_env.duwang_v0 import Rules
 from duwang_training import Estimate, sweep, tune
 from duwang_training.lab.game import lab_of
-from duwang_training.lab.goals import Goal, read_goals
+from duwang_training.lab.goals import Goal, Goals, read_goals
 from duwang_training.lab.rule_search import judged, ranked, search
 from helpers import FIXTURES, ROOT, duwang
 
@@ -44,6 +45,23 @@ def test_the_search_finds_the_smallest_change_among_many_that_work():
     for seed in range(3):
         trials = search(wanted, lambda some: list(map(trial, some)), lambda _: True, 64, seed)
         assert trials[0].changes == {"start_hp": 13} and len(trials) <= 64
+
+
+def test_the_search_moves_many_fields_together_to_meet_many_goals():
+    luck, fields = np.random.default_rng(0), [f"field {n}" for n in range(12)]
+    slopes, answer = luck.normal(0, 0.02, (12, 6)), luck.integers(-2, 3, 12)
+    goals = {f"rate {n}": Goal(0.46, 0.54) for n in range(6)}
+    wanted = Goals(goals, dict.fromkeys(fields, (-3, -2, -1, 1, 2, 3)), dict.fromkeys(fields, 0))
+
+    def leads(changes):
+        return ([changes.get(name, 0) for name in fields] - answer) @ slopes
+
+    def trial(changes):
+        seen = zip(goals, luck.normal(0.5 + leads(changes), 0.01), strict=True)
+        return judged(changes, wanted, {n: Estimate(v, v - 0.02, v + 0.02) for n, v in seen})
+
+    trials = search(wanted, lambda some: list(map(trial, some)), lambda _: True, 40, 0)
+    assert abs(leads({})).max() > 0.1 and abs(leads(trials[0].changes)).max() < 0.04
 
 
 @pytest.mark.parametrize(("unchanged", "least", "most"), [(0.5, 160, 200), (0.515, 0, 20)])

@@ -8,12 +8,15 @@ from dataclasses import dataclass
 from duwang_training.lab.figures import stalls
 from duwang_training.lab.game import Setting, Value
 from duwang_training.lab.goals import Goals
+from duwang_training.lab.rule_model import RuleModel, numeric_fields
 from duwang_training.stats.intervals import Estimate
 
 AT_ONCE = 4  # trials; fixed, so that the search does not depend on the number of workers
 SCREEN_NARROWING = 0.2  # the confirming interval's width beside a screening trial's, roughly
 _LEAST_CHANCE = 0.05
 _EXACT_WIDTH = 1e-3  # of an interval that is only a solver's remaining gap
+_MODEL_NARROWING = 0.5  # a model aims further inside a goal, since it is only roughly right
+_MODEL_STEPS, _MODEL_VALUES = 40, 16  # the most in one descent, and of one field at each step
 _MISS_WEIGHT = 10  # missing by a goal's whole width counts as much as changing ten fields
 
 
@@ -109,6 +112,35 @@ def _neighbours(trial: RuleTrial, goals: Goals) -> Iterator[Setting]:
     yield from (changes | each for each in stepped + added)
 
 
+def _predicted(leaders: Sequence[RuleTrial], goals: Goals) -> Iterator[Setting]:
+    """From each leader, the best variant that a model of the trials leads to."""
+    trials = [
+        (each.changes, found, 1 / (1 + each.shortfall))  # far from the goals, it may be untrue
+        for each in leaders
+        if len(found := {n: v for n, v in each.metrics.items() if v}) == len(goals.by_metric)
+    ]
+    if not 0 < len(numeric_fields(goals)) < len(trials):
+        return
+    model = RuleModel(goals, trials)
+
+    def loss(changes: Setting) -> float:
+        return judged(changes, goals, model.metrics(changes), _MODEL_NARROWING).loss()
+
+    def moves(changes: Setting) -> Iterator[Setting]:
+        for name in model.fields:
+            values = goals.search[name]
+            yield {other: value for other, value in changes.items() if other != name}
+            yield from (changes | {name: v} for v in values[:: len(values) // _MODEL_VALUES + 1])
+
+    for leader in leaders[: 2 * AT_ONCE]:
+        best = leader.changes
+        for _ in range(_MODEL_STEPS):
+            before, best = best, min([best, *moves(best)], key=loss)
+            if best is before:
+                break
+        yield best
+
+
 def _every_variant(goals: Goals) -> Iterator[Setting]:
     choices = ([{}, *({name: each} for each in values)] for name, values in goals.search.items())
     for chosen in itertools.product(*choices):
@@ -128,8 +160,9 @@ def search(
 ) -> list[RuleTrial]:
     """Up to `trials` distinct variants that are `allowed`, the best first.
 
-    If there are more, Optuna explores with half of them, and the rest take small steps from the
-    best so far. Once a variant surely meets the goals, only smaller ones are tried.
+    If there are more, Optuna explores with half of them. The rest go where a model of the trials
+    points, or take small steps from the best so far. Once a variant surely meets the goals, only
+    smaller ones are tried.
     """
     tried: dict[object, RuleTrial] = {}
     size_to_beat = math.inf
@@ -181,6 +214,9 @@ def search(
         optuna.logging.set_verbosity(verbosity)
     while len(tried) < trials:
         leaders = sorted(tried.values(), key=RuleTrial.loss)
-        if not attempt((each for one in leaders for each in _neighbours(one, goals)), trials):
+        missed = leaders and leaders[0].shortfall
+        steps = (each for one in leaders for each in _neighbours(one, goals))
+        predicted = _predicted(leaders, goals) if missed else ()
+        if not attempt(itertools.chain(predicted, steps), trials):
             break
     return sorted(tried.values(), key=RuleTrial.loss)
