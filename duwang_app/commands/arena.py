@@ -49,7 +49,11 @@ def match(first: str, second: str, **given: Any) -> Result:
     "duwang tournament runs/mine --ladder",
     agents=argument(list[str], "AGENT...", options.AGENT),
     ladder=switch("--ladder", "Play the fixed ladder, for a comparable rating."),
-    games=option(int, "Games a pair; 2,000 by default, or 200 a seat at a table."),
+    games=option(
+        int,
+        "Games a pair; 2,000 by default, or 200 a seat at a table. With --ladder, a budget for "
+        "each agent, spent on the nearest rungs.",
+    ),
     records=switch("--records", "Keep every game for replay."),
     out=options.RUN_FOLDER,
     resume=options.RESUME,

@@ -10,6 +10,7 @@ from functools import partial
 
 import numpy as np
 
+from duwang_training.arena.ladder import climb
 from duwang_training.games.duwang.ladder import RUNGS
 from duwang_training.stats import sprt
 from duwang_training.stats.intervals import Estimate, bounded_mean, contrast, mean, rate
@@ -102,6 +103,18 @@ def tournament(planted, rungs, seats, linked, random, deals):
     return list(zip(found[rungs:], planted[rungs:], strict=True))
 
 
+def on_a_budget(truth, linked, split, random, deals):
+    """In a `split` share of deals, the luck that helps in one seat hurts in the other."""
+    rungs = dict(enumerate(RUNGS.values(), 1))
+
+    def play(pairs, stage):
+        drawn = luck(random, (len(stage), 2), linked)
+        drawn[:, 1] = np.where(random.random(len(stage)) < split, 1 - drawn[:, 0], drawn[:, 1])
+        return (drawn < 1 / (1 + 10 ** ((rungs[pairs[0][1]] - truth) / 400))).sum(axis=1)
+
+    return [(climb([0], rungs, deals, play)[0], truth)]
+
+
 def stopped_early(truth, seats, random, deals):
     """The interval at the moment when the sequential test stops."""
     steps = 2 if seats == 2 else 2 * seats
@@ -150,6 +163,10 @@ SCENES = {
     "rating, table": [partial(tournament, f, 1, 5, n) for f in _FIELDS[::2] for n in (0, 0.5)],
     "rating, ladder": [
         partial(tournament, [*RUNGS.values(), own], len(RUNGS), 2, 0.3) for own in (300, 1000, 1600)
+    ],
+    "rating, on a budget": [
+        partial(on_a_budget, *each)
+        for each in [(250, 0, 0), (520, 0.3, 0), (900, 0, 0.5), (1170, 0.3, 0), (1500, 0, 0)]
     ],
     "stopped early": [partial(stopped_early, p, n) for p in (0.5, 0.6, 0.95) for n in (2, 5)],
     "mean over seeds": [partial(seed_mean, spread) for spread in (0, 0.03, 0.1)],

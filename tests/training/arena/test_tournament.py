@@ -131,7 +131,8 @@ def test_the_ladder_gives_a_rung_about_its_own_rating(tmp_path):
     ("command", "cause"),
     [
         ("tournament heuristic", "besides heuristic"),
-        ("tournament random --ladder --games 10", "ladder fixes"),
+        ("tournament random --ladder --seed 10", "ladder fixes"),
+        ("tournament random --ladder --games 11", "games must be even"),
         ("tournament random --move-timeout 0", "move_timeout"),
         ("tournament random --out run --resume", "plan.json"),
         ("exploit random --start heuristic", "heuristic is not a network"),

@@ -1,8 +1,8 @@
 """Every pair's games in a tournament, and what each pair's outcomes say."""
 
 import itertools
+from collections import defaultdict
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 
@@ -76,45 +76,51 @@ def pairing(
     )
 
 
-class Played(NamedTuple):
-    outcomes: list[Outcomes]  # by pair, merged
-    leads: np.ndarray  # in reward, by pair and deal
-    faults: list[FaultCounts]  # by agent
-    cached_deals: int
+class PairGames:
+    """All that a tournament has played. Games that a user's code had a part in are neither stored
+    nor taken from the store."""
 
+    def __init__(
+        self, agents: Sequence[GuardedAgent], schedule: Schedule, store: BlockStore, jobs: Pool
+    ) -> None:
+        self._agents, self._schedule, self._store, self._jobs = agents, schedule, store, jobs
+        self._totals = defaultdict[Pair, RunningOutcomes](RunningOutcomes)
+        self._conduct: dict[tuple[Pair, int], list[FaultCounts]] = {}  # by pair and first deal
+        self.cached_deals = 0
 
-def play_pairs(
-    agents: Sequence[GuardedAgent],
-    pairs: Sequence[Pair],
-    schedule: Schedule,
-    deals: int,
-    store: BlockStore,
-    jobs: Pool,
-) -> Played:
-    """Games that a user's code had a part in are neither stored nor taken from the store."""
-    totals, leads = [RunningOutcomes() for _ in pairs], np.zeros((len(pairs), deals))
-    game, conduct, to_play, cached_deals = schedule.game, {}, {}, 0
+    def play(self, pairs: Sequence[Pair], deals: range) -> np.ndarray:
+        """The first agent's lead in reward, by pair and deal."""
+        game, store, leads = self._schedule.game, self._store, np.zeros((len(pairs), deals.stop))
+        to_play = {}
 
-    def count(row: int, some: range, block: Block) -> None:
-        totals[row].add(block.outcomes)
-        leads[row, some.start : some.stop] = _leads(game, block.outcomes)
-        conduct[row, some.start] = block.faults
+        def count(row: int, some: range, block: Block) -> None:
+            self._totals[pairs[row]].add(block.outcomes)
+            leads[row, some.start : some.stop] = _leads(game, block.outcomes)
+            self._conduct[pairs[row], some.start] = block.faults
 
-    for (row, pair), some in itertools.product(enumerate(pairs), blocks(deals, game.job_deals)):
-        sides = [agents[index] for index in pair]
-        if can_reuse(sides) and (stored := store.recall(pair, some)):
-            count(row, some, stored)
-        else:
-            to_play[block_job(schedule, sides, some, store.records)] = row, some
-    for job, result in jobs.run(to_play):
-        (row, some), block = to_play[job], Block.of(result, jobs.recalled(job))
-        store.keep_records(pairs[row], some, block)
-        if job.cached:
-            store.keep(pairs[row], some, block)
-        cached_deals += len(some) if block.cached else 0
-        count(row, some, block)
-    faults = [FaultCounts()] * len(agents)
-    for (row, _), both in sorted(conduct.items()):
-        for index, more in zip(pairs[row], both, strict=True):
-            faults[index] += more
-    return Played([each.total() for each in totals], leads, faults, cached_deals)
+        for (row, pair), some in itertools.product(enumerate(pairs), blocks(deals, game.job_deals)):
+            sides = [self._agents[index] for index in pair]
+            if can_reuse(sides) and (stored := store.recall(pair, some)):
+                count(row, some, stored)
+            else:
+                to_play[block_job(self._schedule, sides, some, store.records)] = row, some
+        for job, result in self._jobs.run(to_play):
+            (row, some), block = to_play[job], Block.of(result, self._jobs.recalled(job))
+            store.keep_records(pairs[row], some, block)
+            if job.cached:
+                store.keep(pairs[row], some, block)
+            self.cached_deals += len(some) if block.cached else 0
+            count(row, some, block)
+        return leads[:, deals.start :]
+
+    def outcomes(self) -> dict[Pair, Outcomes]:
+        """Merged, for each pair that has met."""
+        return {pair: self._totals[pair].total() for pair in sorted(self._totals)}
+
+    def faults(self) -> list[FaultCounts]:
+        """By agent."""
+        faults = [FaultCounts()] * len(self._agents)
+        for (pair, _), both in sorted(self._conduct.items()):
+            for index, more in zip(pair, both, strict=True):
+                faults[index] += more
+        return faults

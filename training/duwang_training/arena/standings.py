@@ -60,6 +60,7 @@ class TournamentResult(Result):
         standings: Best first, each with its `agent`, `rating` and `conduct`.
         pairings: Each pair's `agents`, and the first one's `score`, `win_rate` and `mean_reward`.
             At a table, `win_rates_alone` and `mean_rewards_alone` give each one's among the other.
+        games: Those of each pair or, if `on_budget`, those of each agent on the whole ladder.
         reward_range: The rewards that make a score of 0 and of 1.
         cycles: Rings of agents in which each clearly beats the next.
         report: The HTML page. The JSON is beside it.
@@ -70,6 +71,7 @@ class TournamentResult(Result):
     agents: list[str]
     ladder: str | None
     games: int
+    on_budget: bool = False
     move_timeout: float | None
     opening_moves: int
     mirrored: bool

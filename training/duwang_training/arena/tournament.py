@@ -23,13 +23,14 @@ from duwang_training.arena.block_jobs import PLAYED_HERE, can_reuse, can_travel
 from duwang_training.arena.block_store import BlockStore, Pair, stored_rules
 from duwang_training.arena.deals import checked_opening
 from duwang_training.arena.guarded import GuardedAgent
-from duwang_training.arena.rewards import reward_range
+from duwang_training.arena.ladder import climb
+from duwang_training.arena.rewards import RewardRange, reward_range
 from duwang_training.arena.round_robin import (
+    PairGames,
     pair_games,
     pair_lineups,
     pair_scores,
     pairing,
-    play_pairs,
 )
 from duwang_training.arena.schedule import Schedule
 from duwang_training.arena.scoring import deals_for, default_deals
@@ -38,6 +39,7 @@ from duwang_training.arena.tournament_report import tournament_report
 from duwang_training.jobs.pool import pool
 from duwang_training.reports.folders import claimed, run_folder
 from duwang_training.reports.keeping import set_aside
+from duwang_training.stats.intervals import Estimate
 from duwang_training.stats.ratings import cycles, ratings
 
 ANCHOR_RATING = 1000.0
@@ -69,7 +71,8 @@ def tournament(
     Args:
         *agents: Agents, or names for `duwang_agents.load`.
         out: A new or empty folder for the results. By default, one under `runs/`.
-        games: For each pair: 2,000 by default, or 200 for each seat of a larger table.
+        games: For each pair: 2,000 by default, or 200 for each seat of a larger table. With
+            `ladder` it is each agent's budget in all, which goes to the rungs that are nearest.
         seed: Of the deals and the agents' choices; 0 by default.
         game: As for `match`.
         rules: The game's rules, or a dict of changes from its defaults.
@@ -99,10 +102,11 @@ def tournament(
         rules = stored_rules(folder)
     spec = game_for(() if ladder else agents, game, rules)
     rungs = needed(spec, "the ladder", lambda plugin: plugin.ladder()) if ladder else None
+    on_budget = ladder and games is not None
     if rungs:
-        if (games, seed, rules) != (None, None, None) or spec.changes():
-            raise InputError("the ladder fixes the games, the seed and the rules; leave them out")
-        games, seed = rungs.games, rungs.seed
+        if (seed, rules) != (None, None) or spec.changes():
+            raise InputError("the ladder fixes the seed and the rules; leave them out")
+        games, seed = games if on_budget else rungs.games, rungs.seed
     if records and not spec.has_records:
         raise InputError(f"{spec.name} has no records to keep")
     whole_number("the number of agents", len(agents), 0, MAX_AGENTS)
@@ -125,7 +129,7 @@ def tournament(
             "environment": spec.environment,
             "agents": names,
             "agent files": [agent.fingerprint() for agent in field],
-            "games": games_a_deal * deals,
+            "games": f"{games_a_deal * deals} in all" if on_budget else games_a_deal * deals,
             "seed": seed,
             "rules": spec.changes(),
             "content": spec.setup().get("content"),
@@ -143,18 +147,21 @@ def tournament(
             notice(PLAYED_HERE)
         if resume and not can_reuse(field):
             notice("games with your own code in them are played again, since it may have changed")
-        played = play_pairs(field, pairs, schedule, deals, store, jobs)
+        played = PairGames(field, schedule, store, jobs)
+        if on_budget:
+            fitted = _rated_on_budget(played, spec, len(agents), fixed, deals)
+        else:
+            fitted = _rated(played, spec, pairs, fixed, deals)
 
-        within = reward_range(spec, *played.outcomes)  # one for all, so that the scores compare
+        outcomes, faults = played.outcomes(), played.faults()
+        within = reward_range(spec, *outcomes.values())  # one for all, so that the scores compare
+        pairs = list(outcomes)
         pairings = [
             pairing(spec, (names[one], names[other]), each, within)
-            for (one, other), each in zip(pairs, played.outcomes, strict=True)
+            for (one, other), each in outcomes.items()
         ]
-        points = 2 * pair_scores(played.leads, within)
-        # How hard an agent punishes random play says little of it: an equilibrium does not try.
-        fitted = ratings(pairs, points, fixed, players_of(spec).anchor != "random")
         standings = [
-            Standing(names[index], index, rating, index in fixed, played.faults[index])
+            Standing(names[index], index, rating, index in fixed, faults[index])
             for index, rating in enumerate(fitted)
         ]
         result = TournamentResult(
@@ -164,6 +171,7 @@ def tournament(
             agents=names,
             ladder=rungs.name if rungs else None,
             games=games_a_deal * deals,
+            on_budget=on_budget,
             move_timeout=move_timeout,
             opening_moves=opening_moves,
             mirrored=spec.follows_seed,
@@ -181,6 +189,25 @@ def tournament(
         )
         _write(result, report.html())
     return result
+
+
+def _rated(
+    played: PairGames, game: GameSpec, pairs: list[Pair], fixed: dict[int, float], deals: int
+) -> list[Estimate]:
+    leads = played.play(pairs, range(deals))
+    points = 2 * pair_scores(leads, reward_range(game, *played.outcomes().values()))
+    # How hard an agent punishes random play says little of it: an equilibrium does not try.
+    return ratings(pairs, points, fixed, players_of(game).anchor != "random")
+
+
+def _rated_on_budget(
+    played: PairGames, game: GameSpec, climbers: int, rungs: dict[int, float], deals: int
+) -> list[Estimate]:
+    def points(pairs: list[Pair], stage: range) -> np.ndarray:
+        return 2 * pair_scores(played.play(pairs, stage), RewardRange(*game.reward_range))
+
+    fixed = [Estimate(each, each, each) for each in rungs.values()]
+    return [*climb(range(climbers), rungs, deals, points), *fixed]
 
 
 def _write(result: TournamentResult, page: str) -> None:

@@ -44,7 +44,7 @@ def _climbers(result: TournamentResult) -> list[Finding]:
     for climber in (each for each in result.standings if not each.fixed):
         scores = [score for rung in rungs if (score := result.score(climber.agent, rung))]
         beaten, lost = sum(s.low > 0.5 for s in scores), sum(s.high < 0.5 for s in scores)
-        tally = {"rungs": len(rungs), "beaten": beaten, "lost": lost}
+        tally = {"rungs": len(scores), "beaten": beaten, "lost": lost}
         found.append(
             _finding("climbed", "answer", agent=climber.agent, rating=climber.rating, **tally)
         )
@@ -188,10 +188,11 @@ def tournament_report(result: TournamentResult) -> Report:
     found = _findings(result)
     if result.cached_games:
         found.append(_finding("cached", games=result.cached_games))
+    setting = "budget" if result.on_budget else "ladder" if result.ladder else "round_robin"
     return Report(
         words=words,
         title=words("titles.tournament", game=result.game.name),
-        setting=words("setting.ladder" if result.ladder else "setting.round_robin", **played),
+        setting=words(f"setting.{setting}", **played),
         mismatches=[words("mismatch.plain", how=each) for each in result.mismatches],
         findings=words.findings(found),
         picture=_picture(result, words),

@@ -10,6 +10,7 @@ from duwang_training.stats.intervals import Estimate
 ELO = 400 / np.log(10)
 _POINTS_AT_ONCE = 2**20  # bounds memory
 _NO_SAY = 1e-6  # the weight of a pair that only places the others on the scale
+_FAR = 6000  # in rating, beyond any end of an interval
 Pairs = Sequence[tuple[int, int]]
 
 
@@ -84,6 +85,38 @@ def ratings(
     lows, highs = centres - reach + np.minimum(skew, 0), centres + reach + np.maximum(skew, 0)
     ends = [values, np.minimum(lows, values), np.maximum(highs, values)]
     return [Estimate(*row) for row in np.transpose(ends).round(6).tolist()]
+
+
+def rating_against(opponents: np.ndarray, points: np.ndarray) -> Estimate:
+    """One agent's rating, from each deal's fixed opponent and its score there, from 0 to 2.
+
+    The interval holds the ratings under which the sum of the scores is no surprise (a score test).
+    Each deal's surprise averages zero whatever came before, so earlier results may have chosen the
+    opponents. One more game, drawn, gives a clean sweep a finite rating.
+    """
+    from scipy.optimize import brentq  # slow to import
+
+    heights, games = np.append(opponents, opponents[-1]), np.append(np.full(len(points), 2), 1)
+
+    def surprises(rating: float) -> tuple[np.ndarray, float]:
+        """With the variance of their sum, if the games of a deal were independent."""
+        chances = expit((rating - heights) / ELO)
+        return np.append(points, 0.5) - games * chances, float(games @ (chances * (1 - chances)))
+
+    def where_surprise_is(deviations: float) -> float:
+        def excess(rating: float) -> float:
+            each, variance = surprises(rating)
+            return float(each.sum() - deviations * variance**0.5)
+
+        return round(float(brentq(excess, heights.min() - _FAR, heights.max() + _FAR)), 6)
+
+    each, variance = surprises(value := where_surprise_is(0))
+    # The games of a deal share their luck. The 1s begin the estimate of that at none.
+    squares = each @ each + 1
+    # Where a few deals carry the variance, it is less sure.
+    freedom = max(min(2 * squares**2 / ((each**4).sum() + 1), len(points) - 1), 1)
+    reach = stdtrit(freedom, 0.975) * (squares / (variance + 1)) ** 0.5
+    return Estimate(value, where_surprise_is(reach), where_surprise_is(-reach))
 
 
 def cycles(beats: np.ndarray) -> list[list[int]]:
