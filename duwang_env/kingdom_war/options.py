@@ -48,6 +48,13 @@ class Options(GameConfig):
         markers_once: Whether each kind of marker can be gained only once a game (K25).
         command_eggs: Whether the rule book's Easter eggs apply (K35).
         command_table: Changes to the effect that each rank or suit has in a command (K31).
+        gift_limit: The gifts that a seat may make in a Play phase, from 0 to 10 (K36).
+        gift_draw: The cards that a gift between a big and a small seat draws, from 0 to 3.
+        last_stand_per_reshuffle: What each reshuffle counts for, against the number of living
+            seats, from 0 to 8 (K41). With 0, reshuffles bring no Last Stand.
+        last_stand_turn: If above 0, Last Stand begins with this turn at the latest.
+        last_stand_alive: Last Stand begins with any turn that has no more seats alive, from 0 to 8.
+        fence_sitter_defects: Whether a fence-sitter may join one of its kingdoms (K46).
 
     Raises:
         InputError: If a value is of the wrong type or out of range.
@@ -65,6 +72,12 @@ class Options(GameConfig):
     markers_once: bool = False
     command_eggs: bool = False
     command_table: Mapping[str, str] = field(default_factory=dict, hash=False)
+    gift_limit: Annotated[int, between(0, 10)] = 3
+    gift_draw: Annotated[int, between(0, 3)] = 1
+    last_stand_per_reshuffle: Annotated[int, between(0, MOST_SEATS)] = 1
+    last_stand_turn: Annotated[int, between(0, 10_000)] = 0
+    last_stand_alive: Annotated[int, between(0, MOST_SEATS)] = 0
+    fence_sitter_defects: bool = False
 
     def __post_init__(self) -> None:
         check_fields(self)

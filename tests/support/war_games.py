@@ -124,7 +124,7 @@ def everything(roster="standard"):
     return {
         *(f"card.{name}" for name in content.kinds),
         *(f"skill.{each.name}" for each in content.skills),
-        *(f"concept.{name}" for name in CONCEPTS),
+        *(f"concept.{name}" for name in CONCEPTS if name != "defector"),
         *(f"order.{name}" for name in EFFECTS),
         *(f"question.{name}" for name in QUESTIONS),
         *(f"move.{name}" for name in WORDS),

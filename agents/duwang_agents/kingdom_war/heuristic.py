@@ -203,5 +203,6 @@ class WarHeuristicAgent:
 
     def _choose(self, observation: np.ndarray, mask: np.ndarray) -> int:
         legal = mask.nonzero()[0].tolist()
-        found = scores(DecodedView(self._content, observation), [self._options[a] for a in legal])
+        view = DecodedView(self._content, observation, self.game.rules.gift_limit)
+        found = scores(view, [self._options[a] for a in legal])
         return legal[found.index(max(found))]

@@ -12,7 +12,7 @@ from duwang_env.kingdom_war.definitions import Card, CardKind, General, Skill
 from duwang_env.kingdom_war.encoding import layout_of
 from duwang_env.kingdom_war.factions import KINGDOMS
 from duwang_env.kingdom_war.fields import SEAT_NUMBERS, TABLE_NUMBERS
-from duwang_env.kingdom_war.options import MOST_SEATS
+from duwang_env.kingdom_war.options import MOST_SEATS, Options
 
 _Spans = dict[tuple[str, int | None], tuple[int, int]]
 _SCALES = np.array(list(SEAT_NUMBERS.values()), float)
@@ -48,7 +48,10 @@ class DecodedView:
     `table[name]` is one of TABLE_NUMBERS, and `seats[name][seat]` one of SEAT_NUMBERS.
     """
 
-    def __init__(self, content: Content, observation: np.ndarray) -> None:
+    def __init__(
+        self, content: Content, observation: np.ndarray, gift_limit: int = Options.gift_limit
+    ) -> None:
+        self.gift_limit = gift_limit  # the observation lacks it
         self._layout, self._observation, self.content = layout_of(content), observation, content
         self._spans, self._labels, self._named = _cells(content)
         # Few cells are set, and searching a list of those costs far less than a NumPy call.

@@ -6,7 +6,6 @@ from duwang_agents.kingdom_war import classic
 from duwang_agents.kingdom_war.card_values import card_value, command_gain, spare_cards
 from duwang_agents.kingdom_war.observation import DecodedView
 from duwang_env.kingdom_war.definitions import SLOTS, Card, CardKind, Skill
-from duwang_env.kingdom_war.engine.play_phase import MOST_GIFTS
 
 _FIXED_SCORES = {"windfall": 95, "rest": 70, "distant_friend": 90, "harvest": 20}
 
@@ -96,7 +95,7 @@ def _skill_score(skill: Skill, view: DecodedView, kinds: dict[str, CardKind]) ->
 
 def gift_score(card: Card, view: DecodedView) -> float:
     """What would otherwise be discarded, or cannot be worn, goes to a friend."""
-    if not (card.gift and view.friends and view.seats["gifts"][0] < MOST_GIFTS):
+    if not (card.gift and view.friends and view.seats["gifts"][0] < view.gift_limit):
         return -2
     if card.kind.category in SLOTS:
         return 2

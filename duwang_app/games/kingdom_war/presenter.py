@@ -131,7 +131,10 @@ class KingdomWarPresenter(Presenter[KingdomWarSpec, Game]):
         content = played.game.content
         glossary = Glossary(content, WarNarrator(content, words, played.seat))
         in_view = glossary.topics(played.game.view(played.viewer))
-        return [Topic("", [words("table.help")]), *in_view]
+        options = vars(played.game.options)
+        in_force = (f"rules.{name}" for name, value in options.items() if value)
+        rules = [words(key, **options) for key in in_force if key in words]
+        return [Topic("", [words("table.help"), *rules]), *in_view]
 
     def ending(self, played: HumanGame[Game], words: Words) -> str:
         return WarNarrator(played.game.content, words, played.seat).ending(played.game)

@@ -8,7 +8,7 @@ from duwang_env.kingdom_war.engine.asking import PASS, About, agrees, ask
 from duwang_env.kingdom_war.engine.seat import Post, Seat
 from duwang_env.kingdom_war.engine.states import gain_marker, mark
 from duwang_env.kingdom_war.engine.table import Table
-from duwang_env.kingdom_war.factions import CAREERIST, can_pair, faction_of
+from duwang_env.kingdom_war.factions import CAREERIST, can_pair, faction_of, sits_on
 
 
 def set_generals(seat: Seat, main: General, deputy: General) -> None:
@@ -229,6 +229,24 @@ def invite(me: Seat, other: Seat, about: About = None) -> Flow[bool]:
     if joins:
         other.faction = me.faction
     return joins
+
+
+def offer_defection(seat: Seat) -> Flow[bool]:
+    """Let a fence-sitter take a free place in one of its kingdoms (K46), and say if it did. It is
+    asked about each that has a living member, the larger first."""
+    table = seat.table
+    sides = [[s for s in table.in_order if s.faction == each] for each in sits_on(seat.faction)]
+    for member, *_ in sorted(filter(None, sides), key=len, reverse=True):
+        kingdom = str(member.faction)
+        has_room = table.admitted.count(kingdom) < len(table.seats) // 2
+        if has_room and (yield from agrees(seat, "join", None, member, seat)):
+            reveal_both(seat)
+            seat.faction = kingdom
+            table.admitted.append(kingdom)
+            table.note("defect", seat)
+            table.note("faction", seat, name=kingdom)
+            return True
+    return False
 
 
 def swap_partners(seat: Seat) -> list[Seat]:

@@ -13,12 +13,12 @@ from duwang_env.kingdom_war.engine.supply import card_from, conversion_by, subst
 from duwang_env.kingdom_war.engine.using import use_card
 from duwang_env.kingdom_war.engine.zones import draw, equip, hand_over, look, release, to_discards
 
-MOST_ACTIONS, MOST_GIFTS = 200, 3
+MOST_ACTIONS = 200
 _MARKER_ACTIONS = {"vanguard": "vanguard", "yin_yang": "yin_yang", "pair_draw": "pair"}
 
 
 def _can_give(seat: Seat) -> bool:
-    return seat.gifts < MOST_GIFTS and bool(seat.others())
+    return seat.gifts < seat.table.options.gift_limit and bool(seat.others())
 
 
 def _has_passive(seat: Seat, post: Post) -> bool:
@@ -144,7 +144,7 @@ def _gift(seat: Seat, card: Card) -> Flow[None]:
         hand_over(seat, other, [card], "gift")
     big = table.big()
     if seat.faction and other.faction and (seat.faction in big) != (other.faction in big):
-        draw(seat, 1)
+        draw(seat, table.options.gift_draw)
 
 
 def _spend(seat: Seat, marker: str) -> Flow[None]:

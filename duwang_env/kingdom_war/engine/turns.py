@@ -5,7 +5,8 @@ from typing import Any
 
 from duwang_env.kingdom_war.definitions import Card, Flow, Moment
 from duwang_env.kingdom_war.engine.asking import agrees
-from duwang_env.kingdom_war.engine.generals import draft, offer_reveal
+from duwang_env.kingdom_war.engine.generals import draft, offer_defection, offer_reveal
+from duwang_env.kingdom_war.engine.harm import check_victory
 from duwang_env.kingdom_war.engine.moments import settle, trigger
 from duwang_env.kingdom_war.engine.play_phase import play_phase
 from duwang_env.kingdom_war.engine.seat import Seat
@@ -22,6 +23,9 @@ def _at(seat: Seat, moment: str) -> Iterable[Any]:
 def _start(seat: Seat) -> Flow[None]:
     if not (seat.main.revealed and seat.deputy.revealed):
         yield from offer_reveal(seat)
+        yield from settle(seat.table)
+    if seat.table.options.fence_sitter_defects and (yield from offer_defection(seat)):
+        check_victory(seat.table)
         yield from settle(seat.table)
     yield from _at(seat, "start")
 
@@ -109,6 +113,13 @@ def _next_owner(table: Table) -> Seat:
     return next(each for each in (*table.seats[last + 1 :], *table.seats) if each.alive)
 
 
+def _last_stand_comes(table: Table) -> bool:
+    """K41, as a turn starts."""
+    options = table.options
+    late = 0 < options.last_stand_turn <= table.turn
+    return table.last_stand_due or late or len(table.in_order) <= options.last_stand_alive
+
+
 def turns(table: Table) -> Flow[None]:
     """From the turn of `table.owner` on. It ends by raising `GameOverError`."""
     while table.turn < table.options.max_turns:
@@ -118,8 +129,8 @@ def turns(table: Table) -> Flow[None]:
         table.turn += 1
         table.reseat()
         table.note("turn", table.owner, amount=table.turn)
-        if table.last_stand_due and not table.last_stand:  # K41
-            table.last_stand = True
+        if not table.last_stand and _last_stand_comes(table):
+            table.last_stand = table.last_stand_due = True
             table.note("last_stand")
         if table.owner.face_down:  # K17
             flip(table.owner)

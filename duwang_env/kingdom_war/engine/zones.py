@@ -15,7 +15,8 @@ def reshuffle(table: Table) -> None:
     table.peeked = {place + len(table.discards): seats for place, seats in table.peeked.items()}
     table.pile, table.discards = table.shuffled(table.discards) + table.pile, []
     table.reshuffles += 1
-    table.last_stand_due |= table.reshuffles >= len(table.in_order)
+    count = table.reshuffles * table.options.last_stand_per_reshuffle
+    table.last_stand_due |= count >= len(table.in_order)
     table.note("reshuffle", amount=table.reshuffles)
 
 

@@ -196,6 +196,16 @@ def test_help_explains_what_is_in_view_and_nothing_hidden(language, monkeypatch,
     assert words("glossary.pair_marker") in shown
 
 
+@pytest.mark.parametrize("language", ["en", "zh"])
+def test_help_gives_the_options_in_force(language, monkeypatch, capsys):
+    options = {"gift_limit": 7, "last_stand_per_reshuffle": 0, "last_stand_turn": 41}
+    scene = Scene("wei shu wu", **options).hands("slash")
+    shown = "".join(typed_at(scene.play().game, ["h"], language, monkeypatch, capsys).split())
+    for name, value in (options | {"fence_sitter_defects": False}).items():
+        text = PRESENTER.words(language)(f"rules.{name}", **options)
+        assert ("".join(text.split()) in shown) == bool(value)
+
+
 def test_help_explains_a_users_content_with_or_without_its_text(monkeypatch, capsys):
     skills = [
         Skill("boast", "end", lambda me, event: None, text="Says [bold]much[/bold]."),

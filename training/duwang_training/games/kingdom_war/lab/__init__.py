@@ -40,7 +40,8 @@ class KingdomWarLab(Lab[KingdomWarSpec]):
 
     def __init__(self, game: KingdomWarSpec) -> None:
         super().__init__(game)
-        concepts = (each for each in CONCEPTS if each != "command_egg" or game.rules.command_eggs)
+        on = {"command_egg": game.rules.command_eggs, "defector": game.rules.fence_sitter_defects}
+        concepts = (each for each in CONCEPTS if on.get(each, True))
         self.counters = [f"concept.{name}" for name in concepts]
         self.default_search = {
             "markers_once": [False, True],

@@ -1,7 +1,7 @@
 """Counting who wins and what comes up, game by game."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -23,6 +23,7 @@ _PLAYER_KINDS = (
     "ordinary_careerist",
     "fence_sitter",
     "recruit",
+    "defector",
 )
 _FORMATIONS: dict[str, Callable[[Ring], object]] = {
     "queue": formations.queues,
@@ -41,13 +42,18 @@ _BY_EVENT = {
     "last_stand": "last_stand",
     "join": "recruit_accepted",
     "decline": "recruit_declined",
+    "reshuffle": "reshuffle",
 }
 CONCEPTS = (
     *(f"{marker}_marker" for marker in MARKERS),
     "marker_spent",
+    "marker_regained",
     *_FORMATIONS,
     *_BY_EVENT.values(),
+    *("gift_to_ally", "gift_to_rival", "gift_draw", "second_gift", "third_gift"),
+    "last_stand_turn",
     "command_egg",
+    "defector",
     "dual_faction_general",
     "fence_sitter",
     "careerist_general",
@@ -63,9 +69,35 @@ def _concept(event: Event) -> str | None:
     return "marker_spent" if event.kind == "spend" else _BY_EVENT.get(event.kind)
 
 
-def _player_kind(seat: Seat, first_faction: str) -> str:
+def _in_sequence(events: list[Event]) -> Iterator[str]:
+    """The concepts that depend on what came before."""
+    factions: dict[int | None, str | None] = {}
+    earned, gifts, giver, last_stand = set(), 0, None, False
+    for kind, seat, targets, name, *_ in events:
+        if kind == "draw" and seat == giver:
+            yield "gift_draw"
+        if kind not in ("discard", "heal"):  # equipment that a gift pushes out comes in between
+            giver = seat if kind == "gift" else None
+        if kind in ("faction", "join"):
+            factions[seat] = name or factions[targets[0]]
+        elif kind == "marker":
+            if (seat, name) in earned:
+                yield "marker_regained"
+            earned.add((seat, name))
+        elif kind == "gift":
+            if seat in factions and targets[0] in factions:
+                yield "gift_to_ally" if factions[seat] == factions[targets[0]] else "gift_to_rival"
+            if (gifts := gifts + 1) in (2, 3):
+                yield "second_gift" if gifts == 2 else "third_gift"
+        elif kind in ("turn", "last_stand"):
+            gifts, last_stand = 0, last_stand or kind == "last_stand"
+            if last_stand:
+                yield "last_stand_turn"
+
+
+def _player_kind(seat: Seat, first_faction: str, joined: bool) -> str:
     if seat.faction not in (None, first_faction):
-        return "recruit"
+        return "recruit" if joined else "defector"
     if CAREERIST in seat.drafted[0].factions:
         return "careerist_general"
     kinds = {CAREERIST: "ordinary_careerist", "fence_sitter": "fence_sitter"}
@@ -117,10 +149,12 @@ class TableTally(Tally):
         counts["turns"], counts["decisions"] = table.turn, len(game._moves)
         counts[game.outcome.reason] = 1
         counts.update(f"concept.{name}" for name in map(_concept, events) if name)
-        announced = {event.seat: event.name for event in events if event.kind == "faction"}
+        counts.update(f"concept.{name}" for name in _in_sequence(events))
+        announced = {event.seat: event.name for event in events[::-1] if event.kind == "faction"}
+        joined = {event.seat for event in events if event.kind == "join"}
         for seat, reward in zip(table.seats, game.outcome.rewards, strict=True):
             faction = announced.get(seat.index) or would_announce(seat, admitted)
-            kind = _player_kind(seat, faction)
+            kind = _player_kind(seat, faction, seat.index in joined)
             groups = f"faction.{kind_of(seat.faction or faction)}", f"kind.{kind}"
             for group in (*groups, *(f"general.{each.name}" for each in seat.drafted)):
                 counts[f"{group}.seats"] += 1
