@@ -22,6 +22,7 @@ from duwang_env.kingdom_war.content_data import (
     roster_data,
 )
 from duwang_env.kingdom_war.definitions import (
+    GRANTED,
     LASTING,
     MODIFIERS,
     Card,
@@ -39,6 +40,7 @@ from duwang_env.kingdom_war.faults import functions_of
 D = TypeVar("D", Skill, CardKind, CommandEffect)
 FORMAT = "kingdom-war-content/1"
 ROSTERS = ("standard", "classic")
+_LOST = ("lost_main", "lost_deputy")
 BLANK = CardKind("_blank", "basic", chinese="空白牌")  # a name that no user's kind can have
 
 
@@ -91,16 +93,20 @@ class Content:
         self.cards = tuple(self._cards(faces))
         held = [self._skills_of(name, row) for name, row in rows.items()]
         held += [each.skills for each in self.kinds.values()]
+        self._granted = self._granted_by([skill for each in held for skill in each])
+        held.append(tuple(self._granted.values()))
         self.skills = tuple(dict.fromkeys(skill for each in held for skill in each))
         parts = [part for skill in self.skills for part in skill._parts]
-        words = _declared([*parts, *self.kinds.values()], "choices")
+        worded = [*parts, *self.kinds.values()]
+        self._chinese_words = dict(pair for each in worded for pair in each._chinese_words)
+        words = _declared(worded, "choices")
         self._choices = tuple(each for each in words if each not in WORDS)
-        self._marks = _declared(parts, "marks")
+        self._marks = (*_declared(parts, "marks"), *self._granted)
         self._secret_piles = _declared(parts, "secret_piles")
         self._piles = tuple(dict.fromkeys([*_declared(parts, "piles"), *self._secret_piles]))
         # A skill may read what another keeps, though no general of this roster has that one.
         every = [*parts, *(part for each in self._skill_book.values() for part in each._parts)]
-        self._known_marks = frozenset({*_declared(every, "marks"), "lost_main", "lost_deputy"})
+        self._known_marks = frozenset({*_declared(every, "marks"), *self._granted, *_LOST})
         self._known_piles = frozenset(_declared(every, "piles") + _declared(every, "secret_piles"))
         self._watched = frozenset(part.moment for part in parts if part.whose != "mine")
         self._watched_modifiers = tuple(each for each in MODIFIERS if each in self._watched)
@@ -108,6 +114,18 @@ class Content:
         self._check_commands()
         made = (self.kinds[each.kind] for part in parts for each in part.converts)
         self._convertible = frozenset(kind.counts_as for kind in made)
+
+    def _granted_by(self, skills: list[Skill]) -> dict[str, Skill]:
+        """Those that `skills` grant, and that those grant in turn, by the mark that shows each."""
+        granted: dict[str, Skill] = {}
+        for skill in skills:
+            for name in _declared(skill._parts, "grants"):
+                if name not in self._skill_book:
+                    raise unknown(f"skill that {skill.name} grants,", name, self._skill_book)
+                if GRANTED + name not in granted:
+                    granted[GRANTED + name] = self._skill_book[name]
+                    skills.append(self._skill_book[name])
+        return granted
 
     def _skills_of(self, name: str, row: GeneralRow) -> tuple[Skill, ...]:
         if row.skills is None and name not in self._skill_book:
@@ -156,8 +174,8 @@ class Content:
                 if conversion.pile not in (None, *self._piles):
                     raise unknown(f"pile in {skill.name},", conversion.pile, self._piles)
         for word in self._choices:
-            if word in self._data["generals"] or word in self.kinds:
-                raise InputError(f"choice {word}: a general or a kind of card has that name")
+            if word in self._data["generals"]:
+                raise InputError(f"choice {word}: a general has that name")
         for name in set(self._marks) & set(self._piles):
             raise InputError(f"{name} is the name of both a mark and a pile")
 
@@ -348,6 +366,7 @@ class Content:
         ours = self.standard()
         used = dict.fromkeys(card.kind for card in self.cards if card.kind is not BLANK)
         held = dict.fromkeys(skill for general in self.generals for skill in general.skills)
+        held |= dict.fromkeys(self._granted.values())
         kinds = [each.name for each in used if ours.kinds.get(each.name) is not each]
         skills = [str(each) for each in held if ours._skill_book.get(each.name) is not each]
         return kinds + skills + [f"command_{name}" for name in self._commands]

@@ -2,7 +2,7 @@
 
 import inspect
 import re
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
@@ -17,6 +17,10 @@ T = TypeVar("T")
 Flow = Generator[Any, Any, T]  # it yields questions, and is sent their answers
 Effect = Flow[Any] | None  # an effect that asks nobody anything may be a plain function
 
+Words = Sequence[str] | Mapping[str, str]  # names, or each with its Chinese one
+
+SOLDIER = "soldier"
+GRANTED = "granted_"  # before a skill's name, the mark of a seat that was granted it
 SLOTS = ("weapon", "armour", "plus_mount", "minus_mount", "treasure")
 LASTING = ("delayed", *SLOTS)  # those that stay on the table
 CATEGORIES = ("basic", "trick", *LASTING)
@@ -34,7 +38,7 @@ MODIFIERS = (
     *("hand_limit", "suit", "points", "only_big", "forbids", "forbids_card", "forbids_reveal"),
 )
 WHOSE = ("mine", "others", "anyone")
-_UNWATCHABLE = ("as", "play", "death", "others_range", "only_big", "forbids", "forbids_reveal")
+_UNWATCHABLE = ("as", "setup", "death", "others_range", "only_big", "forbids", "forbids_reveal")
 _ONLY_FOR = {  # fields of a kind of card, with the categories for which the rules read them
     "effect": ("basic", "trick", "delayed"),
     "prepare": ("basic", "trick"),
@@ -43,6 +47,7 @@ _ONLY_FOR = {  # fields of a kind of card, with the categories for which the rul
     "reach": ("weapon",),
     "skills": SLOTS,
     "on_leaving": SLOTS,
+    "also_fills": SLOTS,
 }
 _DECLARED = ("choices", "marks", "piles", "secret_piles")
 NAME_RULE = "a name begins with a letter of any script, and is up to 40 small letters, digits and _"
@@ -57,6 +62,7 @@ class _Definition:
     """Definitions are compared by identity, so a copy of a game must not copy them."""
 
     name: str
+    _chinese_words: tuple[tuple[str, str], ...] = ()  # for its choices, marks and piles
 
     def __deepcopy__(self, memo: object) -> Self:
         return self
@@ -75,6 +81,19 @@ def _check_words(what: str, given: object) -> None:
     for word in given:  # type: ignore[attr-defined]
         if not is_name(word):
             raise InputError(f"{what}: {NAME_RULE}: {word!r}")
+
+
+def _declare(what: str, owner: "Skill | CardKind", fields: Sequence[str]) -> None:
+    """Check the names in `fields`, and keep them apart from any Chinese that they came with."""
+    chinese: dict[str, str] = {}
+    for name in fields:
+        if isinstance(words := getattr(owner, name), Mapping):
+            _check_all(f"{what}: the Chinese names of {name}", list(words.values()), str)
+            chinese |= words
+            words = tuple(words)
+        _check_words(f"{what}: {name}", words)
+        object.__setattr__(owner, name, tuple(words))
+    object.__setattr__(owner, "_chinese_words", tuple(chinese.items()))
 
 
 def _check_plain(what: str, function: object) -> None:
@@ -144,28 +163,36 @@ class Skill(_Definition):
     whose: str = "mine"  # the seats at whose moments it acts
     per_turn: int | None = None  # the most uses; 0 for any number, and by default 1 for an action
     also: tuple["Skill", ...] = ()  # further effects, which go by this skill's name
-    choices: tuple[str, ...] = ()
-    marks: tuple[str, ...] = ()
-    piles: tuple[str, ...] = ()
-    secret_piles: tuple[str, ...] = ()
+    choices: Words = ()
+    marks: Words = ()
+    piles: Words = ()
+    secret_piles: Words = ()
+    grants: tuple[str, ...] = ()  # the skills that it may give a seat in play
+    hp: int = 0  # added to its general's printed HP, in a post where the general has it
 
     def __post_init__(self) -> None:
         what = f"skill {self.name}"
-        if self.moment not in (moments := (*TRIGGERS, *MODIFIERS, "as")):
+        if self.moment not in (moments := (*TRIGGERS, *MODIFIERS, "as", "setup")):
             raise InputError(f"{what}: {unknown('moment', self.moment, moments)}")
         one_of(f"{what}: only_as", self.only_as, (None, "main", "deputy"))
         one_of(f"{what}: whose", self.whose, WHOSE[:1] if self.moment in _UNWATCHABLE else WHOSE)
         _check_all(f"{what}: converts", self.converts, Conversion)
         _check_all(f"{what}: also", self.also, Skill)
-        for name in _DECLARED:
-            _check_words(f"{what}: {name}", getattr(self, name))
-        if not (self.converts if self.moment == "as" else callable(self.effect)):
+        _declare(what, self, _DECLARED)
+        _check_words(f"{what}: grants", self.grants)
+        whole_number(f"{what}: hp", self.hp, -20, 20)
+        if self.moment == "setup":
+            if self.effect or not self.hp or self.when is not always:
+                raise InputError(f'{what}: the moment "setup" takes hp, and no effect or when')
+        elif not (self.converts if self.moment == "as" else callable(self.effect)):
             raise InputError(f"{what} needs {'converts' if self.moment == 'as' else 'an effect'}")
         if self.converts and (self.effect or self.moment != "as"):
             raise InputError(f'{what}: converts needs the moment "as" and no effect; see also=')
         _check_plain(f"{what}: when", self.when)
-        if any(each._limited or each.also or each.only_as for each in self.also):
-            raise InputError(f"{what}: an action, a limit, only_as or also cannot be within also")
+        if any(each._limited or each.also or each.only_as or each.hp for each in self.also):
+            raise InputError(
+                f"{what}: an action, a limit, only_as, hp or also cannot be within also"
+            )
         per_turn = int(self.moment == "play") if self.per_turn is None else self.per_turn
         object.__setattr__(self, "per_turn", whole_number(f"{what}: per_turn", per_turn, 0))
         if self.moment in MODIFIERS:
@@ -273,11 +300,15 @@ class CardKind(_Definition):
     on_leaving: Callable[["Seat"], None] | None = None
     chinese: str = ""
     text: str = ""
-    choices: tuple[str, ...] = ()
+    choices: Words = ()
+    also_fills: tuple[str, ...] = ()  # further slots, which it keeps other equipment out of
 
     def __post_init__(self) -> None:
         one_of(f"card {self.name}: category", self.category, CATEGORIES)
-        _check_words(f"card {self.name}: choices", self.choices)
+        _declare(f"card {self.name}", self, ["choices"])
+        _check_all(f"card {self.name}: also_fills", self.also_fills, str)
+        for slot in self.also_fills:
+            one_of(f"card {self.name}: also_fills", slot, SLOTS)
         whole_number(f"card {self.name}: picks", self.picks, 0)
         whole_number(f"card {self.name}: reach", self.reach, 1)
         one_of(f"card {self.name}: element", self.element, ELEMENTS)
@@ -299,8 +330,14 @@ class CardKind(_Definition):
                 )
         if self.prepare and not self.effect:
             raise InputError(f"card {self.name}: prepare does nothing without an effect")
-        for held in (each for each in self.skills if each.only_as):
-            raise InputError(f"card {self.name}: only_as of {held.name} is for a general's skill")
+        for held in (each for each in self.skills if each.only_as or each.hp):
+            name = "only_as" if held.only_as else "hp"
+            raise InputError(f"card {self.name}: {name} of {held.name} is for a general's skill")
+
+    def _shares_slot(self, other: "CardKind") -> bool:
+        """Whether the two cannot both be equipped."""
+        mine = self.category, *self.also_fills
+        return other.category in mine or any(slot in mine for slot in other.also_fills)
 
     def __eq__(self, other: object) -> bool:
         if isinstance(other, str):  # it would be false even for this kind's own name
@@ -378,6 +415,16 @@ class General(_Definition):
     companions: frozenset[str]
     skills: tuple[Skill, ...]
     chinese: str
+
+    def hp_as(self, post: str) -> int:
+        """Its printed HP as the "main" or the "deputy"."""
+        changes = (each.hp for each in self.skills if each.only_as in (None, post))
+        return max(self.hp + sum(changes), 1)
+
+
+def printed_hp(main: General, deputy: General) -> int:
+    """The sum, of which a seat has half (K2)."""
+    return main.hp_as("main") + deputy.hp_as("deputy")
 
 
 @dataclass(slots=True)

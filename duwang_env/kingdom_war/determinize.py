@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Iterator
 from operator import attrgetter
 from typing import Any, NamedTuple
 
-from duwang_env.kingdom_war.definitions import Card, General
+from duwang_env.kingdom_war.definitions import Card, General, printed_hp
 from duwang_env.kingdom_war.engine.generals import would_announce
 from duwang_env.kingdom_war.engine.seat import Seat
 from duwang_env.kingdom_war.engine.table import Event, Table
@@ -296,7 +296,7 @@ class Knowledge:
     def _pairs(self, seat: Seat, free: list[General]) -> Iterator[tuple[General, General]]:
         """Those that give the seat's public HP, and any faction that it has announced."""
         mains, deputies = ([g] if g.index in self._fixed_generals else free for g in seat.drafted)
-        hp = sum(each.hp for each in seat.drafted) // 2
+        hp = printed_hp(*seat.drafted) // 2
         faction, admitted = self._announced.get(seat.index, (None, []))
         for main in mains:
             first = self._first_revealed.get(seat.index, main.name)
@@ -304,7 +304,7 @@ class Knowledge:
                 continue
             for deputy in deputies:
                 if (
-                    (main.hp + deputy.hp) // 2 == hp
+                    printed_hp(main, deputy) // 2 == hp
                     and main is not deputy
                     and can_pair(main.factions, deputy.factions)
                     and (not faction or _announces(seat, (main, deputy), admitted[:]) == faction)

@@ -167,6 +167,15 @@ def _held(seat: Seat, cards: Iterable[Card]) -> list[Card]:
     return listed
 
 
+@_must_run
+def use_as(
+    user: Seat, name: str, cards: Iterable[Card], among: Sequence[Seat] | None = None
+) -> Flow[bool]:
+    """Like `use_virtual` for `user`, `name` and `among`, but made of `cards` that it has, which
+    give it their colour (K24). Return whether it was used; if not, the cards stay."""
+    return using.use_as(user, name, _held(user, cards), among)
+
+
 @_plain
 def discard(seat: Seat, cards: Iterable[Card], by: Seat | None = None) -> None:
     """Discard `cards` from the zones or piles of `seat`. `by` is any other seat that chose them."""
@@ -224,6 +233,7 @@ extra_turn = _plain(states.extra_turn)
 flip = _plain(states.flip)
 gain = _plain(piles.gain)
 gain_marker = _plain(states.gain_marker)
+grant_skill = _plain(generals.grant_skill)
 heal = _plain(states.heal)
 hide_general = _plain(generals.hide_general)
 judge = _plain(judging.judge)
@@ -234,6 +244,7 @@ peek = _plain(piles.peek)
 put_aside = _plain(piles.put_aside)
 remove_general = _plain(generals.remove_general)
 retry = _plain(judging.retry)
+revoke_skill = _plain(generals.revoke_skill)
 show = _plain(zones.show)
 skip = _plain(states.skip)
 swap_hands = _plain(zones.swap_hands)

@@ -1,12 +1,13 @@
 """A position set up by hand, in which to try a skill or a card."""
 
-import functools
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, Self
 
+from duwang_env.core.driver import AgentDriver, AgentLike
 from duwang_env.core.errors import IllegalMoveError, InputError, one_of, unknown, whole_number
 from duwang_env.kingdom_war.content import Content
-from duwang_env.kingdom_war.definitions import SLOTS, Card, Effect, Flow, General
+from duwang_env.kingdom_war.definitions import SLOTS, SOLDIER, Card, Effect, Flow, General
+from duwang_env.kingdom_war.encoding import layout_of
 from duwang_env.kingdom_war.engine import turns
 from duwang_env.kingdom_war.engine.asking import WORDS
 from duwang_env.kingdom_war.engine.generals import reveal, set_generals
@@ -16,26 +17,11 @@ from duwang_env.kingdom_war.engine.table import EVENTS, PHASES, Event
 from duwang_env.kingdom_war.factions import CAREERIST, can_pair
 from duwang_env.kingdom_war.game import Game
 from duwang_env.kingdom_war.game_setup import checked_content
-from duwang_env.kingdom_war.options import MOST_SEATS, checked_options
+from duwang_env.kingdom_war.options import Options, checked_options
+from duwang_env.kingdom_war.playthrough import Playthrough
+from duwang_env.kingdom_war.spec import KingdomWarSpec
 
 _DONE = "done"
-
-
-@functools.lru_cache(maxsize=16)
-def _with_plain_generals(content: Content) -> Content:
-    """Each has 4 HP and no skill, so that a position holds only what it names."""
-    names = {each.name for each in content.generals}
-    plain = {
-        f"{kingdom}_{number}": {"factions": [kingdom], "hp": 4, "skills": []}
-        for kingdom in content.kingdoms
-        for number in range(2 * MOST_SEATS)
-    }
-    missing = {name: row for name, row in plain.items() if name not in names}
-    return content.extended({"generals": missing}) if missing else content
-
-
-def _is_plain(general: General) -> bool:
-    return general.name.rstrip("0123456789") == f"{general.factions[0]}_"
 
 
 def _is_named(option: object, name: str) -> bool:
@@ -45,12 +31,23 @@ def _is_named(option: object, name: str) -> bool:
 
 
 class _SetUpGame(Game):
+    def __init__(self, options: Options, content: Content) -> None:
+        """There is no draft and no deal, so the content may be too small for either."""
+        self.seed, self._layout = 0, layout_of(content)
+        Playthrough.__init__(self, options, content, self.seed, {})
+
+    def _begin(self, flow: Flow[None], moves: Sequence[str] = ()) -> None:
+        if self._table.turn:  # before that, the flow is a whole game from its draft
+            super()._begin(flow, moves)
+
     def _take_back(self) -> None:
         """After an error there is no deal to play the moves again from."""
         self._question = None
 
     def _sibling(self) -> Self:
-        raise InputError("a position was never dealt, so its game cannot be copied or replayed")
+        raise InputError(
+            "a position was never dealt, so its game cannot be copied, replayed or searched"
+        )
 
 
 class Position:
@@ -62,7 +59,8 @@ class Position:
 
     Args:
         seats: For each seat `main+deputy`, or the main alone. A kingdom stands for a plain general
-            with 4 HP, as does a missing deputy. Both are revealed, unless `?` comes first.
+            with 4 HP, as does a missing deputy; it is seen as a soldier. Both are revealed, unless
+            `?` comes first.
         content: The generals and cards; by default the standard ones.
         **options: Fields of `Options`.
 
@@ -78,10 +76,8 @@ class Position:
     """
 
     def __init__(self, seats: str, content: Content | None = None, **options: Any) -> None:
-        named, content = seats.split(), _with_plain_generals(checked_content(content))
-        self.game: Game = _SetUpGame(
-            checked_options(None, seats=len(named), **options), seed=0, content=content
-        )
+        named, content = seats.split(), checked_content(content)
+        self.game: Game = _SetUpGame(checked_options(None, seats=len(named), **options), content)
         self._table = table = self.game._table
         table.pool, table.pile = list(content.generals), list(content.cards)[::-1]
         for seat, name in zip(table.seats, named, strict=True):
@@ -95,17 +91,19 @@ class Position:
             for post in () if name.startswith("?") else seat.posts:
                 reveal(seat, post, markers=False)
                 seat.pair_settled = table.vanguard_taken = True
-        table.pool = [each for each in table.pool if not _is_plain(each)]
         table.turn, table.log, self._stacked = 1, [], list[Card]()
         self.run(None)
 
     def _general(self, name: str) -> General:
-        pool = self._table.pool
+        """A plain one is in no roster, and goes by a name that every observation has room for."""
+        pool, kingdoms = self._table.pool, self.game.content.kingdoms
         for each in pool:
-            if name == each.name or (_is_plain(each) and name == each.factions[0]):
+            if name == each.name:
                 pool.remove(each)
                 return each
-        raise unknown("general, or one that is already seated,", name, map(str, pool))
+        if name in kingdoms:
+            return General(SOLDIER, -1, (name,), 4, False, frozenset(), (), "")
+        raise unknown("general, or one that is already seated,", name, [*map(str, pool), *kingdoms])
 
     def __getitem__(self, index: int) -> Seat:
         seats = self._table.seats
@@ -209,6 +207,18 @@ class Position:
                 raise IllegalMoveError(f"{name} is not legal: {legal}")
             self.game.play(str(option))
         return self
+
+    def move_of(self, agent: AgentLike, seed: int = 0) -> str:
+        """The move that an agent, such as "master", would make for the seat that is asked."""
+        game = self.game
+        if game.player is None:
+            raise InputError("nobody is asked; begin something first, as with play()")
+        seat = self[game.player]
+        if not seat.faction and all(each.name == SOLDIER for each in seat.drafted):
+            raise InputError(f"{seat} cannot see its own kingdom; reveal it, or name a general")
+        driver = AgentDriver(agent, KingdomWarSpec(game.options, game.content))
+        driver.reset(whole_number("seed", seed, 0))
+        return game._name(driver.choose(game, 0))
 
     @property
     def asked(self) -> tuple[int, str] | str:

@@ -8,14 +8,14 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from duwang_env.kingdom_war.definitions import Card, Skill, Use
+from duwang_env.kingdom_war.definitions import SOLDIER, Card, Skill, Use
 from duwang_env.kingdom_war.engine.asking import Question
 from duwang_env.kingdom_war.engine.seat import Delayed, Post, Seat
 from duwang_env.kingdom_war.engine.table import Event, Table
 from duwang_env.kingdom_war.options import Options
 
 Viewer = int | Literal["spectator", "referee"]
-HIDDEN, SOLDIER = "?", "soldier"
+HIDDEN = "?"
 Names = tuple[str, ...]
 STATES = ("chained", "face_down", "exiled", "drunk", "had_wine", "silenced", "swapped", "careerist")
 _name, _index, states_of = attrgetter("name"), attrgetter("index"), attrgetter(*STATES)

@@ -1,7 +1,7 @@
 """The heuristic's values for cards and generals. One that is not listed gets a middling value."""
 
 from duwang_agents.kingdom_war.observation import DecodedView
-from duwang_env.kingdom_war.definitions import SLOTS, Card, CardKind, General
+from duwang_env.kingdom_war.definitions import SLOTS, Card, CardKind, General, printed_hp
 
 _CARD_VALUES = {
     "peach": 9,
@@ -75,4 +75,6 @@ def pair_value(main: General, deputy: General) -> float:
     """An odd HP is lost to rounding, and a player with no kingdom has no allies."""
     alone = len(set(main.factions) & set(deputy.factions)) != 1
     value = general_value(main, "main") + general_value(deputy, "deputy")
-    return value - 0.7 * ((main.hp + deputy.hp) % 2) + (deputy.name in main.companions) - 2 * alone
+    return (
+        value - 0.7 * (printed_hp(main, deputy) % 2) + (deputy.name in main.companions) - 2 * alone
+    )

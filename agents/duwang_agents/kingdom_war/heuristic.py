@@ -172,6 +172,8 @@ def scores(view: DecodedView, options: list[Any]) -> list[float]:
     skill = view.about.name if isinstance(view.about, Skill) else ""
     if own := classic.SCORERS.get((skill, question)):
         return [own(option, view) for option in options]
+    if any(isinstance(option, CardKind) for option in options):  # choices that name cards
+        return [kind_score(each, view) if isinstance(each, CardKind) else 0 for each in options]
     judged, score = _JUDGED.get(question, object), _SCORERS.get(question, _cheapest)
     return [
         score(option, view)

@@ -26,7 +26,7 @@ def _can_slash(view: DecodedView) -> bool:
 
 
 def _equipment(kind: CardKind, view: DecodedView) -> float:
-    worn = next((each for each in view.on_table(0) if each.category == kind.category), None)
+    worn = next((each for each in view.on_table(0) if kind._shares_slot(each)), None)
     return 88 if worn is None or kind.reach > worn.reach else -1
 
 

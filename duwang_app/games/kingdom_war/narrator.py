@@ -4,13 +4,15 @@ from collections.abc import Iterable
 
 from duwang_env.core.texts import card_text
 from duwang_env.kingdom_war.content import Content
-from duwang_env.kingdom_war.definitions import Card, CardKind, General, Skill
+from duwang_env.kingdom_war.definitions import GRANTED, Card, CardKind, General, Skill
 from duwang_env.kingdom_war.engine.table import Event
 from duwang_env.kingdom_war.factions import kind_of, sits_on
 from duwang_env.kingdom_war.game import Game
 from duwang_env.kingdom_war.names import display_name, listed_names
 from duwang_env.kingdom_war.views import HIDDEN, Asked
 from duwang_training.reports.words import Words
+
+_NAME_A_SKILL = ("skill", "command", "disable", "name", "grant", "revoke")
 
 
 class WarNarrator:
@@ -22,6 +24,7 @@ class WarNarrator:
         self._cards = {card.name: card for card in content.cards}
         self._skills = {skill.name: skill for skill in content.skills}
         self._commands, self._kingdoms = content._commands, content.to_dict().get("kingdoms", {})
+        self._chinese, self._granted = content._chinese_words, content._granted
         owners: list[General | CardKind] = [*content.generals, *content.kinds.values()]
         self._owners = {
             name: [each for each in owners if skill in each.skills]
@@ -81,6 +84,10 @@ class WarNarrator:
             return self.seat(int(name[5:]))
         if name.removeprefix("skill_") in self._skills and name.startswith("skill_"):
             return self.skill(name.removeprefix("skill_"))
+        if name in self._granted:
+            return self.words("table.granted", name=self.skill(name.removeprefix(GRANTED)))
+        if name in self._chinese:
+            return self._word(name, self._chinese[name])
         if thing := self._generals.get(name) or self._kinds.get(name):
             return self._display_name(thing)
         if name in self._skills and name not in self._names:  # a mark named after one
@@ -120,7 +127,7 @@ class WarNarrator:
         name = event.name or ""
         if event.kind == "faction":
             return self.faction(name)
-        if event.kind in ("skill", "command", "disable", "name") and name in self._skills:
+        if event.kind in _NAME_A_SKILL and name in self._skills:
             return self.skill(name)
         if event.kind == "order" and (own := self._commands.get(name)):
             return own.text or self._word(name)
@@ -161,6 +168,8 @@ class WarNarrator:
             variant = "anyone"
         else:  # a skill's own question
             variant = "card" if kind in ("target", "skill") and asked.chosen else "skill"
+        if kind == "arrange" and "pass" not in asked.options:
+            variant = "must"
         key = f"question.{kind}_{variant}"
         return self.words(
             key if key in self.words else f"question.{kind}",

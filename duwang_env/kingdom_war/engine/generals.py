@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from duwang_env.core.errors import InputError
-from duwang_env.kingdom_war.definitions import Flow, General
+from duwang_env.kingdom_war.definitions import GRANTED, SOLDIER, Flow, General, printed_hp
 from duwang_env.kingdom_war.engine.asking import PASS, About, agrees, ask
 from duwang_env.kingdom_war.engine.seat import Post, Seat
-from duwang_env.kingdom_war.engine.states import gain_marker, mark
+from duwang_env.kingdom_war.engine.states import gain_marker, mark, set_mark
 from duwang_env.kingdom_war.engine.table import Table
 from duwang_env.kingdom_war.factions import CAREERIST, can_pair, faction_of, sits_on
 
@@ -15,7 +15,7 @@ def set_generals(seat: Seat, main: General, deputy: General) -> None:
     """K2."""
     seat.drafted = main, deputy
     seat.posts = Post("main", main, main.female), Post("deputy", deputy, deputy.female)
-    seat.hp = seat.max_hp = (main.hp + deputy.hp) // 2
+    seat.hp = seat.max_hp = printed_hp(main, deputy) // 2
     seat.refresh()
 
 
@@ -122,7 +122,7 @@ def reveal(seat: Seat, post: Post, *, markers: bool = True) -> None:
         gain_marker(seat, "careerist")
     if seat.main.revealed and seat.deputy.revealed and not seat.pair_settled:
         seat.pair_settled, (main, deputy) = True, seat.drafted
-        if (main.hp + deputy.hp) % 2:
+        if printed_hp(main, deputy) % 2:
             gain_marker(seat, "yin_yang")
         if deputy.name in main.companions:
             gain_marker(seat, "pair")
@@ -190,6 +190,35 @@ def lose_skills(seat: Seat, post: Post) -> None:
         seat.refresh()
 
 
+def _grant_mark(seat: Seat, name: str) -> str:
+    if (key := f"{GRANTED}{name}") not in seat.table.content._granted:
+        raise InputError(f"no skill grants {name!r}; add its name to the grants of yours")
+    return key
+
+
+def grant_skill(seat: Seat, name: str, *, lasting: bool = False) -> None:
+    """Give `seat` the skill `name`, which yours must list in `grants`, until the turn ends or else
+    `lasting`. It needs no reveal, and stands in for a general's skill of that name."""
+    key = _grant_mark(seat, name)
+    if seat.present and (lasting or not seat.marks[key]):
+        set_mark(seat, key, 1, lasting)
+        seat.refresh()
+        seat.table.note("grant", seat, name=name)
+
+
+def revoke_skill(seat: Seat, name: str) -> None:
+    """Take back the skill `name`, if `seat` was granted it."""
+    if seat.marks[key := _grant_mark(seat, name)] and seat.present:
+        set_mark(seat, key, 0, True)
+        seat.refresh()
+        seat.table.note("revoke", seat, name=name)
+
+
+def _to_pool(table: Table, general: General | None) -> None:
+    if general and general.name != SOLDIER:  # as a `Position`'s plain ones are named
+        table.pool.append(general)
+
+
 def remove_general(seat: Seat, post: Post) -> None:
     """Reveal and take away the general at `post`, the main or deputy of `seat` (K20)."""
     if not (_can_lose(seat, post) and post.general):
@@ -197,7 +226,7 @@ def remove_general(seat: Seat, post: Post) -> None:
     seat.pair_settled = True
     reveal(seat, post)
     seat.table.note("remove_general", seat, name=post.general.name)
-    seat.table.pool.append(post.general)
+    _to_pool(seat.table, post.general)
     _install(seat, post, None)
 
 
@@ -214,7 +243,7 @@ def change_deputy(seat: Seat) -> Flow[None]:
     _close_offer(seat, chosen)
     if chosen:
         table.pool.remove(chosen)
-        table.pool += filter(None, [seat.deputy.general])
+        _to_pool(table, seat.deputy.general)
         table.note("change_deputy", seat, name=chosen.name)
         _install(seat, seat.deputy, chosen)
 

@@ -110,7 +110,8 @@ def _dying(seat: Seat, source: Seat | None) -> Flow[None]:
             use := (yield from supply(helper, "rescue", names, None, source, seat, 1 - seat.hp))
         ):
             table.note_deed(helper, seat, 1)
-            yield from spend(use, "use", [seat])
+            use.targets = [seat]
+            yield from spend(use, "use", use.targets)
             heal(seat)
             yield from settle(table)
     if _is_dying(seat):

@@ -51,7 +51,8 @@ def usable(seat: Seat, ability: Ability, event: Moment) -> bool:
     return part.when is always or bool(part.when(seat, event))
 
 
-def announce(seat: Seat, ability: Ability) -> None:
+def announce(seat: Seat, ability: Ability, actor: Seat | None = None) -> None:
+    """`actor` is the seat that takes the action, which `seat`'s skill may have given it."""
     skill, post, _, part = ability
     if post:
         reveal(seat, post)
@@ -63,7 +64,10 @@ def announce(seat: Seat, ability: Ability) -> None:
             seat.used.append(skill)
     if seat.table.usage:
         seat.table.usage.used(seat, skill)
-    seat.table.note("skill", seat, name=skill.name)
+    if actor in (None, seat):
+        seat.table.note("skill", seat, name=skill.name)
+    else:
+        seat.table.note("skill", actor, [seat], skill.name)
 
 
 def begin(table: Table, doer: Use | Skill) -> int:
@@ -102,7 +106,7 @@ def perform(seat: Seat, ability: Ability, event: Moment) -> Flow[None]:
     assert ability.part.effect is not None
     # Moments that were waiting already keep their turn, after this skill's own.
     waiting, table.pending = table.pending, []
-    announce(seat, ability)
+    announce(seat, ability, event.seat if ability.part.moment == "play" else None)
     earlier, before = begin(table, ability.skill), _settable(event)
     yield from run(ability.part.effect(seat, event))
     if _settable(event) != before:

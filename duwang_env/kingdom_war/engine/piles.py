@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from duwang_env.core.errors import InputError
+from duwang_env.core.errors import InputError, whole_number
 from duwang_env.kingdom_war.definitions import Card, Flow
 from duwang_env.kingdom_war.engine.asking import PASS, About, ask
 from duwang_env.kingdom_war.engine.seat import Seat
@@ -41,16 +41,18 @@ def peek(seat: Seat, count: int) -> list[Card]:
     return cards
 
 
-def arrange(seat: Seat, count: int, about: About = None, *, most: int | None = None) -> Flow[None]:
+def arrange(
+    seat: Seat, count: int, about: About = None, *, least: int = 0, most: int | None = None
+) -> Flow[None]:
     """Have `seat` look at the top `count` cards, and pick those that stay on top, from the top
-    down, up to `most` if that is given. The rest go to the bottom."""
+    down: `least` or more, and up to `most` if that is given. The rest go to the bottom."""
     table, top = seat.table, list[Card]()
+    whole_number("arrange's least", least, 0, most)
     if not (rest := peek(seat, count)):
         return
     while rest and (most is None or len(top) < most):
-        card = yield from ask(
-            seat, "arrange", [PASS, *rest], about, count=len(rest), chosen=(*top,)
-        )
+        options = [PASS, *rest] if len(top) >= least else [*rest]
+        card = yield from ask(seat, "arrange", options, about, count=len(rest), chosen=(*top,))
         if card == PASS:
             break
         rest.remove(card)

@@ -7,7 +7,7 @@ from duwang_env.kingdom_war.definitions import SLOTS, Card, CardKind, Flow, Mome
 from duwang_env.kingdom_war.engine.asking import PASS, ask
 from duwang_env.kingdom_war.engine.generals import may_reveal, reveal
 from duwang_env.kingdom_war.engine.moments import perform, settle, trigger, usable
-from duwang_env.kingdom_war.engine.seat import NO_MOMENT, Ability, Post, Seat
+from duwang_env.kingdom_war.engine.seat import Ability, Post, Seat
 from duwang_env.kingdom_war.engine.states import has_marker, spend_marker
 from duwang_env.kingdom_war.engine.supply import card_from, conversion_by, substitutes
 from duwang_env.kingdom_war.engine.using import use_card
@@ -29,8 +29,18 @@ def _has_passive(seat: Seat, post: Post) -> bool:
     return False
 
 
-def _usable_actions(seat: Seat) -> list[Ability]:
-    return [each for each in seat.abilities.get("play", ()) if usable(seat, each, NO_MOMENT)]
+def _usable_actions(seat: Seat) -> dict[Skill, tuple[Seat, Ability]]:
+    """Its own, and those that others' skills give it, each with the seat that has the skill. A
+    hidden general gives none, since the mask would give it away."""
+    held = [(seat, each) for each in seat.abilities.get("play", ()) if each.part.whose != "others"]
+    for other in seat.others() if "play" in seat.table.watched else ():
+        shared = (each for each in other.abilities.get("play", ()) if each.part.whose != "mine")
+        held += [(other, each) for each in shared if not each.post or each.post.revealed]
+    found: dict[Skill, tuple[Seat, Ability]] = {}
+    for holder, ability in held:
+        if usable(holder, ability, Moment(seat=seat)):
+            found.setdefault(ability.skill, (holder, ability))
+    return found
 
 
 def actions(seat: Seat) -> list[Any]:
@@ -48,12 +58,15 @@ def actions(seat: Seat) -> list[Any]:
             found.append(card)
     if seat.markers or "as" in seat.abilities:
         found += substitutes(seat, seat.targets)
-    for each in _usable_actions(seat) if "play" in seat.abilities else ():
-        if each.skill not in found:
-            found.append(each.skill)
+    skills = (
+        _usable_actions(seat) if "play" in seat.abilities or "play" in seat.table.watched else {}
+    )
+    for skill in skills:
+        if skill not in found:
+            found.append(skill)
     if usage := seat.table.usage:
         for skill in (each for each in found if isinstance(each, Skill)):
-            usage.available(seat, skill)
+            usage.available(skills[skill][0] if skill in skills else seat, skill)
     if seat.markers:
         found += [word for word, marker in _MARKER_ACTIONS.items() if has_marker(seat, marker)]
     for post in seat.posts:
@@ -78,32 +91,36 @@ def play_phase(seat: Seat, taken: int | None = None) -> Flow[None]:
         yield from _act(seat, action)
 
 
+def ways_to_play(seat: Seat, card: Card) -> list[str]:
+    """Those of "use", "recast" and "gift" that a hand card allows now."""
+    kind = seat.table.kind_of(card)
+    able = {
+        "use": not (seat.silenced or seat._barred(card)) and seat.targets(kind),
+        "recast": kind.recast,
+        "gift": card.gift and _can_give(seat),
+    }
+    return [way for way in able if able[way]]
+
+
 def _act(seat: Seat, action: Any) -> Flow[None]:
     if isinstance(action, Card):
-        kind = seat.table.kind_of(action)
-        barred = seat.silenced or ("forbids_card" in seat.abilities and seat._barred(action))
-        among = [] if barred else seat.targets(kind)
-        how = "use"
+        kind, how = seat.table.kind_of(action), "use"
         if kind.recast or action.gift:
-            uses = ["use"] if among else []
-            if kind.recast:
-                uses.append("recast")
-            if action.gift and _can_give(seat):
-                uses.append("gift")
-            how = yield from ask(seat, "how", uses, kind, chosen=(action,))
+            how = yield from ask(seat, "how", ways_to_play(seat, action), kind, chosen=(action,))
         if how == "recast":
             _recast(seat, [action])
         elif how == "gift":
             yield from _gift(seat, action)
         else:
+            among = seat.targets(kind)
             seat.slashes += kind.counts_as == "slash"
             yield from use_card(Use(kind, seat, [action]), among)
     elif action in ("main", "deputy"):
         reveal(seat, getattr(seat, action))
     elif action in _MARKER_ACTIONS:
         yield from _spend(seat, _MARKER_ACTIONS[action])
-    elif ability := next((each for each in _usable_actions(seat) if each.skill is action), None):
-        yield from perform(seat, ability, Moment(seat=seat))
+    elif held := _usable_actions(seat).get(action):
+        yield from perform(*held, Moment(seat=seat))
     else:
         yield from _use_substitute(seat, action)
 
@@ -115,7 +132,7 @@ def _use_substitute(seat: Seat, way: Any) -> Flow[None]:
         how = yield from ask(seat, "how", ["use", "recast"], use.kind, chosen=tuple(use.cards))
         if how == "recast":
             return _recast(seat, use.cards)
-    if converted and converted[1].equipment:
+    if converted and (converted[1].equipment or converted[1].pile):
         with seat._without(use.cards):
             among = seat.targets(use.kind)
     else:
@@ -142,9 +159,14 @@ def _gift(seat: Seat, card: Card) -> Flow[None]:
         equip(other, card)
     else:
         hand_over(seat, other, [card], "gift")
-    big = table.big()
-    if seat.faction and other.faction and (seat.faction in big) != (other.faction in big):
+    if gift_earns_draw(seat, other):
         draw(seat, table.options.gift_draw)
+
+
+def gift_earns_draw(seat: Seat, other: Seat) -> bool:
+    """K36: both have a faction, and one is big and the other small."""
+    big = seat.table.big()
+    return bool(seat.faction and other.faction) and (seat.faction in big) != (other.faction in big)
 
 
 def _spend(seat: Seat, marker: str) -> Flow[None]:

@@ -66,9 +66,24 @@ class Marks(dict[str, int]):
         return self[name] or default
 
 
+class Equipment(dict[str, Card]):
+    """A seat's cards by slot. Asking after a slot that does not exist is an error."""
+
+    def __missing__(self, slot: str) -> Card:
+        raise KeyError(slot) if slot in SLOTS else unknown("slot", slot, SLOTS)
+
+    def __contains__(self, slot: Any) -> bool:
+        return self.get(slot) is not None
+
+    def get(self, slot: str, default: Any = None) -> Any:
+        if slot not in SLOTS:
+            raise unknown("slot", slot, SLOTS)
+        return dict.get(self, slot, default)
+
+
 class Ability(NamedTuple):
     skill: Skill
-    post: Post | None  # None for equipment
+    post: Post | None  # None for equipment, and for a granted skill
     armour: bool
     part: Skill  # the skill itself, or one of its `also`
 
@@ -123,7 +138,7 @@ class Seat:
         self.careerist = False
         self.hp = self.max_hp = 0
         self.hand: list[Card] = []
-        self.equipment: dict[str, Card] = {}
+        self.equipment = Equipment()
         self.judge_zone: list[Delayed] = []
         self.markers: list[str] = []
         self.markers_earned: list[str] = []
@@ -151,6 +166,8 @@ class Seat:
         if self._turn_marks:
             for name in self._turn_marks:
                 self.marks.pop(name, None)
+            if not self.table.content._granted.keys().isdisjoint(self._turn_marks):
+                self.refresh()
             self._turn_marks = ()
 
     def __repr__(self) -> str:
@@ -281,8 +298,20 @@ class Seat:
         """K6."""
         return self.alive and self.faction in self.table.big()
 
+    def has_skill(self, name: str) -> bool:
+        """Whether everyone can see that it has the skill: by a revealed general, a grant or
+        equipment, and not disabled."""
+        content = self.table.content
+        if name not in (known := [*content._skill_book, *(each.name for each in content.skills)]):
+            raise unknown("skill", name, known)
+        return any(
+            skill.name == name and (not post or post.revealed) and skill not in self.disabled
+            for abilities in self.abilities.values()
+            for skill, post, *_ in abilities
+        )
+
     def refresh(self) -> None:
-        """After a change of generals or equipment. The order is that of K50."""
+        """After a change of generals, grants or equipment. The order is that of K50."""
         found = [
             Ability(skill, post, False, part)
             for post in self.posts
@@ -291,6 +320,10 @@ class Seat:
             if skill.only_as in (None, post.name)  # K19
             for part in skill._parts
         ]
+        if self.marks and (grants := self.table.content._granted):
+            granted = [grants[name] for name in self.marks if name in grants]
+            found = [each for each in found if each.skill not in granted]
+            found += [Ability(s, None, False, part) for s in granted for part in s._parts]
         for card in self.equipment.values():
             found += _abilities_of(card.kind)
         self.abilities = {}
@@ -302,14 +335,17 @@ class Seat:
 
     @contextlib.contextmanager
     def _without(self, cards: Sequence[Card]) -> Iterator[None]:
-        """As if it had parted with any of `cards` that it has equipped."""
+        """As if it had parted with any of `cards` that it has equipped or in a pile."""
         worn, abilities, moments = self.equipment, self.abilities, self.table.moments
         if any(card in cards for card in worn.values()):
-            self.equipment = {slot: card for slot, card in worn.items() if card not in cards}
+            self.equipment = Equipment({s: card for s, card in worn.items() if card not in cards})
             self.refresh()
+        piles = self._piles
+        self._piles = {n: tuple(c for c in pile if c not in cards) for n, pile in piles.items()}
         try:
             yield
         finally:
+            self._piles = piles
             self.equipment, self.abilities, self.table.moments = worn, abilities, moments
 
     def modified(self, name: str, value: T, event: Moment = NO_MOMENT, armour: bool = True) -> T:
@@ -357,7 +393,7 @@ class Seat:
         return steps if steps > 1 else 1
 
     def _weapon_range(self) -> int:
-        weapon = self.equipment.get("weapon")
+        weapon = dict.get(self.equipment, "weapon")  # unchecked, since every observation asks
         return weapon.kind.reach if weapon and not self.exiled else 1
 
     def range(self) -> int:
@@ -417,9 +453,12 @@ class Seat:
             return [each for each in found if not self.table.forbidden(Use(kind, self), each)]
         return found
 
+    def _displaced_by(self, kind: CardKind) -> list[Card]:
+        return [card for card in self.equipment.values() if card.kind._shares_slot(kind)]
+
     def _has_room(self, kind: CardKind) -> bool:
         if kind.category in SLOTS:
-            return self.present and kind.category not in self.equipment
+            return self.present and not self._displaced_by(kind)
         return self.present and all(each.kind is not kind for each in self.judge_zone)
 
     def has_room(self, card: Card) -> bool:

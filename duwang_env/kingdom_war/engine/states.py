@@ -85,12 +85,16 @@ def mark(seat: Seat, name: str, amount: int = 1, *, lasting: bool = False) -> No
         raise InputError(f"no skill has the mark {name}; add marks=({name!r},) to yours")
     amount = whole_number("a mark's amount", amount, 0)
     if seat.present:
-        seat.marks[name] = amount
-        if not amount:
-            del seat.marks[name]
-        others = tuple(each for each in seat._turn_marks if each != name)
-        seat._turn_marks = others if lasting else (*others, name)
+        set_mark(seat, name, amount, lasting)
         seat.table.note("mark", seat, name=name, amount=amount)
+
+
+def set_mark(seat: Seat, name: str, amount: int, lasting: bool) -> None:
+    seat.marks[name] = amount
+    if not amount:
+        del seat.marks[name]
+    others = tuple(each for each in seat._turn_marks if each != name)
+    seat._turn_marks = others if lasting else (*others, name)
 
 
 def gain_marker(seat: Seat, marker: str) -> None:

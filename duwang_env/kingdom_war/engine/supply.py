@@ -29,6 +29,8 @@ def _material(seat: Seat, conversion: Conversion, wanted: Wanted) -> list[Card]:
     worn = [c for c in seat.equipment.values() if fits(read(c))] if conversion.equipment else []
     if not ((cards or worn) and seat.table.can_make(kind) and wanted(kind)):
         return []
+    if conversion.pile:  # its cards may give reach, as equipment does
+        cards, worn = [], cards + worn
     for card in worn:
         with seat._without([card]):  # a weapon gives no range to the Slash that it becomes
             if wanted(kind):

@@ -26,7 +26,7 @@ EVENTS = (
     *("death", "reveal", "hide", "faction", "remove_general", "change_deputy", "swap", "join"),
     *("decline", "marker", "spend", "mark", "face_down", "face_up", "chain", "unchain", "exile"),
     *("command", "order", "obey", "refuse", "disable", "view_hand", "view_main", "view_deputy"),
-    *("peek", "defect"),
+    *("peek", "defect", "grant", "revoke"),
 )
 _index, _name = attrgetter("index"), attrgetter("name")
 

@@ -88,15 +88,23 @@ def _end_phase(seat: Seat, name: str, cards: Sequence[Card]) -> Flow[None]:
         yield from trigger(seat, "phase_ends", Moment(phase=name, cards=cards))
 
 
+def _renew_limits(seat: Seat) -> None:
+    """For an extra Play phase: its own, and those of the actions that others give it."""
+    seat.slashes = seat.gifts = 0
+    seat.used, seat._uses = [], ()
+    for other in seat.table.seats:
+        other.used = [skill for skill in other.used if skill.moment != "play"]
+        other._uses = tuple(skill for skill in other._uses if skill.moment != "play")
+
+
 def _rest_of_turn(seat: Seat) -> Flow[None]:
     table = seat.table
     while table.extra_phases or table.phases_left:
         if table.extra_phases:
             name, table.extra_phases = table.extra_phases[0], table.extra_phases[1:]
             seat.skips = [each for each in seat.skips if each != name]
-            if name == "play":  # its limits start afresh
-                seat.slashes = seat.gifts = 0
-                seat.used, seat._uses = [], ()
+            if name == "play":
+                _renew_limits(seat)
         else:
             name = table.phases_left.pop(0)
         yield from phase(seat, name)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from duwang_env.kingdom_war.definitions import SLOTS, CardKind, Flow, Moment, Use
+from duwang_env.kingdom_war.definitions import SLOTS, Card, CardKind, Flow, Moment, Use
 from duwang_env.kingdom_war.engine.asking import PASS, About, agrees, ask
 from duwang_env.kingdom_war.engine.judging import judgement
 from duwang_env.kingdom_war.engine.moments import begin, finish, run, settle, trigger
@@ -103,9 +103,21 @@ def retargeting(seat: Seat, moment: str, event: Moment) -> Flow[bool]:
 def use_virtual(user: Seat, name: str, among: Sequence[Seat] | None = None) -> Flow[None]:
     """Have `user` use a card of the kind `name` without spending one (K24), on a seat from `among`
     if that is given. With no legal target nothing happens."""
-    kind = user.kind(name)
-    if user.present and user.table.can_make(kind) and (seats := user.targets(kind, among)):
-        yield from use_card(Use(kind, user), seats)
+    yield from use_as(user, name, (), among)
+
+
+def use_as(
+    user: Seat, name: str, cards: Sequence[Card], among: Sequence[Seat] | None = None
+) -> Flow[bool]:
+    kind, from_hand = user.kind(name), [card for card in cards if card in user.hand]
+    barred = from_hand and (user.silenced or any(map(user._barred, from_hand)))
+    if barred or not (user.present and user.table.can_make(kind)):
+        return False
+    with user._without(cards):
+        seats = user.targets(kind, among)
+    if seats:
+        yield from use_card(Use(kind, user, cards), seats)
+    return bool(seats)
 
 
 def ask_to_use(

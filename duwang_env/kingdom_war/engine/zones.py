@@ -53,7 +53,7 @@ def release(seat: Seat, cards: Sequence[Card], *, secretly: bool = False) -> Non
             if not seat.hand:
                 forget_hand(seat, table.seats)
                 table.notify(seat, "emptied", (card,))
-        elif seat.equipment.get(card.kind.category) is card:
+        elif card in seat.equipment.values():
             del seat.equipment[card.kind.category]
             seat.refresh()
             table.notify(seat, "lost", (card,))
@@ -208,8 +208,8 @@ def equip(seat: Seat, card: Card) -> None:
     """K8."""
     if not seat.present:
         return to_discards(seat.table, [card])
-    if old := seat.equipment.get(card.kind.category):
-        discard(seat, [old])
+    if seat.equipment:
+        discard(seat, seat._displaced_by(card.kind))
     seat.table.in_play.remove(card)
     seat.equipment[card.kind.category] = card
     seat.refresh()

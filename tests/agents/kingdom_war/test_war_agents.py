@@ -101,6 +101,7 @@ def test_the_heuristic_wastes_no_slash_on_an_empty_city():
 
 
 def test_the_heuristic_knows_its_side_in_an_added_kingdom():
-    content = Content.standard().extended({"kingdoms": {"jin": {}}})
-    scene = Scene("?jin jin wei wei", content).hands("slash").hp(4, 1)
+    du_yu = {"factions": ["jin"], "hp": 4, "skills": []}
+    content = Content.standard().extended({"kingdoms": {"jin": {}}, "generals": {"du_yu": du_yu}})
+    scene = Scene("?du_yu jin wei wei", content).hands("slash").hp(4, 1)
     assert heuristic_plays(scene.play()).hps == [4, 1, 4, 3]

@@ -454,7 +454,7 @@ def test_an_error_is_the_skills_and_no_agent_forfeits_for_it(moment, effect, det
         (lambda: Skill("x", "end", print, when=broken.effect), "cannot use `yield`"),
         (lambda: Skill("x", "end", print, also=(Skill("y", "play", print),)), "within also"),
         (lambda: Skill("x", "end", print, marks="tired"), "skill x: marks must be a tuple"),
-        (lambda: with_hero(Skill("x", "end", print, choices=("slash",))), "choice slash"),
+        (lambda: with_hero(Skill("x", "end", print, choices=("lu_bu",))), "choice lu_bu"),
         (
             lambda: with_hero(Skill("x", "as", converts=(Conversion("duel", pile="y"),))),
             "pile in x",

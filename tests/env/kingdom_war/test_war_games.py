@@ -98,8 +98,8 @@ def test_nobody_learns_that_another_seat_was_asked_and_passed(build, able, unabl
 
 
 def test_the_table_looks_the_same_from_every_seat_that_is_placed_alike():
-    first = Scene("guo_jia+wei_0 shu wu").hands("H2_dodge").hp(2, 4, 3).game
-    second = Scene("wu guo_jia+wei_0 shu").hands("", "H2_dodge").hp(3, 2, 4)
+    first = Scene("guo_jia shu wu").hands("H2_dodge").hp(2, 4, 3).game
+    second = Scene("wu guo_jia shu").hands("", "H2_dodge").hp(3, 2, 4)
     second.table.owner = second[1]
     first._question = second.game._question = None
     assert np.array_equal(first.observe(0)["observation"], second.game.observe(1)["observation"])
