@@ -5,12 +5,15 @@ import traceback
 from collections.abc import Iterator
 from pathlib import Path
 from types import CodeType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from duwang_env.core.errors import InputError
 from duwang_env.kingdom_war.definitions import CardKind, Skill, Use
 from duwang_env.kingdom_war.engine.seat import SkillError
 from duwang_env.kingdom_war.engine.table import Table
+
+if TYPE_CHECKING:
+    from duwang_env.kingdom_war.content import Content
 
 _NOTE = "in Kingdom War's "  # how the note on an error begins
 _LABELS = {Skill: "skill", CardKind: "card"}
@@ -24,11 +27,32 @@ def functions_of(owner: Any) -> list[Any]:
     return [value for part in parts for value in vars(part).values() if callable(value)]
 
 
+def code_of(function: Any) -> CodeType | None:
+    """What a call runs first: through a partial, or a callable object."""
+    function = getattr(function, "func", function)
+    return getattr(function, "__code__", None) or getattr(function.__call__, "__code__", None)
+
+
 def _codes(owner: Any) -> list[CodeType]:
     """Without the engine's, such as a default `when`, which every skill shares."""
-    plain = (getattr(each, "func", each) for each in functions_of(owner))  # through a partial
-    codes = (each.__code__ for each in plain if hasattr(each, "__code__"))
+    codes = filter(None, map(code_of, functions_of(owner)))
     return [each for each in codes if not _is_engine(each)]
+
+
+def own_parts(content: "Content") -> list[tuple[str, Any, Any]]:
+    """The user's functions that a game can run, each with its owner's label and its part."""
+    owners = [*content.skills, *content.kinds.values(), *content._commands.values()]
+    return [
+        (_label(owner), part, function)
+        for owner in owners
+        for part in getattr(owner, "_parts", [owner])
+        for function in functions_of(part)
+        if (code := code_of(function)) and not code.co_filename.startswith(_ENGINE)
+    ]
+
+
+def _label(owner: Any) -> str:
+    return f"{_LABELS.get(type(owner), 'command effect')} {owner.name}"
 
 
 def _is_engine(code: CodeType) -> bool:
@@ -54,7 +78,7 @@ def place_of(table: Table, frames: list[tuple[CodeType, int]], owner: Any = None
     owner = owner or (owner_of[culprit] if culprit else next(iter(working), None))
     if owner is None:
         return None
-    label = f"{_LABELS.get(type(owner), 'command effect')} {owner.name}"
+    label = _label(owner)
     # A skill that returned an effect for the game to run has no frame, only a first line.
     lines = [(code, code.co_firstlineno) for code in _codes(owner)[:1]]
     files = {code.co_filename for code in _codes(owner)}

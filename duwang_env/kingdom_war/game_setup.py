@@ -1,13 +1,26 @@
 """Checking that a game can be dealt from its options, its content and any generals given."""
 
+import weakref
 from collections import Counter
 from collections.abc import Mapping
 
 from duwang_env.core.errors import InputError, unknown, whole_number
+from duwang_env.kingdom_war import faults, watchdog
 from duwang_env.kingdom_war.content import Content
 from duwang_env.kingdom_war.definitions import General
 from duwang_env.kingdom_war.factions import CAREERIST, can_pair
 from duwang_env.kingdom_war.options import Options, checked_options
+from duwang_env.kingdom_war.spelling import refuse_misspellings
+
+_guarded: weakref.WeakSet[Content] = weakref.WeakSet()
+
+
+def _guard(content: Content) -> None:
+    """Not as it is made, since it may then be extended with what its skills name."""
+    if parts := faults.own_parts(content):
+        refuse_misspellings(content, parts)
+        watchdog.watch(filter(None, (faults.code_of(function) for *_, function in parts)))
+    _guarded.add(content)
 
 
 def checked_content(content: object) -> Content:
@@ -15,6 +28,8 @@ def checked_content(content: object) -> Content:
         raise InputError(
             f"content must come from Content.standard() or Content.load(), not {content!r}"
         )
+    if content and content not in _guarded:
+        _guard(content)
     return content or Content.standard()
 
 

@@ -20,6 +20,7 @@ from duwang_env.kingdom_war.definitions import (
     always,
 )
 from duwang_env.kingdom_war.factions import counts_with
+from duwang_env.kingdom_war.options import SUITS
 
 if TYPE_CHECKING:
     from duwang_env.kingdom_war.engine.table import Event, Table
@@ -232,6 +233,8 @@ class Seat:
         if "suit" not in self.abilities:
             return card
         suit = self.modified("suit", card.suit, Moment(cards=[card]))
+        if suit not in SUITS:
+            raise unknown("suit from a modifier,", suit, SUITS)
         return card if suit == card.suit else dataclasses.replace(card, suit=suit)
 
     def events(self) -> list["Event"]:

@@ -1,11 +1,16 @@
 """An author's mistake is an error that names it, and never a skill that does nothing."""
 
 import re
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from duwang_env import InputError
+from duwang_env.kingdom_war import watchdog
+from duwang_env.kingdom_war.comparisons import comparisons, is_scannable
 from duwang_env.kingdom_war.engine.table import EVENTS
+from duwang_env.kingdom_war.faults import functions_of
+from duwang_env.kingdom_war.spelling import refuse_misspellings
 from duwang_env.kingdom_war_v0 import CardKind, Content, Conversion, Position, Skill, effects
 from helpers import ROOT, duwang
 from scenes import Scene, hero, with_hero
@@ -31,6 +36,13 @@ def yields_nothing(me, event):
         (lambda me, _: me.marks.get("tird", 0), "mark 'tird'"),
         (lambda me, _: "tird" in me.marks, "mark 'tird'"),
         (lambda me, _: me.can_gain("vangard"), "marker must be one of"),
+        (
+            lambda me, _: me.equipment.get("wepon"),
+            "slot 'wepon'; the nearest known one is 'weapon'",
+        ),
+        (lambda me, _: me.equipment["armor"], "slot 'armor'"),
+        (lambda me, _: any(s in me.equipment for s in ["weapon", "horse"]), "slot 'horse'"),
+        (lambda me, _: me.has_skill("paoxaio"), "skill 'paoxaio'"),
         (lambda me, _: me.within(1, "snach"), "kind of card 'snach'"),
         (lambda me, _: me.kind("slash") == "slash", "compare kind.name"),
         (lambda me, _: effects.look(me, me.others()[0], at=["hands"]), "what to look at"),
@@ -43,6 +55,105 @@ def yields_nothing(me, event):
 def test_a_mistake_in_an_effect(effect, cause):
     with pytest.raises(InputError, match=f"skill mine .*{cause}"):
         hero("end", effect, piles=("stash",), marks=("tired",)).phase("end")
+
+
+WRONG_SUITS = "S", "club"
+
+
+def has_suit(card, *suits):
+    return card.suit in suits
+
+
+def by_a_local(me, event):
+    suit = me.read(me.hand[0]).suit
+    return me.hp and suit == "spade"
+
+
+def by_a_loop(me, event):
+    for phase in ("draw", "paly"):
+        if event.phase == phase:
+            return
+
+
+def by_a_match(me, event):
+    match event.element:
+        case "fire":
+            return 1
+        case "thundr":
+            return 2
+
+
+def by_a_choice(me, event):
+    choice = yield from effects.choose(me, ["yes", "pass"], target=me)
+    return choice == "yse"
+
+
+def of_suit(suit):
+    return lambda me, event: event.cards[0].suit == suit
+
+
+@pytest.mark.parametrize(
+    ("function", "cause"),
+    [
+        (lambda me, e: e.cards[0].suit == "spade", "suit 'spade'; the known ones are S, H, D, C"),
+        (lambda me, e: "h" != me.read(e.cards[0]).suit, "suit 'h'"),  # noqa: SIM300
+        (lambda me, e: [c for c in me.hand if c.suit in WRONG_SUITS], "suit 'club'"),
+        (lambda me, e: me.hand[0].suit not in "HB", "suit 'HB'"),
+        (lambda me, e: has_suit(me.hand[0], "S", "heart"), "suit 'heart'"),
+        (lambda me, e: me.hand[0].rank == 7, "rank 7"),
+        (lambda me, e: me.hand[0].rank in {"1", "K"}, "rank '1'"),
+        (lambda me, e: e.use.kind.name == "slsh", "'slsh'; the nearest known one is 'slash'"),
+        (lambda me, e: e.use.kind.counts_as in ("slash", "dual"), "kind of card 'dual'"),
+        (lambda me, e: e.use.kind.category == "equipment", "category 'equipment'"),
+        (lambda me, e: any(card.name == "slash" for card in me.hand), "read kind.name"),
+        (lambda me, e: me.faction == "careerist", "faction 'careerist'"),
+        (lambda me, e: me.main.name == "cao_cao", "see general.name"),
+        (lambda me, e: me.main.general.name == "caocao", "general 'caocao'"),
+        (lambda me, e: "wie" in me.main.general.factions, "faction 'wie'"),
+        (lambda me, e: "vangard" in me.markers, "marker 'vangard'"),
+        (lambda me, e: any(each.kind == "damge" for each in me.events()), "kind 'damge'"),
+        (by_a_local, "suit 'spade'"),
+        (by_a_loop, "phase 'paly'"),
+        (by_a_match, "element 'thundr'"),
+        (by_a_choice, "choice 'yse'"),
+        (of_suit("diamond"), "suit 'diamond'"),
+        (eval("lambda me, event: me.phase == 'Play'"), "phase 'Play'"),  # it has no source
+    ],
+)
+def test_a_comparison_that_can_never_hold_is_refused_before_play(function, cause):
+    with pytest.raises(InputError, match=rf"skill mine \(.*, line \d+\): unknown .*{cause}"):
+        hero("end", function)
+
+
+def test_a_misspelt_suit_in_a_conversion_a_card_or_a_modifier():
+    spades = Conversion("duel", lambda card: card.suit == "spade")
+    with pytest.raises(InputError, match=r"skill mine .*suit 'spade'"):
+        hero("as", None, converts=(spades,))
+    omen = CardKind("omen", "delayed", strikes=lambda card: card.suit == "spade")
+    with pytest.raises(InputError, match=r"card omen .*suit 'spade'"):
+        Position("wei shu wu", Content.standard().extended(kinds=[omen]))
+    with pytest.raises(InputError, match=r"skill mine .*suit 'spade'"):
+        hero("suit", lambda me, suit: "H" if suit == "spade" else suit)
+    with pytest.raises(InputError, match="suit from a modifier, 'heart'"):
+        (me := hero("suit", lambda me, suit: "heart").hands("slash")[0]).read(me.hand[0])
+
+
+def sound(me, event):
+    best, names = "none", {"S": "spade"}
+    for card in me.hand:
+        suit = names.get(card.suit)
+        if suit == "spade" and card.rank in "10 J Q K" and card.suit != best:
+            best = card.suit
+    return "slash" in me.kind("fire_slash").name and me.faction in (None, "careerist:0", "wei")
+
+
+def test_sound_comparisons_pass_as_do_all_those_of_our_own_content():
+    assert hero("end", sound).hands("slash").phase("end").asked == "done"
+    for content in (Content.standard(), Content.classic()):
+        owners = (*content.skills, *content.kinds.values())
+        parts = [(each.name, each, f) for each in owners for f in functions_of(each)]
+        assert sum(len(comparisons(f)) for *_, f in parts if is_scannable(f)) > 10
+        refuse_misspellings(content, parts)
 
 
 def test_a_skill_may_read_what_a_skill_outside_the_roster_keeps():
@@ -158,6 +269,32 @@ def test_an_effect_that_never_ends_is_cut_off(effect):
         scene = hero("end", effect).turn()
         for _ in range(3000):
             scene.do("pass")
+
+
+def spins(me, *_):
+    while me.hp:
+        me.others()
+
+
+@pytest.mark.parametrize(
+    "begin",
+    [
+        lambda: hero("end", spins).phase("end"),
+        lambda: hero("end", print, when=spins).phase("end"),
+        lambda: hero("range", spins).game.observe(0),
+    ],
+)
+def test_a_loop_that_calls_no_effect_is_cut_off_in_any_thread(begin, monkeypatch):
+    monkeypatch.setattr(watchdog, "MOST_SECONDS", 0.1)
+    cut_off = r"skill mine \(test_war_mistakes.py, line \d+\): a loop never ends"
+    with ThreadPoolExecutor(1) as pool, pytest.raises(InputError, match=cut_off):
+        pool.submit(begin).result()
+
+
+def test_many_short_calls_are_not_taken_for_a_loop(monkeypatch):
+    monkeypatch.setattr(watchdog, "MOST_SECONDS", 0.1)
+    me = hero("range", lambda me, reach: reach + (sum(range(200_000)) > 0))[0]
+    assert {me.range() for _ in range(150)} == {2}
 
 
 def test_a_match_with_such_an_effect_stops_and_blames_no_agent(tmp_path):
