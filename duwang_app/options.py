@@ -70,8 +70,9 @@ RULES = {
 GAME = RULES | {
     "seats": option(int, "Short for --set seats=N. Kingdom War takes 3 to 8."),
     "content": option(
-        Path,
-        "For kingdom-war: generals and cards. classic, a content file or a Python module.",
+        list[Path],
+        "For kingdom-war: generals and cards. classic, a spreadsheet, a content file or a Python "
+        "module. Repeatable.",
         "FILE",
     ),
 }

@@ -90,7 +90,7 @@ def study(**given: Any) -> Result:
 @tool(
     "duwang balance --set potion_heal=1 --out runs/weak-potions",
     control=option(Path, "Rules to compare with; the usual ones by default.", "FILE"),
-    control_content=option(Path, "Content to compare with.", "FILE"),
+    control_content=option(list[Path], "Content to compare with. Repeatable.", "FILE"),
     general=_GENERAL,
     draft=option(str, "In a game with a draft, who picks: random (default) or agent."),
     **_EXPERIMENT,

@@ -90,7 +90,7 @@ def play(agents: Sequence[str] = (), **given: Any) -> None:
     lang=_LANGUAGE,
     **_SERVER,
     game=option(str, "The game that it is of, as module:name, if that is your own code."),
-    content=option(Path, "The Python module of content that it was played with, if any.", "FILE"),
+    content=option(list[Path], "The content that it was played with, if that has code.", "FILE"),
     json=options.AS_JSON,
 )
 def replay(file: Path, **given: Any) -> None:
@@ -109,7 +109,7 @@ def replay(file: Path, **given: Any) -> None:
     print(json.dumps(data, indent=2) if "json" in given else printable(told), flush=True)
 
 
-def _game_of(file: Path, name: str | None, content: Path | None) -> GameSpec:
+def _game_of(file: Path, name: str | None, content: list[Path] | None) -> GameSpec:
     record = read_mapping(file)
     if not (name := name or game_of_record(record)) and "game" in record:
         raise InputError(

@@ -6,11 +6,12 @@ import json
 import os
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
 from typing import Any, Self, TypeVar
 
 import msgspec
 
-from duwang_env.core.errors import InputError, naming, one_of, unknown, whole_number
+from duwang_env.core.errors import InputError, naming, one_of, shown, unknown, whole_number
 from duwang_env.core.files import PathLike, check_format, read_mapping
 from duwang_env.kingdom_war import content_data, content_modules, packing
 from duwang_env.kingdom_war.content_data import (
@@ -36,6 +37,8 @@ from duwang_env.kingdom_war.engine.asking import WORDS
 from duwang_env.kingdom_war.engine.commands import EFFECTS
 from duwang_env.kingdom_war.factions import CAREERIST, KINGDOMS
 from duwang_env.kingdom_war.faults import functions_of
+from duwang_env.kingdom_war.sheet_content import Entry, read_content
+from duwang_env.kingdom_war.spreadsheets import is_spreadsheet
 
 D = TypeVar("D", Skill, CardKind, CommandEffect)
 FORMAT = "kingdom-war-content/1"
@@ -79,6 +82,9 @@ class Content:
         self.kinds, self._skill_book = dict(kinds), dict(skill_book)
         self._commands, self._command_table = dict(commands or {}), dict[str, str]()
         self._module: packing.Packed | None = None
+        self._entries: Sequence[
+            Entry
+        ] = ()  # the rows of any spreadsheets, for reports to give back
         added = content_data.kingdom_rows(data, self.kinds)
         self.kingdoms = (*KINGDOMS, *added)
         rows = content_data.general_rows(data, self.kingdoms, self.kinds)
@@ -207,12 +213,12 @@ class Content:
         return standard._with_only(standard._data | roster_data("classic"))
 
     @classmethod
-    def load(cls, source: PathLike) -> "Content":
+    def load(cls, source: PathLike | Sequence[PathLike]) -> "Content":
         """What `--content` takes.
 
         Args:
-            source: "standard", "classic", a content file, or a Python file or module that sets
-                `content`. Loading Python runs it.
+            source: "standard", "classic", a spreadsheet, a content file, or a Python file or
+                module; or a list of those. Loading Python runs it.
 
         Returns:
             The content. That of a module can be sent to workers, whatever functions it holds.
@@ -221,20 +227,25 @@ class Content:
             >>> len(Content.load("classic").generals)
             60
         """
-        if (name := os.fspath(source)) in ROSTERS and not os.path.isfile(name):
-            return _roster(name)
-        if not (path := content_modules.find(name)):
-            if name.isidentifier() and not os.path.exists(name):
+        sources = source if isinstance(source, list | tuple) else [source]
+        if not all(isinstance(each, str | os.PathLike) for each in sources):
+            raise InputError(f"content must be names or paths, not {shown(source)}")
+        names = list(dict.fromkeys(map(os.fspath, sources)))
+        rosters = [name for name in names if name in ROSTERS and not os.path.isfile(name)]
+        if len(rosters) > 1:
+            raise InputError(f"content takes {' or '.join(ROSTERS)}, not both")
+        content = _roster(rosters[0]) if rosters else None
+        modules = {name: content_modules.find(name) for name in names if name not in rosters}
+        for name, path in modules.items():
+            if path:
+                content = _with_module(content, path, name, alone=len(names) == 1)
+            elif name.isidentifier() and not os.path.exists(name):
                 raise InputError(f"content {name} is no file or module, nor {' or '.join(ROSTERS)}")
-            return cls.standard().extended(source)
-        with content_modules.own_imports(path, name):
-            found = content_modules.run(path, name).get("content")
-            if not isinstance(found, Content):
-                raise InputError(f"{path} must set content = Content.standard().extended(...)")
-            if found._is_data:
-                return found
-            packed = packing.pack(path, found._own_parts(), _shipped(found))
-        return _unpacked(packed)
+        content, files = content or cls.standard(), [n for n in modules if not modules[n]]
+        sheets = list(filter(is_spreadsheet, files))
+        for name in (each for each in files if each not in sheets):
+            content = content.extended(name)
+        return content._with_sheets(sheets) if sheets else content
 
     def extended(
         self,
@@ -244,12 +255,15 @@ class Content:
         kinds: Iterable[CardKind] = (),
         commands: Iterable[CommandEffect] = (),
     ) -> Self:
-        """With the `generals`, `deck` and `kingdoms` in `data`, a content file or what one would
-        hold, and with any new `skills`, `kinds` of card and effects of `commands`.
+        """With the `generals`, `deck` and `kingdoms` in `data`, a spreadsheet, a content file or
+        what one would hold, and with any new `skills`, `kinds` of card and effects of `commands`.
 
         An entry replaces one of the same name, and `false` removes it.
         """
         if data is not None and not isinstance(data, Mapping):
+            if isinstance(data, str | os.PathLike) and is_spreadsheet(data):
+                coded = self.extended(skills=skills, kinds=kinds, commands=commands)
+                return coded._with_sheets([data])
             fields = read_mapping(data)
             with naming(data):
                 return self.extended(fields, skills=skills, kinds=kinds, commands=commands)
@@ -265,6 +279,14 @@ class Content:
             _by_name("skill", Skill, self._skill_book.values(), skills),
             _by_name("command effect", CommandEffect, self._commands.values(), commands),
         )._packed_like(self)
+
+    def _with_sheets(self, paths: Sequence[PathLike]) -> Self:
+        data, entries = read_content(paths, self)
+        with naming(", ".join(map(str, paths))):
+            content = self._with_only(data)
+        holds = {each.table.holds for each in entries}
+        content._entries = [*(e for e in self._entries if e.table.holds not in holds), *entries]
+        return content
 
     def with_plain(self, general: str | Sequence[str], hp: int | None = None) -> "Content":
         """With a plain general in the place of one, to measure what that one is worth.
@@ -317,6 +339,7 @@ class Content:
 
     def _packed_like(self, parent: "Content") -> Self:
         """A module's code can still be sent to workers after a change of data alone."""
+        self._entries = parent._entries
         if parent._module and self._has_code_of(parent):
             self._module = parent._module
         return self
@@ -384,6 +407,29 @@ class Content:
 
 def _roster(name: str) -> Content:
     return getattr(Content, name)()
+
+
+def _with_module(earlier: Content | None, path: Path, name: str, *, alone: bool) -> Content:
+    """A module that goes with other sources need not set `content`; it then adds its code."""
+    with content_modules.own_imports(path, name):
+        names = content_modules.run(path, name)
+        found, code = names.get("content"), content_modules.definitions(names)
+        if found is None and any(code.values()) and not alone:
+            with naming(path):
+                found = (earlier or Content.standard()).extended(**code)
+        elif not isinstance(found, Content):
+            raise InputError(
+                f"{path} must set content = Content.standard().extended(...), or else define "
+                "skills or kinds of card for a spreadsheet that is given with it"
+            )
+        elif earlier:
+            raise InputError(f"{path} sets content, so no roster or module can come before it")
+        if found._is_data:
+            return found
+        packed = packing.pack(path, found._own_parts(), _shipped(found))
+    content = _unpacked(packed)
+    content._entries = found._entries
+    return content
 
 
 def _declared(owners: Iterable[Any], field: str) -> tuple[str, ...]:

@@ -40,7 +40,7 @@ class KingdomRow(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True)
     chinese: str = ""
 
 
-def _check_count(count: int) -> None:
+def check_count(count: int) -> None:
     if count > _MOST:
         raise InputError(f"there may be at most {_MOST} generals, and as many cards")
 
@@ -102,11 +102,14 @@ def kingdom_rows(data: Sections, kinds: Collection[str]) -> dict[str, KingdomRow
 def general_rows(
     data: Sections, kingdoms: Collection[str], kinds: Collection[str]
 ) -> dict[str, GeneralRow]:
-    _check_count(len(data["generals"]))
-    return {name: _row(name, row, kingdoms, kinds) for name, row in _in_order(data, "generals")}
+    check_count(len(data["generals"]))
+    rows = _in_order(data, "generals")
+    return {name: general_row(name, row, kingdoms, kinds) for name, row in rows}
 
 
-def _row(name: str, given: object, kingdoms: Collection[str], kinds: Collection[str]) -> GeneralRow:
+def general_row(
+    name: str, given: object, kingdoms: Collection[str], kinds: Collection[str]
+) -> GeneralRow:
     check_name("general", name)
     if name in kinds:
         raise InputError(f"general {name}: a kind of card has that name")
@@ -131,9 +134,9 @@ def deck_faces(data: Sections, kinds: Collection[str]) -> dict[str, list[str]]:
         listed = _FACES.findall(written) if isinstance(written, str) else written
         if not isinstance(listed, list | tuple):
             raise InputError(f'deck.{kind} must list cards, as in "S4 H10", not {written!r}')
-        _check_count(len(listed))
+        check_count(len(listed))
         faces[kind] = [_face(kind, each) for each in listed]
-    _check_count(sum(map(len, faces.values())))
+    check_count(sum(map(len, faces.values())))
     return faces
 
 

@@ -12,6 +12,8 @@ from typing import Any
 
 from duwang_env.core.by_value import users_modules
 from duwang_env.core.errors import InputError
+from duwang_env.kingdom_war.definitions import CardKind, CommandEffect, Skill
+from duwang_env.kingdom_war.spreadsheets import SUFFIXES
 
 _MODULE = "kingdom_war_content"
 
@@ -22,7 +24,7 @@ def find(name: str) -> Path | None:
         return Path(name)
     if Path(name).is_file() or not all(each.isidentifier() for each in name.split(".")):
         return None
-    if name.lower().endswith((".toml", ".json")):
+    if name.lower().endswith((".toml", ".json", *SUFFIXES)):
         return None
     try:
         found = importlib.util.find_spec(name)
@@ -80,3 +82,17 @@ def run(path: Path, name: str) -> dict[str, Any]:
         if outer:
             sys.modules[_MODULE] = outer
     return vars(module)
+
+
+def definitions(names: dict[str, Any]) -> dict[str, Any]:
+    """The skills, kinds and commands among a module's public names, as `extended` takes them."""
+    public = [each for name, each in names.items() if not name.startswith("_")]
+    kinds = [each for each in public if isinstance(each, CardKind)]
+    skills = [each for each in public if isinstance(each, Skill)]
+    parts = {part for each in skills for part in each.also}
+    parts |= {held for each in kinds for held in each.skills}
+    return {
+        "skills": [each for each in skills if each not in parts],
+        "kinds": kinds,
+        "commands": [each for each in public if isinstance(each, CommandEffect)],
+    }

@@ -58,7 +58,7 @@ class Names:
     """
 
     def __init__(self, what: str, chinese: Mapping[str, str], topic: str = "") -> None:
-        self._what, self._chinese = what, chinese
+        self._what, self.chinese = what, chinese
         others = other_words().get(topic, {})
         self.keys = {key_of(each): name for name in chinese for each in others.get(name, ())}
         for name, its_own in chinese.items():
@@ -66,12 +66,12 @@ class Names:
         self.keys |= {key_of(name): name for name in chinese}
 
     def get(self, typed: str) -> str | None:
-        return name if (name := id_of(typed)) in self._chinese else self.keys.get(key_of(typed))
+        return name if (name := id_of(typed)) in self.chinese else self.keys.get(key_of(typed))
 
     def __getitem__(self, typed: str) -> str:
         if (name := self.get(typed)) is None:
-            in_chinese = (display_name(n, "zh", each) for n, each in self._chinese.items())
-            raise unknown(self._what, typed, self._chinese if typed.isascii() else in_chinese)
+            in_chinese = (display_name(n, "zh", each) for n, each in self.chinese.items())
+            raise unknown(self._what, typed, self.chinese if typed.isascii() else in_chinese)
         return name
 
 

@@ -69,7 +69,7 @@ class KingdomWarSpec(GameSpec):
         return game
 
     def with_content(self, content: Any) -> Self:
-        if isinstance(content, str | os.PathLike):
+        if isinstance(content, str | os.PathLike | list | tuple):
             content = Content.load(content)
         elif isinstance(content, Mapping):  # as `setup` stores it
             content = Content.standard()._with_only(content)
