@@ -124,7 +124,7 @@ def balance(
     with report_run(out, "balance", request, plan, seed, lang, workers, ray, progress) as run:
         question = _matchup if plan.matchups else everything
         run.jobs.expect(effort(arms, question))
-        studied, *controls = experiment(arms, question, run.jobs)
+        studied, *controls = experiment(arms, question, run.jobs, follow_up=True)
         return run.write(*balance_report(run, studied, controls[0] if controls else None))
 
 

@@ -9,7 +9,6 @@ from pathlib import Path
 from duwang_env.core.texts import Phrase
 from duwang_training.lab.changes import Change, differences, notable
 from duwang_training.lab.convergence import ConvergenceCurve
-from duwang_training.lab.counts import MOVE_COUNTS
 from duwang_training.lab.figures import Figures, Metric, Section
 from duwang_training.lab.findings import Analysis, change_remedy, groups_in, stem
 from duwang_training.lab.folder import Edition, Files
@@ -64,7 +63,8 @@ class BalanceResult(LabResult):
             restriction `narrowed` the choice or was `lifted` because nothing else was legal.
         moves: For each move in self-play, the decisions at which it was `legal`, those at which it
             was `offered` beside another, how often it was `chosen` there, and how often random
-            play would choose it, `by_luck`. Our own two games have figures of their own instead.
+            play would choose it, `by_luck`. In Kingdom War they are cards, skills and choices.
+            Duwang has figures of its own instead.
         plan: The `seeds`, `steps` and `games` used, and the mechanics `retrained` without.
         start: The `agent` that played or was retrained, and the `sha256` of its file.
         report: The page. The JSON, the CSV and the charts are beside it.
@@ -163,7 +163,7 @@ def balance_report(
         detectable=analysis.detectable(),
         figures=studied.figures,
         paths=studied.paths,
-        bar_counts={n: each for n, each in studied.counts.items() if not n.startswith(MOVE_COUNTS)},
+        bar_counts={n: each for n, each in studied.counts.items() if not n.startswith("moves ")},
         moves=move_uses(studied),
         control=compared,
         generals=studied.generals,

@@ -73,6 +73,16 @@ class Counts:
     def names(self, prefix: str) -> list[str]:
         return sorted({name for each in self.blocks for name in each if name.startswith(prefix)})
 
+    def moves(self) -> dict[str, int]:
+        """The totals of the `MOVE_COUNTS`, each under its name and the move's number."""
+        return {
+            f"{name} {move}": round(total)
+            for name in MOVE_COUNTS
+            if (rows := [each[name] for each in self.blocks if name in each])
+            for move, total in enumerate(np.concatenate(rows).sum(axis=0).tolist())
+            if total
+        }
+
     def per_game(self, name: str, each: float = 1) -> Estimate:
         """`each` is about what one occurrence adds to the count."""
         if not (counted := self[name]).any():

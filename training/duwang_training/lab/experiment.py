@@ -19,11 +19,15 @@ from duwang_training.lab.pooling import Question, pooled, readings
 from duwang_training.lab.work import Work, finish, together
 
 
-def experiment(arms: Sequence[Arm], question: Question, pool: Pool) -> list[Measured]:
-    return finish(together(_measure(arm, question) for arm in arms), pool)
+def experiment(
+    arms: Sequence[Arm], question: Question, pool: Pool, *, follow_up: bool = False
+) -> list[Measured]:
+    """With `follow_up`, the game's lab may look further into what the first arm shows."""
+    works = (_measure(arm, question, follow_up and arm is arms[0]) for arm in arms)
+    return finish(together(works), pool)
 
 
-def _measure(arm: Arm, question: Question) -> Work[Measured]:
+def _measure(arm: Arm, question: Question, follow_up: bool = False) -> Work[Measured]:
     if arm.plan.matchups and arm.seatings:
         each_found = yield from together(_measure(each, question) for each in arm.seatings.values())
         return pooled(arm, arm.plan.matchups, dict(zip(arm.seatings, each_found, strict=True)))
@@ -32,6 +36,8 @@ def _measure(arm: Arm, question: Question) -> Work[Measured]:
     if arm.components:
         results += yield from arm.components.measure()
     found = Measured.of(arm, results)
+    if follow_up and (more := (yield from arm.lab.follow_up(arm, found))):
+        found = Measured.of(arm, results + more)
     if solutions := [each for each in arm.players if isinstance(each, Solution)]:
         found = dataclasses.replace(found, networks=solutions)
     if arm.components:

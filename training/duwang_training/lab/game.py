@@ -33,7 +33,8 @@ from duwang_training.reports.words import Finding, Words
 if TYPE_CHECKING:
     from duwang_training.jobs.job import Job
     from duwang_training.lab.arms import Arm
-    from duwang_training.lab.measured import Measured
+    from duwang_training.lab.measured import Measured, Reading
+    from duwang_training.lab.work import Work
     from duwang_training.lab.worth import Components
 
 G = TypeVar("G", bound=GameSpec)
@@ -69,6 +70,9 @@ class Lab(Generic[G]):
     implied_control = True  # whether changed rules are compared with the defaults, unasked
     job_games = 256  # of a given agent's self-play, to hand to a worker at once
     cached = False  # a job's key covers no code but this project's
+    player: str | None = None  # if nobody is retrained and no agent is given; or else the anchor
+    # The names of what its `tally` counts as moves, if not the actions. It words their findings.
+    own_moves: Sequence[str] = ()
 
     # For a game that ships a network to retrain. Any other's sizes come from its `survey`.
     start: str | None = None
@@ -167,6 +171,11 @@ class Lab(Generic[G]):
 
     def measurements(self, arm: Arm) -> list[Job]:
         """Any further jobs of a balance report, from `arm.for_each_player`."""
+        return []
+
+    def follow_up(self, arm: Arm, found: Measured) -> Work[list[Reading]]:
+        """Any matches of a balance report that depend on what the others found."""
+        yield from ()
         return []
 
     def recorded(self, files: Sequence[Path]) -> tuple[G, Counts]:

@@ -25,7 +25,7 @@ from duwang_training.arena.scoring import Score, TableScore, games_per_deal, sco
 from duwang_training.jobs.job import Job
 from duwang_training.lab.arms import Arm
 from duwang_training.lab.convergence import GAIN
-from duwang_training.lab.counts import MOVE_COUNTS, Block, Counts, Example, Tally, compact
+from duwang_training.lab.counts import Block, Counts, Example, Tally, compact
 from duwang_training.lab.figures import COST, NUMBER, POINTS, RATING, SHARE, Figure
 from duwang_training.lab.game import lab_of, restriction
 from duwang_training.lab.measured import Reading
@@ -147,18 +147,11 @@ def _joined(game: GameSpec, wanted: _Wanted, **parts: Any) -> Reading:
 def _reading(
     game: GameSpec, counts: Counts, wanted: _Wanted, examples: dict[str, Example]
 ) -> Reading:
-    moves = {
-        f"{name} {action}": round(total)
-        for name in MOVE_COUNTS
-        if counts.names(name)
-        for action, total in enumerate(counts[name].sum(axis=0).tolist())
-        if total
-    }
     figures = figures_of_play(game, counts, wanted.by_reward)
     for name in wanted.counters:
         if f"{name}.per_game" not in figures:  # it never came up
             figures |= counter_figures(name, counts, f"no {name}")
-    return Reading(figures, moves, examples)
+    return Reading(figures, counts.moves(), examples)
 
 
 def with_every_counter(results: Iterable[object]) -> list[Reading]:

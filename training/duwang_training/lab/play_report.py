@@ -34,12 +34,13 @@ def move_uses(arm: Measured) -> dict[str, MoveUse]:
         return {}
     return {
         move: MoveUse(*(arm.counts.get(f"{name} {action}", 0) for name in MOVE_COUNTS))
-        for action, move in enumerate(move_names(arm.lab.game))
+        for action, move in enumerate(arm.lab.own_moves or move_names(arm.lab.game))
     }
 
 
 def play_findings(arm: Measured) -> list[Finding]:
-    lab, found, uses = arm.lab, list[Finding](), move_uses(arm)
+    lab, found = arm.lab, list[Finding]()
+    uses = {} if lab.own_moves else move_uses(arm)
     if lab.game.cooperative and (reward := arm.figures.get("first_player_mean_reward")):
         found.append(Finding("shared_reward", {"reward": reward}, "answer"))
     steps = all_steps(arm.plan.steps, len(arm.plan.retrained))
@@ -75,8 +76,9 @@ def moves_part(arm: Measured, words: Words) -> Part | None:
     ranked = sorted(uses, key=lambda move: -shares[move])
     if len(ranked) > _MOST_ROWS:
         ranked[_MOST_ROWS // 2 : -_MOST_ROWS // 2] = []
+    named = words.label if arm.lab.own_moves else str
     rows = [
-        [Cell(move), Cell(f"{uses[move].offered:,}"), Cell(f"{shares[move]:.1%}")]
+        [Cell(named(move)), Cell(f"{uses[move].offered:,}"), Cell(f"{shares[move]:.1%}")]
         for move in ranked
     ]
     table = FigureTable(["", *words.columns("offered", "chosen")], rows)

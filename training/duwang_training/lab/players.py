@@ -50,7 +50,7 @@ def starting_point(
     game = lab.game
     if plan.adapt == "given":
         refuse("players that are not retrained; give an agent alone", start=start)
-        agent = players_of(game).anchor if agent is None else agent
+        agent = (lab.player or players_of(game).anchor) if agent is None else agent
         with GuardedAgent(agent, game) as guarded:
             return StartingPoint(Start(guarded.name, guarded.fingerprint()), agent)
     refuse(f"{game.name}, whose players are networks; give a start", agent=agent)

@@ -97,7 +97,7 @@ def report_on(
     start = starting_point(lab, plan, trained.checkpoint)
     arm = Arm(lab.game, start, plan, derive(trained.seed, "study"))
     with pool("measuring", workers, None, progress=progress) as jobs:
-        (studied,) = experiment([arm], _matches, jobs)
+        (studied,) = experiment([arm], _matches, jobs, follow_up=True)
     edition = Edition(usual.with_name(PAGE), trained.seed, lang)
     found, files = balance_report(edition, studied, training=trained)
 

@@ -109,7 +109,11 @@ class Components(ABC):
         if self.arm.plan.roster:
             deals = min((len(each.real) for each in self.pairs.values()), default=0)
             self.arm.plan = dataclasses.replace(self.arm.plan, games=len(self.shared) + 2 * deals)
-        return [Reading(self.figures())]
+        return [Reading(self.figures(), self.one_game_a_deal().moves())]
+
+    def one_game_a_deal(self) -> Counts:
+        sets = [self.shared, *(each.real for each in self.pairs.values())]
+        return Counts(block for each in sets for block in each.blocks)
 
     def _play_shared(self) -> Work[None]:
         self.shared.blocks += yield list(self.shared_jobs())
