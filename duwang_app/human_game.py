@@ -73,6 +73,7 @@ class AgentMenu:
         packed = self._packed[name]
         agent = GuardedAgent(packed.open(game) if packed else name, game)
         agent.name = name
+        agent.announce()
         return agent
 
 

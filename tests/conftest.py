@@ -19,6 +19,9 @@ settings.load_profile("quick")
 def own_cache(tmp_path_factory):
     os.environ["DUWANG_CACHE"] = str(tmp_path_factory.mktemp("cache"))
     os.environ["DUWANG_GAMES"] = str(tmp_path_factory.mktemp("games"))
+    os.environ["DUWANG_TRANSCRIPTS"] = str(tmp_path_factory.mktemp("transcripts"))
+    for name in [name for name in os.environ if name.startswith("OPENAI_")]:
+        del os.environ[name]  # no test may reach a developer's own server
 
 
 @pytest.fixture(scope="module")

@@ -19,6 +19,8 @@ from duwang_agents.program_agent import ProgramAgent, is_program
 from duwang_agents.sampling import PolicyAgent
 from duwang_agents.search.agent import UntrustedSearch
 from duwang_agents.search.guide import Guide
+from duwang_agents.text.agent import TextAgent
+from duwang_agents.text.names import is_text
 from duwang_agents.user_agents import imported_agent
 from duwang_env import InputError
 from duwang_env.core.driver import Agent, Model, is_model
@@ -44,7 +46,8 @@ def load(
             .onnx file, a Stable-Baselines3 .zip, "program:COMMAND" or "module:callable". The
             callable is an agent, something that makes one from no arguments, or a function of one
             observation and one mask. The last three run code. A Stable-Baselines3 model itself is
-            taken too.
+            taken too. A language model is "llm:MODEL", or "text:module:callable" for a function
+            from a prompt to a reply.
         seed: If given, the agent is reset with it.
         game: The game that it will play: anything that `duwang_env.load_game` takes. By default
             it is the game and rules that the agent's file was made for, or else Duwang.
@@ -82,6 +85,8 @@ def load(
 def _find(name: Any, players: Players) -> Any:
     if is_program(name):
         return ProgramAgent(name, players.game)
+    if is_text(name):
+        return TextAgent(name, players.game)
     if is_model(name):
         return _sb3_agent(name, players.game)
     network, rest = players.split(name) if isinstance(name, str) else (name, "")
@@ -149,7 +154,7 @@ def checkpoint_of(name: PathLike, game: GameLike = DEFAULT) -> checkpoints.Check
     """The checkpoint of a shipped agent, or the one at a path, if it fits the game."""
     players = players_of(load_game(game))
     if isinstance(name, str):
-        if is_program(name) or players.split(name) != (name, ""):
+        if is_program(name) or is_text(name) or players.split(name) != (name, ""):
             raise InputError(f"{name} is not a network, and so has no checkpoint")
         if re.fullmatch(r"[\w+-]*", name) and not (name in players.shipped or os.path.exists(name)):
             known = [*players.built_in(), "search", *players.shipped, *players.more_names]
@@ -220,8 +225,10 @@ class PackedAgent(NamedTuple):
 
 def packed_agent(name: PathLike, game: GameSpec) -> PackedAgent | None:
     """For a name that loads: the agent as bytes, or None if it is the user's own code."""
+    if is_program(name) or is_text(name):
+        return None
     network, rest = players_of(game).split(name) if isinstance(name, str) else (name, "")
-    if is_program(name) or (isinstance(network, str) and is_import(network)):
+    if isinstance(network, str) and is_import(network):
         return None
     if network is None:
         return PackedAgent(rest)

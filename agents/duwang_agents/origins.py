@@ -14,6 +14,7 @@ from duwang_agents.checkpoints import Checkpoint
 from duwang_agents.file_kinds import FileKind, kind_of
 from duwang_agents.players import Players, players_of
 from duwang_agents.program_agent import is_program
+from duwang_agents.text.names import is_text
 from duwang_env import InputError
 from duwang_env.core.driver import is_model
 from duwang_env.core.errors import notice
@@ -184,7 +185,7 @@ def origin_of(agent: object, players: Players) -> Origin | None:
     network: PathLike | None = agent
     if isinstance(agent, str):
         network = players.narrowest_network(agent)
-        if is_program(agent) or (network and is_import(network)):
+        if is_program(agent) or is_text(agent) or (network and is_import(network)):
             return None
     if network is None:
         return None

@@ -8,13 +8,13 @@ import inspect
 import os
 from collections.abc import Callable, Mapping, Sequence
 from importlib.metadata import entry_points
-from typing import Any, Protocol, Self
+from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
 
 from duwang_env.core.arrays import checked_actions, describe_illegal, illegal_rows
 from duwang_env.core.errors import IllegalMoveError, InputError
-from duwang_env.core.spec import GameBatch, GameSpec
+from duwang_env.core.spec import GameBatch, GameSpec, Move
 from duwang_env.core.user_code import is_import
 
 
@@ -49,6 +49,7 @@ class Traits:
         thread_safe: Shallow copies of it can play in threads, to the same result.
         reads_views: Its `act` also takes `seats` and `views`: each mover's seat, and its readable
             view or None.
+        reads_scenes: Its `act` also takes `scenes`: a `Scene` for each mover.
         resamples: Its `act` also takes `resample`, a `Resampler` of the games. It is ignored in
             an agent that is named as module:callable.
         simulates: It is `trusted`, and takes `resample` for only some of its moves. So no game is
@@ -65,8 +66,23 @@ class Traits:
     luck_by_id: bool = False
     thread_safe: bool = False
     reads_views: bool = False
+    reads_scenes: bool = False
     resamples: bool = False
     simulates: bool = False
+
+
+class Scene(NamedTuple):
+    """What a person in the mover's seat would be shown, as `GameBatch` gives it."""
+
+    seat: int
+    view: Any
+    move_names: Mapping[int, str]
+    log: Sequence[Move]
+
+
+def scene_in(batch: GameBatch, row: int) -> Scene:
+    seat = int(batch.movers(np.array([row]))[0])
+    return Scene(seat, batch.view(row, seat), batch.move_names(row), batch.log(row, seat))
 
 
 class Resampler:
@@ -224,6 +240,8 @@ class AgentDriver:
         if self.traits.reads_views:
             extras["seats"] = batch.movers(rows).tolist()
             extras["views"] = batch.views(rows) if self.wants_views else [None] * len(rows)
+        if self.traits.reads_scenes:
+            extras["scenes"] = [scene_in(batch, row) for row in rows.tolist()]
         if self.resampler:
             extras["resample"] = self.resampler(batch, rows)
         return self._ask(*batch.observe(rows), extras)
@@ -244,6 +262,10 @@ class AgentDriver:
         if self.resampler:
             extras["resample"] = self.resampler(self.game.batch_of(game), np.zeros(1, np.int64))
         seen = game.observe(seat)
+        if self.traits.reads_scenes:
+            legal = np.flatnonzero(seen["action_mask"]).tolist()
+            names = {action: self.game.action_names[action] for action in legal}
+            extras["scenes"] = [Scene(seat, game.view(seat), names, ())]
         return int(self._ask(seen["observation"][None], seen["action_mask"][None], extras)[0])
 
     def _ask(

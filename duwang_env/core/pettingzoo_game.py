@@ -85,6 +85,7 @@ class PettingZooSpec(AdaptedSpec):
         if "perfect_information" in metadata:
             self.perfect_information = bool(metadata["perfect_information"])
             self.information_is_guessed = False
+        self.description = str(metadata.get("description", ""))
         with naming(f"the metadata of {self.name}"):
             self._name_moves(metadata)
 

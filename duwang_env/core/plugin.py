@@ -15,6 +15,7 @@ from duwang_env.core.user_code import describe
 
 if TYPE_CHECKING:  # each part's type belongs to the package that uses it
     from duwang_agents.players import Players
+    from duwang_agents.text.wording import Wording
     from duwang_app.presenter import Presenter
     from duwang_training.arena.extensions import Ladder, LuckMeterFactory
     from duwang_training.lab.game import Lab
@@ -68,6 +69,10 @@ class Plugin(Generic[G]):
 
     def presenter(self) -> Presenter[G, Any] | None:
         """How it is shown to a person, for `play` and `replay`."""
+        return None
+
+    def wording(self, language: str) -> Wording | None:
+        """How it is put to a language model, for `text:` and `llm:` agents."""
         return None
 
     def tree(self) -> Nodes | None:

@@ -203,6 +203,13 @@ def _in_order(hand: list[str]) -> tuple[str, ...]:
     return tuple(hand if HIDDEN in hand else sorted(hand, key=action_id))
 
 
+def frames_from(rules: Rules, events: Sequence[Event], viewer: Viewer) -> Sequence[Frame]:
+    """`events` are all that the viewer has seen since the deal."""
+    builder = _FrameBuilder(rules, None, viewer)
+    builder.read(events)
+    return builder.frames
+
+
 _builders: WeakKeyDictionary[Game, dict[Viewer, _FrameBuilder]] = WeakKeyDictionary()
 
 

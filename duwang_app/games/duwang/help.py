@@ -73,7 +73,7 @@ def _sentences(rules: Rules) -> dict[str, dict[str, object]]:
     }
 
 
-def _changes_text(character: Character, words: Words) -> str:
+def changes_text(character: Character, words: Words) -> str:
     def setting(field: str, value: int) -> str:
         shown = words("page.on" if value else "page.off") if isinstance(value, bool) else value
         return words("page.setting", label=words(f"rule.{field}"), value=shown)
@@ -92,7 +92,7 @@ def _characters(rules: Rules, words: Words, seat: int | None) -> Topic:
         roles = [("own", rules.characters[seat]), ("other", rules.characters[1 - seat])]
         closing = "yours"
     lines = [
-        words(f"character.{role}", name=name, changes=_changes_text(rules.roster[name], words))
+        words(f"character.{role}", name=name, changes=changes_text(rules.roster[name], words))
         for role, name in roles
     ]
     return Topic(words("rule.characters"), [*lines, words(f"character.{closing}")])
@@ -103,12 +103,19 @@ def help_topics(rules: Rules, words: Words, seat: int | None = None) -> list[Top
     topics = [_characters(rules, words, seat)] if rules.roster else []
     own, other = (rules, rules) if seat is None else map(rules.for_seat, (seat, 1 - seat))
     deck = " ".join(map(card_text, rules.deck.split()))
-    values = vars(own) | {"deck": deck, "opponent_hp": other.start_hp}
+    values = vars(own) | {"deck": deck}
     keys = (f"house_rule.{name}" for name in own.changes())
     if house := [words(key, **values) for key in keys if key in words]:
         topics.append(Topic(words("page.house_rules"), house))
+    return topics + rule_topics(own, other, words)
+
+
+def rule_topics(own: Rules, other: Rules, words: Words, leave_out: str = "") -> list[Topic]:
+    """A paragraph for each, with the reader's `own` numbers. `leave_out` is a sentence's key."""
+    topics, values = [], vars(own) | {"opponent_hp": other.start_hp}
     for topic, applies in _sentences(own).items():
-        if chosen := [words(f"help.{topic}.{key}", **values) for key in applies if applies[key]]:
+        keys = (key for key in applies if applies[key] and key != leave_out)
+        if chosen := [words(f"help.{topic}.{key}", **values) for key in keys]:
             paragraph = words("game.between_sentences").join(chosen)
             topics.append(Topic(words(f"help.{topic}.title"), [paragraph]))
     return topics

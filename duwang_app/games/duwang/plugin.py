@@ -11,6 +11,7 @@ from duwang_env.duwang.spec import DuwangSpec
 if TYPE_CHECKING:
     from duwang_agents.players import Players
     from duwang_app.games.duwang.presenter import DuwangPresenter
+    from duwang_app.games.duwang.wording import DuwangWording
     from duwang_training.arena.extensions import Ladder, LuckMeterFactory
     from duwang_training.lab.game import Lab
     from duwang_training.ppo.learner import Learner
@@ -48,6 +49,11 @@ class DuwangPlugin(Plugin[DuwangSpec]):
         from duwang_training.games.duwang.tree import root
 
         return root(self.game)
+
+    def wording(self, language: str) -> DuwangWording:
+        from duwang_app.games.duwang.wording import DuwangWording
+
+        return DuwangWording(self.game, language)
 
     def presenter(self) -> DuwangPresenter:
         from duwang_app.games.duwang.presenter import DuwangPresenter

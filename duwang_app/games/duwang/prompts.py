@@ -1,5 +1,7 @@
 """What a player is being asked, and what each answer would do."""
 
+import numpy as np
+
 from duwang_app.games.duwang.help import has_finishers, has_potions
 from duwang_app.presenter import Option, Prompt
 from duwang_env.core.texts import card_text
@@ -7,7 +9,7 @@ from duwang_env.duwang.engine.chain import finisher_damage
 from duwang_env.duwang.engine.layout import NUMBERS, SLICES
 from duwang_env.duwang.engine.legal import can_finish
 from duwang_env.duwang.frames import role_of
-from duwang_env.duwang_v0 import Game
+from duwang_env.duwang_v0 import Game, Rules, View
 from duwang_training.reports.words import Words
 
 _LOWEST_STRIKE = 3
@@ -25,9 +27,9 @@ def card_style(card: str) -> str:
 class _Situation:
     """Picks the messages that fit a decision, from only what the player can see."""
 
-    def __init__(self, game: Game, seat: int) -> None:
-        self.view, self.rules = view, rules = game.view(seat), game.rules.for_seat(seat)
-        observation = game.observe(seat)["observation"]
+    def __init__(self, both: Rules, view: View, observation: np.ndarray) -> None:
+        seat = int(view.viewer)
+        self.view, self.rules = view, rules = view, both.for_seat(seat)
         self.drank, self.combos, mulliganed = (
             round(observation[SLICES[name].start] * _DIVISORS[name])
             for name in ("drank", "combos", "mulliganed")
@@ -35,7 +37,7 @@ class _Situation:
         self.in_stance, self.attacking = view.stance == seat, view.attacker == seat
         damage = rules.rage_damage if view.rage[seat] else rules.strike_damage
         self.numbers = vars(rules) | {
-            "heavy_bonus": game.rules.for_seat(view.attacker).heavy_bonus,
+            "heavy_bonus": both.for_seat(view.attacker).heavy_bonus,
             "damage": damage,
             "with_heavy": damage + rules.heavy_bonus,
             "finisher": finisher_damage(rules, view.hits),
@@ -94,7 +96,11 @@ def _lower_strikes(card: str) -> str:
 
 
 def prompt_for(game: Game, seat: int, words: Words) -> Prompt:
-    situation = _Situation(game, seat)
+    return prompt_from(game.rules, game.view(seat), game.observe(seat)["observation"], words)
+
+
+def prompt_from(rules: Rules, view: View, observation: np.ndarray, words: Words) -> Prompt:
+    situation = _Situation(rules, view, observation)
 
     def say(key: str, **values: str) -> str:
         return words(f"prompt.{situation.view.decision}.{key}", **situation.numbers, **values)
@@ -113,7 +119,7 @@ def prompt_for(game: Game, seat: int, words: Words) -> Prompt:
 
 def past_situation(game: Game, seat: int, words: Words) -> str:
     """What the player was asked, in the past tense, for a review."""
-    situation = _Situation(game, seat)
+    situation = _Situation(game.rules, game.view(seat), game.observe(seat)["observation"])
     section = f"prompt.{situation.view.decision}"
     exact = f"{section}.{situation.text_key().replace('text', 'past')}"
     return words(exact if exact in words else f"{section}.past", **situation.numbers)

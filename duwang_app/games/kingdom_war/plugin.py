@@ -10,6 +10,7 @@ from duwang_env.kingdom_war.spec import KingdomWarSpec
 if TYPE_CHECKING:
     from duwang_agents.players import Players
     from duwang_app.games.kingdom_war.presenter import KingdomWarPresenter
+    from duwang_app.games.kingdom_war.wording import KingdomWarWording
     from duwang_training.games.kingdom_war.lab import KingdomWarLab
     from duwang_training.ppo.learner import Learner
 
@@ -26,6 +27,11 @@ class KingdomWarPlugin(Plugin[KingdomWarSpec]):
         from duwang_training.games.kingdom_war.learner import KingdomWarLearner
 
         return KingdomWarLearner(self.game)
+
+    def wording(self, language: str) -> KingdomWarWording:
+        from duwang_app.games.kingdom_war.wording import KingdomWarWording
+
+        return KingdomWarWording(self.game, language)
 
     def presenter(self) -> KingdomWarPresenter:
         from duwang_app.games.kingdom_war.presenter import KingdomWarPresenter

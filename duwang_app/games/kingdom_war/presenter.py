@@ -26,7 +26,7 @@ _LOCALES = Path(__file__).with_name("locales")
 _SHOWN_STATES = ("chained", "face_down", "exiled", "drunk", "silenced")
 
 
-def _cells(narrator: WarNarrator, index: int, seat: SeatView) -> dict[str, str]:
+def seat_cells(narrator: WarNarrator, index: int, seat: SeatView) -> dict[str, str]:
     """A seat's row of the table, by column."""
     words, name = narrator.words, narrator.name
     generals = [
@@ -50,12 +50,25 @@ def _cells(narrator: WarNarrator, index: int, seat: SeatView) -> dict[str, str]:
     }
 
 
-def _option(
+def known_cards(narrator: WarNarrator, view: View, reader: int | None) -> list[str]:
+    """A line for each hand, and for the top of the pile, where the view has cards."""
+    words, lines = narrator.words, []
+    others = "table.held" if view.viewer == "referee" else "table.known"
+    for index, seat in enumerate(view.seats):
+        if seat.hand:
+            key = "table.hand" if index == reader else others
+            lines.append(words(key, who=narrator.seat(index), cards=narrator.listed(seat.hand)))
+    if top := [name for at, (depth, name) in enumerate(view.peeked) if depth == at]:
+        lines.append(words("table.peeked", cards=narrator.listed(top)))
+    return lines
+
+
+def option_for(
     narrator: WarNarrator, glossary: Glossary, view: View, asked: Asked, move: str
 ) -> Option:
     words, name = narrator.words, narrator.name
     if (number := move.removeprefix("seat_")).isdecimal():
-        cells = _cells(narrator, int(number), view.seats[int(number)])
+        cells = seat_cells(narrator, int(number), view.seats[int(number)])
         facts = cells["faction"], cells["generals"], words("table.health", hp=cells["hp"])
         # A seat is picked by its own number, since any other number would name the wrong seat.
         return Option(move, cells["seat"], "  ".join(filter(None, facts)), key=number)
@@ -92,19 +105,14 @@ class KingdomWarPresenter(Presenter[KingdomWarSpec, Game]):
         title = words(heading, turn=view.turn, pile=view.pile, range=reach)
         if view.last_stand:
             title += f" · {narrator.name('last_stand')}"
-        rows = [_cells(narrator, index, seat) for index, seat in enumerate(view.seats)]
+        rows = [seat_cells(narrator, index, seat) for index, seat in enumerate(view.seats)]
         # Chinese has no spaces to break a line at.
         columns = (Column(words(f"column.{name}"), overflow="fold") for name in rows[0])
         table = Table(*columns, title=title, title_justify="left", box=box.SIMPLE_HEAD)
-        lines, others = [], "table.held" if view.viewer == "referee" else "table.known"
-        for index, (row, seat) in enumerate(zip(rows, view.seats, strict=True)):
+        for row, seat in zip(rows, view.seats, strict=True):
             cells = (Text(printable(cell)) for cell in row.values())
             table.add_row(*cells, style="" if seat.alive else "dim")
-            if seat.hand:
-                key = "table.hand" if index == played.seat else others
-                lines.append(words(key, who=row["seat"], cards=narrator.listed(seat.hand)))
-        if top := [name for at, (depth, name) in enumerate(view.peeked) if depth == at]:
-            lines.append(words("table.peeked", cards=narrator.listed(top)))
+        lines = known_cards(narrator, view, played.seat)
         return Group(table, *(Text(printable(line)) for line in lines))
 
     def prompt(self, played: HumanGame[Game], words: Words) -> Prompt:
@@ -112,7 +120,7 @@ class KingdomWarPresenter(Presenter[KingdomWarSpec, Game]):
         narrator = WarNarrator(game.content, words, played.seat)
         glossary, asked = Glossary(game.content, narrator), view.asked
         assert asked is not None
-        options = [_option(narrator, glossary, view, asked, move) for move in asked.options]
+        options = [option_for(narrator, glossary, view, asked, move) for move in asked.options]
         drafted = view.offer if asked.kind.startswith("draft_") else ()
         for name in (each for each in drafted if each not in asked.options):
             key = "terminal.is_main" if name in asked.chosen else f"terminal.no_{asked.kind}"

@@ -3,7 +3,8 @@
 import functools
 import hashlib
 import os
-from dataclasses import dataclass, field
+import time
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
@@ -12,11 +13,13 @@ from duwang_agents import load
 from duwang_agents.loading import PackedAgent, packed_agent
 from duwang_agents.players import players_of
 from duwang_agents.program_agent import Moves, ProgramAgent
+from duwang_agents.text.agent import TextAgent
+from duwang_agents.text.usage import Usage, calls_a_game
 from duwang_agents.user_agents import FunctionAgent
 from duwang_env import InputError
 from duwang_env.core.arrays import describe_illegal, illegal_rows
 from duwang_env.core.driver import AgentDriver, AgentLike
-from duwang_env.core.errors import real_number
+from duwang_env.core.errors import notice, real_number
 from duwang_env.core.spec import FORFEIT, GameSpec
 from duwang_env.core.user_code import describe
 from duwang_training.arena.answers import Query, answer, answer_each, one_by_one, warm_up
@@ -32,27 +35,43 @@ class FaultCounts:
     moves: int = 0
     seconds: float = field(default=0.0, compare=False)  # so that a repeated match is equal
     cached_moves: int = field(default=0, compare=False)  # those of `moves` that `seconds` omits
+    usage: Usage | None = None  # of a text agent
+
+    def __post_init__(self) -> None:
+        if isinstance(self.usage, dict):  # as a job's result holds it
+            object.__setattr__(self, "usage", Usage(**self.usage))
 
     def __add__(self, later: Self) -> "FaultCounts":
+        both = self.usage and later.usage and self.usage + later.usage
         return FaultCounts(
             self.forfeits + later.forfeits,
             self.first_cause or later.first_cause,
             self.moves + later.moves,
             self.seconds + later.seconds,
             self.cached_moves + later.cached_moves,
+            both or self.usage or later.usage,
         )
 
     def time_per_move(self) -> str:
-        if self.moves == self.cached_moves:
+        if self.moves == self.cached_moves or (self.usage and self.usage.recalled):
             return "not timed"
         each = self.seconds / (self.moves - self.cached_moves)
         return f"{each * 1e3:.1f} ms" if each >= 1e-3 else f"{each * 1e6:.1f} us"
 
     def complaint(self, name: str) -> list[str]:
+        if self.usage:
+            return [self.usage.summary(name)]
         if not self.forfeits:
             return []
         games = "1 game" if self.forfeits == 1 else f"{self.forfeits:,} games"
         return [f"{name} forfeited {games}, first because it {self.first_cause}"]
+
+
+def too_many_calls(name: object) -> InputError:
+    return InputError(
+        f"{name} is a text agent, and this would take too many calls; it plays in match, "
+        "tournament, exam and play"
+    )
 
 
 def _identity(agent: object) -> int:
@@ -64,7 +83,10 @@ def _identity(agent: object) -> int:
 
 class GuardedAgent(AgentDriver):
     """Where the agent fails, its action is FORFEIT. A program, or any agent with `move_timeout`,
-    runs in a process of its own, so use this as a context manager."""
+    runs in a process of its own, so use this as a context manager.
+
+    A text agent never forfeits: if its model cannot be reached in time, the work stops. Its calls
+    may cost money, so it is asked nothing until a tool has said how many, by `announce`."""
 
     def __init__(self, agent: AgentLike, game: GameSpec, move_timeout: float | None = None) -> None:
         if move_timeout is not None and not real_number("move_timeout", move_timeout, 86_400):
@@ -75,6 +97,10 @@ class GuardedAgent(AgentDriver):
         super().__init__(agent, game, os.fspath(self.source) if self.source else None)
         if self.traits.trusted:
             warm_up(AgentDriver(self.agent, game))
+        if self.text and self.source in (None, self.text.name):  # and not a user's maker of one
+            self.name = self.text.name
+            self.traits = replace(self.traits, trusted=self.text.is_served)
+        self._announced = False
         self.move_timeout, self.faults = move_timeout, FaultCounts()
         self._ask_singly = False
         self._start_process()
@@ -85,17 +111,48 @@ class GuardedAgent(AgentDriver):
             self.agent.timeout, timeout = timeout or self.agent.timeout, None
             fields = self.agent.start().fields
             self.wants_events, self.wants_views = "events" in fields, "view" in fields
+        if self.text:
+            self.text.timeout, timeout = self.text.settings.timeout or timeout, None
         self._process = AgentProcess(agent, self.game, timeout) if timeout else None
 
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, error: object, *_: object) -> None:
+        if self.text and self._announced and not error:
+            self.text.finish()
         for each in (*self._copies, self):
             if each._process:
                 each._process.stop()
             if isinstance(each.agent, ProgramAgent):
                 each.agent.close()
+
+    @property
+    def text(self) -> TextAgent | None:
+        return self.agent if isinstance(self.agent, TextAgent) else None
+
+    @functools.cached_property
+    def calls_a_game(self) -> float:
+        """Roughly, for one seat. It is 0 for all but text agents."""
+        return calls_a_game(self.text.wording) if self.text else 0.0
+
+    def announce(self, *, games: int = 0, moves: int = 0) -> None:
+        """Say how many calls a text agent will make: for one seat in so many `games`, or for so
+        many `moves`. With neither, it is a game against a person, and nothing is said."""
+        if not self.text:
+            return
+        self._announced = True
+        if not (games or moves):
+            return
+        self.text.begin()
+        rough = float(f"{games * self.calls_a_game:.2g}")
+        count = f"about {rough:,.0f}" if games else f"{moves:,}"
+        kept = len(self.text.transcript.earlier)
+        reused = f", which has {kept:,} replies that are used again where they fit" if kept else ""
+        notice.__wrapped__(  # each time, unlike other notices
+            f"{self.name} will get {count} calls, and one more for each reply that names no legal "
+            f"move. They are kept in {self.text.transcript.path}{reused}"
+        )
 
     @functools.cached_property
     def packed(self) -> PackedAgent | None:
@@ -122,7 +179,7 @@ class GuardedAgent(AgentDriver):
         self._start_process()
         if self._process:
             return
-        if isinstance(self.agent, ProgramAgent):
+        if isinstance(self.agent, ProgramAgent | TextAgent):
             return super()._detach()
         again = load(self.source, game=self.game) if self.source else self.agent
         # A name may give the same object each time, or a new wrapper of the same callable.
@@ -136,6 +193,8 @@ class GuardedAgent(AgentDriver):
         total = FaultCounts()
         for each in (self, *self._copies):
             total, each.faults = total + each.faults, FaultCounts()
+            if each.text:
+                total += FaultCounts(usage=each.text.take_usage())
         return total
 
     def _reset(self, seed: int) -> None:
@@ -152,6 +211,12 @@ class GuardedAgent(AgentDriver):
     ) -> np.ndarray:
         if isinstance(self.agent, ProgramAgent):
             actions, faults, seconds = self.agent.moves(observations, masks, **extras)
+        elif self.text:
+            if not self._announced:
+                raise too_many_calls(self.name)
+            start = time.perf_counter()
+            actions, faults = self.text.act(observations, masks, **extras), {}
+            seconds = time.perf_counter() - start
         else:
             actions, faults, seconds = self._moves(Query(observations, masks, extras))
         first_cause = faults[min(faults)] if faults else None

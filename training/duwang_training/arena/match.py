@@ -15,6 +15,7 @@ from duwang_env.core.seeds import derive
 from duwang_env.core.spec import GameSpec
 from duwang_env.registry import GameLike
 from duwang_training.arena.block_jobs import PLAYED_HERE, Block, block_job, can_travel
+from duwang_training.arena.calls import affordable_deals, seats_a_deal
 from duwang_training.arena.deals import checked_opening, deal_findings
 from duwang_training.arena.extensions import LuckMeter
 from duwang_training.arena.guarded import FaultCounts, GuardedAgent
@@ -183,7 +184,8 @@ def match(
         first: An agent, or a name for `duwang_agents.load`.
         second: Its opponent, given in the same way.
         games: 2,000 by default, or 100 for each seat of a larger table. With `sprt` it is a
-            limit, by default 50,000 for each seat.
+            limit, by default 50,000 for each seat. With a text agent the default is as many as
+            take about 1,000 calls.
         seed: Of the deals and the agents' choices. It is 0 by default, or secret if `sealed`.
         game: Anything that `duwang_env.load_game` takes. By default the game, and the rules, are
             those that the agents' files were made for, or else Duwang's.
@@ -232,6 +234,12 @@ def match(
         pool("playing", workers, ray, progress=progress) as jobs,
     ):
         sides, advance = [one, other], jobs.bar.advance
+        if games is None:
+            deals = affordable_deals(sides, schedule.lineups, deals)
+        for at, side in enumerate(sides):
+            side.announce(games=deals * seats_a_deal(schedule.lineups, at))
+        if sealed and (one.text or other.text):
+            notice(f"if this run stops, go on with: --sealed --seed {seed}")
         jobs.bar.resize(deals)
         meter = make_meter([one.agent, other.agent], derive(seed, "luck")) if cut_luck else None
         threads = workers is None and ray is None and can_use_threads(sides)

@@ -211,7 +211,9 @@ class Schedule:
         if unknown.sum() > 1 and not by_clock:
             yield from _play_singly(batch, rows, lineups, ids, watcher)
             return
-        going, waits = rows, unknown.any() and not unknown.all()
+        # A model behind a server waits too, so that it gets many calls at once.
+        last = unknown if unknown.any() else np.array([d.traits.reads_scenes for d in drivers])
+        going, waits = rows, last.any() and not last.all()
         while len(going):
             movers = batch.movers(going)
             if not (live := movers != NO_MOVER).all():
@@ -224,7 +226,7 @@ class Schedule:
                 ready = clocks == clocks.min()
                 due, movers = going[ready], movers[ready]
             moving = by_seat[due % len(lineups), movers]
-            if waits and not by_clock and (ready := ~unknown[moving]).any():
+            if waits and not by_clock and (ready := ~last[moving]).any():
                 due, movers, moving = due[ready], movers[ready], moving[ready]
             actions = np.empty(len(due), np.int64)
             for index, driver in enumerate(drivers):

@@ -21,6 +21,7 @@ from duwang_env.core.texts import LANGUAGES
 from duwang_env.registry import GameLike
 from duwang_training.arena.block_jobs import PLAYED_HERE, can_reuse, can_travel
 from duwang_training.arena.block_store import BlockStore, Pair, stored_rules
+from duwang_training.arena.calls import affordable_deals, seats_a_deal
 from duwang_training.arena.deals import checked_opening
 from duwang_training.arena.guarded import GuardedAgent
 from duwang_training.arena.ladder import climb
@@ -43,6 +44,7 @@ from duwang_training.stats.intervals import Estimate
 from duwang_training.stats.ratings import cycles, ratings
 
 ANCHOR_RATING = 1000.0
+_TEXT_LADDER_GAMES = 200
 MAX_AGENTS, MAX_GAMES = 200, 10**8  # games in all, since every deal's result is kept
 
 
@@ -73,6 +75,7 @@ def tournament(
         out: A new or empty folder for the results. By default, one under `runs/`.
         games: For each pair: 2,000 by default, or 200 for each seat of a larger table. With
             `ladder` it is each agent's budget in all, which goes to the rungs that are nearest.
+            With a text agent the default is about 1,000 calls a pair, or 200 games on the ladder.
         seed: Of the deals and the agents' choices; 0 by default.
         game: As for `match`.
         rules: The game's rules, or a dict of changes from its defaults.
@@ -124,6 +127,12 @@ def tournament(
             raise InputError(f"name at least one agent{besides}")
         most = MAX_GAMES // len(pairs)
         deals = default_deals(spec) if games is None else deals_for(games, games_a_deal, most)
+        if any(agent.text for agent in field):
+            if ladder and not on_budget:
+                on_budget, deals = True, _TEXT_LADDER_GAMES // games_a_deal
+            elif games is None:
+                sides = ([field[index] for index in pair] for pair in pairs)
+                deals = min(affordable_deals(each, schedule.lineups, deals) for each in sides)
         names = _distinct([agent.name for agent in field])
         plan = {
             "environment": spec.environment,
@@ -145,8 +154,11 @@ def tournament(
         jobs.bar.say_how_to_resume(folder)
         if (ray or (workers or 1) > 1) and not can_travel(field):
             notice(PLAYED_HERE)
-        if resume and not can_reuse(field):
+        if resume and not can_reuse([agent for agent in field if not agent.text]):
             notice("games with your own code in them are played again, since it may have changed")
+        for index, agent in enumerate(field):
+            opponents = 1 if on_budget else sum(index in pair for pair in pairs)
+            agent.announce(games=opponents * deals * seats_a_deal(schedule.lineups, 0))
         played = PairGames(field, schedule, store, jobs)
         if on_budget:
             fitted = _rated_on_budget(played, spec, len(agents), fixed, deals)

@@ -77,6 +77,10 @@ def forfeit_findings(conduct: Mapping[str, FaultCounts]) -> list[Finding]:
 
 def _findings(result: TournamentResult) -> list[Finding]:
     found = forfeit_findings({each.agent: each.conduct for each in result.standings})
+    for standing in result.standings:
+        if usage := standing.conduct.usage:
+            summary = usage.summary(standing.agent, result.lang)
+            found.append(Finding(role="caution" if usage.random_moves else "answer", claim=summary))
     for each in result.pairings:
         if isinstance(each, Pairing | TablePairing) and each.stalling:
             pair = _pair("columns.pair", *each.agents)

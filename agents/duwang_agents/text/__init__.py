@@ -1,0 +1,1 @@
+"""Agents that are shown a game as text, such as language models."""
