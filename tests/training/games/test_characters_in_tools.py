@@ -145,6 +145,15 @@ def test_the_lab_counts_damage_by_each_seats_rules():
     assert not counts["lost to heavies"].any() and not counts["fatigue"].any()
 
 
+def test_starting_with_less_hp_makes_no_win_a_comeback():
+    harmless = dict.fromkeys(("strike_damage", "rage_damage", "heavy_bonus", "finisher_damage"), 0)
+    game = load_game(rules=pair({"start_hp": 2, "strike_damage": 9}, harmless))
+    watcher = PlayTally(8)
+    play_block([load("heuristic", game=game)] * 2, game.rules, 0, range(4), watcher)
+    assert watcher.counts["decided"].all()
+    assert not watcher.counts["comeback"].any() and not watcher.counts["lead changes"].any()
+
+
 def test_a_search_may_vary_a_field_of_a_character():
     lab = lab_of(load_game(rules=FIGHTERS))
     assert (

@@ -111,6 +111,13 @@ def _note_win(counts: Record, rules: RulesRecord, before: State, game: State) ->
 
 
 @compiled
+def hp_lead(rules: RulesRecord, game: State, player: int) -> int:
+    """By the HP lost, so that a character who starts with less is not behind from the deal."""
+    head_start = rules.seats[player].start_hp - rules.seats[1 - player].start_hp
+    return game.hp[player] - game.hp[1 - player] - head_start
+
+
+@compiled
 def note_move(
     counts: Record, rules: RulesRecord, before: State, action: int, game: State, log: Log
 ) -> None:
@@ -118,7 +125,7 @@ def note_move(
         _note_spending(counts, rules, before, action)
         _note_opening(counts, before, action)
     note_draws(counts, rules, before, log)
-    lead = game.hp[0] - game.hp[1]
+    lead = hp_lead(rules, game, 0)
     if lead:
         counts.lead_changes += lead * counts.leader < 0
         counts.leader = lead

@@ -25,6 +25,7 @@ from duwang_training.games.duwang.lab.choices import (
     Array,
     Record,
     columns,
+    hp_lead,
     note_draws,
     note_move,
 )
@@ -133,7 +134,7 @@ def _follow_hp(counts: Record, rules: RulesRecord, game: State) -> None:
             counts.rage_unused[player] = counts.was_raging[player] = 1
         counts.raging[player] = raging
         if game.hp[player] > 0:  # the lethal hit is no setback that anyone could come back from
-            deficit = game.hp[1 - player] - game.hp[player]
+            deficit = hp_lead(rules, game, 1 - player)
             counts.worst_deficit[player] = max(counts.worst_deficit[player], deficit)
 
 
