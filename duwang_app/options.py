@@ -62,7 +62,9 @@ RULES = {
         "TurnBasedGame class or a function that makes a PettingZoo AEC environment. By default, "
         "the game and rules that the agents' files were made for, or duwang.",
     ),
-    "rules": option(Path, "A TOML or JSON file of rules or options.", "FILE"),
+    "rules": option(
+        Path, "A TOML or JSON file of rules or options, or for Duwang, fighters.", "FILE"
+    ),
     "changes": option(
         list[str], "Change one rule, after --rules. Repeatable.", "FIELD=VALUE", "--set"
     ),

@@ -62,7 +62,8 @@ class Narrator:
         names = [one_line(name) for name in self.names]
         yield self.line(earlier)
         for who, character in zip(names, game.rules.characters, strict=False):
-            yield "  " + self._say("replay.character", who=who, character=character)
+            name = self._texts.get(f"names.{character}", character)
+            yield "  " + self._say("replay.character", who=who, character=name)
         if "position" in game.record():
             for who, hp, hand in zip(names, earlier.hp, earlier.hands, strict=True):
                 key = "replay.holds" if hand else "replay.holds_nothing"

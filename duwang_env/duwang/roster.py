@@ -4,14 +4,17 @@ import contextlib
 import re
 import tomllib
 from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import NoReturn, TypeVar
 
 from duwang_env.core.errors import InputError, RulesError, shown, unknown
+from duwang_env.core.texts import catalogue
 from duwang_env.core.validation import typed_value
 from duwang_env.duwang.engine.state import CHARACTER_FIELDS
 
 V = TypeVar("V")
 MOST_CHARACTERS, LONGEST_NAME = 64, 40
+FIGHTERS_FILE = Path(__file__).with_name("fighters.toml")  # examples/fighters.toml links to it
 _COMMAS = re.compile("[,\uff0c]")
 
 
@@ -34,6 +37,16 @@ class FrozenDict(dict[str, V]):
 Character = Mapping[str, int | bool]  # its changes to the game's rules
 Roster = Mapping[str, Character]
 Check = Callable[[str, object], int | bool]  # of one field's value
+
+
+def fighter_names(language: str) -> dict[str, str]:
+    """What our own fighters are called, under the keys `names.NAME`."""
+    texts = catalogue(Path(__file__).with_name("locales"), language)
+    return {key: text for key, text in texts.items() if key.startswith("names.")}
+
+
+def character_name(name: str, language: str) -> str:
+    return fighter_names(language).get(f"names.{name}", name)
 
 
 def character_error(name: str, cause: InputError, field: str | None = None) -> RulesError:

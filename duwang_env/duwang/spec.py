@@ -1,5 +1,6 @@
 """Duwang behind the game interface."""
 
+import os
 from typing import Any, Self
 
 from duwang_env.core.files import PathLike
@@ -8,6 +9,7 @@ from duwang_env.duwang.aec import ENVIRONMENT, OBSERVATION_SPACE, DuwangEnv
 from duwang_env.duwang.game import Game
 from duwang_env.duwang.game_batch import DuwangBatch
 from duwang_env.duwang.notation import ACTION_NAMES
+from duwang_env.duwang.roster import FIGHTERS_FILE
 from duwang_env.duwang.rules import Rules, checked_rules
 
 
@@ -41,7 +43,8 @@ class DuwangSpec(GameSpec):
         return self.rules.changes()
 
     def read_rules(self, path: PathLike) -> dict[str, Any]:
-        return Rules.load(path).changes()
+        is_ours = os.fspath(path) == FIGHTERS_FILE.stem and not os.path.isfile(path)
+        return Rules.load(FIGHTERS_FILE if is_ours else path).changes()
 
     def setup(self) -> dict[str, Any]:
         return {"rules": self.rules.to_dict()}

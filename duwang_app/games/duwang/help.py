@@ -3,7 +3,7 @@
 from duwang_app.presenter import Topic
 from duwang_env.core.texts import card_text
 from duwang_env.duwang.frames import role_of
-from duwang_env.duwang.roster import Character
+from duwang_env.duwang.roster import Character, character_name
 from duwang_env.duwang_v0 import Rules
 from duwang_training.reports.words import Words
 
@@ -92,7 +92,11 @@ def _characters(rules: Rules, words: Words, seat: int | None) -> Topic:
         roles = [("own", rules.characters[seat]), ("other", rules.characters[1 - seat])]
         closing = "yours"
     lines = [
-        words(f"character.{role}", name=name, changes=changes_text(rules.roster[name], words))
+        words(
+            f"character.{role}",
+            name=character_name(name, words.language),
+            changes=changes_text(rules.roster[name], words),
+        )
         for role, name in roles
     ]
     return Topic(words("rule.characters"), [*lines, words(f"character.{closing}")])

@@ -24,6 +24,7 @@ from duwang_env.duwang.frames import frames_of
 from duwang_env.duwang.narration import Narrator, winner_of
 from duwang_env.duwang.notation import ACTION_NAMES, action_id
 from duwang_env.duwang.records import with_players
+from duwang_env.duwang.roster import character_name, fighter_names
 from duwang_env.duwang.spec import DuwangSpec
 from duwang_env.duwang.views import HIDDEN
 from duwang_env.duwang_v0 import Game, replay
@@ -50,7 +51,7 @@ class DuwangPresenter(Presenter[DuwangSpec, Game]):
     usual_opponent = "novice"
 
     def texts(self, language: str) -> Mapping[str, str]:
-        return catalogue(_LOCALES, language)
+        return catalogue(_LOCALES, language) | fighter_names(language)
 
     def deal(self, seed: int) -> Game:
         return Game(self.game.rules, seed=seed)
@@ -62,6 +63,7 @@ class DuwangPresenter(Presenter[DuwangSpec, Game]):
     def view(self, played: HumanGame[Game], words: Words) -> Panel:
         frame, names = frames_of(played.game, played.viewer)[-1], narrator_of(played, words).names
         near, rules = played.seat or 0, played.game.rules
+        characters = [character_name(each, words.language) for each in rules.characters]
 
         def side(player: int) -> Text:
             most = rules.for_seat(player).start_hp
@@ -69,7 +71,7 @@ class DuwangPresenter(Presenter[DuwangSpec, Game]):
             states = {"page.rage": frame.rage[player], "page.stance": frame.stance == player}
             return Text.assemble(
                 (printable(names[player]), "bold"),
-                f" · {rules.characters[player]}" if rules.characters else "",
+                f" · {characters[player]}" if characters else "",
                 f"  {'█' * full:░<10} {words('page.hp')} {frame.hp[player]}/{most}  ",
                 (" ".join(words(key) for key, holds in states.items() if holds), "bold red"),
                 "\n",

@@ -8,6 +8,7 @@ from typing import Any
 from duwang_env import InputError
 from duwang_env.core.errors import RulesError, unknown
 from duwang_env.duwang.engine.state import CHARACTER_FIELDS
+from duwang_env.duwang.roster import FIGHTERS_FILE
 from duwang_env.duwang.rules import FORMAT, checked_value
 from duwang_env.duwang_v0 import Rules
 from duwang_training.reports.words import Words
@@ -34,7 +35,8 @@ _RANGES = {
 
 def form_layout() -> dict[str, object]:
     groups = {group: names.split() for group, names in _GROUPS.items()}
-    return {"groups": groups, "defaults": _DEFAULTS, "ranges": _RANGES}
+    fighters = Rules.load(FIGHTERS_FILE).roster
+    return {"groups": groups, "defaults": _DEFAULTS, "ranges": _RANGES, "fighters": fighters}
 
 
 def _worded(error: RulesError, words: Words) -> str:

@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 
 from accessibility import accessibility_faults
 from duwang_env.duwang_v0 import Game, Rules, replay
-from helpers import FIXTURES, MINIATURE, full_width
+from helpers import FIXTURES, MINIATURE, ROOT, full_width
 from serving import serving
 
 pytestmark = pytest.mark.slow
@@ -517,10 +517,27 @@ def test_axe_finds_no_fault_in_the_form_the_help_the_game_or_the_review(page, se
     assert accessibility_faults(page) == []
 
 
+def test_our_fighters_are_offered_with_no_file_in_both_languages(page, server):
+    page.goto(server.address)
+    choices, roster = page.locator("[name=characters]"), page.locator("[name=roster]")
+    choices.first.select_option("dancer")
+    choices.first.select_option("")
+    expect(roster).to_have_value("")
+    page.click("#setup-language")
+    choices.first.select_option(label="医师")
+    choices.last.select_option(label="刺客")
+    page.select_option("[name=seat]", "0")
+    page.click("#start")
+    medic = Rules.load(ROOT / "examples/fighters.toml").roster["medic"]
+    expect(page.locator("#far-side .character")).to_have_text("刺客")
+    expect(page.locator("#near-side .hp")).to_contain_text(f"/ {medic['start_hp']}")
+    page.click("#open-help")
+    expect(page.locator("#topics")).to_contain_text("你的角色是 医师")
+
+
 def test_characters_are_chosen_from_a_typed_roster_and_shown_with_their_own_numbers(page, server):
     page.goto(server.address)
     choices = page.locator("[name=characters]")
-    expect(choices.first).to_be_hidden()
     set_rules(page, roster='"<i>imp</i>" = { start_hp = 7 }\nmedic = { potion_heal = 5 }')
     choices.first.select_option("medic")
     expect(choices.last).to_have_value("<i>imp</i>")

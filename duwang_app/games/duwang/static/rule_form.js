@@ -30,6 +30,9 @@ export function reveal(control) {
   control.closest(".field").scrollIntoView({ block: "center" });
 }
 
+// Our own fighters have a name in each language.
+export const characterName = (name) => (Object.hasOwn(locale.messages.names, name) ? locale.messages.names[name] : name);
+
 const isTable = (value) => value?.constructor === Object;
 
 // A roster as a rules file has it, one character a line.
@@ -99,6 +102,9 @@ export class RuleForm {
       const unlike = [...other.options].find(({ value }) => value && value !== select.value);
       other.value = select.value && (other.value || (unlike ?? select).value);
       for (const each of this.#seats) showError(each);
+      // Our fighters are in the roster for as long as they are chosen.
+      const roster = this.#controls.get("roster"), ours = rosterText(this.#layout.fighters);
+      if (["", ours].includes(roster.value.trim())) roster.value = select.value && ours;
     });
     html("div", { class: "field" }, html("label", { for: id }), select,
       html("p", { id: `${id}-error`, class: "error", "aria-live": "polite" }));
@@ -109,12 +115,13 @@ export class RuleForm {
     return this.#seats.map(({ value }) => value).filter(Boolean);
   }
 
-  #offer(names, chosen) {
+  // With no roster, it offers our fighters.
+  #offer(roster, chosen) {
+    const names = Object.keys(Object.keys(roster).length ? roster : this.#layout.fighters);
     this.#seats.forEach((select, seat) => {
       select.replaceChildren(html("option", { value: "" }, say("no_character")),
-        ...names.map((value) => html("option", { value }, value)));
+        ...names.map((value) => html("option", { value }, characterName(value))));
       select.value = chosen.every((name) => names.includes(name)) ? chosen[seat] ?? "" : "";
-      select.parentElement.hidden = !names.length;
       showError(select);
     });
   }
@@ -125,7 +132,7 @@ export class RuleForm {
     const { changes } = await ask("rules", {}, rules);
     if (!changes || rules.roster !== this.edits.roster) return;
     const before = `${this.#characters}`;
-    this.#offer(Object.keys(changes.roster ?? {}), this.#characters);
+    this.#offer(changes.roster ?? {}, changes.roster ? this.#characters : []);
     if (before !== `${this.#characters}`) this.#node.dispatchEvent(new Event("input", { bubbles: true }));
   }
 
@@ -141,7 +148,7 @@ export class RuleForm {
     }
     this.#seats.forEach((select, seat) => {
       select.previousSibling.textContent = say(`character_${seat}`);
-      select.options[0].textContent = say("no_character");
+      for (const option of select.options) option.textContent = option.value ? characterName(option.value) : say("no_character");
       select.title = help.characters;
     });
     if (this.#node.querySelector("[aria-invalid=true]")) this.#showErrors().catch(() => {});
@@ -156,7 +163,7 @@ export class RuleForm {
     const { roster = {}, characters = [] } = changes;
     if (!isTable(roster) || !Object.values(roster).every(isTable) || !Array.isArray(characters)) throw new TypeError("not rules");
     const values = { ...changes, roster: rosterText(roster) };
-    this.#offer(Object.keys(roster), characters);
+    this.#offer(roster, Object.keys(roster).length ? characters : []);
     for (const [name, control] of this.#controls) {
       control[control.type === "checkbox" ? "checked" : "value"] = values[name] ?? defaults[name];
       showError(control);

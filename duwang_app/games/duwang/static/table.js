@@ -2,6 +2,7 @@
 
 import { drawCard, drawJoker } from "./cards.js";
 import { find, html, percent, say, locale } from "./page.js";
+import { characterName } from "./rule_form.js";
 
 const CARD_KEYS = "1234567890";
 const MOVE_KEYS = { pass: "P", stance: "S", mulligan: "M" };
@@ -14,7 +15,7 @@ function drawSide(node, game, frame, player) {
     html("div", { class: "standing" },
       html("div", { class: "name" },
         html("strong", {}, game.names[player]),
-        game.rules.characters && html("span", { class: "badge character" }, game.rules.characters[player]),
+        game.rules.characters && html("span", { class: "badge character" }, characterName(game.rules.characters[player])),
         frame.rage[player] && html("span", { class: "badge rage" }, say("rage")),
         inStance && html("span", { class: "badge stance" }, say("stance"))),
       html("progress", { max: most, value: hp, class: frame.rage[player] && "low", "aria-hidden": "true" })),

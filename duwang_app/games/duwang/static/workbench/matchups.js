@@ -1,6 +1,7 @@
 // The table of which character beats which.
 
 import { html } from "../page.js";
+import { characterName } from "../rule_form.js";
 import { intervalText, valueText } from "./words.js";
 
 function cell(rate) {
@@ -11,5 +12,5 @@ function cell(rate) {
 
 // `rates` has a row for each of `names`, with its win rate against each of them.
 export const matchupTable = ({ names, rates }) => html("table", {},
-  html("tr", {}, html("td"), names.map((name) => html("th", { scope: "col" }, name))),
-  names.map((name, row) => html("tr", {}, html("th", { scope: "row" }, name), rates[row].map(cell))));
+  html("tr", {}, html("td"), names.map((name) => html("th", { scope: "col" }, characterName(name)))),
+  names.map((name, row) => html("tr", {}, html("th", { scope: "row" }, characterName(name)), rates[row].map(cell))));

@@ -1,6 +1,7 @@
 // Rules and figures as text, in the reader's language.
 
 import { locale, say } from "../page.js";
+import { characterName } from "../rule_form.js";
 
 const SUITS = { S: "♠", H: "♥", D: "♦", C: "♣" };
 const MOST_CHANGES_TOLD = 3;
@@ -33,8 +34,8 @@ function setting([name, value]) {
   return say("setting", { label: locale.messages.rule[name], value: shown });
 }
 
-function characterText([name, own]) {
-  const changes = Object.entries(own).map(setting).join(say("between_cards"));
+function characterText([key, own]) {
+  const name = characterName(key), changes = Object.entries(own).map(setting).join(say("between_cards"));
   return changes ? say("character_changes", { name, changes }) : name;
 }
 
@@ -43,7 +44,7 @@ export function variantName(rules, defaults) {
   const settings = Object.entries(rules).map(([name, value]) => {
     if (name === "deck") return deckName(value, defaults.deck);
     if (name === "roster") return Object.entries(value).map(characterText).join(say("between_settings"));
-    return name === "characters" ? say("versus", { first: value[0], second: value[1] }) : setting([name, value]);
+    return name === "characters" ? say("versus", { first: characterName(value[0]), second: characterName(value[1]) }) : setting([name, value]);
   });
   return settings.join(say("between_settings")) || say("authors");
 }

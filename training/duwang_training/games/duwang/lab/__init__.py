@@ -9,7 +9,7 @@ from duwang_agents.duwang.restrictions import MAIN_MECHANICS, RESTRICTIONS
 from duwang_agents.duwang.rule_range import RuleRange
 from duwang_env.core.errors import InputError, unknown
 from duwang_env.core.texts import catalogue
-from duwang_env.duwang.roster import read_field
+from duwang_env.duwang.roster import fighter_names, read_field
 from duwang_env.duwang.rules import checked_value
 from duwang_env.duwang.spec import DuwangSpec
 from duwang_training.games.duwang.lab import decks, playtest, positions, report, retraining, skill
@@ -145,7 +145,7 @@ class DuwangLab(Lab[DuwangSpec]):
         return super().written_rule(value)
 
     def texts(self, language: str) -> Mapping[str, str]:
-        return catalogue(Path(__file__).with_name("locales"), language)
+        return catalogue(Path(__file__).with_name("locales"), language) | fighter_names(language)
 
     def findings(self, studied: Measured) -> list[Finding]:
         return report.findings(studied)
