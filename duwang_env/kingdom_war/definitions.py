@@ -1,5 +1,6 @@
 """The shapes of cards, skills and generals."""
 
+import functools
 import inspect
 import re
 from collections.abc import Callable, Generator, Mapping, Sequence
@@ -416,15 +417,18 @@ class General(_Definition):
     skills: tuple[Skill, ...]
     chinese: str
 
-    def hp_as(self, post: str) -> int:
-        """Its printed HP as the "main" or the "deputy"."""
-        changes = (each.hp for each in self.skills if each.only_as in (None, post))
-        return max(self.hp + sum(changes), 1)
+    @functools.cached_property
+    def hp_as(self) -> Mapping[str, int]:
+        """Its printed HP as the "main" and as the "deputy"."""
+        return {
+            post: max(self.hp + sum(s.hp for s in self.skills if s.only_as in (None, post)), 1)
+            for post in ("main", "deputy")
+        }
 
 
 def printed_hp(main: General, deputy: General) -> int:
     """The sum, of which a seat has half (K2)."""
-    return main.hp_as("main") + deputy.hp_as("deputy")
+    return main.hp_as["main"] + deputy.hp_as["deputy"]
 
 
 @dataclass(slots=True)

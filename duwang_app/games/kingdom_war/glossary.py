@@ -16,6 +16,7 @@ class Glossary:
         self._narrator, self._words = narrator, narrator.words
         self._kinds = content.kinds | {card.name: card.kind for card in content.cards}
         self._generals = {general.name: general for general in content.generals}
+        self._granted = content._granted
         self._skills = {str(skill): skill for skill in content.skills}
 
     def explain(self, name: str) -> str:
@@ -38,6 +39,8 @@ class Glossary:
         traits = {"passive": skill.passive, "once": skill.once_a_game}
         traits[f"only_{skill.only_as}"] = bool(skill.only_as)
         facts += [words(f"glossary.{key}") for key, holds in traits.items() if holds]
+        if skill.hp:
+            facts.append(words("glossary.hp", hp=f"{skill.hp:+}"))
         return words("glossary.skill", name=skill.name, facts=words("table.comma").join(facts))
 
     def _outline_kind(self, kind: CardKind) -> str:
@@ -63,8 +66,11 @@ class Glossary:
         kinds = [self._kinds[name].name for name in names if name in self._kinds]
         if view.last_stand and "peach" in kinds:
             kinds.append("wine")
+        marks = (mark for seat in view.seats for mark, _ in seat.marks)
+        granted = [str(self._granted[mark]) for mark in marks if mark in self._granted]
         texts = {
             "generals": {name: self.explain(name) for name in names if name in self._generals},
+            "granted": {name: self.explain(name) for name in granted},
             "cards": {name: self.explain(name) for name in kinds},
             "markers": {name: self._words(f"glossary.{name}_marker") for name in markers},
         }

@@ -6,6 +6,7 @@ from itertools import islice
 import pytest
 
 import duwang_agents
+from duwang_app.games.kingdom_war.glossary import Glossary
 from duwang_app.games.kingdom_war.narrator import WarNarrator
 from duwang_env import InputError, load_game
 from duwang_env.core.plugin import plugin_of
@@ -212,6 +213,14 @@ def test_choices_marks_and_piles_have_chinese_names():
     assert WarNarrator(with_hero(mine), words("zh")).name("yield_up") == "让步"
 
 
+def test_help_explains_a_granted_skill_and_hp_by_post():
+    words = plugin_of(load_game("kingdom-war")).presenter().words("en")
+    glossary, position = Glossary(content, WarNarrator(content, words)), at("shu wei wu")
+    effects.grant_skill(position[1], "paoxiao")
+    (topic,) = glossary.topics(position.game.view(0))
+    assert words("text.paoxiao") in str(topic) and "printed HP -1" in glossary.explain("deng_ai")
+
+
 SEATED = {
     0: ("deng_ai", "li_dian"),
     1: ("fa_zheng", "jiang_wei"),
@@ -244,7 +253,7 @@ def test_games_with_them_copy_resample_and_replay_and_leak_nothing():
             check(world := game.resample(seat := chance.randrange(5), step))
             assert known(world, seat) == known(game, seat)
             assert [s.max_hp for s in world._table.seats] == [
-                sum(g.hp_as(p.name) for g, p in zip(s.drafted, s.posts, strict=True)) // 2
+                sum(g.hp_as[p.name] for g, p in zip(s.drafted, s.posts, strict=True)) // 2
                 for s in world._table.seats
             ]
         assert replay(game.record(), content=content).game.legal == game.legal
