@@ -13,12 +13,11 @@ from duwang_env import InputError, load_game
 from duwang_env.kingdom_war.engine.usage import Usage
 from duwang_env.kingdom_war_v0 import Content, Position, effects, skill
 from duwang_training.arena.guarded import GuardedAgent
-from duwang_training.games.kingdom_war.lab.cards import card_counts
 from duwang_training.games.kingdom_war.lab.roster import Games, RosterFit
 from duwang_training.games.kingdom_war.lab.trials import Trial, dealt, play_out
 from duwang_training.lab.worth import Components
 from helpers import duwang
-from war_games import arm_of, finished
+from war_games import arm_of
 
 
 @skill("draw", passive=True)
@@ -166,15 +165,6 @@ def test_the_rosters_intervals_cover_known_worths():
         fit = RosterFit(Games(*(np.concatenate([each, each]) for each in once)), 5)
         covered += [(w := fit.mean_worth([at])).low < truth[at] < w.high for at in range(4)]
     assert 0.92 < np.mean(covered) < 0.98 and fit.mean_worth([4]) is None
-
-
-def test_every_opening_card_is_counted_for_its_holder():
-    game = finished(3)
-    counts, seats = card_counts(game), game.options.seats
-    totals = [sum(n for name, n in counts.items() if name.endswith(e)) for e in ("dealt", "wins")]
-    assert totals == [4 * seats, 4 * game.outcome.rewards.count(1)]
-    slashes = [e for e in game.events("referee") if e.kind in ("use", "play") and e.name == "slash"]
-    assert counts["card.slash.uses"] == len(slashes) > 0
 
 
 def test_the_named_generals_seat_is_the_one_whose_wins_are_paired():

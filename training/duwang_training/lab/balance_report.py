@@ -57,6 +57,7 @@ class BalanceResult(LabResult):
         generals: With `general`, what was found of each beside its figures.
         agents: The retrained agents' files, one for each seed. Any tool plays them.
         example_games: By kind, the record of a typical or an extreme game, such as a `comeback`.
+        tables: For Kingdom War, the spreadsheets of its generals and its cards, with their figures.
         comparisons: How many intervals the findings are corrected for.
         detectable: By figure, the smallest effect that would be found four times in five.
         bar_counts: For each restricted match, its `games`, and the decisions at which the
@@ -81,10 +82,12 @@ class BalanceResult(LabResult):
     control: Control | None
     generals: Mapping[str, object]
     example_games: dict[str, Path]
+    tables: list[Path]
 
     def _files(self, words: Words) -> list[str]:
         names, folder = [each.name for each in self.example_games.values()], self.report.parent
-        return [words("files.games", path=folder / "games", names=names)] if names else []
+        lines = [words("files.games", path=folder / "games", names=names)] if names else []
+        return [*lines, words("files.tables", paths=self.tables)] if self.tables else lines
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -157,6 +160,8 @@ def balance_report(
     )
     games = {kind: f"games/{kind}.json" for kind in studied.examples}
     files |= {path: json.dumps(studied.examples[kind].record) for kind, path in games.items()}
+    own_tables = {} if training else studied.lab.tables(studied, words)
+    files |= own_tables
     result = BalanceResult(
         **vars(common),
         comparisons=analysis.comparisons,
@@ -168,6 +173,7 @@ def balance_report(
         control=compared,
         generals=studied.generals,
         example_games={kind: edition.report.parent / path for kind, path in games.items()},
+        tables=[edition.report.parent / name for name in own_tables],
     )
     return result, files
 

@@ -302,6 +302,10 @@ class Lab(Generic[G]):
         """Its own tables and charts."""
         return []
 
+    def tables(self, studied: Measured, words: Words) -> Mapping[str, bytes]:
+        """By name, any spreadsheets of its own to go beside a balance report."""
+        return {}
+
 
 def lab_of(game: GameSpec) -> Lab[Any]:
     return plugin_of(game).lab() or Lab(game)

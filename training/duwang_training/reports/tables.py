@@ -24,11 +24,15 @@ def _inert(cell: object) -> object:
 
 def csv_table(rows: Sequence[tuple[Mapping[str, object], Estimate | None, str]]) -> bytes:
     """Each row is its keys, an estimate (left blank if there is none), and a label for people."""
-    writer = csv.writer(text := io.StringIO())
-    writer.writerow([*map(_inert, rows[0][0]), "value", "low", "high", "label"])
+    lines: list[list[object]] = [[*rows[0][0], "value", "low", "high", "label"]]
     for keys, figure, label in rows:
         numbers = (figure.value, figure.low, figure.high) if figure else ("", "", "")
-        writer.writerow([*map(_inert, keys.values()), *numbers, _inert(label)])
+        lines.append([*keys.values(), *numbers, label])
+    return csv_file(lines)
+
+
+def csv_file(rows: Iterable[Iterable[object]]) -> bytes:
+    csv.writer(text := io.StringIO()).writerows(map(_inert, row) for row in rows)
     # Excel takes a file for UTF-8 only if it begins with a byte-order mark. ASCII needs none.
     table = text.getvalue()
     return table.encode("ascii" if table.isascii() else "utf-8-sig", "backslashreplace")

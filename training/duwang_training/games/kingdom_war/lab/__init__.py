@@ -5,15 +5,18 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from duwang_env import InputError
-from duwang_env.core.errors import unknown, whole_number
+from duwang_env.core.errors import whole_number
 from duwang_env.core.validation import typed_value
 from duwang_env.kingdom_war.content import FORMAT as CONTENT_FORMAT
 from duwang_env.kingdom_war.content import Content
+from duwang_env.kingdom_war.names import names_of
 from duwang_env.kingdom_war.options import COMMANDS, FORMAT, Options
 from duwang_env.kingdom_war.spec import KingdomWarSpec
+from duwang_env.kingdom_war.spreadsheets import is_spreadsheet
 from duwang_training.games.kingdom_war.lab import report
-from duwang_training.games.kingdom_war.lab.cards import card_figures
+from duwang_training.games.kingdom_war.lab.cards import card_figures, kind_in_deck, with_copies
 from duwang_training.games.kingdom_war.lab.generals import Generals
+from duwang_training.games.kingdom_war.lab.sheets import sheets
 from duwang_training.games.kingdom_war.lab.tally import CONCEPTS, TableTally, groups_of
 from duwang_training.lab.arms import Arm
 from duwang_training.lab.counts import Counts, share
@@ -21,14 +24,14 @@ from duwang_training.lab.figures import NUMBER, SHARE, Figure, Metric, Section
 from duwang_training.lab.game import Lab, Value
 from duwang_training.lab.measured import Measured
 from duwang_training.lab.plan import GIVEN_PRESETS
-from duwang_training.reports.words import Finding
+from duwang_training.reports.words import Finding, Words
 from duwang_training.stats.intervals import rate
 
-_HP, _COMMAND = "hp.", "command_table."
+_HP, _COPIES, _COMMAND = "hp.", "copies.", "command_table."
 
 
 class KingdomWarLab(Lab[KingdomWarSpec]):
-    """Beside the options, a sweep or a search may change `content`, or a general's `hp.NAME`."""
+    """Beside the options, a sweep or a search may change `content`, `hp.NAME` or `copies.KIND`."""
 
     headline = ("turns", "no_winner", "win_rate", "seat.0.win_rate")
     drafts = ("random", "agent")
@@ -74,17 +77,24 @@ class KingdomWarLab(Lab[KingdomWarSpec]):
         options, content = dict(setting), self.game.content
         if (source := options.pop("content", None)) is not None:
             if (source := str(source)) not in self._loaded:
-                self._loaded[source] = Content.load(source)
+                self._loaded[source] = _other_content(content, source)
             content = self._loaded[source]
         for field in (each for each in setting if each.startswith(_HP)):
             content = _with_hp(content, field.removeprefix(_HP), options.pop(field))
+        for field in (each for each in setting if each.startswith(_COPIES)):
+            count = whole_number(field, options.pop(field), 0)
+            content = with_copies(content, field.removeprefix(_COPIES), count)
         return self.game.with_content(content).with_changes(options)
 
     def value_of(self, field: str) -> Value | None:
         if field == "content":
             return "standard" if self.game.content is Content.standard() else None
         if field.startswith(_HP):
-            return {_HP + each.name: each.hp for each in self.game.content.generals}.get(field)
+            name = names_of("general", self.game.content.generals).get(field.removeprefix(_HP))
+            return next((each.hp for each in self.game.content.generals if each.name == name), None)
+        if field.startswith(_COPIES):
+            kind = kind_in_deck(self.game.content, field.removeprefix(_COPIES))
+            return sum(card.kind.name == kind for card in self.game.content.cards)
         if field.startswith(_COMMAND):
             return _command(self.game.rules, field)
         return super().value_of(field)
@@ -94,8 +104,10 @@ class KingdomWarLab(Lab[KingdomWarSpec]):
             if not isinstance(value, str | Path):
                 raise InputError(f"content must be a name or a path, not {value!r}")
             return str(value)
-        if str(field).startswith(_HP):
-            return whole_number(field, typed_value(value) if isinstance(value, str) else value, 1)
+        for prefix, span in {_HP: (1, 20), _COPIES: (0, 1000)}.items():
+            if str(field).startswith(prefix):
+                number = typed_value(value) if isinstance(value, str) else value
+                return whole_number(field, number, *span)
         if str(field).startswith(_COMMAND):
             return _command(Options.from_dict({field: value}), field)
         if field == "command_table":
@@ -104,7 +116,7 @@ class KingdomWarLab(Lab[KingdomWarSpec]):
 
     def check_search(self, allowed: Mapping[str, list[Value]]) -> None:
         """A search skips whatever is impossible, so a misspelt general or file would go unseen."""
-        for field in (each for each in allowed if each == "content" or each.startswith(_HP)):
+        for field in (each for each in allowed if each.startswith(("content", _HP, _COPIES))):
             for value in allowed[field]:
                 try:
                     self.changed({field: value})
@@ -137,11 +149,19 @@ class KingdomWarLab(Lab[KingdomWarSpec]):
     def sections(self, studied: Measured) -> list[Section]:
         return report.sections(studied, self.game.content)
 
+    def tables(self, studied: Measured, words: Words) -> dict[str, bytes]:
+        return sheets(studied, self.game.content, words)
 
-def _with_hp(content: Content, general: str, hp: Value) -> Content:
-    rows = content.to_dict()["generals"]
-    if general not in rows:
-        raise unknown("general", general, rows)
+
+def _other_content(own: Content, source: str) -> Content:
+    """A spreadsheet has no code, so it takes the skills and kinds of card of the game's own."""
+    if is_spreadsheet(source):
+        return own._with_only(own._data | Content.standard()._data).extended(source)
+    return Content.load(source)
+
+
+def _with_hp(content: Content, typed: str, hp: Value) -> Content:
+    rows, general = content.to_dict()["generals"], names_of("general", content.generals)[typed]
     return content.extended({"generals": {general: rows[general] | {"hp": hp}}})
 
 

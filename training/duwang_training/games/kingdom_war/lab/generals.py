@@ -14,7 +14,6 @@ from numpy.typing import ArrayLike
 
 from duwang_agents.kingdom_war.tactics import Tactic
 from duwang_env import InputError
-from duwang_env.core.errors import unknown
 from duwang_env.core.seeds import derive
 from duwang_env.core.texts import Phrase
 from duwang_env.kingdom_war.content import Content
@@ -23,6 +22,7 @@ from duwang_env.kingdom_war.engine.generals import would_announce
 from duwang_env.kingdom_war.engine.usage import Usage
 from duwang_env.kingdom_war.factions import CAREERIST, kind_of
 from duwang_env.kingdom_war.game import Game
+from duwang_env.kingdom_war.names import names_of
 from duwang_env.kingdom_war.spec import KingdomWarSpec
 from duwang_training.arena.schedule import blocks
 from duwang_training.games.kingdom_war.lab.adaptation import Adaptation, adapted, needs_choices
@@ -197,12 +197,10 @@ def _named(content: Content, given: object) -> list[str]:
     names = [given] if isinstance(given, str) else given
     if not (isinstance(names, list | tuple) and names and all(isinstance(n, str) for n in names)):
         raise InputError(f"general must be a name, a list of names or 'all', not {given!r}")
-    known = [each.name for each in content.generals]
-    names = list(dict.fromkeys(name.strip().lower() for name in names))
-    names = [name for name in names if name in known or name != _EVERY_GENERAL]
+    known = names_of("general", content.generals)
+    typed = (each for each in names if known.get(each) or each.strip().lower() != _EVERY_GENERAL)
+    names = list(dict.fromkeys(known[each] for each in typed))
     for name in names:
-        if name not in known:
-            raise unknown("general", name, known)
         if not partners(content, general_named(content, name)):
             raise InputError(f"general {name} has no partner; add another of its kingdom")
     return names

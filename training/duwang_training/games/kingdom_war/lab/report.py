@@ -141,7 +141,7 @@ def _roster_findings(studied: Measured) -> list[Finding]:
 
 
 def sections(studied: Measured, content: Content) -> list[Section]:
-    columns = {name: f"card.{{row}}.{name}" for name in ("worth", "uses", "discarded")}
+    columns = {name: f"card.{{row}}.{name}" for name in ("uses", "recasts", "discarded")}
     cards = Section("cards", card_kinds(content), columns, ranked=True)
     if studied.generals:
         return [*_worth_sections(studied), _skills_section(studied), cards]
