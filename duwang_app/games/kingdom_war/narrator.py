@@ -174,7 +174,7 @@ class WarNarrator:
         return self.words(
             key if key in self.words else f"question.{kind}",
             about=self.name(asked.about or ""),
-            count=asked.number,
+            count=asked.number or 1,  # a skill may ask for one card without counting
             chosen=self.listed(asked.chosen),
             source="" if asked.source is None else self.seat(asked.source),
             target="" if asked.target is None else self.seat(asked.target),

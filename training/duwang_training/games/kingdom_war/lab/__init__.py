@@ -50,6 +50,9 @@ class KingdomWarLab(Lab[KingdomWarSpec]):
             "markers_once": [False, True],
             "command_eggs": [False, True],
             "draft_size": [5, 6],
+            "last_stand_per_reshuffle": [1, 2, 3],
+            "gift_limit": [1, 2, 3],
+            "fence_sitter_defects": [False, True],
         }
         self._loaded: dict[str, Content] = {}  # loading a module runs it
 

@@ -32,6 +32,7 @@ def texts(content: Content, language: str) -> dict[str, str]:
     own, kingdoms = catalogue(_CATALOGUE, language), content.to_dict().get("kingdoms", {})
     things: list[Skill | CardKind | General] = [*content.skills, *content.kinds.values()]
     chinese = {each.name: each.chinese for each in (*things, *content.generals)}
+    chinese = content._chinese_words | chinese
     for word in (*groups_of(content)["faction"], "last_stand", "gift"):
         chinese[word] = kingdoms.get(word, {}).get("chinese", "")
     names = {name: display_name(name, language, each) for name, each in chinese.items()}
