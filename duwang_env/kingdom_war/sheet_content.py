@@ -20,6 +20,10 @@ if TYPE_CHECKING:
     from duwang_env.kingdom_war.content import Content
 
 T = TypeVar("T")
+_Parsers = Mapping[str, Callable[[str], Any]]  # of a cell, by field
+_OWN_CODE = (
+    "Give the module that defines a new one too, or put no in a column headed enabled (启用)"
+)
 # With so many, a table takes the place of all: the draft of six seats, and one pack of cards.
 WHOLE = {"general": 36, "card": 52}
 _LIST_MARKS = r"[,;/|&+、\n\r]+|(?<=[】」\]])"  # once folded
@@ -164,32 +168,43 @@ def _hp(table: Table, row: Row, bare_unit: str) -> int:
     return int(hp)
 
 
-def _check_notes(table: Table, parsers: Mapping[str, Callable[[str], object]]) -> None:
+def _check_notes(table: Table, parsers: _Parsers) -> None:
     """Refuse a column of notes that is probably a field under a misspelt heading."""
+    for column, heading in table.notes().items():
+        if not heading.startswith("#") and (word := _meant(table, column, parsers)):
+            with table.at(table.header, column):
+                raise InputError(
+                    f"this heading is not known, but the column looks like {word}; correct the "
+                    "heading, or begin it with # to keep the column as notes"
+                )
 
-    def all_fit(column: int, name: str) -> bool:
-        texts = {row.cells[column] for row in table.rows if column in row.cells}
+
+def _meant(table: Table, column: int, parsers: _Parsers) -> str | None:
+    """The likeliest heading. In Chinese one wrong character is half of one, so the cells count."""
+
+    def cells_fit(name: str) -> bool:
+        texts = {text for row in table.rows for text in table.said(row, [column]).values()}
         try:
             return name in parsers and bool([parsers[name](each) for each in texts])
         except InputError:
             return False
 
-    for column, heading in table.notes().items():
-        key = re.sub(r"\d+$", "", key_of(heading[:50]))
-        for word, name in (
-            () if heading[0] == "#" else words(f"{table.holds}_headings").keys.items()
-        ):
-            absent = not table.columns(name) and name not in ("name", "kind", "face", "fish")
-            if abs(len(key) - len(word)) > 2 or not (absent or name in REPEATABLE):
-                continue
-            likeness = difflib.SequenceMatcher(None, key, word).ratio()
-            alike = likeness >= 0.5 and (absent or len(key) == len(word))
-            if (absent and likeness >= 0.75) or (alike and all_fit(column, name)):
-                with table.at(table.header, column):
-                    raise InputError(
-                        f"this heading is not known, but is near {word}; correct it, or begin it "
-                        "with # to keep the column as notes"
-                    )
+    known = words(f"{table.holds}_headings").keys
+    typed = re.sub(r"\d+$", "", key_of(table.header.cells[column][:50]))
+    likeness = {word: difflib.SequenceMatcher(None, typed, word).ratio() for word in known}
+    for word in sorted(known, key=lambda each: -likeness[each]):
+        name, longer = known[word], abs(len(typed) - len(word))
+        near = likeness[word] if longer <= 2 else 0
+        if table.columns(name):  # it may still be a second column of skills, say
+            meant = name in REPEATABLE and near >= 0.5 and not longer and cells_fit(name)
+        elif name in ("name", "kind", "face", "fish"):  # another field does their work
+            meant = False
+        else:
+            telling = near >= 0.5 or word in ("技能", "性别")
+            meant = near >= 0.75 or (telling and cells_fit(name))
+        if meant:
+            return word
+    return None
 
 
 def _base(tables: Sequence[Table], count: int) -> str | None:
@@ -287,7 +302,7 @@ class _Reader:
         entries: list[Entry],
         inherited: dict[str, Any],
         unit: str,
-        parsers: Mapping[str, Callable[[str], Any]],
+        parsers: _Parsers,
     ) -> dict[str, Any]:
         """A field with no column stays as it was in any general that this one replaces."""
         (table, row, name), content = entries[0], self._content

@@ -43,7 +43,10 @@ class Table:
 
     def cells(self, row: Row, *names: str) -> dict[int, str]:
         """Those of these fields that say something."""
-        found = {at: row.cells[at] for at in self.columns(*names) if at in row.cells}
+        return self.said(row, self.columns(*names))
+
+    def said(self, row: Row, columns: list[int]) -> dict[int, str]:
+        found = {at: row.cells[at] for at in columns if at in row.cells}
         nothing = other_words()["others"]["nothing"]
         return {at: text for at, text in found.items() if folded(text) not in nothing}
 

@@ -111,7 +111,7 @@ def _workbook(file: str, data: bytes) -> Iterator[Sheet]:
                     width = len(row[left : right + 1])
                     row[left : right + 1] = grid[top][left : left + 1] * width
             yield Sheet(file, each.name, _filled(grid))
-    except (CalamineError, zipfile.BadZipFile) as error:
+    except (CalamineError, zipfile.BadZipFile, NotImplementedError, UnicodeError) as error:
         if "Cell limit" in str(error):
             raise InputError(_TOO_LARGE) from None
         raise InputError(f"it cannot be read as a workbook ({error}); {HOW_TO_SAVE}") from None

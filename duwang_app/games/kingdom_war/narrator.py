@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from duwang_env.core.texts import card_text
 from duwang_env.kingdom_war.content import Content
+from duwang_env.kingdom_war.content_data import shipped_chinese
 from duwang_env.kingdom_war.definitions import GRANTED, Card, CardKind, General, Skill
 from duwang_env.kingdom_war.engine.table import Event
 from duwang_env.kingdom_war.factions import kind_of, sits_on
@@ -57,7 +58,8 @@ class WarNarrator:
     def _is_named(self, skill: Skill) -> bool:
         """Whether it has a name of its own. Most of the standard ones go by their owner's."""
         owners = self._owners[skill.name]
-        unnamed = skill.name in self._generals or skill.name in self._names
+        namesakes = {skill.name, shipped_chinese().get(skill.name)} & self._generals.keys()
+        unnamed = namesakes or skill.name in self._names
         return bool(owners) and isinstance(owners[0], General) and not unnamed
 
     def skill(self, name: str) -> str:
