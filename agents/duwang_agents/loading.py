@@ -125,6 +125,8 @@ def _search(
 
 def _from_file(name: PathLike, rest: str, players: Players) -> Agent:
     game, kind = players.game, kind_of(path := players.file_of(name))
+    if not rest and (agent := players.own_file(path)):
+        return agent
     if kind is FileKind.CHECKPOINT:
         checkpoint = checkpoint_of(name, game)
         return players_of(game.for_stored(checkpoint.training)).make(checkpoint.weights, rest)
@@ -176,7 +178,12 @@ def checkpoint_of(name: PathLike, game: GameLike = DEFAULT) -> checkpoints.Check
 
 
 def _check_fit(checkpoint: checkpoints.Checkpoint, players: Players) -> None:
-    check_layout(checkpoint.environment, players.game, "trained on")
+    game, any_content = (
+        players.game,
+        players.architecture.for_weights(checkpoint.weights).any_content,
+    )
+    if not (any_content and checkpoint.environment.partition(" with ")[0] == game.environment):
+        check_layout(checkpoint.environment, game, "trained on")
     if checkpoint.training.get("own_network"):
         raise InputError(f"its network is your own code, so play the {OWN_NETWORK} beside it")
     weights, expected = checkpoint.weights, dict[str, tuple[int, ...]]()

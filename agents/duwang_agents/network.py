@@ -39,6 +39,7 @@ class Architecture:
 
     # Small output layers start the policy near uniform and the value near 0.
     output_gains: Mapping[str, float] = {"logits": 0.01, "value": 0.1}
+    any_content = False  # whether weights that were trained on one content can play another
 
     def __init__(self, game: GameSpec) -> None:
         self.game = game
@@ -48,6 +49,10 @@ class Architecture:
 
     def under(self, rules: object) -> Self:
         """The architecture for other rules, if its features depend on them."""
+        return self
+
+    def for_weights(self, weights: Tensors) -> "Architecture":
+        """The architecture of stored weights, if the game has had several."""
         return self
 
     def dimensions(self, weights: Tensors) -> dict[str, int]:
@@ -81,7 +86,8 @@ class Architecture:
 
     def sizes_of(self, weights: Tensors) -> Sizes:
         """Those that these weights must have."""
-        return self.sizes(self.dimensions(weights))
+        own = self.for_weights(weights)
+        return own.sizes(own.dimensions(weights))
 
     def features(self, observations: np.ndarray) -> np.ndarray:
         """The scale of a user's observations is unknown, so large numbers are squeezed."""

@@ -108,11 +108,19 @@ class Players:
             return guide
         return checkpoint if os.path.isdir(name) else Path(name)
 
+    def own_file(self, path: Path) -> Agent | None:
+        """The agent in a file, if that is of a format which only this game has."""
+        return None
+
     def make(self, weights: Tensors | None, rest: str) -> Any:
         """The agent for the two parts that `split` gave."""
         if weights is None:
             return self.built_in()[rest]()
         return NetworkAgent(self.architecture, weights, greedy=rest == GREEDY)
+
+    def trainee(self, weights: Tensors, greedy: bool = False) -> Any:
+        """The network as training plays and measures it, with nothing that `make` may add."""
+        return self.make(weights, GREEDY if greedy else "")
 
     def search(self, guide: Guide | None, budget: int | None) -> Search:
         """The agent for `search`, or for `AGENT+search`. A budget of None is the usual one."""

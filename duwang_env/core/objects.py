@@ -160,6 +160,18 @@ class ObjectBatch(GameBatch):
             movers.append(game.mover)
         return movers
 
+    def play_until(
+        self, rows: np.ndarray, stops: np.ndarray, act_one: Callable[[Any, Any], int]
+    ) -> None:
+        """Play each game on by itself, to its end or to a seat that `stops` has for its row. That
+        spares the cost of a batch at every move. Games with a forfeit are left as they are."""
+        for row in rows[self._movers[rows] != NO_MOVER].tolist():
+            game, moves, stopping = self.objects[row], self._moves[row], stops[row].tolist()
+            while not (game.mover == NO_MOVER or stopping[game.mover] or row in self._stand_ins):
+                moves.append((game.mover, action := act_one(*game.observe())))
+                game.play(action)
+            self._movers[row] = game.mover
+
     def _after_forfeit(self, row: int) -> int:
         if self.game.seats == 2 and self.game.range_is_stated:
             return NO_MOVER

@@ -1,5 +1,6 @@
 """One seat of any game as a Gymnasium environment, with an opponent in the other seats."""
 
+from collections.abc import Callable
 from typing import Any
 
 import gymnasium
@@ -7,7 +8,7 @@ import numpy as np
 from gymnasium import spaces
 
 from duwang_env.core.batch_env import BatchEnv
-from duwang_env.core.driver import Agent, AgentDriver, AgentLike
+from duwang_env.core.driver import Agent, AgentDriver, AgentLike, SingleGame
 from duwang_env.core.envs import GAME_OVER, NOT_RESET, RENDER_MODES, ResetNeededError, SingleGameEnv
 from duwang_env.core.errors import InputError, one_of
 from duwang_env.core.seeds import derive
@@ -15,6 +16,17 @@ from duwang_env.core.spec import GameSpec
 
 
 class _Opponent(AgentDriver):
+    @property
+    def act_one(self) -> Callable[[np.ndarray, np.ndarray], int] | None:
+        """One of our agents that gains nothing from a batch offers this beside `act`."""
+        return getattr(self.agent, "act_one", None) if self.traits.trusted else None
+
+    def choose(self, game: SingleGame, game_id: int) -> int:
+        if not (act_one := self.act_one) or game.player is None:
+            return super().choose(game, game_id)
+        seen = game.observe(game.player)
+        return act_one(seen["observation"], seen["action_mask"])
+
     def _ask(
         self, observations: np.ndarray, masks: np.ndarray, extras: dict[str, Any]
     ) -> np.ndarray:

@@ -11,6 +11,7 @@ from duwang_env.core.batch_env import checked_moves, final_observations
 from duwang_env.core.driver import AgentDriver, AgentLike
 from duwang_env.core.envs import NOT_RESET, ResetNeededError, forfeits_on
 from duwang_env.core.errors import InputError, one_of, whole_number
+from duwang_env.core.objects import ObjectBatch
 from duwang_env.core.one_seat import OneSeat
 from duwang_env.core.seeds import derive
 from duwang_env.core.spec import NO_MOVER, GameBatch, GameSpec
@@ -34,6 +35,8 @@ def let_opponent_move(
     `learners` says, by row and seat, whether a learner has it. The opponent's ids are made from
     `numbers`, which has one for each row's game.
     """
+    if isinstance(batch, ObjectBatch) and (act_one := getattr(opponent, "act_one", None)):
+        batch.play_until(rows, learners, act_one)
     while True:
         movers = batch.movers(rows)
         theirs = (movers != NO_MOVER) & ~learners[rows, movers]

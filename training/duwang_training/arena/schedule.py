@@ -74,7 +74,7 @@ def _blas() -> ThreadpoolController:
 
 
 @contextlib.contextmanager
-def _fewer_collections() -> Iterator[None]:
+def fewer_collections() -> Iterator[None]:
     """A block's games and events would outlive Python's quick collections, and so bring on full
     ones, which took a third of a match."""
     usual = gc.get_threshold()
@@ -119,7 +119,7 @@ class Schedule:
             outcomes.add(self.play_block(sides, block, watcher, advance))
         return outcomes.total()
 
-    @_fewer_collections()
+    @fewer_collections()
     def play_block(
         self,
         agents: Sequence[AgentLike | AgentDriver],

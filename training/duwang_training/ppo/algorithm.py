@@ -19,6 +19,7 @@ from duwang_agents.sampling import pick
 from duwang_env import InputError
 from duwang_env.core.driver import AgentDriver
 from duwang_env.core.seeds import derive
+from duwang_training.arena.schedule import fewer_collections
 from duwang_training.ppo.buffer import SeatBuffer
 from duwang_training.ppo.learner import Encoding, Learner
 from duwang_training.ppo.opponents import OpponentPool
@@ -64,6 +65,7 @@ class PPO(MaskablePPO):
         if network is not None:
             encoding = Encoding(Flattened(learner.game))
             settings = replace(settings, overlap=False, central_critic=False)
+        settings = encoding.fitted(settings)
         self.game, self.settings = learner.game, settings
         self._seed, self._progress = seed, progress
         self._random = np.random.default_rng(derive(seed, "minibatches"))
@@ -114,7 +116,7 @@ class PPO(MaskablePPO):
             for rows in np.sort(self._random.permutation(kept).reshape(minibatches, -1)):
                 batch, weight = rollout.take(rows), rollout.to_torch(weights[rows])
                 reach = rollout.to_torch(rollout.reach.ravel()[rows])
-                logits, values, own_values = policy.outputs(batch.observations)
+                logits, values, own_values, seat_values = policy.outputs(batch.observations)
                 log_probs = masked_log_softmax(logits, batch.action_masks)
 
                 # Make moves with an advantage likelier, but by no more than the clip range.
@@ -143,8 +145,12 @@ class PPO(MaskablePPO):
                         odds = explored(odds, batch.action_masks, settings.exploration)
                 loss = policy_loss + (weight * reach * (odds * costs * log_probs).sum(1)).mean()
 
-                # The critic learns the returns.
-                value_loss = (weight * (values - batch.returns).square()).mean()
+                # The critic learns the returns: the mover's, or every seat's if it gives them.
+                errors = (values - batch.returns).square()
+                if seat_values is not None:
+                    returns = rollout.to_torch(rollout.seat_returns[rows])
+                    errors = (seat_values - returns).square().mean(1)
+                value_loss = (weight * errors).mean()
                 loss += settings.value_weight * value_loss
 
                 # If the critic sees hidden cards, the player's own value learns to imitate it.
@@ -172,6 +178,7 @@ class PPO(MaskablePPO):
         explained = explained_variance(rollout.values.ravel(), rollout.returns.ravel())
         self.logger.record("train/explained_variance", explained)
 
+    @fewer_collections()
     def learn(  # type: ignore[override]
         self, total_timesteps: int, callback: MaybeCallback = None, overlap: bool = False
     ) -> Self:

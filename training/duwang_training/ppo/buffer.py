@@ -10,6 +10,8 @@ from sb3_contrib.common.maskable.buffers import MaskableRolloutBuffer, MaskableR
 from duwang_training.ppo.settings import Settings
 from duwang_training.ppo.vec_envs import TrainingVecEnv
 
+_CRITIC_HORIZON = 4  # a critic of every seat learns from so many times as far ahead as the policy
+
 
 def advantages(
     movers: np.ndarray,
@@ -51,6 +53,21 @@ def advantages(
     return result
 
 
+def seat_returns(
+    values: np.ndarray, rewards: np.ndarray, ended: np.ndarray, gae_lambda: float
+) -> np.ndarray:
+    """Every seat's λ-return from each step, where the critic gives a value for every seat.
+
+    The arrays go by step, game and seat, and `values` has one step more. Credit comes at the next
+    move of any seat, so less of what the others do is mixed into it.
+    """
+    returns, future = np.empty_like(rewards), values[-1]
+    for step in reversed(range(len(rewards))):
+        returns[step] = rewards[step] + future * ~ended[step, :, None]
+        future = values[step] + gae_lambda * (returns[step] - values[step])
+    return returns
+
+
 class SeatBuffer(MaskableRolloutBuffer):
     """It also keeps who moved and what each seat gained. Values are the mover's.
 
@@ -76,6 +93,8 @@ class SeatBuffer(MaskableRolloutBuffer):
         self.action_masks = np.empty(self.action_masks.shape, np.bool_)
         self._movers = np.zeros((steps + 1, self.n_envs), np.int64)
         self._gains = np.zeros((2, steps, self.n_envs, games.game.seats), np.float32)
+        self._seat_values = np.zeros((steps + 1, self.n_envs, games.game.seats), np.float32)
+        self.seat_returns = self._seat_values[:0]  # by decision, if the critic gives every seat's
 
     def twin(self) -> Self:
         """Another, which takes turns with this one to hold the same games."""
@@ -91,18 +110,29 @@ class SeatBuffer(MaskableRolloutBuffer):
         self._inputs[at] = torch.from_numpy(inputs)
         self.actions[at], self.action_masks[at] = actions, action_masks
         self.rewards[at], self.episode_starts[at] = rewards, starts
-        self.values[at], self.log_probs[at] = values.cpu().numpy(), log_probs.cpu().numpy()
+        values, self.log_probs[at] = values.cpu().numpy(), log_probs.cpu().numpy()
+        if values.ndim == 2:
+            self._seat_values[at], values = (
+                values,
+                values[np.arange(self.n_envs), self._games.moved],
+            )
+        self.values[at] = values
         self._movers[at : at + 2] = self._games.moved, self._games.movers
         self._gains[:, at] = self._games.rewards, self._games.shaping
 
     def compute_returns_and_advantage(self, last_values: torch.Tensor, dones: np.ndarray) -> None:
-        values = np.vstack([self.values, last_values.cpu().numpy()])
-        ended = np.vstack([self.episode_starts[1:] != 0, dones])
+        last, ended = last_values.cpu().numpy(), np.vstack([self.episode_starts[1:] != 0, dones])
         rewards, shaping = self._gains
         ratios = self._follow_exploration() if self._exploration else np.ones_like(self.values)
-        self.advantages = advantages(
-            self._movers, values, rewards, shaping, ended, ratios, self.gae_lambda, self._zero_sum
-        )
+        if last.ndim == 2:
+            self._seat_values[-1], longer = last, 1 - (1 - self.gae_lambda) / _CRITIC_HORIZON
+            given = self._seat_values, rewards + shaping, ended
+            self.seat_returns = seat_returns(*given, longer).reshape(self.values.size, -1)
+            returns, movers = seat_returns(*given, self.gae_lambda), self._movers[:-1, :, None]
+            self.advantages = np.take_along_axis(returns, movers, 2)[..., 0] - self.values
+        else:
+            steps = self._movers, np.vstack([self.values, last]), rewards, shaping, ended, ratios
+            self.advantages = advantages(*steps, self.gae_lambda, self._zero_sum)
         self.returns = ratios * self.advantages + self.values
 
     def _follow_exploration(self) -> np.ndarray:

@@ -43,6 +43,7 @@ class Prediction(NamedTuple):
     logits: Tensor
     values: Tensor  # the mover's, by the critic if there is one
     own_values: Tensor | None = None  # the player's own, which then learn the critic's
+    seat_values: Tensor | None = None  # every seat's, if the critic gives them
 
 
 class Encoding(Generic[B]):
@@ -57,6 +58,10 @@ class Encoding(Generic[B]):
         observations, masks = batch.observe(rows)
         return self._features(observations), masks != 0
 
+    def fitted(self, settings: Settings) -> Settings:
+        """The settings, with any turned off that these inputs rule out."""
+        return settings
+
     def decode(self, moves: np.ndarray) -> np.ndarray:
         """The game's actions for moves chosen from what `encode` last gave."""
         return moves.astype(np.int64)
@@ -65,7 +70,7 @@ class Encoding(Generic[B]):
         """Choose the rules of the next games in these rows, where they vary."""
 
     def play_forced(self, batch: B, rows: np.ndarray) -> None:
-        """Make the moves that leave the network no choice, where that saves time."""
+        """In self-play, make the moves that are not the network's, or that leave it no choice."""
 
 
 class Learner:
@@ -103,6 +108,9 @@ class Learner:
     response_settings = replace(settings, clip_range=0.2, entropy_start=0.05, entropy_end=0.001)
     warm_settings = replace(response_settings, learning_rate=3e-4)
     responder_start: str | None = None  # a shipped network, used where it knows the rules
+    usual_start: str | None = None  # a shipped network that `train` goes on from by default
+    # If set, a run hands back its start unless it beats that, in a game for each so many steps.
+    steps_a_trial: int | None = None
     minutes = 3.0  # the usual budget
     baseline = "random"  # the agent that self-play is measured against
     averages = True  # whether self-play gives the average of its weights over the run
@@ -112,6 +120,10 @@ class Learner:
 
     def __init__(self, game: GameSpec) -> None:
         self.game, self.architecture = game, players_of(game).architecture
+
+    def for_weights(self, weights: Tensors) -> Learner:
+        """The learner of a stored network, or with no weights, of a user's own."""
+        return self
 
     @property
     def module_settings(self) -> Settings:

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import numpy as np
 import torch
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import Logger
@@ -19,22 +20,23 @@ from duwang_agents import checkpoints
 from duwang_agents.origins import OWN_NETWORK
 from duwang_agents.players import players_of
 from duwang_env import InputError
+from duwang_env.core.driver import AgentLike
 from duwang_env.core.errors import notice
 from duwang_env.core.seeds import derive
 from duwang_training.arena.guarded import GuardedAgent, StrictAgent
 from duwang_training.arena.rewards import own_seat, reward_range, scaled_rewards
-from duwang_training.arena.schedule import Lineups, Schedule, each_seat
+from duwang_training.arena.schedule import Lineups, Schedule, blocks, each_seat
 from duwang_training.arena.scoring import seat_scores
 from duwang_training.jobs.progress import ProgressBar
 from duwang_training.ppo.algorithm import PPO
 from duwang_training.ppo.event_log import EventLog
 from duwang_training.ppo.opponents import check_plays
-from duwang_training.ppo.policy import DivergedError
+from duwang_training.ppo.policy import UNPROVEN, DivergedError
 from duwang_training.ppo.run_state import CurvePoint, company_of
 from duwang_training.ppo.settings import Settings
 from duwang_training.solver.exploit import exploitability
 from duwang_training.solver.tree import Tree
-from duwang_training.stats.intervals import bounded_mean, rate
+from duwang_training.stats.intervals import bounded_mean, contrast, rate
 
 if TYPE_CHECKING:
     from duwang_training.ppo.run import Run
@@ -42,6 +44,7 @@ if TYPE_CHECKING:
 # Games against a search are dear. They get this share of a run, and the last evaluation half of it.
 _SEARCH_SHARE, _LEAST_SECONDS, _LEAST_DEALS = 0.07, 2.0, 10
 _SECONDS_A_STEP = 3e-5  # roughly, for a run whose budget is in steps
+_MOST_TRIAL_GAMES, _TRIAL_BLOCK = 6000, 50
 
 
 def _default_threads() -> int:
@@ -63,6 +66,8 @@ class TrainingMonitor(BaseCallback):
         self._state, self._first_steps = run.state, run.state.steps
         self._saved_at, self._saved_steps, self._finished = -math.inf, run.state.steps, False
         self._seconds_a_deal = 0.0  # in the latest evaluation
+        # The checkpoint gives these weights as its agent, until newer ones beat them.
+        self._proven = run.start.weights if run.start and run.state.must_lead else None
 
     def run(self, threads: int | None, callbacks: Sequence[BaseCallback], bar: ProgressBar) -> None:
         model, state, folder, self._bar = self.model, self._state, self._run.folder, bar
@@ -116,6 +121,29 @@ class TrainingMonitor(BaseCallback):
             exploitability=exploitability(self._tree, agent) if self._tree else None,
             score=rate(scores, repeats=played.counts),
         )
+
+    def _try_against(self, proven: checkpoints.Tensors) -> None:
+        """Both take each seat of the same deals, among the run's opponent or else `proven`."""
+        game, state, weights = self._run.game, self._state, self.model.policy.weights()
+        new, old = (players_of(game).trainee(each) for each in (weights, proven))
+        games = min(state.steps // (self._run.learner.steps_a_trial or 1), _MOST_TRIAL_GAMES)
+        deals, seed = max(games // game.seats, 2), derive(state.seed, "trial", state.steps)
+        self._bar.say(f"comparing it with the agent that it began as, on {deals:,} deals")
+        each, other = each_seat(game.seats), self._baseline if self._run.opponents else None
+
+        def wins(lineups: Lineups, *agents: AgentLike) -> np.ndarray:
+            schedule = Schedule(game, seed, lineups, trusted=True)
+            played = (schedule.play_block(agents, block) for block in blocks(deals, _TRIAL_BLOCK))
+            return np.vstack([seat_scores(game, block) for block in played])
+
+        ours = own_seat(wins(each, new, other or old))
+        if other:
+            theirs = own_seat(wins(each, old, other))
+        else:  # among its own copies, one game shows it in every seat
+            theirs = wins(((0,) * game.seats,), old)[:, 0]
+        state.lead = contrast(ours.mean(axis=1), theirs.mean(axis=1), 1)[0]
+        if state.lead.low > 0:
+            self._proven = weights
 
     def _usual_deals(self) -> int:
         """At a table, where games are slow, `evaluation_deals` counts games."""
@@ -174,6 +202,8 @@ class TrainingMonitor(BaseCallback):
             self._stage = self._current_stage()
             self._evaluate()
         if self._finished:
+            if self._proven:
+                self._try_against(self._proven)
             self._count_faults()
             self._save()
         self._bar.move_to(min(state.progress(), 1), f"{state.steps:,} steps")
@@ -220,7 +250,11 @@ class TrainingMonitor(BaseCallback):
         policy = self.model.policy
         state = dataclasses.replace(self._state, steps=self.model.num_timesteps)
         training = dataclasses.asdict(state) | self._run.game.setup()
-        parts = self._run.game.layout, policy.weights(), training, policy.learner_state()
+        weights, resumable = policy.weights(), policy.learner_state()
+        if self._proven and exported:  # what a callback saves is always the latest
+            resumable = {**resumable, **{UNPROVEN + name: each for name, each in weights.items()}}
+            weights = self._proven
+        parts = self._run.game.layout, weights, training, resumable
         stem = path.name.removesuffix(".zip").removesuffix(".safetensors")
         checkpoints.save(checkpoints.Checkpoint(*parts), path.with_name(f"{stem}.safetensors"))
         policy.export(self._run.game, exported or path.with_name(f"{stem}.zip"))

@@ -15,7 +15,7 @@ from torch import Tensor, nn
 
 from duwang_agents.checkpoints import Checkpoint, Tensors
 from duwang_agents.network import Backend, Sizes
-from duwang_agents.players import GREEDY, players_of
+from duwang_agents.players import players_of
 from duwang_agents.sampling import SamplingAgent, pick
 from duwang_env import InputError
 from duwang_env.core.seeds import derive
@@ -26,6 +26,7 @@ from duwang_training.ppo.settings import Settings
 from duwang_training.ppo.vec_envs import TrainingVecEnv
 
 TORCH = Backend(nn.functional.linear, torch.relu_, torch.cat)
+UNPROVEN = "unproven."  # in a checkpoint, begins the name of a weight that is not yet its agent's
 Masks = Tensor | np.ndarray | None
 
 
@@ -63,6 +64,11 @@ def explored(odds: Tensor, masks: Masks, share: float) -> Tensor:
     """The probabilities if that share of the moves is drawn evenly from the legal ones."""
     legal = torch.as_tensor(masks, device=odds.device).view_as(odds).float()
     return odds.lerp(legal / legal.sum(1, keepdim=True), share)
+
+
+def _values(outputs: Prediction) -> Tensor:
+    """What a rollout keeps: every seat's if the critic gives them, and otherwise the mover's."""
+    return outputs.values if outputs.seat_values is None else outputs.seat_values
 
 
 class LogitPolicy(MaskableActorCriticPolicy):
@@ -118,8 +124,8 @@ class LogitPolicy(MaskableActorCriticPolicy):
     ) -> tuple[Tensor, Tensor, Tensor]:
         """One step of a rollout: the moves, the values, and the moves' log-probabilities,
         which leave out the exploration."""
-        logits, values, _ = self.outputs(obs, frozen=True)
-        log_probs = masked_log_softmax(logits, action_masks)
+        outputs = self.outputs(obs, frozen=True)
+        log_probs = masked_log_softmax(outputs.logits, action_masks)
         policy = log_probs.detach().softmax(1)
         if self.exploration:
             policy = explored(policy, action_masks, self.exploration)
@@ -128,10 +134,10 @@ class LogitPolicy(MaskableActorCriticPolicy):
             raise DivergedError
         picked = odds.argmax(1) if deterministic else pick(odds, self._random.random(len(obs)))
         moves = torch.as_tensor(picked, device=obs.device)
-        return moves, values, log_probs.gather(1, moves[:, None])[:, 0]
+        return moves, _values(outputs), log_probs.gather(1, moves[:, None])[:, 0]
 
     def predict_values(self, obs: Tensor) -> Tensor:  # type: ignore[override]
-        return self.outputs(obs, frozen=True).values
+        return _values(self.outputs(obs, frozen=True))
 
     def get_distribution(  # type: ignore[override]
         self, obs: Tensor, action_masks: Masks = None
@@ -140,7 +146,7 @@ class LogitPolicy(MaskableActorCriticPolicy):
         return self.action_dist.proba_distribution(log_probs)
 
     def weights(self) -> Tensors:
-        """Those of the agent that the run gives."""
+        """Those of the agent that training has made."""
         return self._average or arrays(self.layers)
 
     def add_to_average(self, share: float) -> None:
@@ -157,8 +163,11 @@ class LogitPolicy(MaskableActorCriticPolicy):
         return {name: each.cpu().numpy() for name, each in state.items()}
 
     def restore(self, checkpoint: Checkpoint) -> None:
-        weights = {f"layers.{name}": each for name, each in checkpoint.weights.items()}
-        stored: Tensors = weights | dict(checkpoint.learner)
+        learner = dict(checkpoint.learner)
+        latest = {
+            name: learner.pop(UNPROVEN + name, old) for name, old in checkpoint.weights.items()
+        }
+        stored: Tensors = {f"layers.{name}": each for name, each in latest.items()} | learner
         if self._grown:
             stored = self._grown(stored, arrays(self))
         parameters = self.state_dict(keep_vars=True)
@@ -176,7 +185,7 @@ class LogitPolicy(MaskableActorCriticPolicy):
             key.startswith("layers.") and ":" not in key for key in checkpoint.learner
         )
         if self.averages:
-            self._average = checkpoint.weights
+            self._average = latest
 
 
 def _linear_layers(sizes: Sizes, gains: Mapping[str, float], random: torch.Generator) -> nn.Module:
@@ -223,12 +232,13 @@ class NetworkPolicy(LogitPolicy):
     def outputs(self, inputs: Tensor, frozen: bool = False) -> Prediction:
         layers, critic = self._frozen if frozen else map(self._cast, (self.layers, self.critic))
         inputs = inputs.to(self.dtype)
-        logits, values, own = self._forward(layers, critic, inputs[:, : self._own_inputs], TORCH)
+        own_inputs = inputs[:, : self._own_inputs]
+        logits, values, own, seat_values = self._forward(layers, critic, own_inputs, TORCH)
         if self._central:
             layer, own = TORCH.layers(critic), values if own is None else own
             hidden = layer("central_1", layer("central_0", inputs).relu_()).relu_()
             values = values + layer("central", hidden)[:, 0]
-        return Prediction(logits.float(), values.float(), own)
+        return Prediction(logits.float(), values.float(), own, seat_values)
 
     def _logits(self, layers: nn.Module, inputs: Tensor) -> Tensor:
         own = inputs[:, : self._own_inputs].to(self.dtype)
@@ -236,7 +246,7 @@ class NetworkPolicy(LogitPolicy):
 
     def agent(self, game: GameSpec, greedy: bool = False, averaged: bool = False) -> SamplingAgent:
         weights = self.weights() if averaged else arrays(self.layers)
-        return players_of(game).make(weights, GREEDY if greedy else "")
+        return players_of(game).trainee(weights, greedy)
 
     @torch.no_grad()
     def freeze(self) -> None:

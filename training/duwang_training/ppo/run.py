@@ -3,7 +3,7 @@
 import contextlib
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -28,6 +28,7 @@ from duwang_training.ppo.settings import Settings, SettingsLike, changed
 from duwang_training.reports.folders import claimed
 from duwang_training.reports.results import Result
 from duwang_training.solver.tree import build
+from duwang_training.stats.intervals import Estimate
 
 if TYPE_CHECKING:
     from duwang_training.ppo.own_network import NetworkLike
@@ -50,6 +51,8 @@ class TrainResult(Result):
             `exploitability`.
         earlier_curve: Those from before it resumed, if your own code may have changed since.
         evaluated_against: The agent that those were played against.
+        lead: In Kingdom War, the win rate of the new weights less that of the agent that they
+            began as. Unless its interval is above 0, `agent` still plays as that did.
     """
 
     FORMAT = "duwang-training/1"
@@ -63,6 +66,7 @@ class TrainResult(Result):
     curve: list[CurvePoint]
     earlier_curve: list[CurvePoint]
     evaluated_against: str
+    lead: Estimate | None = None
 
     def __str__(self) -> str:
         first, last, name = self.curve[0], self.curve[-1], main_figure(self.curve)
@@ -78,6 +82,11 @@ class TrainResult(Result):
             lines.append("Earlier evaluations are left out, since they may be out of date")
         if last.exploitability is not None:
             lines.append(f"Exact exploitability: {last.exploitability:.4f}")
+        if lead := self.lead:
+            points = "{:+.1f} points ({:+.1f} to {:+.1f})".format(*100 * np.array(astuple(lead)))
+            lines.append(f"Lead over the agent that it began as: {points}")
+            if lead.low <= 0:
+                lines.append("No lead was found, so the agent is unchanged; resume to train on")
         kind = "Checkpoint" if self.agent == self.checkpoint else "Agent"
         return "\n".join([*lines, f"{kind}: {self.agent}"])
 
@@ -125,9 +134,17 @@ class Run:
     def __init__(self, folder: Path, game: GameSpec, resume: bool) -> None:
         self.folder, self.game, self._resume = folder, game, resume
         self.start: checkpoints.Checkpoint | None = None  # the weights that it goes on from
+        self.own_network = False
         self.opponents: Sequence[GuardedAgent] = ()  # with none, it is self-play
         self.out = folder  # what --resume is given, which for several seeds is the folder above
         self._claims = contextlib.ExitStack()
+
+    @property
+    def learner(self) -> Learner:
+        learner = learner_of(self.game)
+        if self.start:
+            return learner.for_weights(self.start.weights)
+        return learner.for_weights({}) if self.own_network else learner
 
     def held(self) -> contextlib.ExitStack:
         """A context that keeps other runs out of the folder, once this one has begun to use it."""
@@ -152,8 +169,8 @@ class Run:
                 origin = self.state.started_from or "nothing"
                 raise InputError(f"that run started from {origin}, not {start}")
         else:
-            learner = learner_of(self.game)
             self.start = None if start is None else _starting_point(start, self.game)
+            learner = self.learner
             usual = usual or (learner.start_settings if self.start else learner.settings)
             self.state = RunState(
                 seed=whole_number("seed", 0 if seed is None else seed, 0),
@@ -187,9 +204,10 @@ class Run:
 
     def follow(self, other: "Run", seed: int) -> None:
         """Take another run's plan, with a seed of its own."""
-        self.game, self.opponents = other.game, other.opponents
+        self.game, self.opponents, self.own_network = other.game, other.opponents, other.own_network
         self.state = replace(other.state, seed=seed, steps=0, seconds=0.0, cpu_seconds=0.0)
         self.state.curve, self.state.earlier_curve, self.state.faults = [], [], FaultCounts()
+        self.state.lead = None
         if self.state.started_from:
             self.start = _starting_point(self.state.started_from, self.game)
 
@@ -212,12 +230,12 @@ class Run:
         own = stored.training.get("own_network") and stored.environment == self.game.layout
         self.start = stored if own else checkpoint_of(self.folder, self.game)
         # A run lacks the settings that came after it, and for some the default is not what it had.
-        known = vars(learner_of(self.game).settings)
+        known = vars(self.learner.settings)
         known = known | {"value_weight": 0.5, "muon": bool(stored.critic())}
         known |= {"magnet_weight": 0, "exploration": 0, "central_critic": False, "filters": 0}
         known |= convert(stored.training.get("settings"), dict[str, object], "checkpoint")
         state = self.state = convert(stored.training | {"settings": known}, RunState, "checkpoint")
-        state.baseline = state.baseline or learner_of(self.game).baseline  # if it stored none
+        state.baseline = state.baseline or self.learner.baseline  # if it stored none
         state.curve = [point.with_score(self.game) for point in state.curve]
         if seed is not None and seed != state.seed:
             raise InputError(f"a resumed run keeps its seed, which is {state.seed}")
@@ -236,7 +254,7 @@ class Run:
         callbacks: Sequence[Any] = (),
     ) -> TrainResult:
         """Until the budget is spent."""
-        state, game, learner = self.state, self.game, learner_of(self.game)
+        state, game, learner = self.state, self.game, self.learner
         if threads is not None:
             whole_number("threads", threads, 1, 1024)
         require("train")
@@ -289,6 +307,7 @@ class Run:
             curve=state.curve,
             earlier_curve=state.earlier_curve,
             evaluated_against=self.evaluated_against,
+            lead=state.lead,
         )
 
     def _may_have_changed(self) -> bool:
@@ -305,6 +324,6 @@ class Run:
         if self.game.cooperative:
             return contextlib.nullcontext()
         if self.state.baseline is None:
-            own = learner_of(self.game).baseline
+            own = self.learner.baseline
             self.state.baseline = players_of(self.game).baseline if own == "random" else own
         return StrictAgent(self.state.baseline, self.game)

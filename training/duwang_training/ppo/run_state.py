@@ -85,6 +85,8 @@ class RunState:
     curve: list[CurvePoint] = field(default_factory=list)
     earlier_curve: list[CurvePoint] = field(default_factory=list)  # see `set_figures_aside`
     faults: FaultCounts = field(default_factory=FaultCounts)  # of its opponents
+    must_lead: bool = False  # whether its agent stays as it was until the new weights beat that
+    lead: Estimate | None = None  # in win rate, of the new weights in the latest such trial
 
     def set_budget(self, minutes: float | None, steps: int | None) -> None:
         if minutes is not None and steps is not None:

@@ -15,10 +15,10 @@ from duwang_env.core.files import PathLike, read_mapping
 from duwang_env.core.user_code import is_import
 from duwang_env.registry import GameLike
 from duwang_training.arena.guarded import StrictAgent
-from duwang_training.ppo.learner import RangeData, learner_of
+from duwang_training.ppo.learner import RangeData
 from duwang_training.ppo.run import Run, TrainResult, has_checkpoint
 from duwang_training.ppo.run_state import company_of, main_figure, worded
-from duwang_training.ppo.settings import SettingsLike
+from duwang_training.ppo.settings import SettingsLike, changed
 from duwang_training.reports.folders import claimed, run_folder
 from duwang_training.reports.keeping import write_keeping
 from duwang_training.reports.results import Result
@@ -113,10 +113,11 @@ def train(
         rules: The game's rules, or a dict of changes from its defaults.
         settings: A `Settings`, or a dict of changes to the game's usual ones.
         start: A checkpoint or shipped agent to go on from, with gentler settings. A dict of
-            `settings` may make Duwang's network larger.
+            `settings` may make Duwang's network larger. Kingdom War starts from `master`, unless
+            `settings` give another width.
         opponent: An agent to train against in place of itself, or a list of them. The learning
             curve is against the first. A move that fails stops the run.
-        vary: For Duwang, a file with a range of rules, or its content. Each game is drawn from it.
+        vary: A file with a range of rules, or its content. Each game of ours is drawn from it.
         network: Your own `torch.nn.Module`, or a function that makes one from the sizes of an
             observation and of a mask. From a batch of observations it gives logits and values.
         callbacks: A Stable-Baselines3 callback, or a list of them.
@@ -144,8 +145,13 @@ def train(
 
     def planned(own: Path, seed: int | None, resume: bool) -> Run:
         stack.enter_context((run := Run(own, spec, resume)).held())
-        usual = None if network is None else learner_of(spec).module_settings
-        run.plan(minutes, steps, seed, rules, settings, start, usual)
+        run.own_network = network is not None
+        usual = run.learner.module_settings if run.own_network else None
+        is_free = start is None and not (resume or run.own_network)
+        origin = _usual_start(run, settings) if is_free else start
+        run.plan(minutes, steps, seed, rules, settings, origin, usual)
+        if not resume:
+            run.state.must_lead = bool(run.start and run.learner.steps_a_trial)
         if run.state.opponent:
             raise InputError(f"{own} trains against {run.state.opponent}; resume it with exploit")
         run.state.exact |= exact
@@ -188,6 +194,14 @@ def train(
     return result
 
 
+def _usual_start(run: Run, settings: SettingsLike) -> str | None:
+    """A network of another width has to start from nothing."""
+    learner = run.learner
+    width = settings.get("width") if isinstance(settings, Mapping) else None
+    resized = width is not None and changed(learner.settings, {"width": width}) != learner.settings
+    return None if resized else learner.usual_start
+
+
 def _listed(given: object) -> list[Any]:
     if isinstance(given, list | tuple):
         return list(given)
@@ -221,7 +235,7 @@ def _steps_in_all(result: dict[str, Any]) -> int:
 
 
 def _read_range(vary: RangeData | PathLike, run: Run) -> dict[str, Any]:
-    learner = learner_of(run.game)
+    learner = run.learner
     if isinstance(vary, Mapping):
         return learner.checked_range(vary)
     data = read_mapping(vary)
