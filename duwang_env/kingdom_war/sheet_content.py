@@ -21,9 +21,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 _Parsers = Mapping[str, Callable[[str], Any]]  # of a cell, by field
-_OWN_CODE = (
-    "Give the module that defines a new one too, or put no in a column headed enabled (启用)"
-)
+_OWN_CODE = "Give the module that defines it too, or put no in a column headed enabled (启用)"
 # With so many, a table takes the place of all: the draft of six seats, and one pack of cards.
 WHOLE = {"general": 36, "card": 52}
 _LIST_MARKS = r"[,;/|&+、\n\r]+|(?<=[】」\]])"  # once folded
@@ -356,11 +354,6 @@ class _Reader:
                 raise InputError(f"{error}. {_OWN_CODE}") from None
         elements = _values(table, row, "element", words("elements").get)
         return f"{elements[0]}_slash" if kind == "slash" and any(elements) else kind
-
-
-_OWN_CODE = (
-    "Give the module that defines a new one too, or put no in a column headed enabled (启用)"
-)
 
 
 def _marked_face(table: Table, row: Row) -> str:
