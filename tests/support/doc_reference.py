@@ -156,6 +156,7 @@ _SETTINGS = {
     "magnet_weight": "of the KL divergence from the [magnet](#method) in the loss",
     "magnet_rate": "the share of the way to the network that the magnet moves after an update",
     "exploration": "the share of a rollout's moves that are drawn evenly from the legal ones",
+    "lookahead": "in Duwang, learn from [trying each likely move](#method) for so many turns",
     "central_critic": "the critic also sees the other seats' observations",
     "width": "of the hidden layers",
     "suit_width": "of each suit's layers",

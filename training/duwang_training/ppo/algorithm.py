@@ -22,6 +22,7 @@ from duwang_env.core.seeds import derive
 from duwang_training.arena.schedule import fewer_collections
 from duwang_training.ppo.buffer import SeatBuffer
 from duwang_training.ppo.learner import Encoding, Learner
+from duwang_training.ppo.lookahead import try_moves
 from duwang_training.ppo.opponents import OpponentPool
 from duwang_training.ppo.own_network import Flattened, ModulePolicy, NetworkLike, made
 from duwang_training.ppo.policy import (
@@ -67,7 +68,9 @@ class PPO(MaskablePPO):
             settings = replace(settings, overlap=False, central_critic=False)
         settings = encoding.fitted(settings)
         self.game, self.settings = learner.game, settings
-        self._seed, self._progress = seed, progress
+        if settings.lookahead and (opponents or settings.frozen_seats or settings.central_critic):
+            raise InputError("lookahead needs self-play, with no frozen_seats or central_critic")
+        self._seed, self._progress, self._encoding = seed, progress, encoding
         self._random = np.random.default_rng(derive(seed, "minibatches"))
         self._pool = OpponentPool(learner.game, settings, opponents, seed)
         self._update: Future[None] | None = None
@@ -121,7 +124,8 @@ class PPO(MaskablePPO):
 
                 # Make moves with an advantage likelier, but by no more than the clip range.
                 advantages = batch.advantages - (batch.returns - batch.old_values).mean()
-                advantages /= batch.advantages.std() + 1e-8
+                spread = batch.advantages.std() + 1e-8
+                advantages /= spread
                 log_ratio = log_probs.gather(1, batch.actions)[:, 0] - batch.old_log_prob
                 ratio = log_ratio.exp()
                 clipped = ratio.clamp(1 - settings.clip_range, 1 + settings.clip_range)
@@ -138,6 +142,12 @@ class PPO(MaskablePPO):
                         magnet = policy.magnet_logits(batch.observations)
                         strayed = log_probs - masked_log_softmax(magnet, batch.action_masks)
                         costs += settings.magnet_weight * strayed
+                    if settings.lookahead:  # the moves that are tried take the advantage's place
+                        roots = rollout.positions(rows), log_probs, batch.action_masks
+                        odds, worths = try_moves(
+                            policy, self._encoding, *roots, settings.lookahead, self._random
+                        )
+                        costs, policy_loss = costs - worths / spread, policy_loss.new_zeros(())
                     costs -= (odds * costs).sum(1, keepdim=True)
                     if settings.exploration:
                         even = -batch.action_masks.sum(1, keepdim=True).log()

@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from sb3_contrib.common.maskable.buffers import MaskableRolloutBuffer, MaskableRolloutBufferSamples
 
+from duwang_training.ppo.learner import Positions
 from duwang_training.ppo.settings import Settings
 from duwang_training.ppo.vec_envs import TrainingVecEnv
 
@@ -84,6 +85,7 @@ class SeatBuffer(MaskableRolloutBuffer):
         device: torch.device,
     ) -> None:
         steps, spaces = settings.rollout_steps, (games.observation_space, games.action_space)
+        self._positions: list[np.ndarray] = []  # before each step, and after the last
         super().__init__(steps, *spaces, device, settings.gae_lambda, n_envs=games.num_envs)
         super().reset()
         self._games, self._zero_sum, self._exploration = games, zero_sum, settings.exploration
@@ -95,6 +97,9 @@ class SeatBuffer(MaskableRolloutBuffer):
         self._gains = np.zeros((2, steps, self.n_envs, games.game.seats), np.float32)
         self._seat_values = np.zeros((steps + 1, self.n_envs, games.game.seats), np.float32)
         self.seat_returns = self._seat_values[:0]  # by decision, if the critic gives every seat's
+        if settings.lookahead:
+            kinds = games.positions()
+            self._positions = [np.empty((steps + 1, *each.shape), each.dtype) for each in kinds]
 
     def twin(self) -> Self:
         """Another, which takes turns with this one to hold the same games."""
@@ -103,6 +108,12 @@ class SeatBuffer(MaskableRolloutBuffer):
     def reset(self) -> None:
         """Each rollout overwrites the last, since fresh memory is slow to touch."""
         self.pos = 0
+        self._keep_positions()
+
+    def _keep_positions(self) -> None:
+        if self._positions:
+            for kept, now in zip(self._positions, self._games.positions(), strict=True):
+                kept[self.pos] = now
 
     def add(self, *step: Any, action_masks: np.ndarray | None = None, **_: object) -> None:
         inputs, actions, rewards, starts, values, log_probs = step
@@ -119,6 +130,7 @@ class SeatBuffer(MaskableRolloutBuffer):
         self.values[at] = values
         self._movers[at : at + 2] = self._games.moved, self._games.movers
         self._gains[:, at] = self._games.rewards, self._games.shaping
+        self._keep_positions()
 
     def compute_returns_and_advantage(self, last_values: torch.Tensor, dones: np.ndarray) -> None:
         last, ended = last_values.cpu().numpy(), np.vstack([self.episode_starts[1:] != 0, dones])
@@ -165,6 +177,9 @@ class SeatBuffer(MaskableRolloutBuffer):
         order = np.argpartition(priorities, -count - 1)[-count - 1 :]
         weights = np.maximum(float(priorities[order[0]]) / scores, 1)
         return order[1:], weights * np.float32(count / scores.size)
+
+    def positions(self, rows: np.ndarray) -> Positions:
+        return tuple(each.reshape(-1, *each.shape[2:]).take(rows, 0) for each in self._positions)
 
     def take(self, rows: np.ndarray) -> MaskableRolloutBufferSamples:
         """A minibatch. NumPy gathers rows faster than torch, and for that their bytes will do."""

@@ -24,7 +24,9 @@ if TYPE_CHECKING:
 B = TypeVar("B", bound=GameBatch)
 Weights = Mapping[str, "Tensor"]
 RangeData = Mapping[str, Any]  # a range of rules, as its file has it
-
+Positions = tuple[np.ndarray, ...]  # each with a row for each game
+# From inputs, legal moves and a uniform number for each row: the network's moves and values.
+Player = Callable[[np.ndarray, np.ndarray, np.ndarray], tuple[np.ndarray, ...]]
 
 _BOARD_FEATURES = 1024  # that a convolution gives, over all its windows
 _FOR_A_BOARD: dict[str, Any] = {
@@ -71,6 +73,22 @@ class Encoding(Generic[B]):
 
     def play_forced(self, batch: B, rows: np.ndarray) -> None:
         """In self-play, make the moves that are not the network's, or that leave it no choice."""
+
+    def positions(self, batch: B) -> Positions:
+        """For the setting `lookahead`: all that it takes to play on from each game."""
+        raise InputError("the setting lookahead needs Duwang and its own network")
+
+    def move_values(
+        self,
+        positions: Positions,
+        games: np.ndarray,
+        moves: np.ndarray,
+        turns: int,
+        player: Player,
+        random: np.random.Generator,
+    ) -> np.ndarray:
+        """The mover's value so many turns after making each move in its one of `positions`."""
+        raise NotImplementedError
 
 
 class Learner:

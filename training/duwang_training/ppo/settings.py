@@ -43,6 +43,7 @@ class Settings:
     magnet_weight: Annotated[float, between(0, 100)] = 0.0
     magnet_rate: Fraction = 0.03
     exploration: Annotated[float, between(0, 0.9)] = 0.0
+    lookahead: Annotated[int, between(0, 100)] = 0
     central_critic: bool = False
     width: Width = 96
     suit_width: Width = 32

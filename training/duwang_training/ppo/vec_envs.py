@@ -13,7 +13,7 @@ from duwang_env import InputError
 from duwang_env.core.seeds import derive
 from duwang_env.core.spec import NO_MOVER
 from duwang_env.core.vector import let_opponent_move
-from duwang_training.ppo.learner import Encoding, Learner
+from duwang_training.ppo.learner import Encoding, Learner, Positions
 from duwang_training.ppo.opponents import OpponentPool
 
 _MOST_DEALS = 1000  # in a row, in search of a game in which the learner moves
@@ -95,6 +95,9 @@ class TrainingVecEnv(NativeVecEnv):
     def env_method(self, method_name: str, *args: object, **kwargs: object) -> list[Any]:
         """All the masks as one item, since MaskablePPO takes a microsecond to stack each."""
         return [getattr(self, method_name)()]
+
+    def positions(self) -> Positions:
+        return self._encoding.positions(self._batch)
 
     def reset(self) -> np.ndarray:
         self._deal(self._rows, self._seed)

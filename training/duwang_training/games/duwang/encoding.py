@@ -26,7 +26,7 @@ from duwang_env.duwang.engine.state import OVER
 from duwang_env.duwang.engine.view import look
 from duwang_env.duwang.game_batch import DuwangBatch
 from duwang_env.duwang.rules import Rules, packed
-from duwang_training.ppo.learner import Encoding
+from duwang_training.ppo.learner import Encoding, Player, Positions
 
 Array = np.ndarray
 _SHOWN_ONE_IN = 8  # forced moves, since the value must be learned there too
@@ -46,13 +46,14 @@ def _encode(
     rules: Array,
     inputs: Array,
     restricted: Array,
+    rows: Array,
     scratch: Array,
     out: Array,
     allowed: Array,
     moves: Array,
 ) -> None:
-    for row in range(len(games)):
-        game, line = games[row], out[row]
+    for index, row in enumerate(rows):
+        game, line = games[row], out[index]
         for column in range(len(line)):
             line[column] = 0
         look(game, rules[row], game.mover & 1, scratch[0])
@@ -63,9 +64,9 @@ def _encode(
             line[OWN_RESTRICTION + own] = 1
         if other != FREE:
             line[OTHER_RESTRICTION + other] = 1
-        allowed[row] = allowed_actions(game, own)
+        allowed[index] = allowed_actions(game, own)
         for move in range(MOVES):
-            moves[row, move] = allowed[row] & ACTIONS_OF[move] != 0
+            moves[index, move] = allowed[index] & ACTIONS_OF[move] != 0
 
 
 @_kernel
@@ -84,6 +85,28 @@ def _forced(games: Array, restricted: Array, rows: Array, out: Array) -> None:
                 out[index] = lowest(allowed)
 
 
+def _encoded(positions: Positions, rows: Array) -> tuple[Array, Array, Array]:
+    """The inputs, the legal moves, and the set of actions that those stand for."""
+    inputs = np.empty((len(rows), FEATURES + SECRETS), np.float32)
+    moves, allowed = np.empty((len(rows), MOVES), np.bool_), np.empty(len(rows), np.int64)
+    _encode(*positions, rows, np.empty(1, VIEW), inputs, allowed, moves)
+    return inputs, moves, allowed
+
+
+def _decoded(allowed: Array, moves: Array) -> Array:
+    actions = np.empty(len(moves), np.int64)
+    _decode(allowed, moves, actions)
+    return actions
+
+
+def _play_forced(batch: DuwangBatch, restricted: Array, rows: Array) -> None:
+    while len(rows):
+        actions = np.empty(len(rows), np.int64)
+        _forced(batch.states, restricted, rows, actions)
+        rows = rows[actions >= 0]
+        batch.play_checked(rows, actions[actions >= 0])
+
+
 class DuwangEncoding(Encoding[DuwangBatch]):
     """The mover's features, then the secrets that only the critic reads.
 
@@ -96,26 +119,46 @@ class DuwangEncoding(Encoding[DuwangBatch]):
         self.rules = packed(rules).repeat(size)
         self.rule_inputs = rule_inputs(self.rules)
         self.restricted = np.full((size, 2), FREE, np.int64)
-        self._allowed = np.zeros(size, np.int64)
 
     def encode(self, batch: DuwangBatch, rows: Array) -> tuple[Array, Array]:
-        out = np.empty((len(rows), self.inputs), np.float32)
-        moves = np.empty((len(rows), MOVES), np.bool_)
-        conditions = self.rules, self.rule_inputs, self.restricted
-        _encode(batch.states, *conditions, np.empty(1, VIEW), out, self._allowed, moves)
-        return out, moves
+        inputs, moves, self._allowed = _encoded(self.positions(batch), rows)
+        return inputs, moves
 
     def decode(self, moves: Array) -> Array:
-        actions = np.empty(len(moves), np.int64)
-        _decode(self._allowed, moves, actions)
-        return actions
+        return _decoded(self._allowed, moves)
 
     def play_forced(self, batch: DuwangBatch, rows: Array) -> None:
+        _play_forced(batch, self.restricted, rows)
+
+    def positions(self, batch: DuwangBatch) -> Positions:
+        return batch.states, self.rules, self.rule_inputs, self.restricted
+
+    def move_values(
+        self,
+        positions: Positions,
+        games: Array,
+        moves: Array,
+        turns: int,
+        player: Player,
+        random: np.random.Generator,
+    ) -> Array:
+        tries, count = DuwangBatch(len(games), Rules()), len(positions[0])
+        copies = tuple(each.take(games, 0) for each in positions)
+        states, tries.packed, _, restricted = copies
+        tries.states, rows = states, tries.rows
+        states["stream"] = random.integers(2**64, size=count, dtype=np.uint64)[games]
+        seats, until = states["mover"].copy(), states["turns_played"] + turns
+        values, allowed = np.empty(len(games), np.float32), states["legal"].copy()
         while len(rows):
-            actions = np.empty(len(rows), np.int64)
-            _forced(batch.states, self.restricted, rows, actions)
-            rows = rows[actions >= 0]
-            batch.play_checked(rows, actions[actions >= 0])
+            tries.play_checked(rows, _decoded(allowed, moves))
+            _play_forced(tries, restricted, rows)
+            rows = rows[~tries.over[rows]]
+            inputs, legal, allowed = _encoded(copies, rows)
+            moves, values[rows] = player(inputs, legal, random.random(count)[games[rows]])
+            going = states["turns_played"][rows] < until[rows]
+            rows, moves, allowed = rows[going], moves[going], allowed[going]
+        values[states["mover"] != seats] *= -1
+        return np.where(tries.over, tries.returns(tries.rows)[tries.rows, seats], values)
 
 
 class VariedEncoding(DuwangEncoding):
