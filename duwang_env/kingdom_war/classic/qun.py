@@ -3,9 +3,10 @@
 from collections import Counter
 from typing import Any
 
-from duwang_env.kingdom_war.classic.common import (
+from duwang_env.kingdom_war.standard.common import (
     Event,
     cancel,
+    cast_off,
     converting,
     gear,
     in_phase,
@@ -195,13 +196,9 @@ def mingshi(me: Seat, event: Event) -> None:
     event.amount -= 1
 
 
-def _cast_off(me: Seat, event: Event) -> list[Card]:
-    return [card for card in event.cards if card in me.discards() and me.others()]
-
-
-@skill("discarded", when=_cast_off, intent=1, chinese="礼让")
+@skill("discarded", when=lambda me, e: me.others() and cast_off(me, e), intent=1, chinese="礼让")
 def lirang(me: Seat, event: Event) -> Any:
-    for card in _cast_off(me, event):
+    for card in cast_off(me, event):
         for taker in (yield from do.choose_seats(me, me.others(), 1, least=0, shown=[card])):
             do.gain(taker, [card])
 

@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from duwang_env.kingdom_war.classic.common import (
+from duwang_env.kingdom_war.standard.common import (
     Event,
     basics,
     cancel,
@@ -13,6 +13,7 @@ from duwang_env.kingdom_war.classic.common import (
     is_black,
     is_red,
     is_trick,
+    other_allies,
     rivals,
     true,
     wounds,
@@ -193,14 +194,10 @@ def lieren(me: Seat, event: Event) -> Any:
         yield from do.steal(me, event.target)
 
 
-def _other_allies(me: Seat, event: Event) -> list[Seat]:
-    return [each for each in me.allies() if each is not me]
-
-
-@skill("healed", when=_other_allies, intent=1, chinese="淑慎")
+@skill("healed", when=other_allies, intent=1, chinese="淑慎")
 def shushen(me: Seat, event: Event) -> Any:
     for point in range(event.amount):
-        for ally in (yield from do.choose_seats(me, _other_allies(me, event), 1, least=not point)):
+        for ally in (yield from do.choose_seats(me, other_allies(me, event), 1, least=not point)):
             do.draw(ally, 1)
 
 

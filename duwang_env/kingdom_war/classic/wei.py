@@ -2,11 +2,12 @@
 
 from typing import Any
 
-from duwang_env.kingdom_war.classic.common import (
+from duwang_env.kingdom_war.standard.common import (
     Event,
     basics,
     converting,
     gear,
+    has_source,
     is_a,
     is_black,
     is_trick,
@@ -41,7 +42,7 @@ def guicai(me: Seat, event: Event) -> Any:
 
 @skill(
     "hurt",
-    when=lambda me, e: e.source in me.others(),
+    when=has_source,
     chinese="刚烈",
     choices=("discard_two", "take_damage"),
 )

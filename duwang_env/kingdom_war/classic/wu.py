@@ -3,9 +3,10 @@
 import math
 from typing import Any
 
-from duwang_env.kingdom_war.classic.common import (
+from duwang_env.kingdom_war.standard.common import (
     Event,
     cancel,
+    cast_off,
     converting,
     gear,
     is_a,
@@ -263,13 +264,9 @@ def zhijian(me: Seat, event: Event) -> Any:
     do.draw(me, 1)
 
 
-def _cast_off(me: Seat, event: Event) -> list[Card]:
-    return [card for card in event.cards if card in me.discards()]
-
-
-@skill("phase_ends", whose="others", when=_cast_off, chinese="固政")
+@skill("phase_ends", whose="others", when=cast_off, chinese="固政")
 def guzheng(me: Seat, event: Event) -> Any:
-    cards = _cast_off(me, event)
+    cards = cast_off(me, event)
     returned = yield from do.ask(me, "give", cards, target=event.seat)
     do.gain(event.seat, [returned])
     if len(cards) > 1 and (yield from do.agrees(me, "skill")):

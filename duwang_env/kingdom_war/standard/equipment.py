@@ -3,10 +3,9 @@
 import math
 from typing import Any
 
+from duwang_env.kingdom_war.standard.common import Event, true
 from duwang_env.kingdom_war_v0 import CardKind, Conversion, Seat, Skill
 from duwang_env.kingdom_war_v0 import effects as do
-
-Event = Any  # its fields at these moments are never None
 
 
 def _opposite_genders(me: Seat, event: Event) -> bool:
@@ -73,10 +72,6 @@ def _one_more(me: Seat, event: Event) -> None:
     event.amount += 1
 
 
-def _yes(me: Seat, value: bool) -> bool:
-    return True
-
-
 def _plus_one(me: Seat, value: int) -> int:
     return value + 1
 
@@ -123,10 +118,10 @@ KINDS = (
     CardKind("eight_trigrams", "armour", chinese="八卦阵", skills=(
         Skill("eight_trigrams", "need_dodge", _eight_trigrams),)),
     CardKind("shield", "armour", chinese="仁王盾", skills=(
-        Skill("shield", "immune", _yes, when=lambda me, event: event.use
+        Skill("shield", "immune", true, when=lambda me, event: event.use
               and event.use.black and event.use.kind.counts_as == "slash"),)),
     CardKind("vine", "armour", chinese="藤甲", skills=(
-        Skill("vine", "immune", _yes, when=lambda me, event: event.use
+        Skill("vine", "immune", true, when=lambda me, event: event.use
               and event.use.kind.name in ("slash", "barbarians", "volley")),
         Skill("vine_burns", "damage_taken", _plus_one,
               when=lambda me, event: event.element == "fire"))),
@@ -137,7 +132,7 @@ KINDS = (
     CardKind("minus_mount", "minus_mount", chinese="-1坐骑", skills=(
         Skill("minus_mount", "distance_to", lambda me, steps: steps - 1),)),
     CardKind("jade_seal", "treasure", chinese="玉玺", skills=(
-        Skill("jade_seal", "only_big", _yes, when=_has_faction),
+        Skill("jade_seal", "only_big", true, when=_has_faction),
         Skill("jade_seal_draw", "draw", _one_more, passive=True, when=_has_faction),
         Skill("jade_seal_scout", "play_starts", lambda me, event: do.use_virtual(me, "scout"),
               passive=True, when=_can_scout))),

@@ -4,10 +4,18 @@ import math
 from collections.abc import Callable
 from typing import Any
 
+from duwang_env.kingdom_war.standard.common import (
+    Event,
+    has_source,
+    is_black,
+    is_red,
+    is_trick,
+    other_allies,
+    others,
+)
 from duwang_env.kingdom_war_v0 import Card, Conversion, Seat, Skill
 from duwang_env.kingdom_war_v0 import effects as do
 
-Event = Any  # its fields at these moments are never None
 SKILLS: list[Skill] = []
 
 
@@ -26,18 +34,6 @@ def _draws(count: int) -> Callable[[Seat, Event], None]:
 
 def _converts(name: str, kind: str, fits: Callable[[Card], bool], **details: Any) -> None:
     define(name, "as", converts=(Conversion(kind, fits),), **details)
-
-
-def _others(me: Seat, event: Event) -> list[Seat]:
-    return me.others()
-
-
-def _other_allies(me: Seat, event: Event) -> list[Seat]:
-    return [each for each in me.allies() if each is not me]
-
-
-def _has_source(me: Seat, event: Event) -> bool:
-    return event.source in me.others()
 
 
 def _is_lone(me: Seat, event: Event) -> bool:
@@ -75,18 +71,18 @@ def _swap(me: Seat, event: Event) -> Any:
 # Wei
 
 
-@skill("play", when=_others, intent=-1)
+@skill("play", when=others, intent=-1)
 def cao_cao(me: Seat, event: Event) -> Any:
     target = yield from do.choose_seat(me, me.others())
     yield from do.command(me, target, refusal=lambda: do.steal(me, target))
 
 
-@skill("hurt", when=lambda me, event: _has_source(me, event) and event.source.cards)
+@skill("hurt", when=lambda me, event: has_source(me, event) and event.source.cards)
 def sima_yi(me: Seat, event: Event) -> Any:
     return do.steal(me, event.source)
 
 
-@skill("hurt", when=_has_source)
+@skill("hurt", when=has_source)
 def xiahou_dun(me: Seat, event: Event) -> Any:
     if (yield from do.judgement(me)).black:
         yield from do.damage(me, event.source)
@@ -118,7 +114,7 @@ def xun_you(me: Seat, event: Event) -> Any:
 
 define("guo_jia", "hurt", _draws(2))
 define("cao_chun", "end", lambda me, event: _each_draws(me.all_allies()), when=_in_cavalry)
-_converts("zhen_ji", "dodge", lambda card: card.black)
+_converts("zhen_ji", "dodge", is_black)
 
 # Shu
 
@@ -142,7 +138,7 @@ def ma_chao(me: Seat, event: Event) -> None:
 
 
 def _tricks(me: Seat, event: Event) -> list[Card]:
-    return [card for card in me.hand if card.kind.category in ("trick", "delayed")]
+    return [card for card in me.hand if is_trick(card)]
 
 
 @skill("play", when=_tricks)
@@ -151,7 +147,7 @@ def huang_yueying(me: Seat, event: Event) -> Any:
     do.draw(me, 2)
 
 
-@skill("hurt", when=_has_source)
+@skill("hurt", when=has_source)
 def fa_zheng(me: Seat, event: Event) -> Any:
     return do.command(me, event.source, refusal=lambda: do.lose_hp(event.source))
 
@@ -162,7 +158,7 @@ def jiang_wei(me: Seat, event: Event) -> None:
 
 
 define("pang_tong", "end", _swap, when=lambda me, event: do.swap_partners(me), intent=1)
-_converts("guan_yu", "slash", lambda card: card.red)
+_converts("guan_yu", "slash", is_red)
 define("zhang_fei", "slash_limit", lambda me, limit: math.inf)
 define(
     "zhao_yun",
@@ -176,9 +172,9 @@ define(
 # Wu
 
 
-@skill("play", when=_other_allies, intent=1)
+@skill("play", when=other_allies, intent=1)
 def sun_quan(me: Seat, event: Event) -> Any:
-    ally = yield from do.choose_seat(me, _other_allies(me, event))
+    ally = yield from do.choose_seat(me, other_allies(me, event))
     yield from do.command(me, ally)
 
 
@@ -206,7 +202,7 @@ def lu_xun(me: Seat, event: Event) -> None:
 
 
 define("lu_su", "hurt", _swap, when=lambda me, event: do.swap_partners(me), intent=1)
-_converts("gan_ning", "dismantle", lambda card: card.black)
+_converts("gan_ning", "dismantle", is_black)
 _converts("da_qiao", "indulgence", lambda card: card.suit == "D")
 define("xu_sheng", "targeted", _draws(1), when=_queue)
 define("sun_ce", "aim", _draws(1), only_as="main")
@@ -221,18 +217,18 @@ def dong_zhuo(me: Seat, event: Event) -> None:
     do.draw(me, 3)
 
 
-@skill("play", when=_others, intent=-1)
+@skill("play", when=others, intent=-1)
 def jia_xu(me: Seat, event: Event) -> Any:
     target = yield from do.choose_seat(me, me.others())
     yield from do.command(me, target, refusal=lambda: do.draw(me, 2))
 
 
-@skill("start", when=_others)
+@skill("start", when=others)
 def zuo_ci(me: Seat, event: Event) -> Any:
     do.exile((yield from do.choose_seat(me, me.others())))
 
 
-@skill("targeted", when=_has_source)
+@skill("targeted", when=has_source)
 def zhang_jiao(me: Seat, event: Event) -> Any:
     if (yield from do.judgement(me)).suit == "S":
         yield from do.damage(me, event.source, 2, "thunder")
@@ -243,7 +239,7 @@ def zhang_ren(me: Seat, event: Event) -> None:
     do.remove_general(event.target, event.target.deputy)
 
 
-_converts("hua_tuo", "peach", lambda card: card.red, when=lambda me, _: not me.in_turn)
+_converts("hua_tuo", "peach", is_red, when=lambda me, _: not me.in_turn)
 define("lu_bu", "slash_damage", lambda me, amount: amount + 1, when=_is_lone)
 define("diao_chan", "end", _draws(1))
 define("yuan_shao", "as", converts=(Conversion("volley", count=2, same_suit=True),))

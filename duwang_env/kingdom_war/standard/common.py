@@ -1,4 +1,4 @@
-"""What several of the skills share."""
+"""What the skills of both rosters, and of equipment, share."""
 
 from collections.abc import Callable
 from typing import Any
@@ -46,6 +46,14 @@ def others(me: Seat, event: Event = None) -> list[Seat]:
     return me.others()
 
 
+def other_allies(me: Seat, event: Event) -> list[Seat]:
+    return [each for each in me.allies() if each is not me]
+
+
+def has_source(me: Seat, event: Event) -> bool:
+    return event.source in me.others()
+
+
 def with_hands(me: Seat, event: Event = None) -> list[Seat]:
     return [each for each in me.others() if each.hand]
 
@@ -61,6 +69,11 @@ def in_phase(name: str) -> Callable[[Seat, Event], bool]:
 
 def marked(name: str) -> Callable[[Seat, Event], int]:
     return lambda me, event: me.marks[name]
+
+
+def cast_off(me: Seat, event: Event) -> list[Card]:
+    """The event's cards that are still in the discards."""
+    return [card for card in event.cards if card in me.discards()]
 
 
 def true(me: Seat, value: bool) -> bool:
