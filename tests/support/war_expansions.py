@@ -1,7 +1,9 @@
 """Seven generals of the official Kingdom War expansions, written on the public interface alone.
 
 What each does, its HP and its companions were checked against the skill texts of two open-source
-versions of the game: Mogara/QSanguosha-For-Hegemony and lysair/hegemony, on GitHub.
+versions of the game: Mogara/QSanguosha-For-Hegemony and lysair/hegemony, on GitHub. Where
+editions differ, Xu Sheng's skill answers only a Slash on an ally, Li Dian arranges the pile and
+then draws as usual, and Jiang Wei's Yizhi counts a hidden main's Guanxing.
 """
 
 from duwang_env.kingdom_war_v0 import CardKind, Content, Conversion, Skill, effects, skill
@@ -176,7 +178,10 @@ def _plans(me, event=None):
 @skill("play", when=_plans, choices=TRICKS, marks={"changed": "已变更"}, chinese="奇策")
 def qice(me, event):
     trick = yield from effects.choose(me, _plans(me))
-    yield from effects.use_as(me, trick, me.hand)
+    among = None
+    if me.kind(trick).picks > len(me.hand):  # one card makes an Iron Chain for one seat
+        among = [(yield from effects.choose_seat(me, me.targets(trick)))]
+    yield from effects.use_as(me, trick, me.hand, among)
     if me.present and not me.marks["changed"] and (yield from effects.agrees(me, "change_deputy")):
         effects.mark(me, "changed", lasting=True)
         yield from effects.change_deputy(me)
@@ -211,9 +216,8 @@ def _gratitude(me, event):
 )
 def enyuan(me, event):
     source = event.source
-    if (
-        card := (yield from effects.ask(source, "give", ["pass", *source.hand], target=me))
-    ) == "pass":
+    card = yield from effects.ask(source, "give", ["pass", *source.hand], target=me)
+    if card == "pass":
         yield from effects.lose_hp(source)
     else:
         effects.hand_over(source, me, [card])

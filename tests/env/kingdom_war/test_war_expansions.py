@@ -134,6 +134,15 @@ def test_xun_yous_trick_is_made_of_cards_and_needs_one_for_each_target():
     assert at("xun_you wu qun").hands("slash dodge").play("qice").offers("barbarians")
 
 
+@pytest.mark.parametrize(("hand", "moves"), [("slash", "1"), ("slash dodge", "1 2")])
+def test_xun_you_chains_no_more_seats_than_he_had_cards(hand, moves):
+    position = at("xun_you wu qun").hands(hand).play(f"qice iron_chain {moves}")
+    assert position.asked == (0, "change_deputy")
+    assert [each.index for each in position[0].everyone() if each.chained] == [1, 2][
+        : len(hand.split())
+    ]
+
+
 def test_hand_cards_that_may_not_be_used_make_no_trick():
     position = at("xun_you wu qun").hands("slash")
     position[0].silenced = True
