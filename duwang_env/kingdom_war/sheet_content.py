@@ -14,7 +14,7 @@ from duwang_env.kingdom_war.factions import CAREERIST
 from duwang_env.kingdom_war.names import Names, id_of, key_of, names_of
 from duwang_env.kingdom_war.options import RANKS
 from duwang_env.kingdom_war.sheet_tables import REPEATABLE, Table, find_tables, words
-from duwang_env.kingdom_war.spreadsheets import Row
+from duwang_env.kingdom_war.spreadsheets import HOW_TO_SAVE, Row
 
 if TYPE_CHECKING:
     from duwang_env.kingdom_war.content import Content
@@ -61,8 +61,11 @@ def faction_names(content: "Content") -> Names:
 def _listed(text: str, names: Names) -> list[str]:
     """Names between commas, slashes, spaces or the like. Any text after a colon is a remark."""
     text = "\n".join(line.partition(":")[0] for line in folded(text).splitlines())
-    found = []
-    for part in filter(None, map(str.strip, re.split(_LIST_MARKS, text))):
+    found, parts = [], list(filter(None, map(str.strip, re.split(_LIST_MARKS, text))))
+    while parts:
+        part = parts.pop(0)
+        if parts and not names.get(part) and names.get(f"{part} {parts[0]}"):  # as in 蒋琬&费祎
+            part += f" {parts.pop(0)}"
         # A name may have spaces in it, and two kingdoms may have none between them.
         ways = [[part], part.split(), [] if part.isascii() else list(part)]
         pieces = next((way for way in ways if way and all(map(names.get, way))), None)
@@ -128,8 +131,11 @@ def _values(table: Table, row: Row, name: str, parse: Callable[[str], T]) -> lis
 
 def _needed(table: Table, row: Row, *names: str) -> tuple[int, str]:
     """The first cell of these fields, with its column."""
-    for cell in table.cells(row, *names).items():
-        return cell
+    for column, text in table.cells(row, *names).items():
+        if "?" in text:  # which Excel writes for what GBK lacks, such as ♠ or a rare character
+            with table.at(row, column):
+                raise InputError(f"if the ? in {shown(text)} was another character, {HOW_TO_SAVE}")
+        return column, text
     with table.at(row, table.columns(*names)[0]):
         raise InputError(f"it is empty, and each {table.holds} needs it")
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from duwang_env.core.errors import InputError, naming
 from duwang_env.core.files import MAX_BYTES, PathLike, read_bytes, read_mapping
+from duwang_env.core.texts import folded
 
 SUFFIXES = (".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".et")
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # a zip, and the older container
@@ -143,4 +144,4 @@ def _filled(grid: Iterable[Sequence[str]]) -> list[Row]:
 
 def _unguarded(text: str) -> str:
     """An apostrophe keeps a spreadsheet from taking text for a formula, and is no part of it."""
-    return text[1:] if text.startswith(("'=", "'+", "'-", "'@")) else text
+    return text[1:] if text[0] == "'" and folded(text[1:]).startswith(tuple("=+-@")) else text

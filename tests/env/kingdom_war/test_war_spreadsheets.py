@@ -164,6 +164,7 @@ def test_a_workbook_with_merged_cells_and_several_sheets(load, capsys):
         ("马术,邓艾", "马术,邓忠", "row 3, column F .*unknown companion '邓忠'"),
         ("糜夫人", "邓艾", "row 3, column A .*twice.*row 2"),
         ("糜夫人", "peach", "row 3, column A .*kind of card has that name"),
+        ("糜夫人", "?夫人", "row 3, column A .*another character.*CSV UTF-8"),
         ("技能", "技熊", "row 1, column E .*looks like 技能"),
         ("技能", "skils", "row 1, column E .*looks like skill"),
         ("技能", "能力", "row 1, column E .*looks like 技能"),
@@ -183,6 +184,12 @@ def test_an_error_in_a_workbook_names_its_sheet(load):
     rows = [[], [None, "花色", "点数", "牌名"], [None, "黑桃", "#N/A", "杀"]]
     with pytest.raises(InputError, match=r"mine.xlsx, sheet 牌, row 3, column C \(点数\): '#N/A'"):
         load(workbook({"牌": rows}), "mine.xlsx")
+
+
+@pytest.mark.parametrize("mark", "&、/")
+def test_a_companion_may_be_two_people_with_one_card(mark, load):
+    text = CLEAN.replace("邓艾", f"蒋琬{mark}费祎").replace("马术,", f"马术,刘备{mark}")
+    assert changes(load(text))["糜夫人"]["companions"] == ["liu_bei", "蒋琬费祎"]
 
 
 def test_twos_alone_may_be_fish_or_hp(load):

@@ -14,7 +14,8 @@ from helpers import duwang
 
 EXAMPLE = Path(__file__).parents[3] / "examples" / "kingdom_war"
 SHORT = "--game", "kingdom-war", "--seats", 3, "--agent", "heuristic", "--workers", 1
-GENERALS = '武将表\n武将,势力,体力,技能,备注\n邓艾,魏,2,积粮,=1+1\n\n曹操,魏,1.5,奸雄,"a, b"\n'
+GENERALS = """武将表\n武将,势力,体力,技能,备注
+邓艾,魏,2,积粮,=1+1\n\n曹操,魏,1.5,奸雄,"\uff1da, b"\n"""
 
 
 def rows_of(path):
@@ -36,7 +37,7 @@ def test_a_report_gives_back_the_authors_tables_with_their_figures(tmp_path):
     header, deng_ai, empty, cao_cao = rows = rows_of(folder / "generals.csv")
     assert header[:6] == ["武将", "势力", "体力", "技能", "备注", "价值\uff08百分点\uff09"]
     assert deng_ai[:5] == ["邓艾", "魏", "2", "积粮", "'=1+1"] and not any(empty)
-    assert cao_cao[:5] == ["曹操", "魏", "1.5", "奸雄", "a, b"]
+    assert cao_cao[:5] == ["曹操", "魏", "1.5", "奸雄", "'\uff1da, b"]
     assert float(deng_ai[7]) == pytest.approx(100 * worth["high"], abs=0.006)
     assert (folder / "generals.csv").read_bytes().startswith(b"\xef\xbb\xbf")
     cards = rows_of(folder / "cards.csv")

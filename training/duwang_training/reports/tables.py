@@ -10,6 +10,7 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from duwang_env.core.errors import one_line
+from duwang_env.core.texts import folded
 from duwang_training.stats.intervals import Estimate
 
 # Rich's SIMPLE_HEAD in ASCII, which every code page can print.
@@ -17,8 +18,8 @@ _RULED_HEAD = box.Box(str(box.SIMPLE_HEAD).replace("\u2500", "-"), ascii=True)
 
 
 def _inert(cell: object) -> object:
-    """A spreadsheet would run text that begins like a formula."""
-    risky = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@"))
+    """A spreadsheet would run text that begins like a formula, in Chinese even at full width."""
+    risky = isinstance(cell, str) and folded(cell).startswith(("=", "+", "-", "@"))
     return f"'{cell}" if risky else cell
 
 
