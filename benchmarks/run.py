@@ -133,6 +133,10 @@ def table() -> Iterator[Row]:
 def kingdom_war() -> Iterator[Row]:
     ours, holdem = measure("kingdom_war_and_holdem", 1)
     yield against("Kingdom War's AEC `env()`, 6 seats", ours, "Texas Hold'em", holdem)
+    master, linear = measure("kingdom_war_games", 1)
+    yield against("its games between copies of `master`", master, "those of `linear`", linear)
+    singly, batched = measure("kingdom_war_vector", 1)
+    yield against("its vector env against `heuristic`", singly, "through `act`", batched)
     replay, copy, resample = measure("kingdom_war_copies", 1)
     found = f"{copy:.2f} ms: {replay / copy:.0f}× as fast as replaying it ({replay:.1f} ms)"
     yield "a copy of its game at each move", found

@@ -1,4 +1,4 @@
-"""Kingdom War's `master` against `heuristic`, on both rosters at 4, 6 and 8 seats."""
+"""Kingdom War's `master` against another agent, on both rosters at 4, 6 and 8 seats."""
 
 import argparse
 import math
@@ -17,16 +17,17 @@ def main() -> None:
     parser.add_argument(
         "--deals", type=int, nargs=3, default=[600, 400, 300], help="at 4, 6 and 8 seats"
     )
+    parser.add_argument("--against", default="heuristic")
     parser.add_argument("--seed", type=int, default=2026)
     parser.add_argument("--workers", type=int)
     given, leads = parser.parse_args(), list[Estimate]()
-    print("| roster | seats | games | `master` wins | `heuristic` in its place | lead, in points |")
+    print(f"| roster | seats | games | `master` wins | `{given.against}` in its place | lead |")
     print("|---|---|---|---|---|---|")
     for seats, deals in zip((4, 6, 8), given.deals, strict=True):
         for roster in ("standard", "classic"):
             result = match(
                 "master",
-                "heuristic",
+                given.against,
                 game=load_game("kingdom-war", rules={"seats": seats}, content=roster),
                 games=deals * seats,
                 seed=given.seed + len(leads),  # so that the rows are independent

@@ -3,6 +3,7 @@
 It prints its result as JSON. Imports are late so that they happen after the process is pinned.
 """
 
+import itertools
 import json
 import os
 import random
@@ -181,6 +182,54 @@ def kingdom_war_and_holdem() -> list[float]:
     plays = [_random_games(name) for name in ("duwang/kingdom_war-v0", "classic/texas_holdem-v4")]
     rounds = [[_rate(play, 0.2) for play in plays] for _ in range(75)]
     return [mean(rates) for rates in zip(*rounds, strict=True)]
+
+
+def _alternated(*works: Callable[[], int]) -> list[float]:
+    rounds = [[_rate(work, 0.5) for work in works] for _ in range(10)]
+    return [mean(rates) for rates in zip(*rounds, strict=True)]
+
+
+def kingdom_war_games() -> list[float]:
+    """`linear` was the `master` of 0.1.0."""
+    from duwang_agents import load
+    from duwang_env import load_game
+    from duwang_training.arena.schedule import Schedule
+
+    def games_of(name: str) -> Callable[[], int]:
+        agent, seeds = load(name, game=game), itertools.count()
+
+        def play() -> int:
+            schedule = Schedule(game, next(seeds), ((0,) * game.seats,))
+            return schedule.play([agent], game.block_deals).deals
+
+        return play
+
+    game = load_game("kingdom-war")
+    return _alternated(games_of("master"), games_of("linear"))
+
+
+def kingdom_war_vector() -> list[float]:
+    """An agent that has only `act` is asked in batches, as `heuristic` was in 0.1.0."""
+    import types
+
+    import gymnasium
+    import numpy as np
+
+    from duwang_agents import load
+
+    def steps_against(opponent: object) -> Callable[[], int]:
+        env = gymnasium.make_vec("duwang_env:KingdomWar-v0", 16, opponent=opponent)
+        infos, luck = env.reset(seed=0)[1], np.random.default_rng(0)
+
+        def step() -> int:
+            masks = infos["action_mask"]
+            infos.update(env.step((masks * luck.random(masks.shape)).argmax(axis=1))[-1])
+            return env.num_envs
+
+        return step
+
+    heuristic = load("heuristic", game="kingdom-war")
+    return _alternated(*map(steps_against, (heuristic, types.SimpleNamespace(act=heuristic.act))))
 
 
 def kingdom_war_copies() -> list[float]:

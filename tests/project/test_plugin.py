@@ -110,7 +110,8 @@ def test_a_bad_plugin_is_named(install, games, name, cause):
 
 def test_a_bad_plugin_stops_no_other_game(install):
     install({"absent": "no_such_module:Plugin"})
-    run = train(steps=1, game="kingdom-war", rules={"seats": 3}, settings={"evaluation_deals": 2})
+    small = {"games": 8, "evaluation_deals": 2}
+    run = train(steps=1, game="kingdom-war", rules={"seats": 3}, settings=small)
     assert match(run.checkpoint, "random", games=6).game.name == "kingdom-war"
     with pytest.raises(InputError, match="works for duwang, but not for kingdom-war"):
         match("random", "random", game="kingdom-war", cut_luck=True)

@@ -9,8 +9,8 @@ from duwang_training.ppo.opponents import OpponentPool
 from duwang_training.ppo.vec_envs import TrainingVecEnv
 
 
-def training_games(game, size, opponents=(), frozen_seats=0, encoding=None):
-    learner = learner_of(game)
+def training_games(game, size, opponents=(), frozen_seats=0, encoding=None, learner=None):
+    learner = learner or learner_of(game)
     pool = OpponentPool(game, replace(learner.settings, frozen_seats=frozen_seats), opponents, 0)
     pool.next_rollout(lambda: load("random", game=game))
     return TrainingVecEnv(learner, encoding or learner.encoding(size, 0, None), pool, size, 0)

@@ -13,7 +13,7 @@ from duwang_env.kingdom_war.options import RANKS
 View = DecodedView
 _SURE_POINTS = 9  # a 10 or better
 # Whether a judged card suits the seat that judges, by the skill that it judges for.
-_LUCKY: dict[str, Callable[[Card], bool]] = {
+LUCKY: dict[str, Callable[[Card], bool]] = {
     **dict.fromkeys(("eight_trigrams", "bazhen", "tieqi", "beige"), lambda card: card.red),
     "luoshen": lambda card: card.black,
     "ganglie": lambda card: card.suit != "H",
@@ -70,8 +70,8 @@ def _suits_us(card: Card, view: View) -> bool | None:
     """Whether we want this card to be the judgement; None if we cannot tell what it is for."""
     judged = view.seat_marked("is_target") or 0
     cause = next((each.name for each in view.chosen if isinstance(each, Skill)), None)
-    if cause in _LUCKY:
-        return _LUCKY[cause](card) == (view.trust[judged] > 0)
+    if cause in LUCKY:
+        return LUCKY[cause](card) == (view.trust[judged] > 0)
     if cause is None and (waiting := _delayed(view, judged)):
         return waiting[-1].strikes(card) != (view.trust[judged] > 0)
     return None

@@ -201,9 +201,9 @@ class WarHeuristicAgent:
 
     def act(self, observations: np.ndarray, action_masks: np.ndarray) -> np.ndarray:
         rows = zip(*checked(self.game, observations, action_masks), strict=True)
-        return np.array([self._choose(*row) for row in rows], np.int64)
+        return np.array([self.act_one(*row) for row in rows], np.int64)
 
-    def _choose(self, observation: np.ndarray, mask: np.ndarray) -> int:
+    def act_one(self, observation: np.ndarray, mask: np.ndarray) -> int:
         legal = mask.nonzero()[0].tolist()
         view = DecodedView(self._content, observation, self.game.rules.gift_limit)
         found = scores(view, [self._options[a] for a in legal])

@@ -2,6 +2,7 @@
 
 import pickle
 
+import gymnasium
 import numpy as np
 import pytest
 
@@ -105,3 +106,19 @@ def test_the_heuristic_knows_its_side_in_an_added_kingdom():
     content = Content.standard().extended({"kingdoms": {"jin": {}}, "generals": {"du_yu": du_yu}})
     scene = Scene("?du_yu jin wei wei", content).hands("slash").hp(4, 1)
     assert heuristic_plays(scene.play()).hps == [4, 1, 4, 3]
+
+
+@pytest.mark.parametrize("mode", ["vector_entry_point", "sync"])
+def test_an_environment_goes_the_same_way_when_the_heuristic_plays_games_one_by_one(mode):
+    class Batched:
+        act = load("heuristic", game="kingdom-war").act
+
+    def last_observations(opponent):
+        given = {"game": "kingdom-war", "rules": {"max_turns": 5}, "opponent": opponent}
+        env = gymnasium.make_vec("duwang_env:OneSeat-v0", 3, mode, **given)
+        seen, info = env.reset(seed=0)
+        for _ in range(12):
+            seen, *_, info = env.step(info["action_mask"].argmax(axis=1))
+        return seen
+
+    assert np.array_equal(last_observations("heuristic"), last_observations(Batched()))

@@ -1,16 +1,22 @@
 """Kingdom War's master. No test pins a close decision, so that it may be trained further."""
 
 import pickle
+import shutil
 
+import numpy as np
 import pytest
 
 from duwang_agents import load
-from duwang_agents.kingdom_war.master import MasterAgent
+from duwang_agents.kingdom_war.linear.situation import Situation
+from duwang_agents.kingdom_war.network import records
+from duwang_agents.kingdom_war.network.catalogue import catalogue_of
+from duwang_agents.kingdom_war.network.features import features
 from duwang_env import load_game
-from duwang_env.kingdom_war_v0 import CardKind, Content, Game, Seat, Skill, effects
+from duwang_env.kingdom_war_v0 import CardKind, Content, Game, Options, Seat, Skill, effects
 from duwang_training import match
-from helpers import as_batch
+from helpers import FIXTURES, as_batch
 from scenes import Scene
+from war_games import random_game
 
 
 def played_out(game, agent=None):
@@ -62,10 +68,74 @@ def test_it_uses_new_content_by_its_properties_and_not_its_names(seats):
     assert "skill_zap" in one and any(move.endswith("stone") for move in one)
 
 
-def test_a_pickled_master_keeps_its_weights():
-    agent = MasterAgent(load_game("kingdom-war"), {"hide": 1, "reveals": -1})
-    game = played_out(Game({"max_turns": 8}, seed=0), pickle.loads(pickle.dumps(agent)))
+def test_a_pickled_master_plays_the_same():
+    agent = load("master", game="kingdom-war")
+    games = (Game({"max_turns": 4}, seed=0) for _ in range(2))
+    one, other = map(played_out, games, (agent, pickle.loads(pickle.dumps(agent))))
+    assert one.record() == other.record()
+
+
+def test_only_names_that_it_never_met_are_new():
+    assert not load("master", game="kingdom-war", content="classic").new_names
+    agent = load("master", game="kingdom-war", content=edited("cao_cao"))
+    assert agent.new_names == {"cao_cao", "stone"}
+
+
+def test_a_stored_linear_player_opens_from_its_runs_folder(tmp_path):
+    shutil.copy(FIXTURES / "kingdom-war" / "master-weights-1.toml", tmp_path / "weights.toml")
+    agent = load(tmp_path, game="kingdom-war")
+    game = played_out(Game({"max_turns": 8}, seed=0), agent)
     assert not any(event.kind == "reveal" for event in game.events("referee"))
+
+
+@pytest.mark.parametrize("content", [Content.classic(), edited("zap")], ids=["classic", "edited"])
+def test_the_compiled_reading_of_sides_is_that_of_the_plain_one(content):
+    tables, compared = catalogue_of(content).tables, 0
+    for game in random_game(1, Options(seats=7, max_turns=30), content):
+        if game.decision == "target":
+            seen, masks = as_batch(game)
+            view, found = Situation(content, seen[0]), features(tables, seen, masks != 0)
+            moves = np.frombuffer(found.moves, records.MOVE)
+            for action, move in zip(found.links[:, records.ACTION_OF], moves, strict=True):
+                if (seat := tables.actions[action]["seat"]) >= 0:
+                    it = move["seat"].view(records.SEAT)[0]
+                    assert (it["trust"], it["stake"]) == pytest.approx(
+                        (view.trust[seat], view.stake(seat)), abs=0.02
+                    )
+                    compared += 1
+    assert compared > 50
+
+
+def test_it_answers_any_finite_observation_with_a_legal_move():
+    agent, random = load("master", game="kingdom-war"), np.random.default_rng(0)
+    shape = 200, *agent.game.observation_space.shape
+    seen = random.normal(size=shape) * 10.0 ** random.integers(-1, 30, (200, 1))
+    seen *= random.random(shape) < random.random((200, 1))
+    masks = random.random((200, len(agent.game.action_names))) < 0.1
+    with np.errstate(all="ignore"):
+        assert masks[np.arange(200), agent.act(seen, masks)].all()
+
+
+def test_the_critic_gives_each_faction_a_chance_that_grows_with_its_hp():
+    games = [Scene("wei shu wei wu").hp(3, hp, 3, 3).play().game for hp in (1, 2, 3, 4)]
+    chances = load("master", game="kingdom-war").win_chances(games)
+    assert np.allclose(chances[:, 0], chances[:, 2]) and np.allclose(chances[:, 1:].sum(1), 1)
+    assert (np.diff(chances[:, 1]) > 0).all() and (chances[:, 0] > chances[:, 1]).all()
+
+
+def test_the_critic_foretells_winners_better_than_their_share_does():
+    game = load_game("kingdom-war", rules={"seats": 4})
+    agent, errors, blind = load("master", game=game), [], []
+    for played in (Game({"seats": 4}, seed=seed) for seed in range(16)):
+        guesses = []
+        while not played.outcome:
+            guesses += [agent.win_chances([played])[0]] if played.decision == "discard" else []
+            played.play(agent.act(*as_batch(played))[0])
+        (won,) = agent.win_chances([played])
+        assert np.array_equal(won, np.array(played.outcome.rewards) > 0)
+        errors += [np.square(each - won).mean() for each in guesses]
+        blind += [won.var()] * len(guesses)
+    assert np.mean(errors) < 0.8 * np.mean(blind)
 
 
 def test_it_drafts_for_the_kingdom_that_others_will_pick():

@@ -187,7 +187,7 @@ def test_two_threads_repeat_a_run_too(tmp_path):
         ({"opponent": []}, "1 to 64"),
         ({"seeds": 1}, "seeds must be"),
         ({"vary": RANGE, "opponent": "random"}, "vary needs self-play"),
-        ({"vary": RANGE, "game": "kingdom-war"}, "not told the rules"),
+        ({"vary": RANGE, "game": "openspiel:kuhn_poker"}, "not told the rules"),
         ({"vary": {"rules": {"refill_to": [9]}}}, "do not fit together"),
         ({"network": lambda inputs, actions: torch.nn.Linear(3, 3)}, "network must be"),
         ({"network": lambda inputs, actions: Mine(inputs, 7)}, r"not \(3, 55\)"),

@@ -1,69 +1,104 @@
 """How Kingdom War is learned."""
 
-from collections import defaultdict
+from __future__ import annotations
+
 from dataclasses import replace
-from typing import cast
+from typing import TYPE_CHECKING, Any, cast
 
-import numpy as np
+import msgspec
 
-from duwang_env.core.objects import ObjectBatch
-from duwang_env.core.spec import NO_MOVER, GameBatch
-from duwang_env.kingdom_war.engine.generals import would_announce
-from duwang_env.kingdom_war.engine.seat import Seat
-from duwang_env.kingdom_war.spec import KingdomWarObject
-from duwang_training.ppo.learner import Learner
+from duwang_agents.checkpoints import Tensors
+from duwang_agents.kingdom_war.agent import scores_moves
+from duwang_agents.kingdom_war.network import critic, layers
+from duwang_agents.kingdom_war.network.records import ACTION_OF, ROW
+from duwang_agents.network import Backend
+from duwang_env import InputError
+from duwang_env.core.errors import one_of
+from duwang_env.core.files import check_format, convert
+from duwang_env.kingdom_war.content import ROSTERS
+from duwang_env.kingdom_war.spec import KingdomWarSpec
+from duwang_training.games.kingdom_war.encoding import SLOTS, MoveEncoding, unpacked
+from duwang_training.games.kingdom_war.flat_learner import FlatLearner
+from duwang_training.ppo.learner import Learner, Prediction, RangeData, Weights
 
-_REWARD_AN_HP, _HP_A_CARD, _DEAD = 0.1, 0.3, -2
-_ALLY, _ENEMY = 0.6, -0.4  # what another seat's health counts for
+if TYPE_CHECKING:
+    from torch import Tensor
+
+_RANGE_FORMAT = "kingdom-war-range/1"
+
+
+class _Range(msgspec.Struct, forbid_unknown_fields=True):
+    """Each game has one of the `seats` and one of the `rosters`, or else the run's own."""
+
+    format: str = _RANGE_FORMAT
+    seats: list[int] = []
+    rosters: list[str] = []
 
 
 class KingdomWarLearner(Learner):
-    # It learns from most seats of each game, since the engine's moves are most of the cost.
+    game: KingdomWarSpec
+
     settings = replace(
         Learner.settings,
-        games=64,
-        rollout_steps=64,
+        games=128,
+        rollout_steps=128,
+        minibatch=1024,
+        epochs=1,
         learning_rate=1e-3,
-        gae_lambda=0.8,
+        gae_lambda=0.93,
         clip_range=0.2,
-        entropy_start=0.02,
+        value_weight=4,
+        entropy_start=0.04,
         entropy_end=0.005,
         width=96,
-        bfloat16=True,
-        frozen_seats=1,
         evaluations=6,
-        evaluation_deals=120,
+        evaluation_deals=240,
     )
-    start_settings = replace(settings, learning_rate=3e-4, entropy_start=0.01)
+    start_settings = replace(settings, learning_rate=3e-4, entropy_start=0.012)
     response_settings = replace(settings, entropy_end=0.001)
-    warm_settings = replace(start_settings, entropy_start=0.005, entropy_end=0)
+    warm_settings = replace(start_settings, entropy_end=0.001)
+    usual_start = responder_start = "master"
+    steps_a_trial = 2000
     minutes = 20.0
-    averages = False
+    baseline = "heuristic"
 
-    def potentials(self, batch: GameBatch, rows: np.ndarray) -> np.ndarray:
-        """A game is long and its reward comes last, so some of it is paid on the way."""
-        games = cast(list[KingdomWarObject], cast(ObjectBatch, batch).objects)
-        return np.array([_standings(games[row]) for row in rows.tolist()])
+    def for_weights(self, weights: Tensors) -> Learner:
+        return self if scores_moves(weights) else FlatLearner(self.game)
 
+    def _variants(self, vary: RangeData) -> list[KingdomWarSpec]:
+        game, asked = self.game, convert(vary, _Range, "range")
+        check_format(asked.format, _RANGE_FORMAT)
+        if max(asked.seats, default=0) > game.seats:
+            raise InputError(f"the run needs the most seats of its range: seats={max(asked.seats)}")
+        for roster in asked.rosters:
+            one_of("a range's roster", roster, ROSTERS)
+        return [
+            each.with_rules(game.changes() | {"seats": seats})
+            for each in [game.with_content(roster) for roster in asked.rosters] or [game]
+            for seats in asked.seats or [game.seats]
+        ]
 
-def _health(seat: Seat) -> float:
-    cards = min(len(seat.hand), max(seat.hp, 0)) + len(seat.equipment)
-    return seat.hp + _HP_A_CARD * cards if seat.alive else _DEAD
+    def checked_range(self, vary: RangeData) -> dict[str, Any]:
+        self._variants(vary)
+        return cast(dict[str, Any], msgspec.to_builtins(convert(vary, _Range, "range")))
 
+    def encoding(self, games: int, seed: int, vary: RangeData | None) -> MoveEncoding:
+        variants = self._variants(vary) if vary else [self.game]
+        self._encoding = MoveEncoding(self.game, variants, games, seed)
+        self._tensors: list[Tensor] = []
+        return self._encoding
 
-def _standings(game: KingdomWarObject) -> list[float]:
-    table = game.table
-    if game.mover == NO_MOVER or not table.turn:
-        return [0.0] * len(table.seats)
-    seats = [
-        (would_announce(seat, list(table.admitted)), _REWARD_AN_HP * (_health(seat) - seat.max_hp))
-        for seat in table.seats
-    ]
-    sides = defaultdict[str, float](float)
-    for faction, own in seats:
-        sides[faction] += own
-    whole = sum(sides.values())
-    return [
-        own + _ALLY * (sides[faction] - own) + _ENEMY * (whole - sides[faction])
-        for faction, own in seats
-    ]
+    def forward(self, weights: Weights, _: Weights, inputs: Tensor, on: Backend) -> Prediction:
+        if not self._tensors:
+            arrays = self._encoding.names, self._encoding.properties, range(self.game.seats)
+            self._tensors = [inputs.new_tensor(each) for each in arrays]
+        called, properties, order = self._tensors
+        given, positions, movers = unpacked(inputs)
+        things, critic_things = layers.embed(weights, called, properties, on)
+        shared = layers.situations(weights, things, given, on)
+        logits = inputs.new_zeros(len(inputs), SLOTS)
+        places = given.links[:, ROW], given.links[:, ACTION_OF]
+        logits[places] = layers.scores(weights, things, given, shared, on)
+        values = 2 * critic.chances(weights, critic_things, positions, order, on) - 1
+        own = on.layers(weights)("value", shared)[:, 0]
+        return Prediction(logits, values.gather(1, movers[:, None])[:, 0], own, values)

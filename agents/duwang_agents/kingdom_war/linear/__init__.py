@@ -1,4 +1,4 @@
-"""`master`: a linear score for each move, from features of the observation alone."""
+"""`linear`: a weighted sum of named features for each move. `master` began by imitating it."""
 
 import functools
 from pathlib import Path
@@ -6,10 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from duwang_agents.kingdom_war.master.policy import Policy
-from duwang_agents.kingdom_war.master.scorer import Scorer, Weights, read_weights
+from duwang_agents.kingdom_war.linear.policy import Policy
+from duwang_agents.kingdom_war.linear.scorer import FORMAT, Scorer, Weights, read_weights
 from duwang_agents.sampling import checked
 from duwang_env.core.driver import Traits
+from duwang_env.core.errors import InputError
+from duwang_env.core.files import read_mapping
 from duwang_env.kingdom_war.spec import KingdomWarSpec
 
 WEIGHTS = Path(__file__).with_name("weights.toml")
@@ -20,7 +22,7 @@ def _shipped() -> Weights:
     return read_weights(WEIGHTS)
 
 
-class MasterAgent:
+class LinearAgent:
     """It uses no random numbers, and keeps no memory."""
 
     traits = Traits(trusted=True)
@@ -35,4 +37,17 @@ class MasterAgent:
 
     def act(self, observations: np.ndarray, action_masks: np.ndarray) -> np.ndarray:
         rows = zip(*checked(self.game, observations, action_masks), strict=True)
-        return np.array([self._policy.choose(*row, self._scorer) for row in rows], np.int64)
+        return np.array([self.act_one(*row) for row in rows], np.int64)
+
+    def act_one(self, observation: np.ndarray, mask: np.ndarray) -> int:
+        return self._policy.choose(observation, mask, self._scorer)
+
+
+def stored_agent(path: Path, game: KingdomWarSpec) -> LinearAgent | None:
+    """The player in a file of weights, or None if the file is anything else."""
+    try:
+        form = str(read_mapping(path).get("format"))
+    except InputError:
+        return None
+    is_ours = form.partition("/")[0] == FORMAT.partition("/")[0]
+    return LinearAgent(game, read_weights(path)) if is_ours else None

@@ -1,8 +1,8 @@
 """The features of aiming a card or a skill at a seat."""
 
 from duwang_agents.kingdom_war import classic
-from duwang_agents.kingdom_war.master.scorer import Features, Scorer
-from duwang_agents.kingdom_war.master.situation import Situation
+from duwang_agents.kingdom_war.linear.scorer import Features, Scorer
+from duwang_agents.kingdom_war.linear.situation import Situation
 from duwang_env.kingdom_war.definitions import CardKind, Skill
 
 _STRIPS = ("dismantle", "snatch")

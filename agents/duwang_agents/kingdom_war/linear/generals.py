@@ -1,49 +1,19 @@
 """The features of drafting generals, and of keeping them hidden."""
 
-import functools
 import math
 
-import numpy as np
-
-from duwang_agents.kingdom_war.card_values import general_value
-from duwang_agents.kingdom_war.master.scorer import Features
-from duwang_agents.kingdom_war.master.situation import Situation, skills_as, traits
+from duwang_agents.kingdom_war.linear.scorer import Features
+from duwang_agents.kingdom_war.linear.situation import Situation
+from duwang_agents.kingdom_war.properties import popularity, skill_value, skills_as, traits
 from duwang_env.kingdom_war.content import Content
 from duwang_env.kingdom_war.definitions import General
 from duwang_env.kingdom_war.factions import CAREERIST
 
-_OFFERS, _OFFER_SIZE = 8000, 6
-
-
-@functools.lru_cache(maxsize=16)
-def _popularity(content: Content) -> tuple[np.ndarray, np.ndarray]:
-    """How often a seat that drafts by HP and skill ends up in each kingdom, and by general, how
-    that changes when the general cannot be offered to it. It is estimated from random offers."""
-    generals = content.generals
-    values = np.array([general_value(each, "main") for each in generals])
-    hp = np.array([each.hp for each in generals])
-    member = np.array([[k in each.factions for k in content.kingdoms] for each in generals])
-    chance = np.random.default_rng(0).random((_OFFERS, len(generals)), np.float32)
-    offers = chance.argsort(axis=1, kind="stable")[:, :_OFFER_SIZE]
-    one, other = (offers[:, places] for places in np.triu_indices(offers.shape[1], 1))
-    shared = member[one] & member[other]
-    worth = values[one] + values[other] - 0.7 * ((hp[one] + hp[other]) % 2)
-    best = np.where(shared.sum(axis=2) == 1, worth, -np.inf).argmax(axis=1)
-    picked = shared[np.arange(_OFFERS), best].astype(float)
-    shares, excess = picked.mean(axis=0), np.zeros(member.shape)
-    np.add.at(excess, offers, (picked - shares)[:, None])
-    absent = _OFFERS - np.bincount(offers.ravel(), minlength=len(generals))
-    return shares, -excess / np.maximum(absent, 1)[:, None]
-
 
 def _share(content: Content, kingdom: str, seen: list[General]) -> float:
     """The chance that another seat is of this kingdom, given that it has none of `seen`."""
-    (shares, without), at = _popularity(content), content.kingdoms.index(kingdom)
+    (shares, without), at = popularity(content), content.kingdoms.index(kingdom)
     return max(float(shares[at] + sum(without[each.index, at] for each in seen)), 0)
-
-
-def skill_value(general: General, place: str) -> float:
-    return general_value(general, place) - general.hp
 
 
 def pair_features(view: Situation, main: General, deputy: General) -> Features:

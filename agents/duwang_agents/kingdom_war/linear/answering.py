@@ -3,8 +3,9 @@
 from typing import Any
 
 from duwang_agents.kingdom_war.card_values import card_value
-from duwang_agents.kingdom_war.master.scorer import Features
-from duwang_agents.kingdom_war.master.situation import Situation, traits
+from duwang_agents.kingdom_war.linear.scorer import Features
+from duwang_agents.kingdom_war.linear.situation import Situation
+from duwang_agents.kingdom_war.properties import traits
 from duwang_env.kingdom_war.definitions import SLOTS, Card, CardKind, Skill
 
 _ANSWER_TO = {"volley": "dodge", "barbarians": "slash", "duel": "slash"}

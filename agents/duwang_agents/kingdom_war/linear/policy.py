@@ -6,12 +6,12 @@ import numpy as np
 
 from duwang_agents.kingdom_war import classic, heuristic
 from duwang_agents.kingdom_war.card_values import card_value
-from duwang_agents.kingdom_war.master import answering
-from duwang_agents.kingdom_war.master.aiming import harm, other_aim
-from duwang_agents.kingdom_war.master.generals import hiding_features, pair_features
-from duwang_agents.kingdom_war.master.playing import kind_now, play_features
-from duwang_agents.kingdom_war.master.scorer import Features, Scorer
-from duwang_agents.kingdom_war.master.situation import Situation
+from duwang_agents.kingdom_war.linear import answering
+from duwang_agents.kingdom_war.linear.aiming import harm, other_aim
+from duwang_agents.kingdom_war.linear.generals import hiding_features, pair_features
+from duwang_agents.kingdom_war.linear.playing import kind_now, play_features
+from duwang_agents.kingdom_war.linear.scorer import Features, Scorer
+from duwang_agents.kingdom_war.linear.situation import Situation
 from duwang_agents.kingdom_war.play_phase import gift_score, kind_score, play_score
 from duwang_env.kingdom_war.content import Content
 from duwang_env.kingdom_war.definitions import SLOTS, Card, CardKind, Skill
@@ -40,12 +40,12 @@ def _draft(view: Situation, options: list[Any], scorer: Scorer) -> Any:
         return max((pair_features(view, main, each) for each in deputies), key=scorer.score)
 
     if view.question == "draft_main":
-        return options[scorer.best("draft", list(map(paired, options)))]
-    return options[scorer.best("draft", [pair_features(view, view.chosen[0], d) for d in options])]
+        return options[scorer.best(list(map(paired, options)))]
+    return options[scorer.best([pair_features(view, view.chosen[0], d) for d in options])]
 
 
 def _reveal(view: Situation, options: list[Any], scorer: Scorer) -> Any:
-    hides = view.hidden and scorer.accepts("reveal", hiding_features(view))
+    hides = view.hidden and scorer.accepts(hiding_features(view))
     return "pass" if hides else _rule_of_thumb(view, options)
 
 
@@ -62,14 +62,10 @@ def _order(option: Any) -> float:
     return _ORDER.get("skill" if isinstance(option, Skill) else option, 4)
 
 
-def _subject(option: Any) -> object:
-    return (option.kind, option.black) if isinstance(option, Card) else option
-
-
 def _uses(view: Situation, option: Any, liking: float, scorer: Scorer) -> bool:
     if (features := play_features(view, option, liking > 0, scorer)) is None:
         return False
-    return scorer.accepts(view.question, _with_reveal(view, option, features), _subject(option))
+    return scorer.accepts(_with_reveal(view, option, features))
 
 
 def _play(view: Situation, options: list[Any], scorer: Scorer) -> Any:
@@ -113,7 +109,7 @@ def _target(view: Situation, options: list[Any], scorer: Scorer) -> Any:
     else:
         found, name = [other_aim(view, seat, about) for seat in options], "other"
     found[options.index(usual)][f"usual target of {name}"] = 1
-    return options[scorer.best("target", found)]
+    return options[scorer.best(found)]
 
 
 def _answer(view: Situation, options: list[Any], scorer: Scorer) -> Any:
@@ -124,7 +120,7 @@ def _answer(view: Situation, options: list[Any], scorer: Scorer) -> Any:
     way = min(ways, key=lambda each: card_value(each, view) if isinstance(each, Card) else 20)
     features = answering.answer_features(view, way, usual != "pass")
     features = _with_reveal(view, view.about if view.question == "skill" else way, features)
-    return way if scorer.accepts(view.question, features) else "pass"
+    return way if scorer.accepts(features) else "pass"
 
 
 def _pick(view: Situation, options: list[Any], scorer: Scorer) -> Any:
@@ -140,7 +136,7 @@ def _pick(view: Situation, options: list[Any], scorer: Scorer) -> Any:
     else:
         options = list({(each.kind, each in view.hand): each for each in options}.values())
         found = [answering.parting_features(view, each) for each in options]
-    return options[scorer.best(view.question, found)]
+    return options[scorer.best(found)]
 
 
 _QUESTIONS = {

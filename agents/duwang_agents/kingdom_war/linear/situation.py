@@ -1,29 +1,14 @@
-"""What master works out from an observation, beyond what the heuristic does."""
+"""What `linear` works out from an observation, beyond what the heuristic does."""
 
 import functools
 from collections import Counter, defaultdict
 from typing import Any
 
 from duwang_agents.kingdom_war.observation import DecodedView
-from duwang_env.kingdom_war.definitions import General, Skill
+from duwang_agents.kingdom_war.properties import traits
+from duwang_env.kingdom_war.definitions import Skill
 
 _A_SEAT, _A_CARD = 2, 0.3  # in HP
-
-
-@functools.lru_cache(maxsize=4096)
-def traits(skill: Skill) -> tuple[str, ...]:
-    """A skill's properties, as words."""
-    described = skill.properties()
-    words = [*described["moments"], *described["modifiers"]]
-    words += [f"as {kind}" for kind in described["converts"]]
-    words += [name for name in ("passive", "watches", "once_a_game") if described[name]]
-    if intent := described["intent"]:
-        words.append(f"intent {intent}")
-    return tuple(words)
-
-
-def skills_as(general: General, place: str) -> list[Skill]:
-    return [each for each in general.skills if each.only_as in (None, place)]
 
 
 class Situation(DecodedView):

@@ -3,9 +3,10 @@
 from typing import Any
 
 from duwang_agents.kingdom_war.card_values import card_value
-from duwang_agents.kingdom_war.master.aiming import best_aim, blocked
-from duwang_agents.kingdom_war.master.scorer import Features, Scorer
-from duwang_agents.kingdom_war.master.situation import Situation, traits
+from duwang_agents.kingdom_war.linear.aiming import best_aim, blocked
+from duwang_agents.kingdom_war.linear.scorer import Features, Scorer
+from duwang_agents.kingdom_war.linear.situation import Situation
+from duwang_agents.kingdom_war.properties import traits
 from duwang_env.kingdom_war.definitions import SLOTS, Card, CardKind, Conversion, Skill
 
 _EQUIPPED = 6  # the value of a card that a conversion must take from outside the hand

@@ -1,4 +1,4 @@
-"""Kingdom War's network.
+"""The network of checkpoints that read the observation as a flat vector, and so fit one content.
 
 Cards of one kind share a logit, and a seat's logit is read off that seat's own features, so that
 what is learned about one card or seat holds for the others.

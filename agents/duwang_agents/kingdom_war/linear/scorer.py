@@ -1,6 +1,5 @@
 """Weights for named features, and the choices that they make."""
 
-import json
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -12,8 +11,6 @@ Weights = Mapping[str, float]  # in HP; a feature that has none counts for nothi
 
 
 class Scorer:
-    """It always takes the best. Training has a subclass that explores."""
-
     def __init__(self, weights: Weights) -> None:
         self.weights = weights
 
@@ -21,12 +18,12 @@ class Scorer:
         weight = self.weights.get
         return sum([weight(name, 0.0) * value for name, value in features.items() if value])
 
-    def best(self, question: str, options: Sequence[Features]) -> int:
+    def best(self, options: Sequence[Features]) -> int:
         scores = list(map(self.score, options))
         return scores.index(max(scores))
 
-    def accepts(self, question: str, features: Features, subject: object = None) -> bool:
-        """Whether a move beats not making it. `subject` names one that may come up again."""
+    def accepts(self, features: Features) -> bool:
+        """Whether a move beats not making it."""
         return self.score(features) > 0
 
 
@@ -34,11 +31,3 @@ def read_weights(path: Path) -> dict[str, float]:
     data = read_mapping(path)
     check_format(data.get("format"), FORMAT)
     return convert(data.get("weights"), dict[str, float], "weights")
-
-
-def weights_text(weights: Weights, training: Mapping[str, int]) -> str:
-    lines = [f'format = "{FORMAT}"', "", "[training]"]
-    lines += [f"{name} = {value}" for name, value in training.items()]
-    rounded = {name: round(weights[name], 3) for name in sorted(weights)}
-    lines += ["", "[weights]", *(f"{json.dumps(n)} = {w}" for n, w in rounded.items() if w)]
-    return "\n".join([*lines, ""])

@@ -1,1 +1,0 @@
-"""Training Kingdom War's `master`. `scripts/train_war_master.py` runs it."""
