@@ -4,6 +4,7 @@ import dataclasses
 import enum
 import functools
 import io
+import operator
 import pickle
 from collections.abc import Iterator
 from types import BuiltinFunctionType, CodeType, FunctionType, MethodType, ModuleType
@@ -18,6 +19,7 @@ from duwang_env.kingdom_war.packing import IMPORTED, SharingUnpickler
 _SHARED = (Card, CardKind, General, Skill, Content, Options, type, ModuleType, FunctionType)
 _CONSTANTS = (str, bytes, int, float, range, type(None), enum.Enum, BuiltinFunctionType)
 _PLAIN = frozenset({int, bool, str, tuple, list, dict})
+_CONTAINERS = (dict, list, set)
 _LOG, _NOTHING = -1, -2
 
 
@@ -84,23 +86,35 @@ def _captured(function: FunctionType) -> list[Any]:
 def snapshot_of(table: Table, moves: int) -> Snapshot | None:
     """None if a skill keeps something that a snapshot would miss. A copy then replays more."""
     try:
-        return None if _may_keep_state_elsewhere(table.content) else Snapshot(table, moves)
+        held = containers_of(table.content)
+        is_whole = held is not None and all(_holds(each, items) for each, items in held)
+        return Snapshot(table, moves) if is_whole else None
     except Exception:  # an object of a user's may refuse to be pickled in any way
         return None
 
 
 @functools.lru_cache(maxsize=16)
-def _may_keep_state_elsewhere(content: Content) -> bool:
-    """Whether a user's code can reach anything mutable of its own, such as a dict by seat."""
+def containers_of(content: Content) -> list[tuple[Any, list[Any]]] | None:
+    """The dicts, lists and sets that a user's code can reach, each with what it held before the
+    first game. Most are only tables to look things up in, but one may come to hold a game's state.
+    It is None if the code can reach any other mutable thing."""
     waiting: list[Any] = [*content.skills, *content.kinds.values(), *content._commands.values()]
     met: dict[int, Any] = {}
     while waiting:
         if id(thing := waiting.pop()) not in met and not isinstance(thing, _CONSTANTS):
             met[id(thing)] = thing
             if (parts := _parts(thing)) is None:
-                return True
+                return None
             waiting += parts
-    return False
+    return [(each, _items(each)) for each in met.values() if type(each) in _CONTAINERS]
+
+
+def _items(container: Any) -> list[Any]:
+    return [*container, *container.values()] if isinstance(container, dict) else list(container)
+
+
+def _holds(container: Any, items: list[Any]) -> bool:
+    return len(now := _items(container)) == len(items) and all(map(operator.is_, now, items))
 
 
 def _is_ours(thing: Any) -> bool:
@@ -109,7 +123,7 @@ def _is_ours(thing: Any) -> bool:
 
 
 def _parts(thing: Any) -> list[Any] | None:
-    """What can be reached from an immutable thing, or None for any other."""
+    """What can be reached from a container or an immutable thing, or None for any other."""
     if isinstance(thing, FunctionType):
         if _is_ours(thing):  # it may wrap one of the user's
             return list(filter(callable, _captured(thing)))
@@ -119,8 +133,8 @@ def _parts(thing: Any) -> list[Any] | None:
         used += thing.__globals__.get(IMPORTED, {}).values()
         spaces = [s for s in used if isinstance(s, type | ModuleType) and not _is_ours(s)]
         return used + [getattr(space, name, None) for space in spaces for name in names]
-    if isinstance(thing, tuple | frozenset):
-        return list(thing)
+    if isinstance(thing, tuple | frozenset) or type(thing) in _CONTAINERS:
+        return _items(thing)
     if isinstance(thing, MethodType):
         return [thing.__self__, thing.__func__]
     if isinstance(thing, functools.partial):

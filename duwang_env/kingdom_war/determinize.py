@@ -25,6 +25,8 @@ _NOT_EXCHANGED = {
     *("log", "sightings", "reshuffled", "pile", "pool", "discards", "seats", "in_order", "moments"),
     *("commands", "hand", "equipment", "drafted", "posts", "abilities", "passed_over", "pairs"),
     *("table", "owner", "options", "content", "deeds", "_random", "__dict__", "__weakref__"),
+    *("admitted", "phases_left", "watched", "paused_at", "on_pause", "judge_zone", "viewed"),
+    *("markers", "markers_earned", "marks", "spent", "used", "_uses"),
 }
 _SCALARS, _CONTAINERS = {int, bool, str, type(None)}, {list, tuple, dict, set}
 _NOT_USERS = ("duwang_env", "builtins", "numpy", "random")  # packages whose objects hold no secret
@@ -259,6 +261,8 @@ class Knowledge:
         free = chance.sample(self._free, len(self._free))
         pairs = {}
         for seat in chance.sample(self._seats, len(self._seats)):
+            if all(self._open[seat.index]):  # it may have a position's soldier, which has no index
+                continue
             if any(each.index not in self._fixed_generals for each in seat.drafted):
                 if not (pair := next(self._pairs(seat, free), None)):
                     return None

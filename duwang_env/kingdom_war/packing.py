@@ -36,10 +36,8 @@ class SharingUnpickler(pickle.Unpickler):
 
     def __init__(self, data: bytes, shared: Sequence[object]) -> None:
         super().__init__(io.BytesIO(data))
-        self._shared = shared
-
-    def persistent_load(self, place: int) -> object:
-        return self._shared[place]
+        # A method in Python would be called some 300 times for each copy of a game.
+        self.persistent_load = shared.__getitem__  # type: ignore[method-assign]
 
 
 def _import(

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, Self
 from duwang_env.core.errors import IllegalMoveError, InputError
 from duwang_env.kingdom_war import faults
 from duwang_env.kingdom_war.content import Content
-from duwang_env.kingdom_war.copying import Snapshot, snapshot_of
+from duwang_env.kingdom_war.copying import Snapshot, containers_of, snapshot_of
 from duwang_env.kingdom_war.definitions import Flow, General
 from duwang_env.kingdom_war.determinize import Redraw
 from duwang_env.kingdom_war.engine.asking import Question
@@ -58,6 +58,7 @@ class Playthrough:
         self._snapshot: Snapshot | None = None  # from the last turn in which it was copied
         self._resampled = False
         self._redraws: tuple[Redraw, ...] = ()  # where it parts from the game of its first seed
+        containers_of(content)  # which notes what they hold, before a skill can change it
         self._table = self._new_table()
         self._begin(whole_game(self._table))
 

@@ -1,11 +1,13 @@
 """A position set up by hand, in which to try a skill or a card."""
 
+import contextlib
 from collections.abc import Iterator, Sequence
-from typing import Any, Self
+from typing import Any, Self, cast
 
 from duwang_env.core.driver import AgentDriver, AgentLike
 from duwang_env.core.errors import IllegalMoveError, InputError, one_of, unknown, whole_number
 from duwang_env.kingdom_war.content import Content
+from duwang_env.kingdom_war.copying import snapshot_of
 from duwang_env.kingdom_war.definitions import SLOTS, SOLDIER, Card, Effect, Flow, General
 from duwang_env.kingdom_war.encoding import layout_of
 from duwang_env.kingdom_war.engine import turns
@@ -38,7 +40,22 @@ class _SetUpGame(Game):
 
     def _begin(self, flow: Flow[None], moves: Sequence[str] = ()) -> None:
         if self._table.turn:  # before that, the flow is a whole game from its draft
+            self._snapshot, self._table.on_pause = None, self._keep
+            self._table.pauses += 1  # a table that has never paused would go back to its draft
             super()._begin(flow, moves)
+
+    def _keep(self) -> None:
+        self._snapshot = snapshot_of(self._table, len(self._moves))
+
+    def _for_agents(self) -> Game:
+        """The same position in a game that can be resampled, if its last pause leads there."""
+        if self._snapshot:
+            vars(twin := object.__new__(Game)).update(vars(self))
+            with contextlib.suppress(IllegalMoveError):
+                twin._replay(self._moves)
+                if str(twin.view("referee")) == str(self.view("referee")):
+                    return twin
+        return self
 
     def _take_back(self) -> None:
         """After an error there is no deal to play the moves again from."""
@@ -46,7 +63,8 @@ class _SetUpGame(Game):
 
     def _sibling(self) -> Self:
         raise InputError(
-            "a position was never dealt, so its game cannot be copied, replayed or searched"
+            "a position was never dealt, so its game cannot be copied or replayed; an agent can "
+            "look ahead only if it was set up first, and then begun with play, phase or turn"
         )
 
 
@@ -91,6 +109,9 @@ class Position:
             for post in () if name.startswith("?") else seat.posts:
                 reveal(seat, post, markers=False)
                 seat.pair_settled = table.vanguard_taken = True
+        # For all that the others know, a hidden soldier is a general, which the pool then lacks.
+        hidden = [post.general.name for seat in self for post in seat.posts if not post.revealed]
+        del table.pool[: hidden.count(SOLDIER)]
         table.turn, table.log, self._stacked = 1, [], list[Card]()
         self.run(None)
 
@@ -175,6 +196,7 @@ class Position:
     def phase(self, name: str, moves: str = "") -> Self:
         """Begin one phase of the turn, and `do` moves."""
         one_of("phase", name, PHASES[1:])
+        self._table.phases_left = list(PHASES[PHASES.index(name) + 1 :])
         return self.run(turns.phase(self._table.owner, name), moves)
 
     def play(self, moves: str = "") -> Self:
@@ -210,7 +232,7 @@ class Position:
 
     def move_of(self, agent: AgentLike, seed: int = 0) -> str:
         """The move that an agent, such as "master", would make for the seat that is asked."""
-        game = self.game
+        game = cast(_SetUpGame, self.game)._for_agents()
         if game.player is None:
             raise InputError("nobody is asked; begin something first, as with play()")
         seat = self[game.player]

@@ -12,7 +12,7 @@ from dataclasses import replace
 from functools import partial
 from unittest.mock import patch
 
-from duwang_env.kingdom_war.copying import _may_keep_state_elsewhere
+from duwang_env.kingdom_war.copying import containers_of
 from duwang_env.kingdom_war.definitions import MODIFIERS
 from duwang_env.kingdom_war.engine.asking import QUESTIONS, WORDS
 from duwang_env.kingdom_war.engine.commands import EFFECTS
@@ -114,7 +114,7 @@ def modifiers_noted(seen, content):
             if skill.moment in MODIFIERS:
                 spy = partial(noted, skill, skill.effect)
                 stack.enter_context(patch.dict(vars(skill), effect=spy))
-        stack.callback(_may_keep_state_elsewhere.cache_clear)  # it would remember the spies
+        stack.callback(containers_of.cache_clear)  # it would remember the spies
         yield
 
 

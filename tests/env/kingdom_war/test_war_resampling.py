@@ -77,17 +77,26 @@ def count_in_a_global(me, event):
     effects.draw(me, TURNS_TAKEN[me] % 3)
 
 
+DRAWS = {True: [2], False: [0]}
+
+
+def look_up_a_global(me, event):
+    effects.draw(me, DRAWS[me.hp < 3][0])
+
+
 def keep_a_closure(me, event):
     getattr(me, "later", bool)()
     me.later = lambda: effects.draw(me, 1)
 
 
-@pytest.mark.parametrize("effect", [count_on_the_seat, count_in_a_global, keep_a_closure])
+@pytest.mark.parametrize(
+    "effect", [count_on_the_seat, count_in_a_global, look_up_a_global, keep_a_closure]
+)
 def test_a_copy_keeps_whatever_a_skill_remembers(effect):
     content = everyone_has(Skill("memory", "end", effect, passive=True))
     game = play_on(Game(FOUR, seed=2, content=content), 70)
     game.copy()
-    assert (moves_replayed_by(game.copy) < 30) == (effect is count_on_the_seat)
+    assert (moves_replayed_by(game.copy) < 30) == (effect in (count_on_the_seat, look_up_a_global))
     twin = game.copy()
     assert whole(play_on(twin, 60)) == whole(play_on(game, 60))
 
