@@ -5,11 +5,12 @@ from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Any
 
-from duwang_agents import players
+from duwang_agents import checkpoints, players
 from duwang_agents.checkpoints import Checkpoint, Tensors
 from duwang_agents.kingdom_war import linear
 from duwang_agents.kingdom_war.agent import MoveAgent, MoveArchitecture, scores_moves
 from duwang_agents.kingdom_war.heuristic import WarHeuristicAgent
+from duwang_agents.kingdom_war.search.agents import TurnSearch, simulating
 from duwang_agents.network import NetworkAgent
 from duwang_agents.search.agent import Search
 from duwang_agents.search.guide import Guide
@@ -41,9 +42,13 @@ class KingdomWarPlayers(players.Players):
     def make(self, weights: Tensors | None, rest: str) -> Any:
         if weights is None:
             return super().make(weights, rest)
+        agent = self.trainee(weights, rest == players.GREEDY)
+        return simulating(agent) if scores_moves(weights) else agent
+
+    def trainee(self, weights: Tensors, greedy: bool = False) -> Any:
         if scores_moves(weights):
             return MoveAgent(self.game, weights)
-        return NetworkAgent(self.architecture.for_weights(weights), weights, rest == players.GREEDY)
+        return NetworkAgent(self.architecture.for_weights(weights), weights, greedy)
 
     def outside(self, checkpoint: Checkpoint, without: Collection[str] = ()) -> list[str]:
         """A network that met several rosters is made for any content and options."""
@@ -54,6 +59,8 @@ class KingdomWarPlayers(players.Players):
         return [] if seats in met else [f"seats is {seats}, and it met {sorted(set(met))}"]
 
     def search(self, guide: Guide | None, budget: int | None) -> Search:
-        """A playout is the rest of a long game in plain Python, so few can be afforded."""
-        guide = guide or Guide(WarHeuristicAgent(self.game), self.game)
-        return super().search(guide, budget or 32)
+        """The critic is the guide's own if it has one, and otherwise `master`'s."""
+        network = guide and guide.agent
+        if not isinstance(network, MoveAgent):
+            network = MoveAgent(self.game, checkpoints.read(self.shipped["master"]).weights)
+        return TurnSearch(guide or Guide(network, self.game), network, budget)

@@ -42,7 +42,7 @@ def test_the_balance_report_finds_a_planted_general(tmp_path):
 def test_a_random_draft_rates_the_fence_sitters_that_the_heuristic_avoids(tmp_path):
     split = {"factions": ["wei", "shu"], "hp": 3, "skills": ["guo_jia"]}
     content = Content.standard().extended({"generals": {f"split_{n}": split for n in range(16)}})
-    run = {"game": war(content, max_turns=2), "games": 20, "workers": 1}
+    run = {"game": war(content, max_turns=2), "agent": "heuristic", "games": 20, "workers": 1}
     dealt, picked = (
         balance(tmp_path / draft, draft=draft, **run).figures["kind.fence_sitter.seats"].value
         for draft in ("random", "agent")

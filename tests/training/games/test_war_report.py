@@ -5,7 +5,6 @@ import re
 
 import pytest
 
-from duwang_agents.kingdom_war.tactics import AIMS, CONDITIONS
 from duwang_env import load_game
 from duwang_env.kingdom_war_v0 import Content
 from duwang_training import balance
@@ -15,7 +14,7 @@ from war_games import arm_of
 
 SHORT = "--game", "kingdom-war", "--seats", 3, "--set", "max_turns=1", "--workers", 1
 # The only Latin words on a Chinese page are those that the reader would type, and proper names.
-TYPED = {"seats", "max", "turns", "heuristic", "games", "general", "report", "json", "csv"}
+TYPED = {"seats", "max", "turns", "master", "games", "general", "report", "json", "csv"}
 
 
 def latin_words(result):
@@ -53,13 +52,6 @@ def test_a_worth_is_worded_in_chinese_with_each_skills_name(tmp_path):
     assert (
         KingdomWarLab(game).words("en").findings([skill])[0].claim.startswith("Cao Cao's skill J")
     )
-
-
-@pytest.mark.parametrize("language", ["en", "zh"])
-def test_every_part_of_a_tactic_has_its_words(language):
-    words = KingdomWarLab(load_game("kingdom-war")).words(language)
-    assert all(f"tactic.when.{each}" in words for each in ("always", "never", *CONDITIONS))
-    assert all(f"tactic.aim.{each}" in words for each in AIMS)
 
 
 @pytest.mark.parametrize(

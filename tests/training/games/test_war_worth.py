@@ -7,51 +7,16 @@ import pytest
 
 import duwang_training
 from duwang_agents import load
-from duwang_agents.kingdom_war.observation import DecodedView
-from duwang_agents.kingdom_war.tactics import Tactic
 from duwang_env import InputError, load_game
 from duwang_env.kingdom_war.engine.usage import Usage
-from duwang_env.kingdom_war_v0 import Content, Position, effects, skill
 from duwang_training.arena.guarded import GuardedAgent
 from duwang_training.games.kingdom_war.lab.roster import Games, RosterFit
-from duwang_training.games.kingdom_war.lab.trials import Trial, dealt, play_out
+from duwang_training.games.kingdom_war.lab.trials import dealt, play_out
 from duwang_training.lab.worth import Components
 from helpers import duwang
 from war_games import arm_of
+from war_planted import PLANTED
 
-
-@skill("draw", passive=True)
-def plenty(me, event):
-    event.amount += 3
-
-
-@skill("end")
-def bleed(me, event):
-    yield from effects.lose_hp(me)
-
-
-@skill("play")
-def smite(me, event):
-    yield from effects.damage(me, (yield from effects.choose_seat(me, me.everyone())), 2)
-
-
-@skill("play", when=lambda me, event: me.others())
-def bounty(me, event):
-    """With no `intent`, the heuristic aims it at the weakest other seat, ally or not."""
-    effects.draw((yield from effects.choose_seat(me, me.everyone())), 4)
-
-
-SKILLS = [plenty, bleed, smite, bounty]
-ROWS = Content.standard().to_dict()["generals"]
-# Only the planted generals have skills, so that no time goes on adapting to the others'.
-PLANTED = Content.standard().extended(
-    {
-        "generals": {name: row | {"skills": []} for name, row in ROWS.items()}
-        | {s.name: {"factions": ["wei"], "hp": 4, "skills": [s.name]} for s in SKILLS}
-        | {"blank": {"factions": ["wei"], "hp": 4, "skills": []}}
-    },
-    skills=SKILLS,
-)
 SHORT = {"seats": 3, "max_turns": 3}
 MODULE = """
 from duwang_env.kingdom_war_v0 import Content, Skill
@@ -67,21 +32,19 @@ def test_four_planted_generals_get_their_worths(tmp_path):
     """One test, so that only one of several test processes pays for the study."""
     names = ["plenty", "blank", "bleed", "bounty"]
     game = load_game("kingdom-war", rules={"seats": 3}, content=PLANTED)
-    result = duwang_training.balance(tmp_path, game=game, general=names, games=150, workers=1)
+    result = duwang_training.balance(tmp_path, game=game, general=names, games=330, workers=1)
     worths = {name: result.figures[f"general.{name}.worth"] for name in names}
     skills = {name: result.generals[name].skills.get(name) for name in names}
     for strong in ("plenty", "bounty"):
         assert worths[strong].low > 0.1
         assert "blank" in result.generals[strong].standing.clearly_above
     assert result.figures["general.plenty.skill.plenty.use"].value == 1
-    assert skills["bounty"].tactic.endswith(("itself", "own side"))
     for nothing in (worths["blank"], worths["bleed"]):
-        assert nothing.value == 0 and -0.1 < nothing.low < 0 < nothing.high < 0.1
+        assert nothing.value == 0 and -0.04 < nothing.low < 0 < nothing.high < 0.04
     claims = [each.claim for each in result.findings if each.role == "answer"]
     assert any(each.startswith("Plenty adds") for each in claims)
-    assert "aimed at its" in str(result)
     harmful = skills["bleed"]
-    assert (harmful.tactic, harmful.status, harmful.used) == ("never", "declined", 0)
+    assert (harmful.status, harmful.used) == ("declined", 0)
     assert harmful.offered > 50
 
 
@@ -110,45 +73,14 @@ def test_a_pair_of_games_differs_only_in_the_general():
     for seat in range(3):
         pairs = [pair for at, *pair in seen if at == seat]
         assert {pair.index("plenty") for pair in pairs} == {0, 1}
-    assert len({name for _, *pair in seen for name in pair}) == 1 + 12 + 5 + 2  # Wei, careerists
-
-
-@pytest.mark.parametrize(
-    ("tactic", "at_play", "at_target"),
-    [
-        (Tactic("never"), {"pass", "S5_slash"}, {0, 1, 2, 3}),
-        (Tactic("always", "an enemy"), {"skill_smite"}, {1, 3}),
-        (Tactic("with over 2 HP", "its own side"), {"skill_smite"}, {0, 2}),
-        (Tactic("with 2 HP or less", "itself"), {"pass", "S5_slash"}, {0}),
-    ],
-)
-def test_a_tactic_narrows_the_actions(tactic, at_play, at_target):
-    def allowed(game):
-        names = load_game("kingdom-war", content=game.content).action_names
-        observation, mask = game.observe(0).values()
-        narrowed = tactic.narrowed(smite, DecodedView(game.content, observation), mask)
-        return {names[at] for at in np.flatnonzero(narrowed)}
-
-    position = Position("smite shu wei wu", PLANTED).hands("S5_slash").play("")
-    assert allowed(position.game) == at_play
-    assert allowed(position.do("smite").game) == {f"seat_+{at}" for at in at_target}
-
-
-@pytest.mark.parametrize("agent", ["heuristic", "random"])
-def test_any_agent_keeps_to_a_tactic(agent):
-    spec = load_game("kingdom-war", rules=SHORT | {"max_turns": 6})
-    for when in ("always", "never"):
-        game = dealt(spec, 0, 0, "cao_ren")
-        play_out([Trial(spec, game, {"cao_ren": Tactic(when)})], GuardedAgent(agent, spec), 0)
-        offered, used = game.skill_counts()[0, "cao_ren"]
-        assert offered and used == offered * (when == "always")
+    assert len({name for _, *pair in seen for name in pair}) == 1 + 12 + 4 + 2  # Wei, careerists
 
 
 def test_a_trial_counts_a_modifier_as_a_replay_does():
     spec = load_game("kingdom-war", rules={"max_turns": 8})
     game = dealt(spec, 0, 0, "ma_teng")
     game._table.usage = usage = Usage()
-    play_out([Trial(spec, game, {})], GuardedAgent("heuristic", spec), 0)
+    play_out([game], GuardedAgent("master+search@8", spec), 0)
     assert usage.counts() == game.skill_counts() and usage.counts()[0, "ma_teng"].used
 
 

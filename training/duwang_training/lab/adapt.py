@@ -33,8 +33,6 @@ def adapt(arm: Arm) -> Work[None]:
         arm.players = _at_their_best(arm, arm.players)
     elif arm.plan.adapt == "told" and not arm.plan.fixed_games:
         arm.fit_length(Measured.of(arm, (yield from readings(arm, instant.pilot))))
-    if arm.components:
-        yield from arm.components.adapt()
 
 
 def training_effort(arm: Arm) -> float:

@@ -85,7 +85,7 @@ def balance(
         start: The shipped agent or checkpoint to retrain. By default, "master" for Duwang, and
             otherwise a new network.
         agent: One to play every seat as it is, with no training; not for Duwang. In Kingdom War it
-            is "heuristic" by default.
+            is "master" by default.
         draft: For Kingdom War, who picks the generals: "random" (the default) or "agent".
         general: For Kingdom War, the name of a general to measure against a plain one, or several
             names, or "all" for the roster alone.

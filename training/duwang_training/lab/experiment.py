@@ -51,7 +51,7 @@ def effort(arms: Iterable[Arm], question: Question) -> float:
     for arm in (each for whole in arms for each in whole.seatings.values() or [whole]):
         jobs = next(readings(arm, question), [])
         if arm.components:
-            jobs += next(arm.components.adapt(), []) + next(arm.components.measure(), [])
+            jobs += next(arm.components.measure(), [])
         total += sum(each.effort for job in jobs for each in (job, *job.needs()))
         if arm.plan.adapt == "retrained":
             total += training_effort(arm)

@@ -53,7 +53,7 @@ class Components(ABC):
     Each of those that are named plays paired deals. If the plan measures the whole roster, that
     shares one further set of games. The plan's `games` pay for those and for one named component.
 
-    The first jobs of `adapt` and of `measure` are also asked for once, to estimate the time.
+    The first jobs of `measure` are also asked for once, to estimate the time.
     """
 
     kind: str  # as in the figure KIND.NAME.worth
@@ -69,18 +69,13 @@ class Components(ABC):
         self.pairs, self.shared = {name: Pairs() for name in names}, Counts()
         games = _QUICK_GAMES * (_FULL_SCALE if plan.preset == "full" else 1)
         games = plan.games if plan.fixed_games else games
-        self.scale = games / _QUICK_GAMES
-        self._reach = None if plan.fixed_games else _QUICK_REACH / self.scale**0.5
+        self._reach = None if plan.fixed_games else _QUICK_REACH / (games / _QUICK_GAMES) ** 0.5
         # A deal is played twice, and the roster gets as many games as there are deals.
         games_a_deal = 3 if plan.roster else 2
         self._deals = max(math.ceil(games / games_a_deal), 2) if names else 0
         self.shared_games = max(games - 2 * self._deals, 2) if plan.roster else 0
         if names:
             arm.plan = dataclasses.replace(plan, enough_games=games_a_deal * plan.enough_games)
-
-    def adapt(self) -> Work[None]:
-        """Let the players learn to use them."""
-        yield from ()
 
     @abstractmethod
     def play(self, name: str, deals: range, plain: bool) -> Job:

@@ -161,5 +161,5 @@ class Policy:
         if isinstance(view.about, Skill) and (view.about.name, view.question) in classic.SCORERS:
             decide = None
         choice = decide(view, options, scorer) if decide and len(options) > 1 else None
-        # A skill may offer other options than its question's usual ones, and a tactic fewer.
+        # A skill may offer other options than its question's usual ones.
         return actions[choice if choice in actions else _rule_of_thumb(view, options)]

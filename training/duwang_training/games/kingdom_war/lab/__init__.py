@@ -13,17 +13,19 @@ from duwang_env.kingdom_war.names import names_of
 from duwang_env.kingdom_war.options import COMMANDS, FORMAT, Options
 from duwang_env.kingdom_war.spec import KingdomWarSpec
 from duwang_env.kingdom_war.spreadsheets import is_spreadsheet
-from duwang_training.games.kingdom_war.lab import report
+from duwang_training.games.kingdom_war.lab import report, untaken, untaken_report
 from duwang_training.games.kingdom_war.lab.cards import card_figures, kind_in_deck, with_copies
 from duwang_training.games.kingdom_war.lab.generals import Generals
+from duwang_training.games.kingdom_war.lab.offers import moves_of
 from duwang_training.games.kingdom_war.lab.sheets import sheets
 from duwang_training.games.kingdom_war.lab.tally import CONCEPTS, TableTally, groups_of
 from duwang_training.lab.arms import Arm
 from duwang_training.lab.counts import Counts, share
 from duwang_training.lab.figures import NUMBER, SHARE, Figure, Metric, Section
 from duwang_training.lab.game import Lab, Value
-from duwang_training.lab.measured import Measured
+from duwang_training.lab.measured import Measured, Reading
 from duwang_training.lab.plan import GIVEN_PRESETS
+from duwang_training.lab.work import Work
 from duwang_training.reports.words import Finding, Words
 from duwang_training.stats.intervals import rate
 
@@ -38,6 +40,7 @@ class KingdomWarLab(Lab[KingdomWarSpec]):
     implied_control = False  # other options, such as the seats, are seldom meant as a variant
     job_games = 60
     cached = True
+    player = "master"
     presets = GIVEN_PRESETS
     by_reward = False
 
@@ -46,6 +49,7 @@ class KingdomWarLab(Lab[KingdomWarSpec]):
         on = {"command_egg": game.rules.command_eggs, "defector": game.rules.fence_sitter_defects}
         concepts = (each for each in CONCEPTS if on.get(each, True))
         self.counters = [f"concept.{name}" for name in concepts]
+        self.own_moves = list(map(str, moves_of(game.content)))
         self.default_search = {
             "markers_once": [False, True],
             "command_eggs": [False, True],
@@ -75,6 +79,9 @@ class KingdomWarLab(Lab[KingdomWarSpec]):
 
     def components(self, arm: Arm, kind: str, given: object) -> Generals:
         return Generals(arm, self.game, given)
+
+    def follow_up(self, arm: Arm, found: Measured) -> Work[list[Reading]]:
+        return untaken.tested(arm, found)
 
     def changed(self, setting: Mapping[str, Value]) -> KingdomWarSpec:
         options, content = dict(setting), self.game.content
@@ -144,13 +151,14 @@ class KingdomWarLab(Lab[KingdomWarSpec]):
         return {"rules.toml": "".join(lines), "content.json": written + "\n"}
 
     def texts(self, language: str) -> Mapping[str, str]:
-        return report.texts(self.game.content, language)
+        texts = report.texts(self.game.content, language)
+        return untaken_report.move_names(self.game.content, language, texts) | texts
 
     def findings(self, studied: Measured) -> list[Finding]:
-        return report.findings(studied)
+        return report.findings(studied) + untaken_report.findings(studied)
 
     def sections(self, studied: Measured) -> list[Section]:
-        return report.sections(studied, self.game.content)
+        return [*report.sections(studied, self.game.content), untaken_report.section(studied)]
 
     def tables(self, studied: Measured, words: Words) -> dict[str, bytes]:
         return sheets(studied, self.game.content, words)

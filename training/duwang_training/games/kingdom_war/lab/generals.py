@@ -1,7 +1,6 @@
 """What generals are worth: the win rate that each adds to a plain general's.
 
-The players first try out tactics for each skill. Then, on other deals, a named general plays each
-deal beside a plain one, and the whole roster shares one set of games.
+A named general plays each deal beside a plain one, and the whole roster shares one set of games.
 """
 
 import random
@@ -12,10 +11,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from duwang_agents.kingdom_war.tactics import Tactic
 from duwang_env import InputError
 from duwang_env.core.seeds import derive
-from duwang_env.core.texts import Phrase
 from duwang_env.kingdom_war.content import Content
 from duwang_env.kingdom_war.definitions import General, Skill
 from duwang_env.kingdom_war.engine.generals import would_announce
@@ -25,14 +22,12 @@ from duwang_env.kingdom_war.game import Game
 from duwang_env.kingdom_war.names import names_of
 from duwang_env.kingdom_war.spec import KingdomWarSpec
 from duwang_training.arena.schedule import blocks
-from duwang_training.games.kingdom_war.lab.adaptation import Adaptation, adapted, needs_choices
 from duwang_training.games.kingdom_war.lab.cards import card_counts, card_figures
+from duwang_training.games.kingdom_war.lab.offers import OfferTally
 from duwang_training.games.kingdom_war.lab.roster import Games, RosterFit
 from duwang_training.games.kingdom_war.lab.tally import groups_of
 from duwang_training.games.kingdom_war.lab.trials import (
     POSTS,
-    Tactics,
-    Trial,
     dealt,
     general_named,
     partners,
@@ -44,26 +39,20 @@ from duwang_training.lab.counts import Block, Counts, share
 from duwang_training.lab.figures import POINTS, SHARE, Figure
 from duwang_training.lab.measured import Measured
 from duwang_training.lab.players import Player, agent_for
-from duwang_training.lab.work import Work
 from duwang_training.lab.worth import Components, Ranking, standings
 
 _EVERY_GENERAL = "all"
 _PLAIN_ONE_IN = 5  # generals, in the shared games
 _SHARED_A_JOB = 20
-# The positions in which to try each skill of a named general, and all the other skills together.
-_TRIES, _FEWEST_TRIES, _ROSTER_TRIES = 150, 30, 1000
 
 
 @dataclass(frozen=True)
 class SkillUse:
-    """A skill in the measured games, and in the adaptation before them."""
+    """A skill in the measured games."""
 
     offered: int
     used: int
-    tries: int  # the positions in which the adaptation tried it
-    tactic: str | None  # None if the agent kept its own way
-    tactic_phrase: Phrase | None  # the same, for any language
-    status: str  # "used"; "declined", if it was used only in the tries; or "not tested"
+    status: str  # "used"; "declined", if the players never chose to use it; or "not tested"
 
 
 @dataclass(frozen=True)
@@ -84,27 +73,9 @@ class Generals(Components):
         self._game, self._content = game, game.content
         named = [general_named(game.content, name) for name in self.names]
         self._generals = game.content.generals if self.shared_games else named
-        self._adapted: dict[str, Adaptation] = {}
-
-    def adapt(self) -> Work[None]:
-        holders: dict[Skill, General] = {}
-        for general in sorted(self._generals, key=lambda each: each.name not in self.names):
-            if partners(self._content, general):
-                for skill in filter(needs_choices, _own_skills(general)):
-                    holders.setdefault(skill, general)
-        most = max(round(_TRIES * self.scale), _FEWEST_TRIES)
-        spread = min(round(_ROSTER_TRIES * self.scale) // max(len(holders), 1), most)
-        jobs = {}
-        for skill, general in holders.items():
-            if tries := most if general.name in self.names else spread:
-                inputs = {"general": general.name, "skill": skill.name, "chances": tries}
-                jobs[skill.name] = self.job(adapted, ("adapt", skill.name), tries, **inputs)
-        found = yield list(jobs.values())
-        self._adapted = dict(zip(jobs, map(Adaptation.of, found), strict=True))
 
     def _games_job(self, deals: range, general: str | None, plain: list[str]) -> Job:
-        tactics = {skill: each.tactic for skill, each in self._adapted.items() if each.tactic}
-        inputs = {"tactics": tactics, "general": general, "plain": plain}
+        inputs = {"general": general, "plain": plain}
         ends = [deals.start, deals.stop]
         return self.job(_play, ("measure", general or ""), len(deals), deals=ends, **inputs)
 
@@ -135,7 +106,7 @@ class Generals(Components):
         if fit:
             rest = [at for at in tested if self._generals[at].name not in self.names]
             figures["roster.mean_worth"] = Figure(POINTS, fit.mean_worth(rest))
-            figures |= card_figures(self._one_game_a_deal(), self._game)
+            figures |= card_figures(self.one_game_a_deal(), self._game)
         return figures
 
     def reports(self, found: Measured) -> Mapping[str, GeneralReport]:
@@ -148,22 +119,18 @@ class Generals(Components):
             reports[name] = GeneralReport(_tested(skills), deals, ranked.get(name), skills)
         return {name: reports[name] for name in (*ranked, *reports)}
 
-    def _one_game_a_deal(self) -> Counts:
-        sets = [self.shared, *(each.real for each in self.pairs.values())]
-        return Counts(block for each in sets for block in each.blocks)
-
     def _uses(self, general: General, skill: Skill) -> tuple[np.ndarray, np.ndarray]:
-        counts, name = self._one_game_a_deal(), f"{general.name}.{skill.name}"
+        counts, name = self.one_game_a_deal(), f"{general.name}.{skill.name}"
         return counts[f"used.{name}"], counts[f"offered.{name}"]
 
     def _skills(self, general: General) -> dict[str, SkillUse]:
         found = {}
         for skill in _own_skills(general):
             used, offered = (int(each.sum()) for each in self._uses(general, skill))
-            tactic, tries = self._adapted.get(skill.name, Adaptation(None, 0))
-            status = "used" if used else "declined" if tries else "not tested"
-            written, phrase = (str(tactic), _phrase(tactic)) if tactic else (None, None)
-            found[skill.name] = SkillUse(offered, used, tries, written, phrase, status)
+            status = (
+                "used" if used else "declined" if offered and _is_chosen(skill) else "not tested"
+            )
+            found[skill.name] = SkillUse(offered, used, status)
         return found
 
     def _settings(self, general: General) -> dict[str, np.ndarray]:
@@ -216,13 +183,10 @@ def _tested(skills: Mapping[str, SkillUse]) -> bool:
     return {each.status for each in skills.values()} != {"not tested"}
 
 
-def _phrase(tactic: Tactic) -> Phrase:
-    parts = {
-        "when": Phrase(f"tactic.when.{tactic.when}"),
-        "aim": Phrase(f"tactic.aim.{tactic.aim}") if tactic.aim else "",
-        "word": Phrase("tactic.word", {"word": tactic.word}) if tactic.word else "",
-    }
-    return Phrase("tactic.whole", parts)
+def _is_chosen(skill: Skill) -> bool:
+    """Whether its owner decides to use it."""
+    described = skill.properties()
+    return bool(described["active"] or described["optional"] or described["converts"])
 
 
 def _own_seat(values: np.ndarray, first_deal: int = 0) -> np.ndarray:
@@ -235,7 +199,6 @@ def _play(
     player: Player,
     game: KingdomWarSpec,
     seed: int,
-    tactics: Tactics,
     deals: list[int],
     general: str | None,
     plain: list[str],
@@ -246,15 +209,15 @@ def _play(
     drafts = [_drafted(each, plain) for each in games]
     for each in games:
         each._table.usage = Usage()  # `skill_counts` would play the game a second time
-    trials = [Trial(game, each, tactics) for each in games]
+    offers = OfferTally(len(games))
     with agent_for(player, game) as agent:
-        play_out(trials, agent, derive(seed, "agents", deals[0]))
+        play_out(games, agent, derive(seed, "agents", deals[0]), offers)
     counts = list(map(_counted, games))
     names = dict.fromkeys(name for each in counts for name in each)
     block = {name: np.array([each[name] for each in counts], np.int16) for name in names}
     block |= {name: np.array([each[name] for each in drafts], np.int16) for name in drafts[0]}
-    wins = game.wins(np.array([each.returns for each in trials]))
-    return block | {"wins": wins, "won": _own_seat(wins, deals[0])}
+    wins = game.wins(np.array([each.outcome.rewards for each in games if each.outcome]))
+    return dict(offers.counts) | block | {"wins": wins, "won": _own_seat(wins, deals[0])}
 
 
 def _drafted(game: Game, plain: Sequence[str]) -> dict[str, ArrayLike]:

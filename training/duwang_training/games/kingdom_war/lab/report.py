@@ -110,13 +110,11 @@ def _skill(general: str, skill: str) -> Phrase:
 
 
 def _skill_finding(studied: Measured, general: str, skill: str, use: SkillUse) -> Finding:
-    way = "tactic" if use.tactic else "own_way" if use.tries else "none"
     values = {
         "skill": _skill(general, skill),
         "offered": use.offered,
         "used": use.used,
         "share": studied.figures[f"general.{general}.skill.{skill}.use"],
-        "tries": Phrase(f"tries.{way}", {"tries": use.tries, "tactic": use.tactic_phrase or ""}),
     }
     return Finding(f"skill.{use.status}", values)
 
@@ -186,7 +184,5 @@ def _skills_section(studied: Measured) -> Section:
         "offered": {row: use.offered for row, use in uses.items()},
         "use": "{row}.use",
         "status": {row: Phrase(f"status.{use.status}") for row, use in uses.items()},
-        "tries": {row: use.tries for row, use in uses.items()},
-        "tactic": {row: use.tactic_phrase or "" for row, use in uses.items()},
     }
     return Section("skills", list(uses), columns)

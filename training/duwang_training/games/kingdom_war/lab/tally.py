@@ -14,8 +14,8 @@ from duwang_env.kingdom_war.engine.table import Event
 from duwang_env.kingdom_war.factions import CAREERIST, Ring, kind_of
 from duwang_env.kingdom_war.game import Game
 from duwang_training.games.kingdom_war.lab.cards import card_counts
+from duwang_training.games.kingdom_war.lab.offers import OfferTally
 from duwang_training.games.kingdom_war.lab.trials import random_draft
-from duwang_training.lab.counts import Tally
 
 _PLAYER_KINDS = (
     "kingdom_member",
@@ -113,7 +113,7 @@ def groups_of(content: Content) -> dict[str, list[str]]:
     }
 
 
-class TableTally(Tally):
+class TableTally(OfferTally):
     """Who wins and what comes up. Formations are counted once a turn, at its first decision."""
 
     def __init__(self, games: int, random_draft: bool = False) -> None:
@@ -126,9 +126,10 @@ class TableTally(Tally):
         for row in rows if self._random_draft else ():
             for move in random_draft(batch.objects[row].game):
                 batch.play(rows[[row]], np.array([batch.game.action_names.index(move)]))
-        self.moved(batch, rows)
+        super().begin(batch)
 
     def moved(self, batch: Any, rows: np.ndarray, *_: object, **__: object) -> None:
+        super().moved(batch, rows)
         for row in rows.tolist():
             self.watch(game := batch.objects[row].game)
             for name, count in self.close(game).items() if game.outcome else ():

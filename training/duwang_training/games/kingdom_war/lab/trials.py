@@ -1,69 +1,86 @@
 """Games that are set up for an experiment, and one agent playing them out."""
 
+import contextlib
 import random
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from typing import Self
 
 import numpy as np
 
-from duwang_agents.kingdom_war.observation import DecodedView
-from duwang_agents.kingdom_war.tactics import Tactic
 from duwang_env.core.driver import AgentDriver
 from duwang_env.core.objects import ObjectBatch
 from duwang_env.core.seeds import derive
+from duwang_env.core.spec import NO_MOVER
 from duwang_env.kingdom_war import faults
 from duwang_env.kingdom_war.content import Content
 from duwang_env.kingdom_war.definitions import General
 from duwang_env.kingdom_war.factions import can_pair
 from duwang_env.kingdom_war.game import Game
 from duwang_env.kingdom_war.spec import KingdomWarObject, KingdomWarSpec
-from duwang_training.arena.schedule import Schedule
+from duwang_training.arena.schedule import Schedule, Watcher
 
-Tactics = Mapping[str, Tactic]  # by the name of a skill
 POSTS = ("main", "deputy")
+_Until = Callable[[Game], bool] | None
 
 
-class Trial(KingdomWarObject):
-    """A game in which each seat keeps to the tactics for its skills."""
+class _Trial(KingdomWarObject):
+    """A game that is dealt already, and may be counting the uses of its skills."""
 
-    def __init__(self, spec: KingdomWarSpec, game: Game, tactics: Tactics) -> None:
+    def __init__(self, spec: KingdomWarSpec, game: Game, until: _Until) -> None:
         super().__init__(spec)
-        self.game, self.tactics = game, tactics
+        self.game, self._until = game, until
+
+    def play(self, action: int) -> None:
+        super().play(action)
+        if self._until and self._until(self.game):
+            self.mover = NO_MOVER
 
     def reset(self, seed: int) -> None:
-        """The game is dealt already."""
-        self.returns = (0,) * self._spec.seats
-        self._find_mover()
+        self.hold(self.game)
+
+    @contextlib.contextmanager
+    def _uncounted(self) -> Iterator[None]:
+        """Looking at a game consults modifiers too, which is no use of them."""
+        table = self.game._table
+        usage, table.usage = table.usage, None
+        try:
+            yield
+        finally:
+            table.usage = usage
 
     def observe(self) -> tuple[np.ndarray, np.ndarray]:
-        table = self.game._table
-        # An observation consults modifiers too, which is no use of them.
-        usage, table.usage = table.usage, None
-        observation, mask = super().observe()
-        table.usage = usage
-        for post in table.seats[self.mover].posts:
-            for skill in post.general.skills if post.general else ():
-                if tactic := self.tactics.get(skill.name):
-                    mask = tactic.narrowed(skill, DecodedView(self.game.content, observation), mask)
-        return observation, mask
+        with self._uncounted():
+            return super().observe()
 
-    def resample(self, seed: int) -> KingdomWarObject:  # type: ignore[override]
-        """A search plays on in an ordinary game, which notes nothing for the experiment."""
-        plain = KingdomWarObject(self._spec)
-        plain.game, plain.mover, plain.returns = self.game, self.mover, self.returns
-        return plain.resample(seed)
+    def resample(self, seed: int) -> Self:
+        with self._uncounted():
+            world = super().resample(seed)
+        world._until = None
+        return world
 
 
 class _Prepared(KingdomWarSpec):
-    trials: Sequence[Trial]
+    games: Sequence[Game]
+    until: _Until
 
     def batch(self, size: int, *, history: bool = False, watched: bool = False) -> ObjectBatch:
-        return ObjectBatch(self, size, iter(self.trials).__next__)
+        spec = KingdomWarSpec(self.rules, self.content)
+        return ObjectBatch(
+            spec, size, (_Trial(spec, each, self.until) for each in self.games).__next__
+        )
 
 
-def play_out(trials: Sequence[Trial], agent: AgentDriver, seed: int) -> None:
-    spec = _Prepared(trials[0].game.options, trials[0].game.content)
-    spec.trials = trials
-    Schedule(spec, seed, ((0,) * spec.seats,)).play_block([agent], range(len(trials)))
+def play_out(
+    games: Sequence[Game],
+    agent: AgentDriver,
+    seed: int,
+    watcher: Watcher | None = None,
+    until: _Until = None,
+) -> None:
+    """The agent takes every seat. A game is left unfinished once `until` holds after a move."""
+    spec = _Prepared(games[0].options, games[0].content)
+    spec.games, spec.until = games, until
+    Schedule(spec, seed, ((0,) * spec.seats,)).play_block([agent], range(len(games)), watcher)
 
 
 def random_draft(game: Game) -> Iterator[str]:

@@ -1,0 +1,157 @@
+"""Testing the moves that the players were offered and never took, by making a seat take them.
+
+A *try* copies a game in which a seat passed such a move up. In one copy the seat makes it, aimed as
+well as looking ahead can aim it, and in the other the move that it did make. Both go on for a round
+with the same luck, and the critic judges them.
+"""
+
+import random
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from duwang_agents import load
+from duwang_agents.kingdom_war.search.lines import Line, Plan, Policy, play_on, policy_of
+from duwang_agents.kingdom_war.search.lookahead import Critic, Lookahead
+from duwang_agents.kingdom_war.search.novelty import Novelty
+from duwang_agents.kingdom_war.search.simulation import BUDGET
+from duwang_agents.search.guide import Guide
+from duwang_env import InputError
+from duwang_env.core.driver import AgentDriver
+from duwang_env.core.seeds import derive
+from duwang_env.kingdom_war import faults
+from duwang_env.kingdom_war.content import Content
+from duwang_env.kingdom_war.engine.asking import Question
+from duwang_env.kingdom_war.game import Game
+from duwang_env.kingdom_war.resampling import NoWorldError
+from duwang_env.kingdom_war.spec import KingdomWarSpec
+from duwang_training.arena.schedule import blocks
+from duwang_training.games.kingdom_war.lab.offers import Move, Offer, OfferTally, moves_of
+from duwang_training.games.kingdom_war.lab.trials import dealt, partners, play_out
+from duwang_training.lab.arms import Arm
+from duwang_training.lab.counts import Block, Counts
+from duwang_training.lab.figures import POINTS, Figure
+from duwang_training.lab.measured import Measured, Reading
+from duwang_training.lab.play_report import MoveUse, move_uses
+from duwang_training.lab.players import Player, agent_for
+from duwang_training.lab.work import Work
+from duwang_training.stats.intervals import mean
+
+_GAMES_A_DEAL = 25  # of the report's, for each deal that is played for the tries
+_TRIES_A_DEAL, _MOST_OF_A_MOVE = 8, 3  # in all, and of each move
+_DEALS_A_JOB = 20
+_FEWEST_DEALS = 5  # behind a gain
+_WORLDS = 3  # in which a seat looks ahead, to tell whether it favours the move
+TRIED = "moves tried"  # before the name of a figure, among a reading's counts
+GAINS = ("gain", "favoured_gain")  # in all the tries, and in those where looking ahead favoured it
+
+
+def untaken(found: Measured) -> dict[str, MoveUse]:
+    uses = move_uses(found).items()
+    return {name: use for name, use in uses if use.shunned or (use.offered and not use.chosen)}
+
+
+def tested(arm: Arm, found: Measured) -> Work[list[Reading]]:
+    if not (moves := untaken(found)):
+        return []
+    each = min(_TRIES_A_DEAL / len(moves), _MOST_OF_A_MOVE)
+    # The chance of trying an offer spreads the tries over the whole of a game.
+    chances = {name: min(each * found.plan.games / use.offered, 1) for name, use in moves.items()}
+    inputs = {"player": arm.players[0], "chances": chances}
+    jobs = [
+        arm.job(_tries, ("untaken",), 3 * len(part), deals=[part.start, part.stop], **inputs)
+        for part in blocks(found.plan.games // _GAMES_A_DEAL, _DEALS_A_JOB)
+    ]
+    counts, figures, tries = Counts((yield jobs) if jobs else ()), {}, {}
+    for name, gain in ((name, gain) for name in moves for gain in GAINS):
+        key = f"move.{name}.{gain}"
+        made = counts[f"{key}.tries"] if jobs else np.zeros(0)
+        is_known = np.count_nonzero(made) >= _FEWEST_DEALS
+        figures[key] = Figure(POINTS, mean(counts[key], made) if is_known else None)
+        tries[f"{TRIED} {key}"] = int(made.sum())
+    return [Reading(figures, tries)]
+
+
+class _Sampler(OfferTally):
+    """It keeps copies of some games in which the moves are offered."""
+
+    def __init__(self, games: int, chances: Mapping[str, float], seed: int) -> None:
+        super().__init__(games)
+        self._chances, self._random = chances, random.Random(seed)
+        self._sampled = Counter[tuple[Game, Move]]()
+        self.samples = defaultdict[Game, list[tuple[Move, Offer, Game]]](list)
+
+    def note(self, game: Game, offer: Offer) -> None:
+        for move in offer.plans:
+            is_due = self._sampled[game, move] < 2 * _MOST_OF_A_MOVE
+            if is_due and self._random.random() < self._chances.get(str(move), 0):
+                self._sampled[game, move] += 1
+                self.samples[game].append((move, offer, game.copy()))
+
+
+def _holders(content: Content, names: Mapping[str, float]) -> list[str]:
+    """A general for each skill among the moves. Dealing it in gives a rare skill more tries."""
+    moves = (each for each in moves_of(content) if str(each) in names)
+    skills = {each.subject for each in moves if each.verb in ("skill", "choice")}
+    able = [each for each in content.generals if partners(content, each)]
+    return list({s.name: g.name for g in able for s in g.skills if s.name in skills}.values())
+
+
+def _tries(
+    player: Player, game: KingdomWarSpec, seed: int, deals: list[int], chances: dict[str, float]
+) -> Block:
+    holders: list[Any] = _holders(game.content, chances) or [None]
+    games = [dealt(game, seed, n, holders[n // game.seats % len(holders)]) for n in range(*deals)]
+    sampler = _Sampler(len(games), chances, derive(seed, "samples", deals[0]))
+    block: Block = defaultdict(lambda: np.zeros(len(games)), games=np.ones(len(games)))
+    master, barred = load("master", game=game), Novelty(game.content).actions
+    with agent_for(player, game) as agent, faults.reporting():
+        play_out(games, agent, derive(seed, "agents", deals[0]), sampler)
+        policy = policy_of(_guide(agent, master), derive(seed, "tries", deals[0]))
+        for row, whole in enumerate(games):
+            for move, offer, position in sampler.samples[whole]:
+                if offer.is_taken(move, whole):
+                    continue
+                plans = (whole._moves[offer.number],), offer.plans[move]
+                for gain, value in _try(position, *plans, policy, master.win_chances, barred):
+                    block[f"move.{move}.{gain}"][row] += value
+                    block[f"move.{move}.{gain}.tries"][row] += 1
+    return dict(block)
+
+
+def _guide(agent: AgentDriver, master: Any) -> Guide:
+    """`master` plays on for an agent that needs more than an observation."""
+    try:
+        return Guide(agent.agent, agent.game, agent.name)
+    except InputError:
+        return Guide(master, agent.game)
+
+
+def _try(
+    game: Game, usual: Plan, starts: list[Plan], policy: Policy, critic: Critic, barred: np.ndarray
+) -> list[tuple[str, float]]:
+    """Each of the `GAINS` that it counts for. The seat aims in worlds, and so without peeking."""
+    seat, table = game.player, game._table
+    assert seat is not None
+
+    def is_step(question: Question) -> bool:
+        return question.kind not in ("nullify", "rescue")
+
+    def world(number: int) -> Game:
+        return game.resample(seat, derive(game.seed, "try", len(game._moves), number))
+
+    try:
+        look = Lookahead(world, policy, critic, is_step, barred)
+        plans = list(look.explore(starts, look.turn))
+        best = look.race(plans, look.turn, BUDGET, steps=max(map(len, plans)))
+        # Over the turn, since what it did instead may only have put off another move.
+        hoped = look.values([usual, best], _WORLDS, look.turn + 1).mean(axis=1)
+    except NoWorldError:
+        return []
+    last_turn = table.turn + len(table.in_order) + 1
+    lines = [Line(game, each, last_turn, is_step, barred) for each in (usual, best)]
+    play_on(lines, policy)
+    without, forced = critic([each.game for each in lines])[:, seat].tolist()
+    return [(gain, forced - without) for gain in (GAINS if hoped[1] > hoped[0] else GAINS[:1])]
