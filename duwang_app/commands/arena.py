@@ -1,11 +1,13 @@
-"""The commands that play agents off."""
+"""The commands that measure agents."""
 
+from pathlib import Path
 from typing import Any
 
 import duwang_training
 from duwang_app import options
 from duwang_app.commands import tool
 from duwang_app.options import argument, arguments, option, switch
+from duwang_training.exams.exam import DEFAULT_PLAYOUTS, DEFAULT_POSITIONS
 from duwang_training.reports.results import Result
 
 _PLAYING = {
@@ -66,3 +68,32 @@ def tournament(agents: list[str], **given: Any) -> Result:
     if sets_rules or "resume" not in given:  # otherwise its plan has them
         given = arguments(given, () if "ladder" in given else agents)
     return duwang_training.tournament(*agents, progress=True, **given)
+
+
+@tool(
+    "duwang exam runs/mine",
+    agent=argument(str, "AGENT", options.AGENT),
+    positions=option(
+        int, f"How many to ask, with one call each; {DEFAULT_POSITIONS:,} by default."
+    ),
+    seed=option(int, "Make a fresh set from this seed, in place of the standard one."),
+    exact=switch(
+        "--exact/--no-exact",
+        "Value the moves by solving the game, or by playouts. By default a small game is solved.",
+    ),
+    examiner=option(str, "Who plays the playouts; in our games, master.", "AGENT"),
+    playouts=option(int, f"For each move of a fresh set; {DEFAULT_PLAYOUTS} by default."),
+    position_set=option(Path, "Ask the positions.json of an earlier exam.", "FILE"),
+    move_timeout=option(float, "A slower move counts as the worst.", "SECONDS"),
+    out=option(Path, "A new or empty folder, for exam.json and positions.json.", "FOLDER"),
+    lang=options.LANGUAGE,
+    **options.JOBS,
+    **options.GAME,
+)
+def exam(agent: str, **given: Any) -> Result:
+    """Ask AGENT for one move in each of a set of positions, and give the win chance that it loses.
+
+    It suits a slow agent, such as a language model. Its figure is a loss a move, and no win rate.
+    """
+    sources = [agent, given.get("examiner")]
+    return duwang_training.exam(agent, progress=True, **arguments(given, sources))

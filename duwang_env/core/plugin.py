@@ -18,6 +18,7 @@ if TYPE_CHECKING:  # each part's type belongs to the package that uses it
     from duwang_agents.text.wording import Wording
     from duwang_app.presenter import Presenter
     from duwang_training.arena.extensions import Ladder, LuckMeterFactory
+    from duwang_training.exams.extensions import Syllabus
     from duwang_training.lab.game import Lab
     from duwang_training.ppo.learner import Learner
 
@@ -61,6 +62,10 @@ class Plugin(Generic[G]):
 
     def ladder(self) -> Ladder | None:
         """Fixed opponents with fixed ratings, for `tournament --ladder`."""
+        return None
+
+    def syllabus(self) -> Syllabus | None:
+        """Its best player, its kinds of decision and its standard positions, for `exam`."""
         return None
 
     def luck_meter(self) -> LuckMeterFactory | None:

@@ -118,6 +118,7 @@ def _has_tree(game):
 # For each row: what it needs of a game, and a command that asks for it.
 NEEDS = {
     "`match`, `tournament`, `train`, `exploit`, `export`": (bool, None),
+    "`exam`": (lambda game: game.can_resample or _has_tree(game), "exam random"),
     "`match --cut-luck`": (_has("luck_meter"), "match random random --cut-luck"),
     "`tournament --ladder`": (_has("ladder"), "tournament random --ladder"),
     "`tournament --records`": (lambda game: game.has_records, "tournament random --records"),

@@ -2,6 +2,8 @@
 
 from duwang_training.arena.match import MatchResult, TableMatchResult, TeamMatchResult, match
 from duwang_training.arena.tournament import TournamentResult, tournament
+from duwang_training.exams.exam import exam
+from duwang_training.exams.results import ExamResult
 from duwang_training.games.duwang.advice import AdviceResult, advise
 from duwang_training.guides.explain import ExplainResult, explain
 from duwang_training.lab.balance import balance
@@ -31,6 +33,7 @@ __all__ = [
     "CompareResult",
     "Estimate",
     "ExactExploitResult",
+    "ExamResult",
     "ExplainResult",
     "ExploitResult",
     "ExportResult",
@@ -52,6 +55,7 @@ __all__ = [
     "advise",
     "balance",
     "compare",
+    "exam",
     "explain",
     "exploit",
     "export",

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from duwang_app.games.duwang.presenter import DuwangPresenter
     from duwang_app.games.duwang.wording import DuwangWording
     from duwang_training.arena.extensions import Ladder, LuckMeterFactory
+    from duwang_training.exams.extensions import Syllabus
     from duwang_training.lab.game import Lab
     from duwang_training.ppo.learner import Learner
 
@@ -39,6 +40,11 @@ class DuwangPlugin(Plugin[DuwangSpec]):
         from duwang_training.games.duwang.ladder import LADDER
 
         return LADDER
+
+    def syllabus(self) -> Syllabus:
+        from duwang_training.games.duwang.exam import SYLLABUS
+
+        return SYLLABUS
 
     def luck_meter(self) -> LuckMeterFactory:
         from duwang_training.games.duwang.variance_reduction import ControlVariate

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from duwang_agents.players import Players
     from duwang_app.games.kingdom_war.presenter import KingdomWarPresenter
     from duwang_app.games.kingdom_war.wording import KingdomWarWording
+    from duwang_training.exams.extensions import Syllabus
     from duwang_training.games.kingdom_war.lab import KingdomWarLab
     from duwang_training.ppo.learner import Learner
 
@@ -32,6 +33,11 @@ class KingdomWarPlugin(Plugin[KingdomWarSpec]):
         from duwang_app.games.kingdom_war.wording import KingdomWarWording
 
         return KingdomWarWording(self.game, language)
+
+    def syllabus(self) -> Syllabus:
+        from duwang_training.exams.extensions import Syllabus
+
+        return Syllabus(examiner="master", peers=("master",))
 
     def presenter(self) -> KingdomWarPresenter:
         from duwang_app.games.kingdom_war.presenter import KingdomWarPresenter

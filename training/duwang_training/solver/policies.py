@@ -47,7 +47,7 @@ def _memories(own: InformationSets, game: GameSpec) -> np.ndarray:
     return memories
 
 
-def _keys(own: InformationSets, game: GameSpec, by_memory: bool) -> list[np.ndarray]:
+def keys_of(own: InformationSets, game: GameSpec, by_memory: bool) -> list[np.ndarray]:
     """The keys that a strategy made for `game` has for each of a seat's information sets. Any but
     the first serve when a restriction has changed the legal moves."""
     if by_memory:
@@ -64,7 +64,7 @@ def strategy_of(tree: Tree, policies: list[np.ndarray], by_memory: bool = False)
     for seat, policy in zip(tree.seats, policies, strict=True):
         shape, choice = (len(seat.keys), len(tree.game.action_names)), seat.sizes > 1
         table = sparse.csr_array((policy[1:], seat.sequences()), shape)[choice]
-        for each in _keys(seat, tree.game, by_memory):
+        for each in keys_of(seat, tree.game, by_memory):
             keys.append(each[choice])
             tables.append(table)
     distinct, order = np.unique(np.concatenate(keys), return_index=True)
@@ -117,7 +117,7 @@ def _memory(method: Callable[..., object]) -> set[str]:
 def looked_up(tree: Tree, seat: int, strategy: Strategy, game: GameSpec) -> np.ndarray:
     """The policy of a strategy that was made for `game`."""
     own, policy = tree.seats[seat], [np.ones(1)]
-    keys = _keys(own, game, strategy.by_memory)[0]
+    keys = keys_of(own, game, strategy.by_memory)[0]
     for first in range(0, len(keys), _BATCH):
         masks = own.masks[own.views[first : first + _BATCH]]
         policy.append(strategy.probabilities(keys[first : first + _BATCH], masks)[masks])

@@ -68,6 +68,7 @@ class Tree:
     nodes: int  # but for those with one branch
     links: np.ndarray  # each numbered node's parent, and the branch that it took
     stakes: frozenset[float]  # the sizes of the rewards that are not 0
+    chances: sparse.csr_array | None = None  # as `payoffs` with every reward 1, if asked for
 
     @property
     def information_sets(self) -> int:
@@ -155,10 +156,11 @@ class _SetsBuilder:
 class _Builder:
     """It goes depth first, a batch at a time, so that few game states are alive at once."""
 
-    def __init__(self, game: GameSpec) -> None:
+    def __init__(self, game: GameSpec, with_chances: bool) -> None:
         self.seats, self.nodes = [_SetsBuilder(game), _SetsBuilder(game)], 0
         self.links, self._numbered = [np.zeros((0, 2), np.int32)], 0
         self.endings: list[tuple[np.ndarray, np.ndarray]] = []
+        self.chances: list[tuple[np.ndarray, np.ndarray]] | None = [] if with_chances else None
         self.stakes: set[float] = set()
 
     def visit(self, nodes: Nodes, paths: _Paths) -> Iterator[tuple[Nodes, _Paths]]:
@@ -169,6 +171,8 @@ class _Builder:
         self.stakes.update(np.unique(np.abs(payoffs)).tolist())
         worth = payoffs * paths.chances[over]
         self.endings.append((worth[worth != 0], paths.sequences[over[worth != 0]]))
+        if self.chances is not None:
+            self.chances.append((paths.chances[over], paths.sequences[over]))
         for seat, builder in enumerate(self.seats):
             if len(rows := np.flatnonzero(nodes.movers == seat)):
                 came_by = paths.sequences[rows, seat], paths.numbers[rows]
@@ -195,10 +199,12 @@ class _Builder:
         return numbers
 
 
-def build(game: GameSpec, max_nodes: int | None = None, progress: bool = False) -> Tree:
+def build(
+    game: GameSpec, max_nodes: int | None = None, progress: bool = False, with_chances: bool = False
+) -> Tree:
     """The tree of a game, or an `InputError` that says why it cannot be solved."""
     root, limit, expected = checked_root(game, max_nodes)
-    builder = _Builder(game)
+    builder = _Builder(game, with_chances)
     start = _Paths(np.full(1, _ROOT), np.ones(1), np.zeros((1, 2), np.int32))
     waiting = [builder.visit(root, start)]
     with progress_bar.bar("building the tree", 1, shown=progress) as bar:
@@ -212,8 +218,13 @@ def build(game: GameSpec, max_nodes: int | None = None, progress: bool = False) 
             done = min(builder.nodes / expected, 0.99) if waiting else 1
             bar.move_to(done, f"{builder.nodes:,} nodes")
     first, second = (builder.seats.pop(0).seat() for _ in range(2))
-    worth, pairs = map(np.concatenate, zip(*builder.endings, strict=True))
-    builder.endings.clear()
-    payoffs = sparse.csr_array((worth, tuple(pairs.T)), (first.starts[-1], second.starts[-1]))
+
+    def by_sequences(endings: list[tuple[np.ndarray, np.ndarray]]) -> sparse.csr_array:
+        amounts, pairs = map(np.concatenate, zip(*endings, strict=True))
+        endings.clear()
+        return sparse.csr_array((amounts, tuple(pairs.T)), (first.starts[-1], second.starts[-1]))
+
+    payoffs = by_sequences(builder.endings)
+    chances = by_sequences(builder.chances) if builder.chances else None
     links, stakes = np.concatenate(builder.links), frozenset(builder.stakes - {0})
-    return Tree(game, root, (first, second), payoffs, builder.nodes, links, stakes)
+    return Tree(game, root, (first, second), payoffs, builder.nodes, links, stakes, chances)

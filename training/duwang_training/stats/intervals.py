@@ -73,18 +73,19 @@ def rate(successes: ArrayLike, trials: ArrayLike = 1, repeats: ArrayLike = 1) ->
     return Estimate(share, min(low, share), max(high, share))
 
 
-def mean(totals: ArrayLike, counts: ArrayLike = 1) -> Estimate:
+def mean(totals: ArrayLike, counts: ArrayLike = 1, step: float | None = None) -> Estimate:
     """An average, from each deal's total and count.
 
     It is Student's interval, stretched towards the longer tail: as in Wilson's, the variance is
     taken to grow as the mean moves that way. Whole numbers are stretched at least as a Poisson
-    count would be, so that a few deals which happen to agree are not taken for certainty.
+    count would be, so that a few deals which happen to agree are not taken for certainty. A `step`
+    does the same for any numbers: it is the size of an event that the run may not have seen.
     """
     value, variance, _, _, t = _ratio(totals, counts, 1)
     top, bottom = np.broadcast_arrays(np.asarray(totals, float), counts)
     errors = (top - value * bottom) / bottom.sum()
     skew = float((errors**3).sum() / variance) if variance > 1e-18 else 0
-    least = float((top == top.round()).all() / bottom.sum())
+    least = float(((top == top.round()).all() if step is None else step) / bottom.sum())
     pulls = (t * max(side * skew, least) for side in (-1, 1))
     below, above = (pull + math.hypot(pull, t * variance**0.5) for pull in pulls)
     return Estimate(value, value - below, value + above)
