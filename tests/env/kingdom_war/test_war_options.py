@@ -10,6 +10,7 @@ from duwang_env.kingdom_war.engine.zones import reshuffle
 from duwang_env.kingdom_war_v0 import Content, Options, effects, replay
 from duwang_training import sweep, tune
 from duwang_training.games.kingdom_war.lab.tally import TableTally
+from helpers import ROOT
 from scenes import Scene
 from war_games import check, finished, known, random_game
 
@@ -98,6 +99,23 @@ def test_a_game_with_a_defection_replays_resamples_and_is_counted():
     counts = TableTally(1).close(game)
     defections = sum(each.kind == "defect" for each in game.events("referee"))
     assert counts["kind.defector.seats"] == counts["concept.defector"] == defections > 0
+    began = [e for e in game.events("referee") if e.kind == "faction" and "/" in e.name]
+    assert counts["kind.fence_sitter.seats"] == len(began) >= defections
+
+
+def test_the_only_member_of_a_kingdom_is_counted_among_members_and_by_itself():
+    scene = Scene(f"wei wei shu ?wu {FENCE}", max_turns=1).turn()
+    counts = TableTally(1).close(scene.game)
+    kinds = "kingdom_member", "lone_member", "fence_sitter"
+    assert [counts[f"kind.{each}.seats"] for each in kinds] == [4, 2, 1]
+
+
+def test_the_example_decks_and_rosters_of_the_open_questions():
+    deck = Content.load(ROOT / "examples" / "double-deck.toml").to_dict()["deck"]
+    for kind, faces in Content.standard().to_dict()["deck"].items():
+        assert sorted(deck[kind]) == sorted(2 * faces)
+    roster = Content.load(ROOT / "examples" / "kingdom_war" / "fence-sitters.csv").generals
+    assert (len(roster), sum(len(each.factions) == 2 for each in roster)) == (48, 14)
 
 
 def test_the_counters_of_gifts_and_markers():

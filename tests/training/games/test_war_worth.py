@@ -10,6 +10,7 @@ from duwang_agents import load
 from duwang_env import InputError, load_game
 from duwang_env.kingdom_war.engine.usage import Usage
 from duwang_training.arena.guarded import GuardedAgent
+from duwang_training.games.kingdom_war.lab.generals import _with_plain
 from duwang_training.games.kingdom_war.lab.roster import Games, RosterFit
 from duwang_training.games.kingdom_war.lab.trials import dealt, play_out
 from duwang_training.lab.worth import Components
@@ -87,16 +88,31 @@ def test_a_trial_counts_a_modifier_as_a_replay_does():
 def test_the_rosters_intervals_cover_known_worths():
     """Four generals in two kingdoms of unlike strength, with each game counted twice."""
     chance, truth, covered = np.random.default_rng(0), np.array([0.2, 0, -0.1, 0.1]), []
+    hp_covered = []
     for _ in range(100):
         drafted, seats = chance.integers(4, size=(400, 2)), np.tile([0, 1], (400, 1))
         real = chance.random(drafted.shape) > 0.2
+        extra_hp = ~real * chance.integers(-1, 2, drafted.shape)
         luck = chance.random((400, 1))  # the seats of a game share it
-        wins = luck < 0.3 + 0.2 * (drafted // 2) + real * truth[drafted]
+        wins = luck < 0.3 + 0.2 * (drafted // 2) + real * truth[drafted] + 0.15 * extra_hp
         generals = np.stack([np.where(real, drafted, -1), -np.ones_like(drafted)], axis=2)
-        once = np.arange(400), wins, generals, seats, drafted // 2, 0 * seats
+        once = np.arange(400), wins, generals, extra_hp, seats, drafted // 2, 0 * seats
         fit = RosterFit(Games(*(np.concatenate([each, each]) for each in once)), 5)
         covered += [(w := fit.mean_worth([at])).low < truth[at] < w.high for at in range(4)]
+        hp_covered.append(fit.hp_worth().low < 0.15 < fit.hp_worth().high)
     assert 0.92 < np.mean(covered) < 0.98 and fit.mean_worth([4]) is None
+    assert np.mean(hp_covered) > 0.89 and fit.hp_worth().high - fit.hp_worth().low < 0.2
+
+
+def test_the_shared_games_vary_the_hp_of_plain_generals_alone():
+    arm = arm_of(load_game("kingdom-war", rules={"max_turns": 1}), "all", roster=True)
+    job = next(arm.components.shared_jobs())
+    block, plain = job.work(**job.inputs), job.inputs["plain"]
+    content, extra = _with_plain(arm.game.content, plain)
+    printed = np.array([4 if g.name in plain else g.hp for g in arm.game.content.generals])
+    played = np.array([each.hp for each in content.generals])
+    assert extra == plain and set(extra.values()) == {-1, 0, 1} and block["extra_hp"].any()
+    assert (block["extra_hp"] == (played - printed)[block["drafted"]].sum(axis=2)).all()
 
 
 def test_the_named_generals_seat_is_the_one_whose_wins_are_paired():

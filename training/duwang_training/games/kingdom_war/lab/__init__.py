@@ -73,7 +73,8 @@ class KingdomWarLab(Lab[KingdomWarSpec]):
         return figures | super().figures(counts) | card_figures(counts, self.game)
 
     def metrics(self) -> dict[str, Metric]:
-        rates = [f"faction.{name}.win_rate" for name in groups_of(self.game.content)["faction"]]
+        groups = groups_of(self.game.content)
+        rates = [f"{group}.{n}.win_rate" for group in ("faction", "kind") for n in groups[group]]
         own = {"turns": Metric("turns", NUMBER)} | {name: Metric(name, SHARE) for name in rates}
         return own | super().metrics()
 

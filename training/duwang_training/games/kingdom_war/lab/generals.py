@@ -3,9 +3,10 @@
 A named general plays each deal beside a plain one, and the whole roster shares one set of games.
 """
 
+import itertools
 import random
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -44,6 +45,7 @@ from duwang_training.lab.worth import Components, Ranking, standings
 _EVERY_GENERAL = "all"
 _PLAIN_ONE_IN = 5  # generals, in the shared games
 _SHARED_A_JOB = 20
+_EXTRA_HP = (0, 1, -1)  # of the plain generals in the shared games, in turn
 
 
 @dataclass(frozen=True)
@@ -74,13 +76,13 @@ class Generals(Components):
         named = [general_named(game.content, name) for name in self.names]
         self._generals = game.content.generals if self.shared_games else named
 
-    def _games_job(self, deals: range, general: str | None, plain: list[str]) -> Job:
+    def _games_job(self, deals: range, general: str | None, plain: dict[str, int]) -> Job:
         inputs = {"general": general, "plain": plain}
         ends = [deals.start, deals.stop]
         return self.job(_play, ("measure", general or ""), len(deals), deals=ends, **inputs)
 
     def play(self, name: str, deals: range, plain: bool) -> Job:
-        return self._games_job(deals, name, [name] if plain else [])
+        return self._games_job(deals, name, {name: 0} if plain else {})
 
     def shared_jobs(self) -> Iterator[Job]:
         """In each run of five jobs, every general is plain once."""
@@ -89,7 +91,8 @@ class Generals(Components):
             run, place = divmod(number, _PLAIN_ONE_IN)
             chance = random.Random(derive(self.arm.seed, "plain", run))
             mixed = sorted(names, key=lambda _: chance.random())
-            yield self._games_job(deals, None, mixed[place::_PLAIN_ONE_IN])
+            plain = zip(mixed[place::_PLAIN_ONE_IN], itertools.cycle(_EXTRA_HP))
+            yield self._games_job(deals, None, dict(plain))
 
     def figures(self) -> dict[str, Figure]:
         fit, figures = self._fit() if self.shared_games else None, dict[str, Figure]()
@@ -106,6 +109,7 @@ class Generals(Components):
         if fit:
             rest = [at for at in tested if self._generals[at].name not in self.names]
             figures["roster.mean_worth"] = Figure(POINTS, fit.mean_worth(rest))
+            figures["roster.hp_worth"] = Figure(POINTS, fit.hp_worth())
             figures |= card_figures(self.one_game_a_deal(), self._game)
         return figures
 
@@ -145,7 +149,8 @@ class Generals(Components):
         def games(counts: Counts, first_deal: int, planted: ArrayLike) -> Games:
             wins, generals = counts["wins"], np.where(counts["plain"], -1, counts["drafted"])
             deals, planted = first_deal + np.arange(len(wins)), np.broadcast_to(planted, wins.shape)
-            return Games(deals, wins, generals, counts["sides"], counts["kinds"], planted)
+            drafted = generals, counts["extra_hp"], counts["sides"], counts["kinds"]
+            return Games(deals, wins, *drafted, planted)
 
         parts, first_deal = [games(self.shared, 0, 0)], self.shared_games
         for pairs in self.pairs.values():
@@ -201,12 +206,13 @@ def _play(
     seed: int,
     deals: list[int],
     general: str | None,
-    plain: list[str],
+    plain: dict[str, int],
 ) -> Block:
-    if plain:
-        game = game.with_content(game.content.with_plain(plain))
+    """`plain` gives each plain general's HP beyond the usual."""
+    content, extra_hp = _with_plain(game.content, plain)
+    game = game.with_content(content)
     games = [dealt(game, seed, deal, general) for deal in range(*deals)]
-    drafts = [_drafted(each, plain) for each in games]
+    drafts = [_drafted(each, extra_hp) for each in games]
     for each in games:
         each._table.usage = Usage()  # `skill_counts` would play the game a second time
     offers = OfferTally(len(games))
@@ -220,7 +226,18 @@ def _play(
     return dict(offers.counts) | block | {"wins": wins, "won": _own_seat(wins, deals[0])}
 
 
-def _drafted(game: Game, plain: Sequence[str]) -> dict[str, ArrayLike]:
+def _with_plain(content: Content, plain: Mapping[str, int]) -> tuple[Content, dict[str, int]]:
+    """With the extra HP that each was given, which is less at the ends of HP's range."""
+    if not plain:
+        return content, {}
+    usual = general_named(content.with_plain(first := next(iter(plain))), first).hp
+    hps = {name: min(max(usual + extra, 1), 20) for name, extra in plain.items()}
+    for hp in set(hps.values()):
+        content = content.with_plain([name for name in hps if hps[name] == hp], hp)
+    return content, {name: hp - usual for name, hp in hps.items()}
+
+
+def _drafted(game: Game, plain: Mapping[str, int]) -> dict[str, ArrayLike]:
     """What the draft has settled, seat by seat."""
     seats, admitted = game._table.seats, list[str]()
     factions = [would_announce(seat, admitted) for seat in seats]
@@ -228,6 +245,7 @@ def _drafted(game: Game, plain: Sequence[str]) -> dict[str, ArrayLike]:
     return {
         "drafted": [[each.index for each in seat.drafted] for seat in seats],
         "plain": [[each.name in plain for each in seat.drafted] for seat in seats],
+        "extra_hp": [sum(plain.get(each.name, 0) for each in seat.drafted) for seat in seats],
         "sides": [factions.index(each) for each in factions],
         "kinds": [
             len(kinds) if CAREERIST in seat.drafted[0].factions else kinds.index(kind_of(faction))

@@ -125,6 +125,8 @@ def _roster_findings(studied: Measured) -> list[Finding]:
     if (average := studied.estimates[_AVERAGE]) and len(worths) > 1:
         values = {"average": average.interval()} | _ranking(worths, average)
         found = [Finding("roster.ranked", values, found[0].role)]
+        if hp := studied.estimates["roster.hp_worth"]:
+            found.append(Finding("roster.hp", {"worth": hp.interval()}, found[0].role))
         if unranked := sum(each.tested for each in generals.values()) - len(worths):
             found.append(Finding("roster.unranked", {"count": unranked}))
     for status in ("not tested", "declined"):

@@ -1,8 +1,8 @@
 """Every general's worth from one shared set of games, by least squares.
 
 A seat's win is regressed on which of its generals are real, and not plain. Plain generals of one
-kingdom are all alike, so they make one baseline. The other columns are settled before the first
-turn, and only take out noise.
+kingdom are alike but for a random point of HP either way, so they make one baseline, and give the
+worth of that point. The other columns are settled before the first turn, and only take out noise.
 """
 
 from collections.abc import Iterator, Sequence
@@ -23,6 +23,7 @@ class Games(NamedTuple):
     deals: np.ndarray  # the same number for games that have a deal in common
     wins: np.ndarray
     generals: np.ndarray  # the main's and the deputy's places in the roster; -1 for a plain one
+    extra_hp: np.ndarray  # the printed HP that its plain generals have beyond the usual
     sides: np.ndarray  # the same number for seats that are to be of one faction
     kinds: np.ndarray  # a number for each kingdom, and for each way of playing alone
     planted: np.ndarray  # 0, or a number for the general put in and the seat's relation to it
@@ -47,7 +48,8 @@ class RosterFit:
     def __init__(self, games: Games, generals: int) -> None:
         real = sum(_indicators(games.generals[..., post], generals) for post in (0, 1))
         others = (_indicators(each, each.max() + 1) for each in _factors(games))
-        x, y = sparse.hstack([real, *others], format="csr"), games.wins.ravel().astype(float)
+        hp = sparse.csr_array(games.extra_hp.reshape(-1, 1).astype(float))
+        x, y = sparse.hstack([real, hp, *others], format="csr"), games.wins.ravel().astype(float)
         square = (x.T @ x).toarray()
         inverse = np.linalg.pinv(square, 1e-10, hermitian=True)
         effects = inverse @ (x.T @ y)
@@ -59,9 +61,14 @@ class RosterFit:
         clustered = inverse @ (scores.T @ scores).toarray() @ inverse
         # The first is too small where a few games happen to agree, so the larger is taken.
         both = clustered, inverse * np.mean(errors**2)
-        self._covariances = [stretch * each[:generals, :generals] for each in both]
-        self._effects, self._t = effects[:generals], stdtrit(max(deals.max(), 1), 0.975)
-        self._known = (determined[:generals] > 1 - 1e-6) & (np.diag(square)[:generals] >= _FEWEST)
+        self._covariances = [stretch * each for each in both]
+        self._effects, self._t = effects, stdtrit(max(deals.max(), 1), 0.975)
+        self._known = (determined > 1 - 1e-6) & (np.diag(square) >= _FEWEST)
+        self._hp_column = generals
+
+    def hp_worth(self) -> Estimate | None:
+        """Of one more point of printed HP."""
+        return self.mean_worth([self._hp_column])
 
     def mean_worth(self, generals: Sequence[int]) -> Estimate | None:
         """Over those of `generals` that the games can tell apart from a plain one, if any."""

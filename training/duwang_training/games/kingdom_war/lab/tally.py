@@ -19,6 +19,7 @@ from duwang_training.games.kingdom_war.lab.trials import random_draft
 
 _PLAYER_KINDS = (
     "kingdom_member",
+    "lone_member",
     "careerist_general",
     "ordinary_careerist",
     "fence_sitter",
@@ -95,13 +96,18 @@ def _in_sequence(events: list[Event]) -> Iterator[str]:
                 yield "last_stand_turn"
 
 
-def _player_kind(seat: Seat, first_faction: str, joined: bool) -> str:
+def _player_kinds(seat: Seat, first_faction: str, joined: bool, alone: bool) -> list[str]:
+    """Its kind, and any narrower one. A defector is still a fence-sitter, or their win rate would
+    leave out those that had somewhere to go."""
     if seat.faction not in (None, first_faction):
-        return "recruit" if joined else "defector"
+        return ["recruit"] if joined else ["fence_sitter", "defector"]
     if CAREERIST in seat.drafted[0].factions:
-        return "careerist_general"
-    kinds = {CAREERIST: "ordinary_careerist", "fence_sitter": "fence_sitter"}
-    return kinds.get(kind_of(first_faction), "kingdom_member")
+        return ["careerist_general"]
+    if kind_of(first_faction) == CAREERIST:
+        return ["ordinary_careerist"]
+    if kind_of(first_faction) == "fence_sitter":
+        return ["fence_sitter"]
+    return ["kingdom_member", "lone_member"] if alone else ["kingdom_member"]
 
 
 def groups_of(content: Content) -> dict[str, list[str]]:
@@ -153,13 +159,13 @@ class TableTally(OfferTally):
         counts.update(f"concept.{name}" for name in _in_sequence(events))
         announced = {event.seat: event.name for event in events[::-1] if event.kind == "faction"}
         joined = {event.seat for event in events if event.kind == "join"}
-        for seat, reward in zip(table.seats, game.outcome.rewards, strict=True):
-            faction = announced.get(seat.index) or would_announce(seat, admitted)
-            kind = _player_kind(seat, faction, seat.index in joined)
-            groups = f"faction.{kind_of(seat.faction or faction)}", f"kind.{kind}"
+        first = [announced.get(s.index) or would_announce(s, admitted) for s in table.seats]
+        for seat, faction, reward in zip(table.seats, first, game.outcome.rewards, strict=True):
+            kinds = _player_kinds(seat, faction, seat.index in joined, first.count(faction) == 1)
+            groups = f"faction.{kind_of(seat.faction or faction)}", *(f"kind.{k}" for k in kinds)
             for group in (*groups, *(f"general.{each.name}" for each in seat.drafted)):
                 counts[f"{group}.seats"] += 1
                 counts[f"{group}.wins"] += reward > 0
-            counts[f"concept.{kind}"] += 1
+            counts.update(f"concept.{kind}" for kind in kinds)
             counts["concept.dual_faction_general"] += sum(len(g.factions) > 1 for g in seat.drafted)
         return counts + card_counts(game)
