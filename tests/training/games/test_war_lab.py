@@ -32,6 +32,7 @@ def test_the_balance_report_finds_a_planted_general(tmp_path):
     assert figures["general.meng_da.win_rate"].low > figures["win_rate"].high
     for group, each_seat in {"faction": 1, "kind": 1, "general": 2}.items():
         names = [n for n in figures if n.startswith(f"{group}.") and n.endswith(".seats")]
+        names = [each for each in names if each != "kind.lone_member.seats"]  # a part of a kind
         assert sum(figures[name].value for name in names) == pytest.approx(each_seat)
     assert 0 < figures["concept.command.games_with"].value < 1
     assert json.loads(result.report.with_suffix(".json").read_text())["plan"]["games"] == 90
