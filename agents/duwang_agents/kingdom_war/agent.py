@@ -32,7 +32,7 @@ class MoveArchitecture(Architecture):
     any_content = True
     # A name counts for nothing until it has been trained on.
     output_gains = {"names": 0, "properties": 0.5, "score": 0.01, "linear": 0.01, "value": 0.1}  # noqa: RUF012
-    output_gains |= {"critic_linear": 0.01, "critic_strength": 0.01}
+    output_gains |= {"worth": 0, "critic_linear": 0.01, "critic_strength": 0.01}
 
     def for_weights(self, weights: Tensors) -> Architecture:
         return self if scores_moves(weights) else TableArchitecture(cast(KingdomWarSpec, self.game))

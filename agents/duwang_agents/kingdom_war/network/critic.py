@@ -46,7 +46,7 @@ class Positions(NamedTuple):
 
 
 def critic_sizes() -> Sizes:
-    inputs = SEAT + 2 * CRITIC_EMBEDDING
+    inputs = SEAT + CRITIC_EMBEDDING
     return {
         "critic_seat": (_WIDTH, inputs),
         "critic_pooled": (_POOLED, _WIDTH),
@@ -159,7 +159,8 @@ def chances(weights: Weights, things: Any, given: Positions, order: Any, backend
     """By game and seat. `order` holds the numbers from 0 for the seats, in the backend's array."""
     layer, seats, vectors = backend.layers(weights), given.seats, things[given.things]
     alive, drafting = seats[..., :1], seats[..., _AT["drafting"]]
-    inputs = backend.join([seats, vectors[:, :, 0] + vectors[:, :, 1], vectors[:, :, 2]], 2)
+    # With more of the generals than their worth, the layers learn games by heart.
+    inputs = backend.join([seats, vectors[:, :, 2, :-1]], 2)
     own = backend.relu(layer("critic_seat", inputs))
     allied = (given.factions[:, :, None] == given.factions[:, None]) * alive[:, None, :, 0]
     pooled = layer("critic_pooled", own) * alive / 3
@@ -167,6 +168,7 @@ def chances(weights: Weights, things: Any, given: Positions, order: Any, backend
     sides = backend.join([own, allies, pooled.sum(1)[:, None] - allies], 2)
     outputs = layer("critic_strength", backend.relu(layer("critic_hidden", sides)))
     guess = 2 + 4 * seats[..., _AT["hp"]] + 1.6 * seats[..., _AT["held"]]
+    guess = guess - 2 * seats[..., _AT["face_down"]] + vectors[:, :, :2, -1].sum(2)
     strength = guess + 2 * (outputs[..., 0] + layer("critic_linear", inputs)[..., 0])
     strength = (strength + (strength * strength + 1) ** 0.5) / 2  # smoothly kept above 0
     odds = (allied @ strength[..., None])[..., 0] ** 3

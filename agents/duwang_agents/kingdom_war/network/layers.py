@@ -10,14 +10,17 @@ from duwang_agents.kingdom_war.network.records import ROW, SUBJECT
 from duwang_agents.network import Sizes
 
 Weights = Mapping[str, Any]
-EMBEDDING, CRITIC_EMBEDDING = 32, 12
+EMBEDDING, CRITIC_EMBEDDING = 33, 12  # the first ends with a general's worth
+_GENERAL, _RATING = map(names.PROPERTIES.index, ("general", "value"))
+_WORTH_GAIN = 6  # so that the optimiser's small steps can add up to an HP or two
 
 
 def policy_sizes(width: int) -> Sizes:
-    both, move = EMBEDDING + CRITIC_EMBEDDING, MOVE + 2 * EMBEDDING
+    both, move = EMBEDDING - 1 + CRITIC_EMBEDDING, MOVE + 2 * EMBEDDING
     return {
         "names": (both, names.NAMES),
         "properties": (both, len(names.PROPERTIES)),
+        "worth": (1, names.NAMES),
         "situation": (width, SITUATION + records.TOPICS * EMBEDDING),
         "context": (width, width),
         "move": (width, move),
@@ -29,10 +32,17 @@ def policy_sizes(width: int) -> Sizes:
 
 
 def embed(weights: Weights, called: Any, properties: Any, backend: Backend) -> tuple[Any, Any]:
-    """A vector for each thing of a catalogue: the policy's, and the critic's."""
+    """A vector for each thing of a catalogue: the policy's, and the critic's.
+
+    Both have a general's worth in HP. The critic learns it from every seat of every game, which
+    the draft could not do from its own few decisions.
+    """
     layer = backend.layers(weights)
     vectors = layer("names", called) + layer("properties", properties)
-    return vectors[:, :EMBEDDING], vectors[:, EMBEDDING:]
+    worth = _WORTH_GAIN * layer("worth", called) + properties[:, _RATING, None]
+    worth = worth * properties[:, _GENERAL, None]
+    parts = vectors[:, : EMBEDDING - 1], vectors[:, EMBEDDING - 1 :]
+    return backend.join([parts[0], worth], 1), backend.join([parts[1], worth], 1)
 
 
 def situations(weights: Weights, things: Any, given: Features, backend: Backend) -> Any:

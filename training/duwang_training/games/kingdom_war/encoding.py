@@ -35,7 +35,7 @@ _FIRST_SEAT = _FIRST_SLOT + SLOTS * _SLOT
 # one network would soon all draft and hide alike, and learn to count on that.
 _OPENING = frozenset(("draft_main", "draft_deputy", "reveal"))
 _LEARNER, _OPENS, _HEURISTIC = range(3)
-_TABLES = ((1.0, 0.0, 0.0), (0.4, 0.6, 0.0), (0.35, 0.65, 0.0), (0.5, 0.0, 0.5))  # equally likely
+_TABLES = ((1.0, 0.0, 0.0), (0.4, 0.6, 0.0), (0.5, 0.0, 0.5), (0.4, 0.0, 0.6))  # equally likely
 
 
 class _Variant(KingdomWarObject):

@@ -45,16 +45,18 @@ class KingdomWarLearner(Learner):
         minibatch=1024,
         epochs=1,
         learning_rate=1e-3,
-        gae_lambda=0.93,
+        gae_lambda=0.9,
         clip_range=0.2,
         value_weight=4,
         entropy_start=0.04,
-        entropy_end=0.005,
+        entropy_end=0.012,
         width=96,
         evaluations=6,
         evaluation_deals=240,
     )
-    start_settings = replace(settings, learning_rate=3e-4, entropy_start=0.012)
+    start_settings = replace(
+        settings, learning_rate=7e-4, matrix_learning_rate=0.002, entropy_start=0.025
+    )
     response_settings = replace(settings, entropy_end=0.001)
     warm_settings = replace(start_settings, entropy_end=0.001)
     usual_start = responder_start = "master"
@@ -95,6 +97,7 @@ class KingdomWarLearner(Learner):
         called, properties, order = self._tensors
         given, positions, movers = unpacked(inputs)
         things, critic_things = layers.embed(weights, called, properties, on)
+        things = on.join([things[:, :-1], things[:, -1:].detach()], 1)  # worths are the critic's
         shared = layers.situations(weights, things, given, on)
         logits = inputs.new_zeros(len(inputs), SLOTS)
         places = given.links[:, ROW], given.links[:, ACTION_OF]
