@@ -2,7 +2,7 @@
 
 import dataclasses
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -120,15 +120,25 @@ class GameBatch(ABC):
         return None
 
 
+def random_decisions(
+    batch: GameBatch, rows: np.ndarray, random: np.random.Generator
+) -> Iterator[tuple[np.ndarray, ...]]:
+    """Play uniformly random moves. After each, give the rows that made it, and the movers, the
+    observations and the masks that they had."""
+    while len(rows := rows[batch.movers(rows) != NO_MOVER]):
+        movers, (seen, masks) = batch.movers(rows), batch.observe(rows)
+        legal = (masks != 0).cumsum(axis=1)
+        batch.play(rows, (legal > legal[:, -1:] * random.random((len(rows), 1))).argmax(axis=1))
+        yield rows, movers, seen, masks
+
+
 def play_at_random(
     batch: GameBatch, rows: np.ndarray, random: np.random.Generator
 ) -> set[tuple[int, int]]:
     """Finish the games with uniformly random moves. It gives each row and seat that moved."""
     asked: set[tuple[int, int]] = set()
-    while len(rows := rows[batch.movers(rows) != NO_MOVER]):
-        asked.update(zip(rows.tolist(), batch.movers(rows).tolist(), strict=True))
-        masks = batch.observe(rows)[1]
-        batch.play(rows, ((1 + random.random(masks.shape)) * masks).argmax(axis=1))
+    for live, movers, *_ in random_decisions(batch, rows, random):
+        asked.update(zip(live.tolist(), movers.tolist(), strict=True))
     return asked
 
 

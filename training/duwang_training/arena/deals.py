@@ -6,7 +6,7 @@ from duwang_agents.sampling import pick_evenly
 from duwang_env import InputError
 from duwang_env.core.errors import whole_number
 from duwang_env.core.seeds import Luck, derive, numbered
-from duwang_env.core.spec import NO_MOVER, GameBatch, GameSpec, play_at_random
+from duwang_env.core.spec import NO_MOVER, GameBatch, GameSpec, play_at_random, random_decisions
 from duwang_training.reports.words import Finding
 
 _SAMPLE_GAMES = 32
@@ -47,16 +47,13 @@ def opening_length(game: GameSpec) -> int:
         return 0
     batch, rows = game.batch(_SAMPLE_GAMES), np.arange(_SAMPLE_GAMES)
     batch.deal(rows, 0)
-    random = np.random.default_rng(0)
     choices: list[float] = []  # the mean number of legal moves, move by move
     varieties: np.ndarray = np.ones(1)  # of the openings that are short enough, by their length
-    while len(varieties) <= _MOST_MOVES and varieties[-1] < _ENOUGH_OPENINGS:
-        rows = rows[batch.movers(rows) != NO_MOVER]
-        if len(rows) < _SAMPLE_GAMES / 2:
+    for live, *_, masks in random_decisions(batch, rows, np.random.default_rng(0)):
+        is_enough = len(varieties) > _MOST_MOVES or varieties[-1] >= _ENOUGH_OPENINGS
+        if is_enough or len(live) < _SAMPLE_GAMES / 2:
             break
-        masks = batch.observe(rows)[1]
         choices.append(masks.sum(axis=1).mean())
-        batch.play(rows, pick_evenly(masks != 0, random.random(len(rows))))
         varieties = np.cumprod([1, *choices[: len(choices) // _GAME_TO_OPENING]])
     return int(np.argmax(varieties >= min(varieties[-1], _ENOUGH_OPENINGS)))
 

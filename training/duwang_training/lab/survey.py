@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from duwang_env.core.spec import NO_MOVER, GameSpec
+from duwang_env.core.spec import GameSpec, random_decisions
 
 _FIRST_GAMES, _AT_ONCE, _MOST_GAMES = 4, 16, 256
 _ENOUGH_DECISIONS, _ENOUGH_SECONDS = 4000, 3
@@ -34,13 +34,10 @@ def survey(game: GameSpec) -> Survey:
             break
         every = np.arange(_AT_ONCE if returns else _FIRST_GAMES)
         batch.deal(every, 0, every + len(returns))
-        rows = every
-        while len(rows := rows[batch.movers(rows) != NO_MOVER]):
-            began = time.thread_time()
-            masks = batch.observe(rows)[1]
-            batch.play(rows, ((1 + random.random(masks.shape)) * masks).argmax(axis=1))
+        began = time.thread_time()
+        for rows, *_ in random_decisions(batch, every, random):
             seconds += [(time.thread_time() - began) / len(rows)] * len(rows)
-            decisions += len(rows)
+            decisions, began = decisions + len(rows), time.thread_time()
         returns += list(batch.returns(every))
         counters |= {name: None for counts in batch.counts(every) for name in counts}
     return Survey(
