@@ -5,6 +5,7 @@ import json
 import math
 import os
 import platform
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -19,6 +20,7 @@ from duwang_env.duwang.engine.state import STATE
 from other_games import CLASSICS
 
 ROUNDS = 3
+RELEASE = "01c7686"
 Row = tuple[str, str]  # the work, and what was measured
 Work = tuple[str | int, ...]  # the workload's name, its cores and its arguments
 
@@ -40,7 +42,7 @@ def side_by_side(*works: Work) -> list[float]:
 def against(work: str, ours: float, peer: str, theirs: float) -> Row:
     def per_second(rate: float) -> str:
         if rate < 1e3:
-            return f"{rate:.0f}/s"
+            return f"{rate:.3g}/s"
         return f"{rate / 1e6:.2f} M/s" if rate > 1e6 else f"{rate / 1e3:.1f} k/s"
 
     return work, f"{per_second(ours)}: {ours / theirs:.3g}× {peer} ({per_second(theirs)})"
@@ -133,16 +135,31 @@ def table() -> Iterator[Row]:
 def kingdom_war() -> Iterator[Row]:
     ours, holdem = measure("kingdom_war_and_holdem", 1)
     yield against("Kingdom War's AEC `env()`, 6 seats", ours, "Texas Hold'em", holdem)
-    master, linear = measure("kingdom_war_games", 1)
-    yield against("its games between copies of `master`", master, "those of `linear`", linear)
-    singly, batched = measure("kingdom_war_vector", 1)
-    yield against("its vector env against `heuristic`", singly, "through `act`", batched)
     replay, copy, resample = measure("kingdom_war_copies", 1)
     found = f"{copy:.2f} ms: {replay / copy:.0f}× as fast as replaying it ({replay:.1f} ms)"
     yield "a copy of its game at each move", found
     found = f"{resample:.2f} ms: {replay / resample:.1f}× as fast as replaying it"
     yield "each of 10 resampled games for its mover", found
     yield "its training", f"{measure('kingdom_war_training', 1, 15):,.0f}/s"
+
+
+def kingdom_war_release() -> Iterator[Row]:
+    """The same work by the last release's code, which is taken from the clone's history."""
+    works = {
+        "kingdom_war_games": "Kingdom War's games between copies of `master`, 6 seats",
+        "kingdom_war_vector": "its vector env against `heuristic`",
+    }
+    with tempfile.TemporaryDirectory() as folder:
+        command = ["git", "archive", "--output", archive := f"{folder}/release.zip", RELEASE]
+        if subprocess.run(command, cwd=Path(__file__).parents[1]).returncode:
+            yield "Kingdom War beside the last release", f"not measured: git has no {RELEASE}"
+            return
+        shutil.unpack_archive(archive, folder)
+        path = os.pathsep.join(str(Path(folder, each)) for each in ("", "agents", "training"))
+        for name, work in works.items():
+            rounds = [(measure(name, 1), measure(name, 1, PYTHONPATH=path)) for _ in range(ROUNDS)]
+            ours, released = map(median, zip(*rounds, strict=True))
+            yield against(work, ours, f"0.1.0, commit {RELEASE}", released)
 
 
 def kingdom_war_memory() -> Iterator[Row]:
@@ -204,6 +221,7 @@ def main() -> None:
             programs,
             table,
             kingdom_war,
+            kingdom_war_release,
             kingdom_war_memory,
             strength,
             other_games,

@@ -184,52 +184,42 @@ def kingdom_war_and_holdem() -> list[float]:
     return [mean(rates) for rates in zip(*rounds, strict=True)]
 
 
-def _alternated(*works: Callable[[], int]) -> list[float]:
-    rounds = [[_rate(work, 0.5) for work in works] for _ in range(10)]
-    return [mean(rates) for rates in zip(*rounds, strict=True)]
+def _cpu_rate(work: Callable[[], int], repeats: int) -> float:
+    """The same amount of work, however fast the code is."""
+    work()
+    start = time.process_time()
+    return sum(work() for _ in range(repeats)) / (time.process_time() - start)
 
 
-def kingdom_war_games() -> list[float]:
-    """`linear` was the `master` of 0.1.0."""
+def kingdom_war_games() -> float:
+    """It must also run on the last release, as must `kingdom_war_vector`."""
     from duwang_agents import load
     from duwang_env import load_game
     from duwang_training.arena.schedule import Schedule
 
-    def games_of(name: str) -> Callable[[], int]:
-        agent, seeds = load(name, game=game), itertools.count()
+    game, seeds = load_game("kingdom-war"), itertools.count()
+    agent = load("master", game=game)
 
-        def play() -> int:
-            schedule = Schedule(game, next(seeds), ((0,) * game.seats,))
-            return schedule.play([agent], game.block_deals).deals
+    def play() -> int:
+        schedule = Schedule(game, next(seeds), ((0,) * game.seats,))
+        return schedule.play([agent], game.block_deals).deals
 
-        return play
-
-    game = load_game("kingdom-war")
-    return _alternated(games_of("master"), games_of("linear"))
+    return _cpu_rate(play, 5)
 
 
-def kingdom_war_vector() -> list[float]:
-    """An agent that has only `act` is asked in batches, as `heuristic` was in 0.1.0."""
-    import types
-
+def kingdom_war_vector() -> float:
     import gymnasium
     import numpy as np
 
-    from duwang_agents import load
+    env = gymnasium.make_vec("duwang_env:KingdomWar-v0", 16, opponent="heuristic")
+    infos, luck = env.reset(seed=0)[1], np.random.default_rng(0)
 
-    def steps_against(opponent: object) -> Callable[[], int]:
-        env = gymnasium.make_vec("duwang_env:KingdomWar-v0", 16, opponent=opponent)
-        infos, luck = env.reset(seed=0)[1], np.random.default_rng(0)
+    def step() -> int:
+        masks = infos["action_mask"]
+        infos.update(env.step((masks * luck.random(masks.shape)).argmax(axis=1))[-1])
+        return env.num_envs
 
-        def step() -> int:
-            masks = infos["action_mask"]
-            infos.update(env.step((masks * luck.random(masks.shape)).argmax(axis=1))[-1])
-            return env.num_envs
-
-        return step
-
-    heuristic = load("heuristic", game="kingdom-war")
-    return _alternated(*map(steps_against, (heuristic, types.SimpleNamespace(act=heuristic.act))))
+    return _cpu_rate(step, 100)
 
 
 def kingdom_war_copies() -> list[float]:
