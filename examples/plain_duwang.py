@@ -85,6 +85,7 @@ class Duwang(TurnBasedGame):
 
     reward_range = (-1, 1)
 
+    format: str = "duwang-rules/1"  # so that the engine's rules files open here too
     seats: int = 2
     jokers: int = 0
 
@@ -122,6 +123,7 @@ class Duwang(TurnBasedGame):
         self.suited = tuple(card for card in DECK if card in listed)
         hands = self.first_hand, self.second_hand, self.trim_to
         needs = {
+            "format must be duwang-rules/1": self.format == "duwang-rules/1",
             "seats must be 2, 3 or 4": 2 <= self.seats <= 4,
             "jokers must be 0, 1 or 2": 0 <= self.jokers <= 2,
             "start_hp and max_turns must be 1 or more": min(self.start_hp, self.max_turns) >= 1,
