@@ -22,7 +22,7 @@ from duwang_env.core.spec import GameSpec
 from duwang_env.core.texts import LANGUAGES, catalogue
 from duwang_training.jobs.job import source_digest
 from duwang_training.lab.game import lab_of
-from duwang_training.lab.matchups import Matchups, MatchupsLike, games_in, read_matchups
+from duwang_training.lab.matchups import Matchups, games_in, read_matchups
 from duwang_training.lab.plan import planned
 from duwang_training.lab.players import StartingPoint, starting_point
 from duwang_training.reports.words import Words
@@ -85,12 +85,8 @@ class Workbench(ABC):
     def outside(self, game: GameSpec, words: Words) -> list[str]:
         """The ways in which the rules are new to the agent. With any, there is no estimate."""
 
-    def matchups(self, game: GameSpec) -> MatchupsLike | None:
-        """If the rules call for a table of who beats whom, as `balance` takes its request."""
-        return None
-
     def _matchups(self, game: GameSpec) -> Matchups | None:
-        asked = self.matchups(game)
+        asked = lab_of(game).usual_matchups()
         return read_matchups(asked, lab_of(game)) if asked else None
 
     def _outside(self, game: GameSpec, words: Words) -> list[str]:
@@ -145,7 +141,7 @@ class Workbench(ABC):
             if task.status != "working":
                 if not (self._estimator and self._estimator.alive):
                     self._estimator = Worker(ESTIMATE_NICENESS)
-                asked = self.matchups(game)
+                asked = lab_of(game).usual_matchups()
                 plan = planned(lab_of(game), "instant", games=ESTIMATE_GAMES, matchups=asked)
                 work = estimating.estimate_matchups if asked else estimating.estimate
                 # Even a finished one is asked for again, since that stops the work before it.
@@ -170,7 +166,7 @@ class Workbench(ABC):
                 self._end_confirmation()
                 worker = Worker(CONFIRM_NICENESS, once=True)
                 options = {**CONFIRM_OPTIONS, "lang": words.language}
-                options["matchups"] = self.matchups(game)
+                options["matchups"] = lab_of(game).usual_matchups()
                 worker.start(Task(0), confirming.confirm, game, folder, options)
                 self._confirmation = game, worker
         return self._state(request)
@@ -195,7 +191,7 @@ class Workbench(ABC):
             "reports": self._reports(),
             "rules": game.changes(),
             "file": lab_of(game).rules_files()["rules.toml"],
-            "has_matchups": bool(self.matchups(game)),
+            "has_matchups": bool(lab_of(game).usual_matchups()),
             "estimate": self._estimate_state(game, words),
             "confirmation": confirmation,
             "confirmed": self._confirmed(game, words),

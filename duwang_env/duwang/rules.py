@@ -150,6 +150,8 @@ class Rules(GameConfig):
         for name in self.characters:
             if name not in self.roster:
                 message = f"characters: {unknown('character', name, self.roster)}"
+                if not self.roster:
+                    message += ", since the rules have no roster. For ours, add --rules fighters"
                 raise RulesError(message, "no_character", ("characters",), name=name)
 
     def _as_character(self, name: str | None) -> "Rules":

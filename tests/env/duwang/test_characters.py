@@ -131,7 +131,7 @@ def test_typed_text_and_dotted_fields_give_the_same_rules():
         ({"roster": {"imp": {}}, "characters": ["imp"]}, "two names"),
         ({"roster": {"imp": {}}, "characters": ["imp", "impp"]}, "'impp'; the nearest .* 'imp'"),
         ({"roster": {"imp": {}}, "roster.impp.start_hp": 3}, "'impp'; the nearest .* 'imp'"),
-        ({"characters": ["a", "b"]}, "unknown character 'a'"),
+        ({"characters": ["a", "b"]}, "unknown character 'a'.*no roster.*--rules fighters"),
     ],
 )
 def test_a_bad_roster_names_the_character_and_the_field(fields, said):

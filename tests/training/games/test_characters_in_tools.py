@@ -20,7 +20,7 @@ from duwang_env.duwang_v0 import OBSERVATION_SLICES, Rules
 from duwang_training import balance, match, solve, train, tune
 from duwang_training.games.duwang.lab.tally import PlayTally
 from duwang_training.lab.game import lab_of
-from helpers import FIGHTERS, FIXTURES, duwang, play_block
+from helpers import FIGHTERS, FIXTURES, ROOT, duwang, play_block
 from small_games import TINY
 
 MASTER = checkpoint_of("master")
@@ -176,6 +176,20 @@ def test_the_command_gives_a_table_of_matchups(tmp_path):
     report = json.loads((tmp_path / "report.json").read_bytes())
     assert report["figures"]["matchup.medic.brawler"]["value"] > 0.8
     assert report["rules"]["roster"]["brawler"] == {"start_hp": 2, "heavy_bonus": 2}
+
+
+def test_a_roster_with_nobody_chosen_gives_its_matchups_and_not_the_game_without_it(tmp_path):
+    rules = Rules(start_hp=5, roster={"a": {}, "b": {}})
+    assert "matchup.a.b" in balance(tmp_path, rules=rules, games=8, workers=1).figures
+    assert not lab_of(load_game(rules=replace(rules, characters=["a", "b"]))).usual_matchups()
+
+
+def test_the_plain_reading_opens_our_fighters_file():
+    options = "--game", "examples.plain_duwang:Duwang", "--set", 'characters=["dancer","medic"]'
+    options += "--rules", ROOT / "examples/fighters.toml", "--games", 4, "--workers", 1, "--json"
+    code, output, errors = duwang("match", "random", "random", *options)
+    assert code == 0, errors
+    assert json.loads(output)["rules"]["roster"]["dancer"]["strike_damage"] == 2
 
 
 @pytest.mark.slow

@@ -76,7 +76,8 @@ def balance(
         mechanics: Those to retrain without, in place of the preset's. Except in Duwang, one may be
             made of moves, by name or number: `["heal=2,5"]` or `{"heal": [2, 5]}`. Up to 32.
         matchups: A rule that lists one value for each seat, with the values to set against each
-            other, as in `{"heroes": ["a", "b", "c"]}`. It gives the figures `matchup.A.B`.
+            other, as in `{"heroes": ["a", "b", "c"]}`. It gives the figures `matchup.A.B`. By
+            default, in Duwang, the whole roster if the rules choose no characters from it.
         exact: Whether to solve a game that is small enough, in place of training players.
         seeds: How many players to retrain, from 2 to 1,000.
         steps: The most decisions of retraining for each, up to 10 billion.
@@ -106,6 +107,8 @@ def balance(
     """
     spec, seed = game_for([start, agent], game, rules), whole_number("seed", seed, 0)
     lab = lab_of(spec)
+    if matchups is None:
+        matchups = lab.usual_matchups()
     if preset is None:
         asks_for_training = any(each is not None for each in (seeds, steps, start))
         preset = "instant" if not asks_for_training and _can_estimate(lab, matchups) else "quick"

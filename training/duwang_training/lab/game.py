@@ -231,6 +231,10 @@ class Lab(Generic[G]):
         """The game with these fields changed."""
         return self.game.with_changes(rule_fields.with_fields(self.game, setting))
 
+    def usual_matchups(self) -> Mapping[str, Sequence[Value]] | None:
+        """If the rules call for a table of who beats whom, as `balance` takes its request."""
+        return None
+
     def seated(self, rule: str, seating: tuple[Value, ...]) -> G:
         """The game of one seating, in a table of matchups."""
         return self.changed({rule: seating})

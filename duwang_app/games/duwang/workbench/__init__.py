@@ -5,17 +5,11 @@ from pathlib import Path
 from duwang_agents.duwang.rule_range import TrainedOn
 from duwang_app.workbench.bench import Workbench
 from duwang_env.core.spec import GameSpec
-from duwang_training.lab.matchups import MatchupsLike
 from duwang_training.reports.words import Words
 
 
 class DuwangWorkbench(Workbench):
     locales = Path(__file__).with_name("locales")
-
-    def matchups(self, game: GameSpec) -> MatchupsLike | None:
-        """A roster stands for all its pairs, until one is chosen."""
-        names = list(game.rules.roster)
-        return {"characters": names} if len(names) > 1 and not game.rules.characters else None
 
     def outside(self, game: GameSpec, words: Words) -> list[str]:
         assert self.start.checkpoint

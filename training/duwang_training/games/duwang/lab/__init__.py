@@ -121,6 +121,11 @@ class DuwangLab(Lab[DuwangSpec]):
                 raise InputError("give one field of one character, as in roster.medic.potion_heal")
         return checked_value(field, value)
 
+    def usual_matchups(self) -> Mapping[str, Sequence[Value]] | None:
+        """A roster stands for all its pairs, until one is chosen."""
+        names = list(self.game.rules.roster)
+        return {"characters": names} if len(names) > 1 and not self.game.rules.characters else None
+
     def seated(self, rule: str, seating: tuple[Value, ...]) -> DuwangSpec:
         """Without the rest of the roster, so that a change to one character leaves the others'
         matches in the cache."""
