@@ -48,8 +48,7 @@ def card_value(card: Card, view: DecodedView) -> float:
     name = card.kind.counts_as
     if card not in view.hand:
         return 7 if card.kind.category == "armour" else 5.5 if card.kind.category in SLOTS else 0
-    copies = sum(each.kind.counts_as == name and each not in view.chosen for each in view.hand)
-    return kind_value(card.kind) - (copies - 1) * (name != "peach")
+    return kind_value(card.kind) - (view.unchosen[name] - 1) * (name != "peach")
 
 
 def spare_cards(view: DecodedView) -> list[Card]:

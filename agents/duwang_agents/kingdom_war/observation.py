@@ -1,9 +1,8 @@
 """An observation decoded into cards, generals and numbers, with a guess at who is an ally."""
 
 import functools
-from bisect import bisect_left
 from itertools import compress
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -14,8 +13,9 @@ from duwang_env.kingdom_war.factions import KINGDOMS
 from duwang_env.kingdom_war.fields import SEAT_NUMBERS, TABLE_NUMBERS
 from duwang_env.kingdom_war.options import MOST_SEATS, Options
 
-_Spans = dict[tuple[str, int | None], tuple[int, int]]
-_SCALES = np.array(list(SEAT_NUMBERS.values()), float)
+T = TypeVar("T")
+_Spans = dict[tuple[str, int | None], tuple[slice, tuple[str, ...], list[Any]]]
+_SCALES = np.array(list(SEAT_NUMBERS.values()) * MOST_SEATS, float)
 _TABLE_SCALES = np.array(list(TABLE_NUMBERS.values()), float)
 _UNKNOWN_SEAT_PRIOR = -0.4  # most seats are not allies
 _PER_HELP = 0.15  # how far one help or harm moves the guess
@@ -29,17 +29,26 @@ def objects_by_name(content: Content) -> dict[str, Any]:
 
 
 @functools.lru_cache(maxsize=16)
-def _cells(content: Content) -> tuple[_Spans, list[str], dict[int, Any]]:
-    """Where each field and each seat's row of it lie, and each cell's label and any object."""
+def _spans(content: Content) -> _Spans:
+    """For each field, or each seat's row of it: its cells, their labels, and their objects."""
     layout, objects = layout_of(content), objects_by_name(content)
     spans: _Spans = {}
-    labels: list[str] = []
     for name, field in layout.fields.items():
-        spans[name, None] = len(labels), len(labels) + field.width
-        for seat in range(MOST_SEATS if field.by_seat else 1):
-            spans[name, seat] = len(labels), len(labels) + len(field.labels)
-            labels += field.labels
-    return spans, labels, {at: objects[each] for at, each in enumerate(labels) if each in objects}
+        size, named = len(field.labels), list(map(objects.get, field.labels))
+        for seat in range(MOST_SEATS) if field.by_seat else (None,):
+            start = layout.slices[name].start + size * (seat or 0)
+            spans[name, seat] = slice(start, start + size), field.labels, named
+    return spans
+
+
+class _Cached(functools.cached_property[T]):
+    """Before Python 3.12 the plain one takes a lock, which costs more than most of these do."""
+
+    def __get__(self, view: Any, owner: type | None = None) -> Any:
+        if view is None:
+            return self
+        value = view.__dict__[self.attrname] = self.func(view)
+        return value
 
 
 class DecodedView:
@@ -53,41 +62,60 @@ class DecodedView:
     ) -> None:
         self.gift_limit = gift_limit  # the observation lacks it
         self._layout, self._observation, self.content = layout_of(content), observation, content
-        self._spans, self._labels, self._named = _cells(content)
-        # Few cells are set, and searching a list of those costs far less than a NumPy call.
-        self._set: list[int] = (observation != 0).nonzero()[0].tolist()
-        counts = np.rint(self._field("table") * _TABLE_SCALES).tolist()
-        self.table = dict(zip(TABLE_NUMBERS, counts, strict=True))
-        numbers = np.rint(self._field("seat_numbers").reshape(MOST_SEATS, -1) * _SCALES).T.tolist()
-        self.seats: dict[str, list[float]] = dict(zip(SEAT_NUMBERS, numbers, strict=True))
-        self.living = list(compress(range(MOST_SEATS), self.seats["alive"]))
+        # Reading a few of these bytes costs far less than a NumPy call.
+        self._spans, self._set = _spans(content), observation.astype(np.bool_).tobytes()
 
     def _field(self, name: str) -> np.ndarray:
         return self._observation[self._layout.slices[name]]
 
-    def _set_in(self, field: str, seat: int | None) -> list[int]:
-        start, stop = self._spans[field, seat]
-        return self._set[bisect_left(self._set, start) : bisect_left(self._set, stop)]
+    @_Cached
+    def table(self) -> dict[str, float]:
+        counts = np.rint(self._field("table") * _TABLE_SCALES).tolist()
+        return dict(zip(TABLE_NUMBERS, counts, strict=False))
+
+    @_Cached
+    def seats(self) -> dict[str, list[float]]:
+        numbers = np.rint(self._field("seat_numbers") * _SCALES).reshape(MOST_SEATS, -1)
+        return dict(zip(SEAT_NUMBERS, numbers.T.tolist(), strict=False))
+
+    @_Cached
+    def living(self) -> list[int]:
+        return list(compress(range(MOST_SEATS), self.seats["alive"]))
 
     def names(self, field: str, seat: int | None = None) -> list[str]:
-        return [self._labels[at] for at in self._set_in(field, seat)]
+        cells, labels, _ = self._spans[field, seat]
+        return list(compress(labels, self._set[cells]))
 
     def _objects(self, field: str, seat: int | None = None) -> list[Any]:
-        return [self._named[at] for at in self._set_in(field, seat) if at in self._named]
+        cells, _, objects = self._spans[field, seat]
+        found, at = [], cells.start - 1
+        while (at := self._set.find(1, at + 1, cells.stop)) >= 0:
+            if each := objects[at - cells.start]:
+                found.append(each)
+        return found
 
-    @functools.cached_property
+    @_Cached
     def hand(self) -> list[Card]:
         return self._objects("hand")
 
-    @functools.cached_property
+    @_Cached
+    def unchosen(self) -> dict[str, int]:
+        """The cards in hand that are not yet picked, counted by the kind that each counts as."""
+        counts: dict[str, int] = {}
+        for card in self.hand:
+            name = card.kind.counts_as
+            counts[name] = counts.get(name, 0) + (card not in self.chosen)
+        return counts
+
+    @_Cached
     def offer(self) -> list[General]:
         return self._objects("offer")
 
-    @functools.cached_property
+    @_Cached
     def chosen(self) -> list[Any]:
         return self._objects("chosen")
 
-    @functools.cached_property
+    @_Cached
     def about(self) -> CardKind | Skill | None:
         return next(iter(self._objects("about")), None)
 
@@ -115,13 +143,13 @@ class DecodedView:
         return self._objects("seat_main", seat) + self._objects("seat_deputy", seat)
 
     def flag(self, seat: int, name: str) -> bool:
-        return bool(self._observation[self._layout.rows[seat].flags[name]])
+        return self._set[self._layout.rows[seat].flags[name]] != 0
 
     def seat_marked(self, number: str) -> int | None:
         """The seat that is the question's "is_source" or "is_target", if any."""
         return self.seats[number].index(1) if 1 in self.seats[number] else None
 
-    @functools.cached_property
+    @_Cached
     def places_left(self) -> dict[str, float]:
         """In each kingdom (K5)."""
         taken = [self.table[each] for each in KINGDOMS]
@@ -132,23 +160,24 @@ class DecodedView:
 
     def kingdoms(self, seat: int) -> set[str]:
         """The seat's kingdom or, while it is hidden, every kingdom that it could be in."""
-        added = self.content.kingdoms[len(KINGDOMS) :]
         if self.seats["main_revealed"][seat] or self.seats["deputy_revealed"][seat]:
-            announced = set(KINGDOMS).intersection(self.names("seat_flags", seat))
-            announced.update(self.names("seat_kingdom", seat) if added else ())
+            flags = self._set[self._spans["seat_flags", seat][0]]  # the kingdoms' come first
+            announced = set(compress(KINGDOMS, flags))
+            if ("seat_kingdom", seat) in self._spans:
+                announced.update(self.names("seat_kingdom", seat))
             return announced if len(announced) == 1 else set()
         possible = {each for each, left in self.places_left.items() if left > 0}
         return possible.intersection(*(each.factions for each in self.generals(seat)))
 
-    @functools.cached_property
+    @_Cached
     def trust(self) -> list[float]:
         """For each seat, from 1 for a sure ally to -1 for a sure enemy."""
         mine, trust = self.kingdoms(0), [0.0] * MOST_SEATS
-        unknown = []
+        unknown, allies = [], self.seats["ally"]
         for seat in self.living:
-            if self.seats["ally"][seat]:
+            if allies[seat]:
                 trust[seat] = 1
-            elif len(mine) != 1 or not mine & self.kingdoms(seat):
+            elif len(mine) != 1 or mine.isdisjoint(self.kingdoms(seat)):
                 trust[seat] = -1
             elif self.seats["other_faction"][seat]:  # of the kingdom that I have yet to announce
                 trust[seat] = 1
@@ -161,12 +190,12 @@ class DecodedView:
             trust[seat] = min(max(prior + _PER_HELP * evidence[seat], -0.9), 0.6)
         return trust
 
-    @functools.cached_property
+    @_Cached
     def net_help(self) -> np.ndarray:
         """How often each seat has helped each other one, less how often it has harmed it."""
         return 5 * (self._field("help") - self._field("harm")).reshape(MOST_SEATS, MOST_SEATS)
 
-    @functools.cached_property
+    @_Cached
     def friends(self) -> list[int]:
         near = (seat for seat in self.living[1:] if not self.flag(seat, "exiled"))
         return [seat for seat in near if self.trust[seat] > 0.5]
@@ -177,7 +206,7 @@ class DecodedView:
         places = (self._field("options")[labels.index(key)] for key in (card.rank, card.suit))
         return [effects[round(10 * place)] for place in places]
 
-    @functools.cached_property
+    @_Cached
     def enemies(self) -> list[int]:
         """The likely enemies or, if there are none, all who are not sure allies."""
         present = [seat for seat in self.living if not self.flag(seat, "exiled")]
