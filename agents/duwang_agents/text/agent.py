@@ -1,10 +1,12 @@
 """An agent that puts each position to a model as text, and plays the move in its reply."""
 
+import contextlib
 import random
 import secrets
+import signal
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -35,6 +37,10 @@ class _Question(NamedTuple):
     position: Position
     prompt: str
     options: Sequence[Option]
+
+
+class _StoppedError(Exception):
+    """The run is ending, so no more calls are begun."""
 
 
 class TextAgent:
@@ -128,7 +134,7 @@ class TextAgent:
 
     def _ask(self, questions: Sequence[_Question]) -> list[tuple[int, Usage]]:
         try:
-            if self.settings.parallel == 1:
+            if self.settings.parallel == 1 and not self.is_served:
                 return list(map(self._decide, questions))
             return self._ask_together(questions)
         except NoReplyError as error:
@@ -143,24 +149,31 @@ class TextAgent:
 
         def decide(question: _Question) -> Any:
             try:
-                return None if stopped.is_set() else self._decide(question)
+                return self._decide(question, stopped)
+            except _StoppedError:
+                return None
             except BaseException:
                 stopped.set()
                 raise
 
         try:
-            futures = [pool.submit(decide, each) for each in questions]
-            # After a failure too, since the calls under way will be charged for.
-            while wait(futures, POLL_SECONDS).not_done:
-                pass
+            # After a failure or Ctrl-C too, since the calls under way will be charged for.
+            with _interrupt_put_off(stopped):
+                futures = [pool.submit(decide, each) for each in questions]
+                while wait(futures, POLL_SECONDS).not_done:
+                    pass
         finally:
             stopped.set()
             pool.shutdown(wait=False, cancel_futures=True)
         return [each.result() for each in futures]
 
-    def _decide(self, question: _Question) -> tuple[int, Usage]:
+    def _decide(
+        self, question: _Question, stopped: threading.Event | None = None
+    ) -> tuple[int, Usage]:
         usage = self._no_usage
         for attempt in (1, 2):
+            if stopped and stopped.is_set():
+                raise _StoppedError
             earlier = self.transcript.recall(key := f"{question.key}-{attempt}")
             call = earlier or self._call(question, key, attempt)
             usage += replace(
@@ -213,6 +226,37 @@ class TextAgent:
         if time.monotonic() > self._last_said + _QUIET_SECONDS:
             self._last_said = time.monotonic()
             notice(f"{self.name} has answered {self._calls:,} calls")
+
+
+@contextlib.contextmanager
+def _interrupt_put_off(stopped: threading.Event) -> Iterator[None]:
+    """A first Ctrl-C sets `stopped`, and acts when the block ends. A second acts at once."""
+    usual, interrupted = signal.getsignal(signal.SIGINT), False
+    if threading.current_thread() is not threading.main_thread() or not callable(usual):
+        yield
+        return
+
+    def restore() -> None:
+        signal.signal(signal.SIGINT, usual)
+        signal.set_wakeup_fd(wakeup)
+
+    def put_off(*_: object) -> None:
+        nonlocal interrupted
+        interrupted = True
+        restore()
+        stopped.set()
+        notice.__wrapped__("keeping the replies that are on their way; Ctrl-C again drops them")
+
+    wakeup = signal.set_wakeup_fd(-1)  # by which the command would learn of it, and end itself
+    try:
+        signal.signal(signal.SIGINT, put_off)
+        yield
+    finally:
+        if not interrupted:
+            restore()
+    if interrupted:
+        signal.raise_signal(signal.SIGINT)
+        raise KeyboardInterrupt
 
 
 def _storable(text: str) -> str:

@@ -20,6 +20,7 @@ from duwang_env.core.user_code import describe, imported
 _USUAL_SECONDS, _CONNECT_SECONDS = 600.0, 5.0  # the client's own
 # The first is OpenAI's, for a reply that its filter withheld. Other servers add the rest.
 _SERVER_STOPPED = ("content_filter", "error", "abort", "insufficient_system_resource")
+_PAUSE_SECONDS = 0.5
 _LONGEST_QUOTE = 300
 
 
@@ -171,7 +172,7 @@ class ServerModel:
             except _BadAnswerError as error:
                 cause, bad_answers = str(error), bad_answers + 1
                 if bad_answers <= min(self._settings.retries, 2):  # each may be charged for
-                    time.sleep(bad_answers / 2)
+                    time.sleep(bad_answers * _PAUSE_SECONDS)
                     continue
             except (openai.AuthenticationError, openai.PermissionDeniedError) as error:
                 # Its message may quote a few characters of the key, and so is left out.

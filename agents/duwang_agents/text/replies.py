@@ -21,6 +21,7 @@ _SAYING = re.compile(
     rf"{_START}(?:I(?: will|'ll)? (?:play|choose|pick|select) |我(?:选择|选|打出|出))",
     re.IGNORECASE,
 )
+_DENIAL = re.compile(r"(?i)(?:\bnot\b|n't\b|\bavoid\b|不).*:$")
 _VERB = re.compile(r"^(?:- |(?:I (?:will )?)?(?:play|choose) )", re.IGNORECASE)
 # What may follow a move's name: nothing, or the start of an explanation.
 _AFTER = re.compile(
@@ -57,7 +58,8 @@ def move_in(reply: str, moves: Mapping[str, int]) -> int | None:
     if len(set(alone) - {None}) == 1:  # several would be a list of moves
         for at in (-1, 0):
             is_bare = len(lines) == 1 or not re.search(r"[:(\u2013\u2014]| - ", lines[at])
-            if alone[at] is not None and is_bare:
+            is_denied = at and len(lines) > 1 and _DENIAL.search(lines[-2])
+            if alone[at] is not None and is_bare and not is_denied:
                 return alone[at]
     last_sentence = re.split(r"(?<=[.!?]) |\u3002(?!$)", lines[-1])[-1]
     saying = _SAYING.match(last_sentence)
@@ -67,7 +69,7 @@ def move_in(reply: str, moves: Mapping[str, int]) -> int | None:
 def _first_named(text: str, names: Mapping[str, int]) -> int | None:
     """The move with which a line begins, unless it goes on to offer another."""
     bare = text.strip().lstrip(f" {_MARKS}")
-    unmarked = text.strip().removeprefix("**").lstrip()  # a name may itself begin with a mark
+    unmarked = text.strip().removeprefix("**").lstrip(" `")  # a name may itself begin with a mark
     for start in (text.strip(), unmarked, bare, _VERB.sub("", bare).lstrip(_MARKS)):
         if name := _longest_at(start, names):
             listed = re.match(rf"{_MARK}[,;]{_MARK}(?:(?:or|and) )?(.*)", start[len(name) :])

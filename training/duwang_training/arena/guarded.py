@@ -180,7 +180,10 @@ class GuardedAgent(AgentDriver):
         if self._process:
             return
         if isinstance(self.agent, ProgramAgent | TextAgent):
-            return super()._detach()
+            super()._detach()
+            if self.text:
+                self.text.take_usage()  # the calls so far are the original's to report
+            return
         again = load(self.source, game=self.game) if self.source else self.agent
         # A name may give the same object each time, or a new wrapper of the same callable.
         if _identity(again) == self.identity:
