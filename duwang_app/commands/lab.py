@@ -19,6 +19,11 @@ _GENERAL = option(
     "Measure this general against a plain one. Repeatable. In balance, all ranks the roster alone.",
     "NAME",
 )
+_CARD = option(
+    list[str],
+    "Measure this kind of card against a blank. Repeatable. In balance, all prices the deck.",
+    "KIND",
+)
 _EXPERIMENT = {
     "preset": option(
         str,
@@ -92,6 +97,7 @@ def study(**given: Any) -> Result:
     control=option(Path, "Rules to compare with; the usual ones by default.", "FILE"),
     control_content=option(list[Path], "Content to compare with. Repeatable.", "FILE"),
     general=_GENERAL,
+    card=_CARD,
     draft=option(str, "In a game with a draft, who picks: random (default) or agent."),
     **_EXPERIMENT,
 )
@@ -100,7 +106,7 @@ def balance(**given: Any) -> Result:
 
     The instant preset takes seconds, the quick one minutes, and the full one an hour or more. To
     resume, run the same command again. With --matchups, it gives the table of who
-    beats whom, and with --general, what a general is worth.
+    beats whom, and with --general or --card, what one is worth.
     """
     chosen = _arguments(given)
     if "control" in chosen:
@@ -120,13 +126,14 @@ def _grid(axes: list[str]) -> dict[str, list[str]] | Path:
         list[str], "FIELD=V1,V2...", "Fields and values, or one file; 256 points at most."
     ),
     general=_GENERAL,
+    card=_CARD,
     **_EXPERIMENT,
 )
 def sweep(grid: list[str], **given: Any) -> Result:
     """Measure every point of a grid of rules, and plot the main metrics.
 
     A field with dots is a path into a rule. In a game with content, a field may
-    also be content, or hp.NAME for a general.
+    also be content, hp.NAME for a general, or copies.KIND for a card.
     """
     return duwang_training.sweep(_grid(grid), **_arguments(given))
 

@@ -26,7 +26,7 @@ _NOT_EXCHANGED = {
     *("commands", "hand", "equipment", "drafted", "posts", "abilities", "passed_over", "pairs"),
     *("table", "owner", "options", "content", "deeds", "_random", "__dict__", "__weakref__"),
     *("admitted", "phases_left", "watched", "paused_at", "on_pause", "judge_zone", "viewed"),
-    *("markers", "markers_earned", "marks", "spent", "used", "_uses"),
+    *("markers", "markers_earned", "marks", "spent", "used", "_uses", "left_out"),
 }
 _SCALARS, _CONTAINERS = {int, bool, str, type(None)}, {list, tuple, dict, set}
 _NOT_USERS = ("duwang_env", "builtins", "numpy", "random")  # packages whose objects hold no secret
@@ -179,7 +179,7 @@ class Knowledge:
         self._events, me = events_for(table, viewer), table.seats[viewer]
         entries = zip(self._events, table.log, strict=True)
         self._log = [old if new is old[0] else (new, old[1]) for new, old in entries]
-        self._in_view = names_in(view_of(table, None, viewer))
+        self._in_view = names_in(view_of(table, None, viewer)) | table.left_out
         self._pile, self._pool, self._admitted = table.pile[:], table.pool[:], table.admitted[:]
         self._hands = {seat.index: seat.hand[:] for seat in table.seats if seat is not me}
         self._seats = [copy.copy(seat) for seat in table.seats]

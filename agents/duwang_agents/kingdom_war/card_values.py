@@ -1,7 +1,7 @@
 """The heuristic's values for cards and generals. One that is not listed gets a middling value."""
 
 from duwang_agents.kingdom_war.observation import DecodedView
-from duwang_env.kingdom_war.definitions import SLOTS, Card, CardKind, General, printed_hp
+from duwang_env.kingdom_war.definitions import LASTING, SLOTS, Card, CardKind, General, printed_hp
 
 _CARD_VALUES = {
     "peach": 9,
@@ -40,7 +40,9 @@ _SKILL_VALUES = {
 
 
 def kind_value(kind: CardKind) -> float:
-    return _CARD_VALUES.get(kind.counts_as, 4)
+    """A card that can do nothing, such as a blank, is the first to be discarded."""
+    has_use = kind.effect or kind.recast or kind.category in LASTING or kind.counts_as != kind.name
+    return _CARD_VALUES.get(kind.counts_as, 4 if has_use else 0)
 
 
 def card_value(card: Card, view: DecodedView) -> float:

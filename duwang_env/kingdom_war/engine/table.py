@@ -67,7 +67,7 @@ class Table:
         "last_stand_due", "reshuffles", "reshuffled", "pauses", "turn_pause", "on_pause",
         "resolving", "at_work", "pending", "usage", "shielded", "command", "sightings", "deeds",
         "unstarted", "effects_run", "log", "in_order", "ring_size", "watched", "phases_left",
-        "paused_at", "__dict__", "__weakref__",
+        "paused_at", "left_out", "__dict__", "__weakref__",
     )  # fmt: skip
 
     def __init__(self, options: Options, content: "Content", seed: int) -> None:
@@ -84,6 +84,7 @@ class Table:
         self.moments: set[str] = set()  # at which any seat has a skill, so most need no search
         self.watched = content._watched  # at which a skill may hear another seat
         self.pile = self.shuffled(content.cards)  # its top is at the end
+        self.left_out = frozenset[str]()  # cards that an experiment keeps out of the game
         self.discards: list[Card] = []
         self.in_play: list[Card] = []
         self.on_offer: list[Card] = []  # turned up by the cards and skills at work

@@ -79,7 +79,13 @@ class Arm:
     """Making one checks the request. Adapting then changes its `players` and its `plan`."""
 
     def __init__(
-        self, game: GameSpec, start: StartingPoint, plan: Plan, seed: int, general: object = None
+        self,
+        game: GameSpec,
+        start: StartingPoint,
+        plan: Plan,
+        seed: int,
+        general: object = None,
+        card: object = None,
     ) -> None:
         self.game, self.lab, self.start = game, lab_of(game), start
         self._usual_decisions = self.lab.usual_decisions
@@ -91,7 +97,7 @@ class Arm:
         self.seated: dict[Seating, GameSpec] = {}
         self.has_costs = True
         if matchups := plan.matchups:
-            refuse("matchups", general=general)
+            refuse("matchups", general=general, card=card)
             games = {n: seated(self.lab, matchups, n) for n in matchups.seatings(game.seats)}
             if self.lab.start and not (plan.adapt == "retrained" and plan.exact and is_small(game)):
                 self.seated, plan = games, _for_a_seating(plan, len(games), shared=True)
@@ -127,7 +133,10 @@ class Arm:
         self.exact: Reading | None = None  # if it was solved
         self.components: Components | None = None
         if general is not None:
+            refuse("general; measure one and then the other", card=card)
             self.components = self.lab.components(self, "general", general)
+        elif card is not None:
+            self.components = self.lab.components(self, "card", card)
         if self._usual_decisions != self.lab.usual_decisions:
             self._fit_games(self.lab.survey.decisions)
 

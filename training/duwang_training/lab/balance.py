@@ -49,6 +49,7 @@ def balance(
     agent: Agent | PathLike | None = None,
     draft: str | None = None,
     general: str | Sequence[str] | None = None,
+    card: str | Sequence[str] | None = None,
     control_content: object = None,
     seed: int = 0,
     lang: str = "en",
@@ -90,6 +91,7 @@ def balance(
         draft: For Kingdom War, who picks the generals: "random" (the default) or "agent".
         general: For Kingdom War, the name of a general to measure against a plain one, or several
             names, or "all" for the roster alone.
+        card: Likewise a kind of card to measure against a blank, or several, or "all" for the deck.
         control_content: Content to compare with, or its name or file.
         seed: Of all the training and deals.
         lang: The report's language, "en" or "zh".
@@ -116,14 +118,14 @@ def balance(
         lab, preset, seeds, steps, games, draft, exact=exact, agent=agent, matchups=matchups
     )
     plan = with_mechanics(plan, lab, mechanics)
-    plan = dataclasses.replace(plan, roster=general is not None)
+    plan = dataclasses.replace(plan, roster=general is not None or card is not None)
     begun = starting_point(lab, plan, start, agent)
     if control is None and lab.implied_control and not plan.matchups and _is_variant(spec, rules):
         control = {}
     compared = _control_game(spec, control, control_content)
-    arms = report_arms(spec, compared, begun, plan, seed, general)
+    arms = report_arms(spec, compared, begun, plan, seed, general, card)
 
-    request = [each.game.setup() for each in arms], begun.name, general
+    request = [each.game.setup() for each in arms], begun.name, general or (card and {"card": card})
     with report_run(out, "balance", request, plan, seed, lang, workers, ray, progress) as run:
         question = _matchup if plan.matchups else everything
         run.jobs.expect(effort(arms, question))
@@ -172,13 +174,14 @@ def report_arms(
     plan: Plan,
     seed: int,
     general: object = None,
+    card: object = None,
 ) -> list[Arm]:
     """The game's arm, and then any control's, with independent seeds.
 
     A game that is studied alone is seeded as a control, so later reports on its variants reuse it.
     """
     games = {"variant": game, "control": control} if control else {"control": game}
-    return [Arm(each, start, plan, derive(seed, role), general) for role, each in games.items()]
+    return [Arm(e, start, plan, derive(seed, role), general, card) for role, e in games.items()]
 
 
 def _matchup(arm: Arm) -> list[Job]:

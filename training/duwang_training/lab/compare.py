@@ -193,7 +193,7 @@ class _Names:
     def _is_main(self, name: str) -> bool:
         place, figure = self._split(name)
         match figure.split("."):
-            case ["costs", _] | ["general", _, "worth"] | ["matchup", _, _]:
+            case ["costs", _] | ["general" | "card", _, "worth"] | ["matchup", _, _]:
                 return True
             case ["cost", _, "after"] | ["seat", _, _] | [_, "per_game"] if not self.game:
                 return True

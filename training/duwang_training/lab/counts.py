@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -44,6 +44,13 @@ class Tally:
     def examples(self, seed: int) -> dict[str, Example]:
         """Typical and extreme games, by kind. Each row was dealt by `seed` and its number."""
         return {}
+
+
+def block_of(games: Sequence[Mapping[str, int]]) -> Block:
+    """From each game's own counts."""
+    names = dict.fromkeys(name for each in games for name in each)
+    block = {name: np.array([each.get(name, 0) for each in games], np.int32) for name in names}
+    return block | {"games": np.ones(len(games), np.int16)}
 
 
 def compact(block: Block) -> Block:

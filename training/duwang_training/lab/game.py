@@ -205,7 +205,7 @@ class Lab(Generic[G]):
 
     def components(self, arm: Arm, kind: str, given: object) -> Components:
         """The parts of that kind, such as "general", whose worth a user has asked for."""
-        raise InputError(f"{kind} does not go with {self.game.name}, which has none")
+        raise InputError(f"{kind} does not go with {self.game.name}, which has none to measure")
 
     # Players
 

@@ -138,8 +138,8 @@ class Measured:
         replaced = [f"cost.{name}.before" for name in self.plan.retrained]
         names = [each.figure for each in self.lab.metrics().values() if each.figure not in replaced]
         names += [f"cost.{name}.after" for name in self.plan.retrained]
-        worths = self.named or [f"general.{name}" for name in self.generals]
-        names += [f"{name}.worth" for name in worths]
+        worths = [name for name in self.units if name.split(".")[2:] == ["worth"]]
+        names += [f"{name}.worth" for name in self.named] or worths
         return [name for name in dict.fromkeys(names) if name in self.units]
 
     def moving(self) -> list[str]:

@@ -95,6 +95,9 @@ def _as_now(data: Data, place: Place, figure: Estimate) -> tuple[str, Estimate]:
             return name, figure
         case ("play", *parts):
             return ".".join(parts).replace(" ", "_"), figure
+        case ("figures", name) if str(data.get("format")).startswith("kingdom-war-"):
+            # Its cards' worths came from opening hands, and must not meet those over a blank.
+            return re.sub(r"^(card\..+)\.worth$", r"\1.opening_hand_edge", name), figure
         case ("concepts", *parts):
             return ".".join(["concept", *parts]), figure
     return _name(place), figure

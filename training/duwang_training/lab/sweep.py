@@ -47,6 +47,7 @@ def sweep(
     start: PathLike | None = None,
     agent: Agent | PathLike | None = None,
     general: str | Sequence[str] | None = None,
+    card: str | Sequence[str] | None = None,
     seed: int = 0,
     lang: str = "en",
     workers: int | None = None,
@@ -62,9 +63,10 @@ def sweep(
     Args:
         grid: The values to try for each field, or a file of them. It may have 256 points, and
             its points times `seeds` may come to 10,000. A field with dots is a path into a rule.
-            For Kingdom War, a field may also be "content", or "hp." and a general's name.
+            For Kingdom War, a field may also be "content", "hp.GENERAL" or "copies.KIND".
         games: As for `balance`, at each point.
         general: For Kingdom War, any generals whose worth is measured at each point.
+        card: Likewise any kinds of card.
 
     Returns:
         A `SweepResult`.
@@ -91,11 +93,12 @@ def sweep(
     if (agents := len(variants) * plan.seeds) > MOST_AGENTS:
         raise InputError(f"points times seeds must be at most {MOST_AGENTS:,}, not {agents:,}")
     begun = starting_point(lab, plan, start, agent)
-    arms = [Arm(each, begun, plan, seed_for(each, seed), general) for each in variants]
+    arms = [Arm(each, begun, plan, seed_for(each, seed), general, card) for each in variants]
     if any(arm.components and not arm.components.names for arm in arms):
-        raise InputError("a sweep takes generals by name; rank the whole roster with balance")
+        raise InputError("a sweep takes generals and cards by name; rank them all with balance")
 
-    request = settings, [each.setup() for each in variants], begun.name, general
+    named = general or (card and {"card": card})
+    request = settings, [each.setup() for each in variants], begun.name, named
     with report_run(out, "sweep", request, plan, seed, lang, workers, ray, progress) as run:
         run.jobs.expect(effort(arms, _metrics))
         at_once = (

@@ -20,7 +20,6 @@ from duwang_training.lab.work import Work, together
 from duwang_training.stats.intervals import Estimate, contrast, rate
 
 _QUICK_GAMES, _FULL_SCALE = 4000, 9
-_QUICK_REACH = 0.029  # of a named component's interval, on either side
 _DEALS_A_JOB = 48
 _FEWEST_DEALS = 5  # behind a worth
 
@@ -47,8 +46,23 @@ class Pairs:
         return figures
 
 
+def asked_for(kind: str, given: object, find: Callable[[str], str]) -> list[str]:
+    """The components that a user has named. "all" names none, and so asks for the roster alone."""
+    typed = [given] if isinstance(given, str) else given
+    if not (isinstance(typed, list | tuple) and typed and all(isinstance(n, str) for n in typed)):
+        raise InputError(f"{kind} must be a name, a list of names or 'all', not {given!r}")
+    names = []
+    for each in typed:
+        try:
+            names.append(find(each))
+        except InputError:
+            if each.strip().lower() != "all":
+                raise
+    return list(dict.fromkeys(names))
+
+
 class Components(ABC):
-    """Parts of a game that a plain one can stand in for, such as generals, in one arm.
+    """Parts of a game that a plain one can stand in for, such as generals or cards, in one arm.
 
     Each of those that are named plays paired deals. If the plan measures the whole roster, that
     shares one further set of games. The plan's `games` pay for those and for one named component.
@@ -57,6 +71,8 @@ class Components(ABC):
     """
 
     kind: str  # as in the figure KIND.NAME.worth
+    quick_reach = 0.029  # of a named component's interval, on either side
+    worth_needs_plain = True  # if not, the deals that only narrow a worth are played once
 
     def __init__(self, arm: Arm, names: Sequence[str]) -> None:
         if not isinstance(arm.start.player, str | os.PathLike):
@@ -65,11 +81,14 @@ class Components(ABC):
                 f"so that it can be loaded again for the plain {self.kind}; an object would take "
                 f"that for the real one"
             )
+        if arm.plan.draft not in (None, "random"):
+            raise InputError(f"draft does not go with {self.kind}: a worth needs a random draft")
         self.arm, self.names, plan = arm, names, arm.plan
         self.pairs, self.shared = {name: Pairs() for name in names}, Counts()
         games = _QUICK_GAMES * (_FULL_SCALE if plan.preset == "full" else 1)
         games = plan.games if plan.fixed_games else games
-        self._reach = None if plan.fixed_games else _QUICK_REACH / (games / _QUICK_GAMES) ** 0.5
+        reach = self.quick_reach / (games / _QUICK_GAMES) ** 0.5
+        self._reach = None if plan.fixed_games else reach
         # A deal is played twice, and the roster gets as many games as there are deals.
         games_a_deal = 3 if plan.roster else 2
         self._deals = max(math.ceil(games / games_a_deal), 2) if names else 0
@@ -80,6 +99,10 @@ class Components(ABC):
     @abstractmethod
     def play(self, name: str, deals: range, plain: bool) -> Job:
         """Those deals with a component, or with the plain one. It gives a block of counts."""
+
+    def worth(self, name: str) -> Estimate | None:
+        """From its paired deals so far."""
+        return self.pairs[name].worth()
 
     def shared_jobs(self) -> Iterable[Job]:
         """The roster's `shared_games`. Each job gives a block of counts."""
@@ -102,8 +125,8 @@ class Components(ABC):
     def measure(self) -> Work[list[Reading]]:
         yield from together([self._play_shared(), *map(self._play_pairs, self.names)])
         if self.arm.plan.roster:
-            deals = min((len(each.real) for each in self.pairs.values()), default=0)
-            self.arm.plan = dataclasses.replace(self.arm.plan, games=len(self.shared) + 2 * deals)
+            paired = min((len(e.real) + len(e.plain) for e in self.pairs.values()), default=0)
+            self.arm.plan = dataclasses.replace(self.arm.plan, games=len(self.shared) + paired)
         return [Reading(self.figures(), self.one_game_a_deal().moves())]
 
     def one_game_a_deal(self) -> Counts:
@@ -119,12 +142,11 @@ class Components(ABC):
         while (played := len(pairs.real)) < deals:
             new = blocks(deals - played, _DEALS_A_JOB)
             parts = [range(played + each.start, played + each.stop) for each in new]
-            found = yield [
-                self.play(name, each, plain) for each in parts for plain in (False, True)
-            ]
-            pairs.real.blocks += found[::2]
-            pairs.plain.blocks += found[1::2]
-            if self._reach and (worth := pairs.worth()):
+            ways = (False, True) if self.worth_needs_plain or not played else (False,)
+            found = yield [self.play(name, each, plain) for each in parts for plain in ways]
+            for plain in ways:
+                (pairs.plain if plain else pairs.real).blocks += found[plain :: len(ways)]
+            if self._reach and (worth := self.worth(name)):
                 excess = max(worth.high - worth.value, worth.value - worth.low) / self._reach
                 if excess > 1:
                     deals = _DEALS_A_JOB * math.ceil(deals * excess**2 / _DEALS_A_JOB)

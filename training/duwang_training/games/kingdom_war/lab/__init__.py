@@ -14,6 +14,7 @@ from duwang_env.kingdom_war.options import COMMANDS, FORMAT, Options
 from duwang_env.kingdom_war.spec import KingdomWarSpec
 from duwang_env.kingdom_war.spreadsheets import is_spreadsheet
 from duwang_training.games.kingdom_war.lab import report, untaken, untaken_report
+from duwang_training.games.kingdom_war.lab.card_worth import Cards
 from duwang_training.games.kingdom_war.lab.cards import card_figures, kind_in_deck, with_copies
 from duwang_training.games.kingdom_war.lab.generals import Generals
 from duwang_training.games.kingdom_war.lab.offers import moves_of
@@ -78,8 +79,8 @@ class KingdomWarLab(Lab[KingdomWarSpec]):
         own = {"turns": Metric("turns", NUMBER)} | {name: Metric(name, SHARE) for name in rates}
         return own | super().metrics()
 
-    def components(self, arm: Arm, kind: str, given: object) -> Generals:
-        return Generals(arm, self.game, given)
+    def components(self, arm: Arm, kind: str, given: object) -> Generals | Cards:
+        return (Cards if kind == "card" else Generals)(arm, self.game, given)
 
     def follow_up(self, arm: Arm, found: Measured) -> Work[list[Reading]]:
         return untaken.tested(arm, found)
@@ -156,7 +157,7 @@ class KingdomWarLab(Lab[KingdomWarSpec]):
         return untaken_report.move_names(self.game.content, language, texts) | texts
 
     def findings(self, studied: Measured) -> list[Finding]:
-        return report.findings(studied) + untaken_report.findings(studied)
+        return report.findings(studied, self.game.content) + untaken_report.findings(studied)
 
     def sections(self, studied: Measured) -> list[Section]:
         return [*report.sections(studied, self.game.content), untaken_report.section(studied)]

@@ -36,13 +36,12 @@ from duwang_training.games.kingdom_war.lab.trials import (
 )
 from duwang_training.jobs.job import Job
 from duwang_training.lab.arms import Arm
-from duwang_training.lab.counts import Block, Counts, share
+from duwang_training.lab.counts import Block, Counts, block_of, share
 from duwang_training.lab.figures import POINTS, SHARE, Figure
 from duwang_training.lab.measured import Measured
 from duwang_training.lab.players import Player, agent_for
-from duwang_training.lab.worth import Components, Ranking, standings
+from duwang_training.lab.worth import Components, Ranking, asked_for, standings
 
-_EVERY_GENERAL = "all"
 _PLAIN_ONE_IN = 5  # generals, in the shared games
 _SHARED_A_JOB = 20
 _EXTRA_HP = (0, 1, -1)  # of the plain generals in the shared games, in turn
@@ -69,8 +68,6 @@ class Generals(Components):
     kind = "general"
 
     def __init__(self, arm: Arm, game: KingdomWarSpec, given: object) -> None:
-        if arm.plan.draft != "random":
-            raise InputError("draft does not go with general: a worth needs a random draft")
         super().__init__(arm, _named(game.content, given))
         self._game, self._content = game, game.content
         named = [general_named(game.content, name) for name in self.names]
@@ -165,13 +162,7 @@ class Generals(Components):
 
 
 def _named(content: Content, given: object) -> list[str]:
-    """None are named by "all", which asks for the roster alone."""
-    names = [given] if isinstance(given, str) else given
-    if not (isinstance(names, list | tuple) and names and all(isinstance(n, str) for n in names)):
-        raise InputError(f"general must be a name, a list of names or 'all', not {given!r}")
-    known = names_of("general", content.generals)
-    typed = (each for each in names if known.get(each) or each.strip().lower() != _EVERY_GENERAL)
-    names = list(dict.fromkeys(known[each] for each in typed))
+    names = asked_for("general", given, names_of("general", content.generals).__getitem__)
     for name in names:
         if not partners(content, general_named(content, name)):
             raise InputError(f"general {name} has no partner; add another of its kingdom")
@@ -218,9 +209,7 @@ def _play(
     offers = OfferTally(len(games))
     with agent_for(player, game) as agent:
         play_out(games, agent, derive(seed, "agents", deals[0]), offers)
-    counts = list(map(_counted, games))
-    names = dict.fromkeys(name for each in counts for name in each)
-    block = {name: np.array([each[name] for each in counts], np.int16) for name in names}
+    block = block_of(list(map(_counted, games)))
     block |= {name: np.array([each[name] for each in drafts], np.int16) for name in drafts[0]}
     wins = game.wins(np.array([each.outcome.rewards for each in games if each.outcome]))
     return dict(offers.counts) | block | {"wins": wins, "won": _own_seat(wins, deals[0])}
@@ -257,7 +246,6 @@ def _drafted(game: Game, plain: Mapping[str, int]) -> dict[str, ArrayLike]:
 def _counted(game: Game) -> Counter[str]:
     assert game._table.usage
     counts, uses = card_counts(game), game._table.usage.counts()
-    counts["games"] = 1
     for seat in game._table.seats:
         for general in seat.drafted:
             for skill in _own_skills(general):

@@ -95,12 +95,15 @@ class Offer(NamedTuple):
 
 
 class OfferTally(Tally):
-    def __init__(self, games: int) -> None:
+    """It counts the moves of `content`, by default that of the games."""
+
+    def __init__(self, games: int, content: Content | None = None) -> None:
         super().__init__(games)
+        self._content = content
         self._offers = defaultdict[Game, list[Offer]](list)
 
     def begin(self, batch: Any) -> None:
-        self._places = moves_of(batch.game.content)
+        self._places = moves_of(self._content or batch.game.content)
         for name in MOVE_COUNTS:
             self.counts[name] = np.zeros((1, len(self._places)))
         self.moved(batch, np.arange(len(batch.objects)))

@@ -9,6 +9,7 @@ from duwang_env.kingdom_war.content import Content
 from duwang_env.kingdom_war.definitions import CardKind, General, Skill
 from duwang_env.kingdom_war.engine.seat import MARKERS
 from duwang_env.kingdom_war.names import display_name
+from duwang_training.games.kingdom_war.lab import card_report, card_worth
 from duwang_training.games.kingdom_war.lab.cards import card_kinds
 from duwang_training.games.kingdom_war.lab.generals import GeneralReport, SkillUse
 from duwang_training.games.kingdom_war.lab.tally import groups_of
@@ -41,7 +42,9 @@ def texts(content: Content, language: str) -> dict[str, str]:
     return {f"names.{name}": each for name, each in names.items()} | own
 
 
-def findings(studied: Measured) -> list[Finding]:
+def findings(studied: Measured, content: Content) -> list[Finding]:
+    if card_worth.priced(studied):
+        return card_report.findings(studied, content)
     found = [each for name in _named(studied) for each in _general_findings(studied, name)]
     return found + _roster_findings(studied) if _AVERAGE in studied.units else found
 
@@ -51,7 +54,7 @@ def _generals(studied: Measured) -> Mapping[str, GeneralReport]:
 
 
 def _named(studied: Measured) -> list[str]:
-    return [each.removeprefix("general.") for each in studied.named]
+    return [each.removeprefix("general.") for each in studied.named if studied.generals]
 
 
 def _worths(studied: Measured, prefix: str) -> Worths:
@@ -144,6 +147,8 @@ def _roster_findings(studied: Measured) -> list[Finding]:
 def sections(studied: Measured, content: Content) -> list[Section]:
     columns = {name: f"card.{{row}}.{name}" for name in ("uses", "recasts", "discarded")}
     cards = Section("cards", card_kinds(content), columns, ranked=True)
+    if card_worth.priced(studied):
+        return [*card_report.sections(studied, content), cards]
     if studied.generals:
         return [*_worth_sections(studied), _skills_section(studied), cards]
     average, found = studied.figures["win_rate"], []

@@ -28,6 +28,7 @@ from duwang_env.kingdom_war.game import Game
 from duwang_env.kingdom_war.resampling import NoWorldError
 from duwang_env.kingdom_war.spec import KingdomWarSpec
 from duwang_training.arena.schedule import blocks
+from duwang_training.games.kingdom_war.lab.card_worth import priced
 from duwang_training.games.kingdom_war.lab.offers import Move, Offer, OfferTally, moves_of
 from duwang_training.games.kingdom_war.lab.trials import dealt, partners, play_out
 from duwang_training.lab.arms import Arm
@@ -49,7 +50,11 @@ GAINS = ("gain", "favoured_gain")  # in all the tries, and in those where lookin
 
 
 def untaken(found: Measured) -> dict[str, MoveUse]:
-    uses = move_uses(found).items()
+    """A report that prices cards is concerned only with their moves."""
+    uses = list(move_uses(found).items())
+    if cards := priced(found):
+        own = {str(each) for each in moves_of(found.lab.game.content) if each.subject in cards}
+        uses = [(name, use) for name, use in uses if name in own]
     return {name: use for name, use in uses if use.shunned or (use.offered and not use.chosen)}
 
 
