@@ -8,9 +8,11 @@ import pytest
 import torch
 
 from duwang_agents import checkpoints, load
+from duwang_agents.kingdom_war.agent import MoveAgent
+from duwang_agents.kingdom_war.search.agents import SimulatingAgent
 from duwang_agents.loading import checkpoint_of
 from duwang_env import InputError, load_game
-from duwang_env.kingdom_war_v0 import Options
+from duwang_env.kingdom_war_v0 import Content, Options, Skill, effects
 from duwang_training import match, train
 from duwang_training.games.kingdom_war.flat_learner import FlatLearner
 from duwang_training.games.kingdom_war.learner import KingdomWarLearner
@@ -68,6 +70,25 @@ def test_a_run_that_beats_its_start_hands_back_its_new_weights(tmp_path, monkeyp
     result = short_run(tmp_path / "run", 128, start=start, rules={"seats": 3, "max_turns": 40})
     assert result.lead.low > 0 and "No lead" not in str(result)
     assert checkpoints.digest(load(result.agent).weights) == checkpoints.digest(master.weights)
+
+
+def test_the_trial_is_between_agents_that_simulate_new_content(tmp_path, monkeypatch):
+    def nap(me, event):
+        effects.draw(me, 1)
+
+    rows = Content.standard().to_dict()["generals"]
+    generals = {name: row | {"skills": ["nap"]} for name, row in rows.items()}
+    content = Content.standard().extended({"generals": generals}, skills=[Skill("nap", "end", nap)])
+    asked = set()
+
+    def act(agent, observations, action_masks, resample=None):
+        asked.add((id(agent), resample is not None))
+        return MoveAgent.act(agent, observations, action_masks)
+
+    monkeypatch.setattr(SimulatingAgent, "act", act)
+    game = load_game("kingdom-war", rules=SHORT, content=content)
+    assert train(tmp_path, steps=1, game=game, settings=SMALL).lead
+    assert [could for _, could in asked] == [True, True]
 
 
 def test_a_run_of_the_flat_network_resumes(tmp_path):

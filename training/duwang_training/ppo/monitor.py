@@ -44,7 +44,8 @@ if TYPE_CHECKING:
 # Games against a search are dear. They get this share of a run, and the last evaluation half of it.
 _SEARCH_SHARE, _LEAST_SECONDS, _LEAST_DEALS = 0.07, 2.0, 10
 _SECONDS_A_STEP = 3e-5  # roughly, for a run whose budget is in steps
-_MOST_TRIAL_GAMES, _TRIAL_BLOCK = 6000, 50
+_MOST_TRIAL_GAMES, _TRIAL_BLOCK = 6000, 20
+_TRIAL_SHARE = 0.5  # of a budget in minutes: the most that the trial adds to it
 
 
 def _default_threads() -> int:
@@ -123,25 +124,33 @@ class TrainingMonitor(BaseCallback):
         )
 
     def _try_against(self, proven: checkpoints.Tensors) -> None:
-        """Both take each seat of the same deals, among the run's opponent or else `proven`."""
+        """Both take each seat of the same deals, among the run's opponent or else `proven`.
+
+        They play as their files would. A lead of the bare networks could vanish once both
+        simulate new content.
+        """
         game, state, weights = self._run.game, self._state, self.model.policy.weights()
-        new, old = (players_of(game).trainee(each) for each in (weights, proven))
+        new, old = (players_of(game).make(each, "") for each in (weights, proven))
         games = min(state.steps // (self._run.learner.steps_a_trial or 1), _MOST_TRIAL_GAMES)
         deals, seed = max(games // game.seats, 2), derive(state.seed, "trial", state.steps)
-        self._bar.say(f"comparing it with the agent that it began as, on {deals:,} deals")
+        self._bar.say(f"comparing it with the agent that it began as, on up to {deals:,} deals")
         each, other = each_seat(game.seats), self._baseline if self._run.opponents else None
+        end = time.monotonic() + 60 * _TRIAL_SHARE * (state.budget_minutes or math.inf)
 
-        def wins(lineups: Lineups, *agents: AgentLike) -> np.ndarray:
+        def wins(block: range, lineups: Lineups, *agents: AgentLike) -> np.ndarray:
             schedule = Schedule(game, seed, lineups, trusted=True)
-            played = (schedule.play_block(agents, block) for block in blocks(deals, _TRIAL_BLOCK))
-            return np.vstack([seat_scores(game, block) for block in played])
+            return seat_scores(game, schedule.play_block(agents, block))
 
-        ours = own_seat(wins(each, new, other or old))
-        if other:
-            theirs = own_seat(wins(each, old, other))
-        else:  # among its own copies, one game shows it in every seat
-            theirs = wins(((0,) * game.seats,), old)[:, 0]
-        state.lead = contrast(ours.mean(axis=1), theirs.mean(axis=1), 1)[0]
+        ours, theirs = [], []
+        for block in blocks(deals, _TRIAL_BLOCK):
+            ours.append(own_seat(wins(block, each, new, other or old)))
+            if other:
+                theirs.append(own_seat(wins(block, each, old, other)))
+            else:  # among its own copies, one game shows it in every seat
+                theirs.append(wins(block, ((0,) * game.seats,), old)[:, 0])
+            if time.monotonic() > end:  # simulation can make a game many times dearer
+                break
+        state.lead = contrast(np.vstack(ours).mean(axis=1), np.vstack(theirs).mean(axis=1), 1)[0]
         if state.lead.low > 0:
             self._proven = weights
 
