@@ -48,6 +48,7 @@ class RaceSpec(GameSpec):
     name, environment, seats = "race", "race_v0", 2
     action_names = ("walk", "leap")
     observation_space = Box(0, 100, (2,), np.float32)  # the squares left: mine, then yours
+    perfect_information = True  # the die is thrown in the open
     portable = True  # it is installed, so workers can import it
     has_records = True  # of the seed and the moves
 

@@ -41,6 +41,7 @@ _AVERAGE_POWER = 3  # in the average, an update counts by its number to about th
 # each further unit. It can then come back soon if the other seat's play changes, as a bluff must.
 _FLOOR, _LIFT = 5, 0.5
 _SLOWEST = 0.1  # of the rates, after the quick steps
+_WHITENED = 512  # decisions of each rollout, from which the spread of the inputs is learned
 _LOGGED = "loss", "policy_gradient_loss", "value_loss", "entropy_loss", "approx_kl", "clip_fraction"
 
 
@@ -112,6 +113,9 @@ class PPO(MaskablePPO):
         entropy_weight = settings.entropy_end + fall
 
         size, logs = rollout.advantages.size, []
+        if policy.whitening:
+            sample = rollout.take(self._random.integers(size, size=_WHITENED))
+            policy.whitening.add(sample.observations)
         minibatches = max(round(size * settings.kept_share / settings.minibatch), 1)
         for _ in range(settings.epochs):
             # Keep the decisions that teach most, weighted so that the gradient stays unbiased.

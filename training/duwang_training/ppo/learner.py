@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 
@@ -29,6 +29,7 @@ Positions = tuple[np.ndarray, ...]  # each with a row for each game
 Player = Callable[[np.ndarray, np.ndarray, np.ndarray], tuple[np.ndarray, ...]]
 
 _BOARD_FEATURES = 1024  # that a convolution gives, over all its windows
+_MOST_WHITENED = 512  # inputs; the work for each step grows as their square
 _FOR_A_BOARD: dict[str, Any] = {
     "games": 256,
     "minibatch": 1024,
@@ -166,6 +167,10 @@ class Learner:
         """Layers that only training uses, and that may see hidden cards. The last gives a value."""
         return {}
 
+    def whitened_layers(self, settings: Settings) -> Sequence[str]:
+        """Layers that read the inputs, and that Muon steps as if those were uncorrelated."""
+        return ()
+
     def forward(self, layers: Weights, critic: Weights, inputs: Tensor, on: Backend) -> Prediction:
         """The network and its critic, for what `encoding` gives."""
         return Prediction(*self.architecture.forward(layers, inputs, on))
@@ -226,6 +231,15 @@ class UsualLearner(Learner):
     @property
     def warm_settings(self) -> Settings:  # type: ignore[override]
         return _gentler(self.response_settings)
+
+    def whitened_layers(self, settings: Settings) -> Sequence[str]:
+        """It helps to find where one move overtakes another. With secrets and only flags to read,
+        as in poker, it makes no clear difference."""
+        own, helps = self.architecture, self.game.perfect_information or self.probe.has_amounts
+        reads_inputs = type(own).forward is Architecture.forward and not settings.filters
+        if helps and settings.muon and reads_inputs and own.inputs <= _MOST_WHITENED:
+            return "policy_0", "value_0"
+        return ()
 
 
 def _gentler(settings: Settings) -> Settings:

@@ -3,12 +3,13 @@
 torch's own Muon always works in bfloat16, which many processors can only emulate, and slowly.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import torch
 from torch import Tensor
 
 from duwang_training.ppo.settings import Settings
+from duwang_training.ppo.whitening import Whitening
 
 _MOMENTUM = 0.9
 _DECAY = 0.07  # Muon's steps never shrink, so without it the weights of a long run would drift up
@@ -28,7 +29,10 @@ def _orthogonalised(update: Tensor) -> Tensor:
 
 
 class MuonAndAdam(torch.optim.Adam):
-    """`matrices` are among `parameters`, and keep their own learning rate's ratio to the rest's."""
+    """`matrices` are among `parameters`, and keep their own learning rate's ratio to the rest's.
+
+    Those that `whitened` gives a bias read the inputs, and step as if those were whitened.
+    """
 
     def __init__(
         self,
@@ -36,11 +40,14 @@ class MuonAndAdam(torch.optim.Adam):
         matrices: Sequence[Tensor],
         settings: Settings,
         dtype: torch.dtype,
+        whitened: Mapping[Tensor, Tensor],
     ) -> None:
         others = [each for each in parameters if not any(each is matrix for matrix in matrices)]
         super().__init__(others, settings.learning_rate, eps=1e-5, fused=True)
         self._matrices, self._dtype = matrices, dtype
         self._boost = settings.matrix_learning_rate / settings.learning_rate
+        self._biases = whitened
+        self.whitening = Whitening(next(iter(whitened)).shape[1]) if whitened else None
 
     @torch.no_grad()
     def step(self, closure: None = None) -> None:  # type: ignore[override]
@@ -49,11 +56,22 @@ class MuonAndAdam(torch.optim.Adam):
         for matrix in self._matrices:
             if matrix.grad is None:
                 continue
-            if not self.state[matrix]:
-                self.state[matrix]["momentum"] = torch.zeros_like(matrix)
-            momentum = self.state[matrix]["momentum"]
-            momentum.lerp_(matrix.grad, 1 - _MOMENTUM)
-            update = _orthogonalised(matrix.grad.lerp(momentum, _MOMENTUM).to(self._dtype))
-            matrix.mul_(1 - rate * _DECAY)
-            # The scale gives the step the typical size of one of Adam's.
-            matrix.add_(update, alpha=-rate * 0.2 * max(matrix.shape) ** 0.5)
+            bias, white = self._biases.get(matrix), self.whitening
+            if white is None or bias is None or bias.grad is None:
+                update, size = self._update(matrix, matrix.grad, rate)
+                matrix.mul_(1 - rate * _DECAY).add_(update, alpha=-size)
+                continue
+            gradient = (matrix.grad - bias.grad.outer(white.mean)) @ white.matrix
+            update, size = self._update(matrix, gradient, rate)
+            fall = size * update.float() @ white.matrix + rate * _DECAY * matrix
+            matrix.sub_(fall)
+            bias.add_(fall @ white.mean)  # so that the output for the mean input stays
+
+    def _update(self, matrix: Tensor, gradient: Tensor, rate: float) -> tuple[Tensor, float]:
+        """Muon's direction, and the factor that gives it the typical size of a step of Adam's."""
+        if not self.state[matrix]:
+            self.state[matrix]["momentum"] = torch.zeros_like(matrix)
+        momentum = self.state[matrix]["momentum"]
+        momentum.lerp_(gradient, 1 - _MOMENTUM)
+        update = _orthogonalised(gradient.lerp(momentum, _MOMENTUM).to(self._dtype))
+        return update, rate * 0.2 * max(matrix.shape) ** 0.5

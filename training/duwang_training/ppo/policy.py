@@ -24,6 +24,7 @@ from duwang_training.ppo.learner import Learner, Prediction, Weights
 from duwang_training.ppo.optimizer import MuonAndAdam
 from duwang_training.ppo.settings import Settings
 from duwang_training.ppo.vec_envs import TrainingVecEnv
+from duwang_training.ppo.whitening import Whitening
 
 TORCH = Backend(nn.functional.linear, torch.relu_, torch.cat)
 UNPROVEN = "unproven."  # in a checkpoint, begins the name of a weight that is not yet its agent's
@@ -79,6 +80,7 @@ class LogitPolicy(MaskableActorCriticPolicy):
     dtype = torch.float32  # that the layers work in; the parameters are always float32
     averages = False
     exploration = 0.0
+    whitening: Whitening | None = None  # its optimiser's, which must be shown the inputs
     _average: Tensors | None = None
     _grown: Callable[[Tensors, Tensors], Tensors] | None = None
 
@@ -227,7 +229,14 @@ class NetworkPolicy(LogitPolicy):
         named = [*self.layers.named_children(), *self.critic.named_children()]
         hidden = [each.get_parameter("weight") for name, each in named if name not in gains]
         matrices = hidden if settings.muon else []
-        self.optimizer = MuonAndAdam(list(self.parameters()), matrices, settings, self.dtype)
+        whitened = {
+            each.get_parameter("weight"): each.get_parameter("bias")
+            for name, each in named
+            if name in learner.whitened_layers(settings)
+        }
+        parameters = list(self.parameters())
+        self.optimizer = MuonAndAdam(parameters, matrices, settings, self.dtype, whitened)
+        self.whitening = self.optimizer.whitening
 
     def outputs(self, inputs: Tensor, frozen: bool = False) -> Prediction:
         layers, critic = self._frozen if frozen else map(self._cast, (self.layers, self.critic))

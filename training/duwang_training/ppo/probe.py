@@ -15,12 +15,13 @@ class Probe(NamedTuple):
     choices: float  # decisions in a game that have more than one legal move
     is_duel: bool  # whether there are two seats, and at every move one loses what the other gains
     shows_all: bool  # whether a seat that is not to move has an observation
+    has_amounts: bool  # whether an observation holds anything but 0s and 1s
 
 
 def probe(game: GameSpec) -> Probe:
     batch, rows, random = game.batch(_GAMES), np.arange(_GAMES), np.random.default_rng(0)
     batch.deal(rows, 0)
-    choices, shows_all = 0, True
+    choices, shows_all, has_amounts = 0, True, False
     is_duel = game.seats == 2 and not (game.cooperative or game.general_sum)
     for _ in range(_MOST_MOVES):
         if not len(rows := rows[batch.movers(rows) != NO_MOVER]):
@@ -29,8 +30,9 @@ def probe(game: GameSpec) -> Probe:
             batch.look(rows, (batch.movers(rows) + 1) % game.seats)
         except InputError:
             shows_all = False
-        masks = batch.observe(rows)[1]
+        seen, masks = batch.observe(rows)
+        has_amounts |= not np.isin(seen, (0, 1)).all()
         choices += int((masks.sum(1) > 1).sum())
         batch.play(rows, pick_evenly(masks, random.random(len(rows))))
         is_duel &= np.allclose(batch.returns(rows).sum(1), 0, atol=1e-6)
-    return Probe(choices / _GAMES, is_duel, shows_all)
+    return Probe(choices / _GAMES, is_duel, shows_all, has_amounts)
