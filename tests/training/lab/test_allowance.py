@@ -7,7 +7,7 @@ from duwang_agents.players import players_of
 from duwang_env import TurnBasedGame, load_game
 from duwang_training import Lab, balance, study
 from duwang_training.games.duwang.lab import DuwangLab
-from duwang_training.lab import allowance, matches
+from duwang_training.lab import allowance, matches, responses, told
 from duwang_training.lab.players import agent_for
 from duwang_training.lab.sharpening import sharpened
 from small_games import KUHN
@@ -32,19 +32,34 @@ class Climb(TurnBasedGame):
         return {}
 
 
-def leaning(logit):
-    """A network that likes the path by this much."""
-    sizes = players_of(load_game(Climb)).architecture.sizes({"width": 1, "depth": 0})
+class RopeClimb(Climb):
+    """There is also a rope, which wins 70%."""
+
+    moves = ("path", "cliff", "rope")
+
+    def play(self, move):
+        wins = {"path": 9, "cliff": 1, "rope": 7}[move]
+        self.finish(self.chance([[1, -1], [-1, 1]], [wins, 10 - wins]))
+
+
+class OpenClimb(Climb):
+    perfect_information = True
+
+
+def leaning(*logits, game=Climb):
+    """A network that likes the first moves by this much."""
+    sizes = players_of(load_game(game)).architecture.sizes({"width": 1, "depth": 0})
     weights = {f"{name}.weight": np.zeros(size, np.float32) for name, size in sizes.items()}
     weights |= {f"{name}.bias": np.zeros(size[0], np.float32) for name, size in sizes.items()}
-    weights["logits.bias"][0] = logit
+    weights["logits.bias"][: len(logits)] = logits
     return {"weights": weights, "critic": {}}
 
 
-def report(folder, monkeypatch, logit):
-    monkeypatch.setattr(Lab, "retrain", lambda lab, request: leaning(logit))
+def report(folder, monkeypatch, *logits, game=Climb):
+    monkeypatch.setattr(Lab, "retrain", lambda lab, request: leaning(*logits, game=game))
+    monkeypatch.setattr(responses, "_MOST_MOVES", 12_000)
     sizes = {"steps": 200_000, "games": 1000, "workers": 1}
-    result = balance(folder, game=Climb, mechanics=["path"], exact=False, **sizes)
+    result = balance(folder, game=game, mechanics=["path"], exact=False, **sizes)
     return result, [each.key for each in result.findings]
 
 
@@ -54,6 +69,12 @@ def test_sharpening_drops_a_rare_move_and_keeps_a_mix(odds, path):
     with agent_for(sharpened(leaning(np.log(odds))), game) as driver:
         found = driver.agent.probabilities(np.zeros((1, *game.observation_space.shape)), [[1, 1]])
     assert found[0] == pytest.approx([path, 1 - path])
+
+
+def test_with_dice_and_no_secret_the_players_make_only_their_likeliest_moves(tmp_path, monkeypatch):
+    result, keys = report(tmp_path, monkeypatch, 0.1, game=OpenClimb)
+    assert result.figures["first_player_win_rate"].value == pytest.approx(0.9, abs=0.02)
+    assert "seats.above" in keys and allowance.LIKELIEST not in result.figures
 
 
 def test_loose_players_that_agree_are_called_weak_and_nothing_is_claimed(tmp_path, monkeypatch):
@@ -70,6 +91,43 @@ def test_players_that_nothing_beats_give_findings_about_the_game(tmp_path, monke
     assert not [each for each in result.findings if each.role == "caution"]
     rate = result.figures["first_player_win_rate"]
     assert allowance.LEAST < rate.high - rate.value < 0.03
+
+
+def test_a_cost_allows_for_players_that_misplay_only_its_match(tmp_path, monkeypatch):
+    """They take the path if they may, and otherwise the cliff. The rope would lose far less."""
+    result, keys = report(tmp_path, monkeypatch, 20, 10, game=RopeClimb)
+    assert keys[0] == "too_weak" and "cost.weak" in keys
+    cost, figures = result.figures["cost.path.after"], result.figures
+    assert cost.low < (0.9 - 0.7) / 2 and cost.value > 0.35
+    assert figures["response.path.restricted"].value == pytest.approx((0.7 - 0.1) / 2, abs=0.03)
+    assert figures["response"].value == figures["response.path.opponent"].value == 0
+
+
+def test_a_response_gives_up_on_games_that_outlast_its_budget(tmp_path, monkeypatch):
+    monkeypatch.setattr(responses, "_MOST_OVERRUN", 0)
+    result, _ = report(tmp_path, monkeypatch, 20)
+    assert "cost.path.after" in result.figures and "response" not in result.figures
+
+
+def test_a_report_on_a_users_game_that_was_stopped_in_training_can_be_repeated(tmp_path):
+    def run(folder):
+        sizes = {"seeds": 2, "steps": 2, "games": 8, "workers": 1}
+        return balance(tmp_path / folder, game=Climb, mechanics=["path"], exact=False, **sizes)
+
+    def stop(lab, request):
+        raise KeyboardInterrupt
+
+    with pytest.MonkeyPatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(Lab, "retrain", stop)
+        run("stopped")
+    assert run("stopped").figures == run("unbroken").figures
+
+
+def test_too_little_training_says_how_much_would_do(tmp_path):
+    sizes = {"seeds": 2, "steps": 0, "games": 8, "workers": 1}
+    result = balance(tmp_path, game=Climb, mechanics=["path"], exact=False, **sizes)
+    (caution,) = (each for each in result.findings if each.key == "not_trained")
+    assert "--steps 62000 " in caution.evidence and "retrained" not in str(result)
 
 
 def test_a_small_game_is_solved_unasked(tmp_path):
@@ -89,6 +147,17 @@ def test_a_study_speaks_only_of_its_own_agent_and_allows_for_its_one_run(tmp_pat
     assert rate.high - rate.value > np.hypot(allowance.ONE_RUN, 0.025)
     (cost,) = (each for each in result.findings if each.values.get("mechanic") == "path")
     assert cost.claim.startswith("For these players, doing without path costs")
+
+
+def test_a_study_allows_for_what_a_response_gains(tmp_path, monkeypatch):
+    """Its agent takes the cliff every time, and only a response finds all that this loses."""
+    monkeypatch.setattr(responses, "FEWEST_STEPS", 0)
+    monkeypatch.setattr(told, "weights_for", lambda *_: leaning(-20)["weights"])
+    settings = {"evaluations": 1, "evaluation_deals": 2, "games": 128, "epochs": 1}
+    result = study(tmp_path, game=Climb, steps=1, games=200, settings=settings, threads=1)
+    assert result.figures["response"].value == pytest.approx((0.9 - 0.1) / 2, abs=0.06)
+    rate = result.figures["first_player_win_rate"]
+    assert result.findings[0].key == "too_weak" and rate.value < 0.2 and rate.high > 0.8
 
 
 def test_a_large_game_says_so_first_and_what_settled_is_not_called_moving(tmp_path, monkeypatch):

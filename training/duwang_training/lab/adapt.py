@@ -19,7 +19,7 @@ from duwang_training.lab.networks import Network, Retraining
 from duwang_training.lab.plan import all_steps
 from duwang_training.lab.players import Player
 from duwang_training.lab.pooling import readings
-from duwang_training.lab.sharpening import sharpened
+from duwang_training.lab.sharpening import LIKELIEST_ONLY, MEASURING, is_open_with_chance, sharpened
 from duwang_training.lab.work import Work
 
 
@@ -88,7 +88,8 @@ def _at_their_best(arm: Arm, networks: Sequence[Any]) -> list[Player]:
     """A shipped network that stays within its range was never loosened to explore."""
     if arm.plan.adapt == "retrained" and arm.lab.start and not arm.outside:
         return list(networks)
-    return [sharpened(each) for each in networks]
+    cutoff = LIKELIEST_ONLY if is_open_with_chance(arm.game) else MEASURING
+    return [sharpened(each, cutoff) for each in networks]
 
 
 def _mechanics(arm: Arm) -> dict[str, list[int] | None]:

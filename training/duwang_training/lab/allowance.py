@@ -6,30 +6,25 @@ judged from what beats them, on a scale that benchmarks/lab_accuracy.py calibrat
 
 import dataclasses
 import math
-from collections import Counter
 
-import numpy as np
-
-from duwang_agents.sampling import pick_evenly
-from duwang_agents.strategy import observation_keys
-from duwang_env.core.spec import NO_MOVER, GameSpec
+from duwang_env.core.spec import GameSpec
 from duwang_training.jobs.job import Job
 from duwang_training.lab import instant, matches
 from duwang_training.lab.arms import Arm
 from duwang_training.lab.convergence import GAIN, beyond_luck, with_drift
 from duwang_training.lab.figures import NUMBER, SHARE, Unit
-from duwang_training.lab.measured import Measured, Reading, Standing
-from duwang_training.lab.sharpening import LIKELIEST_ONLY, sharpened
+from duwang_training.lab.measured import Measured, Standing
+from duwang_training.lab.positions import are_mostly_new, positions
+from duwang_training.lab.responses import RESPONSE, figures_of, has_a_value, responses
+from duwang_training.lab.sharpening import LIKELIEST_ONLY, mixes, sharpened
 
 # In win rate. LEAST is the allowance for players that nothing here beats, and ONE_RUN stands in
 # for the spread of seeds where there is only one.
 LEAST, ONE_RUN = 0.005, 0.02
 TOO_WEAK = 0.05  # the lead over them, beyond which nothing is said of perfect play
 LIKELIEST = "strength.likeliest_moves"  # against a copy that always makes them
-_OF_THE_PLAYERS = ("strength.", "skill.", GAIN)  # figures that are not of the game
+_OF_THE_PLAYERS = ("strength.", "skill.", GAIN, RESPONSE)  # figures that are not of the game
 _OF_A_SEAT = ("first_player", "seat.")
-_POSITIONS, _AT_ONCE = 20_000, 64
-_MOSTLY_NEW = 0.5
 
 
 def _is_trained(arm: Arm) -> bool:
@@ -40,30 +35,20 @@ def checks(arm: Arm) -> list[Job]:
     """The jobs that `with_error` needs, beside those of the question."""
     if not _is_trained(arm):
         return []
-    rivals = [sharpened(each, LIKELIEST_ONLY) for each in arm.players]
-    deals = arm.side_deals if arm.plan.seeds > 1 else arm.deals
-    jobs = matches.against(arm, LIKELIEST, rivals, deals)
-    return [*jobs, arm.job(_positions, ("positions",), _AT_ONCE)]
+    counted = positions(arm)
+    jobs = [counted, *responses(arm, counted)]
+    if any(map(mixes, arm.players)):
+        rivals = [sharpened(each, LIKELIEST_ONLY) for each in arm.players]
+        deals = arm.side_deals if arm.plan.seeds > 1 else arm.deals
+        jobs += matches.against(arm, LIKELIEST, rivals, deals)
+    return jobs
 
 
-def _positions(game: GameSpec, seed: int) -> Reading:
-    """The share of positions that random play meets only once is about the chance that the next
-    is new (Good and Turing). Players cannot have learned every position where most are."""
-    batch, random, seen = game.batch(_AT_ONCE), np.random.default_rng(seed), Counter[int]()
-    batch.deal(every := np.arange(_AT_ONCE), seed)
-    for _ in range(_POSITIONS // _AT_ONCE):
-        if len(rows := every[batch.movers(every) != NO_MOVER]):
-            observations, masks = batch.observe(rows)
-            seen.update(observation_keys(observations, masks).tolist())
-            batch.play(rows, pick_evenly(masks != 0, random.random(len(rows))))
-        if len(over := every[batch.movers(every) == NO_MOVER]):
-            batch.deal(over)
-    return Reading({}, {"positions": seen.total(), "new positions": list(seen.values()).count(1)})
-
-
-def lead_over(found: Measured) -> float:
-    """The most that anything was seen to gain on the players, or that they had lately gained."""
-    edges = [found.estimates.get(f"{GAIN}.edge")]
+def lead_over(found: Measured, mechanic: str | None = None) -> float:
+    """The most that anything was seen to gain on the players, or that they had lately gained: in
+    the free game, or on either side of a mechanic's match."""
+    responded = {RESPONSE, *figures_of(mechanic)}
+    edges = [found.estimates.get(name) for name in (f"{GAIN}.edge", *responded)]
     for name in (LIKELIEST, f"strength.{found.baseline}"):
         if edge := found.estimates.get(f"{name}.edge"):
             edges.append(edge.times(-1))
@@ -89,13 +74,11 @@ def _in_unit(name: str, unit: Unit, value: float, reach: float, game: GameSpec) 
 
 
 def _standing(found: Measured, lead: float, counts: dict[str, int]) -> Standing:
-    game = found.lab.game
     if lead > TOO_WEAK * found.stake:
         return "weak"
-    if counts["new positions"] > _MOSTLY_NEW * counts["positions"]:
+    if are_mostly_new(counts):
         return "large"
-    has_a_value = game.seats == 2 and not (game.general_sum or game.cooperative)
-    return "strong" if has_a_value and GAIN in found.estimates else "unproven"
+    return "strong" if has_a_value(found.lab.game) and GAIN in found.estimates else "unproven"
 
 
 def with_error(found: Measured, arm: Arm) -> Measured:
@@ -104,7 +87,13 @@ def with_error(found: Measured, arm: Arm) -> Measured:
         return found
     if arm.exact:
         return dataclasses.replace(found, standing="solved")
-    counts, lead = dict(found.counts), lead_over(found)
+    counts, free_lead = dict(found.counts), lead_over(found)
+    leads = {
+        f"{stem}.{mechanic}.after": lead_over(found, mechanic)
+        for mechanic in arm.plan.retrained
+        for stem in ("cost", "reward_cost")
+    }
+    lead = max([free_lead, *leads.values()])
     standing: Standing = "unproven"
     if arm.plan.instant:
         found = instant.with_error(found)
@@ -115,7 +104,8 @@ def with_error(found: Measured, arm: Arm) -> Measured:
     estimates = dict(found.estimates)
     for name, each in found.estimates.items():
         if each and not name.startswith(_OF_THE_PLAYERS):
-            reach = math.hypot(least * found.stake, _leads_in(name, standing) * lead)
+            weakness = _leads_in(name, standing) * leads.get(name, free_lead)
+            reach = math.hypot(least * found.stake, weakness)
             allowance = _in_unit(name, found.units[name], each.value, reach, arm.game)
             estimates[name] = dataclasses.replace(each, allowance=allowance)
     found = dataclasses.replace(

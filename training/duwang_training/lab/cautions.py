@@ -1,5 +1,6 @@
 """Reasons to doubt a report, which it gives before its answer."""
 
+import math
 from collections.abc import Mapping
 
 from duwang_env.core.texts import Phrase
@@ -8,6 +9,7 @@ from duwang_training.lab.convergence import GAIN, still_gains
 from duwang_training.lab.figures import ends_by_the_clock
 from duwang_training.lab.measured import Measured
 from duwang_training.lab.plan import FEWEST_STEPS, Plan, all_steps
+from duwang_training.lab.players import UNTRAINED
 from duwang_training.reports.words import Finding
 from duwang_training.stats.intervals import Estimate
 
@@ -19,14 +21,17 @@ def caution(key: str, /, **values: object) -> Finding:
     return Finding(key, values, "caution")
 
 
-def of_plan(plan: Plan) -> list[Finding]:
+def of_plan(plan: Plan, from_nothing: bool = False) -> list[Finding]:
     found, games = [], plan.seeds * plan.games
     if plan.adapt == "retrained" and plan.seeds < _FEWEST_SEEDS:
         found.append(caution("few_seeds", seeds=plan.seeds, enough=_FEWEST_SEEDS))
     if games < plan.enough_games:
         found.append(caution("few_games", games=games, enough=plan.enough_games))
     if plan.adapt == "retrained" and all_steps(plan.steps, len(plan.retrained)) < FEWEST_STEPS:
-        found.append(caution("barely_retrained" if plan.steps else "not_retrained"))
+        training = "trained" if from_nothing else "retrained"
+        enough = 1000 * math.ceil(FEWEST_STEPS / all_steps(1000, len(plan.retrained)))
+        key = f"barely_{training}" if plan.steps else f"not_{training}"
+        found.append(caution(key, steps=plan.steps, enough=enough))
     if plan.adapt == "retrained" and plan.slowness > 1:
         found.append(caution("slow_game", times=plan.slowness, steps=plan.slowness * plan.steps))
     if plan.adapt in ("told", "from_nothing"):
@@ -60,7 +65,7 @@ def of_arm(arm: Measured, control: Measured | None = None) -> list[Finding]:
         found.append(caution("too_large"))
     if control and control.standing == "weak" and arm.standing != "weak":
         found.append(caution("control_too_weak", lead=100 * control.lead))
-    found += of_plan(plan)
+    found += of_plan(plan, from_nothing=arm.start.agent == UNTRAINED)
     if plan.adapt == "from_nothing" and arm.lab.main_mechanics and not plan.retrained:
         found.append(caution("unadapted"))
     if arm.start.agent == "random":

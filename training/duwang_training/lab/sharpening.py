@@ -15,8 +15,18 @@ from duwang_training.lab.networks import Network
 MEASURING, LIKELIEST_ONLY = 0.1, 1.0  # shares of the likeliest move's probability
 
 
+def is_open_with_chance(game: GameSpec) -> bool:
+    """With nothing hidden, no move needs mixing. Without chance some mixing is kept even so, or
+    each player would play one game over and over."""
+    return game.perfect_information and game.has_chance
+
+
 def sharpened(network: Any, cutoff: float = MEASURING) -> Network:
     return network | {"cutoff": cutoff}
+
+
+def mixes(network: Any) -> bool:
+    return network.get("cutoff") != LIKELIEST_ONLY
 
 
 def without_rare_moves(agent: Any, game: GameSpec, cutoff: float) -> PolicyAgent:
