@@ -125,9 +125,9 @@ def _search(
 
 def _from_file(name: PathLike, rest: str, players: Players) -> Agent:
     game, kind = players.game, kind_of(path := players.file_of(name))
-    if not rest and (agent := players.own_file(path)):
+    if (agent := players.own_file(path)) and not rest:
         return agent
-    if kind is FileKind.CHECKPOINT:
+    if agent or kind is FileKind.CHECKPOINT:
         checkpoint = checkpoint_of(name, game)
         return players_of(game.for_stored(checkpoint.training)).make(checkpoint.weights, rest)
     if rest:
@@ -162,6 +162,8 @@ def checkpoint_of(name: PathLike, game: GameLike = DEFAULT) -> checkpoints.Check
             known = [*players.built_in(), "search", *players.shipped, *players.more_names]
             raise unknown(f"{players.game.name} agent", name, known)
     if (kind := kind_of(path := players.file_of(name))) is not FileKind.CHECKPOINT:
+        if players.own_file(path):
+            raise InputError(f"{name} is not a network, and so has no checkpoint")
         raise InputError(f"{name} is {kind.value}, and this needs a checkpoint")
     try:
         checkpoint = checkpoints.read(path)

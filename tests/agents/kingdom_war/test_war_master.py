@@ -11,7 +11,7 @@ from duwang_agents.kingdom_war.linear.situation import Situation
 from duwang_agents.kingdom_war.network import records
 from duwang_agents.kingdom_war.network.catalogue import catalogue_of
 from duwang_agents.kingdom_war.network.features import features
-from duwang_env import load_game
+from duwang_env import InputError, load_game
 from duwang_env.kingdom_war_v0 import CardKind, Content, Game, Options, Seat, Skill, effects
 from duwang_training import match
 from helpers import FIXTURES, as_batch
@@ -83,6 +83,9 @@ def test_only_names_that_it_never_met_are_new():
 
 def test_a_stored_linear_player_opens_from_its_runs_folder(tmp_path):
     shutil.copy(FIXTURES / "kingdom-war" / "master-weights-1.toml", tmp_path / "weights.toml")
+    shutil.copy(FIXTURES / "kingdom-war" / "master-run-1.safetensors", tmp_path / "run.safetensors")
+    with pytest.raises(InputError, match="is not a network"):
+        load(f"{tmp_path}+greedy", game="kingdom-war")
     agent = load(tmp_path, game="kingdom-war")
     game = played_out(Game({"max_turns": 8}, seed=0), agent)
     assert not any(event.kind == "reveal" for event in game.events("referee"))
