@@ -40,12 +40,13 @@ class KingdomWarLearner(Learner):
 
     settings = replace(
         Learner.settings,
-        games=128,
+        games=64,
         rollout_steps=128,
         minibatch=1024,
-        epochs=1,
+        epochs=2,
         learning_rate=1e-3,
-        gae_lambda=0.9,
+        muon=True,
+        gae_lambda=0.85,
         clip_range=0.2,
         value_weight=4,
         entropy_start=0.04,
@@ -54,6 +55,7 @@ class KingdomWarLearner(Learner):
         evaluations=6,
         evaluation_deals=240,
     )
+    # `master` was trained with these.
     start_settings = replace(
         settings, learning_rate=7e-4, matrix_learning_rate=0.002, entropy_start=0.025
     )
