@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections import Counter
+from types import SimpleNamespace
 
 import gymnasium
 import numpy as np
@@ -9,9 +10,11 @@ import pytest
 
 from duwang_agents import load
 from duwang_agents.kingdom_war.agent import MoveAgent
+from duwang_agents.kingdom_war.players import KingdomWarPlayers
+from duwang_agents.search.guide import Guide
 from duwang_env import InputError, load_game
 from duwang_env.core.driver import AgentDriver
-from duwang_env.kingdom_war_v0 import Content, Position, Skill, effects, skill
+from duwang_env.kingdom_war_v0 import CardKind, Content, Position, Skill, effects, skill
 from duwang_training import match
 from duwang_training.games.kingdom_war.lab.trials import dealt
 from war_planted import OMENS, WILDFIRE, bleed, burned, decisions, oracle, rebirth, with_generals
@@ -86,6 +89,40 @@ def test_a_position_shows_when_it_would_use_a_skill(hp, move):
 def test_a_skill_that_is_good_only_at_low_hp_is_used_only_there():
     found = answers(rebirth, 30, lambda game: np.sign(game._question.seat.hp - 2))
     assert found[-1, "yes"] > 9 * found[-1, "pass"] and found[1, "pass"] > 9 * found[1, "yes"]
+
+
+@pytest.mark.parametrize(("change", "move"), [(1, "yes"), (-1, "pass")])
+def test_a_greatest_hp_has_a_price(change, move):
+    held = Skill("grow", "draw", lambda me, event: effects.change_max_hp(me, change))
+    position = Position("grow shu wu qun", with_generals(held)).hp(2).phase("draw")
+    assert position.move_of("master") == move
+
+
+def test_a_delayed_trick_that_harms_is_not_left_with_an_ally():
+    """It is judged only by a whole round, whose luck must not let it through."""
+
+    def curse(use, target):
+        yield from effects.damage(None, target, 2)
+
+    kind = CardKind(
+        "curse", "delayed", curse, lambda me: me.others()[1:2], picks=0, strikes=lambda c: c.black
+    )
+    content = Content.standard().extended({"deck": {"curse": "H3"}}, kinds=[kind])
+
+    def moves(seats):
+        hands = ("curse", "curse dodge", "curse slash", "curse peach", "curse nullify")
+        return Counter(Position(seats, content).hands(h).play().move_of("master") for h in hands)
+
+    assert moves("shu wei wei shu")["H3_curse"] and not moves("shu wei shu wei")["H3_curse"]
+
+
+@pytest.mark.parametrize("budget", [2, None])
+def test_a_search_finds_a_win_that_its_guide_passes_up(budget):
+    first_move = SimpleNamespace(act=lambda observations, masks: masks.argmax(axis=1))
+    spec = load_game("kingdom-war", rules={"seats": 3})
+    search = KingdomWarPlayers(spec).search(Guide(first_move, spec), budget)
+    position = Position("shu wei shu").hp(1, 1, 1).hands("slash", "duel").play()
+    assert position.move_of(first_move) == "pass" and "slash" in position.move_of(search)
 
 
 def test_an_edited_skill_is_new_under_its_old_name():

@@ -70,31 +70,37 @@ def simulating(agent: MoveAgent) -> MoveAgent:
 
 
 class TurnSearch(Search):
-    """At a close decision it plays the likeliest moves out to the next turn, and the critic judges.
+    """It plays the likeliest moves out to the next turn, and the critic judges them.
 
     The guide plays every seat. `network` gives the critic, and the odds of the moves.
     """
 
     traits = Traits(trusted=True, resamples=True, simulates=True)
     BUDGET = VALUED_BUDGET = 96
-    CANDIDATES, LEAST_ODDS = 4, 0.05  # of a move that is tried, against the likeliest one's
-    WORLDS, MARGIN = 4, 1.0  # at first, and the standard errors by which it must lead the guide's
+    # Most of the gain is in moves that the network all but rules out.
+    CANDIDATES, LEAST_ODDS = 6, 0.001  # of a move that is tried, against the likeliest one's
+    WORLDS = 4  # at first
+    # To replace the guide's move. A smaller lead may be only a quirk of the critic's.
+    LEAD, MARGIN = 0.015, 0.5
     game: KingdomWarSpec
     guide: Guide
 
     def __init__(self, guide: Guide, network: MoveAgent, budget: int | None) -> None:
         super().__init__(network.game, guide, Rollouts(), budget)
         self._network, self._novelty = network, Novelty(self.game.content, network.new_names)
+        layout = layout_of(self.game.content)
+        self._drafting = [layout.at["question"][each] for each in ("draft_main", "draft_deputy")]
         # Cards of one kind make one move.
-        alike = [
-            e.kind.name if isinstance(e, Card) else e for e in layout_of(self.game.content).options
-        ]
+        alike = [e.kind.name if isinstance(e, Card) else e for e in layout.options]
         self._move_of = np.array([alike.index(each) for each in alike])
 
     def _choose(self, seen: np.ndarray, masks: np.ndarray, uniforms: np.ndarray) -> np.ndarray:
         resample, actions = needed(self._resample), self.guide.moves(seen, masks, uniforms)
         is_new, priors = self._novelty.involved(seen, masks), self._network.priors(seen, masks)
-        for row, seed in enumerate((uniforms * 2**53).astype(np.int64).tolist()):
+        seeds = (uniforms * 2**53).astype(np.int64).tolist()
+        # In the draft, the luck of the others' kingdoms would drown any difference.
+        for row in np.flatnonzero(~seen[:, self._drafting].any(axis=1)).tolist():
+            seed = seeds[row]
             worlds, policy = _worlds(resample, row, seed), policy_of(self.guide, seed)
             with faults.reporting(), contextlib.suppress(NoWorldError):
                 if is_new[row]:
@@ -111,10 +117,17 @@ class TurnSearch(Search):
         odds = np.bincount(self._move_of, priors)
         likely = np.argsort(-odds, kind="stable")[: self.CANDIDATES]
         likely = likely[odds[likely] >= self.LEAST_ODDS * odds.max()]
-        others = likely[likely != self._move_of[usual]][: self.budget // self.WORLDS - 1]
+        others = likely[likely != self._move_of[usual]][: max(self.budget // self.WORLDS - 1, 1)]
         return [usual, *(int(((self._move_of == each) * priors).argmax()) for each in others)]
 
     def _best(self, look: Lookahead, actions: list[int]) -> int:
         plans = [(look.world(0)._name(each),) for each in actions]
-        best = look.race(plans, look.turn + 1, self.budget, margin=self.MARGIN, worlds=self.WORLDS)
+        best = look.race(
+            plans,
+            look.turn + 1,
+            self.budget,
+            margin=self.MARGIN,
+            lead=self.LEAD,
+            worlds=self.WORLDS,
+        )
         return actions[plans.index(best)]

@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Callable, Sequence
+from typing import Self
 
 import numpy as np
 
@@ -39,6 +40,14 @@ class Line:
         self._table = table = self.game._table
         self._seat, self._turn, self._pause = world.player, table.turn, table.pauses
         self._luck, table.on_pause = world.seed, self._at_pause
+
+    def with_luck(self, luck: int) -> Self:
+        """Draw all the chance to come afresh, so that one game can be played on many times."""
+        self._luck, table = luck, self._table
+        table._random = random.Random(luck)
+        if not table.peeked:
+            table._random.shuffle(table.pile)
+        return self
 
     def _at_pause(self) -> None:
         table = self._table

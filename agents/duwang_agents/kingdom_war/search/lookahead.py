@@ -84,10 +84,12 @@ class Lookahead:
         budget: int,
         *,
         margin: float = 0,
+        lead: float = _TIE,
         worlds: int = 2,
         steps: int = 1,
     ) -> Plan:
-        """The best plan. It is the first, unless another leads that by `margin` standard errors.
+        """The best plan. It is the first, unless another is ahead of that by `lead` and by
+        `margin` standard errors more.
 
         Each round doubles the `worlds` for the plans that may yet be best, until those agree on
         their first `steps`, or `budget` playouts are spent."""
@@ -96,7 +98,7 @@ class Lookahead:
         while True:
             values = self.values(plans, worlds, last_turn)
             leads = values - values[0]
-            scores = leads.mean(axis=1) - margin * _errors(leads) - _TIE
+            scores = leads.mean(axis=1) - margin * _errors(leads) - lead
             scores[0] = 0
             best, *others = np.argsort(-scores, kind="stable").tolist()
             hopes = scores - scores[best] + _DOUBT * _errors(values - values[best])
@@ -113,4 +115,7 @@ def first_worlds(plans: int, least: int = 2) -> int:
 
 
 def _errors(gaps: np.ndarray) -> np.ndarray:
-    return gaps.std(axis=1, ddof=1) / np.sqrt(gaps.shape[1])
+    """By plan. A few worlds may agree by luck, so the other plans' spread counts as one more."""
+    worlds, spreads = gaps.shape[1], gaps.var(axis=1, ddof=1)
+    usual = spreads.sum() / max(len(spreads) - 1, 1)  # one plan's gaps are from itself
+    return np.sqrt(((worlds - 1) * spreads + usual) / worlds**2) * gaps.any(axis=1)

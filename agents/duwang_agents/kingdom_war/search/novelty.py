@@ -1,5 +1,6 @@
 """Which of a content's cards and skills a network has not been trained on."""
 
+from collections import Counter
 from collections.abc import Collection
 
 import numpy as np
@@ -53,9 +54,9 @@ class Novelty:
     def asks(self, question: Question) -> bool:
         return question.about in self.things or question.kind in self._commands
 
-    def lasting(self, table: Table) -> object:
-        """What outlasts the turn, and means nothing to the critic."""
-        found: list[object] = [table.extra_turns]
+    def lasting(self, table: Table) -> Counter[tuple[object, ...]]:
+        """What outlasts the turn, and means nothing to the critic. Each begins with its seat."""
+        found: list[tuple[object, ...]] = [(index,) for index in table.extra_turns]
         for seat in table.seats:
             kept = [*seat.marks.items(), *((n, len(cards)) for n, cards in seat._piles.items())]
             found += [
@@ -63,14 +64,15 @@ class Novelty:
             ]
             placed = (*seat.equipment.values(), *seat.judge_zone)
             found += [(seat.index, each.kind.name) for each in placed if each.kind in self.things]
-        return tuple(found)
+        return Counter(found)
 
 
 def passing(table: Table) -> object:
     """The turn, and what lasts only until it ends."""
     return table.turn, *(
         (
-            *(seat.drunk, seat.exiled, seat.silenced, len(seat.disabled), *seat.skips),
+            *(seat.drunk, seat.exiled, seat.silenced, len(seat.disabled)),
+            *(each for each in seat.skips if each in (table.phase, *table.phases_left)),
             *((name, seat.marks[name]) for name in seat._turn_marks),
             *table.extra_phases,
         )

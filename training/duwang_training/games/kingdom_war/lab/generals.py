@@ -69,6 +69,8 @@ class Generals(Components):
 
     def __init__(self, arm: Arm, game: KingdomWarSpec, given: object) -> None:
         super().__init__(arm, _named(game.content, given))
+        if not arm.plan.fixed_games:
+            self._deals //= 2  # at first: the fewer games a general changes, the fewer it needs
         self._game, self._content = game, game.content
         named = [general_named(game.content, name) for name in self.names]
         self._generals = game.content.generals if self.shared_games else named

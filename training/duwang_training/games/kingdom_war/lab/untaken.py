@@ -2,7 +2,7 @@
 
 A *try* copies a game in which a seat passed such a move up. In one copy the seat makes it, aimed as
 well as looking ahead can aim it, and in the other the move that it did make. Both go on for a round
-with the same luck, and the critic judges them.
+with the same luck, a few times over, and the critic judges them.
 """
 
 import random
@@ -40,10 +40,11 @@ from duwang_training.lab.players import Player, agent_for
 from duwang_training.lab.work import Work
 from duwang_training.stats.intervals import mean
 
-_GAMES_A_DEAL = 25  # of the report's, for each deal that is played for the tries
+_GAMES_A_DEAL = 50  # of the report's, for each deal that is played for the tries
 _TRIES_A_DEAL, _MOST_OF_A_MOVE = 8, 3  # in all, and of each move
 _DEALS_A_JOB = 20
 _FEWEST_DEALS = 5  # behind a gain
+_ROUNDS = 4  # for a try, each with other luck, since they cost less than aiming the move does
 _WORLDS = 3  # in which a seat looks ahead, to tell whether it favours the move
 TRIED = "moves tried"  # before the name of a figure, among a reading's counts
 GAINS = ("gain", "favoured_gain")  # in all the tries, and in those where looking ahead favoured it
@@ -156,7 +157,12 @@ def _try(
     except NoWorldError:
         return []
     last_turn = table.turn + len(table.in_order) + 1
-    lines = [Line(game, each, last_turn, is_step, barred) for each in (usual, best)]
+    lines = [
+        Line(game, plan, last_turn, is_step, barred).with_luck(luck)
+        for luck in (derive(game.seed, "luck", len(game._moves), each) for each in range(_ROUNDS))
+        for plan in (usual, best)
+    ]
     play_on(lines, policy)
-    without, forced = critic([each.game for each in lines])[:, seat].tolist()
-    return [(gain, forced - without) for gain in (GAINS if hoped[1] > hoped[0] else GAINS[:1])]
+    without, forced = critic([each.game for each in lines])[:, seat].reshape(-1, 2).mean(axis=0)
+    is_favoured = hoped[1] > hoped[0]
+    return [(gain, float(forced - without)) for gain in (GAINS if is_favoured else GAINS[:1])]

@@ -13,7 +13,7 @@ from duwang_training.lab.measured import Measured
 from duwang_training.reports.words import Finding, Role
 from duwang_training.stats.intervals import Estimate
 
-_LEAST_GAIN = 0.01  # in the chance of winning, which is about what a card adds
+_LEAST_GAIN = 0.01  # in the chance of winning, which is less than a card adds
 
 
 def move_names(content: Content, language: str, texts: Mapping[str, str]) -> dict[str, str]:
