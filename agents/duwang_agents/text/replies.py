@@ -14,7 +14,8 @@ _MARK = f"[ {re.escape(_MARKS)}]{{0,8}}"
 _START = rf"(?:^[#>+-]{{0,6}}|[.!?,;{{\u3002]){_MARK}(?:(?:so|therefore|then|now|所以|因此),? ?)?"
 _LABEL = re.compile(
     rf"{_START}(?:(?:my|the|final|best|chosen) |我的|最终|最佳){{0,3}}"
-    rf"(?:move|answer|action|choice|着法|答案|选择){_MARK}(?::|=| is\b:?|是:?)",
+    rf"(?:move|answer|action|choice|着法|答案|选择){_MARK}(?::|=| is\b:?|是:?)"
+    rf"(?:{_MARK}(?:move|着法){_MARK}:)?",  # a small model may copy the label from the prompt too
     re.IGNORECASE | re.MULTILINE,
 )
 _SAYING = re.compile(

@@ -31,6 +31,8 @@ def chosen(reply, names=CARDS):
         "Move: H10 - Attack",
         "Move: play H10",
         'Move: "H10"',
+        'Move: Move: "H10"',
+        'Answer: "Move: H10"',
         "Move: <H10>",
         "So, my final answer is H10.",
         "S4 is low. Move: H10",

@@ -22,10 +22,6 @@ STORED = FIXTURES / "position-set-1.json"
 QUICK = {"positions": 12, "playouts": 4, "workers": 1}
 
 
-def first_move(prompt):
-    return "Move: " + re.search(r"(?m)^- ([^:\n]+)", prompt.rsplit("\n\n", 2)[1])[1]
-
-
 def test_the_standard_set_never_changes():
     paper, _ = read_set(SYLLABUS.standard, load_game(), own_rules=False)
     assert (paper.method.name, paper.digest()) == ("duwang-standard/1", "0974e350ee4cd0f3")
@@ -67,10 +63,16 @@ def test_an_outside_agent_is_asked_once_a_position_and_marked_as_ours_is():
 
 
 def test_a_text_agent_gets_a_call_a_position_and_is_told_of_them_first(capsys):
-    result = exam(f"text:{__name__}:first_move", positions=20)
+    result = exam("text:text_models:first", positions=20)
     assert result.conduct.usage.calls == 20 and result.conduct.usage.random_moves == 0
     assert "will get 20 calls" in capsys.readouterr().err
     assert result.conduct.usage.summary(result.agent) in str(result)
+
+
+def test_a_text_agents_random_moves_come_with_its_loss():
+    result = exam("text:builtins:str", position_set=STORED)
+    (caution,) = (each for each in result.findings if each.key == "exam.random_moves")
+    assert caution.claim.startswith(f"{result.positions} of the moves were made at random")
 
 
 def test_no_legal_move_is_marked_as_the_worst():

@@ -193,6 +193,8 @@ def _findings(result: ExamResult) -> list[Finding]:
     if faults.forfeits:
         cause = str(faults.first_cause)
         found.append(finding("forfeits", "caution", count=faults.forfeits, cause=cause))
+    if faults.usage and faults.usage.random_moves:
+        found.append(finding("random_moves", "caution", count=faults.usage.random_moves))
     gaps = {name: each.gap for name, each in result.peers.items()}
     if ahead := [name for name, gap in gaps.items() if gap.high < 0]:
         found.append(finding("ahead", "answer", peers=ahead))
