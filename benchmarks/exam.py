@@ -1,7 +1,8 @@
-"""How far to trust `duwang exam`: the figures in docs/arena.md."""
+"""How far to trust `duwang exam`, and the ladder on a budget: the figures in docs/arena.md."""
 
 import argparse
 import dataclasses
+import functools
 import tempfile
 from pathlib import Path
 
@@ -40,12 +41,24 @@ def answers_of(marker: Marker, names: list[str]) -> dict[str, Answers]:
     return {name: marker.ask(GuardedAgent(name, marker.game)) for name in names}
 
 
+@functools.cache
+def on_the_ladder(games: int | None = None) -> dict[str, Estimate]:
+    """The ratings of the levels and the rungs. With no `games`, on the whole ladder."""
+    with tempfile.TemporaryDirectory() as folder:
+        rated = tournament(*BEGINNER_SHARES, ladder=True, games=games, out=folder, workers=1)
+    return {each.agent.removeprefix("rung "): each.rating for each in rated.standings}
+
+
+def budget() -> None:
+    whole, short = on_the_ladder(), on_the_ladder(200)
+    for name in BEGINNER_SHARES:
+        print(f"| `{name}` | {whole[name].number(0)} | {short[name].number(0)} |")
+
+
 def order(seeds: list[int]) -> None:
     """Against ratings from play. An outside agent makes one move and states no odds, so that case
     is drawn from the odds."""
-    with tempfile.TemporaryDirectory() as folder:
-        rated = tournament(*BEGINNER_SHARES, ladder=True, games=2000, out=folder, workers=1)
-    ratings = {each.agent.removeprefix("rung "): each.rating.value for each in rated.standings}
+    ratings = {name: each.value for name, each in on_the_ladder().items()}
     game, random, heights = load_game(), np.random.default_rng(0), list(ratings.values())
     for seed in (None, *seeds):
         marker = Marker(game, made(game, seed), SYLLABUS)
@@ -119,11 +132,11 @@ def miniature() -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", help="order, coverage, horizon, miniature; or all")
+    parser.add_argument("parts", nargs="*", help="order, coverage, horizon, miniature, budget")
     parser.add_argument("--seeds", type=int, nargs="*", default=[1], help="of fresh sets")
     given = parser.parse_args()
     parts = {"order": lambda: order(given.seeds)}
-    parts |= {"coverage": coverage, "horizon": horizon, "miniature": miniature}
+    parts |= {"coverage": coverage, "horizon": horizon, "miniature": miniature, "budget": budget}
     for name in given.parts or parts:
         parts[name]()
 

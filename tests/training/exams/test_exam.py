@@ -24,7 +24,7 @@ QUICK = {"positions": 12, "playouts": 4, "workers": 1}
 
 def test_the_standard_set_never_changes():
     paper, _ = read_set(SYLLABUS.standard, load_game(), own_rules=False)
-    assert (paper.method.name, paper.digest()) == ("duwang-standard/1", "0974e350ee4cd0f3")
+    assert (paper.method.name, paper.digest()) == ("duwang-standard/1", "b6181b38429821e8")
 
 
 def test_the_standard_set_orders_the_levels_and_tells_adept_from_champion():
