@@ -11,7 +11,7 @@ study: .venv/has-train
 test: lint
 	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
 
-test-all: .venv/has-dev .venv/has-ray docs chromium firefox node
+test-all: .venv/has-dev .venv/has-ray .venv/has-test-model docs chromium firefox node
 	$(BIN)/pytest -m slow --numprocesses 2 --dist loadfile $(ARGS)
 
 lint: .venv/has-dev
