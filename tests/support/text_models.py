@@ -18,6 +18,10 @@ def first(prompt):
     return f"Move: {moves_in(prompt)[0]}"
 
 
+def silent(prompt):
+    return ""
+
+
 def any_move(prompt):
     moves = moves_in(prompt)
     return f"I could try {moves[0]}.\nMove: {moves[zlib.crc32(prompt.encode()) % len(moves)]}"

@@ -5,7 +5,6 @@ import re
 
 import numpy as np
 import pytest
-from scipy.stats import spearmanr
 
 import duwang_agents
 from duwang_agents.duwang.levels import BEGINNER_SHARES
@@ -27,19 +26,14 @@ def test_the_standard_set_never_changes():
     assert (paper.method.name, paper.digest()) == ("duwang-standard/1", "b6181b38429821e8")
 
 
-def test_the_standard_set_orders_the_levels_and_tells_adept_from_champion():
-    adept, champion = exam("adept"), exam("champion")
-    assert adept.positions == 1000 and champion.loss.high < adept.loss.low
+def test_the_standard_set_orders_the_levels_and_rungs_and_tells_adept_from_champion():
+    adept = exam("adept")
+    assert adept.positions == 1000 and adept.peers["champion"].gap.low > 0
     assert (np.diff([adept.peers[name].loss.value for name in BEGINNER_SHARES]) < 0).all()
+    assert (np.diff([adept.peers[name].loss.value for name in RUNGS]) < 0).all()
     assert adept.peers["random"].gap.high < 0 < adept.peers["level9"].gap.low
     parts = sum(each.share * each.loss.value for each in adept.kinds.values())
     assert parts == pytest.approx(adept.loss.value)
-
-
-@pytest.mark.slow
-def test_the_standard_set_orders_the_rungs_as_their_ratings_do():
-    losses = [exam(name).loss.value for name in RUNGS]
-    assert spearmanr(list(RUNGS.values()), losses).statistic == pytest.approx(-1)
 
 
 def test_an_outside_agent_is_asked_once_a_position_and_marked_as_ours_is():
@@ -70,7 +64,7 @@ def test_a_text_agent_gets_a_call_a_position_and_is_told_of_them_first(capsys):
 
 
 def test_a_text_agents_random_moves_come_with_its_loss():
-    result = exam("text:builtins:str", position_set=STORED)
+    result = exam("text:text_models:silent", position_set=STORED)
     (caution,) = (each for each in result.findings if each.key == "exam.random_moves")
     assert caution.claim.startswith(f"{result.positions} of the moves were made at random")
 
