@@ -69,6 +69,11 @@ def test_a_text_agents_random_moves_come_with_its_loss():
     assert caution.claim.startswith(f"{result.positions} of the moves were made at random")
 
 
+def test_a_rare_kinds_interval_stays_within_the_range_of_rewards():
+    kinds = exam("random", positions=10).kinds.values()
+    assert max(each.loss.high for each in kinds) == 1
+
+
 def test_no_legal_move_is_marked_as_the_worst():
     class Silent:
         def act(self, observations, action_masks):

@@ -89,6 +89,7 @@ class Marker:
     def loss(self, losses: np.ndarray, kind: str | None = None) -> Estimate:
         """Only noise in the playouts can put it below 0."""
         found = self._mean(losses, (self.kinds == kind) | (kind is None))
+        found = dataclasses.replace(found, high=min(found.high, max(found.value, 1.0)))
         return found if found.value < 0 else dataclasses.replace(found, low=max(found.low, 0.0))
 
     def gap(self, losses: np.ndarray, others: np.ndarray) -> Estimate:
