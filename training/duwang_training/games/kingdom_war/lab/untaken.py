@@ -5,9 +5,10 @@ well as looking ahead can aim it, and in the other the move that it did make. Bo
 with the same luck, a few times over, and the critic judges them.
 """
 
+import itertools
 import random
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import numpy as np
@@ -40,7 +41,8 @@ from duwang_training.lab.players import Player, agent_for
 from duwang_training.lab.work import Work
 from duwang_training.stats.intervals import mean
 
-_GAMES_A_DEAL = 50  # of the report's, for each deal that is played for the tries
+# Of the report's games, for each deal that is played for the tries: the first, and any further.
+_GAMES_A_DEAL, _FIRST_DEALS, _GAMES_A_FURTHER_DEAL = 25, 40, 100
 _TRIES_A_DEAL, _MOST_OF_A_MOVE = 8, 3  # in all, and of each move
 _DEALS_A_JOB = 20
 _FEWEST_DEALS = 5  # behind a gain
@@ -62,13 +64,18 @@ def untaken(found: Measured) -> dict[str, MoveUse]:
 def tested(arm: Arm, found: Measured) -> Work[list[Reading]]:
     if not (moves := untaken(found)):
         return []
-    each = min(_TRIES_A_DEAL / len(moves), _MOST_OF_A_MOVE)
+    games, new = found.plan.games, _new_moves(found.lab.game.content)
+    first = min(games // _GAMES_A_DEAL, _FIRST_DEALS)
+    deals = first + (games - first * _GAMES_A_DEAL) // _GAMES_A_FURTHER_DEAL
+    # A user's own moves matter most, so each has a share as if the others were not there.
+    rivals = {name: len(new & moves.keys() if name in new else moves) for name in moves}
+    shares = {name: min(_TRIES_A_DEAL / rivals[name], _MOST_OF_A_MOVE) for name in moves}
     # The chance of trying an offer spreads the tries over the whole of a game.
-    chances = {name: min(each * found.plan.games / use.offered, 1) for name, use in moves.items()}
+    chances = {name: min(shares[name] * games / use.offered, 1) for name, use in moves.items()}
     inputs = {"player": arm.players[0], "chances": chances}
     jobs = [
         arm.job(_tries, ("untaken",), 3 * len(part), deals=[part.start, part.stop], **inputs)
-        for part in blocks(found.plan.games // _GAMES_A_DEAL, _DEALS_A_JOB)
+        for part in blocks(deals, _DEALS_A_JOB)
     ]
     counts, figures, tries = Counts((yield jobs) if jobs else ()), {}, {}
     for name, gain in ((name, gain) for name in moves for gain in GAINS):
@@ -78,6 +85,11 @@ def tested(arm: Arm, found: Measured) -> Work[list[Reading]]:
         figures[key] = Figure(POINTS, mean(counts[key], made) if is_known else None)
         tries[f"{TRIED} {key}"] = int(made.sum())
     return [Reading(figures, tries)]
+
+
+def _new_moves(content: Content) -> set[str]:
+    names = {each.name for each in Novelty(content).things}
+    return {str(each) for each in moves_of(content) if each.subject in names}
 
 
 class _Sampler(OfferTally):
@@ -97,7 +109,7 @@ class _Sampler(OfferTally):
                 self.samples[game].append((move, offer, game.copy()))
 
 
-def _holders(content: Content, names: Mapping[str, float]) -> list[str]:
+def _holders(content: Content, names: Collection[str]) -> list[str]:
     """A general for each skill among the moves. Dealing it in gives a rare skill more tries."""
     moves = (each for each in moves_of(content) if str(each) in names)
     skills = {each.subject for each in moves if each.verb in ("skill", "choice")}
@@ -108,7 +120,10 @@ def _holders(content: Content, names: Mapping[str, float]) -> list[str]:
 def _tries(
     player: Player, game: KingdomWarSpec, seed: int, deals: list[int], chances: dict[str, float]
 ) -> Block:
+    own = _holders(game.content, _new_moves(game.content) & chances.keys())
     holders: list[Any] = _holders(game.content, chances) or [None]
+    if own:  # in every other round of the seats
+        holders = [each for pair in zip(itertools.cycle(own), holders) for each in pair]
     games = [dealt(game, seed, n, holders[n // game.seats % len(holders)]) for n in range(*deals)]
     sampler = _Sampler(len(games), chances, derive(seed, "samples", deals[0]))
     block: Block = defaultdict(lambda: np.zeros(len(games)), games=np.ones(len(games)))
