@@ -17,6 +17,7 @@ from duwang_env.kingdom_war_v0 import CardKind, CommandEffect, Content, Conversi
 from duwang_training.lab.game import lab_of
 from duwang_training.lab.goals import read_goals
 from duwang_training.lab.sweep import read_grid
+from duwang_training.ppo.learner import learner_of
 from helpers import ROOT
 
 PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").rglob("*.md"))]
@@ -32,6 +33,9 @@ READERS = {
     "duwang-guide/1": load,
     "kingdom-war-options/1": Options.load,
     "kingdom-war-content/1": Content.standard().extended,
+    "kingdom-war-range/1": lambda path: learner_of(
+        load_game("kingdom-war", rules={"seats": 8})
+    ).checked_range(read_mapping(path)),
 }
 
 

@@ -12,6 +12,7 @@ from duwang_agents.kingdom_war.agent import MoveAgent
 from duwang_agents.kingdom_war.search.agents import SimulatingAgent
 from duwang_agents.loading import checkpoint_of
 from duwang_env import InputError, load_game
+from duwang_env.core.files import read_mapping
 from duwang_env.kingdom_war_v0 import Content, Options, Skill, effects
 from duwang_training import match, train
 from duwang_training.games.kingdom_war.flat_learner import FlatLearner
@@ -105,7 +106,7 @@ def test_a_run_of_the_flat_network_resumes(tmp_path):
 def test_training_sees_what_the_agent_does_whatever_the_roster_and_seats():
     game = load_game("kingdom-war", rules={"seats": 5})
     learner, master = learner_of(game), checkpoint_of("master", game)
-    encoding = learner.encoding(8, 0, {"seats": [3, 5], "rosters": ["standard", "classic"]})
+    encoding = learner.encoding(8, 0, read_mapping(FIXTURES / "kingdom-war" / "range-1.toml"))
     model = PPO(learner, replace(learner.settings, games=8, minibatch=8), 0, lambda: 0, encoding)
     model.policy.restore(master)
     games, met = model.get_env(), set()
