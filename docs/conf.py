@@ -15,7 +15,7 @@ autodoc_member_order = "bysource"
 autodoc_typehints = "none"
 napoleon_use_ivar = True
 
-_UNLISTED = ["docs/zh/README.md", "docs/zh/strategy.md"]
+_UNLISTED = ["docs/zh/README.md", "docs/zh/strategy.md", "docs/zh/kingdom-war.md"]
 
 
 def _contents(readme: str) -> str:
