@@ -20,7 +20,7 @@ def test_the_page_of_commands_is_current():
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_each_command_shown_has_the_flags_that_it_is_given(page):
-    text = page.read_text(encoding="utf-8")
+    text = page.read_text(encoding="utf-8").replace("\\\n", " ")
     for line in re.findall(r"(?:^|`)duwang ([a-z][^`\n]*)", text, re.M):
         name, *words = shlex.split(line, comments=True)
         known = {flag for each in COMMANDS[name].params for flag in each.opts} | {"--help"}
