@@ -28,8 +28,14 @@ class DuwangRollouts(Rollouts):
         return Trials(worlds, rows, int(root["mover"]), random, int(root["turns_played"]))
 
     def _horizon(self, trials: Trials[DuwangBatch]) -> Horizon:
-        worlds, until = trials.worlds, trials.turn + self.TURNS if self._value else np.inf
-        return lambda rows: rows[((worlds.states["turns_played"] < until) & ~worlds.over)[rows]]
+        games, until = trials.worlds.states, trials.turn + self.TURNS if self._value else np.inf
+
+        def going(rows: np.ndarray) -> np.ndarray:
+            # It ends at the seat's own move, since the opponent's value is blind to its hand.
+            is_short = (games["turns_played"] < until) | (games["mover"] != trials.seat)
+            return rows[(is_short & ~trials.worlds.over)[rows]]
+
+        return going
 
 
 class HeuristicRollouts(DuwangRollouts):
@@ -74,10 +80,11 @@ class DuwangRolloutSearch(_DuwangSearch, RolloutSearch):
 
 class DuwangGuidedSearch(_DuwangSearch, GuidedSearch):
     traits = Traits(trusted=True, luck_by_id=True)
-    CANDIDATES = 4
+    CANDIDATES, LEAST_LIKELY = 5, 1e-4
 
     def _temperature(self, values: np.ndarray) -> float:
-        return 0.01
+        """It follows the means' standard error, so more playouts outweigh more of the guide."""
+        return 0.002 + 0.3 * float((values - values.mean(axis=0)).std()) / values.shape[1] ** 0.5
 
 
 def duwang_search(game: DuwangSpec, guide: Guide | None, budget: int | None) -> FlatSearch:
