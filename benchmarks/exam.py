@@ -105,21 +105,21 @@ def horizon(positions: int = 200, playouts: int = 96) -> None:
     """The slope of the moves' leads when played to the end, on their leads in the set. The set's
     noise would flatten it, so new playouts to the horizon are the unit."""
     game = load_game()
-    paper, guide = made(game), Guide(SYLLABUS.examiner, game)
+    paper, guide = made(game), Guide("master", game)
     guide.reset(game.rules, 0)
     some, sums = paper.positions[:positions], []
     leads = [(np.array(each.values) - np.mean(each.values)) / len(each.values) for each in some]
     for turns in (None, SYLLABUS.horizon):
         found = played_out(game, paper.seed, some, guide, playouts, turns)
         sums.append([lead @ each.mean(axis=1) for lead, each in zip(leads, found, strict=True)])
-    print("to the end over to the horizon:", mean(*sums, step=0).number(2))
+    print("to the end over to the horizon:", mean(sums[0], sums[1], step=0).number(2))
 
 
 def miniature() -> None:
     """The same positions, with exact values and with `master`'s playouts."""
     game = load_game(rules=load_game().read_rules(MINIATURE))
     paper = made(game)
-    played = valued(game, paper.seed, paper.positions, SYLLABUS.examiner, 256, None)
+    played = valued(game, paper.seed, paper.positions, "master", 256, None)
     markers = [
         Marker(game, p, SYLLABUS) for p in (paper, dataclasses.replace(paper, positions=played))
     ]

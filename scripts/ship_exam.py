@@ -20,6 +20,7 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         duwang_training.exam("random", seed=SEED, out=folder, workers=1, progress=True)
         made, _ = read_set(Path(folder, "positions.json"), load_game(), own_rules=False)
+    assert SYLLABUS.examiner and SYLLABUS.standard
     # A later release may have another master, so the set says which one this was.
     weights = players_of(load_game()).shipped[SYLLABUS.examiner].read_bytes()
     examiner = f"{SYLLABUS.examiner} {hashlib.sha256(weights).hexdigest()[:12]}"

@@ -7,7 +7,7 @@ import os
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, Self, TypeVar, cast
 
 import msgspec
 
@@ -230,7 +230,7 @@ class Content:
         sources = source if isinstance(source, list | tuple) else [source]
         if not all(isinstance(each, str | os.PathLike) for each in sources):
             raise InputError(f"content must be names or paths, not {shown(source)}")
-        names = list(dict.fromkeys(map(os.fspath, sources)))
+        names = list(dict.fromkeys(os.fspath(cast(PathLike, each)) for each in sources))
         rosters = [name for name in names if name in ROSTERS and not os.path.isfile(name)]
         if len(rosters) > 1:
             raise InputError(f"content takes {' or '.join(ROSTERS)}, not both")

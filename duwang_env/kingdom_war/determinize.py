@@ -97,8 +97,9 @@ class Redraw(NamedTuple):
 
         met = {id(owner) for owner in (table, *table.seats)}
         for owner in (table, *table.seats):
-            names, read = _exchanged_slots(type(owner))
-            held = [*zip(names, read(owner), strict=True), *vars(owner).items()]
+            kind: type = type(owner)
+            slots, read = _exchanged_slots(kind)
+            held = [*zip(slots, read(owner), strict=True), *vars(owner).items()]
             _exchange_among(owner, held, exchange, met)
         table.sightings = {cards[at]: dict(known) for at, known in self.sightings.items()}
         table.log[:], table._random = self.log, random.Random(self.seed)

@@ -110,7 +110,8 @@ class Position:
                 reveal(seat, post, markers=False)
                 seat.pair_settled = table.vanguard_taken = True
         # For all that the others know, a hidden soldier is a general, which the pool then lacks.
-        hidden = [post.general.name for seat in self for post in seat.posts if not post.revealed]
+        posts = [post for seat in self for post in seat.posts if not post.revealed]
+        hidden = [post.general.name for post in posts if post.general]
         del table.pool[: hidden.count(SOLDIER)]
         table.turn, table.log, self._stacked = 1, [], list[Card]()
         self.run(None)

@@ -61,7 +61,7 @@ class MoveAgent:
     @functools.cached_property
     def new_names(self) -> frozenset[str]:
         """Those of the content's kinds of card, skills and words that it was not trained on."""
-        met = self.weights["names.weight"].any(axis=0)
+        met = np.count_nonzero(self.weights["names.weight"], axis=0)
         return frozenset(name for name, at in self._catalogue.columns.items() if not met[at])
 
     def _scores(self, seen: np.ndarray, masks: np.ndarray) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 import dataclasses
 from dataclasses import dataclass
+from typing import Any, cast
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from duwang_agents.players import players_of
 from duwang_agents.sampling import pick_evenly
 from duwang_agents.search.guide import Guide
 from duwang_agents.search.rollouts import Decision
-from duwang_env.core.driver import AgentLike
+from duwang_env.core.driver import AgentLike, Resampler
 from duwang_env.core.seeds import derive
 from duwang_env.core.spec import GameSpec
 from duwang_training.arena.schedule import blocks
@@ -54,11 +55,12 @@ def played_out(
     seen, masks = batch.observe(np.arange(len(positions)))
     move_of, (low, high) = players_of(game).architecture.move_of, game.reward_range
     distinct, results = distinct_moves(game, masks), []
+    resample = cast(Resampler, batch.resample)  # the examiner is ours, so it needs no guard
     for row, position in enumerate(positions):
         # A glance has other luck than the valuation, which would otherwise inherit its errors.
         luck = derive(seed, f"{playouts} playouts to {horizon}", position.deal, len(position.moves))
         actions = np.flatnonzero(distinct[row])
-        trials = rollouts.start(Decision(seen[row], batch.resample, row, luck), actions, playouts)
+        trials = rollouts.start(Decision(seen[row], resample, row, luck), actions, playouts)
         rewards = dict(zip(move_of[actions], rollouts.values(trials), strict=True))
         by_action = np.array([rewards[move] for move in move_of[masks[row] != 0]])
         results.append((by_action - low) / (high - low or 1))
@@ -155,7 +157,7 @@ class Playouts:
         examiner, *sources = (each or name for each, name in zip(packed, names, strict=True))
         travels = game.portable and all(packed)
         reusable = all(each and not each.runs_user_code for each in packed)
-        how = {"pure": travels, "cached": reusable and bool(game.fingerprint())}
+        how: dict[str, Any] = {"pure": travels, "cached": reusable and bool(game.fingerprint())}
         common = {"game": game, "seed": seed, "examiner": examiner}
         drawing = {"count": count, "sources": sources or [examiner], "glance": bool(self.horizon)}
         jobs.expect(self.seconds(count) + count * game.seconds_a_game)

@@ -76,9 +76,9 @@ def responses(arm: Arm, positions: Job) -> list[Job]:
     names = [name for each in (None, *plan.retrained) for name in figures_of(each)]
     moves, jobs = min(steps // 2, _MOST_MOVES) // len(sides), []
     for name, (own, other) in zip(names, sides, strict=True):
-        mechanic = own or other
-        inputs = {"name": name, "own": own, "other": other, "budget": moves}
-        inputs["moves"] = arm.lab.moves_of(mechanic) if mechanic else None
+        barred = own or other
+        inputs: dict[str, Any] = {"name": name, "own": own, "other": other, "budget": moves}
+        inputs["moves"] = arm.lab.moves_of(barred) if barred else None
         jobs += arm.for_each_player(_gain, (name,), 0, positions=positions, **inputs)
     effort = moves * plan.slowness * _SECONDS_A_MOVE
     return [dataclasses.replace(job, effort=effort) for job in jobs]

@@ -40,6 +40,7 @@ def try_moves(
     tried = masks.cpu().numpy() & (random.random(odds.shape, np.float32) < chances)
     tried &= tried.sum(1, keepdims=True) > 1
     values, weights = np.zeros_like(odds), tried * odds / chances
-    values[tried] = encoding.move_values(positions, *np.nonzero(tried), turns, play, random)
+    rows, moves = np.nonzero(tried)
+    values[tried] = encoding.move_values(positions, rows, moves, turns, play, random)
     weights /= weights.sum(1, keepdims=True) + 1e-12
     return log_probs.new_tensor(weights), log_probs.new_tensor(values)

@@ -36,7 +36,7 @@ class MuonAndAdam(torch.optim.Adam):
 
     def __init__(
         self,
-        parameters: list[Tensor],
+        parameters: Sequence[Tensor],
         matrices: Sequence[Tensor],
         settings: Settings,
         dtype: torch.dtype,

@@ -229,7 +229,7 @@ class NetworkPolicy(LogitPolicy):
         named = [*self.layers.named_children(), *self.critic.named_children()]
         hidden = [each.get_parameter("weight") for name, each in named if name not in gains]
         matrices = hidden if settings.muon else []
-        whitened = {
+        whitened: dict[Tensor, Tensor] = {
             each.get_parameter("weight"): each.get_parameter("bias")
             for name, each in named
             if name in learner.whitened_layers(settings)

@@ -24,8 +24,8 @@ from duwang_env.kingdom_war.game import Game
 # Each of a seat's numbers, and what it is divided by.
 _NUMBERS = {"alive": 1, "hp": 4, "max_hp": 4, "held": 4, "wait": 8, "seats": 8, "living": 8}
 _NUMBERS |= {"hidden": 1, "chained": 1, "face_down": 1, "markers": 1, "skips": 1, "last_stand": 1}
-_FLAGS = ("drafting", "contested", "asked", "source", "target", "aimed_at", "countered", "slashed")
-_FLAGS += ("drunk", "start", "judge", "draw", "play", "discard", "end")
+_FLAGS = ["drafting", "contested", "asked", "source", "target", "aimed_at", "countered", "slashed"]
+_FLAGS += ["drunk", "start", "judge", "draw", "play", "discard", "end"]
 _QUESTIONS = ("play", "how", "target", "dodge", "slash", "nullify", "rescue", "skill", "discard")
 _COLUMNS = [*_NUMBERS, *_FLAGS, *(f"asked {each}" for each in _QUESTIONS)]
 _AT = {name: column for column, name in enumerate(_COLUMNS)}
@@ -138,7 +138,8 @@ def positions(catalogue: Catalogue, games: Sequence[Game], seats: int) -> Positi
             cell = at * SEAT
             for card in s.hand:
                 ones.append(cell + held[card.index])
-            for lasting in (*s.equipment.values(), *s.judge_zone):
+            placed: list[Any] = [*s.equipment.values(), *s.judge_zone]
+            for lasting in placed:
                 for column in worn.get(lasting.kind, ()):
                     ones.append(cell + column)
         for seat, column in _moment(game, contested):

@@ -9,7 +9,7 @@ import numpy as np
 
 from duwang_agents.checkpoints import Tensors
 from duwang_agents.kingdom_war.agent import MoveAgent
-from duwang_agents.kingdom_war.search.lines import policy_of
+from duwang_agents.kingdom_war.search.lines import Plan, policy_of
 from duwang_agents.kingdom_war.search.lookahead import Lookahead
 from duwang_agents.kingdom_war.search.novelty import Novelty
 from duwang_agents.kingdom_war.search.simulation import BUDGET, Simulator
@@ -121,7 +121,7 @@ class TurnSearch(Search):
         return [usual, *(int(((self._move_of == each) * priors).argmax()) for each in others)]
 
     def _best(self, look: Lookahead, actions: list[int]) -> int:
-        plans = [(look.world(0)._name(each),) for each in actions]
+        plans: list[Plan] = [(look.world(0)._name(each),) for each in actions]
         best = look.race(
             plans,
             look.turn + 1,

@@ -31,7 +31,9 @@ class Lookahead:
 
     def __post_init__(self) -> None:
         self.world = functools.cache(self.draw)
-        self.seat, self.turn = self.world(0).player, self.world(0)._table.turn
+        mover = self.world(0).player
+        assert mover is not None
+        self.seat, self.turn = mover, self.world(0)._table.turn
 
     def _play(self, wanted: list[tuple[Plan, int, int]]) -> list[Line]:
         """Each is a plan, a world's number and a last turn."""

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection
+from typing import Any
 
 import numpy as np
 
@@ -49,7 +50,7 @@ class Novelty:
     def involved(self, seen: np.ndarray, masks: np.ndarray) -> np.ndarray:
         """For each row, whether something new asks the question or could answer it."""
         offered = masks[:, self.actions].any(axis=1) & seen[:, self._using].any(axis=1)
-        return offered | seen[:, self._asking].any(axis=1)
+        return np.logical_or(offered, seen[:, self._asking].any(axis=1))
 
     def asks(self, question: Question) -> bool:
         return question.about in self.things or question.kind in self._commands
@@ -62,7 +63,7 @@ class Novelty:
             found += [
                 (seat.index, *e) for e in kept if e[0] not in (*self._kept, *seat._turn_marks)
             ]
-            placed = (*seat.equipment.values(), *seat.judge_zone)
+            placed: list[Any] = [*seat.equipment.values(), *seat.judge_zone]
             found += [(seat.index, each.kind.name) for each in placed if each.kind in self.things]
         return Counter(found)
 

@@ -89,7 +89,8 @@ def _encoded(positions: Positions, rows: Array) -> tuple[Array, Array, Array]:
     """The inputs, the legal moves, and the set of actions that those stand for."""
     inputs = np.empty((len(rows), FEATURES + SECRETS), np.float32)
     moves, allowed = np.empty((len(rows), MOVES), np.bool_), np.empty(len(rows), np.int64)
-    _encode(*positions, rows, np.empty(1, VIEW), inputs, allowed, moves)
+    games, rules, told, restricted = positions
+    _encode(games, rules, told, restricted, rows, np.empty(1, VIEW), inputs, allowed, moves)
     return inputs, moves, allowed
 
 

@@ -83,7 +83,7 @@ class MoveEncoding(Encoding[ObjectBatch]):
 
     def before_deal(self, batch: ObjectBatch, rows: np.ndarray) -> None:
         for row in rows.tolist():
-            spec = self._variants[self._random.integers(len(self._variants))]
+            spec = self._variants[int(self._random.integers(len(self._variants)))]
             batch.objects[row] = _Variant(spec, self._game.seats)
             self._content_of[row] = self._contents.index(spec.content)
             shares = _TABLES[self._random.integers(len(_TABLES))]

@@ -84,9 +84,11 @@ class Cards(Components):
 
 
 def _compared(real: np.ndarray, plain: np.ndarray, is_amount: bool) -> dict[str, Figure]:
+    sides = {"with": real, "without": plain}
     if is_amount:
-        unit, average, effect = NUMBER, mean, Figure(RATING, mean(real - plain))
+        effect = Figure(RATING, mean(real - plain))
+        ends = {name: Figure(NUMBER, mean(each)) for name, each in sides.items()}
     else:
-        unit, average, effect = SHARE, rate, Figure(POINTS, contrast(real, plain, 1)[0])
-    ends = {"with": Figure(unit, average(real)), "without": Figure(unit, average(plain))}
+        effect = Figure(POINTS, contrast(real, plain, 1)[0])
+        ends = {name: Figure(SHARE, rate(each)) for name, each in sides.items()}
     return ends | {"effect": effect}
