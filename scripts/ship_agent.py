@@ -2,6 +2,7 @@
 
 import argparse
 from dataclasses import replace
+from pathlib import Path
 
 from duwang_agents import checkpoints
 from duwang_agents.origins import game_for
@@ -22,7 +23,9 @@ def main() -> None:
     if not given.latest and checkpoints.digest(latest) != checkpoints.digest(stored.weights):
         parser.error("the run's newest weights have not beaten its start; resume, or give --latest")
     path = players_of(game_for([given.run])).shipped[given.name]
-    checkpoints.save(replace(stored, weights=latest).without_optimiser(), path)
+    start = stored.training.get("started_from")  # its folders mean nothing on another machine
+    training = stored.training | {"started_from": start and Path(start).name}
+    checkpoints.save(replace(stored, weights=latest, training=training).without_optimiser(), path)
 
 
 if __name__ == "__main__":

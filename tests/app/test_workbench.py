@@ -265,5 +265,5 @@ def test_a_roster_gets_its_table_of_matchups_unless_the_agent_never_met_its_like
     (same, rate), (rest, _) = table["rates"]
     assert table["names"] == ["a", "<b>"] and same is None
     assert rate["low"] < 0.5 < rate["high"] and rest["value"] == pytest.approx(1 - rate["value"])
-    unlike = ask(server, "estimate", SHORT | {"roster": {"a": {"start_hp": 6}, "b": {}}})
-    assert unlike["has_matchups"] and "differ in Starting HP" in unlike["estimate"]["outside"][0]
+    unlike = ask(server, "estimate", SHORT | {"roster": {"a": {"start_hp": 99}, "b": {}}})
+    assert unlike["has_matchups"] and "Starting HP: 99" in unlike["estimate"]["outside"][0]

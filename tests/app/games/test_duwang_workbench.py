@@ -235,13 +235,13 @@ def test_an_open_page_goes_on_with_a_new_server(page, tmp_path):
 def test_a_roster_is_confirmed_as_a_table_of_who_beats_whom(page, server, monkeypatch):
     options = {"seeds": 2, "steps": 0, "games": 40, "workers": 1}
     monkeypatch.setattr(bench, "CONFIRM_OPTIONS", options)
-    roster = {"giant": {"start_hp": 30}, "<i>imp</i>": {}}
+    roster = {"giant": {"start_hp": 60}, "<i>imp</i>": {}}
     open_short(page, server, roster=roster, characters=["giant", "<i>imp</i>"])
-    shows(page, "#outside", "The characters differ in Starting HP")
+    shows(page, "#outside", "Starting HP: 60, where it met")
     page.click("#to-matchups")
     expect(page.locator("#to-matchups")).to_be_hidden()
     page.click("#confirm")
-    wait_for_figures(page, "giant (Starting HP: 30)", "confirmed")
+    wait_for_figures(page, "giant (Starting HP: 60)", "confirmed")
     rows = page.locator("#matchups tr")
     expect(rows.nth(1)).to_contain_text(re.compile("giant.*▲"))
     expect(rows.nth(2)).to_contain_text(re.compile("<i>imp</i>.*▼"))

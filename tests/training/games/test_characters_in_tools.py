@@ -24,6 +24,8 @@ from helpers import FIGHTERS, FIXTURES, ROOT, duwang, play_block
 from small_games import TINY
 
 MASTER = checkpoint_of("master")
+# As 0.1.0's networks are, which were not told the opponent's rules.
+NARROW = MASTER.weights | {"context.weight": MASTER.weights["context.weight"][:, :-OPPONENT_INPUTS]}
 RANGE = {"characters": {"start_hp": {"min": 10, "max": 24}, "king_blocks": [True, False]}}
 SMALL = {"games": 16, "rollout_steps": 8, "minibatch": 64}
 
@@ -59,21 +61,22 @@ def test_a_network_is_told_its_own_rules_and_how_the_opponents_differ(decisions)
 
 
 def test_a_wide_network_plays_with_the_rules_in_its_bias_as_with_them_as_inputs(decisions):
-    weight = MASTER.weights["context.weight"]
+    weight = NARROW["context.weight"]
     more = np.random.default_rng(0).normal(0, 0.3, (len(weight), OPPONENT_INPUTS))
     wide = MASTER.weights | {"context.weight": np.hstack([weight, more], dtype=np.float32)}
     agent, seen = network_agent(wide, FIGHTERS).exact(), decisions[:2]
     odds = agent.probabilities(*seen)
     np.testing.assert_allclose(odds, agent.evaluate(*seen)[0], atol=1e-4)
-    assert np.abs(odds - network_agent(MASTER.weights, FIGHTERS).evaluate(*seen)[0]).max() > 0.1
+    assert np.abs(odds - network_agent(NARROW, FIGHTERS).evaluate(*seen)[0]).max() > 0.1
 
 
-def test_master_grows_into_the_wide_input_with_its_play_unchanged(decisions, tmp_path):
+def test_a_narrow_network_grows_into_the_wide_input_with_its_play_unchanged(decisions, tmp_path):
     still = SMALL | {"learning_rate": 1e-12, "matrix_learning_rate": 0}
-    train(tmp_path, steps=1, start="master", vary=RANGE, settings=still)
-    grown = checkpoints.read(tmp_path)
+    checkpoints.save(replace(MASTER, weights=NARROW), start := tmp_path / "narrow.safetensors")
+    train(tmp_path / "run", steps=1, start=start, vary=RANGE, settings=still)
+    grown = checkpoints.read(tmp_path / "run")
     assert grown.weights["context.weight"].shape[1] == inputs.SHARED
-    old, new = (network_agent(each.weights, FIGHTERS) for each in (MASTER, grown))
+    old, new = (network_agent(each, FIGHTERS) for each in (NARROW, grown.weights))
     for ours, theirs in zip(*(each.evaluate(*decisions[:2]) for each in (new, old)), strict=True):
         np.testing.assert_allclose(ours, theirs, atol=1e-4)
     assert not TrainedOn.of(grown.training).outside(pair({"start_hp": 12}, {"king_blocks": True}))
@@ -108,15 +111,22 @@ def test_a_bad_range_of_characters_names_its_fault(data, cause):
         RuleRange.from_dict(data)
 
 
-def test_only_unequal_characters_are_new_to_master_and_a_swap_is_new_to_a_specialist():
-    met, unequal = TrainedOn.of(MASTER.training), pair({"start_hp": 16}, {})
+def test_unequal_characters_are_new_to_a_range_without_any_and_a_swap_to_a_specialist():
+    met = TrainedOn.of({"vary": {"rules": {"start_hp": [10, 30]}}})
+    unequal = pair({"start_hp": 16}, {})
     assert not met.outside(pair({"start_hp": 16}, {"start_hp": 16}))
     assert not met.outside(Rules(roster=unequal.roster))
     assert met.outside(unequal) == ["the characters differ in start_hp, and it met none that do"]
     specialist = TrainedOn.of({"rules": unequal.changes()})
     assert not specialist.outside(unequal) and specialist.outside(pair({}, {"start_hp": 16}))
-    with pytest.raises(InputError, match="the characters differ in start_hp"):
-        balance(rules=unequal, preset="instant")
+    with pytest.raises(InputError, match="start_hp is 99"):
+        balance(rules=pair({"start_hp": 99}, {}), preset="instant")
+
+
+def test_master_has_met_the_like_of_every_pair_of_fighters():
+    rules, met = Rules.load(ROOT / "examples/fighters.toml"), TrainedOn.of(MASTER.training)
+    pairs = list(itertools.product(rules.roster, repeat=2))
+    assert len(pairs) == 16 and not any(met.outside(replace(rules, characters=p)) for p in pairs)
 
 
 def test_in_a_match_each_agent_plays_both_characters():
@@ -194,14 +204,14 @@ def test_the_plain_reading_opens_our_fighters_file():
 
 @pytest.mark.slow
 def test_one_network_a_seed_learns_every_seating_and_is_saved(tmp_path):
-    rules = Rules(start_hp=3, roster={"imp": {"start_hp": 2}, "ogre": {"strike_damage": 4}})
+    rules = Rules(start_hp=3, roster={"imp": {"start_hp": 2}, "ogre": {"strike_damage": 6}})
     sizes = {"seeds": 2, "steps": 1, "games": 8, "workers": 1, "mechanics": ["links"]}
     result = balance(tmp_path, rules=rules, matchups={"characters": ["imp", "ogre"]}, **sizes)
     assert result.plan.preset == "quick" and len(result.agents) == 2
     assert {"cost.links.imp.after", "matchup.ogre.ogre.seats"} <= result.figures.keys()
     met = TrainedOn.of(checkpoints.read(result.agents[0]).training)
     assert not met.outside(replace(rules, characters=["ogre", "imp"]))
-    assert met.outside(pair({"start_hp": 2}, {"strike_damage": 5}, start_hp=3))
+    assert met.outside(pair({"start_hp": 2}, {"strike_damage": 7}, start_hp=3))
 
 
 def test_seatings_that_share_a_player_share_its_errors(tmp_path):

@@ -72,7 +72,7 @@ def test_masters_range_is_the_example_and_holds_whatever_is_drawn_from_it():
     met, random = TrainedOn.of(MASTER.training), np.random.default_rng(0)
     drawn = [rules.draw(Rules(), random) for _ in range(1500)]
     assert not any(met.outside(each.rules) for each in drawn)
-    assert {name for each in drawn for name in each.rules.changes()} == set(Rules().to_dict())
+    assert {name for each in drawn for name in each.rules.changes()} == set(vars(Rules()))
     assert {each.without for each in drawn} >= {None, "links", "stance"}
 
 
