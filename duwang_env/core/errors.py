@@ -100,8 +100,13 @@ def unknown(kind: str, name: object, known: Iterable[str]) -> InputError:
     """The error for a name that is not in `known`. It suggests a near one, or else lists them."""
     names = list(dict.fromkeys(known))
     typed = str(name)[:_LONGEST_SHOWN].lower()
-    if near := difflib.get_close_matches(typed, names, n=1, cutoff=0.7):
-        hint = f"the nearest known one is {near[0]!r}"
+    near = difflib.get_close_matches(typed, names, n=1, cutoff=0.7)
+    if not near and not typed.isascii() and len(typed) > 1:
+        # A Chinese name is so short that one wrong character is a half or a third of it.
+        alike = (each for each in names if len(each) == len(typed))
+        near = [each for each in alike if sum(map(str.__ne__, each, typed)) == 1][:_MOST_LISTED]
+    if near:
+        hint = f"the nearest known one is {' or '.join(map(repr, near))}"
     else:
         hint = f"the known ones are {', '.join(names[:_MOST_LISTED]) or 'none'}"
         if len(names) > _MOST_LISTED:

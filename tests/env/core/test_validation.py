@@ -74,6 +74,20 @@ def test_a_name_is_suggested_only_if_it_is_near():
     assert str(unknown("skill", "x", [])).endswith("the known ones are none")
 
 
+@pytest.mark.parametrize(
+    ("typed", "hint"),
+    [
+        ("咆孝", "is '咆哮'"),
+        ("诸葛量", "is '诸葛亮'"),
+        ("马木", "is '马术' or '马超'"),
+        ("屯田", "are 咆哮, 诸葛亮, 马术, 马超, 魏"),
+        ("晋", "are 咆哮, 诸葛亮, 马术, 马超, 魏"),
+    ],
+)
+def test_a_chinese_name_is_near_if_one_character_is_wrong(typed, hint):
+    assert str(unknown("name", typed, ["咆哮", "诸葛亮", "马术", "马超", "魏"])).endswith(hint)
+
+
 def test_full_width_text_is_read_as_plain():
     def wide(text):
         return "".join(chr(ord(each) + 0xFEE0) for each in text)
