@@ -33,12 +33,16 @@ def test_a_report_gives_back_the_authors_tables_with_their_figures(tmp_path):
 
     (first := tmp_path / "武将.csv").write_bytes(GENERALS.encode("gbk"))
     folder = report(first, "one")
-    worth = json.loads((folder / "report.json").read_bytes())["figures"]["general.邓艾.worth"]
+    figures = json.loads((folder / "report.json").read_bytes())["figures"]
+    worth, win_rate = figures["general.邓艾.worth"], figures["general.邓艾.win_rate"]
     header, deng_ai, empty, cao_cao = rows = rows_of(folder / "generals.csv")
     assert header[:6] == ["武将", "势力", "体力", "技能", "备注", "价值\uff08百分点\uff09"]
     assert deng_ai[:5] == ["邓艾", "魏", "2", "积粮", "'=1+1"] and not any(empty)
     assert cao_cao[:5] == ["曹操", "魏", "1.5", "奸雄", "'\uff1da, b"]
     assert float(deng_ai[7]) == pytest.approx(100 * worth["high"], abs=0.006)
+    assert header[-2:] == ["胜率下限", "胜率上限"]
+    ends = [100 * win_rate["low"], 100 * win_rate["high"]]
+    assert list(map(float, deng_ai[-2:])) == pytest.approx(ends, abs=0.006)
     assert (folder / "generals.csv").read_bytes().startswith(b"\xef\xbb\xbf")
     cards = rows_of(folder / "cards.csv")
     assert len(cards) == 1 + 109 and cards[1][:3] == ["黑桃", "5", "杀"]

@@ -12,8 +12,13 @@ _WORTH = {
     "worth_low": ("worth", "low", 100),
     "worth_high": ("worth", "high", 100),
 }
+_WIN_RATE = {
+    "win_rate": ("win_rate", "value", 100),
+    "win_rate_low": ("win_rate", "low", 100),
+    "win_rate_high": ("win_rate", "high", 100),
+}
 _COLUMNS = {
-    "general": _WORTH | {"win_rate": ("win_rate", "value", 100)},
+    "general": _WORTH | _WIN_RATE,
     "card": _WORTH | {"uses": ("uses", "value", 1), "discarded": ("discarded", "value", 100)},
 }
 
