@@ -23,12 +23,13 @@ from helpers import ROOT
 PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").rglob("*.md"))]
 OWN_GAME = ROOT / "docs" / "guides" / "your-own-game.md"
 
+WITH_FIGHTERS = Rules.load(ROOT / "examples" / "fighters.toml")  # whom some goals name
 READERS = {
     "duwang-rules/1": Rules.load,
     "duwang-grid/1": lambda path: [
         Rules(**{f: v}) for f, vs in read_grid(path).items() for v in vs
     ],
-    "duwang-goals/1": lambda path: read_goals(path, lab_of(load_game())),
+    "duwang-goals/1": lambda path: read_goals(path, lab_of(load_game(rules=WITH_FIGHTERS))),
     "duwang-range/1": lambda path: RuleRange.from_dict(read_mapping(path)),
     "duwang-guide/1": load,
     "kingdom-war-options/1": Options.load,
