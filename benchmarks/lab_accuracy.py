@@ -1,7 +1,7 @@
 """The lab's quick preset, with the solver off, beside the exact answers of lab_answers.py.
 
-It prints the table of docs/lab.md. With --calibrate it runs the other games, on which the constants
-of lab/allowance.py were chosen. Each game's figures are kept, so it can be stopped and run again.
+It prints the table of docs/lab.md. With --calibrate it runs the other games, on which the method
+and its allowance were chosen. Each game's figures are kept, so it can be stopped and run again.
 """
 
 import argparse
@@ -20,6 +20,8 @@ from duwang_training.lab.plan import planned, with_mechanics
 from duwang_training.lab.players import starting_point
 from duwang_training.stats.seed_estimates import SeedEstimate
 from lab_answers import ANSWERS, CALIBRATION, CASES, DIRECTIONS, REPORTED, Case
+
+_FOR_A_DIRECTION: dict[str, Any] = {"seeds": 2, "steps": 200_000, "games": 200}
 
 
 class Row(NamedTuple):
@@ -43,7 +45,8 @@ def measure(case: Case, workers: int | None) -> dict[str, Any]:
         f"{name}={','.join(map(str, moves))}" if moves else name
         for name, moves in case.mechanics.items()
     ]
-    plan = with_mechanics(planned(lab, "quick", exact=False), lab, mechanics)
+    sizes = _FOR_A_DIRECTION if case in DIRECTIONS.values() else {}
+    plan = with_mechanics(planned(lab, "quick", exact=False, **sizes), lab, mechanics)
     arms = report_arms(lab.game, None, starting_point(lab, plan), plan, seed=0)
     with pool(lab.game.name, workers, None, progress=True) as jobs:
         (found,) = experiment(arms, everything, jobs)
@@ -94,8 +97,10 @@ def main() -> None:
         print(line(title, own))
     if every := [row for own in rows.values() for row in own]:
         print(line("**all**", every))
-        bare = [row for each in results.items() for row in rows_of(*each, allowance=0)]
-        print(line("all, with no allowance", bare))
+    learned = {title: each for title, each in results.items() if CASES[title].game != "duwang"}
+    for title, changes in (("all but Duwang", {}), ("those, with no allowance", {"allowance": 0})):
+        if some := [row for each in learned.items() for row in rows_of(*each, **changes)]:
+            print(line(title, some))
 
 
 if __name__ == "__main__":

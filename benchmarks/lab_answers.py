@@ -5,6 +5,7 @@ can go round in circles are solved by value iteration, on rules that are written
 The rest are too large for a linear program, and use our own solver.
 """
 
+import functools
 import json
 import sys
 from collections import defaultdict
@@ -102,22 +103,28 @@ def by_linear_program(case: Case) -> Value:
     return value
 
 
-def by_iteration(start: Hashable, moves: Moves) -> Callable[[Case], Value]:
+def by_iteration(start: Any, moves: Moves) -> Callable[[Case], Value]:
     def value(case: Case, ban: Ban) -> float:
-        graph, waiting = dict[Any, list[list[tuple[float, Hashable]]]](), [start]
-        while waiting:
-            if isinstance(state := waiting.pop(), tuple) and state not in graph:
-                options = moves(state)
-                graph[state] = [options[each] for each in case.left(options, state[0], ban)]
-                waiting += [after for option in graph[state] for _, after in option]
-        values, change = dict.fromkeys(graph, 0.0) | {1: 1.0, -1: -1.0}, 1.0
-        while change > 1e-7:
-            change = 0.0
-            for place, choices in reversed(graph.items()):
-                worths = [sum(odds * values[after] for odds, after in each) for each in choices]
-                best = min(worths) if place[0] else max(worths)
-                values[place], change = best, max(change, abs(best - values[place]))
-        return values[start]
+        places, states = {1: 0, -1: 1, start: 2}, [start]  # the first two are the ends
+        odds, after, options, firsts = [], [], [0], []
+        for state in states:
+            firsts.append(len(options) - 1)
+            for action in case.left(found := moves(state), state[0], ban):
+                for chance, reached in found[action]:
+                    if reached not in places:
+                        places[reached] = len(places)
+                        states.append(reached)
+                    odds.append(chance)
+                    after.append(places[reached])
+                options.append(len(odds))
+        leads = sparse.csr_array((odds, after, options), (len(options) - 1, len(places)))
+        signs = np.array([1 - 2 * state[0] for state in states])
+        own = signs.repeat(np.diff([*firsts, len(options) - 1]))
+        values, change = np.array([1.0, -1.0, *np.zeros(len(states))]), 1.0
+        while change > 1e-8:
+            best = signs * np.maximum.reduceat(own * (leads @ values), firsts)
+            values[2:], change = best, np.abs(best - values[2:]).max()
+        return float(values[2])
 
     return lambda case: lambda ban: value(case, ban)
 
@@ -152,11 +159,15 @@ def pearls(target: int, head_start: int) -> Callable[[Case], Value]:
     return by_iteration((0, 0, head_start, True, True, 0), moves)
 
 
-def race(state: Any) -> Any:
-    mover, own, other = state
-    reach = [1 - 2 * mover if to >= 20 else (1 - mover, other, to) for to in range(own, own + 7)]
-    leaps = [(1 - mover, other, 0), *reach[2:]]
-    return {0: [(1, reach[2])], 1: [(1 / 6, after) for after in leaps]}
+def race(length: int) -> Callable[[Case], Value]:
+    def moves(state: Any) -> Any:
+        mover, own, other = state
+        squares = range(own, own + 7)
+        reach = [1 - 2 * mover if to >= length else (1 - mover, other, to) for to in squares]
+        leaps = [(1 - mover, other, 0), *reach[2:]]
+        return {0: [(1, reach[2])], 1: [(1 / 6, after) for after in leaps]}
+
+    return by_iteration((0, 0, 0), moves)
 
 
 class DiceDuel(TurnBasedGame):
@@ -215,11 +226,25 @@ def _openspiel(name: str, rules: dict[str, Any], by_reward: bool = False, **move
     return Case(f"openspiel:{name}", by_linear_program, rules, moves, by_reward)
 
 
+def _pig(target: int) -> Case:
+    return Case("openspiel:pig", pig(target, 6), {"winscore": target}, {"stopping": [1]})
+
+
+def _dice_duel(limit: int) -> Case:
+    method = functools.partial(by_our_solver, twin=DiceDuel)
+    return Case("examples.dice_duel:DiceDuel", method, {"limit": limit}, {"rolling": [0]})
+
+
+def _race(length: int) -> Case:
+    game = imported("examples.race.race:RaceSpec")()
+    return Case(game, race(length), {"length": length}, {"walking": [0], "leaping": [1]})
+
+
 SMUGGLERS, PEARLS = "examples.smugglers:Smugglers", "examples.pearl_divers:PearlDivers"
 _SMUGGLING: dict[str, Any] = {"smuggling": [1, 2], "fish": [0], "waving": [3], "inspecting": [4]}
 _DIVING: dict[str, Any] = {"lanterns": [1]}
 
-# The method and its allowance for error were chosen on these alone.
+# The method and its allowance for error were chosen on these.
 CALIBRATION = {
     "another small Duwang": _duwang("miniature-small", deck="S5 H5 H6 S2 SQ SK", start_hp=4),
     "a longer small Duwang": _duwang("miniature", deck="S6 S7 H7 H2 HQ HK", start_hp=4),
@@ -240,7 +265,12 @@ CALIBRATION = {
         SMUGGLERS, by_our_solver, {"characters": ["sleuth", "sailor"], "cards": 3}, _SMUGGLING
     ),
     "Pearl Divers to 14": Case(PEARLS, pearls(14, 3), {"target": 14, "head_start": 3}, _DIVING),
+    "Pearl Divers": Case(PEARLS, pearls(20, 0), {}, _DIVING),
+    "Pig to 50": _pig(50),
+    "Dice duel to 9": _dice_duel(9),
+    "Race": _race(20),
 }
+# Held out, though several are the same games under other rules.
 REPORTED = {
     **{name: _duwang(name) for name in ("miniature-small", "miniature", "miniature-large")},
     "Kuhn poker": _openspiel("kuhn_poker", {}, True, passing=[0], betting=[1]),
@@ -249,20 +279,13 @@ REPORTED = {
         "liars_dice", {}, singles=[*range(6)], doubles=[*range(6, 12)], sixes=[5, 11], liar=[12]
     ),
     "Goofspiel, 4 cards": _openspiel("goofspiel", {"num_cards": 4}, lowest=[0], highest=[3]),
-    "Pig to 50": Case("openspiel:pig", pig(50, 6), {"winscore": 50}, {"stopping": [1]}),
+    "Pig to 60": _pig(60),
     "Smugglers": Case(SMUGGLERS, by_our_solver, {}, _SMUGGLING),
-    "Pearl Divers": Case(PEARLS, pearls(20, 0), {}, _DIVING),
-    "Dice duel to 9": Case(
-        "examples.dice_duel:DiceDuel",
-        lambda case: by_our_solver(case, DiceDuel),
-        {"limit": 9},
-        {"rolling": [0]},
+    "Pearl Divers to 25": Case(
+        PEARLS, pearls(25, 2), {"target": 25, "head_start": 2}, _DIVING | {"diving": [0]}
     ),
-    "Race": Case(
-        imported("examples.race.race:RaceSpec")(),
-        by_iteration((0, 0, 0), race),
-        mechanics={"walking": [0], "leaping": [1]},
-    ),
+    "Dice duel to 8": _dice_duel(8),
+    "Race to 26": _race(26),
 }
 
 
