@@ -99,7 +99,7 @@ def main() -> None:
         print(line("**all**", every))
     learned = {title: each for title, each in results.items() if CASES[title].game != "duwang"}
     for title, changes in (("all but Duwang", {}), ("those, with no allowance", {"allowance": 0})):
-        if some := [row for each in learned.items() for row in rows_of(*each, **changes)]:
+        if some := [row for n, each in learned.items() for row in rows_of(n, each, **changes)]:
             print(line(title, some))
 
 
