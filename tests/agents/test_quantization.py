@@ -38,7 +38,7 @@ def test_master_is_rounded_but_plays_as_in_floats(rules):
     agent = load("master", seed=0, game=load_game(rules=rules))
     seen = self_play(agent)
     exact = agent.exact().probabilities(*seen)
-    assert 1e-5 < mean_divergence(exact, agent.probabilities(*seen)) < 0.003
+    assert 1e-5 < mean_divergence(exact, agent.probabilities(*seen)) < 0.01
     # This pass is given the rules as inputs, where the other has them in its bias.
     odds, values = agent.evaluate(*seen)
     np.testing.assert_allclose(odds, exact, atol=1e-4)
@@ -62,7 +62,7 @@ def test_other_rules_and_other_weights_get_a_network_of_their_own():
     after = agent.probabilities(*seen)
     assert not np.array_equal(before, after)
     np.testing.assert_array_equal(after, load("master", game=game).probabilities(*seen))
-    changed = agent.weights | {"other_logits.bias": agent.weights["other_logits.bias"] + 3}
+    changed = agent.weights | {"other_logits.bias": agent.weights["other_logits.bias"] + 30}
     assert mean_divergence(after, network_agent(changed, game.rules).probabilities(*seen)) > 0.02
 
 

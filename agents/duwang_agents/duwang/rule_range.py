@@ -182,7 +182,9 @@ class TrainedOn:
                 kind = "switch" if isinstance(value, bool) else "range" if low < high else "fixed"
                 facts = {"rule": name, "value": value, "low": low, "high": high}
                 yield Phrase(f"outside.{kind}", facts)
-        most = self.most_changes + min(self.most_changes, len(self.characters))
+        most = self.most_changes
+        if rules.characters:
+            most += min(self.most_changes, len(self.characters))
         if 0 < most < len(changed):
             yield Phrase("outside.many", {"count": len(changed), "most": most})
 

@@ -52,7 +52,8 @@ def test_the_rosters_use_only_what_the_manual_offers(path):
         elif isinstance(node, ast.ImportFrom) and node.module == "duwang_env.kingdom_war_v0":
             assert {each.name for each in node.names} <= set(kingdom_war_v0.__all__)
         elif isinstance(node, ast.ImportFrom) and node.module.startswith("duwang"):
-            assert node.module.startswith(f"duwang_env.kingdom_war.{path.parent.name}")
+            # A roster may use the other's helpers, which this test holds to the manual too.
+            assert node.module.split(".")[2] in {each.name for each in ROSTERS}
         elif isinstance(node, ast.Attribute) and getattr(node.value, "id", "") == "do":
             assert node.attr in effects.__all__
         elif isinstance(node, ast.Attribute) and node.attr in of_a_seat - {"__name__"}:

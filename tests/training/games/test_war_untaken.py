@@ -60,6 +60,6 @@ def test_a_report_tells_a_misplayed_choice_from_a_worthless_one(tmp_path):
     assert not every & {"choice_omen_first", "recast_iron_chain", "use_slash"}
     assert result.moves["choice_omen_feast"].chosen == 0 < result.moves["choice_omen_first"].chosen
     assert result.figures["move.choice_omen_famine.gain"].high < 0 and not result.bar_counts
-    assert "the choice “Feast” of Omen" in listed["untaken.misplayed"].claim
+    assert 'the choice "Feast" of Omen' in listed["untaken.misplayed"].claim
     chinese = KingdomWarLab(game).words("zh").findings(listed.values())
     assert any("使用【铁索连环】" in each.claim for each in chinese)

@@ -120,7 +120,7 @@ def test_the_named_generals_seat_is_the_one_whose_wins_are_paired():
     """A job need not begin at a deal whose number the seats divide."""
     game = load_game("kingdom-war", rules={"seats": 3})
     arm = arm_of(game, "cao_cao")
-    job = arm.components.play("cao_cao", range(4, 8), plain=False)
+    job = arm.components.play("cao_cao", range(4, 16), plain=False)
     block = job.work(**job.inputs)
     own = (block["drafted"] == 0).any(axis=2)  # Cao Cao is first in the roster
     assert block["won"].any() and (block["won"] == block["wins"][own]).all()

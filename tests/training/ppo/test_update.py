@@ -114,7 +114,7 @@ def test_muon_steps_as_torchs_own_does():
     start, theirs = ours.detach().clone(), copy.deepcopy(ours)
     options = {"momentum": 0.9, "ns_steps": 4, "adjust_lr_fn": "match_rms_adamw"}
     optimizers = [
-        MuonAndAdam([ours, bias], [ours], Settings(matrix_learning_rate=0.1), torch.float32),
+        MuonAndAdam([ours, bias], [ours], Settings(matrix_learning_rate=0.1), torch.float32, {}),
         torch.optim.Muon([theirs], lr=0.1, weight_decay=0.07, **options),
     ]
     for _ in range(3):

@@ -92,7 +92,10 @@ class PPO(MaskablePPO):
         self.policy.exploration = settings.exploration
         # The other seat's value says how a move turned out only if the critic sees what both do.
         sees_all = central or self.game.perfect_information
-        zero_sum = (learner.zero_sum and network is None) or (sees_all and learner.probe.is_duel)
+        # A learner's own shaping may pay both seats, whose values are then not opposites.
+        is_unshaped = type(learner).potentials is Learner.potentials
+        is_open_duel = sees_all and is_unshaped and learner.probe.is_duel
+        zero_sum = (learner.zero_sum and network is None) or is_open_duel
         self.rollout_buffer = SeatBuffer(games, settings, zero_sum, self.policy.dtype, self.device)
 
     @property
