@@ -21,8 +21,6 @@ from duwang_training.lab.players import starting_point
 from duwang_training.stats.seed_estimates import SeedEstimate
 from lab_answers import ANSWERS, CALIBRATION, CASES, DIRECTIONS, REPORTED, Case
 
-_FOR_A_DIRECTION: dict[str, Any] = {"seeds": 2, "steps": 200_000, "games": 200}
-
 
 class Row(NamedTuple):
     """In points: hundredths of a win rate, or of the range of rewards."""
@@ -45,8 +43,7 @@ def measure(case: Case, workers: int | None) -> dict[str, Any]:
         f"{name}={','.join(map(str, moves))}" if moves else name
         for name, moves in case.mechanics.items()
     ]
-    sizes = _FOR_A_DIRECTION if case in DIRECTIONS.values() else {}
-    plan = with_mechanics(planned(lab, "quick", exact=False, **sizes), lab, mechanics)
+    plan = with_mechanics(planned(lab, "quick", exact=False), lab, mechanics)
     arms = report_arms(lab.game, None, starting_point(lab, plan), plan, seed=0)
     with pool(lab.game.name, workers, None, progress=True) as jobs:
         (found,) = experiment(arms, everything, jobs)
