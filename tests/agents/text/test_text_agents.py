@@ -403,7 +403,13 @@ def test_a_stopped_command_keeps_the_calls_under_way_unless_it_is_forced(server,
     server.answer = answer
     command = [sys.executable, "-m", "duwang_app", "match", "llm:m,parallel=4", "random"]
     command += ["--game", KUHN["game"], "--games", "16", "--json"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+    with subprocess.Popen(
+        command,
+        stderr=subprocess.PIPE,
+        text=True,
+        # Tests that run in the background would pass on that Ctrl-C is ignored.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as process:
         assert all(waiting.acquire(timeout=120) for _ in range(4))
         for stop in stops:
             process.send_signal(getattr(signal, stop))
