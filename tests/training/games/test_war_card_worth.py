@@ -116,12 +116,12 @@ def test_the_critic_does_not_see_the_order_of_the_pile():
 def test_more_deals_narrow_a_worth_and_are_played_once(tmp_path, monkeypatch):
     played, play = [], Cards.play
     monkeypatch.setattr("duwang_training.lab.worth._QUICK_GAMES", 54)
-    monkeypatch.setattr(Cards, "quick_reach", 0.14)
+    monkeypatch.setattr(Cards, "quick_reach", 0.1)
     monkeypatch.setattr(Cards, "play", lambda *given: played.append(given[2:]) or play(*given))
     game = load_game("kingdom-war", rules={"seats": 3})
     result = duwang_training.balance(tmp_path, game=game, card="杀", agent="heuristic", workers=1)
     worth = result.figures["card.slash.worth"]
-    assert max(worth.high - worth.value, worth.value - worth.low) <= 0.14
+    assert max(worth.high - worth.value, worth.value - worth.low) <= 0.1
     assert {plain for deals, plain in played if deals.start} == {False}
 
 
