@@ -33,14 +33,20 @@ def tried_twice(turns, rules):
     return values.reshape(-1, 2)
 
 
-def test_a_value_is_taken_at_the_horizon_for_the_seat_that_tried_the_move():
+def test_values_are_averaged_from_the_next_turn_on_for_the_seat_that_tried_the_move():
     # Where a turn's first move is forced, the other seat may be the first to choose.
-    assert np.median(tried_twice(1, Rules())) == -0.25 == -np.median(tried_twice(2, Rules()))
+    assert np.median(tried_twice(1, Rules())) == -0.25
+    longer = tried_twice(2, Rules())
+    assert abs(longer).max() <= 0.25 and np.median(abs(longer)) < 0.1
+
+
+def test_a_game_that_ends_within_the_turn_gives_its_result():
+    assert 1 in tried_twice(2, Rules(start_hp=1))
 
 
 def test_the_moves_of_one_position_have_the_same_luck():
     first, second = tried_twice(100, Rules(start_hp=3, max_turns=100)).T
-    assert (first == second).all() and {-1, 1} <= set(first)
+    assert (first == second).all() and len(set(first)) > 10
 
 
 def test_it_teaches_an_agent_from_nothing(tmp_path):

@@ -11,6 +11,7 @@ from duwang_training import train
 from duwang_training.ppo.learner import learner_of
 from duwang_training.ppo.optimizer import MuonAndAdam
 from duwang_training.ppo.settings import Settings
+from duwang_training.ppo.whitening import DriftingWhitening, Whitening
 from small_games import KUHN
 
 DICE_DUEL = "examples.dice_duel:DiceDuel"
@@ -29,9 +30,10 @@ def test_a_layer_learns_from_raw_inputs_what_another_does_from_whitened_ones():
     def optimizer_of(layer, whitened):
         return MuonAndAdam([*layer.parameters()], [layer.weight], Settings(), torch.float, whitened)
 
-    ours, usual = optimizer_of(raw, {raw.weight: raw.bias}), optimizer_of(plain, {})
-    ours.whitening.add(inputs)
-    white = (inputs - ours.whitening.mean) @ ours.whitening.matrix
+    whitening = Whitening(3)
+    ours, usual = optimizer_of(raw, {raw.weight: (raw.bias, whitening)}), optimizer_of(plain, {})
+    whitening.add(inputs)
+    white = (inputs - whitening.mean) @ whitening.matrix
     torch.testing.assert_close(white.T @ white / 256, torch.eye(3), atol=0.02, rtol=0)
     for layer, optimizer, given in ((raw, ours, inputs), (plain, usual, white)):
         for _ in range(10):
@@ -42,6 +44,17 @@ def test_a_layer_learns_from_raw_inputs_what_another_does_from_whitened_ones():
     torch.testing.assert_close(raw(inputs), plain(white), atol=1e-4, rtol=0)
 
 
+def test_a_hidden_layers_map_follows_its_latest_inputs_and_keeps_their_variance():
+    random, whitening = torch.Generator().manual_seed(0), DriftingWhitening(3)
+    whitening.add(torch.full((8, 3), 2.0))  # as dead units give
+    torch.testing.assert_close(whitening.matrix, torch.eye(3))
+    for _ in range(99):
+        inputs = torch.randn(4, 256, 3, generator=random) * torch.tensor([0.3, 0.2, 0.2])
+        whitening.add(inputs)
+    variances = ((inputs - whitening.mean) @ whitening.matrix).flatten(0, 1).var(0)
+    assert variances.tolist() == pytest.approx([0.17 / 3] * 3, rel=0.15)
+
+
 @pytest.mark.parametrize(
     ("game", "whitened"),
     [
@@ -49,7 +62,6 @@ def test_a_layer_learns_from_raw_inputs_what_another_does_from_whitened_ones():
         (DICE_DUEL, True),
         ("openspiel:connect_four", False),
         (KUHN, False),
-        ("duwang", False),
     ],
 )
 def test_only_a_perceptron_that_reads_amounts_or_an_open_game_is_whitened(game, whitened):

@@ -116,9 +116,8 @@ class PPO(MaskablePPO):
         entropy_weight = settings.entropy_end + fall
 
         size, logs = rollout.advantages.size, []
-        if policy.whitening:
-            sample = rollout.take(self._random.integers(size, size=_WHITENED))
-            policy.whitening.add(sample.observations)
+        if policy.is_whitened:
+            policy.whiten(rollout.take(self._random.integers(size, size=_WHITENED)).observations)
         minibatches = max(round(size * settings.kept_share / settings.minibatch), 1)
         for _ in range(settings.epochs):
             # Keep the decisions that teach most, weighted so that the gradient stays unbiased.

@@ -88,7 +88,7 @@ class Encoding(Generic[B]):
         player: Player,
         random: np.random.Generator,
     ) -> np.ndarray:
-        """The mover's value so many turns after making each move in its one of `positions`."""
+        """The mover's value for each move in its one of `positions`, looking so many turns on."""
         raise NotImplementedError
 
 
@@ -134,6 +134,7 @@ class Learner:
     baseline = "random"  # the agent that self-play is measured against
     averages = True  # whether self-play gives the average of its weights over the run
     zero_sum = False  # whether its critic's value for one seat is minus that for the other
+    whitens_all = False  # whether Muon whitens the inputs of every layer that it steps
     # If the network can grow: what lays a checkpoint's tensors over those of a larger one.
     grown: Callable[[Tensors, Tensors], Tensors] | None = None
 

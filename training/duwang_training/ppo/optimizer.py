@@ -31,7 +31,7 @@ def _orthogonalised(update: Tensor) -> Tensor:
 class MuonAndAdam(torch.optim.Adam):
     """`matrices` are among `parameters`, and keep their own learning rate's ratio to the rest's.
 
-    Those that `whitened` gives a bias read the inputs, and step as if those were whitened.
+    Those that `whitened` gives a bias and a map step as if their inputs were whitened by it.
     """
 
     def __init__(
@@ -40,14 +40,13 @@ class MuonAndAdam(torch.optim.Adam):
         matrices: Sequence[Tensor],
         settings: Settings,
         dtype: torch.dtype,
-        whitened: Mapping[Tensor, Tensor],
+        whitened: Mapping[Tensor, tuple[Tensor, Whitening]],
     ) -> None:
         others = [each for each in parameters if not any(each is matrix for matrix in matrices)]
         super().__init__(others, settings.learning_rate, eps=1e-5, fused=True)
         self._matrices, self._dtype = matrices, dtype
         self._boost = settings.matrix_learning_rate / settings.learning_rate
-        self._biases = whitened
-        self.whitening = Whitening(next(iter(whitened)).shape[1]) if whitened else None
+        self._whitened = whitened
 
     @torch.no_grad()
     def step(self, closure: None = None) -> None:  # type: ignore[override]
@@ -56,7 +55,7 @@ class MuonAndAdam(torch.optim.Adam):
         for matrix in self._matrices:
             if matrix.grad is None:
                 continue
-            bias, white = self._biases.get(matrix), self.whitening
+            bias, white = self._whitened.get(matrix, (None, None))
             if white is None or bias is None or bias.grad is None:
                 update, size = self._update(matrix, matrix.grad, rate)
                 matrix.mul_(1 - rate * _DECAY).add_(update, alpha=-size)

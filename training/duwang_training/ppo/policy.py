@@ -24,7 +24,7 @@ from duwang_training.ppo.learner import Learner, Prediction, Weights
 from duwang_training.ppo.optimizer import MuonAndAdam
 from duwang_training.ppo.settings import Settings
 from duwang_training.ppo.vec_envs import TrainingVecEnv
-from duwang_training.ppo.whitening import Whitening
+from duwang_training.ppo.whitening import DriftingWhitening, Whitening
 
 TORCH = Backend(nn.functional.linear, torch.relu_, torch.cat)
 UNPROVEN = "unproven."  # in a checkpoint, begins the name of a weight that is not yet its agent's
@@ -80,7 +80,7 @@ class LogitPolicy(MaskableActorCriticPolicy):
     dtype = torch.float32  # that the layers work in; the parameters are always float32
     averages = False
     exploration = 0.0
-    whitening: Whitening | None = None  # its optimiser's, which must be shown the inputs
+    is_whitened = False  # then each update must begin with `whiten`
     _average: Tensors | None = None
     _grown: Callable[[Tensors, Tensors], Tensors] | None = None
 
@@ -114,6 +114,9 @@ class LogitPolicy(MaskableActorCriticPolicy):
 
     def agent(self, game: GameSpec, greedy: bool = False, averaged: bool = False) -> SamplingAgent:
         raise NotImplementedError
+
+    def whiten(self, inputs: Tensor) -> None:
+        """Show the optimiser what its whitened layers read in these positions."""
 
     def freeze(self) -> None:
         """Copy the weights for a rollout, so that it can go on during an update."""
@@ -227,16 +230,34 @@ class NetworkPolicy(LogitPolicy):
         self.layers = _linear_layers(sizes, gains, random).to(device)
         self.critic = _linear_layers(critic, gains, random).to(device)
         named = [*self.layers.named_children(), *self.critic.named_children()]
-        hidden = [each.get_parameter("weight") for name, each in named if name not in gains]
-        matrices = hidden if settings.muon else []
-        whitened: dict[Tensor, Tensor] = {
-            each.get_parameter("weight"): each.get_parameter("bias")
-            for name, each in named
-            if name in learner.whitened_layers(settings)
+        hidden = {name: each for name, each in named if name not in gains and settings.muon}
+        # The central critic is not among the layers that the learner runs.
+        names = hidden.keys() - {"central_0", "central_1"} if learner.whitens_all else None
+        kind, inputs_of = DriftingWhitening if names else Whitening, sizes | critic
+        self._whitenings = {
+            name: kind(inputs_of[name][1]) for name in names or learner.whitened_layers(settings)
         }
-        parameters = list(self.parameters())
-        self.optimizer = MuonAndAdam(parameters, matrices, settings, self.dtype, whitened)
-        self.whitening = self.optimizer.whitening
+        matrices = {name: each.get_parameter("weight") for name, each in hidden.items()}
+        whitened: dict[Tensor, tuple[Tensor, Whitening]] = {
+            matrices[name]: (hidden[name].get_parameter("bias"), each)
+            for name, each in self._whitenings.items()
+        }
+        given = list(self.parameters()), list(matrices.values()), settings, self.dtype, whitened
+        self.optimizer, self.is_whitened = MuonAndAdam(*given), bool(whitened)
+
+    @torch.no_grad()
+    def whiten(self, inputs: Tensor) -> None:
+        layers, critic = map(self._cast, (self.layers, self.critic))
+        weights = {**layers, **critic}
+        watching = {weights[f"{name}.weight"]: each for name, each in self._whitenings.items()}
+
+        def linear(read: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
+            if weight in watching:
+                watching[weight].add(read)
+            return nn.functional.linear(read, weight, bias)
+
+        own = inputs[:, : self._own_inputs].to(self.dtype)
+        self._forward(layers, critic, own, TORCH._replace(linear=linear))
 
     def outputs(self, inputs: Tensor, frozen: bool = False) -> Prediction:
         layers, critic = self._frozen if frozen else map(self._cast, (self.layers, self.critic))

@@ -148,18 +148,25 @@ class DuwangEncoding(Encoding[DuwangBatch]):
         states, tries.packed, _, restricted = copies
         tries.states, rows = states, tries.rows
         states["stream"] = random.integers(2**64, size=count, dtype=np.uint64)[games]
-        seats, until = states["mover"].copy(), states["turns_played"] + turns
-        values, allowed = np.empty(len(games), np.float32), states["legal"].copy()
+        seats, first = states["mover"].copy(), states["turns_played"].copy()
+        (sums, counts), allowed = np.zeros((2, len(games)), np.float32), states["legal"].copy()
         while len(rows):
             tries.play_checked(rows, _decoded(allowed, moves))
             _play_forced(tries, restricted, rows)
             rows = rows[~tries.over[rows]]
             inputs, legal, allowed = _encoded(copies, rows)
-            moves, values[rows] = player(inputs, legal, random.random(count)[games[rows]])
-            going = states["turns_played"][rows] < until[rows]
+            moves, values = player(inputs, legal, random.random(count)[games[rows]])
+            # The mean of the values on the way has half the variance of the last. Within the
+            # move's own turn the critic errs too much to count.
+            played = states["turns_played"][rows] - first[rows]
+            sums[rows] += (
+                (played > 0) * np.where(states["mover"][rows] == seats[rows], 1, -1) * values
+            )
+            counts[rows] += played > 0
+            going = played < turns
             rows, moves, allowed = rows[going], moves[going], allowed[going]
-        values[states["mover"] != seats] *= -1
-        return np.where(tries.over, tries.returns(tries.rows)[tries.rows, seats], values)
+        results = tries.returns(tries.rows)[tries.rows, seats] * tries.over
+        return np.asarray((sums + results) / (counts + tries.over))
 
 
 class VariedEncoding(DuwangEncoding):

@@ -36,7 +36,7 @@ class DuwangLearner(Learner):
     responder_start = "master"
     baseline = "heuristic"
     averages = False
-    zero_sum = True
+    zero_sum = whitens_all = True
     grown = staticmethod(growing.grown)
 
     def encoding(self, games: int, seed: int, vary: RangeData | None) -> DuwangEncoding:

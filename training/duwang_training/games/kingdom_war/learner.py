@@ -63,6 +63,7 @@ class KingdomWarLearner(Learner):
     warm_settings = replace(start_settings, entropy_end=0.001)
     usual_start = responder_start = "master"
     steps_a_trial = 2000
+    whitens_all = True
     minutes = 20.0
     baseline = "heuristic"
 
