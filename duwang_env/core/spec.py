@@ -249,6 +249,9 @@ class GameSpec(ABC):
         """The changes in a rules file."""
         return read_mapping(path)
 
+    def notice_unused_rules(self) -> None:  # noqa: B027
+        """Tell the user of any rules that were given, and have no effect on this game."""
+
     def setup(self) -> dict[str, Any]:
         """What a result or a checkpoint stores of the game."""
         return {"rules": self.changes()}
@@ -295,6 +298,11 @@ class GameSpec(ABC):
     def layout(self) -> str:
         """Games with the same one can share a trained network."""
         return self.environment
+
+    @property
+    def is_duel(self) -> bool:
+        """Whether it has two seats and is zero-sum, so that all perfect play has one result."""
+        return self.seats == 2 and not (self.general_sum or self.cooperative)
 
     @property
     def stakes(self) -> tuple[float, float]:

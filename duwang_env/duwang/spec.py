@@ -3,6 +3,7 @@
 import os
 from typing import Any, Self
 
+from duwang_env.core.errors import notice
 from duwang_env.core.files import PathLike
 from duwang_env.core.spec import GameSpec
 from duwang_env.duwang.aec import ENVIRONMENT, OBSERVATION_SPACE, DuwangEnv
@@ -45,6 +46,13 @@ class DuwangSpec(GameSpec):
     def read_rules(self, path: PathLike) -> dict[str, Any]:
         is_ours = os.fspath(path) == FIGHTERS_FILE.stem and not os.path.isfile(path)
         return Rules.load(FIGHTERS_FILE if is_ours else path).changes()
+
+    def notice_unused_rules(self) -> None:
+        if (names := list(self.rules.roster)) and not self.rules.characters:
+            notice(
+                "neither seat has a character, so the roster changes nothing; choose two, as in "
+                f"--set characters={names[0]},{names[-1]}"
+            )
 
     def setup(self) -> dict[str, Any]:
         return {"rules": self.rules.to_dict()}

@@ -25,8 +25,7 @@ def search_for(game: GameSpec, guide: Guide | None, budget: int | None) -> Searc
     rollouts = Rollouts.by(guide, game)
     is_valued = guide is not None and guide.has_value
     # A tree needs every seat's value, and a guide gives only the mover's.
-    is_duel = game.seats == 2 and not (game.general_sum or game.cooperative)
-    if game.perfect_information and (is_duel or not is_valued):
+    if game.perfect_information and (game.is_duel or not is_valued):
         return TreeSearch(game, guide, rollouts, budget)
     kind = GuidedSearch if is_valued else RolloutSearch
     return kind(game, guide, rollouts, budget)

@@ -192,6 +192,11 @@ class Seat:
         return [*self.hand, *self.equipment.values()]
 
     @property
+    def _placed_kinds(self) -> list[CardKind]:
+        """Of its equipment and its judge zone."""
+        return [each.kind for each in self.equipment.values()] + [d.kind for d in self.judge_zone]
+
+    @property
     def female(self) -> bool | None:
         """K3: None while it has no gender."""
         for post in self.posts:

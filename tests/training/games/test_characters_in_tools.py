@@ -40,6 +40,17 @@ def decisions():
     return seen, masks, seen[:, OBSERVATION_SLICES["seat"].start].astype(int)
 
 
+def test_a_roster_that_nobody_plays_is_pointed_out(capsys, tmp_path):
+    unchosen = replace(pair({"start_hp": 2}, {"start_hp": 3}), characters=[], start_hp=2)
+    match("random", "random", rules=replace(unchosen, characters=["a", "b"]), games=4)
+    assert "roster" not in capsys.readouterr().err
+    match("random", "random", rules=unchosen, games=4)
+    assert "--set characters=a,b" in capsys.readouterr().err
+    alone = replace(unchosen, roster={"c": {}})
+    train(tmp_path, rules=alone, steps=1, settings=SMALL | {"evaluation_deals": 2})
+    assert "--set characters=c,c" in capsys.readouterr().err
+
+
 def test_the_heuristic_plays_each_seat_by_that_seats_rules(decisions):
     def moves(rules):
         return load("heuristic", game=load_game(rules=rules)).act(*decisions[:2])

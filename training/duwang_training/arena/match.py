@@ -213,6 +213,7 @@ def match(
         True
     """
     spec = game_for([first, second], game, rules)
+    spec.notice_unused_rules()
     if sprt and cut_luck:
         raise InputError("give sprt or cut_luck, not both: the test needs scores from 0 to 1")
     if cut_luck:

@@ -104,6 +104,7 @@ def tournament(
     if resume and not ladder and rules is None and game in (None, *installed_games()):
         rules = stored_rules(folder)
     spec = game_for(() if ladder else agents, game, rules)
+    spec.notice_unused_rules()
     rungs = needed(spec, "the ladder", lambda plugin: plugin.ladder()) if ladder else None
     on_budget = ladder and games is not None
     if rungs:

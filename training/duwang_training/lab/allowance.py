@@ -15,7 +15,7 @@ from duwang_training.lab.convergence import GAIN, beyond_luck, with_drift
 from duwang_training.lab.figures import NUMBER, SHARE, Unit
 from duwang_training.lab.measured import Measured, Standing
 from duwang_training.lab.positions import are_mostly_new, positions
-from duwang_training.lab.responses import RESPONSE, figures_of, has_a_value, responses
+from duwang_training.lab.responses import RESPONSE, figures_of, responses
 from duwang_training.lab.sharpening import LIKELIEST_ONLY, mixes, sharpened
 
 # In win rate. LEAST is the allowance for players that nothing here beats, and ONE_RUN stands in
@@ -78,7 +78,7 @@ def _standing(found: Measured, lead: float, counts: dict[str, int]) -> Standing:
         return "weak"
     if are_mostly_new(counts):
         return "large"
-    return "strong" if has_a_value(found.lab.game) and GAIN in found.estimates else "unproven"
+    return "strong" if found.lab.game.is_duel and GAIN in found.estimates else "unproven"
 
 
 def with_error(found: Measured, arm: Arm) -> Measured:

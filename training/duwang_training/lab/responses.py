@@ -54,11 +54,6 @@ class _ShortPractice(Practice):
             yield rows
 
 
-def has_a_value(game: GameSpec) -> bool:
-    """Whether all perfect play gives the seats the same results: it has two, and is zero-sum."""
-    return game.seats == 2 and not (game.general_sum or game.cooperative)
-
-
 def figures_of(mechanic: str | None) -> list[str]:
     """The gain on each side of one match. In the free game the two are alike."""
     return [f"{RESPONSE}.{mechanic}.{side}" for side in SIDES] if mechanic else [RESPONSE]
@@ -68,7 +63,7 @@ def responses(arm: Arm, positions: Job) -> list[Job]:
     """For a duel that ships no network. `positions` gives the counts for `are_mostly_new`."""
     plan, game = arm.plan, arm.game
     steps = all_steps(plan.steps, len(plan.retrained))
-    if arm.lab.start or not has_a_value(game) or steps < FEWEST_STEPS:
+    if arm.lab.start or not game.is_duel or steps < FEWEST_STEPS:
         return []
     sides: list[tuple[str | None, str | None]] = [(None, None)]
     for mechanic in plan.retrained:

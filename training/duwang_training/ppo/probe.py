@@ -22,7 +22,7 @@ def probe(game: GameSpec) -> Probe:
     batch, rows, random = game.batch(_GAMES), np.arange(_GAMES), np.random.default_rng(0)
     batch.deal(rows, 0)
     choices, shows_all, has_amounts = 0, True, False
-    is_duel = game.seats == 2 and not (game.cooperative or game.general_sum)
+    is_duel = game.is_duel
     for _ in range(_MOST_MOVES):
         if not len(rows := rows[batch.movers(rows) != NO_MOVER]):
             break

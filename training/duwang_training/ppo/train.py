@@ -159,6 +159,8 @@ def train(
         if vary is not None:
             run.keep("vary", _read_range(vary, run), "range of rules")
         run.opponents = [stack.enter_context(each) for each in _opponents(opponent, run)]
+        if not run.state.vary:  # which may draw from a roster
+            run.game.notice_unused_rules()
         if run.state.vary and (run.opponents or network is not None):
             raise InputError("vary needs self-play by our own network, which is told the rules")
         return run

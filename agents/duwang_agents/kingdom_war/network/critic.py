@@ -138,9 +138,8 @@ def positions(catalogue: Catalogue, games: Sequence[Game], seats: int) -> Positi
             cell = at * SEAT
             for card in s.hand:
                 ones.append(cell + held[card.index])
-            placed: list[Any] = [*s.equipment.values(), *s.judge_zone]
-            for lasting in placed:
-                for column in worn.get(lasting.kind, ()):
+            for kind in s._placed_kinds:
+                for column in worn.get(kind, ()):
                     ones.append(cell + column)
         for seat, column in _moment(game, contested):
             ones.append((first + seat.index) * SEAT + column)

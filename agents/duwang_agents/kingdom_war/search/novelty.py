@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Collection
-from typing import Any
 
 import numpy as np
 
@@ -63,8 +62,7 @@ class Novelty:
             found += [
                 (seat.index, *e) for e in kept if e[0] not in (*self._kept, *seat._turn_marks)
             ]
-            placed: list[Any] = [*seat.equipment.values(), *seat.judge_zone]
-            found += [(seat.index, each.kind.name) for each in placed if each.kind in self.things]
+            found += [(seat.index, kind.name) for kind in seat._placed_kinds if kind in self.things]
         return Counter(found)
 
 

@@ -7,16 +7,10 @@ from duwang_training.reports.tables import csv_file
 from duwang_training.reports.words import Words
 
 # By the key of its heading: the figure, which of its numbers, and what that is multiplied by.
-_WORTH = {
-    "worth": ("worth", "value", 100),
-    "worth_low": ("worth", "low", 100),
-    "worth_high": ("worth", "high", 100),
-}
-_WIN_RATE = {
-    "win_rate": ("win_rate", "value", 100),
-    "win_rate_low": ("win_rate", "low", 100),
-    "win_rate_high": ("win_rate", "high", 100),
-}
+_WORTH, _WIN_RATE = (
+    {name + end: (name, end[1:] or "value", 100) for end in ("", "_low", "_high")}
+    for name in ("worth", "win_rate")
+)
 _COLUMNS = {
     "general": _WORTH | _WIN_RATE,
     "card": _WORTH | {"uses": ("uses", "value", 1), "discarded": ("discarded", "value", 100)},
