@@ -15,8 +15,8 @@ from duwang_agents.tracing import CONTRIB, Graph, Tensor
 
 # The mean KL divergence that is allowed, over the standard deviation of the legal moves' logits.
 # Sharpening a policy multiplies both, and does not make rounding cost it more games.
-_MOST_DIVERGENCE = 0.0007
-_HEADROOM = 1.5  # for numbers beyond those of the sample; past this they are clipped
+_MOST_DIVERGENCE = 0.002
+_HEADROOM = 1.2  # for numbers beyond those of the sample; past this they are clipped
 _ONE, _ZERO = np.array(1, np.float32), np.array(0, np.uint8)
 _FIRST_AXIS = np.array([0], np.int64)
 

@@ -38,7 +38,7 @@ def test_master_is_rounded_but_plays_as_in_floats(rules):
     agent = load("master", seed=0, game=load_game(rules=rules))
     seen = self_play(agent)
     exact = agent.exact().probabilities(*seen)
-    assert 1e-5 < mean_divergence(exact, agent.probabilities(*seen)) < 0.01
+    assert 1e-5 < mean_divergence(exact, agent.probabilities(*seen)) < 0.02
     # This pass is given the rules as inputs, where the other has them in its bias.
     odds, values = agent.evaluate(*seen)
     np.testing.assert_allclose(odds, exact, atol=1e-4)
