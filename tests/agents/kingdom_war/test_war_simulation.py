@@ -14,8 +14,10 @@ from duwang_agents.kingdom_war.players import KingdomWarPlayers
 from duwang_agents.search.guide import Guide
 from duwang_env import InputError, load_game
 from duwang_env.core.driver import AgentDriver
+from duwang_env.kingdom_war.game import Game
 from duwang_env.kingdom_war_v0 import CardKind, Content, Position, Skill, effects, skill
 from duwang_training import match
+from duwang_training.arena.guarded import GuardedAgent
 from duwang_training.games.kingdom_war.lab.trials import dealt
 from war_planted import OMENS, WILDFIRE, bleed, burned, decisions, oracle, rebirth, with_generals
 
@@ -214,6 +216,21 @@ def test_it_simulates_as_an_environments_opponent(vector):
     while not game.outcome:
         *_, info = env.step(info["action_mask"].argmax(axis=-1))
     assert next(each.name for each in game.events(0) if each.kind == "choose") == "draw_three"
+
+
+@pytest.mark.slow
+def test_it_simulates_in_a_process_of_its_own():
+    content = everyone_has(oracle(["bleed", "draw_three", "nothing"]))
+    spec = load_game("kingdom-war", rules={"seats": 3, "max_turns": 3}, content=content)
+    moves = []
+    for timeout in (None, 60):
+        game = Game(spec.rules, seed=0, content=content)
+        with GuardedAgent("master", spec, timeout) as agent:
+            agent.reset(0)
+            while not game.outcome:
+                game.play(agent.choose(game, 0))
+        moves.append(game.record()["moves"])
+    assert moves[0] == moves[1] and "draw_three" in str(moves[0])
 
 
 @pytest.mark.parametrize("timeout", [None, pytest.param(60, marks=pytest.mark.slow)])

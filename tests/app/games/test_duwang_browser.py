@@ -539,6 +539,7 @@ def test_characters_are_chosen_from_a_typed_roster_and_shown_with_their_own_numb
     page.goto(server.address)
     choices = page.locator("[name=characters]")
     set_rules(page, roster='"<i>imp</i>" = { start_hp = 7 }\nmedic = { potion_heal = 5 }')
+    expect(choices.last).to_contain_text("<i>imp</i>")  # until then, medic is our own fighter
     choices.first.select_option("medic")
     expect(choices.last).to_have_value("<i>imp</i>")
     assert not accessibility_faults(page)

@@ -223,7 +223,8 @@ class GuardedAgent(AgentDriver):
         else:
             actions, faults, seconds = self._moves(Query(observations, masks, extras))
         first_cause = faults[min(faults)] if faults else None
-        if faults and self.resampler and self.traits.trusted and not self._process:
+        raised = first_cause and first_cause.startswith("raised")  # and did not just overrun
+        if faults and self.resampler and self.traits.trusted and (raised or not self._process):
             # A fault in our own search is the game's, so it is no forfeit.
             raise InputError(f"{self.name} cannot search: it {first_cause}")
         self.faults += FaultCounts(len(faults), first_cause, len(masks), seconds)

@@ -1,6 +1,7 @@
 """An agent in a process of its own, so that a hang or a crash can cost it just one game."""
 
 import contextlib
+import functools
 import pickle
 import signal
 from collections.abc import Iterator
@@ -24,10 +25,25 @@ _ENDED = "ended its process"
 _driver: AgentDriver  # in the agent's process
 
 
-def _dumps(message: Any) -> bytes:
+def _agents_content() -> object:
+    return vars(_driver.game)["content"]
+
+
+class _GamePickler(CodePickler):
+    """The agent has the game's content already, and would not know a second copy's skills."""
+
+    def __init__(self, game: GameSpec) -> None:
+        super().__init__()
+        self._content = vars(game).get("content")
+
+    def reducer_override(self, thing: Any) -> Any:
+        return (_agents_content, ()) if thing is self._content else super().reducer_override(thing)
+
+
+def _dumps(game: GameSpec, message: Any) -> bytes:
     """A search is sent games, whose code may be the user's. Plain data pickles sooner."""
     if isinstance(query := message[0], Query) and "resample" in query.extras:
-        return CodePickler().dumps(message)
+        return _GamePickler(game).dumps(message)
     return pickle.dumps(message)
 
 
@@ -39,14 +55,14 @@ class AgentProcess:
             raise InputError(
                 f"a move timeout needs an agent and game that can be pickled, or names: {error}"
             ) from error
-        self._timeout = timeout
+        self._timeout, self._dumps = timeout, functools.partial(_dumps, game)
         self._child: Child | None = None
 
     def reset(self, seed: int) -> None:
         """Neither this nor loading is timed."""
         self._seed = seed
         pickled = None if self._child else self._pickled
-        self._child = self._child or Child(_serve, dumps=_dumps)
+        self._child = self._child or Child(_serve, dumps=self._dumps)
         try:
             self._child.send((pickled, seed))
             fault = self._child.receive()
