@@ -123,7 +123,8 @@ def test_the_critic_gives_each_faction_a_chance_that_grows_with_its_hp():
     games = [Scene("wei shu wei wu").hp(3, hp, 3, 3).play().game for hp in (1, 2, 3, 4)]
     chances = load("master", game="kingdom-war").win_chances(games)
     assert np.allclose(chances[:, 0], chances[:, 2]) and np.allclose(chances[:, 1:].sum(1), 1)
-    assert (np.diff(chances[:, 1]) > 0).all() and (chances[:, 0] > chances[:, 1]).all()
+    assert (np.diff(chances[:, 1]) > 0).all()
+    assert (chances[:3, 0] > chances[:3, 1]).all()  # two allies, against one with no more HP
 
 
 def test_the_critic_foretells_winners_better_than_their_share_does():
