@@ -231,19 +231,22 @@ class NetworkPolicy(LogitPolicy):
         self.critic = _linear_layers(critic, gains, random).to(device)
         named = [*self.layers.named_children(), *self.critic.named_children()]
         hidden = {name: each for name, each in named if name not in gains and settings.muon}
-        # The central critic is not among the layers that the learner runs.
-        names = hidden.keys() - {"central_0", "central_1"} if learner.whitens_all else None
-        kind, inputs_of = DriftingWhitening if names else Whitening, sizes | critic
-        self._whitenings = {
-            name: kind(inputs_of[name][1]) for name in names or learner.whitened_layers(settings)
-        }
-        matrices = {name: each.get_parameter("weight") for name, each in hidden.items()}
+        inputs_of = {name: size[1] for name, size in (sizes | critic).items()}
+        self._whitenings: dict[str, Whitening]
+        if learner.whitens_all:  # but for a central critic, which the learner does not run
+            names = hidden.keys() - {"central_0", "central_1"}
+            self._whitenings = {name: DriftingWhitening(inputs_of[name]) for name in names}
+        else:
+            first = learner.whitened_layers(settings)
+            self._whitenings = {name: Whitening(inputs_of[name]) for name in first}
         whitened: dict[Tensor, tuple[Tensor, Whitening]] = {
-            matrices[name]: (hidden[name].get_parameter("bias"), each)
+            hidden[name].get_parameter("weight"): (hidden[name].get_parameter("bias"), each)
             for name, each in self._whitenings.items()
         }
-        given = list(self.parameters()), list(matrices.values()), settings, self.dtype, whitened
-        self.optimizer, self.is_whitened = MuonAndAdam(*given), bool(whitened)
+        parameters = list(self.parameters())
+        matrices = [each.get_parameter("weight") for each in hidden.values()]
+        self.optimizer = MuonAndAdam(parameters, matrices, settings, self.dtype, whitened)
+        self.is_whitened = bool(whitened)
 
     @torch.no_grad()
     def whiten(self, inputs: Tensor) -> None:

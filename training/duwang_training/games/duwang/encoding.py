@@ -159,10 +159,9 @@ class DuwangEncoding(Encoding[DuwangBatch]):
             # The mean of the values on the way has half the variance of the last. Within the
             # move's own turn the critic errs too much to count.
             played = states["turns_played"][rows] - first[rows]
-            sums[rows] += (
-                (played > 0) * np.where(states["mover"][rows] == seats[rows], 1, -1) * values
-            )
-            counts[rows] += played > 0
+            own, counted = states["mover"][rows] == seats[rows], played > 0
+            sums[rows] += counted * np.where(own, values, -values)
+            counts[rows] += counted
             going = played < turns
             rows, moves, allowed = rows[going], moves[going], allowed[going]
         results = tries.returns(tries.rows)[tries.rows, seats] * tries.over

@@ -6,14 +6,20 @@ from duwang_training.lab.measured import Measured
 from duwang_training.reports.tables import csv_file
 from duwang_training.reports.words import Words
 
-# By the key of its heading: the figure, which of its numbers, and what that is multiplied by.
-_WORTH, _WIN_RATE = (
-    {name + end: (name, end[1:] or "value", 100) for end in ("", "_low", "_high")}
-    for name in ("worth", "win_rate")
-)
+
+def _in_points(figure: str) -> dict[str, tuple[str, str, int]]:
+    """By the key of its heading: the figure, which of its numbers, and their multiplier."""
+    return {
+        figure: (figure, "value", 100),
+        f"{figure}_low": (figure, "low", 100),
+        f"{figure}_high": (figure, "high", 100),
+    }
+
+
 _COLUMNS = {
-    "general": _WORTH | _WIN_RATE,
-    "card": _WORTH | {"uses": ("uses", "value", 1), "discarded": ("discarded", "value", 100)},
+    "general": _in_points("worth") | _in_points("win_rate"),
+    "card": _in_points("worth")
+    | {"uses": ("uses", "value", 1), "discarded": ("discarded", "value", 100)},
 }
 
 
