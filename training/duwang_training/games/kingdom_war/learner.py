@@ -15,7 +15,7 @@ from duwang_agents.network import Backend
 from duwang_env import InputError
 from duwang_env.core.errors import one_of
 from duwang_env.core.files import check_format, convert
-from duwang_env.kingdom_war.content import ROSTERS
+from duwang_env.kingdom_war.content import ROSTERS, Content
 from duwang_env.kingdom_war.spec import KingdomWarSpec
 from duwang_training.games.kingdom_war.encoding import SLOTS, MoveEncoding, unpacked
 from duwang_training.games.kingdom_war.flat_learner import FlatLearner
@@ -24,7 +24,7 @@ from duwang_training.ppo.learner import Learner, Prediction, RangeData, Weights
 if TYPE_CHECKING:
     from torch import Tensor
 
-_RANGE_FORMAT = "kingdom-war-range/1"
+_RANGE_FORMAT, _PLAIN = "kingdom-war-range/1", "plain"
 
 
 class _Range(msgspec.Struct, forbid_unknown_fields=True):
@@ -33,6 +33,13 @@ class _Range(msgspec.Struct, forbid_unknown_fields=True):
     format: str = _RANGE_FORMAT
     seats: list[int] = []
     rosters: list[str] = []
+
+
+def _content(roster: str) -> Content | str:
+    if roster != _PLAIN:
+        return roster
+    standard = Content.standard()
+    return standard.with_plain([each.name for each in standard.generals])
 
 
 class KingdomWarLearner(Learner):
@@ -76,10 +83,11 @@ class KingdomWarLearner(Learner):
         if max(asked.seats, default=0) > game.seats:
             raise InputError(f"the run needs the most seats of its range: seats={max(asked.seats)}")
         for roster in asked.rosters:
-            one_of("a range's roster", roster, ROSTERS)
+            one_of("a range's roster", roster, (*ROSTERS, _PLAIN))
+        contents = {roster: game.with_content(_content(roster)) for roster in asked.rosters}
         return [
             each.with_rules(game.changes() | {"seats": seats})
-            for each in [game.with_content(roster) for roster in asked.rosters] or [game]
+            for each in [contents[roster] for roster in asked.rosters] or [game]
             for seats in asked.seats or [game.seats]
         ]
 
