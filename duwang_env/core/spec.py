@@ -166,6 +166,7 @@ class GameSpec(ABC):
     environment: str
     seats: int
     rules: Any
+    content: Any = None  # the cards and such of a game that has `with_content`
     observation_space: Box
     action_names: tuple[str, ...]
     reward_range: tuple[float, float] = (-1.0, 1.0)

@@ -1,6 +1,5 @@
 """A guide's file: TOML that a person may edit. Opening one runs no code."""
 
-import json
 import re
 import unicodedata
 from pathlib import Path
@@ -15,6 +14,7 @@ from duwang_env import InputError
 from duwang_env.core.errors import naming, shown, unknown, whole_number
 from duwang_env.core.files import check_format, convert, read_mapping
 from duwang_env.core.spec import GameSpec
+from duwang_env.core.toml_text import as_toml
 
 FORMAT, FILE_NAME = "duwang-guide/1", GUIDE_FILE
 MOST_RULES, _LONGEST_CONDITIONS = 200, 400
@@ -109,7 +109,7 @@ def text_of(guide: Guide, game: GameSpec) -> str:
         f'environment = "{game.environment}"',
     ]
     if guide.game_rules:
-        lines += ["", "[rules]", *(f"{n} = {json.dumps(v)}" for n, v in guide.game_rules.items())]
+        lines += ["", "[rules]", as_toml(guide.game_rules).rstrip()]
     lines += ["", "[decisions]"]
     for name, rules in guide.lists.items():
         lines.append(f"{name} = [")

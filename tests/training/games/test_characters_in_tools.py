@@ -17,7 +17,7 @@ from duwang_agents.positions import random_positions
 from duwang_env import InputError, load_game
 from duwang_env.duwang.engine.state import CHARACTER_FIELDS
 from duwang_env.duwang_v0 import OBSERVATION_SLICES, Rules
-from duwang_training import balance, match, solve, train, tune
+from duwang_training import balance, exam, explain, exploit, match, solve, train, tune
 from duwang_training.games.duwang.lab.tally import PlayTally
 from duwang_training.lab.game import lab_of
 from helpers import FIGHTERS, FIXTURES, ROOT, duwang, play_block
@@ -49,6 +49,22 @@ def test_a_roster_that_nobody_plays_is_pointed_out(capsys, tmp_path):
     alone = replace(unchosen, roster={"c": {}})
     train(tmp_path, rules=alone, steps=1, settings=SMALL | {"evaluation_deals": 2})
     assert "--set characters=c,c" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    "tool",
+    [
+        lambda rules: exam("random", rules=rules, workers=1),
+        lambda rules: exploit("random", rules=rules, exact=True),
+        lambda rules: explain("heuristic", "guide", rules=rules, games=20, max_rules=12),
+    ],
+    ids=["exam", "exploit", "explain"],
+)
+def test_the_tools_for_one_agent_point_it_out_too(tool, request, capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    name = request.node.callspec.id  # a notice is given only once
+    tool(replace(TINY, roster={name: {"start_hp": 1}}))
+    assert f"--set characters={name},{name}" in capsys.readouterr().err
 
 
 def test_the_heuristic_plays_each_seat_by_that_seats_rules(decisions):

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from duwang_env import InputError, TurnBasedGame, load_game
+from duwang_env.core.toml_text import as_toml
 from duwang_training import balance, compare, match, sweep, tune
 from duwang_training.arena.schedule import Schedule, match_lineups
 from duwang_training.lab import matches, rule_fields, survey, told
@@ -274,7 +275,7 @@ def test_a_mechanic_may_have_a_move_that_the_control_lacks(tmp_path):
 
 def test_any_plain_rules_can_be_written_as_toml():
     rules = {"名 字": {"a.b": [1, {"c": 'say "é"\n😀'}], "none": {}}, "on": True, "rate": 0.5}
-    assert tomllib.loads(rule_fields.as_toml(rules)) == rules
+    assert tomllib.loads(as_toml(rules)) == rules
 
 
 @pytest.mark.parametrize(

@@ -44,6 +44,10 @@ def test_a_game_that_ends_within_the_turn_gives_its_result():
     assert 1 in tried_twice(2, Rules(start_hp=1))
 
 
+def test_a_game_that_is_lost_counts_against_the_seat_that_tried_the_move():
+    assert tried_twice(2, Rules(start_hp=1)).min() < -0.25  # which no value alone could give
+
+
 def test_the_moves_of_one_position_have_the_same_luck():
     first, second = tried_twice(100, Rules(start_hp=3, max_turns=100)).T
     assert (first == second).all() and len(set(first)) > 10

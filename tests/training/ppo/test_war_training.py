@@ -126,6 +126,13 @@ def test_training_sees_what_the_agent_does_whatever_the_roster_and_seats():
     assert len(met) > 2
 
 
+def test_a_range_may_have_tables_of_plain_generals():
+    learner = learner_of(load_game("kingdom-war"))
+    plain, standard = learner._variants({"rosters": ["plain", "standard"]})
+    assert {s.name for each in plain.content.generals for s in each.skills} == {"recruit"}  # K49
+    assert all(each.skills for each in standard.content.generals)
+
+
 @pytest.mark.parametrize(
     ("vary", "cause"),
     [

@@ -26,7 +26,7 @@ _driver: AgentDriver  # in the agent's process
 
 
 def _agents_content() -> object:
-    return vars(_driver.game)["content"]
+    return _driver.game.content
 
 
 class _GamePickler(CodePickler):
@@ -34,7 +34,7 @@ class _GamePickler(CodePickler):
 
     def __init__(self, game: GameSpec) -> None:
         super().__init__()
-        self._content = vars(game).get("content")
+        self._content = game.content
 
     def reducer_override(self, thing: Any) -> Any:
         return (_agents_content, ()) if thing is self._content else super().reducer_override(thing)

@@ -92,6 +92,7 @@ def exam(
     if positions is not None:
         positions = whole_number("positions", positions, _FEWEST_POSITIONS, MAX_POSITIONS)
     spec = game_for([agent, examiner], game, rules)
+    spec.notice_unused_rules()
     fresh = {"seed": seed, "exact": exact, "examiner": examiner, "playouts": playouts}
     asked_for = [name for name, each in fresh.items() if each is not None]
     paper = None

@@ -129,6 +129,7 @@ def explain(
         'guide.toml'
     """
     spec = game_for([agent], game, rules)
+    spec.notice_unused_rules()
     vocabulary = vocabulary_of(spec, "explain")
     deals, seed = deals_for(games, spec.seats, MOST_GAMES), whole_number("seed", seed, 0)
     size = DEFAULT_RULES if max_rules is None else max_rules

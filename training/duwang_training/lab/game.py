@@ -17,6 +17,7 @@ from duwang_agents.sampling import RandomAgent
 from duwang_env import InputError
 from duwang_env.core.plugin import plugin_of
 from duwang_env.core.spec import GameBatch, GameSpec
+from duwang_env.core.toml_text import as_toml
 from duwang_env.core.validation import GameConfig, parse_field, typed_value
 from duwang_training.lab import rule_fields, told
 from duwang_training.lab.counts import Counts, Tally
@@ -277,7 +278,7 @@ class Lab(Generic[G]):
         rules, fields = self.game.rules, self.game.changes()
         if isinstance(rules, GameConfig):
             fields = {"format": rules._FORMAT} | fields
-        return {"rules.toml": rule_fields.as_toml(fields)}
+        return {"rules.toml": as_toml(fields)}
 
     # Wording
 

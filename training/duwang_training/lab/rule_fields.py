@@ -1,7 +1,5 @@
 """The fields of a game's rules. A dotted name is a path into a rule that is a mapping or a list."""
 
-import json
-import re
 from collections.abc import Mapping
 
 from duwang_env import InputError
@@ -69,22 +67,3 @@ def _replaced(whole: object, path: list[str], value: object, place: str, may_add
         raise unknown(f"part of {place},", key, entries)
     entries[key] = _replaced(entries.get(key, {}), rest, value, f"{place}.{key}", may_add)
     return entries if isinstance(whole, Mapping) else list(entries.values())
-
-
-def as_toml(fields: Mapping[str, object]) -> str:
-    return "".join(f"{_assignment(name, value)}\n" for name, value in fields.items())
-
-
-def _assignment(name: str, value: object) -> str:
-    key = name if re.fullmatch(r"[A-Za-z0-9_-]+", name) else _written(name, name)
-    return f"{key} = {_written(value, name)}"
-
-
-def _written(value: object, name: str) -> str:
-    if value is None:
-        raise InputError(f"{name} cannot be null in a rules file, since TOML has no such value")
-    if isinstance(value, Mapping):
-        return f"{{ {', '.join(_assignment(str(key), each) for key, each in value.items())} }}"
-    if isinstance(value, list | tuple):
-        return f"[{', '.join(_written(each, name) for each in value)}]"
-    return json.dumps(value, ensure_ascii=False)
