@@ -52,8 +52,9 @@ def edited(name):
     rows = Content.standard().to_dict()["generals"]
     generals = {general: row | {"skills": [name]} for general, row in rows.items()}
     generals |= {f"jin_{n}": {"factions": ["jin"], "hp": 5, "skills": [name]} for n in range(12)}
+    stones = [f"{suit}{rank}" for suit in "SHDC" for rank in range(2, 8)]  # so that one is drawn
     return Content.standard().extended(
-        {"kingdoms": {"jin": {}}, "generals": generals, "deck": {"stone": "S2 S3 S4 H5 H6 D7"}},
+        {"kingdoms": {"jin": {}}, "generals": generals, "deck": {"stone": stones}},
         skills=[Skill(name, "play", zap, when=lambda me, _: me.others(), intent=-1)],
         kinds=[CardKind("stone", "trick", stone, Seat.others, intent=-1)],
     )
@@ -124,7 +125,16 @@ def test_the_critic_gives_each_faction_a_chance_that_grows_with_its_hp():
     chances = load("master", game="kingdom-war").win_chances(games)
     assert np.allclose(chances[:, 0], chances[:, 2]) and np.allclose(chances[:, 1:].sum(1), 1)
     assert (np.diff(chances[:, 1]) > 0).all()
-    assert (chances[:3, 0] > chances[:3, 1]).all()  # two allies, against one with no more HP
+    assert (chances[:, 0] > chances[:, 1]).all()  # two allies, against one
+
+
+def test_the_critic_takes_a_soldier_for_a_plain_general():
+    names = "cao_cao", "guo_jia", "liu_bei", "guan_yu", "sun_quan", "zhou_yu"
+    content = Content.standard().with_plain(names, hp=4)
+    tables = "wei shu wu", "{}+{} {}+{} {}+{}".format(*names)
+    games = [Scene(each, content).hp(2, 4, 3).play().game for each in tables]
+    agent = load("master", game=load_game("kingdom-war", content=content))
+    assert np.allclose(*agent.win_chances(games), atol=1e-5)
 
 
 def test_the_critic_foretells_winners_better_than_their_share_does():

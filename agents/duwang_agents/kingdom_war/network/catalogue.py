@@ -11,7 +11,7 @@ from duwang_agents.kingdom_war.network import names, records
 from duwang_agents.kingdom_war.network.records import BITS
 from duwang_agents.kingdom_war.properties import popularity, skill_value, skills_as, traits
 from duwang_env.kingdom_war.content import Content
-from duwang_env.kingdom_war.definitions import SLOTS, Card, CardKind, General, Skill
+from duwang_env.kingdom_war.definitions import SLOTS, SOLDIER, Card, CardKind, General, Skill
 from duwang_env.kingdom_war.encoding import layout_of
 from duwang_env.kingdom_war.engine.asking import WORDS
 from duwang_env.kingdom_war.factions import CAREERIST
@@ -27,6 +27,7 @@ _FLAG_OF_TRAIT = {
     "passive": "passive",
 }
 _NAMED_FLAGS = ("vine", "shield", "blue_steel", "fan", "kongcheng", "qianxun", "weimu")
+_SOLDIER = General(SOLDIER, -1, (), 4, False, frozenset(), (), "")
 AS_SLASH, AS_DODGE, AS_OTHER = 1, 2, 4
 
 
@@ -56,7 +57,7 @@ def held_group(kind: CardKind) -> int:
 
 class Catalogue:
     """Its *things* are nothing, then the words, kinds and skills, then each general as a main,
-    and each as a deputy.
+    each as a deputy, and a soldier.
 
     Attributes:
         names: By thing, its columns among `names.NAMES`. A general has those of its skills.
@@ -69,7 +70,7 @@ class Catalogue:
         words, own = (*WORDS, *content._choices), content._own_code()
         listed = (None, *words, *content.kinds.values(), *content.skills)
         self.thing_of: dict[object, int] = {each: at for at, each in enumerate(listed)}
-        self.first_general, size = len(listed), len(listed) + 2 * len(content.generals)
+        self.first_general, size = len(listed), len(listed) + 2 * len(content.generals) + 1
         self.columns = {word: names.column_of(word) for word in words}
         for each in (*content.kinds.values(), *content.skills):
             self.columns[each.name] = names.column_of(each.name, str(each) in own)
@@ -90,11 +91,12 @@ class Catalogue:
         for general in content.generals:
             self._add_general(general, "main")
             self._add_general(general, "deputy")
+        self._add_general(_SOLDIER, "main")
 
     def general(self, general: General | None, place: str) -> int:
-        """The thing, which is nothing for a soldier."""
+        """The thing. A soldier is described as a plain general, which training has often met."""
         if general is None or general.index < 0:
-            return 0
+            return len(self.names) - 1
         return self.first_general + general.index + len(self.content.generals) * (place != "main")
 
     def _describe(self, at: int, sort: int, called: list[str], found: Counter[str]) -> None:
