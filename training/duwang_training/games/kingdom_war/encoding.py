@@ -31,11 +31,11 @@ SLOTS = 12  # about one decision in 500 has more moves, and is offered some of t
 _SLOT, _SEAT = MOVE + 2, critic.SEAT + 4
 _FIRST_SLOT = SITUATION + records.TOPICS + 1  # after the mover's seat
 _FIRST_SEAT = _FIRST_SLOT + SLOTS * _SLOT
-# In self-play, `heuristic` drafts and reveals for some seats, and plays some throughout. Copies of
-# one network would soon all draft and hide alike, and learn to count on that.
+# In self-play, `heuristic` drafts and reveals for most seats, and plays many throughout. Copies of
+# one network would agree on a kingdom to draft, and then find no allies at any other table.
 _OPENING = frozenset(("draft_main", "draft_deputy", "reveal"))
 _LEARNER, _OPENS, _HEURISTIC = range(3)
-_TABLES = ((1.0, 0.0, 0.0), (0.4, 0.6, 0.0), (0.5, 0.0, 0.5), (0.4, 0.0, 0.6))  # equally likely
+_TABLES = ((0.4, 0.6, 0), (0.4, 0, 0.6), (0.25, 0, 0.75), (0.25, 0, 0.75))  # equally likely
 
 
 class _Variant(KingdomWarObject):
