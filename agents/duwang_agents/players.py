@@ -25,7 +25,7 @@ from duwang_env.core.errors import whole_number
 from duwang_env.core.files import PathLike
 from duwang_env.core.installed import other_game
 from duwang_env.core.plugin import plugin_of
-from duwang_env.core.spec import GameSpec
+from duwang_env.core.spec import SCRIPT, GameSpec
 
 if TYPE_CHECKING:  # these modules ask for a game's players
     from duwang_agents.guides.vocabulary import Vocabulary
@@ -132,11 +132,9 @@ class Players:
         setup = self.game.setup()
         if checkpoint.training.get("content") != setup.get("content"):
             reasons.append("it met other content")
-        # A content module's name may be followed by a digest.
-        met, played = (
-            str(each.get("made_by")).split(" ")[0] for each in (checkpoint.training, setup)
-        )
-        if "made_by" in checkpoint.training and met != played:
+        makers = [str(each.get("made_by")) for each in (checkpoint.training, setup)]
+        met, played = (each.split(" ")[0] for each in makers)  # a digest may follow the name
+        if "made_by" in checkpoint.training and met != played and SCRIPT not in makers:
             reasons.append(f"it met the game that {met} makes")
         return reasons
 

@@ -33,7 +33,7 @@ def users_modules() -> dict[str, ModuleType]:
     for name, module in list(sys.modules.items()):
         if type(module) is not ModuleType or name != module.__name__:
             continue
-        if file := vars(module).get("__file__"):
+        if file := str(vars(module).get("__file__") or ""):  # runpy may have put a Path there
             place = file if file.endswith(".py") else ""
         else:  # a folder with no __init__.py
             place = next(iter(vars(module).get("__path__", ())), "")

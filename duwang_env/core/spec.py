@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 NO_MOVER = -1  # the mover of a game that is over
 FORFEIT = -1  # the action by which the mover concedes
+SCRIPT = "a script"  # in a setup, the `made_by` of code that was not given by name
 Move = tuple[int | None, str]  # the seat that made it, or None for chance, and its name
 
 

@@ -170,7 +170,7 @@ class Position:
         return self
 
     def hp(self, *values: int) -> Self:
-        """Set the seats' HP, from seat 0 on."""
+        """Set the seats' HP, from seat 0 on. One at 0 or below does not begin dying."""
         for seat, value in enumerate(values):
             self[seat].hp = whole_number("hp", value, -100)
         return self

@@ -14,7 +14,7 @@ from duwang_env.core.errors import InputError, naming
 from duwang_env.core.files import PathLike, check_format, read_mapping
 from duwang_env.core.objects import GameObject, ObjectBatch
 from duwang_env.core.one_seat import OneSeatEnv
-from duwang_env.core.spec import NO_MOVER, GameSpec
+from duwang_env.core.spec import NO_MOVER, SCRIPT, GameSpec
 from duwang_env.kingdom_war import faults
 from duwang_env.kingdom_war.aec import KingdomWarEnv
 from duwang_env.kingdom_war.content import Content
@@ -90,7 +90,7 @@ class KingdomWarSpec(GameSpec):
         content = None if self.content is Content.standard() else self.content.to_dict()
         setup: dict[str, Any] = {"rules": dataclasses.asdict(self.rules), "content": content}
         if not self.content._is_data:
-            setup["made_by"] = module.name if (module := self.content._module) else "a script"
+            setup["made_by"] = module.name if (module := self.content._module) else SCRIPT
         return setup
 
     def restored(self, setup: Mapping[str, Any]) -> Self:

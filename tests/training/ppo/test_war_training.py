@@ -1,5 +1,6 @@
 """Training on Kingdom War."""
 
+import runpy
 import shutil
 from dataclasses import replace
 
@@ -11,6 +12,7 @@ from duwang_agents import checkpoints, load
 from duwang_agents.kingdom_war.agent import MoveAgent
 from duwang_agents.kingdom_war.search.agents import SimulatingAgent
 from duwang_agents.loading import checkpoint_of
+from duwang_agents.origins import mismatches
 from duwang_env import InputError, load_game
 from duwang_env.core.files import read_mapping
 from duwang_env.kingdom_war_v0 import Content, Options, Skill, effects
@@ -69,7 +71,7 @@ def test_a_run_that_beats_its_start_hands_back_its_new_weights(tmp_path, monkeyp
     monkeypatch.setattr(LogitPolicy, "weights", lambda _: master.weights)
     monkeypatch.setattr(KingdomWarLearner, "steps_a_trial", 6)
     result = short_run(tmp_path / "run", 128, start=start, rules={"seats": 3, "max_turns": 40})
-    assert result.lead.low > 0 and "No lead" not in str(result)
+    assert result.lead.low > 0 and "has the new weights" in str(result)
     assert checkpoints.digest(load(result.agent).weights) == checkpoints.digest(master.weights)
 
 
@@ -88,8 +90,24 @@ def test_the_trial_is_between_agents_that_simulate_new_content(tmp_path, monkeyp
 
     monkeypatch.setattr(SimulatingAgent, "act", act)
     game = load_game("kingdom-war", rules=SHORT, content=content)
-    assert train(tmp_path, steps=1, game=game, settings=SMALL).lead
+    assert "simulation of your content" in str(train(tmp_path, steps=1, game=game, settings=SMALL))
     assert [could for _, could in asked] == [True, True]
+
+
+def test_a_run_knows_its_content_whether_that_is_named_or_imported(tmp_path):
+    (module := tmp_path / "mine.py").write_text(
+        "from duwang_env.kingdom_war_v0 import Content, Skill\n"
+        "row = {'factions': ['wei'], 'hp': 4}\n"
+        "nap = Skill('nap', 'end', lambda me, event: None)\n"
+        "content = Content.standard().extended({'generals': {'nap': row}}, skills=[nap])\n"
+    )
+    named, imported = (
+        load_game("kingdom-war", rules=SHORT, content=each)
+        for each in (module, runpy.run_path(module)["content"])
+    )
+    run = train(tmp_path / "run", steps=1, game=named, settings=SMALL)
+    assert mismatches([run.agent], imported) == []
+    assert mismatches([run.agent], load_game("kingdom-war", rules=SHORT))
 
 
 def test_a_run_of_the_flat_network_resumes(tmp_path):

@@ -85,7 +85,13 @@ class TrainResult(Result):
         if lead := self.lead:
             points = "{:+.1f} points ({:+.1f} to {:+.1f})".format(*100 * np.array(astuple(lead)))
             lines.append(f"Lead over the agent that it began as: {points}")
-            if lead.low <= 0:
+            if not self.game.fingerprint():  # it has the user's code
+                lines.append(
+                    "That lead is with simulation of your content; the win rate is without"
+                )
+            if lead.low > 0:
+                lines.append("So the agent now has the new weights")
+            else:
                 lines.append("No lead was found, so the agent is unchanged; resume to train on")
         kind = "Checkpoint" if self.agent == self.checkpoint else "Agent"
         return "\n".join([*lines, f"{kind}: {self.agent}"])
