@@ -158,7 +158,7 @@ def test_a_mark_is_judged_by_what_it_does_later():
     def share_used(later):
         held = Skill("charm", "end", _take_the_mark, marks=("ward",), also=(later,))
         # In the first round only, since later the turn limit would make both answers a draw.
-        found = answers(held, 12, lambda game: game._table.turn <= 4, max_turns=10, seats=4)
+        found = answers(held, 40, lambda game: game._table.turn <= 4, max_turns=10, seats=4)
         return found[True, "yes"] / (found[True, "yes"] + found[True, "pass"])
 
     assert share_used(_warded) > share_used(_cursed) + 0.4
