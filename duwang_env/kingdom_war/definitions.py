@@ -426,6 +426,11 @@ class General(_Definition):
         }
 
 
+def plain_soldier(*kingdoms: str) -> General:
+    """A general with 4 HP and no skill, which is in no roster."""
+    return General(SOLDIER, -1, kingdoms, 4, False, frozenset(), (), "")
+
+
 def printed_hp(main: General, deputy: General) -> int:
     """The sum, of which a seat has half (K2)."""
     return main.hp_as["main"] + deputy.hp_as["deputy"]

@@ -8,7 +8,15 @@ from duwang_env.core.driver import AgentDriver, AgentLike
 from duwang_env.core.errors import IllegalMoveError, InputError, one_of, unknown, whole_number
 from duwang_env.kingdom_war.content import Content
 from duwang_env.kingdom_war.copying import snapshot_of
-from duwang_env.kingdom_war.definitions import SLOTS, SOLDIER, Card, Effect, Flow, General
+from duwang_env.kingdom_war.definitions import (
+    SLOTS,
+    SOLDIER,
+    Card,
+    Effect,
+    Flow,
+    General,
+    plain_soldier,
+)
 from duwang_env.kingdom_war.encoding import layout_of
 from duwang_env.kingdom_war.engine import turns
 from duwang_env.kingdom_war.engine.asking import WORDS
@@ -124,7 +132,7 @@ class Position:
                 pool.remove(each)
                 return each
         if name in kingdoms:
-            return General(SOLDIER, -1, (name,), 4, False, frozenset(), (), "")
+            return plain_soldier(name)
         raise unknown("general, or one that is already seated,", name, [*map(str, pool), *kingdoms])
 
     def __getitem__(self, index: int) -> Seat:

@@ -11,7 +11,7 @@ from duwang_agents.kingdom_war.network import names, records
 from duwang_agents.kingdom_war.network.records import BITS
 from duwang_agents.kingdom_war.properties import popularity, skill_value, skills_as, traits
 from duwang_env.kingdom_war.content import Content
-from duwang_env.kingdom_war.definitions import SLOTS, SOLDIER, Card, CardKind, General, Skill
+from duwang_env.kingdom_war.definitions import SLOTS, Card, CardKind, General, Skill, plain_soldier
 from duwang_env.kingdom_war.encoding import layout_of
 from duwang_env.kingdom_war.engine.asking import WORDS
 from duwang_env.kingdom_war.factions import CAREERIST
@@ -27,7 +27,6 @@ _FLAG_OF_TRAIT = {
     "passive": "passive",
 }
 _NAMED_FLAGS = ("vine", "shield", "blue_steel", "fan", "kongcheng", "qianxun", "weimu")
-_SOLDIER = General(SOLDIER, -1, (), 4, False, frozenset(), (), "")
 AS_SLASH, AS_DODGE, AS_OTHER = 1, 2, 4
 
 
@@ -91,7 +90,7 @@ class Catalogue:
         for general in content.generals:
             self._add_general(general, "main")
             self._add_general(general, "deputy")
-        self._add_general(_SOLDIER, "main")
+        self._add_general(plain_soldier(), "main")
 
     def general(self, general: General | None, place: str) -> int:
         """The thing. A soldier is described as a plain general, which training has often met."""

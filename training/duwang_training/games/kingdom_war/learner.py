@@ -84,6 +84,7 @@ class KingdomWarLearner(Learner):
             raise InputError(f"the run needs the most seats of its range: seats={max(asked.seats)}")
         for roster in asked.rosters:
             one_of("a range's roster", roster, (*ROSTERS, _PLAIN))
+        # A roster that is listed twice has one content, and so one catalogue.
         contents = {roster: game.with_content(_content(roster)) for roster in asked.rosters}
         return [
             each.with_rules(game.changes() | {"seats": seats})
