@@ -1,4 +1,4 @@
-"""How far the instant preset falls from retrained agents, over variants in `master`'s range.
+"""How far the instant preset falls from retrained agents, in and beside `master`'s range.
 
 It writes the errors that instant intervals include, and prints a table for docs/lab.md. Run it
 whenever `master` changes. Finished jobs are cached, so it can be stopped and run again.
@@ -8,6 +8,7 @@ import argparse
 import dataclasses
 import json
 import math
+from pathlib import Path
 from statistics import fmean
 
 from scipy.special import stdtrit
@@ -26,6 +27,14 @@ from duwang_training.lab.plan import planned
 from duwang_training.lab.players import starting_point
 from specialists import drawn
 
+EXAMPLES = Path(__file__).parents[1] / "examples"
+# Rules that call for a new style of play, as a file and changes to it.
+NEW_STYLES = (
+    ("big-finishers", {}),
+    ("quick-finishers", {}),
+    ("fighters", {"characters": ["dancer", "medic"]}),
+    ("fighters", {"characters": ["assassin", "brawler"]}),
+)
 SHOWN = ("first_player_win_rate", "turns", "games_with_finisher", "potions_per_game")
 
 
@@ -34,9 +43,13 @@ def play_and_costs(arm: Arm) -> list[Job]:
     return [*matches.self_play(arm), *costs]
 
 
+def typical(errors: list[float]) -> float:
+    return math.sqrt(fmean(each**2 for each in errors))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--variants", type=int, default=12)
+    parser.add_argument("--variants", type=int, default=8, help="drawn from the range")
     parser.add_argument("--preset", default="full", help="of the lab that it is compared with")
     for name in ("--seeds", "--steps", "--workers"):
         parser.add_argument(name, type=int)
@@ -48,25 +61,26 @@ def main() -> None:
         for each in (told, retrained)
     ]
     start, pairs = starting_point(lab, told), []
+    styles = [game.read_rules(EXAMPLES / f"{name}.toml") | more for name, more in NEW_STYLES]
     with pool("instant error", asked.workers, None, progress=True) as jobs:
-        for number, rules in enumerate(drawn(0, asked.variants)):
+        for number, rules in enumerate([*drawn(0, asked.variants), *styles]):
             variant = game.with_rules(rules)
             arms = [Arm(variant, start, plan, 2 * number + side) for side, plan in enumerate(plans)]
             pairs.append([each.metrics() for each in experiment(arms, play_and_costs, jobs)])
     reach = {}
-    print("| figure | mean error | typical error | largest |\n|---|---|---|---|")
+    print("| figure | mean error | typical error | largest | in a new style |\n|---|---|---|---|---|")
     for name, metric in lab.metrics().items():
         both_sides = ((ours.get(name), theirs.get(name)) for ours, theirs in pairs)
         found = [(a.value, b.value) for a, b in both_sides if a and b]
         if not found:
             continue
-        squares = [(scaled(a, metric.unit) - scaled(b, metric.unit)) ** 2 for a, b in found]
-        reach[metric.figure] = round(stdtrit(len(found), 0.975) * math.sqrt(fmean(squares)), 4)
+        gaps = [scaled(a, metric.unit) - scaled(b, metric.unit) for a, b in found]
+        reach[metric.figure] = round(stdtrit(len(found), 0.975) * typical(gaps), 4)
         if name in SHOWN or name.startswith("adapted"):
             relative = metric.unit == NUMBER
             errors = [100 * (a - b) / (max(b, 1) if relative else 1) for a, b in found]
-            typical, sign = math.sqrt(fmean(each**2 for each in errors)), "%" * relative
-            cells = f"{fmean(errors):+.1f}", f"{typical:.1f}", f"{max(errors, key=abs):+.1f}"
+            cells = f"{fmean(errors):+.1f}", f"{typical(errors):.1f}", f"{max(errors, key=abs):+.1f}"
+            cells, sign = (*cells, f"{typical(errors[-len(styles) :]):.1f}"), "%" * relative
             print(f"| `{name}` | {' | '.join(each + sign for each in cells)} |")
     made_by = {"start": str(start.name.sha256)[:12], "variants": len(pairs)}
     made_by |= {"seeds": plans[1].seeds, "steps": plans[1].steps}

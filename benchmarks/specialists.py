@@ -1,7 +1,7 @@
 """`master`, with no retraining, against agents that were each trained for one variant.
 
 The variants are drawn from its range, by a seed that comes from its own file, so they cannot have
-been known before its training ended. Each specialist takes a few minutes on one core. The
+been known before its training ended. Each specialist takes 5 to 10 minutes on one core. The
 script can be stopped and run again.
 """
 
@@ -12,6 +12,7 @@ import json
 import os
 import subprocess
 import sys
+from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -22,7 +23,7 @@ from duwang_agents.loading import checkpoint_of, file_of
 from duwang_env.duwang_v0 import Rules
 from duwang_training import MatchResult, match
 
-VARIANTS, STEPS, GAMES = 6, 18_000_000, 6000
+VARIANTS, STEPS, GAMES = 6, 45_000_000, 6000
 
 
 def drawn(seed: int, count: int = VARIANTS) -> list[Rules]:
@@ -44,6 +45,18 @@ def specialist(rules: Rules, folder: Path) -> Path:
     return folder
 
 
+def described(rules: Rules) -> str:
+    def listed(changes: Mapping[str, object]) -> list[str]:
+        return [f"`{name} = {json.dumps(value)}`" for name, value in changes.items()]
+
+    apart = ("deck", "roster", "characters")
+    shared = listed({name: each for name, each in rules.changes().items() if name not in apart})
+    if removed := [card for card in Rules().deck.split() if card not in rules.deck.split()]:
+        shared.append(f"no `{' '.join(removed)}`")
+    own = [f"{name} character: {', '.join(listed(rules.roster[name]))}" for name in rules.roster]
+    return "; ".join(filter(None, [", ".join(shared), *own]))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--work", type=Path, default=Path("runs/specialists"), metavar="FOLDER")
@@ -59,10 +72,7 @@ def main() -> None:
             match(a, opponent, rules=rules, games=GAMES) for a in ("master", "champion")
         )
         assert isinstance(ours, MatchResult)
-        changes = [f"`{n} = {json.dumps(v)}`" for n, v in rules.changes().items() if n != "deck"]
-        if removed := [card for card in Rules().deck.split() if card not in rules.deck.split()]:
-            changes.append(f"no `{' '.join(removed)}`")
-        cells = ", ".join(changes), ours.win_rate.percent(), f"{theirs.win_rate.value:.1%}"
+        cells = described(rules), ours.win_rate.percent(), f"{theirs.win_rate.value:.1%}"
         print(f"| {' | '.join(cells)} | {ours.truncation_rate.value:.0%} |", flush=True)
 
 

@@ -59,7 +59,8 @@ def main() -> None:
     parser.add_argument("processes", type=int)
     parser.add_argument("options", type=json.loads, help="for `train`, as JSON, with `minutes`")
     given = parser.parse_args()
-    options = given.options
+    if "minutes" not in (options := given.options):
+        parser.error("the options need `minutes`, which ends every process")
     with tempfile.TemporaryDirectory() as folder:
         meeting, helpers = Path(folder, "meeting"), []
         for rank in range(1, given.processes):
