@@ -68,7 +68,9 @@ def main() -> None:
             arms = [Arm(variant, start, plan, 2 * number + side) for side, plan in enumerate(plans)]
             pairs.append([each.metrics() for each in experiment(arms, play_and_costs, jobs)])
     reach = {}
-    print("| figure | mean error | typical error | largest | in a new style |\n|---|---|---|---|---|")
+    print(
+        "| figure | mean error | typical error | largest | in a new style |\n|---|---|---|---|---|"
+    )
     for name, metric in lab.metrics().items():
         both_sides = ((ours.get(name), theirs.get(name)) for ours, theirs in pairs)
         found = [(a.value, b.value) for a, b in both_sides if a and b]
@@ -79,7 +81,11 @@ def main() -> None:
         if name in SHOWN or name.startswith("adapted"):
             relative = metric.unit == NUMBER
             errors = [100 * (a - b) / (max(b, 1) if relative else 1) for a, b in found]
-            cells = f"{fmean(errors):+.1f}", f"{typical(errors):.1f}", f"{max(errors, key=abs):+.1f}"
+            cells = (
+                f"{fmean(errors):+.1f}",
+                f"{typical(errors):.1f}",
+                f"{max(errors, key=abs):+.1f}",
+            )
             cells, sign = (*cells, f"{typical(errors[-len(styles) :]):.1f}"), "%" * relative
             print(f"| `{name}` | {' | '.join(each + sign for each in cells)} |")
     made_by = {"start": str(start.name.sha256)[:12], "variants": len(pairs)}

@@ -61,19 +61,12 @@ _EXPERIMENT = {
 }
 
 
-def _lists(what: str, assigned: list[str]) -> dict[str, list[str]]:
-    """Values are cut at commas and spaces, but not within brackets."""
-    return {
-        name: re.findall(r"(?:\[[^\]]*\]|[^,\s])+", values)
-        for name, values in assignments(what, assigned).items()
-    }
-
-
 def _arguments(given: dict[str, Any]) -> dict[str, Any]:
     if given.pop("no_exact", False):
         given["exact"] = False
     if "matchups" in given:
-        given["matchups"] = _lists("--matchups", [given["matchups"]])
+        ((rule, names),) = assignments("--matchups", [given["matchups"]]).items()
+        given["matchups"] = {rule: [each.strip() for each in names.split(",") if each.strip()]}
     return arguments(given, [given.get("start"), given.get("agent")]) | {"progress": True}
 
 
@@ -117,7 +110,10 @@ def balance(**given: Any) -> Result:
 def _grid(axes: list[str]) -> dict[str, list[str]] | Path:
     if len(axes) == 1 and ("=" not in axes[0] or Path(axes[0]).is_file()):
         return Path(axes[0])
-    return _lists("a grid", axes)
+    return {  # cut at commas and spaces, but not within brackets
+        name: re.findall(r"(?:\[[^\]]*\]|[^,\s])+", values)
+        for name, values in assignments("a grid", axes).items()
+    }
 
 
 @tool(

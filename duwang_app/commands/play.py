@@ -69,6 +69,7 @@ def play(agents: Sequence[str] = (), **given: Any) -> None:
     refuse_with("--terminal", given, *_SERVER)
     if len(agents) > 1:
         raise InputError("--terminal takes one opponent")
+    spec.notice_unused_rules()
     adviser, console = presenter.coach(coach), Console(presenter.words(language))
     with contextlib.suppress(QuitError), presenter.reporting():
         named = agents[0] if agents else choose_opponent(presenter, console)

@@ -1,10 +1,13 @@
 """A variant's figures beside its control's, in the form that the page draws."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+
+import msgspec
 
 from duwang_training.lab.figures import Metric, stalls
 from duwang_training.lab.game import Lab
 from duwang_training.lab.matchups import Matchups, figure_of
+from duwang_training.reports.words import Finding
 from duwang_training.stats.intervals import Estimate
 
 Figures = Mapping[str, Estimate | None]
@@ -34,9 +37,14 @@ def comparison(lab: Lab, ours: Figures, control: Figures, changes: Figures) -> d
     }
 
 
-def matchup_table(matchups: Matchups, figures: Figures) -> dict[str, object]:
+def matchup_table(
+    matchups: Matchups, figures: Figures, findings: Sequence[Finding]
+) -> dict[str, object]:
     """It takes the place of the other figures, which have no control to stand beside."""
     names = matchups.values
     rates = [[figures.get(figure_of(own, other)) for other in names] for own in names]
-    table = {"names": list(map(str, names)), "rates": rates}
+    uneven = [each.values["pairs"] for each in findings if each.key == "matchups.uneven"]
+    pairs = [pair["values"] for each in msgspec.to_builtins(uneven) for pair in each]
+    beats = [[each["own"], each["other"]] for each in pairs]
+    table = {"names": list(map(str, names)), "rates": rates, "beats": beats}
     return {"matchups": table, "figures": {}, "control": {}, "changes": {}}

@@ -62,7 +62,7 @@ def confirmed(
         "examples": list(report.example_games),
     }
     if matchups:
-        return matchup_table(matchups, report.figures) | told
+        return matchup_table(matchups, report.figures, report.findings) | told
     control = report.control or _Control(report.figures, {})
     moving = {name for name, path in report.paths.items() if path.moving}
     return (

@@ -16,6 +16,7 @@ from duwang_training.lab.balance import everything, report_arms
 from duwang_training.lab.changes import changes_from, differences
 from duwang_training.lab.experiment import experiment
 from duwang_training.lab.game import lab_of
+from duwang_training.lab.matchup_report import matchup_findings
 from duwang_training.lab.plan import Plan
 from duwang_training.lab.players import StartingPoint, starting_point
 from duwang_training.lab.preview import RunningEstimate
@@ -81,6 +82,6 @@ def estimate_matchups(channel: Channel, game: GameSpec, plan: Plan) -> None:
         (found,) = experiment(arms, matches.self_play, _jobs())
     games = found.plan.games * len(arms[0].seated)
     channel.send(
-        matchup_table(plan.matchups, found.figures)
+        matchup_table(plan.matchups, found.figures, matchup_findings(found, plan.matchups))
         | {"games": games, "progress": 1, "examples": {}}
     )

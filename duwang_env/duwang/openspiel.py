@@ -72,7 +72,11 @@ class DuwangGame(pyspiel.Game):
             utility_sum=0.0,
             max_game_length=self.rules.max_turns * _MOST_DECISIONS_A_TURN,
         )
-        super().__init__(_TYPE, info, given)
+        encoded = parameters(self.rules)
+        texts = {
+            name: encoded.get(name, empty) for name, empty in _AS_TEXT.items() if name in given
+        }
+        super().__init__(_TYPE, info, given | texts)
         self.perfect_recall = _history_shape(self.rules)[0] > 0
 
     def __reduce__(self) -> tuple[Any, ...]:

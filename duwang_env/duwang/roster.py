@@ -10,7 +10,7 @@ from typing import NoReturn, TypeVar
 from duwang_env.core.errors import InputError, RulesError, shown, unknown
 from duwang_env.core.texts import catalogue
 from duwang_env.core.validation import typed_value
-from duwang_env.duwang.engine.state import CHARACTER_FIELDS
+from duwang_env.duwang.engine.state import CHARACTER_FIELDS, SHARED_FIELDS
 
 V = TypeVar("V")
 MOST_CHARACTERS, LONGEST_NAME = 64, 40
@@ -76,6 +76,8 @@ def _check_name(name: object) -> None:
 
 
 def read_field(name: str, field: str, value: object, check: Check) -> int | bool:
+    if field not in (*CHARACTER_FIELDS, *SHARED_FIELDS):
+        raise character_error(name, unknown("field", field, CHARACTER_FIELDS), str(field))
     if field not in CHARACTER_FIELDS:
         cause = f"it cannot change {shown(field)}, only {', '.join(CHARACTER_FIELDS)}"
         raise character_error(name, InputError(cause), str(field))

@@ -5,17 +5,20 @@ import functools
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Annotated, Any, Self
 
 import numpy as np
 
 from duwang_env.core.errors import InputError, RulesError, unknown, whole_number
+from duwang_env.core.files import PathLike
 from duwang_env.core.texts import card_text
 from duwang_env.core.validation import GameConfig, between, check_fields, parse_field
 from duwang_env.duwang.engine.cards import DECK
 from duwang_env.duwang.engine.state import RULES, SEAT_RULES, SHARED_FIELDS
 from duwang_env.duwang.notation import ACTION_NAMES, card_ids, card_set, names
 from duwang_env.duwang.roster import (
+    FIGHTERS_FILE,
     FrozenDict,
     Roster,
     character_error,
@@ -151,18 +154,21 @@ class Rules(GameConfig):
             if name not in self.roster:
                 message = f"characters: {unknown('character', name, self.roster)}"
                 if not self.roster:
-                    message += ", since the rules have no roster. For ours, add --rules fighters"
+                    message += (
+                        ", since the rules have no roster. Add --rules FILE, or for ours --rules "
+                        'fighters; in Python, start from Rules.load("fighters")'
+                    )
                 raise RulesError(message, "no_character", ("characters",), name=name)
 
     def _as_character(self, name: str | None) -> "Rules":
         changes: dict[str, Any] = {} if name is None else dict(self.roster[name])
         return dataclasses.replace(self, **changes, roster=_NO_ROSTER, characters=())
 
-    def for_seat(self, seat: int) -> "Rules":
+    def for_seat(self, seat: int | np.floating | np.ndarray) -> "Rules":
         """The rules as one seat has them: with its character's changes, and no roster.
 
         Args:
-            seat: 0 or 1.
+            seat: 0 or 1, or that field of an observation.
 
         Example:
             >>> roster = {"medic": {"potion_heal": 3}, "plain": {}}
@@ -170,7 +176,29 @@ class Rules(GameConfig):
             >>> rules.for_seat(0).potion_heal, rules.for_seat(1).potion_heal
             (2, 3)
         """
+        if isinstance(seat, np.floating | np.ndarray) and seat.size == 1 and seat.item() in (0, 1):
+            seat = int(seat.item())
         return by_seat(self)[whole_number("seat", seat, 0, 1)]
+
+    @classmethod
+    def load(cls, path: PathLike) -> Self:
+        """Read rules from a TOML or JSON file.
+
+        Args:
+            path: A file that gives some of the fields, such as `potion_heal = 3`. If there is no
+                file named "fighters", that name gives the roster of our four.
+
+        Returns:
+            The checked rules. A bad file raises `InputError`.
+
+        Example:
+            >>> list(Rules.load("fighters").roster)
+            ['dancer', 'assassin', 'medic', 'brawler']
+        """
+        is_ours = (
+            path in (FIGHTERS_FILE.stem, Path(FIGHTERS_FILE.stem)) and not Path(path).is_file()
+        )
+        return super().load(FIGHTERS_FILE if is_ours else path)
 
     @classmethod
     def from_dict(cls, fields: Mapping[str, Any]) -> Self:

@@ -72,6 +72,10 @@ def _seat_at(turn: int, my_turn: bool) -> int:
 def _turn_of(written: _WrittenSeatPosition, rules: Rules, my_turn: bool) -> int:
     """The turn settles the seat, and so the character. By default it is the first that fits."""
     name, (first, second) = written.character, by_seat(rules)
+    _require(
+        name is None or bool(rules.characters),
+        "neither seat has a character; choose two, as in --set characters=FIRST,SECOND",
+    )
     if name is not None and name not in rules.characters:
         raise unknown("character", name, rules.characters)
     _require(

@@ -1,6 +1,5 @@
 """Duwang behind the game interface."""
 
-import os
 from typing import Any, Self
 
 from duwang_env.core.errors import notice
@@ -10,7 +9,6 @@ from duwang_env.duwang.aec import ENVIRONMENT, OBSERVATION_SPACE, DuwangEnv
 from duwang_env.duwang.game import Game
 from duwang_env.duwang.game_batch import DuwangBatch
 from duwang_env.duwang.notation import ACTION_NAMES
-from duwang_env.duwang.roster import FIGHTERS_FILE
 from duwang_env.duwang.rules import Rules, checked_rules
 
 
@@ -44,14 +42,16 @@ class DuwangSpec(GameSpec):
         return self.rules.changes()
 
     def read_rules(self, path: PathLike) -> dict[str, Any]:
-        is_ours = os.fspath(path) == FIGHTERS_FILE.stem and not os.path.isfile(path)
-        return Rules.load(FIGHTERS_FILE if is_ours else path).changes()
+        return Rules.load(path).changes()
 
     def notice_unused_rules(self) -> None:
         if (names := list(self.rules.roster)) and not self.rules.characters:
+            pair = f"{names[0]},{names[-1]}"
+            if len(names) == 1 and names != ["plain"]:
+                pair = f"{names[0]},plain --set roster.plain={{}}"
             notice(
                 "neither seat has a character, so the roster changes nothing; choose two, as in "
-                f"--set characters={names[0]},{names[-1]}"
+                f"--set characters={pair}"
             )
 
     def setup(self) -> dict[str, Any]:

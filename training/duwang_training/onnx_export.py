@@ -85,6 +85,7 @@ def export(
         True
     """
     spec = game_for([agent], game, rules)
+    spec.notice_unused_rules()
     if not (isinstance(out, str | os.PathLike) and Path(out).suffix.lower() == SUFFIX):
         raise InputError(f"the file's name must end in {SUFFIX}, and {out} does not")
     file = new_file(out)

@@ -131,6 +131,7 @@ def test_typed_text_and_dotted_fields_give_the_same_rules():
         ({"roster": {"imp": {}}, "characters": ["imp"]}, "two names"),
         ({"roster": {"imp": {}}, "characters": ["imp", "impp"]}, "'impp'; the nearest .* 'imp'"),
         ({"roster": {"imp": {}}, "roster.impp.start_hp": 3}, "'impp'; the nearest .* 'imp'"),
+        ({"roster": {"imp": {"start_hpp": 7}}}, "character 'imp': .* nearest .* 'start_hp'"),
         ({"characters": ["a", "b"]}, "unknown character 'a'.*no roster.*--rules fighters"),
     ],
 )
@@ -147,3 +148,19 @@ def test_openspiel_keeps_the_characters_in_a_games_name_and_its_pickle(rules):
     while state.is_chance_node():
         state.apply_action(state.chance_outcomes()[0][0])
     assert state.duwang.view(0).hp == Game(rules).view(0).hp
+
+
+def test_an_openspiel_game_from_plain_json_loads_again_by_its_name():
+    duwang_v0.openspiel()
+    given = {name: json.dumps(FIGHTERS.to_dict()[name]) for name in ("roster", "characters")}
+    game = pyspiel.load_game("python_duwang", given)
+    assert pyspiel.load_game(str(game)).rules.roster == FIGHTERS.roster
+
+
+def test_a_seats_rules_are_found_by_the_field_of_its_observation():
+    seen = duwang_v0.batch(1, rules=FIGHTERS, seed=0).reset().observation[0]
+    field = seen[duwang_v0.OBSERVATION_SLICES["seat"]]
+    assert FIGHTERS.for_seat(field) == FIGHTERS.for_seat(field[0]) == FIGHTERS.for_seat(0)
+    assert FIGHTERS.for_seat(1 - field) == FIGHTERS.for_seat(1)
+    with pytest.raises(InputError, match="seat must be"):
+        FIGHTERS.for_seat(field + 0.5)

@@ -192,6 +192,8 @@ def test_a_position_says_which_character_its_writer_plays():
         advise(written, rules=FIGHTERS)
     with pytest.raises(InputError, match="brawler moves first, so turn 3 is yours"):
         advise(written | {"character": "brawler", "turn": 3}, rules=FIGHTERS)
+    with pytest.raises(InputError, match="choose two"):
+        advise(written | {"character": "medic"}, rules={"roster": FIGHTERS.roster})
 
 
 def test_a_position_with_characters_gives_the_games_own_observation():

@@ -1,5 +1,6 @@
 """Characters (D31) in the agents, in training and in the lab."""
 
+import io
 import itertools
 import json
 from dataclasses import replace
@@ -17,7 +18,7 @@ from duwang_agents.positions import random_positions
 from duwang_env import InputError, load_game
 from duwang_env.duwang.engine.state import CHARACTER_FIELDS
 from duwang_env.duwang_v0 import OBSERVATION_SLICES, Rules
-from duwang_training import balance, exam, explain, exploit, match, solve, train, tune
+from duwang_training import balance, exam, explain, exploit, export, match, solve, train, tune
 from duwang_training.games.duwang.lab.tally import PlayTally
 from duwang_training.lab.game import lab_of
 from helpers import FIGHTERS, FIXTURES, ROOT, duwang, play_block
@@ -48,7 +49,7 @@ def test_a_roster_that_nobody_plays_is_pointed_out(capsys, tmp_path):
     assert "--set characters=a,b" in capsys.readouterr().err
     alone = replace(unchosen, roster={"c": {}})
     train(tmp_path, rules=alone, steps=1, settings=SMALL | {"evaluation_deals": 2})
-    assert "--set characters=c,c" in capsys.readouterr().err
+    assert "--set characters=c,plain --set roster.plain={}" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(
@@ -57,14 +58,23 @@ def test_a_roster_that_nobody_plays_is_pointed_out(capsys, tmp_path):
         lambda rules: exam("random", rules=rules, workers=1),
         lambda rules: exploit("random", rules=rules, exact=True),
         lambda rules: explain("heuristic", "guide", rules=rules, games=20, max_rules=12),
+        lambda rules: solve(rules=rules, iterations=1),
+        lambda rules: export("novice", "novice.onnx", rules=rules),
+        lambda rules: balance(rules=rules, control=rules, games=4, workers=1),
     ],
-    ids=["exam", "exploit", "explain"],
+    ids=["exam", "exploit", "explain", "solve", "export", "balance"],
 )
-def test_the_tools_for_one_agent_point_it_out_too(tool, request, capsys, tmp_path, monkeypatch):
+def test_the_other_tools_point_it_out_too(tool, request, capsys, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     name = request.node.callspec.id  # a notice is given only once
     tool(replace(TINY, roster={name: {"start_hp": 1}}))
-    assert f"--set characters={name},{name}" in capsys.readouterr().err
+    assert f"--set characters={name},plain" in capsys.readouterr().err
+
+
+def test_the_terminal_points_it_out_too(monkeypatch):
+    monkeypatch.setattr("sys.stdin", io.StringIO())
+    _, _, errors = duwang("play", "random", "--terminal", "--set", "roster.idle={}")
+    assert "--set characters=idle,plain" in errors
 
 
 def test_the_heuristic_plays_each_seat_by_that_seats_rules(decisions):
@@ -213,6 +223,24 @@ def test_the_command_gives_a_table_of_matchups(tmp_path):
     report = json.loads((tmp_path / "report.json").read_bytes())
     assert report["figures"]["matchup.medic.brawler"]["value"] > 0.8
     assert report["rules"]["roster"]["brawler"] == {"start_hp": 2, "heavy_bonus": 2}
+
+
+def test_a_name_in_a_table_of_matchups_may_have_a_space(tmp_path):
+    code, _, errors = duwang(
+        *("balance", "--set", "start_hp=5", "--set", 'roster={ "iron monk" = {}, imp = {} }'),
+        *("--matchups", "characters=iron monk, imp", "--games", 8, "--out", tmp_path),
+    )
+    assert code == 0, errors
+    assert "matchup.iron monk.imp" in json.loads((tmp_path / "report.json").read_bytes())["figures"]
+
+
+@pytest.mark.parametrize(("second", "is_mixed"), [("b", True), ("a", False)])
+def test_a_characters_lead_is_not_taken_for_its_seats(second, is_mixed, tmp_path):
+    rules = replace(pair({}, {"start_hp": 5}, start_hp=10), characters=["a", second])
+    result = balance(tmp_path, rules=rules, preset="instant", games=40, workers=1)
+    (found,) = (each for each in result.findings if each.key.startswith("seats."))
+    assert (found.key == "seats.mixed") == is_mixed
+    assert ("--matchups characters=a,b" in found.evidence) == is_mixed
 
 
 def test_a_roster_with_nobody_chosen_gives_its_matchups_and_not_the_game_without_it(tmp_path):

@@ -111,6 +111,8 @@ def balance(
     lab = lab_of(spec)
     if matchups is None:
         matchups = lab.usual_matchups()
+    if matchups is None:
+        spec.notice_unused_rules()
     if preset is None:
         asks_for_training = any(each is not None for each in (seeds, steps, start))
         preset = "instant" if not asks_for_training and _can_estimate(lab, matchups) else "quick"

@@ -17,6 +17,7 @@ from duwang_training.arena.scoring import TRUNCATION_LIMIT, games_per_deal
 from duwang_training.lab import cautions
 from duwang_training.lab.changes import Change, change_findings, changes_from
 from duwang_training.lab.figures import stalls
+from duwang_training.lab.matchups import unlike_sides
 from duwang_training.lab.measured import Measured
 from duwang_training.lab.plan import FEWEST_GAMES, Plan
 from duwang_training.reports.words import Finding, amount
@@ -205,6 +206,10 @@ class Analysis:
             narrow *= self.studied.stake * (lab.game.reward_range[1] - lab.game.reward_range[0])
         if self.studied.standing == "weak":
             return [self._described("seats", name)]
+        if not self.studied.plan.matchups and (sides := unlike_sides(lab.game)):
+            figure, unit = self.figures[name], self.studied.units[name].name
+            values = {"brief": amount(figure, unit, brief=True), "full": amount(figure, unit)}
+            return [Finding("seats.mixed", sides | values | {"figure": name}, "answer")]
         first = self._estimates[name]
         bounds = {"least": first.least - fair, "most": first.most - fair}
         lead = dataclasses.replace(first, value=first.value - fair, **bounds)

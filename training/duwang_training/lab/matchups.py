@@ -62,6 +62,15 @@ def seatings_of(own: Value, other: Value, seats: int) -> list[Seating]:
     return [tuple(own if at == seat else other for at in range(seats)) for seat in range(seats)]
 
 
+def unlike_sides(game: GameSpec) -> dict[str, object] | None:
+    """The rule, if any, that gives two seats different names, such as their characters'."""
+    for rule, value in game.all_rules().items():
+        match value:
+            case [str() as own, str() as other] if own != other:
+                return {"rule": rule, "own": own, "other": other}
+    return None
+
+
 def figure_of(own: Value, other: Value) -> str:
     return f"matchup.{own}.{other}"
 

@@ -134,6 +134,7 @@ def solve(
     clock, spec = time.monotonic(), load_game(game, rules=rules)
     target, iterations = real_number("target", target), whole_number("iterations", iterations, 1)
     restriction = _restriction(spec, without, seat)
+    spec.notice_unused_rules()
     file = None if out is None else _strategy_file(out)
     tree = build(spec, max_nodes, progress)
     solver, restricted = Solver(tree), None
