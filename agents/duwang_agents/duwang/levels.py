@@ -14,7 +14,7 @@ from duwang_env.core.driver import Traits
 # benchmarks/levels.py sets them for even steps of rating.
 BEGINNER_SHARES = {
     f"level{number}": share
-    for number, share in enumerate((1.0, 0.87, 0.74, 0.59, 0.45, 0.34, 0.22, 0.11, 0.0), 1)
+    for number, share in enumerate((1.0, 0.87, 0.73, 0.59, 0.45, 0.34, 0.21, 0.1, 0.0), 1)
 }
 LAST = "level10"
 _OVERLOOKED = ("combos", "stance")
