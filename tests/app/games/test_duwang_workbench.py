@@ -243,6 +243,18 @@ def test_a_roster_is_confirmed_as_a_table_of_who_beats_whom(page, server, monkey
     page.click("#confirm")
     wait_for_figures(page, "giant (Starting HP: 60)", "confirmed")
     rows = page.locator("#matchups tr")
-    expect(rows.nth(1)).to_contain_text(re.compile("giant.*▲"))
-    expect(rows.nth(2)).to_contain_text(re.compile("<i>imp</i>.*▼"))
+    # Nobody was retrained for the giant, so the lab has no finding to mark.
+    expect(rows.nth(1)).to_have_text(re.compile(r"giant–[6-9]\d\.\d%[^▲]*$"))
+    expect(rows.nth(2)).to_have_text(re.compile(r"<i>imp</i>[1-3]?\d\.\d%[^▼]*$"))
     assert not accessibility_faults(page)
+
+
+def test_a_matchup_that_the_lab_finds_uneven_is_marked(page, server, monkeypatch):
+    options = {"seeds": 4, "steps": 0, "games": 100, "workers": 1}
+    monkeypatch.setattr(bench, "CONFIRM_OPTIONS", options)
+    open_short(page, server, roster={"giant": {"start_hp": 12}, "imp": {}})
+    page.click("#confirm")
+    wait_for_figures(page, "giant (Starting HP: 12)", "confirmed")
+    rows = page.locator("#matchups tr")
+    expect(rows.nth(1)).to_contain_text(re.compile("giant.*▲"))
+    expect(rows.nth(2)).to_contain_text(re.compile("imp.*▼"))
