@@ -29,7 +29,7 @@ from specialists import drawn
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 # Rules that call for a new style of play, as a file and changes to it.
-NEW_STYLES = (
+NEW_STYLES: tuple[tuple[str, dict[str, list[str]]], ...] = (
     ("big-finishers", {}),
     ("quick-finishers", {}),
     ("fighters", {"characters": ["dancer", "medic"]}),
@@ -86,8 +86,8 @@ def main() -> None:
                 f"{typical(errors):.1f}",
                 f"{max(errors, key=abs):+.1f}",
             )
-            cells, sign = (*cells, f"{typical(errors[-len(styles) :]):.1f}"), "%" * relative
-            print(f"| `{name}` | {' | '.join(each + sign for each in cells)} |")
+            in_new_styles, sign = f"{typical(errors[-len(styles) :]):.1f}", "%" * relative
+            print(f"| `{name}` | {' | '.join(each + sign for each in (*cells, in_new_styles))} |")
     made_by = {"start": str(start.name.sha256)[:12], "variants": len(pairs)}
     made_by |= {"seeds": plans[1].seeds, "steps": plans[1].steps}
     INSTANT_ERRORS.write_text(json.dumps(made_by | {"reach": reach}, indent=2) + "\n")
